@@ -1,0 +1,1 @@
+"""The expression language, and derivations of closed forms."""

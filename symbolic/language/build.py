@@ -1,0 +1,156 @@
+"""Short ways to build terms, statements and domains, in two-valued logic (see `verify.kernel.meaning`)."""
+
+from collections.abc import Iterable
+from functools import lru_cache, reduce
+from operator import add, mul
+
+from symbolic.language.signatures import INTERVALS
+from symbolic.language.sorts import INT
+from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Operand, Var, term
+
+E, PI, I, OO, MINUS_OO = App("e"), App("pi"), App("I"), App("oo"), App("-oo")
+TRUE, FALSE, ORIGIN, WHOLE = App("true"), App("false"), App("origin"), App("whole")
+LINE = App("()", (MINUS_OO, OO))
+"""`reals`, or `integers` for a variable of sort INT."""
+
+
+def call(op: str, *args: Operand) -> Expr:
+    return App(op, tuple(map(term, args)))
+
+
+def total(terms: Iterable[Expr]) -> Expr:
+    parts = list(terms)
+    if len(parts) > 32:  # in halves, so that a long sum is not a deep tree
+        return total(parts[: len(parts) // 2]) + total(parts[len(parts) // 2 :])
+    return reduce(add, parts, ZERO)
+
+
+def product(factors: Iterable[Expr]) -> Expr:
+    return reduce(mul, factors, ONE)
+
+
+def lt(a: Operand, b: Operand) -> Expr:
+    return call("lt", a, b)
+
+
+def le(a: Operand, b: Operand) -> Expr:
+    return call("le", a, b)
+
+
+def gt(a: Operand, b: Operand) -> Expr:
+    return lt(b, a)
+
+
+def ge(a: Operand, b: Operand) -> Expr:
+    return le(b, a)
+
+
+def eq(a: Operand, b: Operand) -> Expr:
+    return call("eq", a, b)
+
+
+def ne(a: Operand, b: Operand) -> Expr:
+    return call("ne", a, b)
+
+
+def conjuncts(statement: Expr) -> tuple[Expr, ...]:
+    return statement.args if statement.op == "and" else () if statement is TRUE else (statement,)
+
+
+def disjuncts(statement: Expr) -> tuple[Expr, ...]:
+    return statement.args if statement.op == "or" else () if statement is FALSE else (statement,)
+
+
+def all_of(*statements: Expr) -> Expr:
+    parts = tuple(dict.fromkeys(part for statement in statements for part in conjuncts(statement)))
+    return FALSE if FALSE in parts else App("and", parts) if len(parts) > 1 else parts[0] if parts else TRUE
+
+
+def any_of(*statements: Expr) -> Expr:
+    parts = tuple(dict.fromkeys(part for statement in statements for part in disjuncts(statement)))
+    return TRUE if TRUE in parts else App("or", parts) if len(parts) > 1 else parts[0] if parts else FALSE
+
+
+def implies(a: Expr, b: Expr) -> Expr:
+    return b if a is TRUE else TRUE if a is FALSE or b is TRUE else App("implies", (a, b))
+
+
+def forall(x: Var, domain: Expr, statement: Expr) -> Expr:
+    return TRUE if statement is TRUE else Bind("forall", (x,), (domain,), statement)
+
+
+def exists(x: Var, domain: Expr, statement: Expr) -> Expr:
+    return FALSE if statement is FALSE else Bind("exists", (x,), (domain,), statement)
+
+
+def interval(low: Operand, high: Operand, brackets: str = "[]") -> Expr:
+    """An infinite end is open, whatever `brackets` says."""
+    return call(("(" if low is MINUS_OO else brackets[0]) + (")" if high is OO else brackets[1]), low, high)
+
+
+def is_integer(value: Expr) -> Expr:
+    return TRUE if value.sort == INT else call("is_integer", value)
+
+
+def membership(value: Expr, domain: Expr) -> Expr:
+    """That `value`, which already has the sort of the domain's variable, lies in the domain."""
+    if domain.op in INTERVALS:
+        low, high = domain.args
+        if low is OO or high is MINUS_OO:
+            return FALSE
+        return all_of(
+            TRUE if low is MINUS_OO else (le if domain.op[0] == "[" else lt)(low, value),
+            TRUE if high is OO else (le if domain.op[1] == "]" else lt)(value, high),
+        )
+    if domain.op == "set":
+        return any_of(*(eq(value, element) for element in domain.args))
+    if domain.op == "whole":
+        return TRUE
+    if domain.op == "minimisers":  # every class is convex and differentiable
+        return eq(call("grad", domain.args[0], value), ORIGIN)
+    m, L = domain.args
+    return all_of(le(0, m), le(m, L), lt(0, L), call("member", value, domain))
+
+
+def negate(statement: Expr) -> Expr:
+    return normal(App("not", (statement,)))
+
+
+@lru_cache(maxsize=1 << 16)
+def normal(statement: Expr) -> Expr:
+    """An equivalent statement without `gt` or `ge`, with flat `and` and `or`, and with each `not` pushed inward."""
+    match statement:
+        case App("gt" | "ge" as op, (a, b)):
+            return gt(a, b) if op == "gt" else ge(a, b)
+        case App("and" | "or" as op, parts):
+            return (all_of if op == "and" else any_of)(*map(normal, parts))
+        case App("implies", (a, b)):
+            return implies(normal(a), normal(b))
+        case App("iff", (a, b)):
+            return App("iff", (normal(a), normal(b)))
+        case Bind("forall" | "exists" as op, (x,), (domain,), body):
+            return (forall if op == "forall" else exists)(x, domain, normal(body))
+        case App("not", (inner,)):
+            return _opposite(normal(inner))
+    return statement
+
+
+def _opposite(statement: Expr) -> Expr:
+    match statement:
+        case App("true" | "false"):
+            return FALSE if statement is TRUE else TRUE
+        case App("lt" | "le" as op, (a, b)):
+            return le(b, a) if op == "lt" else lt(b, a)
+        case App("eq" | "ne" as op, (a, b)):
+            return ne(a, b) if op == "eq" else eq(a, b)
+        case App("not", (inner,)):
+            return inner
+        case App("and" | "or" as op, parts):
+            return (any_of if op == "and" else all_of)(*map(negate, parts))
+        case App("implies", (a, b)):
+            return all_of(a, negate(b))
+        case App("iff", (a, b)):
+            return App("iff", (a, negate(b)))
+        case Bind("forall" | "exists" as op, (x,), (domain,), body):
+            return (exists if op == "forall" else forall)(x, domain, negate(body))
+    return App("not", (statement,))

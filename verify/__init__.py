@@ -1,0 +1,1 @@
+"""Verdicts for the claims of a paper."""

@@ -1,0 +1,1 @@
+"""Claim files as typed values."""

@@ -1,0 +1,69 @@
+"""A claim as typed values. Definitions are expanded, and recurrences are part of the terms."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from symbolic.language.sorts import INT
+from symbolic.language.tree import Expr, Var
+
+Verdict = Literal["proved", "refuted", "undefined", "vacuous", "checked", "undecided"]
+
+FAMILY_INDEX = Var("n", INT)
+"""The integer that grows along a family of counterexamples to an `eventually` claim."""
+
+
+@dataclass(frozen=True, slots=True)
+class Declaration:
+    variable: Var
+    domain: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class Proposition:
+    """The mathematics of a claim: all that the grid, the search and the kernel may see.
+
+    `declarations` binds every free variable: first those of `for`, in order; then `xstar`; then each free term at a
+    numeric index, as a variable named as it is written (`x[0]`); last, for each sequence, a variable of sequence sort
+    named `x[]` that holds its other free terms.
+
+    A line `a[k+1] <= b` of `run` is held as `a[k+1] = b - abs(a[][k+1])`, and a strict one with `exp` for `abs`: as the
+    free sequence varies, these are exactly the sequences that satisfy the inequality.
+    """
+
+    declarations: tuple[Declaration, ...]
+    assumptions: tuple[Expr, ...]
+    statement: Expr
+    eventually: Var | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Hint:
+    """One of the author's proof steps. The kernel checks what comes of it, so a wrong one can only cost a proof.
+
+    use ID [with x = a, y = b]     `name` is the id; `values` is keyed by that claim's variable names
+    have STATEMENT                 `expr`
+    cases STATEMENT                `expr`
+    substitute s = EXPR            `name`, `expr`; later steps may use the new variable, which has the sort of `expr`
+    invariant k: STATEMENT         `name` is an integer variable of the claim; proved by induction over it
+    potential k: EXPR              a quantity that does not increase with k
+    threshold EXPR                 for `eventually`
+    witness x = a, y = b           `values`; with `eventually` they are expressions in the integer `FAMILY_INDEX`
+    """
+
+    kind: Literal["use", "have", "cases", "substitute", "invariant", "potential", "threshold", "witness"]
+    name: str = ""
+    expr: Expr | None = None
+    values: Mapping[str, Expr] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    id: str
+    proposition: Proposition
+    proof: tuple[Hint, ...] = ()
+    source: str = ""
+    note: str = ""
+    uses: tuple[str, ...] = ()
+    corrects: tuple[str, ...] = ()
+    expect: Verdict | None = None
