@@ -6,6 +6,7 @@ from operator import add, mul
 
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import INT
+from symbolic.language.traversal import fresh, substitute
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Operand, Var, term
 
 E, PI, I, OO, MINUS_OO = App("e"), App("pi"), App("I"), App("oo"), App("-oo")
@@ -83,6 +84,19 @@ def exists(x: Var, domain: Expr, statement: Expr) -> Expr:
     return FALSE if statement is FALSE else Bind("exists", (x,), (domain,), statement)
 
 
+def throughout(binder: Bind, statement: Expr) -> Expr:
+    """That a statement about the binder's variables holds wherever they range."""
+    domains = (LINE,) if binder.op in ("diff", "root") else binder.args
+    names: dict[Var, Var] = {}
+    for x in binder.variables:  # a matrix's two ranges are both outside the scope of both its variables
+        clash = len(binder.variables) > 1 and x in binder.free
+        names[x] = fresh(x.name, (*binder.free, *statement.free, *binder.variables, *names.values()), x.sort) if clash else x
+    statement = substitute(statement, {x: y for x, y in names.items() if x is not y})
+    for x, domain in reversed(list(zip(names.values(), domains, strict=False))):
+        statement = forall(x, domain, statement)
+    return statement
+
+
 def interval(low: Operand, high: Operand, brackets: str = "[]") -> Expr:
     """An infinite end is open, whatever `brackets` says."""
     return call(("(" if low is MINUS_OO else brackets[0]) + (")" if high is OO else brackets[1]), low, high)
@@ -130,6 +144,8 @@ def normal(statement: Expr) -> Expr:
             return App("iff", (normal(a), normal(b)))
         case Bind("forall" | "exists" as op, (x,), (domain,), body):
             return (forall if op == "forall" else exists)(x, domain, normal(body))
+        case App("at", (App("table", (constant,)), _)):
+            return normal(constant)
         case App("not", (inner,)):
             return _opposite(normal(inner))
     return statement

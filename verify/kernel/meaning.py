@@ -1,0 +1,282 @@
+"""What a user's statement means, as a statement of ordinary two-valued logic.
+
+A user's statement is true, false or undefined. In the kernel every function is total instead: outside its domain it has
+some fixed value that no rule reveals, except that sqrt(u) is 0 for u < 0. `defined(s)` says that s has a value, and
+`value(s)` agrees with s wherever it has one. So `holds` and `fails`, which join the two, say "true" and "false" exactly.
+
+A binder B that may lack a value is a number like any other, and these statements say when that number means something:
+    finite(sup), finite(inf)           the domain is not empty, and the body is bounded on that side
+    finite(argmax), finite(argmin)     there is a least point at which the extreme value is taken
+    finite(sum), finite(product)       the partial sums or products converge, at each infinite end separately
+    finite(limit), rises, falls        the point is a limit point of the domain, and the limit is finite, oo, -oo
+    finite(diff), finite(root)         the derivative, the root exists
+
+Trusted: every verdict is about this translation.
+"""
+
+from functools import lru_cache
+from typing import cast
+
+from symbolic.language.build import (
+    FALSE,
+    LINE,
+    MINUS_OO,
+    OO,
+    TRUE,
+    E,
+    all_of,
+    any_of,
+    call,
+    eq,
+    exists,
+    forall,
+    implies,
+    is_integer,
+    le,
+    lt,
+    ne,
+    negate,
+    normal,
+    throughout,
+)
+from symbolic.language.runs import Recurrence, at, components, recurrences, solutions
+from symbolic.language.signatures import RELATIONS, integer_value
+from symbolic.language.sorts import BOOL, COMPLEX, INFINITY, INT
+from symbolic.language.traversal import substitute, subterms
+from symbolic.language.tree import App, Bind, Expr, Var
+from verify.kernel.numerals import COMPARE, rational_value, truth
+
+_MAY_BE_INFINITE = ("sup", "inf", "limit")
+_Watched = frozenset[Var]
+"""The sequences of the runs whose lines are being translated; their terms may lack a value."""
+
+
+def holds(statement: Expr) -> Expr:
+    return _has_value(statement, True, frozenset())
+
+
+def fails(statement: Expr) -> Expr:
+    return _has_value(statement, False, frozenset())
+
+
+def defined(expr: Expr) -> Expr:
+    """That a term has a finite value, or that a statement or a domain has a value."""
+    return _defined(expr, frozenset())
+
+
+def is_exact(expr: Expr) -> bool:
+    """False where a possibly infinite value feeds a maximum, a bound or a binder.
+
+    `defined` then asks for that value to be finite. That is enough for a value to exist, but it is not necessary.
+    """
+    return not any(
+        child.op in (*_MAY_BE_INFINITE, "as_number")
+        for node in subterms(expr, under_binders=True)
+        if isinstance(node, Bind) or node.op in ("min", "max", "neg", "abs") or node.sort.kind == "domain"
+        for child in node.children
+    )
+
+
+@lru_cache(maxsize=1 << 12)
+def value(statement: Expr) -> Expr:
+    match statement:
+        case App(op, (a, b)) if op in RELATIONS:
+            return _comparison(normal(statement)) if _may_be_infinite(a) or _may_be_infinite(b) else normal(statement)
+        case App("not" | "and" | "or" | "implies" | "iff" as op, parts):
+            return normal(App(op, tuple(map(value, parts))))
+        case Bind("forall" | "exists" as op, variables, args, body):
+            return normal(Bind(op, variables, args, value(body)))
+    return statement
+
+
+def _may_be_infinite(term: Expr) -> bool:
+    return term.sort == INFINITY or (term.op in _MAY_BE_INFINITE and term.sort.is_real)
+
+
+def _kinds(term: Expr) -> dict[int, Expr]:
+    """When a term is -oo (-1), finite (0) or oo (1), given that its parts are defined."""
+    if term.sort == INFINITY:
+        return {1 if term is OO else -1: TRUE}
+    if not _may_be_infinite(term):
+        return {0: TRUE}
+    finite = call("finite", term)
+    if term.op == "limit":
+        return {0: finite, 1: call("rises", term), -1: call("falls", term)}
+    return {0: finite, 1 if term.op == "sup" else -1: negate(finite)}
+
+
+def _comparison(relation: Expr) -> Expr:
+    cases = []
+    for i, left in _kinds(relation.args[0]).items():
+        for j, right in _kinds(relation.args[1]).items():
+            cases.append(all_of(left, right, relation if i == j == 0 else TRUE if COMPARE[relation.op](i, j) else FALSE))
+    return any_of(*cases)
+
+
+def _has_value(statement: Expr, wanted: bool, watched: _Watched) -> Expr:
+    """That the statement is defined and has the wanted truth value, in a form that is easy to prove."""
+    match statement:
+        case App("not", (inner,)):
+            return _has_value(inner, not wanted, watched)
+        case App("implies", (a, b)):
+            return _has_value(App("or", (App("not", (a,)), b)), wanted, watched)
+        case App("and" | "or" as op, (first, *others)):
+            if (op == "and") == wanted:
+                return all_of(*(_has_value(part, wanted, watched) for part in statement.args))
+            rest = App(op, tuple(others)) if len(others) > 1 else others[0]
+            settles = value(first) if wanted else negate(value(first))
+            return all_of(_defined(first, watched), any_of(settles, _has_value(rest, wanted, watched)))
+        case Bind("forall" | "exists" as op, (x,), (domain,), body):
+            quantifier = forall if (op == "forall") == wanted else exists
+            return all_of(_defined(domain, watched), quantifier(x, domain, _has_value(body, wanted, watched)))
+        case App(op, sides) if op in RELATIONS and any(map(_may_be_infinite, sides)):
+            relation = normal(statement) if wanted else negate(statement)
+            return all_of(*(_parts_defined(side, watched) for side in sides), _shapes_agree(statement), _comparison(relation))
+    return all_of(_defined(statement, watched), value(statement) if wanted else negate(value(statement)))
+
+
+@lru_cache(maxsize=1 << 14)
+def _defined(expr: Expr, watched: _Watched) -> Expr:
+    match expr:
+        case App("and" | "or" | "implies" as op, (first, *others)):
+            rest = App(op, tuple(others)) if len(others) > 1 else others[0]
+            still_open = negate(value(first)) if op == "or" else value(first)
+            return all_of(_defined(first, watched), implies(still_open, _defined(rest, watched)))
+        case Bind("forall" | "exists" as op, (x,), (domain,), body):
+            settled = exists(x, domain, _has_value(body, op == "exists", watched))
+            return all_of(_defined(domain, watched), any_of(forall(x, domain, _defined(body, watched)), settled))
+        case App(op, sides) if op in RELATIONS and any(map(_may_be_infinite, sides)):
+            return all_of(*(all_of(_parts_defined(s, watched), any_of(*_kinds(s).values())) for s in sides))
+        case App("at", (sequence, index)):
+            return all_of(_defined(index, watched), _integer(index), _term_defined(sequence, index, watched))
+    return all_of(_parts_defined(expr, watched), _shapes_agree(expr), _in_domain(expr))
+
+
+def _parts_defined(expr: Expr, watched: _Watched) -> Expr:
+    """All that `expr` needs in order to have a value, but for the condition of its own operation."""
+    if not isinstance(expr, Bind):
+        return all_of(*(_defined(arg, watched) for arg in expr.args))
+    outside = all_of(*(_defined(arg, watched) for arg in expr.args))
+    inside = _defined(expr.body, watched)
+    if expr.op in ("limit", "diff") and inside is not TRUE:
+        domain = expr.args[0] if expr.op == "limit" else LINE
+        near = Bind("near", expr.variables, (domain, expr.args[-1]), inside)
+        return all_of(outside, near, substitute(inside, {expr.variables[0]: expr.args[0]}) if expr.op == "diff" else TRUE)
+    if expr.op in ("limit", "diff", "root"):
+        return all_of(outside, inside)
+    for x, domain in zip(expr.variables, expr.args, strict=True):
+        if expr.op in ("sup", "inf") or (expr.op in ("vector", "matrix") and None in (expr.sort.shape or ())):
+            outside = all_of(outside, exists(x, domain, TRUE))
+    return all_of(outside, throughout(expr, inside))
+
+
+def _in_domain(expr: Expr) -> Expr:
+    match expr:
+        case Bind("sum" | "product", _, (domain,)):
+            return call("finite", expr) if OO in domain.args or MINUS_OO in domain.args else TRUE
+        case Bind("vector" | "matrix", _, domains):
+            return FALSE if any(OO in domain.args or MINUS_OO in domain.args for domain in domains) else TRUE
+        case Bind():
+            return call("finite", expr)
+        case App("as_number"):
+            return FALSE
+        case App("div", (_, u)) | App("clog", (u,)):
+            return _settled(ne(u, 0))
+        case App("pow", (base, exponent)):
+            return _power_defined(base, exponent)
+        case App("cpow", (base, exponent)):
+            return any_of(_settled(ne(base, 0)), eq(exponent, 0), lt(0, call("re", exponent)))
+        case App("sqrt" | "log" | "acosh" | "lambertw" as op, (u,)):
+            return _settled({"sqrt": le(0, u), "log": lt(0, u), "acosh": le(1, u), "lambertw": le(-1 / E, u)}[op])
+        case App("asin" | "acos" | "atanh" as op, (u,)):
+            below = lt if op == "atanh" else le
+            return all_of(_settled(below(-1, u)), _settled(below(u, 1)))
+        case App("tan", (u,)):
+            return ne(call("cos", u), 0)
+        case App("tanh", (u,)) if u.sort == COMPLEX:
+            return ne(call("cosh", u), 0)
+        case App("factorial" | "binomial", args):
+            return all_of(*map(_integer, args), _settled(le(0, args[0])))
+        case App("eye" | "zeros", sizes):
+            return all_of(*(all_of(_integer(n), _settled(le(1, n))) for n in sizes))
+        case App("entry", (M, i, j)):
+            within = (all_of(_integer(k), _settled(le(1, k)), _settled(le(k, n))) for k, n in zip((i, j), _size(M), strict=True))
+            return all_of(*within)
+        case App("inv", (M,)):
+            return ne(call("det", M), 0)
+        case App("matpow", (M, t)):
+            return all_of(_integer(t), any_of(_settled(le(0, t)), ne(call("det", M), 0)))
+        case App("psd" | "pd" | "eig_min" | "eig_max", (M,)):
+            return eq(M, call("transpose", M))
+    return TRUE
+
+
+def _power_defined(base: Expr, exponent: Expr) -> Expr:
+    if base is E or (base.sort.is_real and truth(lt(0, base))):
+        return TRUE
+    constant = rational_value(exponent)
+    if exponent.sort == INT or (constant is not None and constant.q == 1):
+        return any_of(_settled(le(0, exponent)), _settled(ne(base, 0)))
+    if constant is not None:
+        return le(0, base) if constant > 0 else lt(0, base)
+    return any_of(lt(0, base), all_of(le(0, base), le(0, exponent)), all_of(lt(base, 0), is_integer(exponent)))
+
+
+def _size(M: Expr) -> tuple[Expr | int, Expr | int]:
+    rows, columns = M.sort.shape or (None, None)
+    return rows or call("height", M), columns or call("width", M)
+
+
+def _shapes_agree(expr: Expr) -> Expr:
+    """The sizes that the sorts leave open."""
+    sizes = [_size(arg) for arg in expr.args if arg.sort.is_matrix]
+    if not sizes:
+        return TRUE
+    if expr.op in ("add", "sub", "eq", "ne", "dot"):
+        pairs = list(zip(*sizes, strict=True))
+    elif expr.op in ("matpow", "inv", "det", "trace", "spectral_radius", "eig_min", "eig_max", "psd", "pd"):
+        pairs = [sizes[0]]
+    else:
+        pairs = [(sizes[0][1], sizes[1][0])] if expr.op == "matmul" else []
+    return all_of(*(_settled(eq(a, b)) for a, b in pairs))
+
+
+def _settled(statement: Expr) -> Expr:
+    return {True: TRUE, False: FALSE, None: statement}[truth(statement)]
+
+
+def _integer(term: Expr) -> Expr:
+    return _settled(is_integer(term))
+
+
+def _has_values(x: Var) -> Var:
+    return Var(f"defined {x.name}", BOOL.sequences)
+
+
+def _term_defined(sequence: Expr, index: Expr, watched: _Watched) -> Expr:
+    """Whether a term of a run has a value is itself a recurrence, on statements."""
+    if isinstance(sequence, Var):
+        return at(_has_values(sequence), index) if sequence in watched else TRUE
+    if sequence.op != "component":
+        return _parts_defined(sequence, watched)
+    run = cast(Bind, sequence.args[0])
+    system = recurrences(run)
+    lines = [line for r in system for line in (*r.starts.values(), *([r.step.body] if r.step else []))]
+    if all(_defined(line, watched) is TRUE for line in lines):
+        return TRUE
+    solved = dict(zip(run.variables, components(run), strict=True))
+
+    def condition(line: Expr) -> Expr:
+        return _defined(line, watched.union(run.variables))
+
+    conditions = [
+        Recurrence(
+            _has_values(r.x),
+            {n: substitute(condition(line), solved) for n, line in r.starts.items()},
+            r.offset,
+            r.step and cast(Bind, substitute(Bind("sequence", r.step.variables, (), condition(r.step.body)), solved)),
+            call("table", TRUE),
+        )
+        for r in system
+    ]
+    return at(solutions(conditions)[integer_value(sequence.args[1]) or 0], index)

@@ -1,0 +1,1 @@
+"""The inference rules. Each module here is read for its `@rule` functions."""

@@ -1,0 +1,1 @@
+"""Tactics for logic, and for polynomial, rational and radical statements."""

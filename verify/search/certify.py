@@ -1,0 +1,26 @@
+"""From a verdict that seems right to a certificate for it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from symbolic.language.tree import Expr
+from verify.claims.model import Proposition
+from verify.kernel.certificate import Certificate
+from verify.kernel.checker import first_goal
+from verify.kernel.obligation import Decided
+from verify.search.attempt import Attempt, Prover, Search
+
+
+def certify(
+    proposition: Proposition,
+    verdict: Decided,
+    search: Search,
+    witness: Mapping[str, Expr] | None = None,
+    threshold: Expr | None = None,
+    by: Prover = Attempt.solve,
+) -> Certificate:
+    """Prove the verdict's obligation. Raises `Stuck`, or `Rejected` if the witness or threshold does not fit the claim."""
+    certificate = Certificate(verdict, (), witness or {}, threshold, tuple(search.lemmas))
+    root = Attempt(first_goal(proposition, certificate, search.lemmas), search)
+    by(root)
+    return replace(certificate, steps=root.steps())
