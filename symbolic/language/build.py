@@ -90,7 +90,9 @@ def throughout(binder: Bind, statement: Expr) -> Expr:
     names: dict[Var, Var] = {}
     for x in binder.variables:  # a matrix's two ranges are both outside the scope of both its variables
         clash = len(binder.variables) > 1 and x in binder.free
-        names[x] = fresh(x.name, (*binder.free, *statement.free, *binder.variables, *names.values()), x.sort) if clash else x
+        names[x] = (
+            fresh(x.name, (*binder.free, *statement.free, *binder.variables, *names.values()), x.sort) if clash else x
+        )
     statement = substitute(statement, {x: y for x, y in names.items() if x is not y})
     for x, domain in reversed(list(zip(names.values(), domains, strict=False))):
         statement = forall(x, domain, statement)

@@ -70,7 +70,9 @@ def inferences(goal: Goal, steps: tuple[Step, ...]) -> Iterator[Inference]:
 def infer(goal: Goal, step: Step) -> Subgoals:
     require(step.rule in all_rules(), "there is no such rule")
     types = _argument_types(step.rule)
-    require(len(step.arguments) <= len(types) and all(map(_conforms, step.arguments, types)), "its arguments are damaged")
+    require(
+        len(step.arguments) <= len(types) and all(map(_conforms, step.arguments, types)), "its arguments are damaged"
+    )
     try:
         return all_rules()[step.rule].function(goal, *step.arguments)
     except SortError as error:

@@ -109,7 +109,9 @@ def _comparison(relation: Expr) -> Expr:
     cases = []
     for i, left in _kinds(relation.args[0]).items():
         for j, right in _kinds(relation.args[1]).items():
-            cases.append(all_of(left, right, relation if i == j == 0 else TRUE if COMPARE[relation.op](i, j) else FALSE))
+            cases.append(
+                all_of(left, right, relation if i == j == 0 else TRUE if COMPARE[relation.op](i, j) else FALSE)
+            )
     return any_of(*cases)
 
 
@@ -131,7 +133,9 @@ def _has_value(statement: Expr, wanted: bool, watched: _Watched) -> Expr:
             return all_of(_defined(domain, watched), quantifier(x, domain, _has_value(body, wanted, watched)))
         case App(op, sides) if op in RELATIONS and any(map(_may_be_infinite, sides)):
             relation = normal(statement) if wanted else negate(statement)
-            return all_of(*(_parts_defined(side, watched) for side in sides), _shapes_agree(statement), _comparison(relation))
+            return all_of(
+                *(_parts_defined(side, watched) for side in sides), _shapes_agree(statement), _comparison(relation)
+            )
     return all_of(_defined(statement, watched), value(statement) if wanted else negate(value(statement)))
 
 
@@ -161,7 +165,9 @@ def _parts_defined(expr: Expr, watched: _Watched) -> Expr:
     if expr.op in ("limit", "diff") and inside is not TRUE:
         domain = expr.args[0] if expr.op == "limit" else LINE
         near = Bind("near", expr.variables, (domain, expr.args[-1]), inside)
-        return all_of(outside, near, substitute(inside, {expr.variables[0]: expr.args[0]}) if expr.op == "diff" else TRUE)
+        return all_of(
+            outside, near, substitute(inside, {expr.variables[0]: expr.args[0]}) if expr.op == "diff" else TRUE
+        )
     if expr.op in ("limit", "diff", "root"):
         return all_of(outside, inside)
     for x, domain in zip(expr.variables, expr.args, strict=True):
@@ -200,7 +206,10 @@ def _in_domain(expr: Expr) -> Expr:
         case App("eye" | "zeros", sizes):
             return all_of(*(all_of(_integer(n), _settled(le(1, n))) for n in sizes))
         case App("entry", (M, i, j)):
-            within = (all_of(_integer(k), _settled(le(1, k)), _settled(le(k, n))) for k, n in zip((i, j), _size(M), strict=True))
+            within = (
+                all_of(_integer(k), _settled(le(1, k)), _settled(le(k, n)))
+                for k, n in zip((i, j), _size(M), strict=True)
+            )
             return all_of(*within)
         case App("inv", (M,)):
             return ne(call("det", M), 0)

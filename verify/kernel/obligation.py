@@ -16,7 +16,9 @@ Decided = Literal["proved", "refuted", "undefined", "vacuous"]
 
 def obligation(proposition: Proposition, verdict: Decided, witness: Mapping[str, Expr], threshold: Expr | None) -> Expr:
     """With `eventually`, `threshold` is where the proof starts, or where the index of a family of witnesses starts."""
-    require((threshold is None) == (proposition.eventually is None), "a threshold goes with `eventually`, and only there")
+    require(
+        (threshold is None) == (proposition.eventually is None), "a threshold goes with `eventually`, and only there"
+    )
     require(threshold is None or (not threshold.free and threshold.sort.is_real), "a threshold is one real number")
     if verdict in ("proved", "vacuous"):
         require(not witness, f"`{verdict}` takes no witness")
@@ -26,7 +28,9 @@ def obligation(proposition: Proposition, verdict: Decided, witness: Mapping[str,
         return all_of(defined(threshold), everywhere(proposition, conclusion, le(threshold, proposition.eventually)))
     values = _values(proposition, witness)
     statement = substitute(proposition.statement, values)
-    require(verdict == "refuted" or is_exact(statement), "an infinite value inside a bound or a binder is not supported")
+    require(
+        verdict == "refuted" or is_exact(statement), "an infinite value inside a bound or a binder is not supported"
+    )
     at_witness = all_of(
         *map(defined, values.values()),
         *(_lies_in(values[d.variable], substitute(d.domain, values)) for d in proposition.declarations),

@@ -191,7 +191,9 @@ class Attempt:
         """Add a row of the fact table, at these values of its `for` variables, to the hypotheses."""
         return self.then(facts.fact, name, tuple(map(term, values)))
 
-    def rewrite(self, old: Expr, new: Operand, by: Prover | None = None, within: Iterable[Expr] | None = None) -> Attempt:
+    def rewrite(
+        self, old: Expr, new: Operand, by: Prover | None = None, within: Iterable[Expr] | None = None
+    ) -> Attempt:
         if old is term(new):
             return self
         return _last(self.apply(logic.rewrite, old, term(new), None if within is None else tuple(within)), by)
@@ -277,7 +279,9 @@ class Attempt:
                 if self.closed:
                     return
             except Stuck as stuck:
-                if (candidate.final and self.step is not None) or (isinstance(stuck, LooksFalse) and stuck.goal is self.goal):
+                if (candidate.final and self.step is not None) or (
+                    isinstance(stuck, LooksFalse) and stuck.goal is self.goal
+                ):
                     raise
                 hurried = hurried or isinstance(stuck, OutOfTime)
             except (Rejected, SortError):
@@ -285,7 +289,9 @@ class Attempt:
             finally:
                 if search.trace and (self.step or process_time() - start > 0.02):
                     outcome = "closed" if self.closed else "failed"
-                    search.trace(f"{'  ' * len(search.active)}{candidate.run.__name__} {outcome} {process_time() - start:.2f}s: {self.goal.conclusion!r:.150}")
+                    search.trace(
+                        f"{'  ' * len(search.active)}{candidate.run.__name__} {outcome} {process_time() - start:.2f}s: {self.goal.conclusion!r:.150}"
+                    )
         self.step = None
         raise (OutOfTime if hurried else Stuck)(self.goal)
 

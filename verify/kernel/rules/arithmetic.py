@@ -65,7 +65,9 @@ def sign_reader(premises: tuple[Expr, ...]) -> Callable[[Expr], Signs]:
                 return ANY_SIGN if any(s * t < 0 for s, t in pairs) else frozenset(s or t for s, t in pairs)
             case App("mul" | "div" as op, (a, b)) if op == "mul" or 0 not in signs(b):
                 return frozenset(s * t for s in signs(a) for t in signs(b))
-            case App("pow", (a, n)) if (k := rational_value(n)) is not None and k.q == 1 and (k > 0 or 0 not in signs(a)):
+            case App("pow", (a, n)) if (
+                (k := rational_value(n)) is not None and k.q == 1 and (k > 0 or 0 not in signs(a))
+            ):
                 if a.sort.is_real:
                     return signs(a) if k.p % 2 else frozenset(map(abs, signs(a)))
                 return frozenset(sign * s for s in signs(a) for sign in (-1, 1))
@@ -111,7 +113,9 @@ def coefficients(goal: Goal, ranges: tuple[Range, ...]) -> Subgoals:
         B, A = _linear(ring, lower, position) if lower is not None else (ring.one, ring.one)
         D, minus_C = _linear(ring, upper, position) if upper is not None else (ring.one, -ring.one)
         require(lower or upper, "a range has no bound")
-        top, bottom = (D * u - B * v, A * v - minus_C * u) if lower and upper else (u - B, A) if lower else (D - v, -minus_C)
+        top, bottom = (
+            (D * u - B * v, A * v - minus_C * u) if lower and upper else (u - B, A) if lower else (D - v, -minus_C)
+        )
         polynomial = with_quotient(polynomial, position, top, bottom)
         slopes += [A, -minus_C]
         positive.update(at_u + j for j, bound in enumerate((lower, upper)) if bound and bound.op == "lt")

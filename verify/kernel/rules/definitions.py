@@ -3,6 +3,8 @@
 from functools import lru_cache
 from typing import cast
 
+from symbolic.language.dependencies import well_founded
+
 from symbolic.language.build import (
     OO,
     TRUE,
@@ -18,7 +20,6 @@ from symbolic.language.build import (
     ne,
     negate,
 )
-from symbolic.language.dependencies import well_founded
 from symbolic.language.runs import recurrence_of, recurrences
 from symbolic.language.sorts import BOOL, COMPLEX, INT
 from symbolic.language.traversal import body_at, substitute

@@ -4,13 +4,11 @@ from typing import cast
 
 from symbolic.language.build import (
     FALSE,
-    LINE,
     OO,
     all_of,
     call,
     disjuncts,
     eq,
-    forall,
     implies,
     le,
     membership,
@@ -29,7 +27,8 @@ from verify.kernel.numerals import truth
 def assumption(goal: Goal) -> Subgoals:
     """The conclusion is a hypothesis or a true comparison of numerals, or a hypothesis is plainly false."""
     require(
-        goal.evident(goal.conclusion) or any(truth(h) is False or negate(h) in goal.hypotheses for h in goal.hypotheses),
+        goal.evident(goal.conclusion)
+        or any(truth(h) is False or negate(h) in goal.hypotheses for h in goal.hypotheses),
         "the conclusion is not a hypothesis",
     )
     return ()
@@ -163,9 +162,13 @@ def induct(goal: Goal, k: Var) -> Subgoals:
     binder = _quantifier(goal.conclusion, "forall")
     _require_new(goal, k, binder)
     domain = binder.args[0]
-    require(k.sort == INT and domain.op in ("[]", "[)") and domain.args[0].sort == INT, "the range has no first integer")
+    require(
+        k.sort == INT and domain.op in ("[]", "[)") and domain.args[0].sort == INT, "the range has no first integer"
+    )
     first = domain.args[0]
-    base = body_at(binder, first) if domain.args[1] is OO else implies(membership(first, domain), body_at(binder, first))
+    base = (
+        body_at(binder, first) if domain.args[1] is OO else implies(membership(first, domain), body_at(binder, first))
+    )
     step = goal.assuming(le(first, k), membership(k + 1, domain), body_at(binder, k))
     return goal.showing(base), step.showing(body_at(binder, k + 1))
 
