@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from symbolic.language.sorts import INT
+from symbolic.language.syntax import Node
 from symbolic.language.tree import Expr, Var
 
 Verdict = Literal["proved", "refuted", "undefined", "vacuous", "checked", "undecided"]
+HintKind = Literal["use", "have", "cases", "substitute", "invariant", "potential", "threshold", "witness"]
 
 FAMILY_INDEX = Var("n", INT)
 """The integer that grows along a family of counterexamples to an `eventually` claim."""
@@ -51,10 +53,26 @@ class Hint:
     witness x = a, y = b           `values`; with `eventually` they are expressions in the integer `FAMILY_INDEX`
     """
 
-    kind: Literal["use", "have", "cases", "substitute", "invariant", "potential", "threshold", "witness"]
+    kind: HintKind
     name: str = ""
     expr: Expr | None = None
     values: Mapping[str, Expr] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    """A claim as its author put it, with definitions unexpanded: for showing it to a reader, never for deciding it.
+
+    Each of `declarations` holds the items of one string of `for`. Only the definitions that are used are listed:
+    the claim's own, and those that the file shares.
+    """
+
+    show: Node
+    declarations: tuple[tuple[Node, ...], ...]
+    assumptions: tuple[Node, ...]
+    run: tuple[Node, ...]
+    definitions: tuple[Node, ...]
+    shared_definitions: tuple[Node, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,3 +85,11 @@ class Claim:
     uses: tuple[str, ...] = ()
     corrects: tuple[str, ...] = ()
     expect: Verdict | None = None
+    wording: Wording | None = field(default=None, compare=False, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class ClaimFile:
+    path: str
+    title: str
+    claims: tuple[Claim, ...]

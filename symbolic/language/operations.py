@@ -1,0 +1,253 @@
+"""Choosing the operation that a sign or a function's name stands for, from the sorts of its operands.
+
+The choice is made once, here. A 1×1 matrix is a number, and `0` serves as a zero vector or matrix.
+"""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+from symbolic.language import limits
+from symbolic.language.build import MINUS_OO, OO, ORIGIN, call
+from symbolic.language.signatures import MEROMORPHIC_FUNCTIONS, ORDERINGS, REAL_FUNCTIONS, integer_value
+from symbolic.language.sorts import BOOL, COMPLEX, INFINITY, INT, VECTOR, Sort, SortError
+from symbolic.language.tree import ONE, ZERO, App, Expr, Num
+
+SIGNS = {"add": "+", "sub": "-", "mul": "*", "div": "/", "pow": "^"}
+RELATION_SIGNS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
+
+_MATRIX_FUNCTIONS = ("transpose", "det", "trace", "inv", "norm", "spectral_radius", "eig_min", "eig_max", "psd", "pd")
+ARITIES: dict[str, tuple[int, int | None]] = {
+    **dict.fromkeys((*REAL_FUNCTIONS, *MEROMORPHIC_FUNCTIONS, *_MATRIX_FUNCTIONS), (1, 1)),
+    **dict.fromkeys(("abs", "sign", "floor", "ceil", "re", "im", "conj", "factorial", "eye"), (1, 1)),
+    **dict.fromkeys(("binomial", "dot", "grad"), (2, 2)),
+    **dict.fromkeys(("min", "max", "diag"), (1, None)),
+    "zeros": (1, 2),
+}
+"""The functions of the language, with the least and the most arguments that each takes."""
+
+
+class Mismatch(SortError):
+    """Operands do not fit together. Each of `wanted` is an operand, with a sort that would have served in its place."""
+
+    def __init__(self, message: str, wanted: Sequence[tuple[Expr, Sort]]) -> None:
+        super().__init__(message)
+        self.wanted = wanted
+
+
+def number(value: Expr) -> Expr:
+    """An operand of arithmetic, where infinity has no value."""
+    return call("as_number", value) if value.sort == INFINITY else value
+
+
+def settled(value: Expr) -> Expr:
+    """A result as the rest of the formula sees it: a 1×1 matrix is a number."""
+    if not value.sort.is_matrix or value.sort.shape is None:
+        return value
+    if max(size or 0 for size in value.sort.shape) > limits.MATRIX_SIDE:
+        raise SortError(f"a matrix may have at most {limits.MATRIX_SIDE:,} rows and columns")
+    if value.sort.shape != (1, 1):
+        return value
+    return settled(value.args[0]) if value.op in ("column", "rows") else call("scalar", value)
+
+
+def as_matrix(value: Expr) -> Expr:
+    return value.args[0] if value.op == "scalar" else call("column", value) if value.sort.is_number else value
+
+
+def fitted(value: Expr, other: Expr) -> Expr:
+    """`value`, where it is added to `other` or set equal to it."""
+    if value is ZERO and other.sort == VECTOR:
+        return ORIGIN
+    if not value.sort.is_number or not other.sort.is_matrix or other.sort.shape is None:
+        return value
+    if value is ZERO:
+        rows, columns = other.sort.shape
+        return call("zeros", rows or call("height", other), columns or call("width", other))
+    return as_matrix(value) if set(other.sort.shape) <= {1, None} else value
+
+
+def negative(value: Expr) -> Expr:
+    if value.sort == INFINITY:
+        return MINUS_OO if value is OO else OO
+    return Num(-value.value) if isinstance(value, Num) else call("neg", value)
+
+
+def binary(op: str, a: Expr, b: Expr) -> Expr:
+    """Arithmetic or a relation. Only a quotient of two numerals is computed, since that is how a fraction is typed."""
+    if op in ORDERINGS and COMPLEX in (a.sort, b.sort):
+        raise SortError("complex numbers have no order; compare `abs`, `re` or `im` of them")
+    if op not in RELATION_SIGNS or not all(x.sort.is_real or x.sort == INFINITY for x in (a, b)):
+        a, b = number(a), number(b)
+    if op == "div" and isinstance(a, Num) and isinstance(b, Num) and b is not ZERO:
+        return Num(a.value / b.value)
+    chosen, operands = op, (a, b)
+    if op in ("add", "sub", "eq", "ne"):
+        operands = fitted(a, b), fitted(b, a)
+    elif op == "mul" and a.sort.is_matrix and b.sort.is_matrix:
+        chosen = "matmul"
+    elif op == "pow" and a.sort.is_matrix:
+        chosen = "matpow"
+    elif op == "pow" and COMPLEX in (a.sort, b.sort) and b.sort != INT:
+        chosen = "cpow"
+    try:
+        return settled(App(chosen, operands))
+    except SortError:
+        message = f"`{(SIGNS | RELATION_SIGNS)[op]}` cannot take {a.sort} and {b.sort}{_advice(op, a.sort, b.sort)}"
+        raise Mismatch(message, [(a, b.sort), (b, a.sort)] if op in ("add", "sub", "eq", "ne") else []) from None
+
+
+def _advice(op: str, a: Sort, b: Sort) -> str:
+    if BOOL in (a, b):
+        return "; join statements with `and`, `or`, `implies` or `iff`"
+    if op in ORDERINGS:
+        return "; write `psd(B - A)` to order matrices, or compare norms"
+    if op in ("mul", "pow") and a == VECTOR:
+        return "; write `dot(u, v)` or `norm(u)^2`"
+    if op == "div" and b.is_matrix:
+        return "; write `inv(M)`"
+    if op in ("add", "sub") and a.is_number != b.is_number and VECTOR not in (a, b):
+        return "; write `c*eye(n)` for a multiple of the identity"
+    return ""
+
+
+def function(name: str, args: Sequence[Expr]) -> Expr:
+    """A call of one of `ARITIES`, or of `value`."""
+    args = [number(arg) for arg in args]
+    first = args[0]
+    if name in ("value", "grad"):
+        point = ORIGIN if args[1] is ZERO else args[1]
+        if point.sort != VECTOR:
+            message = f"a function of a class takes a vector of any dimension, not {point.sort}"
+            raise Mismatch(f"{message}; use a term of `run`, `xstar` or `x in vectors`", [(point, VECTOR)])
+        return call(name, first, point)
+    if name == "dot":
+        return _dot(*args)
+    if name == "diag":
+        return _diagonal(args)
+    if name in _MATRIX_FUNCTIONS and first.sort.is_number:
+        return _of_number(name, first)
+    if name in ("sqrt", "log") and first.sort == COMPLEX:
+        name = f"c{name}"
+    if name == "zeros" and len(args) == 1:
+        args = [first, first]
+    return settled(call(name, *args))
+
+
+def _dot(u: Expr, v: Expr) -> Expr:
+    if u.sort.is_real and v.sort.is_real:
+        return call("mul", u, v)
+    try:
+        return call("dot", fitted(u, v), fitted(v, u))
+    except SortError:
+        message = f"`dot` takes two real vectors of one size, not {u.sort} and {v.sort}"
+        raise Mismatch(message, [(u, v.sort), (v, u.sort)]) from None
+
+
+def _of_number(name: str, a: Expr) -> Expr:
+    """A matrix function of a 1×1 matrix."""
+    if name in ("norm", "spectral_radius"):
+        return call("abs", a)
+    if name == "inv":
+        return binary("div", ONE, a)
+    if name not in ("transpose", "det", "trace") and not a.sort.is_real:
+        raise SortError(f"`{name}` cannot take {a.sort}")
+    return call("ge" if name == "psd" else "gt", a, ZERO) if name in ("psd", "pd") else a
+
+
+def indexed(array: Expr, indices: Sequence[Expr]) -> Expr:
+    indices = [number(index) for index in indices]
+    if not all(index.sort.is_real for index in indices):
+        raise SortError("an index must be an integer")
+    if array.sort.sequence:
+        if len(indices) != 1:
+            raise SortError("a sequence takes one index; write `x[k][i]` for an entry of a term")
+        return call("at", array, *indices)
+    matrix = as_matrix(array)
+    if matrix.sort.shape is None:
+        raise SortError(f"{array.sort} has no entries")
+    if len(indices) == 1 and matrix.sort.shape[1] != 1 and matrix.sort.shape[0] == 1:
+        indices = [ONE, *indices]
+    elif len(indices) == 1 and matrix.sort.shape[1] == 1:
+        indices = [*indices, ONE]
+    if len(indices) != 2:
+        raise SortError(f"an entry of {array.sort} takes two indices, as in `M[1, 2]`")
+    for index, size in zip(map(integer_value, indices), matrix.sort.shape, strict=True):
+        if index is not None and index < 1 and array.sort.is_number:
+            message = f"{array.sort} has no entry {index}; a sequence is not declared in `for`, only used in `run`"
+            raise Mismatch(message, [])
+        if index is not None and size is not None and index > size and array.sort.is_number:
+            raise Mismatch(f"{array.sort} has no entry {index}", [])
+    return call("entry", matrix, *indices)
+
+
+def blocks(grid: Sequence[Sequence[Expr]]) -> Expr:
+    """The matrix with these rows of numbers or blocks. A `0` is a zero block of the size that its neighbours leave."""
+    grid = [[number(block) for block in row] for row in grid]
+    if all(block.sort.is_number for row in grid for block in row):
+        if len(set(map(len, grid))) > 1:
+            raise SortError("the rows of this matrix differ in length")
+        return _written(grid)
+    ragged = len(set(map(len, grid))) > 1
+    heights = [_common_size(row, 0) for row in grid]
+    entries: list[list[Expr]] = []
+    for row, height in zip(grid, heights, strict=True):
+        widths = [_common_size([b] if ragged else [other[j] for other in grid], 1) for j, b in enumerate(row)]
+        _check_entries(sum(heights), sum(widths))
+        entries += [
+            [_entry(block, i, j) for block, width in zip(row, widths, strict=True) for j in range(width)]
+            for i in range(height)
+        ]
+    return blocks(entries)
+
+
+def _written(entries: Sequence[Sequence[Expr]]) -> Expr:
+    if len(entries[0]) == 1:
+        return settled(call("column", *(row[0] for row in entries)))
+    return settled(call("rows", *(call("column", *row) for row in entries)))
+
+
+def _shape(block: Expr) -> tuple[int, int]:
+    rows, columns = as_matrix(block).sort.shape or (None, None)
+    if rows is None or columns is None:
+        raise SortError(f"an entry or block must be a number or a matrix of a fixed size, not {block.sort}")
+    return rows, columns
+
+
+def _common_size(line: Sequence[Expr], axis: int) -> int:
+    sizes = {_shape(block)[axis] for block in line if block is not ZERO}
+    if len(sizes) > 1:
+        raise SortError(f"the blocks of one {('row differ in height', 'column differ in width')[axis]}")
+    return sizes.pop() if sizes else 1
+
+
+def _check_entries(rows: int, columns: int) -> None:
+    if rows * columns > limits.WRITTEN_ENTRIES:
+        raise SortError(f"a `diag` or block matrix may have at most {limits.WRITTEN_ENTRIES:,} entries")
+
+
+def _entry(block: Expr, i: int, j: int) -> Expr:
+    """Entry (i, j), counted from 0. Every entry of a block is used, so none of its undefined points is lost."""
+    if block.sort.is_number:
+        return block
+    if block.op in ("column", "rows"):
+        return _entry(block.args[i], j, 0)
+    if block.op in ("eye", "zeros"):
+        return ONE if block.op == "eye" and i == j else ZERO
+    return call("entry", block, i + 1, j + 1)
+
+
+def _diagonal(parts: Sequence[Expr]) -> Expr:
+    if len(parts) == 1 and (shape := _shape(parts[0]))[0] > 1:
+        if shape[1] > 1:
+            raise SortError("`diag` takes numbers, blocks or one column; write `M[i, i]` for a diagonal entry")
+        parts = [_entry(parts[0], i, 0) for i in range(shape[0])]
+    shapes = [_shape(part) for part in parts]
+    lefts = [0, *accumulate(width for _, width in shapes)]
+    _check_entries(sum(height for height, _ in shapes), lefts[-1])
+    return _written(
+        [
+            [_entry(part, i, j - left) if 0 <= j - left < width else ZERO for j in range(lefts[-1])]
+            for part, (height, width), left in zip(parts, shapes, lefts, strict=False)
+            for i in range(height)
+        ]
+    )

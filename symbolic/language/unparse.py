@@ -1,0 +1,151 @@
+"""From the expression tree back to a surface tree, which the text and LaTeX printers share.
+
+The result has no parentheses: a printer adds them by `precedence`. A graph of shared subterms can stand for a tree
+too large to write, so what lies beyond a budget of nodes is left out, and shown as `…`.
+"""
+
+from flint import fmpq
+
+from symbolic.language.build import LINE
+from symbolic.language.operations import RELATION_SIGNS, SIGNS
+from symbolic.language.signatures import INTERVALS
+from symbolic.language.sorts import COMPLEX, INT, VECTOR
+from symbolic.language.syntax import Node
+from symbolic.language.traversal import body_at, fresh
+from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
+
+ELLIPSIS = Node("name", "…")
+_DEPTH = 250
+_SAME_AS = {"matmul": "mul", "matpow": "pow", "cpow": "pow", "csqrt": "sqrt", "clog": "log"}
+_ORDER = ("=", "iff", "implies", "or", "and", "not", "chain", "sum", "product", "neg", "pow", "atom")
+LEVEL = {kind: level for level, kind in enumerate(_ORDER)} | {"->": 0, "in": _ORDER.index("chain")}
+
+
+def precedence(node: Node) -> int:
+    """How tightly a node binds: an operand below the level that its place needs goes in parentheses."""
+    return LEVEL["neg"] if node.kind == "number" and node.label[0] == "-" else LEVEL.get(node.kind, LEVEL["atom"])
+
+
+def unparse(expr: Expr, budget: int = 100_000) -> Node:
+    return _Writer(expr, budget).node(expr, 0)
+
+
+def declaration(x: Var, domain: Expr) -> Node:
+    """`x in DOMAIN`."""
+    return _Writer(domain, 100_000).declaration(x, domain, 0)
+
+
+def name(label: str) -> Node:
+    return Node("name", label)
+
+
+def applied(head: str, *args: Node, brackets: str = "()") -> Node:
+    return Node("call", brackets, (name(head), *args))
+
+
+def _numeral(value: fmpq) -> Node:
+    top, bottom = str(value.p), str(value.q)
+    if value.q == 1:
+        return Node("number", top)
+    if len(bottom) > 7 and bottom.rstrip("0") == "1" and len(top) < len(bottom) - 4:
+        return Node("number", f"{top}e-{len(bottom) - 1}")
+    return Node("product", "/", (Node("number", top), Node("number", bottom)))
+
+
+class _Writer:
+    def __init__(self, whole: Expr, budget: int) -> None:
+        self.budget = budget
+        self.taken = {x.name for x in whole.free}
+
+    def node(self, expr: Expr, depth: int) -> Node:
+        self.budget -= 1
+        if isinstance(expr, Num):
+            return _numeral(expr.value)
+        if isinstance(expr, Var):
+            return name(expr.name)
+        if expr.children and (self.budget < 0 or depth > _DEPTH):
+            return ELLIPSIS
+        if isinstance(expr, Bind):
+            return self.binder(expr, depth + 1)
+        op = _SAME_AS.get(expr.op, expr.op)
+        if op in ("add", "sub", "mul", "div"):
+            return self.flat(expr, depth + 1)
+        if op == "component" and isinstance(run := expr.args[0], Bind):
+            return name(run.variables[int(expr.args[1].rational or 0)].name)
+        if op == "zeros" and any(arg.op in ("height", "width") for arg in expr.args):
+            return _numeral(fmpq(0))
+        return self.application(expr, op, [self.node(arg, depth + 1) for arg in expr.args])
+
+    def flat(self, expr: Expr, depth: int) -> Node:
+        """A sum or product with all the operands down its left side, which may be long."""
+        kind, ops = ("sum", ("add", "sub")) if expr.op in ("add", "sub") else ("product", ("mul", "matmul", "div"))
+        signs, operands = [], []
+        while expr.op in ops:
+            signs.append(SIGNS[_SAME_AS.get(expr.op, expr.op)])
+            operands.append(expr.args[1])
+            expr = expr.args[0]
+        return Node(kind, " ".join(signs[::-1]), tuple([self.node(each, depth) for each in (expr, *operands[::-1])]))
+
+    def application(self, expr: Expr, op: str, args: list[Node]) -> Node:
+        if op in RELATION_SIGNS:
+            return Node("chain", RELATION_SIGNS[op], tuple(args))
+        if op in ("pow", "neg", "not", "and", "or", "implies", "iff"):
+            return Node(op, "", tuple(args))
+        if op in ("as_number", "scalar"):
+            return args[0]
+        if op in (*INTERVALS, "set", "column", "rows"):
+            return Node("group", op if op in INTERVALS else "{}" if op == "set" else "[]", tuple(args))
+        if op == "entry" and expr.args[2] is ONE and (expr.args[0].sort.shape or (0, 0))[1] == 1:
+            args = args[:2]
+        if op == "at" and args[0].kind == "name":
+            args[0] = name(args[0].label.removesuffix("[]") + "_free" * args[0].label.endswith("[]"))
+        if op in ("at", "entry", "value"):
+            return Node("call", "()" if op == "value" else "[]", tuple(args))
+        if op == "member":
+            return Node("in", "", tuple(args))
+        if (op == "smooth_convex" and expr.args[0] is ZERO) or (op == "zeros" and expr.args[0] is expr.args[1]):
+            args = args[1:]
+        if op == "origin":
+            return _numeral(fmpq(0))
+        if op == "-oo":
+            return Node("neg", "", (name("oo"),))
+        if op in ("e", "pi", "I") and op in self.taken:  # the constant's name is a variable's here
+            return {"e": applied("exp", Node("number", "1")), "pi": applied("acos", Node("number", "-1"))}.get(
+                op, name("ⅈ")
+            )
+        return applied(op, *args) if args else name(op)
+
+    def declaration(self, x: Var, domain: Expr, depth: int) -> Node:
+        if domain is LINE or domain.op == "whole":
+            where = name({INT: "integers", COMPLEX: "complex", VECTOR: "vectors"}.get(x.sort, "reals"))
+            if x.sort.sequence or x.sort.is_matrix:
+                where = name("sequences" if x.sort.sequence else "matrices")
+        else:
+            where = self.node(domain, depth)
+            if x.sort == INT and domain.op in INTERVALS:
+                where = applied("integers", *where.children, brackets=domain.op)
+        return Node("in", "", (name(x.name), where))
+
+    def binder(self, expr: Bind, depth: int) -> Node:
+        if expr.op == "run":
+            return applied("run", *(name(x.name) for x in expr.variables))
+        outside = self.taken
+        self.taken = outside | {x.name for x in expr.variables}
+        x, point = expr.variables[0], expr.args[0] if expr.args else None
+        if expr.op == "diff" and isinstance(point, Var) and point.name != x.name and point not in expr.body.free:
+            x = fresh(point.name, expr.body.free - {x})
+            body = self.node(body_at(expr, x), depth)
+        else:
+            body = self.node(expr.body, depth)
+        self.taken = outside
+        if expr.op == "diff" and point is not None:
+            at_itself = isinstance(point, Var) and point.name == x.name
+            where = name(x.name) if at_itself else Node("=", "", (name(x.name), self.node(point, depth)))
+            return applied("diff", body, where)
+        if expr.op in ("root", "sequence"):
+            return applied(expr.op, body, self.node(point or x, depth))
+        ranges = [self.declaration(y, where, depth) for y, where in zip(expr.variables, expr.args, strict=False)]
+        if expr.op in ("limit", "near"):
+            approach = Node("->", "", (name(x.name), self.node(expr.args[1], depth)))
+            ranges = [approach] if point is LINE and x.sort != INT else [approach, *ranges]
+        return applied(expr.op, body, *ranges)

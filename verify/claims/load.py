@@ -1,0 +1,210 @@
+"""Claim files, read into claims. Every function raises one `ClaimFileError` that lists all the errors it found."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
+from os import PathLike
+from typing import cast, get_args
+
+from symbolic.language import limits
+from symbolic.language.names import Scope
+from symbolic.language.syntax import LanguageError, Place, Source, Span, did_you_mean
+from verify.claims.errors import ClaimFileError, Locator, Problem
+from verify.claims.model import Claim, ClaimFile, Hint, Verdict
+from verify.claims.reading import Formulas, collecting, read_formulas
+from verify.claims.steps import StepReader
+from verify.claims.tables import Table, without_latex
+
+__all__ = ["ClaimFile", "ClaimFileError", "build_claim", "load_files", "load_text"]
+
+_FILE_KEYS = ("format", "title", "let", "claim", "figure", "derivation", "unchecked")
+_FORMULA_KEYS = ("show", "for", "let", "assume", "eventually", "run", "proof")
+_CLAIM_KEYS = ("id", *_FORMULA_KEYS, "source", "note", "uses", "corrects", "expect")
+_TOML_ADVICE = {
+    "Unescaped '\\'": "formulas are not LaTeX: write `alpha`, `sqrt(x)`, `<=`. In a note, use 'single quotes' or `\\\\`",
+    "Invalid hex value": "a backslash starts an escape between double quotes; in a note, use 'single quotes' or `\\\\`",
+    "Illegal character": 'close the quotes; text over several lines goes between """triple quotes"""',
+    "Invalid value": 'put text between straight double quotes, as in `show = "x >= 0"`',
+    "Cannot overwrite": "a key may appear once in a table; start each claim with a line `[[claim]]`",
+    "Cannot declare": "start each claim with `[[claim]]`, in double brackets",
+    "Unclosed array": "separate the strings of a list with commas, and close it with `]`",
+}
+
+
+def load_files(paths: Iterable[str | PathLike[str]]) -> tuple[ClaimFile, ...]:
+    loader = _Loader()
+    for path in map(str, paths):
+        try:
+            with open(path, encoding="utf-8-sig") as file:
+                loader.add(file.read(limits.FILE_BYTES + 1), path)
+        except OSError as error:
+            loader.problems.append(Problem(path, f"cannot read the file: {error.strerror}", "check the path"))
+        except UnicodeDecodeError:
+            loader.problems.append(Problem(path, "the file is not UTF-8 text", "save it with the encoding UTF-8"))
+    return loader.finished()
+
+
+def load_text(text: str, name: str = "<text>") -> ClaimFile:
+    loader = _Loader()
+    loader.add(text.removeprefix("\ufeff").replace("\r\n", "\n"), name)
+    return loader.finished()[0]
+
+
+def build_claim(entry: Mapping[str, object], internal: bool = False) -> Claim:
+    """One `[[claim]]` table, whose `id` may be left out. `internal` admits the kernel's own operations."""
+    errors: list[LanguageError] = []
+    claim = _claim(Table({"id": "claim", **entry}, (), _CLAIM_KEYS, errors), Scope({}), internal)
+    if claim is None:
+        raise ClaimFileError([Locator("").problem(error, str(entry.get("id", ""))) for error in errors])
+    return claim
+
+
+def _claim(table: Table, shared: Scope, internal: bool = False) -> Claim | None:
+    errors = table.errors
+    table.require("id", '"lemma-1"')
+    table.require("show", '"x^2 >= 0"')
+    name, source, note, expect = (table.text(key) for key in ("id", "source", "note", "expect"))
+    if "id" in table.entries and not errors and (not name.strip() or not name.isprintable()):
+        table.fail("id", "an id is one line of visible text", 'write a short name, such as `id = "lemma-1"`')
+    if "expect" in table.entries and expect not in get_args(Verdict):
+        verdicts = get_args(Verdict)
+        table.fail(
+            "expect", f"`{expect}` is not a verdict", f"{did_you_mean(expect, verdicts)}Use: {', '.join(verdicts)}."
+        )
+    uses, corrects = (tuple(each.text for each in table.sources(key)) for key in ("uses", "corrects"))
+    before = len(errors)
+    show, eventually = table.formula("show"), table.formula("eventually")
+    parts = table.items("for"), table.formulas("let"), table.formulas("assume"), table.formulas("run")
+    if show is None or len(errors) > before:
+        return None
+    with collecting(errors):
+        reading = read_formulas(Formulas(show, *parts, eventually), shared, internal)
+        errors += reading.errors
+        if reading.errors:
+            return None
+        hints: list[Hint] = []
+        reader = StepReader(reading)
+        for step in table.sources("proof"):
+            with collecting(errors):
+                hints.append(reader.step(without_latex(step)))
+        if not errors:
+            mentioned = [expr for hint in hints for expr in (hint.expr, *hint.values.values()) if expr]
+            verdict = cast(Verdict | None, expect or None)
+            proposition = reading.proposition(mentioned)
+            return Claim(name, proposition, tuple(hints), source, note, uses, corrects, verdict, reading.wording())
+    return None
+
+
+@dataclass
+class _Entry:
+    locator: Locator
+    table: Table
+    claim: Claim | None
+
+
+@dataclass
+class _Loader:
+    files: list[ClaimFile] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    entries: dict[str, _Entry] = field(default_factory=dict)
+
+    def add(self, text: str, path: str) -> None:
+        locator = Locator(path, text)
+        document = self._document(locator)
+        if document is None:
+            return
+        errors: list[LanguageError] = []
+        top = Table(document, (), _FILE_KEYS, errors)
+        if document.get("format", 1) not in (1, "1"):
+            top.fail("format", "this format is not known", "this version reads `format = 1`")
+        title, shared = top.text("title"), Scope({})
+        before = len(errors)
+        for line in top.formulas("let"):
+            with collecting(errors):
+                shared.define(line)
+        has_definitions, tables = len(errors) == before, top.tables("claim")
+        if not tables and not errors:
+            top.fail("claim", "the file has no claims", "start each with a line `[[claim]]`, then `id` and `show`")
+        self._note(locator, errors)
+        claims = [self._add_claim(locator, *each, shared, has_definitions) for each in tables]
+        self.files.append(ClaimFile(path, title, tuple(claim for claim in claims if claim)))
+
+    def _document(self, locator: Locator) -> dict[str, object] | None:
+        if len(locator.text) > limits.FILE_BYTES:
+            message = f"the file is longer than {limits.FILE_BYTES:,} characters"
+            self.problems.append(Problem(locator.file, message, "split it into several"))
+            return None
+        try:
+            return tomllib.loads(locator.text)
+        except (ValueError, RecursionError) as error:
+            message = "its brackets are nested too deeply" if isinstance(error, RecursionError) else str(error)
+            reason, _, where = message.partition(" (at ")
+            advice = next((advice for start, advice in _TOML_ADVICE.items() if reason.startswith(start)), "")
+            numbers = [int(number) for number in re.findall(r"\d+", where)]
+            offset = locator.line_starts[numbers[0] - 1] + numbers[1] - 1 if numbers else len(locator.text.rstrip())
+            advice = advice or 'each line is `[[claim]]`, `key = "text"` or `key = ["text", …]`'
+            self.problems.append(locator.at(offset, 1, f"this is not valid TOML: {reason}", advice))
+            return None
+
+    def _add_claim(
+        self, locator: Locator, entries: Mapping[str, object], place: Place, shared: Scope, has_definitions: bool
+    ) -> Claim | None:
+        table = Table(entries, place, _CLAIM_KEYS, [])
+        claim = _claim(table, shared)
+        if not has_definitions:  # a name that seems undeclared may be one whose definition could not be read
+            table.errors[:] = [error for error in table.errors if not error.message.endswith("is not declared")]
+        name = claim.id if claim else str(entries.get("id", ""))
+        if name in self.entries:
+            table.fail("id", f"the id is already used in {self.entries[name].locator.file}", "give each claim its own")
+        elif name:
+            self.entries[name] = _Entry(locator, table, claim)
+        self._note(locator, table.errors, name)
+        return claim
+
+    def _note(self, locator: Locator, errors: Sequence[LanguageError], claim: str = "") -> None:
+        problems = dict.fromkeys(locator.problem(error, claim) for error in errors)
+        self.problems += sorted(problems, key=lambda problem: (problem.line, problem.column))
+
+    def finished(self) -> tuple[ClaimFile, ...]:
+        self._check_lemmas()
+        if self.problems:
+            raise ClaimFileError(self.problems)
+        return tuple(self.files)
+
+    def _check_lemmas(self) -> None:
+        """Each id that a claim names exists, and the claims that `proof` uses never lead back to it."""
+        lemmas: dict[str, dict[str, Source]] = {}
+        for name, entry in self.entries.items():
+            if entry.claim is None:
+                continue
+            steps = zip(entry.claim.proof, entry.table.sources("proof"), strict=True)
+            used = [(hint, source) for hint, source in steps if hint.kind == "use"]
+            lemmas[name] = {hint.name: source for hint, source in used}
+            for hint, source in used:
+                self._check_use(name, hint.name, hint.values, source)
+            for source in (*entry.table.sources("uses"), *entry.table.sources("corrects")):
+                self._check_use(name, source.text, (), source)
+        try:
+            TopologicalSorter(lemmas).prepare()
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+            message = f"this use is circular: {' uses '.join(cycle)}"
+            self._fail(cycle[0], lemmas[cycle[0]][cycle[1]], cycle[1], message, "remove one of these steps")
+
+    def _check_use(self, name: str, lemma: str, variables: Iterable[str], source: Source) -> None:
+        if lemma not in self.entries:
+            near = did_you_mean(lemma, self.entries) if len(self.problems) < 20 else ""
+            self._fail(name, source, lemma, f"no claim has the id `{lemma}`", f"{near}Give its file in the same call.")
+        elif claim := self.entries[lemma].claim:
+            known = [each.variable.name for each in claim.proposition.declarations]
+            for x in variables:
+                if x not in known:
+                    advice = f"{did_you_mean(x, known)}Its variables are: {', '.join(known) or 'none'}."
+                    self._fail(name, source, f"{x} ", f"`{lemma}` has no variable `{x}`", advice)
+
+    def _fail(self, name: str, source: Source, word: str, message: str, suggestion: str) -> None:
+        start = max(0, source.text.rfind(word))
+        error = LanguageError(message, Span(source, start, start + len(word.strip())), suggestion)
+        self._note(self.entries[name].locator, [error], name)

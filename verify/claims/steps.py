@@ -1,0 +1,102 @@
+"""The author's proof steps, from the strings of `proof`."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import cast, get_args
+
+from symbolic.language.checker import require_statement
+from symbolic.language.grammar import read, read_one, spelled
+from symbolic.language.names import Scope, Value
+from symbolic.language.sorts import INT
+from symbolic.language.syntax import LanguageError, Node, Source, Span, did_you_mean
+from symbolic.language.tree import Expr, Var
+from verify.claims.model import FAMILY_INDEX, Hint, HintKind
+from verify.claims.reading import Reading
+
+_FORMS = {
+    "use": "use ID with x = a, y = b",
+    "substitute": "substitute s = EXPR",
+    "invariant": "invariant k: STATEMENT",
+    "potential": "potential k: EXPR",
+    "witness": "witness x = a, y = b",
+}
+
+
+class StepReader:
+    """Reads the steps of one claim in order, since `substitute` adds a name for those after it."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._checker, self._scope = reading.checker, reading.scope
+        proposition = reading.proposition()
+        self._variables = {each.variable.name: each.variable for each in proposition.declarations}
+        self._is_eventual = proposition.eventually is not None
+
+    def step(self, source: Source) -> Hint:
+        text = source.text
+        word = cast(re.Match[str], re.match(r"\s*(\w*)", text))
+        if word[1] not in get_args(HintKind):
+            advice = did_you_mean(word[1], get_args(HintKind)) + f"A step starts with: {', '.join(get_args(HintKind))}."
+            raise LanguageError("this is not a proof step", Span(source, *word.span(1)), advice)
+        kind, start = cast(HintKind, word[1]), word.end()
+        misuse = LanguageError(
+            f"`{kind}` is not typed this way", Span(source, 0, len(text)), f"write `{_FORMS.get(kind)}`"
+        )
+        match kind:
+            case "use":
+                parts = re.compile(r"\s+(\S+)\s*(?:(with)\b|$)").match(text, start)
+                if parts is None:
+                    raise misuse
+                items = read(source, parts.end()) if parts[2] else ()
+                return Hint(kind, parts[1], values=self._values(items, self._scope, misuse))
+            case "witness":
+                family = Scope({FAMILY_INDEX.name: Value(FAMILY_INDEX)}, self._scope)
+                items = read(source, start)
+                values = self._values(items, family if self._is_eventual else self._scope, misuse)
+                for name, item in zip(values, items, strict=True):
+                    self._variable(name, item.children[0].span)
+                return Hint(kind, values=values)
+            case "substitute":
+                return self._substitution(read_one(source, start), misuse)
+            case "invariant" | "potential":
+                parts = re.compile(r"\s+(\w+)\s*:").match(text, start)
+                if parts is None:
+                    raise misuse
+                span = Span(source, *parts.span(1))
+                if (k := self._variable(spelled(parts[1]), span)).sort != INT:
+                    raise LanguageError(f"`{k.name}` is not an integer variable", span, "name the run's counter")
+                return Hint(kind, k.name, self._formula(read_one(source, parts.end()), kind == "invariant"))
+        return Hint(kind, expr=self._formula(read_one(source, start), kind != "threshold"))
+
+    def _formula(self, node: Node, is_statement: bool) -> Expr:
+        expr = self._checker.formula(node, self._scope)
+        if not is_statement and not expr.sort.is_real:
+            raise LanguageError(f"a real number was expected, but this is {expr.sort}", node.span, "give a quantity")
+        return require_statement(expr, node) if is_statement else expr
+
+    def _variable(self, name: str, span: Span) -> Var:
+        if name not in self._variables:
+            advice = did_you_mean(name, self._variables) + "Name a variable of `for`, or a free term."
+            raise LanguageError(f"`{name}` is not a variable of this claim", span, advice)
+        return self._variables[name]
+
+    def _values(self, items: Sequence[Node], scope: Scope, misuse: LanguageError) -> Mapping[str, Expr]:
+        if any(item.kind != "=" for item in items):
+            raise misuse
+        pairs = [item.children for item in items]
+        values = {
+            spelled("".join(left.span.text.split())): self._checker.formula(right, scope) for left, right in pairs
+        }
+        if len(values) < len(items):
+            raise misuse
+        return values
+
+    def _substitution(self, node: Node, misuse: LanguageError) -> Hint:
+        if node.kind != "=" or (name := node.children[0]).kind != "name":
+            raise misuse
+        if name.label in self._variables:
+            raise LanguageError(f"`{name.label}` is already a variable", name.span, "choose a new name")
+        expr = self._checker.formula(node.children[1], self._scope)
+        self._variables[name.label] = x = Var(name.label, expr.sort)
+        self._checker.reserve(x.name)
+        self._scope = Scope({x.name: Value(x)}, self._scope)
+        return Hint("substitute", x.name, expr)

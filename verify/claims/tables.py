@@ -1,0 +1,88 @@
+"""Reading the keys of one TOML table, with an error at its place for each that is unknown or of the wrong type."""
+
+import re
+from collections.abc import Collection, Mapping
+
+from symbolic.language.grammar import read, read_one
+from symbolic.language.syntax import LanguageError, Node, Place, Source, Span, did_you_mean
+from verify.claims.reading import collecting
+
+_ESCAPED = {"\b": "b", "\t": "t", "\n": "n", "\f": "f", "\r": "r"}
+_SWALLOWED_COMMAND = re.compile(
+    r"[\b\f]|\r(?!\n)|\t(?:au|heta|imes|ilde|ext|frac|op|anh?|o)(?![a-z])|\n(?:abla|eq|orm\{|u\b(?<!\\nu))"
+)
+"""What TOML makes of `\\beta`, `\\frac`, `\\rho`, `\\theta` or `\\nabla` between double quotes."""
+
+
+class Table:
+    def __init__(
+        self, entries: Mapping[str, object], place: Place, keys: Collection[str], errors: list[LanguageError]
+    ) -> None:
+        self.entries, self.place, self.errors = entries, place, errors
+        for key in entries:
+            if key not in keys:
+                self.fail(key, f"unknown key `{key}`", did_you_mean(key, keys) + f"The keys are: {', '.join(keys)}.")
+
+    def fail(self, key: str, message: str, suggestion: str) -> None:
+        self.errors.append(LanguageError(message, Span(Source("", (*self.place, key))), suggestion))
+
+    def require(self, key: str, example: str) -> None:
+        if key not in self.entries:
+            self.fail(key, f"the key `{key}` is missing", f"add a line such as `{key} = {example}`")
+
+    def sources(self, key: str) -> list[Source]:
+        """A list of strings, or one string. A whole number is taken as its digits."""
+        value, place = self.entries.get(key, []), (*self.place, key)
+        items = (
+            [((*place, i), item) for i, item in enumerate(value)]
+            if isinstance(value, list | tuple)
+            else [(place, value)]
+        )
+        if not all(isinstance(item, str) or type(item) is int for _, item in items):
+            self.fail(key, f"`{key}` takes text", 'put it in quotes, as in `"1.5"`')
+            return []
+        return [Source(str(item), where) for where, item in items]
+
+    def source(self, key: str) -> Source | None:
+        sources = self.sources(key)
+        if isinstance(self.entries.get(key), list | tuple) and len(sources) != 1:
+            self.fail(key, f"`{key}` takes one string", "join statements with `and`, or write a claim for each")
+        return sources[0] if sources else None
+
+    def text(self, key: str) -> str:
+        source = self.source(key)
+        return source.text if source else ""
+
+    def items(self, key: str) -> list[tuple[Node, ...]]:
+        """The comma-separated items of each string."""
+        parsed = []
+        for source in self.sources(key):
+            with collecting(self.errors):
+                parsed.append(read(without_latex(source)))
+        return parsed
+
+    def formulas(self, key: str) -> list[Node]:
+        return [node for items in self.items(key) for node in items]
+
+    def formula(self, key: str) -> Node | None:
+        if source := self.source(key):
+            with collecting(self.errors):
+                return read_one(without_latex(source))
+        return None
+
+    def tables(self, key: str) -> list[tuple[Mapping[str, object], Place]]:
+        value = self.entries.get(key, [])
+        entries = [value] if isinstance(value, dict) else value
+        if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+            self.fail(key, f"`{key}` is a list of tables", f"start each with a line `[[{key}]]`")
+            return []
+        return [(entry, (*self.place, key, i)) for i, entry in enumerate(entries)]
+
+
+def without_latex(source: Source) -> Source:
+    if match := _SWALLOWED_COMMAND.search(source.text):
+        command = "\\" + _ESCAPED[match[0][0]] + re.split("[^a-z]", source.text[match.start() + 1 :])[0]
+        message = f"`{command}` is LaTeX, and TOML reads its backslash as an escape"
+        advice = "formulas are not LaTeX: write `rho`, `a/b`, `sqrt(x)` and `<=`, with no backslash"
+        raise LanguageError(message, Span(source, match.start(), match.start() + len(command) - 1), advice)
+    return source
