@@ -1,0 +1,104 @@
+"""What is known about a claim. A verdict is read off its evidence, so there is none without any."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NoReturn
+
+from symbolic.language.tree import Expr
+from verify.claims.model import Claim, Verdict
+from verify.kernel.certificate import Certificate, from_json
+from verify.kernel.checker import Theorem
+from verify.kernel.goal import Goal
+from verify.numeric.results import GridReport, Side
+
+
+@dataclass(frozen=True, slots=True)
+class Certified:
+    """An argument that the kernel has accepted: the evidence for `proved`, `refuted`, `undefined` and `vacuous`.
+
+    entry     the certificate as JSON text, exactly as it was checked and as it is stored
+    lemmas    the theorems that it takes as given, by claim id
+    sides     the statement's comparisons at the witness, the deciding one first; empty if they have no decimal value
+    replayed  whether it came from a file of certificates
+    """
+
+    theorem: Theorem
+    entry: str = field(repr=False)
+    witness: Mapping[str, Expr]
+    threshold: Expr | None
+    lemmas: Mapping[str, Theorem]
+    sides: tuple[Side, ...] = ()
+    replayed: bool = False
+
+    @property
+    def certificate(self) -> Certificate:
+        return from_json(json.loads(self.entry))
+
+
+@dataclass(frozen=True, slots=True)
+class Checked:
+    """No proof, but the statement held on the result's grid. `stuck` is the goal at which the proof was given up."""
+
+    stuck: Goal | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Suspect:
+    """A point at which the statement seems to fail or to have no value. The kernel has not confirmed it."""
+
+    point: Mapping[str, Expr]
+    sides: tuple[Side, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Undecided:
+    reason: str
+    stuck: Goal | None = None
+    suspect: Suspect | None = None
+
+
+Evidence = Certified | Checked | Undecided
+
+
+@dataclass(frozen=True)
+class Result:
+    """`seconds` is processor time. `faults` are the tool's own: an internal error, or a grid that contradicts a proof.
+
+    `scope` says what the grid covered, where that is only a part of the claim, such as some members of a class.
+    """
+
+    claim: Claim
+    evidence: Evidence
+    grid: GridReport | None = None
+    seconds: float = 0.0
+    faults: tuple[str, ...] = ()
+    scope: str = ""
+
+    @property
+    def verdict(self) -> Verdict:
+        if isinstance(self.evidence, Certified):
+            return self.evidence.theorem.verdict
+        return "checked" if isinstance(self.evidence, Checked) else "undecided"
+
+    @property
+    def as_expected(self) -> bool:
+        return self.verdict in ((self.claim.expect,) if self.claim.expect else ("proved", "checked"))
+
+    @property
+    def witness(self) -> Mapping[str, Expr] | None:
+        """The confirmed point of a `refuted` or `undefined` claim."""
+        failed = self.verdict in ("refuted", "undefined")
+        return self.evidence.witness if failed and isinstance(self.evidence, Certified) else None
+
+    @property
+    def threshold(self) -> Expr | None:
+        """The value from which an `eventually` claim is proved, or its domain is shown to be empty."""
+        return self.evidence.threshold if self.witness is None and isinstance(self.evidence, Certified) else None
+
+    @property
+    def stuck(self) -> Goal | None:
+        return None if isinstance(self.evidence, Certified) else self.evidence.stuck
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a result is one of six verdicts, not true or false: compare its `verdict`")

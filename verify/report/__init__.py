@@ -1,0 +1,1 @@
+"""Results as a terminal, JSON and LaTeX show them."""
