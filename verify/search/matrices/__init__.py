@@ -1,0 +1,1 @@
+"""Tactics for matrices of fixed size, and for the roots of polynomials."""
