@@ -157,8 +157,8 @@ def _matrix(
     checker: Checker, body: Node, pairs: Sequence[tuple[Node, Node]], scope: Scope, misuse: LanguageError
 ) -> Expr:
     (row, rows), (column, columns) = pairs
-    sorts, domains = zip(domain(checker, rows, scope), domain(checker, columns, scope), strict=True)
-    if set(sorts) != {INT} or row.label == column.label:
+    (row_sort, down), (column_sort, across) = domain(checker, rows, scope), domain(checker, columns, scope)
+    if {row_sort, column_sort} != {INT} or row.label == column.label:
         raise misuse
 
     def entries(i: Var) -> Expr:
@@ -170,7 +170,7 @@ def _matrix(
     assert isinstance(inner, Bind)
     # A row variable that no entry mentions may have come out with the column variable's name.
     i = Var(f"{i.name}_", INT) if i in inner.variables else i
-    return operations.settled(Bind("matrix", (i, *inner.variables), domains, inner.body))
+    return operations.settled(Bind("matrix", (i, *inner.variables), (down, across), inner.body))
 
 
 def _derivative(checker: Checker, body: Node, name: Node, scope: Scope) -> Expr:

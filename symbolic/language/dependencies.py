@@ -1,6 +1,6 @@
 """Whether the lines of a run define their sequences: no term may depend on itself, or on ever later terms.
 
-Each reference x[index] in a line is given bounds a·k + b on its index, valid for k = 0, 1, 2, …. Only references between
+Each reference x[index] in a line is given bounds a·k + b on its index, valid for k = 0, 1, 2, …. Only references among
 sequences that depend on each other can lie on an endless chain. Suppose that each of those has an index at most k + c,
 or at most a constant, or names a sequence with no step. If the shifts of the first kind add up to a negative number
 around every cycle, a chain of them ends, since only finitely many terms below any index are given by a line. So an

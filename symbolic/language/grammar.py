@@ -59,7 +59,12 @@ _SPELLINGS = {
     **dict.fromkeys("−–", "-"),
     **dict.fromkeys("·⋅×∗", "*"),
     **dict.fromkeys("÷⁄∕", "/"),
-    **{"≠": "!=", "∞": "oo", "ℝ": "reals", "ℤ": "integers", "ℂ": "complex", "ℓ": "ell"},
+    "≠": "!=",
+    "∞": "oo",
+    "ℝ": "reals",
+    "ℤ": "integers",
+    "ℂ": "complex",
+    "ℓ": "ell",
 }
 _BINARY = {"ARROW": "->", "EQUALS": "=", "IFF": "iff", "IMPLIES": "implies", "IN": "in", "POWER": "pow"}
 _BRACKETS = ("()", "[]", "[)", "(]", "{}")

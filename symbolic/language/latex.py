@@ -17,17 +17,33 @@ from symbolic.language.tree import Expr
 from symbolic.language.unparse import LEVEL, precedence, unparse
 
 _SIGNS = {
-    **{"==": "=", "=": "=", "!=": r"\ne", "<": "<", "<=": r"\le", ">": ">", ">=": r"\ge", "+": "+", "-": "-"},
-    **{"->": r"\to", "implies": r"\;\Longrightarrow\;", "iff": r"\;\Longleftrightarrow\;"},
+    "==": "=",
+    "=": "=",
+    "!=": r"\ne",
+    "<": "<",
+    "<=": r"\le",
+    ">": ">",
+    ">=": r"\ge",
+    "+": "+",
+    "-": "-",
+    "->": r"\to",
+    "implies": r"\;\Longrightarrow\;",
+    "iff": r"\;\Longleftrightarrow\;",
     **{word: rf"\mathrel{{\;\text{{{word}}}\;}}" for word in ("and", "or")},
 }
 _NAMED = {
     **{name: f"\\{name}" for name in ("log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "min", "max", "det", "exp")},
     **{name: f"\\arc{name[1:]}" for name in ("asin", "acos", "atan")},
     **{name: rf"\operatorname{{ar{name[1:]}}}" for name in ("asinh", "acosh", "atanh")},
-    **{"re": r"\operatorname{Re}", "im": r"\operatorname{Im}", "trace": r"\operatorname{tr}", "ln": r"\log"},
-    **{"eig_min": r"\lambda_{\min}", "eig_max": r"\lambda_{\max}", "spectral_radius": r"\operatorname{spr}"},
-    **{"lambertw": "W_{0}", "minimisers": r"\operatorname{arg\,min}"},
+    "re": r"\operatorname{Re}",
+    "im": r"\operatorname{Im}",
+    "trace": r"\operatorname{tr}",
+    "ln": r"\log",
+    "eig_min": r"\lambda_{\min}",
+    "eig_max": r"\lambda_{\max}",
+    "spectral_radius": r"\operatorname{spr}",
+    "lambertw": "W_{0}",
+    "minimisers": r"\operatorname{arg\,min}",
 }
 _FENCES = {
     "abs": (r"\lvert", r"\rvert"),
@@ -38,8 +54,13 @@ _FENCES = {
 }
 _CLASSES = {"quadratic": r"\mathcal{Q}", "smooth_convex": r"\mathcal{F}", "smooth_strongly_convex": r"\mathcal{F}"}
 _OPERATORS = {
-    **{"sum": r"\sum", "product": r"\prod", "sup": r"\sup", "inf": r"\inf", "limit": r"\lim"},
-    **{"argmax": r"\operatorname*{arg\,max}", "argmin": r"\operatorname*{arg\,min}"},
+    "sum": r"\sum",
+    "product": r"\prod",
+    "sup": r"\sup",
+    "inf": r"\inf",
+    "limit": r"\lim",
+    "argmax": r"\operatorname*{arg\,max}",
+    "argmin": r"\operatorname*{arg\,min}",
 }
 _PREDICATES = {
     "psd": r"\succeq 0",

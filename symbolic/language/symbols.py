@@ -38,7 +38,7 @@ class Symbol:
 
 
 def symbol(name: str, sequences: frozenset[str] = frozenset()) -> Symbol:
-    """Any string is safe here. `x0` keeps its digit on the line where `x` is one of `sequences`, to differ from x[0]."""
+    """Any string is safe here. Where `x` is one of `sequences`, `x0` keeps its digit up, to differ from x[0]."""
     if name in _WHOLE_NAMES:
         return Symbol(_WHOLE_NAMES[name], 1.0)
     if term := re.fullmatch(r"(\w+)\[(-?\d{0,9})\]", name):

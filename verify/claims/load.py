@@ -12,6 +12,7 @@ from symbolic.language import limits
 from symbolic.language.names import Scope
 from symbolic.language.syntax import LanguageError, Place, Source, Span, did_you_mean
 from verify.claims.errors import ClaimFileError, Locator, Problem
+from verify.claims.extras import DERIVATION_KEYS, FIGURE_KEYS, read_derivation, read_figure
 from verify.claims.model import Claim, ClaimFile, Hint, Verdict
 from verify.claims.reading import Formulas, collecting, read_formulas
 from verify.claims.steps import StepReader
@@ -19,11 +20,11 @@ from verify.claims.tables import Table, without_latex
 
 __all__ = ["ClaimFile", "ClaimFileError", "build_claim", "load_files", "load_text"]
 
-_FILE_KEYS = ("format", "title", "let", "claim", "figure", "derivation", "unchecked")
+_FILE_KEYS = ("format", "title", "note", "let", "claim", "figure", "derivation", "unchecked")
 _FORMULA_KEYS = ("show", "for", "let", "assume", "eventually", "run", "proof")
 _CLAIM_KEYS = ("id", *_FORMULA_KEYS, "source", "note", "uses", "corrects", "expect")
 _TOML_ADVICE = {
-    "Unescaped '\\'": "formulas are not LaTeX: write `alpha`, `sqrt(x)`, `<=`. In a note, use 'single quotes' or `\\\\`",
+    "Unescaped '\\'": "formulas are not LaTeX: write `alpha`, `sqrt(x)`, `<=`. A note may use 'single quotes'",
     "Invalid hex value": "a backslash starts an escape between double quotes; in a note, use 'single quotes' or `\\\\`",
     "Illegal character": 'close the quotes; text over several lines goes between """triple quotes"""',
     "Invalid value": 'put text between straight double quotes, as in `show = "x >= 0"`',
@@ -127,9 +128,14 @@ class _Loader:
         has_definitions, tables = len(errors) == before, top.tables("claim")
         if not tables and not errors:
             top.fail("claim", "the file has no claims", "start each with a line `[[claim]]`, then `id` and `show`")
-        self._note(locator, errors)
+        note, unchecked = top.text("note"), tuple(source.text for source in top.sources("unchecked"))
+        drawn = [Table(*each, FIGURE_KEYS, []) for each in top.tables("figure")]
+        derived = [Table(*each, DERIVATION_KEYS, []) for each in top.tables("derivation")]
+        figures = tuple(figure for table in drawn if has_definitions and (figure := read_figure(table, shared)))
+        derivations = tuple(request for table in derived if (request := read_derivation(table)))
+        self._note(locator, [error for table in (top, *drawn, *derived) for error in table.errors])
         claims = [self._add_claim(locator, *each, shared, has_definitions) for each in tables]
-        self.files.append(ClaimFile(path, title, tuple(claim for claim in claims if claim)))
+        self.files.append(ClaimFile(path, title, tuple(filter(None, claims)), note, unchecked, figures, derivations))
 
     def _document(self, locator: Locator) -> dict[str, object] | None:
         if len(locator.text) > limits.FILE_BYTES:

@@ -89,7 +89,45 @@ class Claim:
 
 
 @dataclass(frozen=True, slots=True)
+class Curve:
+    """With no `label`, the legend shows `wording`."""
+
+    expr: Expr
+    wording: Node
+    label: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    """Curves against the first of `declarations`. If there is a second, each curve is drawn for each of its values."""
+
+    caption: str
+    declarations: tuple[Declaration, ...]
+    curves: tuple[Curve, ...]
+    ylabel: str = ""
+    log_x: bool = False
+    log_y: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class DerivationRequest:
+    """A method to analyse: by its name, or by the strings of its `run`, `for` and `let`."""
+
+    title: str
+    method: str
+    run: tuple[str, ...] = ()
+    declarations: tuple[str, ...] = ()
+    definitions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class ClaimFile:
+    """`note` states the file's conventions; `unchecked` lists what its source says and no claim covers."""
+
     path: str
     title: str
     claims: tuple[Claim, ...]
+    note: str = ""
+    unchecked: tuple[str, ...] = ()
+    figures: tuple[Figure, ...] = ()
+    derivations: tuple[DerivationRequest, ...] = ()

@@ -104,7 +104,8 @@ class Reading:
             with self._noting():
                 self._statements.append(require_statement(self.checker.formula(node, self.scope), node))
         with self._noting():
-            self._eventually = self.formulas.eventually and self._large_variable(self.formulas.eventually, pairs)
+            large = self.formulas.eventually
+            self._eventually = self._large_variable(large, pairs) if large else None
         self._used = tuple(self.checker.used)
 
     @contextmanager
@@ -136,9 +137,9 @@ class Reading:
             entities["xstar"] = Deferred(partial(self._once_declared, lambda: Var("xstar", VECTOR)))
         self.sorts = {name: self.sorts.get(name, REAL) for name in self._sequence_names(pairs, bool(functions))}
         self._solutions = Deferred(lambda node: self._solve()[0].args[0])
-        for i, name in enumerate(self.sorts):
-            entities[name] = self._sequences[name] = Deferred(partial(self._once_declared, partial(self._sequence, i)))
-        self.scope = Scope(entities, self.shared)
+        for i, label in enumerate(self.sorts):
+            self._sequences[label] = Deferred(partial(self._once_declared, partial(self._sequence, i)))
+        self.scope = Scope(entities | self._sequences, self.shared)
         self._definitions = [self.scope.define(line) for line in self.formulas.definitions]
         return pairs
 

@@ -124,7 +124,8 @@ def _wider(sort: Sort, wanted: Sort) -> Iterator[Sort]:
 
 def _linear_in(expr: Expr) -> list[str]:
     """The sequences that are summands or factors of `expr`. Later factors come first, as in `alpha[k]*p[k]`."""
-    names, stack, seen = {}, [expr], set()
+    names: dict[str, None] = {}
+    stack, seen = [expr], set()
     while stack:
         node = stack.pop()
         if node not in seen:
