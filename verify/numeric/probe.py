@@ -1,0 +1,106 @@
+"""A quick numerical look at a goal, for tactics: to drop a false subgoal, guess a sign, or find a tight point.
+
+Points are seeded, so the answers are the same in every run. They are moderate: real offsets span 10^±4, and integers
+stay within a few dozen of their bounds.
+"""
+
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+import numpy as np
+
+from symbolic.language.evaluator import Frame, Program
+from symbolic.language.sorts import INT
+from symbolic.language.tree import Expr, Var
+from symbolic.language.truth import FAILS
+from symbolic.language.values import Value
+from verify.numeric.cloud import Cloud, Positions, Reach, descend, draw, number_or_nan, program_for
+from verify.numeric.floats import Array, Floats, plain
+from verify.numeric.space import Space
+
+Points = dict[Var, Array]
+"""The values of each variable that is a number, in arrays of one length."""
+
+_REACH = Reach(decades=4, horizon=24)
+_COUNT = 240
+
+
+def samples(hypotheses: Iterable[Expr], variables: Iterable[Var], count: int = 200) -> Points:
+    """Up to `count` points that satisfy the hypotheses, but for any that floats cannot evaluate."""
+    space, cloud = _cloud(tuple(hypotheses), _ordered(variables), max(_COUNT, 2 * count))
+    kept = np.flatnonzero(cloud.plausible)[:count]
+    return {x: cloud.values(x)[kept] for x in space.variables if x.sort.is_number}
+
+
+def values(expr: Expr, points: Mapping[Var, Array]) -> Array:
+    """Of a number, at each point; nan where it has none, or where floats cannot tell."""
+    numbers = Floats()
+    with numbers.watching():
+        frame = _frame(numbers, expr, {x: np.reshape(column, (1, -1)) * 1.0 for x, column in points.items()})
+        count = max((np.size(column) for column in points.values()), default=1)
+        return np.broadcast_to(plain(number_or_nan(frame, expr)), (1, count))[0].copy() if count else np.zeros(0)
+
+
+@lru_cache(maxsize=1 << 12)
+def _looks_false(hypotheses: tuple[Expr, ...], conclusion: Expr) -> bool:
+    extra = conclusion.free.difference(*(h.free for h in hypotheses))
+    space, cloud = _cloud(hypotheses, (), _COUNT, _ordered(extra))
+    if not cloud.inside.any():
+        return False
+    numbers = Floats()
+    with numbers.watching():
+        point = {axis.variable: cloud.frame.value(axis.variable) for axis in space.axes}
+        return bool(
+            (cloud.inside & (cloud.spread(_frame(numbers, conclusion, point).value(conclusion)) == FAILS)).any()
+        )
+
+
+def looks_false(hypotheses: Iterable[Expr], conclusion: Expr) -> bool:
+    """Is there a point where the hypotheses hold and the conclusion fails, both by more than rounding explains?"""
+    return _looks_false(tuple(hypotheses), conclusion)
+
+
+def tightest(hypotheses: Iterable[Expr], expr: Expr) -> dict[Var, float] | None:
+    """Where the real `expr` seems least, or None if no point was found at which it has a value."""
+    space, cloud = _cloud(tuple(hypotheses), (), 4 * _COUNT, _ordered(expr.free))
+    numbers = Floats(work=200_000)
+    program = program_for(space, numbers, expr)
+
+    def height(positions: Positions) -> Array:
+        trial = Cloud(space, program, positions)
+        found = trial.values(expr)
+        return np.where(trial.plausible & np.isfinite(found), found, np.inf)
+
+    with numbers.watching():
+        starts = cloud.positions[np.argsort(height(cloud.positions), kind="stable")[:24:3]]
+        best, heights = descend(space, starts, height, _REACH, np.random.default_rng(1), rounds=14)
+        final = Cloud(space, program, best[np.argsort(heights, kind="stable")[:1]])
+        point = {x: float(final.values(x)[0]) for x in space.variables if x.sort.is_real}
+    return point if np.isfinite(heights.min()) else None
+
+
+def _ordered(variables: Iterable[Var]) -> tuple[Var, ...]:
+    return tuple(sorted(variables, key=repr) if isinstance(variables, set | frozenset) else variables)
+
+
+def _frame(numbers: Floats, expr: Expr, point: Mapping[Var, Value]) -> Frame:
+    frame = Program(numbers, expr).frame()
+    for x, value in point.items():
+        frame.assign(x, value)
+    return frame
+
+
+@lru_cache(maxsize=256)
+def _cloud(
+    hypotheses: tuple[Expr, ...], first: tuple[Var, ...], count: int, last: tuple[Var, ...] = ()
+) -> tuple[Space, Cloud]:
+    """Where few of the first points satisfy the hypotheses, more are drawn and the best kept."""
+    space, rng, numbers = Space(hypotheses, first, last), np.random.default_rng(0), Floats(work=60_000)
+    space.looping = frozenset(x for x in space.variables if x.sort == INT)
+    program = program_for(space, numbers)
+    with numbers.watching():
+        cloud = Cloud(space, program, draw(space, count, _REACH, rng))
+        if cloud.plausible.sum() < count / 4:
+            wide = Cloud(space, program, draw(space, 8 * count, _REACH, rng))
+            cloud = Cloud(space, program, wide.positions[np.argsort(~wide.plausible, kind="stable")[:count]])
+    return space, cloud
