@@ -1,0 +1,165 @@
+"""From a claim to its result: a stored certificate, then the grid, then the search, and the kernel on what that finds.
+
+The grid goes first, on a share of the time, and the search has the rest. Each runs as its own call in a worker, so an
+overrun or a crash of one never costs the other's answer. Time that is left over goes back to an unfinished grid.
+"""
+
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from verify.claims.model import Claim, Hint
+from verify.engine import stages
+from verify.engine.budget import Budget
+from verify.engine.replay import confirm
+from verify.engine.results import Certified, Checked, Evidence, Result, Suspect, Undecided
+from verify.engine.schedule import in_order
+from verify.engine.settings import POINTS, SECONDS, Settings
+from verify.engine.workers import Failure, Pool, Task
+from verify.kernel.checker import Theorem
+from verify.numeric.results import GridReport, GridSettings, Reading, Side
+
+GRID_SHARE = 0.25
+KERNEL_SHARE = 0.5
+"""The kernel has at least this part of the time, even if the search used it all: a proof once found is not dropped."""
+SECONDS_PER_EXTRA_POINT = 0.005
+SPOT_CHECK_POINTS = 16
+SIDES_SECONDS = 0.5
+
+
+def check_claims(
+    claims: Sequence[Claim], settings: Settings, pool: Pool, stored: Mapping[str, str] | None = None
+) -> Generator[Result, None, None]:
+    """Results as they finish. `stored` holds certificates from an earlier run, which are checked afresh."""
+
+    def task(claim: Claim, lemmas: Mapping[str, Theorem]) -> Task[Result]:
+        budget = Budget(settings.timeout or SECONDS, settings.debug)
+        return _Examination(claim, lemmas, settings, budget).run((stored or {}).get(claim.id))
+
+    return in_order(claims, used_lemmas, task, pool)
+
+
+def used_lemmas(claim: Claim) -> list[str]:
+    return [hint.name for hint in claim.proof if hint.kind == "use"]
+
+
+@dataclass
+class _Examination:
+    claim: Claim
+    lemmas: Mapping[str, Theorem]
+    settings: Settings
+    budget: Budget
+    grid: GridReport | None = None
+    scope: str = ""
+
+    def run(self, stored: str | None) -> Task[Result]:
+        found: Certified | Undecided | None = None
+        if stored and not self.settings.grid_only:
+            found = yield from self._reuse(stored)
+        if found is None:
+            found = yield from self._afresh()
+        evidence = self._weigh(found)
+        if isinstance(evidence, Certified) and evidence.theorem.verdict in ("refuted", "undefined"):
+            evidence = replace(evidence, sides=(yield from self._sides(evidence)))
+        elif isinstance(evidence, Undecided) and evidence.suspect and not evidence.suspect.sides:
+            sides = yield from self._sides(evidence.suspect)
+            evidence = replace(evidence, suspect=Suspect(evidence.suspect.point, sides))
+        return Result(self.claim, evidence, self.grid, self.budget.spent, tuple(self.budget.faults), self.scope)
+
+    def _reuse(self, entry: str) -> Task[Certified | None]:
+        """An edit can leave a certificate valid but outranked: `undefined` by `refuted`, `proved` by `vacuous`."""
+        found = yield from self._confirm(entry, KERNEL_SHARE * self.budget.seconds)
+        if isinstance(found, Undecided) or found.theorem.verdict == "undefined":
+            return None
+        if found.theorem.verdict == "proved":
+            whole = self.settings.full_grid or self.settings.grid
+            yield from self._run_grid(POINTS if whole else SPOT_CHECK_POINTS, GRID_SHARE * self.budget.seconds)
+            if self.grid and self.grid.outcome == "empty":
+                return None
+            if whole:
+                yield from self._finish_grid()
+        return replace(found, replayed=True)
+
+    def _afresh(self) -> Task[Certified | Undecided]:
+        yield from self._run_grid(POINTS, GRID_SHARE * self.budget.seconds)
+        shares_time = self.settings.grid_only or (self.settings.points > POINTS and self.settings.timeout)
+        found = yield from self._search(self.budget.left / (2 if shares_time and self._grid_is_unfinished() else 1))
+        if isinstance(found, Undecided) or found.theorem.verdict == "proved":
+            yield from self._finish_grid()
+        return found
+
+    def _search(self, seconds: float) -> Task[Certified | Undecided]:
+        proposition, hints, provers = self.claim.proposition, self.claim.proof, not self.settings.grid_only
+        if self.grid and self.grid.violation and not proposition.eventually and not self.scope:
+            hints += (Hint("witness", values=_suspect(self.grid.violation).point),)
+        search = partial(stages.search, proposition, hints, self.lemmas, seconds, provers, self.settings.debug)
+        proposal = yield from self.budget.call("the search", search, seconds)
+        if isinstance(proposal, Failure):
+            return Undecided(proposal.reason)
+        if proposal.entry is None:
+            reason = "no proof was found" if provers else "no proof was tried"
+            return Undecided(reason, proposal.stuck, None if proposal.suspect is None else Suspect(proposal.suspect))
+        found = yield from self._confirm(proposal.entry, max(self.budget.left, KERNEL_SHARE * self.budget.seconds))
+        if isinstance(found, Undecided):
+            self.budget.faults.append(f"the search found an argument, but {found.reason}")
+        return found
+
+    def _confirm(self, entry: str, seconds: float) -> Task[Certified | Undecided]:
+        return confirm(self.claim.proposition, entry, self.lemmas, self.budget, seconds)
+
+    def _run_grid(self, points: int, seconds: float) -> Task[None]:
+        wanted = GridSettings(self.settings.digits, min(points, self.settings.points), self.settings.grid, seconds)
+        outcome = yield from self.budget.call("the grid", partial(stages.grid, self.claim.proposition, wanted), seconds)
+        if not isinstance(outcome, Failure):
+            self.grid, self.scope = outcome
+        elif self.grid is None:
+            self.grid = GridReport("unknown", wanted.digits, complete=False, reason=outcome.reason)
+
+    def _grid_is_unfinished(self) -> bool:
+        grid = self.grid
+        if grid is None or grid.violation:
+            return False
+        return not grid.complete or (grid.outcome == "holds" and self.settings.points > max(POINTS, grid.points))
+
+    def _finish_grid(self) -> Task[None]:
+        extra = 0 if self.settings.timeout else SECONDS_PER_EXTRA_POINT * max(0, self.settings.points - POINTS)
+        seconds = self.budget.left + extra
+        if self._grid_is_unfinished() and seconds > GRID_SHARE * self.budget.seconds:
+            yield from self._run_grid(self.settings.points, seconds)
+
+    def _sides(self, at: Certified | Suspect) -> Task[tuple[Side, ...]]:
+        point = at.point if isinstance(at, Suspect) else at.witness
+        if any(value.free for value in point.values()):  # a family of points
+            return ()
+        sides = partial(stages.sides, self.claim.proposition, point)
+        outcome = yield from self.budget.call("the evaluation at the witness", sides, SIDES_SECONDS)
+        return () if isinstance(outcome, Failure) else outcome
+
+    def _weigh(self, found: Certified | Undecided) -> Evidence:
+        """Put the search's answer together with the grid's."""
+        grid = self.grid
+        if grid is None:
+            return found
+        suspect = _suspect(grid.violation) if grid.violation else None
+        if isinstance(found, Undecided):
+            if suspect or found.suspect:
+                reason = grid.reason if suspect else "the statement seems to fail at a point"
+                return Undecided(f"{reason}, which the kernel could not confirm", found.stuck, suspect or found.suspect)
+            if grid.outcome == "holds" and grid.points:
+                return Checked(found.stuck)
+            return Undecided(f"{found.reason}; {grid.reason}", found.stuck)
+        verdict = found.theorem.verdict
+        if verdict == "undefined" and grid.outcome == "violated" and not grid.estimated:
+            return Undecided("it has no value at one point, and seems to be false at another", None, suspect)
+        if (verdict == "proved" and suspect) or (verdict == "vacuous" and (suspect or grid.points)):
+            # The grid's estimates can be wrong, and its largest values can lie below the threshold.
+            if grid.estimated or self.claim.proposition.eventually:
+                return found
+            fault = f"the kernel accepted a certificate for `{verdict}`, but the grid contradicts it"
+            self.budget.faults.append(fault)
+            return Undecided(fault, None, suspect)
+        return found
+
+
+def _suspect(reading: Reading) -> Suspect:
+    return Suspect({x.name: value for x, value in reading.point.items()}, reading.sides)

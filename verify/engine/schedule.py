@@ -1,0 +1,54 @@
+"""Running claims so that each starts after the claims that it uses as lemmas."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from contextlib import closing
+
+from verify.claims.model import Claim
+from verify.engine.results import Certified, Result
+from verify.engine.workers import Pool, Task
+from verify.kernel.checker import Theorem
+
+Needs = Callable[[Claim], Iterable[str]]
+
+
+def with_lemmas(wanted: Iterable[str], claims: Sequence[Claim], needs: Needs) -> list[Claim]:
+    """The claims with these ids and all that they rest on, in the order of `claims`."""
+    by_id = {claim.id: claim for claim in claims}
+    found, stack = set(), list(wanted)
+    while stack:
+        if (name := stack.pop()) in by_id and name not in found:
+            found.add(name)
+            stack.extend(needs(by_id[name]))
+    return [claim for claim in claims if claim.id in found]
+
+
+def in_order(
+    claims: Sequence[Claim], needs: Needs, task: Callable[[Claim, Mapping[str, Theorem]], Task[Result]], pool: Pool
+) -> Generator[Result, None, None]:
+    """Results as they finish. A task is given those of its lemmas that are proved; on a cycle, none of the cycle's."""
+    users: dict[str, list[Claim]] = {claim.id: [] for claim in claims}
+    blocked = {claim.id: {name for name in needs(claim) if name in users} for claim in claims}
+    for claim in claims:
+        for name in blocked[claim.id]:
+            users[name].append(claim)
+    proved: dict[str, Theorem] = {}
+
+    def start(claim: Claim) -> Task[Result]:
+        del blocked[claim.id]
+        return task(claim, {name: proved[name] for name in needs(claim) if name in proved})
+
+    while blocked:
+        pending = [claim for claim in claims if claim.id in blocked]
+        ready = [claim for claim in pending if not blocked[claim.id]] or pending
+        waiting = deque(map(start, sorted(ready, key=lambda claim: not users[claim.id])))
+        with closing(pool.run(waiting)) as results:
+            for result in results:
+                if result.verdict == "proved" and isinstance(result.evidence, Certified):
+                    proved[result.claim.id] = result.evidence.theorem
+                for user in users[result.claim.id]:
+                    if user.id in blocked:
+                        blocked[user.id].discard(result.claim.id)
+                        if not blocked[user.id]:
+                            waiting.appendleft(start(user))
+                yield result

@@ -1,0 +1,61 @@
+"""The untrusted work on a claim. Each function runs in a worker, within the processor time that it is given."""
+
+import json
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
+
+from symbolic.language.tree import Expr
+from verify.claims.model import Hint, Proposition
+from verify.kernel.certificate import to_json
+from verify.kernel.checker import Theorem
+from verify.kernel.goal import Goal
+from verify.numeric.results import GridReport, GridSettings, Side
+from verify.search.attempt import Search
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """What a search hands in: a certificate as JSON text, or else where it stuck and a point that it suspects."""
+
+    entry: str | None = None
+    stuck: Goal | None = None
+    suspect: Mapping[str, Expr] | None = None
+
+
+def search(
+    proposition: Proposition,
+    hints: tuple[Hint, ...],
+    lemmas: Mapping[str, Theorem],
+    seconds: float,
+    provers: bool,
+    debug: bool,
+) -> Proposal:
+    from verify.search import strategy
+
+    state = Search.lasting(seconds, hints, lemmas)
+    if debug:
+        state.trace = partial(print, file=sys.stderr, flush=True)
+    finding = (strategy.decide if provers else strategy.quick_witness)(proposition, state)
+    if finding.certificate:
+        return Proposal(json.dumps(to_json(finding.certificate), separators=(",", ":")))
+    return Proposal(None, finding.stuck, getattr(finding.suspect, "witness", finding.suspect))
+
+
+def grid(proposition: Proposition, settings: GridSettings) -> tuple[GridReport, str]:
+    """The report, and what it covers if that is only a part of the claim."""
+    if not find_spec("verify.numeric.grid"):
+        return GridReport("unknown", settings.digits, reason="no grid yet"), ""
+    from verify.numeric.grid import check_grid
+
+    return check_grid(proposition, settings), ""
+
+
+def sides(proposition: Proposition, witness: Mapping[str, Expr]) -> tuple[Side, ...]:
+    if not find_spec("verify.numeric.judge"):
+        return ()
+    from verify.numeric.judge import sides_at
+
+    return sides_at(proposition, {d.variable: witness[d.variable.name] for d in proposition.declarations})

@@ -1,0 +1,186 @@
+"""Running calls in processes that can be killed.
+
+C code ignores Python's alarms, and FLINT can end the interpreter, so every call on a claim runs in a worker. The
+operating system ends a worker that overruns its processor time; the pool ends one that hangs without using any.
+
+A task is a generator that yields calls and is sent their outcomes. It lives in the parent, so it survives its workers.
+"""
+
+import multiprocessing
+import os
+import signal
+import sys
+import traceback
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, wait
+from time import monotonic, process_time
+from types import ModuleType
+from typing import Any, Generic, Literal, TypeVar
+
+from verify.engine.settings import MEMORY_MB, configure_interpreter
+
+T = TypeVar("T")
+StartMethod = Literal["fork", "spawn"]
+
+HAS_PROCESSOR_TIMER = hasattr(signal, "setitimer")
+SLOWDOWN = 6 if HAS_PROCESSOR_TIMER else 1
+"""How many times its processor time a call may take by the clock, on a busy machine, before it counts as hung."""
+START_SECONDS = 10
+"""Clock time allowed for a worker to start and to import its libraries."""
+
+
+@dataclass(frozen=True, slots=True)
+class Call(Generic[T]):
+    function: Callable[[], T]
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """Why a call gave no value. `details` is the traceback of an internal error, and empty when a limit was reached."""
+
+    reason: str
+    details: str = ""
+
+
+OUT_OF_TIME = Failure("ran out of time")
+Task = Generator[Call[Any], tuple[Any, float], T]
+"""It is sent each call's value or `Failure`, with the processor time that the call took."""
+
+
+class Worker:
+    def __init__(self, start: StartMethod, memory: int, siblings: Sequence[Connection]) -> None:
+        context: Any = multiprocessing.get_context(start)
+        self.connection, theirs = context.Pipe()
+        inherited = (self.connection, *siblings) if start == "fork" else ()
+        self.process = context.Process(target=_serve, args=(theirs, inherited, memory), daemon=True)
+        with _without_main():
+            self.process.start()
+        theirs.close()
+        self.allowed = self.started = self.deadline = 0.0
+
+    def send(self, call: Call[Any]) -> None:
+        self.allowed, self.started = call.seconds, monotonic()
+        self.deadline = self.started + SLOWDOWN * call.seconds + START_SECONDS
+        with suppress(ConnectionError):  # it has died, which `receive` reports
+            self.connection.send(call)
+
+    def receive(self) -> tuple[Any, float]:
+        hung = not self.connection.poll()
+        with suppress(EOFError, OSError):
+            if not hung:
+                outcome, seconds = self.connection.recv()
+                if isinstance(outcome, Failure):  # an exception may have left a library in any state
+                    self.stop()
+                return outcome, seconds
+        self.stop()
+        if hung or (HAS_PROCESSOR_TIMER and self.process.exitcode == -signal.SIGPROF):
+            return OUT_OF_TIME, self.allowed
+        return Failure("crashed or ran out of memory"), min(self.allowed, monotonic() - self.started)
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.join()
+        self.connection.close()
+
+
+class Pool:
+    """At most `jobs` workers, started when first needed. Leaving the `with` block ends them all."""
+
+    def __init__(self, jobs: int = 1, start: StartMethod = "spawn", memory: int = MEMORY_MB) -> None:
+        self.jobs, self.start, self.memory = jobs, start, memory
+        self._idle: list[Worker] = []
+        self._busy: dict[Worker, Task[Any]] = {}
+
+    def __enter__(self) -> "Pool":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._abandon()
+        while self._idle:
+            self._idle.pop().stop()
+
+    def run(self, waiting: deque[Task[T]]) -> Generator[T, None, None]:
+        """Each task's value as it finishes. The caller may add to `waiting` in between."""
+        try:
+            while waiting or self._busy:
+                if waiting and len(self._busy) < self.jobs:
+                    yield from self._advance(waiting.popleft(), None)
+                    continue
+                soonest = min(worker.deadline for worker in self._busy)
+                ready = wait([worker.connection for worker in self._busy], min(soonest - monotonic(), 3600))
+                for worker in [w for w in self._busy if w.connection in ready or w.deadline <= monotonic()]:
+                    outcome = worker.receive()
+                    if not worker.connection.closed:
+                        self._idle.append(worker)
+                    yield from self._advance(self._busy.pop(worker), outcome)
+        finally:
+            self._abandon()
+
+    def _advance(self, task: Task[T], outcome: Any) -> Iterator[T]:
+        try:
+            call = task.send(outcome)
+        except StopIteration as end:
+            yield end.value
+        else:
+            worker = self._free_worker()
+            self._busy[worker] = task
+            worker.send(call)
+
+    def _free_worker(self) -> Worker:
+        while self._idle:
+            if (worker := self._idle.pop()).process.is_alive():
+                return worker
+            worker.stop()
+        return Worker(self.start, self.memory, [worker.connection for worker in self._busy])
+
+    def _abandon(self) -> None:
+        while self._busy:
+            self._busy.popitem()[0].stop()
+
+
+@contextmanager
+def _without_main() -> Iterator[None]:
+    """A spawned process runs its parent's main script again, which an unguarded script does not expect."""
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
+
+
+def _serve(connection: Connection, inherited: Sequence[Connection], memory: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    for other in inherited:  # or the parent's death would not close this worker's pipe
+        other.close()
+    os.dup2(2, 1)  # standard output belongs to the parent's JSON
+    configure_interpreter()
+    if sys.platform == "linux":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        with suppress(ValueError):  # a lower limit is in force already
+            resource.setrlimit(resource.RLIMIT_DATA, (memory << 20, memory << 20))
+    with suppress(EOFError, ConnectionError):
+        while True:
+            _answer(connection, connection.recv(), memory)
+
+
+def _answer(connection: Connection, call: Call[Any], memory: int) -> None:
+    start = process_time()
+    if HAS_PROCESSOR_TIMER:  # by default SIGPROF ends the process, even inside C code
+        signal.setitimer(signal.ITIMER_PROF, call.seconds)
+    try:
+        connection.send((call.function(), process_time() - start))
+        return
+    except MemoryError:
+        failure = Failure(f"needed more than {memory} MB of memory")
+    except RecursionError:
+        failure = Failure("met an expression that is nested too deeply")
+    except Exception as error:
+        failure = Failure(f"met an internal error ({type(error).__name__}: {error!s:.200})", traceback.format_exc())
+    connection.send((failure, process_time() - start))

@@ -1,0 +1,63 @@
+"""Results as the one object that `--json` prints."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from verify.engine.results import Certified, Result, Undecided
+from verify.numeric.results import GridReport, Side
+from verify.report.phrases import formula, point_text, witness_text
+
+SCHEMA = 1
+
+
+def results_json(results: Sequence[Result], digits: int | None) -> dict[str, Any]:
+    return {"schema": SCHEMA, "claims": [result_json(result, digits) for result in results]}
+
+
+def result_json(result: Result, digits: int | None) -> dict[str, Any]:
+    evidence, grid = result.evidence, result.grid
+    certified = evidence if isinstance(evidence, Certified) else None
+    suspect = evidence.suspect if isinstance(evidence, Undecided) else None
+    family_start = certified.threshold if certified and result.witness is not None else None
+    return {
+        "id": result.claim.id,
+        "verdict": result.verdict,
+        "witness": witness_text(result),
+        "threshold": None if result.threshold is None else formula(result.threshold),
+        "points": grid.points if grid else 0,
+        "digits": grid.digits if grid else digits,
+        "seconds": round(result.seconds, 3),
+        "source": result.claim.source,
+        "expect": result.claim.expect,
+        "as_expected": result.as_expected,
+        "reason": evidence.reason if isinstance(evidence, Undecided) else None,
+        "sides": _sides(certified.sides if certified else ()),
+        "family_from": None if family_start is None else formula(family_start),
+        "suspect": suspect and {"point": point_text(suspect.point), "sides": _sides(suspect.sides)},
+        "stuck": result.stuck
+        and {"hypotheses": list(map(formula, result.stuck.hypotheses)), "goal": formula(result.stuck.conclusion)},
+        "lemmas": list(certified.lemmas) if certified else [],
+        "replayed": bool(certified and certified.replayed),
+        "grid": grid and _grid(grid, result.scope),
+        "faults": list(result.faults),
+    }
+
+
+def _sides(sides: Sequence[Side]) -> list[dict[str, object]]:
+    return [{"relation": s.relation.op, "left": s.left, "right": s.right, "holds": s.holds} for s in sides]
+
+
+def _grid(grid: GridReport, scope: str) -> dict[str, object]:
+    tightest = grid.tightest
+    return {
+        "outcome": grid.outcome,
+        "scope": scope or None,
+        "libraries": dict(grid.libraries),
+        "skipped": dict(grid.skipped),
+        "ranges": dict(grid.ranges),
+        "tightest": tightest and point_text({x.name: value for x, value in tightest.point.items()}),
+        "margin": tightest and tightest.margin,
+        "estimated": grid.estimated,
+        "complete": grid.complete,
+        "observed_threshold": grid.threshold,
+    }

@@ -1,0 +1,78 @@
+"""Results on a terminal: a row for each claim, and a closing summary. Users' text is never read as markup."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import get_args
+
+from rich.cells import cell_len, set_cell_size
+from rich.text import Text
+
+from verify.claims.model import ClaimFile, Verdict
+from verify.engine.results import Result
+from verify.report.phrases import counted, headline, shortened, visible
+
+STYLES: dict[Verdict, str] = {
+    "proved": "green",
+    "refuted": "bold red",
+    "undefined": "red",
+    "vacuous": "magenta",
+    "checked": "cyan",
+    "undecided": "yellow",
+}
+_ID_WIDTH, _SOURCE_WIDTH, _EVIDENCE_WIDTH = 36, 28, 400
+
+
+def table(files: Sequence[ClaimFile], results: Sequence[Result], width: int) -> Iterator[Text]:
+    """Under each file's title, its claims in their order. Evidence that does not fit in `width` goes below its row."""
+    by_id = {result.claim.id: result for result in results}
+    for file in files:
+        if rows := [by_id[claim.id] for claim in file.claims if claim.id in by_id]:
+            yield Text(visible(file.title or file.path), "bold")
+            id_width = min(_ID_WIDTH, max(cell_len(row.claim.id) for row in rows))
+            source_width = min(_SOURCE_WIDTH, max(cell_len(visible(row.claim.source)) for row in rows))
+            for row in rows:
+                yield from _row(row, id_width, source_width, width)
+            yield Text()
+
+
+def _row(result: Result, id_width: int, source_width: int, width: int) -> Iterator[Text]:
+    claim = result.claim
+    line = Text.assemble("  ", (f"{result.verdict:<9}", STYLES[result.verdict]), "  ", visible(claim.id))
+    line.pad_right(max(0, id_width - cell_len(claim.id)))
+    if source_width:
+        line.append("  " + set_cell_size(shortened(visible(claim.source), source_width), source_width), "dim")
+    if claim.expect and not result.as_expected:
+        line.append(f"  expected {claim.expect}", "bold red")
+    evidence = visible(shortened(headline(result), _EVIDENCE_WIDTH))
+    fits = line.cell_len + 2 + len(evidence) <= width
+    line.append(f"  {evidence}" if fits else "")
+    line.rstrip()
+    yield line
+    if evidence and not fits:
+        yield Text(" " * 13 + evidence)
+
+
+def summary(results: Sequence[Result]) -> Iterator[Text]:
+    """It says how many statements are false, so that exit status 0 is not read as "the paper is right"."""
+    counts = Counter(result.verdict for result in results)
+    tally = [Text(f"{counts[verdict]:,} {verdict}", STYLES[verdict]) for verdict in get_args(Verdict) if counts[verdict]]
+    yield Text.assemble(counted(len(results), "claim"), ": " * bool(tally), Text(", ").join(tally), ".")
+    if false := counts["refuted"]:
+        yield Text(f"{counted(false, 'statement')} {'is' if false == 1 else 'are'} false.", "bold red")
+    if undefined := counts["undefined"]:
+        yield Text(f"{counted(undefined, 'statement')} {'has' if undefined == 1 else 'have'} no value somewhere.", "red")
+    if counts["checked"]:
+        yield Text("`checked` is not a proof: it says that the statement held at the points tried.")
+
+
+def expectations(results: Sequence[Result]) -> Iterator[Text]:
+    if missed := [visible(result.claim.id) for result in results if not result.as_expected]:
+        yield Text(f"Not as expected ({len(missed):,}): {shortened(', '.join(missed), _EVIDENCE_WIDTH)}", "bold")
+    elif any(result.verdict not in ("proved", "checked") for result in results):
+        yield Text("Each verdict is the one that its file expects, which does not make each statement true.")
+
+
+def faults(results: Sequence[Result]) -> Iterator[Text]:
+    for result in results:
+        for fault in result.faults:
+            yield Text(visible(f'FAULT in verify-claims itself, on claim "{result.claim.id}": {fault}'), "bold red")
