@@ -172,10 +172,10 @@ def _serve(connection: Connection, inherited: Sequence[Connection], memory: int)
 
 def _answer(connection: Connection, call: Call[Any], memory: int) -> None:
     start = process_time()
-    if HAS_PROCESSOR_TIMER:  # by default SIGPROF ends the process, even inside C code
-        signal.setitimer(signal.ITIMER_PROF, call.seconds)
     try:
-        connection.send((call.function(), process_time() - start))
+        with _killed_after(call.seconds):
+            value = call.function()
+        connection.send((value, process_time() - start))
         return
     except MemoryError:
         failure = Failure(f"needed more than {memory} MB of memory")
@@ -184,3 +184,15 @@ def _answer(connection: Connection, call: Call[Any], memory: int) -> None:
     except Exception as error:
         failure = Failure(f"met an internal error ({type(error).__name__}: {error!s:.200})", traceback.format_exc())
     connection.send((failure, process_time() - start))
+
+
+@contextmanager
+def _killed_after(seconds: float) -> Iterator[None]:
+    """Of processor time. By default SIGPROF ends the process, even inside C code."""
+    if HAS_PROCESSOR_TIMER:
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        yield
+    finally:
+        if HAS_PROCESSOR_TIMER:
+            signal.setitimer(signal.ITIMER_PROF, 0)
