@@ -2,10 +2,11 @@
 
 import shlex
 import sys
-from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from pathlib import Path
 
+from verify import __version__
 from verify.engine.settings import DIGITS, MEMORY_MB, POINTS, SECONDS
 
 PROGRAM = "verify-claims"
@@ -27,14 +28,6 @@ exit status:
 """
 
 
-class _Version(Action):
-    def __call__(self, parser: ArgumentParser, *_: object, **__: object) -> None:
-        from importlib.metadata import version  # slow to import
-
-        print(PROGRAM, version(PROGRAM))
-        parser.exit()
-
-
 def parse_call(arguments: Sequence[str]) -> Namespace:
     """With no command, the call is `check`."""
     parser = ArgumentParser(
@@ -43,7 +36,7 @@ def parse_call(arguments: Sequence[str]) -> Namespace:
         epilog=_EXAMPLES,
         formatter_class=RawDescriptionHelpFormatter,
     )
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND")
 
     def command(name: str, purpose: str, example: str) -> ArgumentParser:
