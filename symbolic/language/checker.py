@@ -179,7 +179,8 @@ class Checker:
     def _arithmetic(self, node: Node, scope: Scope) -> Expr:
         ops = ["add", *(_OPERATIONS[sign] for sign in node.label.split() or "^")]
         terms = list(zip(ops, [self.term(child, scope) for child in node.children], strict=True))
-        while node.kind == "sum" and len(terms) > 3 * _RUN_OF_TERMS:
+        is_long = node.kind == "sum" and len(terms) > 3 * _RUN_OF_TERMS
+        while is_long and len(terms) > _RUN_OF_TERMS:
             terms = [("add", _fold(terms[i : i + _RUN_OF_TERMS])) for i in range(0, len(terms), _RUN_OF_TERMS)]
         return _fold(terms)
 

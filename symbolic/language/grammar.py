@@ -15,7 +15,7 @@ from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 from symbolic.language import limits
 from symbolic.language.syntax import LanguageError, Node, Source, Span
 
-_LETTER = "A-Za-z_Α-Ωα-ωϑϕϖϱϵϰµℓ"
+_LETTER = "A-Za-z_Α-Ωα-ωϑϕϖϱϵϰµℓℎ\U0001d434-\U0001d467\U0001d6fc-\U0001d714"  # the last: italics, as copied from a PDF
 _GRAMMAR = rf"""
 items: item (_COMMA item)*
 ?item: iff | iff (ARROW | EQUALS) iff -> binary
@@ -112,7 +112,7 @@ def read(source: Source, start: int = 0, end: int | None = None) -> tuple[Node, 
 def read_one(source: Source, start: int = 0, end: int | None = None) -> Node:
     first, *others = read(source, start, end)
     if others:
-        advice = "join statements with `and`; write decimals with a point, and no commas in numbers"
+        advice = "give each formula its own string, or join statements with `and`; a decimal takes a point"
         raise LanguageError("one formula was expected, but a comma starts another", others[0].span, advice)
     return first
 

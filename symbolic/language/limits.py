@@ -9,7 +9,7 @@ DIGITS = 10_000
 """Digits of a number as typed, counting the zeros that its exponent stands for."""
 EXPANDED_SIZE = 10**9
 """Operations in one formula, were every definition written out in full."""
-EXPANSION_STEPS = 300_000
+EXPANSION_STEPS = 100_000
 """Operations read while expanding the definitions of one claim; a repeated call counts once."""
 MATRIX_SIDE = 1_000
 """Rows or columns of a matrix whose size is a number."""

@@ -58,6 +58,8 @@ def fitted(value: Expr, other: Expr) -> Expr:
     """`value`, where it is added to `other` or set equal to it."""
     if value is ZERO and other.sort == VECTOR:
         return ORIGIN
+    if value.op == "zeros" and value.args[0] is value.args[1] and other.sort.shape and other.sort.shape[1] == 1:
+        return call("zeros", value.args[0], 1)
     if not value.sort.is_number or not other.sort.is_matrix or other.sort.shape is None:
         return value
     if value is ZERO:

@@ -11,7 +11,6 @@ from symbolic.language.operations import RELATION_SIGNS, SIGNS
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import COMPLEX, INT, VECTOR
 from symbolic.language.syntax import Node
-from symbolic.language.traversal import body_at, fresh
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
 
 ELLIPSIS = Node("name", "…")
@@ -132,11 +131,7 @@ class _Writer:
         outside = self.taken
         self.taken = outside | {x.name for x in expr.variables}
         x, point = expr.variables[0], expr.args[0] if expr.args else None
-        if expr.op == "diff" and isinstance(point, Var) and point.name != x.name and point not in expr.body.free:
-            x = fresh(point.name, expr.body.free - {x})
-            body = self.node(body_at(expr, x), depth)
-        else:
-            body = self.node(expr.body, depth)
+        body = self.node(expr.body, depth)
         self.taken = outside
         if expr.op == "diff" and point is not None:
             at_itself = isinstance(point, Var) and point.name == x.name

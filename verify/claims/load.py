@@ -143,7 +143,7 @@ class _Loader:
             self.problems.append(Problem(locator.file, message, "split it into several"))
             return None
         try:
-            return tomllib.loads(locator.text)
+            return tomllib.loads(locator.text, parse_float=str)  # so that `id = 3.10` keeps its digits
         except (ValueError, RecursionError) as error:
             message = "its brackets are nested too deeply" if isinstance(error, RecursionError) else str(error)
             reason, _, where = message.partition(" (at ")
@@ -180,7 +180,7 @@ class _Loader:
         return tuple(self.files)
 
     def _check_lemmas(self) -> None:
-        """Each id that a claim names exists, and the claims that `proof` uses never lead back to it."""
+        """The claims that a `proof` uses exist, and never lead back to it."""
         lemmas: dict[str, dict[str, Source]] = {}
         for name, entry in self.entries.items():
             if entry.claim is None:
@@ -190,8 +190,6 @@ class _Loader:
             lemmas[name] = {hint.name: source for hint, source in used}
             for hint, source in used:
                 self._check_use(name, hint.name, hint.values, source)
-            for source in (*entry.table.sources("uses"), *entry.table.sources("corrects")):
-                self._check_use(name, source.text, (), source)
         try:
             TopologicalSorter(lemmas).prepare()
         except CycleError as error:

@@ -30,6 +30,7 @@ class StepReader:
         proposition = reading.proposition()
         self._variables = {each.variable.name: each.variable for each in proposition.declarations}
         self._is_eventual = proposition.eventually is not None
+        self._checker.reserve(FAMILY_INDEX.name)
 
     def step(self, source: Source) -> Hint:
         text = source.text

@@ -62,12 +62,16 @@ class Table:
         return parsed
 
     def formulas(self, key: str) -> list[Node]:
-        return [node for items in self.items(key) for node in items]
+        """One formula for each string: with commas, `0 < x, y < 1` would have two readings."""
+        return [node for source in self.sources(key) if (node := self._parsed(source))]
 
     def formula(self, key: str) -> Node | None:
-        if source := self.source(key):
-            with collecting(self.errors):
-                return read_one(without_latex(source))
+        source = self.source(key)
+        return self._parsed(source) if source else None
+
+    def _parsed(self, source: Source) -> Node | None:
+        with collecting(self.errors):
+            return read_one(without_latex(source))
         return None
 
     def tables(self, key: str) -> list[tuple[Mapping[str, object], Place]]:
