@@ -16,6 +16,7 @@ Applications
     value(f, x) grad(f, x) member(f, class)
     at(sequence, index) table(default, index, value, …), and the parts of a run (see `runs`)
     finite(B) rises(B) falls(B)         about a binder B: it has a finite value; the limit B is oo; it is -oo
+    spline paraboloid interpolant       explicit functions, with their parts above, below, sample (see `explicit`)
 Domains
     [] [) (] () with two ends · set(…) · whole (all of the variable's sort) · minimisers(f) · a function class (m, L)
 Binders, with their `args`
@@ -78,6 +79,7 @@ _FIXED: dict[str, tuple[tuple[Sort, ...], Sort]] = {
     "member": ((FUNCTION, DOMAIN), BOOL),
     "value": ((FUNCTION, VECTOR), REAL),
     "grad": ((FUNCTION, VECTOR), VECTOR),
+    **dict.fromkeys(("above", "below"), ((REAL, REAL), STRUCTURE)),
 }
 
 
@@ -199,6 +201,15 @@ def _other_sort(op: str, args: Sequence[Expr], sorts: list[Sort]) -> Sort | None
             sort = widest(REAL, *sorts) if all(sort.is_number for sort in sorts) else default.sort
             if not sort.sequence and all(value.sort.within(sort) for value in pairs[1::2]):
                 return sort.sequences
+        case "spline", [s, c, a, *knots] if all(knot.op in ("above", "below") for knot in knots):
+            return FUNCTION if s.sort.is_real and c.sort.is_real and a.sort.is_real else None
+        case "paraboloid", [s, c, diagonal] if s.op == diagonal.op == "column" and s.sort == diagonal.sort:
+            return FUNCTION if s.sort.kind == "real" and c.sort.is_real else None
+        case "sample", [x, g, v] if v.sort.is_real:
+            columns = x.op == g.op == "column" and x.sort == g.sort and x.sort.kind == "real"
+            return STRUCTURE if columns or (x.sort.is_real and g.sort.is_real) else None
+        case "interpolant", [first, *_] if all(sample.op == "sample" for sample in args):
+            return FUNCTION if all(sample.args[0].sort.shape == first.args[0].sort.shape for sample in args) else None
         case "start", [index, _] if _is_integer_numeral(index):
             return STRUCTURE
         case "step", [offset, value] if _is_integer_numeral(offset) and value.op == "sequence":

@@ -9,6 +9,7 @@ from symbolic.language.traversal import substitute
 from symbolic.language.tree import Expr, Var
 from verify.claims.model import FAMILY_INDEX, Proposition
 from verify.kernel.goal import Rejected, require
+from verify.kernel.instance import instance_at
 from verify.kernel.meaning import defined, fails, holds, is_exact
 
 Decided = Literal["proved", "refuted", "undefined", "vacuous"]
@@ -26,13 +27,18 @@ def obligation(proposition: Proposition, verdict: Decided, witness: Mapping[str,
         if threshold is None or proposition.eventually is None:
             return everywhere(proposition, conclusion)
         return all_of(defined(threshold), everywhere(proposition, conclusion, le(threshold, proposition.eventually)))
-    values = _values(proposition, witness)
+    for value in witness.values():
+        written_out = value.free <= ({FAMILY_INDEX} if proposition.eventually else set()) and "run" not in value.ops
+        require(written_out, "a witness is written out in numbers")
+        require(verdict == "refuted" or value.op != "interpolant", "an interpolant cannot show that a value is lacking")
+    proposition, numbers = instance_at(proposition, witness)
+    values = _values(proposition, numbers)
     statement = substitute(proposition.statement, values)
     require(
         verdict == "refuted" or is_exact(statement), "an infinite value inside a bound or a binder is not supported"
     )
     at_witness = all_of(
-        *map(defined, values.values()),
+        *map(defined, witness.values()),
         *(_lies_in(values[d.variable], substitute(d.domain, values)) for d in proposition.declarations),
         *(holds(substitute(assumption, values)) for assumption in proposition.assumptions),
         fails(statement) if verdict == "refuted" else negate(defined(statement)),
@@ -63,7 +69,4 @@ def _values(proposition: Proposition, witness: Mapping[str, Expr]) -> dict[Var, 
     variables = [declaration.variable for declaration in proposition.declarations]
     if sorted(witness) != sorted(x.name for x in variables):
         raise Rejected("the witness does not give exactly the claim's variables")
-    allowed = {FAMILY_INDEX} if proposition.eventually else set()
-    for value in witness.values():
-        require(value.free <= allowed and "run" not in value.ops, "a witness is written out in numbers")
     return {x: witness[x.name] for x in variables}

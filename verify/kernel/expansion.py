@@ -1,0 +1,129 @@
+"""Inner-product algebra: vectors as linear forms, and inner products as quadratic forms, in opaque vector atoms.
+
+Each vector atom is a generator of the ring. A vector has degree 1 in these generators and a coefficient has degree 0,
+so in a `form` the monomial u·v stands for ⟨u, v⟩ and for nothing else. A form whose coefficients all vanish is therefore
+zero in every dimension. Two atoms are one where they apply one operation to equal arguments, and a term of a run at a
+numeral is what its line says. All this holds wherever the ring's `divisors` are not zero.
+"""
+
+from collections.abc import Hashable, Iterable
+from functools import lru_cache
+from math import ceil, floor
+from typing import cast
+
+from symbolic.language.build import ORIGIN, total
+from symbolic.language.dependencies import well_founded
+from symbolic.language.runs import recurrence_of
+from symbolic.language.sorts import VECTOR
+from symbolic.language.traversal import body_at, canonical
+from symbolic.language.tree import App, Bind, Expr, Num
+from verify.kernel.goal import require
+from verify.kernel.numerals import rational_value
+from verify.kernel.polynomials import Quotient, Ring, operands, quotient_product, quotient_sum
+
+MAX_NODES = 20_000
+MAX_SUMMANDS = 256
+
+
+@lru_cache(maxsize=1 << 12)
+def written_out(term: Expr) -> Expr | None:
+    """The line that gives a term of a run at a numeral, or a short sum term by term."""
+    match term:
+        case App("at", (App("component", (run, _)) as x, index)) if (n := rational_value(index)) is not None:
+            if n.q == 1 and well_founded(cast(Bind, run)):
+                return recurrence_of(x).line(int(n.p)) if isinstance(index, Num) else App("at", (x, Num(n)))
+        case Bind("sum", _, (domain,)):
+            low, high = map(rational_value, domain.args)
+            if low is not None and high is not None and high - low < MAX_SUMMANDS:
+                first = ceil(low) if domain.op[0] == "[" else floor(low) + 1
+                last = floor(high) if domain.op[1] == "]" else ceil(high) - 1
+                parts = [body_at(term, i) for i in range(int(first), int(last) + 1)]
+                return total(parts, ORIGIN) if term.sort == VECTOR else total(parts)
+    return None
+
+
+def reachable(terms: Iterable[Expr]) -> list[Expr]:
+    """The subterms, those of whatever is `written_out` among them, each after its parts."""
+    found: list[Expr] = []
+    seen: set[Expr] = set()
+    stack = [(term, False) for term in reversed(list(terms))]
+    while stack:
+        node, finished = stack.pop()
+        if finished:
+            found.append(node)
+        elif node not in seen:
+            seen.add(node)
+            require(len(seen) <= MAX_NODES, "a run is followed too far")
+            line = written_out(node) if node.op in ("at", "sum") else None
+            stack.append((node, True))
+            stack.extend((part, False) for part in ((line,) if line else reversed(node.args)) if _is_expanded(part))
+    return found
+
+
+def _is_expanded(expr: Expr) -> bool:
+    return expr.sort is VECTOR or expr.sort.is_number or expr.sort == VECTOR
+
+
+class Expansion(Ring):
+    """`quotient` expands a vector, or a number with its inner products left opaque; `form` expands those too.
+
+    Each of the `definitions` is an equation `atom == term`, which is used from left to right in all that follows it.
+    """
+
+    def __init__(self, terms: Iterable[Expr], definitions: Iterable[Expr] = ()) -> None:
+        definitions = list(definitions)
+        nodes = reachable([*(side for equation in definitions for side in equation.args), *terms])
+        super().__init__((), spare=sum(operands(node) is None and not written_out(node) for node in nodes))
+        self._atoms: dict[Hashable, Quotient] = {}
+        self._forms: dict[Expr, Quotient] = {}
+        for equation in definitions:
+            require(equation.op == "eq" and all(map(_is_expanded, equation.args)), "a definition is not an equation")
+            atom, value = equation.args
+            while line := written_out(atom):
+                atom = line
+            self._atoms.setdefault(self._key(atom), self.quotient(value))
+        for node in nodes:  # in order, so that a long run needs no deep recursion
+            if node.op == "grad":
+                self.quotient(node)
+
+    def form(self, expr: Expr) -> Quotient:
+        if expr not in self._forms:
+            self._forms[expr] = self._form(expr)
+        return self._forms[expr]
+
+    def _form(self, expr: Expr) -> Quotient:
+        if expr.ops.isdisjoint(("dot", "norm")):
+            return self.quotient(expr)
+        match expr:
+            case App("dot", (u, v)) if u.sort == VECTOR:
+                return quotient_product(self.quotient(u), self.quotient(v))
+            case App("pow", (App("norm", (u,)), n)) if u.sort == VECTOR and rational_value(n) == 2:
+                return quotient_product(self.quotient(u), self.quotient(u))
+            case App("add" | "sub" | "neg" as op, (*first, b)):
+                top, bottom = self.form(b)
+                last = (top if op == "add" else -top), bottom
+                return quotient_sum(self.form(first[0]), last) if first else last
+            case App("mul", (a, b)):
+                a, b = (b, a) if self.form(b) == self.quotient(b) else (a, b)
+                return quotient_product(self.quotient(a), self.form(b))
+            case App("div", (a, b)):
+                return quotient_product(self.form(a), self.quotient(1 / b))
+        line = written_out(expr)
+        return self.form(line) if line else self.quotient(expr)
+
+    def _quotient(self, expr: Expr) -> Quotient:
+        if operands(expr) is not None:
+            return super()._quotient(expr)
+        if expr is ORIGIN:
+            return 0 * self.one, self.one
+        if line := written_out(expr):
+            return self.quotient(line)
+        if (key := self._key(expr)) not in self._atoms:
+            self._atoms[key] = self.generators[len(self.atoms)], self.one
+            self.atoms.append(expr)
+        return self._atoms[key]
+
+    def _key(self, atom: Expr) -> Hashable:
+        if not isinstance(atom, App):
+            return canonical(atom)
+        return atom.op, *(str(self.quotient(arg)) if _is_expanded(arg) else canonical(arg) for arg in atom.args)

@@ -1,0 +1,122 @@
+"""Inequalities between inner products and function values, in every dimension.
+
+`member(f, class(m, L))` says that 0 <= m <= L, that f has a minimiser, and that f − m‖·‖²/2 and L‖·‖²/2 − f are convex;
+for the class `quadratic`, also that f is a quadratic.
+
+Reference: Taylor, Hendrickx and Glineur, Smooth strongly convex interpolation and exact worst-case performance of
+first-order methods, Mathematical Programming 161 (2017), Theorem 4.
+"""
+
+from flint import fmpq_mat
+
+from symbolic.language.build import all_of, call, le, ne, total
+from symbolic.language.sorts import VECTOR
+from symbolic.language.tree import Expr
+from verify.kernel.expansion import Expansion
+from verify.kernel.goal import Goal, Subgoals, require, rule
+from verify.kernel.polynomials import Quotient, quotient_product, quotient_sum
+from verify.kernel.rules.arithmetic import POSITIVE, SLACK_SIGNS, sign_reader, slack
+
+Weighted = tuple[Expr, Expr]
+"""A weight, and a comparison."""
+Pair = tuple[Expr, Expr, Expr, Expr]
+"""A weight, a hypothesis `member(f, class)`, and two points."""
+Square = tuple[Expr, tuple[Expr, ...], Expr]
+"""A weight, vectors b, and a matrix Q written out by rows: the weight times the sum of Q[i, j]·⟨b[i], b[j]⟩."""
+
+
+def squared(u: Expr) -> Expr:
+    return call("norm", u) ** 2
+
+
+def interpolation(membership: Expr, x: Expr, y: Expr) -> Expr:
+    """Co-coercivity of f − m‖·‖²/2 between two points, times L − m. Where m = L, both of its sides are 0."""
+    require(membership.op == "member" and len(membership.args[1].args) == 2, "this is not a membership of a class")
+    f, (m, L) = membership.args[0], membership.args[1].args
+    d, slope = x - y, call("grad", f, y)
+    gap, turn = call("value", f, x) - call("value", f, y) - call("dot", slope, d), call("grad", f, x) - slope
+    if m.rational != 0:
+        gap, turn = gap - m / 2 * squared(d), turn - m * d
+    return le(squared(turn) / 2, (L - m) * gap)
+
+
+def weighted_slack(weight: Expr, premise: Expr) -> Expr:
+    """An equation u == v of vectors has a vector w for its weight, and gives ⟨w, u − v⟩; u != v gives ‖u − v‖²."""
+    if premise.op in ("eq", "ne") and premise.args[0].sort == VECTOR:
+        gap = premise.args[0] - premise.args[1]
+        return call("dot", weight, gap) if premise.op == "eq" else weight * squared(gap)
+    require(premise.op != "ne" and slack(premise).sort.is_real, "a premise is not an order or equation of real numbers")
+    return weight * slack(premise)
+
+
+@rule
+def gram(
+    goal: Goal,
+    definitions: tuple[Expr, ...],
+    signs: tuple[Expr, ...],
+    weighted: tuple[Weighted, ...],
+    pairs: tuple[Pair, ...],
+    squares: tuple[Square, ...],
+) -> Subgoals:
+    """Non-negative terms, one of them positive, cannot add up to zero; so the hypotheses are contradictory.
+
+    The terms are weighted slacks of premises and of interpolation inequalities, and semidefinite forms in vectors. The
+    sign of a weight is read from its shape and from the comparisons `signs`; an equation may have any weight. The sum
+    is expanded with the help of `definitions` (see `Expansion`).
+    """
+    premises = [*weighted, *((weight, interpolation(membership, x, y)) for weight, membership, x, y in pairs)]
+    sign = sign_reader(signs)
+    weights = [*(weight for weight, premise in premises if premise.op != "eq"), *(weight for weight, _, _ in squares)]
+    require(all(w.sort.is_real and sign(w) <= SLACK_SIGNS["le"] for w in weights), "a weight may be negative")
+    require(any(p.op in ("lt", "ne") and sign(w) == POSITIVE for w, p in weighted), "no term is surely positive")
+    linear = total(weighted_slack(weight, premise) for weight, premise in premises)
+    ring = Expansion([linear, *(term for weight, basis, Q in squares for term in (weight, *basis, *_irrational(Q)))], definitions)
+    result = ring.form(linear)
+    for weight, basis, Q in squares:
+        result = quotient_sum(result, quotient_product(ring.quotient(weight), _quadratic_form(ring, basis, Q)))
+    require(result[0].is_zero(), "the terms do not add up to zero")
+    return goal.needs(
+        *definitions,
+        *signs,
+        *(premise for _, premise in weighted),
+        *(membership for _, membership, _, _ in pairs),
+        *(_semidefinite(Q) for _, _, Q in squares),
+        *(ne(d, 0) for d in ring.divisors if 0 in sign(d)),
+    )
+
+
+def _irrational(Q: Expr) -> list[Expr]:
+    require(Q.op == "rows" and all(row.op == "column" for row in Q.args), "a matrix is not written out")
+    return [entry for row in Q.args for entry in row.args if entry.rational is None]
+
+
+def _quadratic_form(ring: Expansion, basis: tuple[Expr, ...], Q: Expr) -> Quotient:
+    require(Q.sort.shape == (len(basis), len(basis)) and all(b.sort == VECTOR for b in basis), "a form is misshapen")
+    common = ring.one
+    for _, bottom in map(ring.quotient, basis):
+        common *= bottom / bottom.gcd(common)
+    tops = [top * (common / bottom) for top, bottom in map(ring.quotient, basis)]
+    result = 0 * ring.one, ring.one
+    for left, row in zip(tops, Q.args, strict=True):
+        entries = list(zip(row.args, tops, strict=True))
+        right = sum((top * q for entry, top in entries if (q := entry.rational)), 0 * ring.one), ring.one
+        for entry, top in entries:
+            if entry.rational is None:
+                right = quotient_sum(right, quotient_product(ring.quotient(entry), (top, ring.one)))
+        result = quotient_sum(result, (left * right[0], right[1]))
+    return result[0], result[1] * common**2
+
+
+def _semidefinite(Q: Expr) -> Expr:
+    """What is left to prove, for Q to be symmetric and semidefinite."""
+    rows = [row.args for row in Q.args]
+    require(Q.sort.kind == "real" and rows == list(zip(*rows, strict=True)), "a matrix is not real and symmetric")
+    if _irrational(Q):
+        return call("psd", Q)
+    require(is_semidefinite(fmpq_mat([[entry.rational for entry in row] for row in rows])), "a form is indefinite")
+    return all_of()
+
+
+def is_semidefinite(Q: fmpq_mat) -> bool:
+    """For a symmetric Q the roots of det(z + Q) are real, and none is positive just if no coefficient is negative."""
+    return all(c >= 0 for c in (-Q.numer_denom()[0]).charpoly().coeffs())

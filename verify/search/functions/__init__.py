@@ -1,0 +1,1 @@
+"""Claims over function classes and vectors of every dimension."""
