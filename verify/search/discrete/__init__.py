@@ -1,0 +1,1 @@
+"""Induction: integer exponents, sums, products, series, runs and powers of a matrix."""

@@ -1,0 +1,220 @@
+"""Powers with an integer exponent, of a base that may be zero, negative or complex.
+
+Each is written through a few *anchors* a^n: a^(2t + 1) = a·(a^t)², (ab)^t = a^t·b^t and |a^t| = |a|^t. If a base may
+vanish, no negative exponent may appear, so the anchor has the least exponent that occurs: a^(t - 1), not a^t/a.
+"""
+
+from collections.abc import Iterator
+from itertools import permutations
+from math import gcd
+
+from symbolic.language.build import all_of, call, le, lt, ne
+from symbolic.language.sorts import COMPLEX, INT
+from symbolic.language.tree import ONE, ZERO, App, Expr, Num
+from verify.kernel.numerals import rational_value
+from verify.search.attempt import Attempt
+from verify.search.discrete.forms import Affine, Direction, affine, is_power, primes, vanishes
+from verify.search.discrete.steps import identity, occurring, repeatedly, replace_by_fact
+
+MINUS_ONE = Num(-1)
+MOST_POWERS = 8
+
+
+def normalise_powers(at: Attempt) -> Attempt:
+    return repeatedly(at, _size, _exponent, _base, _anchor, _sum_of_exponents)
+
+
+def _powers(at: Attempt) -> list[Expr]:
+    return list(occurring(at, is_power))
+
+
+def _pow(base: Expr, exponent: Expr) -> Expr:
+    return App("pow", (base, exponent))
+
+
+def _size(at: Attempt) -> Attempt:
+    """Move `abs` inside a product that holds a power."""
+    for node in occurring(at, lambda node: node.op == "abs" and any(map(is_power, _factors(node.args[0])))):
+        match node.args[0]:
+            case App("mul", (a, b)):
+                return replace_by_fact(at, node, call("abs", a) * call("abs", b), "size-of-product", a, b)
+            case App("pow", (a, n)) if at.shows(le(0, n)) or at.shows(ne(a, 0)):
+                return replace_by_fact(at, node, _pow(call("abs", a), n), "integer-power-size", a, n)
+    return at
+
+
+def _factors(expr: Expr) -> list[Expr]:
+    if expr.op == "mul":
+        return [*_factors(expr.args[0]), *_factors(expr.args[1])]
+    return [expr, *_factors(expr.args[0])] if expr.op == "pow" else [expr]
+
+
+def _exponent(at: Attempt) -> Attempt:
+    for power in _powers(at):
+        exponent = power.args[1]
+        if not affine(exponent).direction:
+            return at.rewrite(exponent, affine(exponent).offset, identity)
+    return at
+
+
+def _base(at: Attempt) -> Attempt:
+    """Write a base through simpler ones that occur, if it is a product of their powers."""
+    powers = _powers(at)
+    bases = sorted(dict.fromkeys(power.args[0] for power in powers), key=_complexity)
+    for power in powers:
+        a, n = power.args
+        if a is ONE:
+            return replace_by_fact(at, power, ONE, "integer-power-of-one", n)
+        if a is ZERO and at.shows(le(1, n)):
+            return replace_by_fact(at, power, ZERO, "integer-power-of-zero", n)
+        if a is ZERO or a is MINUS_ONE:
+            continue
+        for b in (ZERO, ONE, MINUS_ONE, *bases[: bases.index(a)]):
+            if vanishes(a - b):
+                return at.rewrite(a, b, identity)
+        if a.op == "abs" and a.args[0].sort != COMPLEX and at.shows(le(0, a.args[0])):
+            return at.rewrite(a, a.args[0])
+        if (split := _split(a, bases)) and (at.shows(le(0, n)) or at.shows(ne(split[0], 0), ne(split[1], 0))):
+            return _product(at, power, *split)
+    return at
+
+
+def _complexity(base: Expr) -> tuple[int, int]:
+    return (0, 0) if vanishes(base) else (sum(abs(n) + (n < 0) for _, n in primes(base)), base.size)
+
+
+def _split(a: Expr, bases: list[Expr]) -> tuple[Expr, Expr] | None:
+    """a as b·c, where b is another base or its reciprocal and c is simpler than a, or b is a shared prime."""
+    others = [b for b in bases if b is not a and not vanishes(b)]
+    known = (ONE, MINUS_ONE, *bases[: bases.index(a)])
+    for b in (b for b in others if b in known):
+        if vanishes(a * b - 1):
+            return a, b
+        for c in (*known, *(b**j for j in (2, 3)), *(1 / b**j for j in (2, 3)), *(1 / c for c in known if not vanishes(c))):
+            if vanishes(a - b * c):
+                return b, c
+    if rational_value(a) is not None:
+        shared = {p for b in others if rational_value(b) is not None for p, _ in primes(b)}
+        for p, n in primes(a):
+            if p in shared and (b := p if n > 0 else 1 / p) is not Num(rational_value(a) or 0):
+                return b, Num(rational_value(a / b) or 0)
+    return None
+
+
+def _product(at: Attempt, power: Expr, b: Expr, c: Expr) -> Attempt:
+    a, n = power.args
+    if b is a:  # a·c = 1
+        at = at.have(ne(c, 0)).fact("integer-power-nonzero", c, n).fact("integer-power-of-one", n)
+        return at.fact("integer-power-of-product", a, c, ONE, n).rewrite(power, 1 / _pow(c, n))
+    return replace_by_fact(at, power, _pow(b, n) * _pow(c, n), "integer-power-of-product", b, c, a, n)
+
+
+def _primitive(exponent: Expr) -> tuple[Direction, int, int]:
+    """The exponent as c·direction + offset, with c > 0."""
+    direction, offset = affine(exponent)
+    c = gcd(*(n for _, n in direction))
+    return tuple((x, n // c) for x, n in direction), c, offset
+
+
+def _anchor(at: Attempt) -> Attempt:
+    powers = _powers(at)
+    fragile = [power for power in powers if not at.shows(ne(power.args[0], 0))]
+    for power in powers:
+        a, exponent = power.args
+        direction, c, offset = _primitive(exponent)
+        lowest = [d // m for e, m, d in (_primitive(p.args[1]) for p in fragile) if e == direction]
+        if lowest:
+            n = Affine(direction, min(lowest)).term
+            if power in fragile and not at.shows(le(0, n)):
+                n = Affine(direction, offset // c).term
+                if not at.shows(le(0, n)):
+                    continue
+        else:
+            n, c = affine(exponent).direction[0]
+        if exponent is n:
+            continue
+        rest = affine(exponent - c * n).term
+        if a is MINUS_ONE and c not in (0, 1):
+            at = at.fact("integer-power-of-minus-one", n)
+        return _sum(at, power, n, c, rest)
+    return at
+
+
+def _sum(at: Attempt, power: Expr, n: Expr, c: int, rest: Expr) -> Attempt:
+    a, exponent = power.args
+    new = a**rest * _pow(a, n) ** c
+    return replace_by_fact(at, power, new, "integer-power-of-sum", a, exponent, c, n, rest)
+
+
+def _sum_of_exponents(at: Attempt) -> Attempt:
+    """With anchors at i and at t - 1 - i, a^t is a·a^i·a^(t - 1 - i)."""
+    powers = _powers(at)
+    exponents = list(dict.fromkeys(power.args[1] for power in powers))
+    for m, n in permutations(exponents, 2):
+        if len(affine(n).direction) > 1 and any(c < 0 for _, c in affine(n).direction):
+            for power in powers:
+                rest = affine(power.args[1] - m - n)
+                if not rest.direction and at.shows(le(0, m), le(0, n), le(0, n + rest.offset)):
+                    return _sum(at, power, m, 1, affine(n + rest.offset).term)
+    return at
+
+
+def bound_powers(at: Attempt) -> Attempt:
+    """Add the sign of each real power, how it compares with 1, and how it compares with the others."""
+    powers = [power for power in _powers(at) if power.sort.is_real][:MOST_POWERS]
+    for power in _powers(at):
+        if not power.sort.is_real and at.shows(ne(power.args[0], 0)):
+            at = at.fact("integer-power-nonzero", *power.args)
+    for power in powers:
+        for options in _bounds(power):
+            at = _first_that_applies(at, options)
+    for low, high in permutations(powers, 2):
+        (a, m), (b, n) = low.args, high.args
+        if m is n:
+            at = _first_that_applies(at, _by_base(a, b, n))
+        elif a is b:
+            shrinks = all_of(le(0, a), le(a, 1), le(0, m), le(m, n)), "integer-power-shrinks", (a, m, n)
+            at = _first_that_applies(at, [shrinks, (all_of(le(1, a), le(m, n)), "integer-power-grows", (a, m, n))])
+    return at
+
+
+Option = tuple[Expr, str, tuple[Expr, ...]]
+"""A condition, and the fact that it allows at these values."""
+
+
+def _bounds(power: Expr) -> Iterator[list[Option]]:
+    a, n = power.args
+    if a is MINUS_ONE:
+        yield [(all_of(), "integer-power-of-minus-one", (n,))]
+        return
+    yield [
+        (lt(0, a), "integer-power-positive", (a, n)),
+        (all_of(le(0, a), le(0, n)), "integer-power-nonnegative", (a, n)),
+        (ne(a, 0), "integer-power-nonzero", (a, n)),
+    ]
+    yield [
+        *((all_of(le(0, a), le(a, 1), le(m, n)), "integer-power-shrinks", (a, m, n)) for m in (ONE, ZERO)),
+        *((all_of(le(1, a), le(m, n)), "integer-power-grows", (a, m, n)) for m in (ONE, ZERO)),
+        (all_of(le(-1, a), le(a, 1), le(0, n)), "integer-power-within-one", (a, n)),
+    ]
+
+
+def _by_base(a: Expr, b: Expr, n: Expr) -> list[Option]:
+    return [
+        (all_of(le(0, a), lt(a, b), le(1, n)), "integer-power-by-base-strictly", (a, b, n)),
+        (all_of(le(0, a), le(a, b), le(0, n)), "power-rises-with-base", (a, b, n)),
+        (all_of(le(-b, a), le(a, b), le(0, n)), "integer-power-by-size", (a, b, n)),
+    ]
+
+
+def _first_that_applies(at: Attempt, options: list[Option]) -> Attempt:
+    return next((at.fact(name, *values) for condition, name, values in options if at.shows(condition)), at)
+
+
+def bernoulli(at: Attempt) -> Attempt:
+    """Add the tangent bounds 1 + n(a - 1) <= a^n <= 1/(1 + n(1 - a))."""
+    for power in _powers(at)[:MOST_POWERS]:
+        a, n = power.args
+        if power.sort.is_real and n.sort == INT and at.shows(le(0, a), le(0, n)):
+            at = at.fact("integer-power-bernoulli", a, n)
+    return at
