@@ -19,10 +19,19 @@ from symbolic.language.traversal import body_at, canonical
 from symbolic.language.tree import App, Bind, Expr, Num
 from verify.kernel.goal import require
 from verify.kernel.numerals import rational_value
-from verify.kernel.polynomials import Quotient, Ring, operands, quotient_product, quotient_sum
+from verify.kernel.polynomials import Quotient, Ring, _lowest, operands, times
 
 MAX_NODES = 20_000
 MAX_SUMMANDS = 256
+
+
+def quotient_product(p: Quotient, q: Quotient) -> Quotient:
+    return _lowest(times(p[0], q[0]), times(p[1], q[1]))
+
+
+def quotient_sum(p: Quotient, q: Quotient) -> Quotient:
+    (a, b), (c, d) = p, q
+    return _lowest(a + c, b) if b == d else _lowest(times(a, d) + times(c, b), times(b, d))
 
 
 @lru_cache(maxsize=1 << 12)
@@ -38,7 +47,7 @@ def written_out(term: Expr) -> Expr | None:
                 first = ceil(low) if domain.op[0] == "[" else floor(low) + 1
                 last = floor(high) if domain.op[1] == "]" else ceil(high) - 1
                 parts = [body_at(term, i) for i in range(int(first), int(last) + 1)]
-                return total(parts, ORIGIN) if term.sort == VECTOR else total(parts)
+                return total(parts) if parts or term.sort != VECTOR else ORIGIN
     return None
 
 
@@ -61,7 +70,7 @@ def reachable(terms: Iterable[Expr]) -> list[Expr]:
 
 
 def _is_expanded(expr: Expr) -> bool:
-    return expr.sort is VECTOR or expr.sort.is_number or expr.sort == VECTOR
+    return expr.sort.is_number or expr.sort == VECTOR
 
 
 class Expansion(Ring):

@@ -37,7 +37,9 @@ def spectral(goal: Goal, membership: Expr, points: tuple[Var, ...], centre: Var 
             raise Rejected("this is not a membership of a class")
     reader = Separability(f, frozenset(points))
     require(a.sort == c.sort == REAL and reader.is_constant(m) and reader.is_constant(L), "the spectrum is not fixed")
-    require(reader.is_coordinatewise(goal.conclusion) or reader.is_sum(goal.conclusion), "it is not a sum over coordinates")
+    require(
+        reader.is_coordinatewise(goal.conclusion) or reader.is_sum(goal.conclusion), "it is not a sum over coordinates"
+    )
     require(centre is None or centre in points, "the centre does not move with the origin")
     on_the_line = Coordinates(1, {f: call("spline", 0, c, a)})
     at_centre = {on_the_line.variable(centre): ZERO} if centre else {}

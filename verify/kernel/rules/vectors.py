@@ -12,9 +12,9 @@ from flint import fmpq_mat
 from symbolic.language.build import all_of, call, le, ne, total
 from symbolic.language.sorts import VECTOR
 from symbolic.language.tree import Expr
-from verify.kernel.expansion import Expansion
+from verify.kernel.expansion import Expansion, quotient_product, quotient_sum
 from verify.kernel.goal import Goal, Subgoals, require, rule
-from verify.kernel.polynomials import Quotient, quotient_product, quotient_sum
+from verify.kernel.polynomials import Quotient
 from verify.kernel.rules.arithmetic import POSITIVE, SLACK_SIGNS, sign_reader, slack
 
 Weighted = tuple[Expr, Expr]
@@ -70,7 +70,9 @@ def gram(
     require(all(w.sort.is_real and sign(w) <= SLACK_SIGNS["le"] for w in weights), "a weight may be negative")
     require(any(p.op in ("lt", "ne") and sign(w) == POSITIVE for w, p in weighted), "no term is surely positive")
     linear = total(weighted_slack(weight, premise) for weight, premise in premises)
-    ring = Expansion([linear, *(term for weight, basis, Q in squares for term in (weight, *basis, *_irrational(Q)))], definitions)
+    ring = Expansion(
+        [linear, *(term for weight, basis, Q in squares for term in (weight, *basis, *_irrational(Q)))], definitions
+    )
     result = ring.form(linear)
     for weight, basis, Q in squares:
         result = quotient_sum(result, quotient_product(ring.quotient(weight), _quadratic_form(ring, basis, Q)))

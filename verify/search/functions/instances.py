@@ -66,7 +66,9 @@ def families(proposition: Proposition, horizon: int) -> Iterator[Family]:
     if not has_vectors(proposition):
         return
     classes = {d.domain.op for d in proposition.declarations if d.variable.sort == FUNCTION}
-    shapes = (*_QUADRATICS[:2], *(_SPLINES if classes != {"quadratic"} else ()), _QUADRATICS[2]) if classes else _VECTORS
+    shapes = (
+        (*_QUADRATICS[:2], *(_SPLINES if classes != {"quadratic"} else ()), _QUADRATICS[2]) if classes else _VECTORS
+    )
     for shape in shapes:
         try:
             family = _family(proposition, shape)
