@@ -80,6 +80,14 @@ def logarithms(goal: Goal, comparison: Expr, whole: tuple[Expr, ...], forward: b
     return *goal.needs(positive), goal.assuming(positive).showing(premise), goal.assuming(gained)
 
 
+@rule
+def log_of_product(goal: Goal, u: Expr, whole: tuple[Expr, ...]) -> Subgoals:
+    """The logarithm of a product of powers of positive numbers is a sum of multiples of their logarithms."""
+    require(u.sort.is_real, "the product is not a real number")
+    value, positive = logarithm(u, whole)
+    return *goal.needs(positive), goal.assuming(eq(call("log", u), value))
+
+
 def logarithm(u: Expr, whole: tuple[Expr, ...] = ()) -> tuple[Expr, Expr]:
     """A term and a condition, under which u is positive and the term is its logarithm."""
     if u is ONE or u is E:

@@ -1,0 +1,1 @@
+"""Exponentials, logarithms, real powers and trigonometric functions."""
