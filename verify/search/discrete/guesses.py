@@ -1,0 +1,90 @@
+"""Statements that an induction often needs beside its goal. Most are false, and sampling weeds those out."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from symbolic.language.build import call, conjuncts, le, lt
+from symbolic.language.runs import recurrence_of
+from symbolic.language.traversal import replace, subterms
+from symbolic.language.tree import ONE, ZERO, Expr, Var
+from verify.kernel.derivatives import derivative
+from verify.kernel.goal import Rejected
+from verify.kernel.polynomials import Ring, coefficients_in
+from verify.kernel.rules.arithmetic import is_comparison, slack
+from verify.search.attempt import Attempt
+from verify.search.discrete.forms import factors, shifted, tidy
+from verify.search.discrete.reduction import atoms, is_state
+from verify.search.discrete.terms import is_term
+
+MOST_LEVELS = 8
+
+
+def signs(state: Sequence[Expr]) -> list[Expr]:
+    return [s for x in state for s in (lt(0, x), le(0, x), lt(x, 0), le(x, 0))]
+
+
+def bounds(at: Attempt, k: Var, state: Sequence[Expr], successors: Sequence[Expr]) -> list[Expr]:
+    """Each term against constants, against the other terms, and against its successor."""
+    pairs: list[tuple[Expr, Expr]] = []
+    for x, successor in zip(state, successors, strict=True):
+        levels = dict.fromkeys(level for level in _levels(at, x, successor) if k not in level.free and level is not ZERO)
+        pairs += [(x, level) for level in list(levels)[:MOST_LEVELS] if level.sort.is_real]
+    pairs += [*combinations(state, 2), *((x, shifted(x, k, 1)) for x in state if is_term(x))]
+    return [s for a, b in pairs for s in (le(a, b), le(b, a))]
+
+
+def _levels(at: Attempt, x: Expr, successor: Expr) -> Iterator[Expr]:
+    yield ONE
+    if not is_term(x):
+        return
+    y = at.fresh("y")
+    step = replace(successor, {x: y})
+    if not atoms([step]):
+        yield from roots(step - y, y)
+        try:
+            yield from (*roots(step, y), *roots(derivative(step, y), y))
+        except Rejected:
+            pass
+    yield from (value for value in recurrence_of(x.args[0]).starts.values() if not atoms([value]))
+    yield from (v for v in sorted(x.free, key=repr) if v.name.endswith("]") and v.sort.is_real)
+    for statement in _enclosing(at):
+        if is_comparison(statement) and any(map(is_term, subterms(statement))):
+            yield from (side for side in statement.args if not atoms([side]))
+    yield -ONE
+
+
+def roots(expr: Expr, y: Var) -> Iterator[Expr]:
+    """The zeros in y of the linear and quadratic factors."""
+    for factor, multiplicity in factors(expr)[1]:
+        ring = Ring([y, factor])
+        if multiplicity > 0 and all(y not in atom.free for atom in ring.atoms[1:]):
+            match [ring.expression(c) for c in coefficients_in(ring.polynomial(factor), 0)]:
+                case [c, b]:
+                    yield tidy(-c / b)
+                case [c, b, a]:
+                    centre = tidy(-b / (2 * a))
+                    radius = call("sqrt", tidy(centre**2 - c / a))
+                    yield from (centre + radius, centre - radius)
+
+
+def _enclosing(at: Attempt) -> list[Expr]:
+    """The parts of the conjunctions that this goal comes from, and its hypotheses."""
+    parts = [part for goal in at.search.active for part in conjuncts(goal.conclusion)]
+    return [s for s in dict.fromkeys((*parts, *at.goal.hypotheses)) if s.free <= at.goal.free]
+
+
+def companions(at: Attempt, k: Var) -> list[Expr]:
+    """The other statements about the same sequences that the claim makes."""
+    return [
+        s
+        for s in _enclosing(at)
+        if is_comparison(s) and s is not at.goal.conclusion and any(k in x.free for x in atoms([s], is_state))
+    ]
+
+
+def neighbours(statement: Expr, k: Var) -> Iterator[list[Expr]]:
+    """Ways to strengthen a statement by its neighbours: its slack grows, or it holds at the next indices too."""
+    if statement.op in ("le", "lt") and is_comparison(statement):
+        yield [le(slack(statement), shifted(slack(statement), k, 1))]
+    yield [shifted(statement, k, 1)]
+    yield [shifted(statement, k, 1), shifted(statement, k, 2)]

@@ -1,0 +1,144 @@
+"""A numerical picture of one induction step, to tell cheaply which sets of statements are inductive.
+
+True states (the parameters, the index, and the discrete atoms there) are sampled, and then disturbed at several scales.
+A set is taken to be inductive if each disturbed state that satisfies it has a successor that does too.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import reduce
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symbolic.language.build import call, le, negate
+from symbolic.language.sorts import REAL, widest
+from symbolic.language.traversal import replace, substitute
+from symbolic.language.tree import Expr, Var
+from verify.kernel.rules.arithmetic import is_comparison
+from verify.numeric import probe
+from verify.search.attempt import Attempt
+from verify.search.discrete.forms import shifted
+from verify.search.discrete.reduction import atoms, bound_atoms, is_discrete, normal_forms, plain
+
+Mask = NDArray[np.bool_]
+STEPS = (0, 0, 1, 1, 2, 2, 3, 4, 5, 6, 8, 11, 16, 23, 32, 40)
+SCALES = (0, 0, 0, 1e-3, 0.02, 0.1, 0.3, 0.5, 1, 3)
+_PARAMETER_POINTS, _COPIES, _TOLERANCE = 40, 8, 1e-9
+
+
+class Sample:
+    """Where statements surely hold and surely fail, among some points."""
+
+    def __init__(self, points: probe.Points, rewritten: Callable[[Expr], Expr]) -> None:
+        self.points, self._rewritten = points, rewritten
+        self.size = max(map(len, points.values()))
+        self._holds: dict[Expr, Mask] = {}
+
+    def values(self, expr: Expr) -> NDArray[np.float64]:
+        return np.asarray(probe.values(self._rewritten(expr), self.points))
+
+    def holds(self, statement: Expr, clearly: bool = False) -> Mask:
+        if statement.op in ("and", "or"):
+            parts = (self.holds(part, clearly) for part in statement.args)
+            return reduce(np.logical_and if statement.op == "and" else np.logical_or, parts)
+        if statement.op == "implies":
+            return self.holds(negate(statement.args[0]), clearly) | self.holds(statement.args[1], clearly)
+        if not is_comparison(statement):
+            return np.full(self.size, not clearly)
+        key = call("not", statement) if clearly else statement
+        if key not in self._holds:
+            with np.errstate(all="ignore"):
+                a, b = map(self.values, statement.args)
+                noise = _TOLERANCE * (abs(a) + abs(b)) + 1e-13 * clearly
+                if statement.op in ("eq", "ne"):
+                    self._holds[key] = abs(a - b) > noise if statement.op == "ne" else abs(a - b) <= noise * 1e-4
+                else:
+                    self._holds[key] = b - a > noise if clearly else a < b if statement.op == "lt" else a <= b
+                self._holds[key] |= clearly & (statement.op == "le") & (a == 0) & (b == 0) & (self.steps <= 1)
+        return self._holds[key]
+
+    def fails(self, statement: Expr) -> Mask:
+        return self.holds(negate(statement), clearly=True)
+
+    @property
+    def steps(self) -> NDArray[np.int64]:
+        """How far each point's index is from the lowest."""
+        return np.resize(np.array(STEPS), self.size)
+
+
+def trajectories(at: Attempt, k: Var, lowest: Expr) -> Sample | None:
+    """True states from the index `lowest` on. A free sequence is taken to be constant."""
+    free = sorted(at.goal.free - {k}, key=repr)
+    constants = {x: Var(f"#{x.name}", x.sort.element) for x in free if x.sort.sequence and x.sort.element.is_number}
+    variables = [*(x for x in free if x.sort.is_number), *constants.values()]
+    hypotheses = [h for h in plain(at.aside(at.goal.conclusion)).goal.hypotheses if k not in h.free]
+    drawn = probe.samples(hypotheses, variables, _PARAMETER_POINTS) if variables else {}
+    count = min(map(len, drawn.values()), default=1)
+    if count == 0:
+        return None
+    points = {x: np.repeat(column, len(STEPS)) for x, column in drawn.items()}
+    points[k] = np.resize(np.array(STEPS, float), count * len(STEPS))
+    points[k] = points[k] + probe.values(lowest, points)
+    tables = {x: call("table", constant) for x, constant in constants.items()}
+    return Sample(points, lambda expr: substitute(expr, tables))
+
+
+class Transitions:
+    """The step from k to k + 1, for statements made of the atoms of `statements`. Only `varied` atoms are disturbed."""
+
+    def __init__(
+        self, at: Attempt, k: Var, start: Expr, true: Sample, statements: Sequence[Expr], varied: Callable[[Expr], bool]
+    ) -> None:
+        self.k, self.true = k, true
+        seen = atoms([*statements, *(shifted(s, k, 1) for s in statements)])
+        step = at.aside(at.goal.conclusion).keep(lambda h: k not in h.free).aside(at.goal.conclusion, le(start, k))
+        scratch, forms = normal_forms(step, seen)
+        facts = bound_atoms(scratch).goal.hypotheses
+        self.state = [atom for atom in atoms(forms, is_discrete) if k in atom.free]
+        names = {atom: Var(f"#{i}", widest(REAL, atom.sort)) for i, atom in enumerate(self.state)}
+        meaning: Mapping[Expr, Expr] = {old: replace(new, names) for old, new in zip(seen, forms, strict=True)} | names
+        copies = _COPIES * max(1, _PARAMETER_POINTS * len(STEPS) // true.size)
+        points = {x: np.tile(column, copies) for x, column in true.points.items()}
+        rng = np.random.default_rng(0)
+        for atom, x in names.items():
+            exact = np.tile(true.values(atom), copies)
+            points[x] = _disturbed(exact, rng) if varied(atom) else exact
+        self.sample = Sample(points, lambda expr: replace(expr, meaning))
+        self.possible = self._satisfying(fact for fact in facts if k in fact.free)
+
+    def _satisfying(self, statements: Iterable[Expr]) -> Mask:
+        return reduce(np.logical_and, map(self.sample.holds, statements), np.full(self.sample.size, True))
+
+    def _states(self, given: Iterable[Expr], since: int) -> Mask:
+        return self.possible & (self.sample.steps >= since) & self._satisfying(given)
+
+    def is_true(self, statement: Expr, since: int) -> bool:
+        return not (self.true.fails(statement) & (self.true.steps >= since)).any()
+
+    def imply(self, given: Iterable[Expr], statement: Expr, since: int) -> bool:
+        return not (self._states(given, since) & self.sample.fails(statement)).any()
+
+    def inductive_part(self, statements: Sequence[Expr], since: int, given: Sequence[Expr] = ()) -> list[Expr]:
+        """The largest subset that is true and inductive from `since` steps on (Houdini)."""
+        kept = [s for s in statements if self.is_true(s, since)]
+        while True:
+            states = self._states((*given, *kept), since)
+            preserved = [s for s in kept if not (states & self.sample.fails(shifted(s, self.k, 1))).any()]
+            if len(preserved) == len(kept):
+                return kept
+            kept = preserved
+
+    def least(self, statements: Sequence[Expr], since: int, enough: Callable[[list[Expr]], bool], given: Sequence[Expr] = ()) -> list[Expr]:
+        """A minimal inductive subset that is enough; the later statements are the first to go."""
+        kept = list(statements)
+        for statement in reversed(statements):
+            if statement in kept and enough(fewer := self.inductive_part([s for s in kept if s is not statement], since, given)):
+                kept = fewer
+        return kept
+
+
+def _disturbed(exact: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.float64]:
+    size = len(exact)
+    with np.errstate(all="ignore"):
+        unit = np.where((rng.random(size) < 0.25) | (exact == 0), abs(rng.permutation(exact)) + 1, abs(exact))
+        return np.asarray(exact + unit * rng.choice(SCALES, size) * rng.standard_normal(size))
