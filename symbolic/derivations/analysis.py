@@ -1,0 +1,44 @@
+"""The whole analysis of a first-order method on quadratics."""
+
+import sympy
+
+from symbolic.bridge import to_sympy
+from symbolic.derivations.companion import linearise
+from symbolic.derivations.lyapunov import lyapunov
+from symbolic.derivations.methods import Method, MethodError
+from symbolic.derivations.numbers import numbers
+from symbolic.derivations.powers import RHO, two_step_powers
+from symbolic.derivations.rate import Tuned, rate
+from symbolic.derivations.stability import stability
+from symbolic.derivations.steps import Derivation
+from symbolic.derivations.transient import resonant_peak, slow_roots, transient
+from symbolic.language.parse import parse
+from symbolic.language.syntax import LanguageError
+
+LARGEST_KAPPA = 10**8
+
+
+def analyse(method: Method, kappa: str = "100") -> tuple[Derivation, ...]:
+    """In reading order: what holds for any parameters, then for the method's own, last numbers for this κ."""
+    condition_number, linear = _condition_number(kappa), linearise(method)
+    n = linear.matrix.rows
+    derivations = [stability(linear), *[two_step_powers()] * (n == 2)]
+    if n > 1:
+        derivations.append(lyapunov(n))
+    if None not in linear.tuning.values():
+        tuned = Tuned(linear)
+        derivations.append(rate(tuned))
+        if slow_roots(tuned) == {RHO: 2}:
+            derivations.append(resonant_peak())
+        derivations += [transient(tuned), numbers(tuned, condition_number)]
+    return tuple(derivations)
+
+
+def _condition_number(text: str) -> sympy.Rational:
+    try:
+        value = parse(text)
+    except LanguageError as error:
+        raise MethodError(f"kappa: {error}") from error
+    if value.rational is None or not 1 < value.rational <= LARGEST_KAPPA:
+        raise MethodError(f"kappa must be a number such as 100 or 5/2, more than 1 and at most {LARGEST_KAPPA:,}")
+    return to_sympy(value, {})
