@@ -1,0 +1,235 @@
+"""Terms that are linear in inner products and function values, as arrays of coefficients for a semidefinite program.
+
+Gradients and values are measured in units of L, the parameters are replaced by the coordinates y of a `Chart`, and
+denominators and common factors are cleared. In the usual claims no trace of the scale is then left.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from math import prod
+from random import Random
+
+from flint import fmpq, fmpq_mat, fmpq_mpoly_ctx
+
+from symbolic.language.build import product, total
+from symbolic.language.explicit import is_abstract
+from symbolic.language.sorts import VECTOR
+from symbolic.language.tree import Expr, Num
+from verify.kernel.evaluation import enclose
+from verify.kernel.expansion import Expansion, quotient_product
+from verify.kernel.goal import Goal
+from verify.kernel.polynomials import Polynomial, Quotient, atoms_of, with_quotient
+from verify.kernel.rules.arithmetic import is_comparison, slack
+from verify.search.functions.chart import Chart, occurring
+
+Powers = tuple[int, ...]
+"""An exponent for each coordinate y."""
+Entry = tuple[int, int]
+"""The inner product of two vector atoms, by their positions in `Forms.vectors`."""
+
+_CONSTANT_BITS = 44
+
+
+def is_scalar(expr: Expr) -> bool:
+    return not any(map(is_abstract, expr.free))
+
+
+def scalar_bounds(goal: Goal) -> list[Expr]:
+    """The hypotheses that order real numbers and hold no vector."""
+    return [h for h in goal.hypotheses if h.op in ("le", "lt") and is_comparison(h) and is_scalar(h)]
+
+
+@dataclass(frozen=True, slots=True)
+class Form:
+    """A term times `ratio` > 0. Its coefficients are made homogeneous of `degrees` by writing each y as u/v.
+
+    A key is an `Entry`, or else stands for a function value or some other number.
+    """
+
+    coefficients: Mapping[tuple[Hashable, Powers], fmpq]
+    degrees: Powers
+    ratio: Quotient
+
+
+class Unbounded(Exception):
+    """The parameter in its argument has no bound on either side."""
+
+
+class Forms:
+    """The terms of one group share their `ratio`. `ring` must cover them, and the slacks of the goal's `scalar_bounds`."""
+
+    def __init__(self, goal: Goal, ring: Expansion, groups: Sequence[Sequence[Expr]], unit: Expr) -> None:
+        bounds = [slack(h) for h in scalar_bounds(goal)]
+        self.ring = ring
+        expanded = [[ring.form(term) for term in group] for group in groups]
+        limits, size = [ring.quotient(bound) for bound in bounds], ring.quotient(unit)[0]
+        self._encode(atoms_of(*bounds), size)
+        lowered = [[self.lower(quotient) for quotient in group] for group in expanded]
+        self._parameters = self._find_parameters(lowered)
+        self.constants = {i: _approximate(self.scalars[i]) for i in self._parameters if not self.scalars[i].free}
+        constraints = [top * bottom for top, bottom in map(self.lower, limits)]
+        self.chart = Chart(self._generators, [c for c in constraints if occurring(c) <= self._parameters], self.constants)
+        cleared = [_common_denominator(group) for group in lowered]
+        self._rescale_numbers(cleared)
+        charted = [self._in_chart(tops) for tops, _ in cleared]
+        self.axes = sorted({i for tops in charted for top in tops for i in occurring(top)} & self._parameters)
+        for i in self.axes:
+            if i not in self.chart.axes:
+                raise Unbounded(self.scalars[i])
+        self.groups = [self._forms(tops, *original) for tops, original in zip(charted, cleared, strict=True)]
+
+    def _encode(self, first: Sequence[Expr], size: Polynomial) -> None:
+        """Each vector and function value becomes a power of one generator z, such that a product tells its factors."""
+        atoms = self.ring.atoms
+        keyed = [atom for atom in reversed(atoms) if atom.sort == VECTOR]
+        self.vectors, values = list(keyed), [atom for atom in atoms if atom.op == "value"]
+        keyed += values
+        others = set(atoms).difference(keyed)
+        self.scalars = list(dict.fromkeys(atom for atom in (*first, *atoms) if atom in others))
+        self._context = fmpq_mpoly_ctx.get(("p", len(self.scalars) + 1), "lex")
+        *self._generators, z = self._context.gens()
+        self._generators.append(z)
+        self._images = [self._context.constant(1)] * len(self.ring.generators)
+        position = {atom: i for i, atom in enumerate(atoms)}
+        for atom, p in zip(self.scalars, self._generators, strict=False):
+            self._images[position[atom]] = p
+        self._size = size.compose(*self._images, ctx=self._context)
+        base = 2 * len(keyed) ** 2 + 1
+        codes = [base * (base + i) + i * i for i in range(len(keyed))]
+        for atom, code in zip(keyed, codes, strict=True):
+            self._images[position[atom]] = z**code * (self._size if atom.op in ("grad", "value") else 1)
+        count = len(self.vectors)
+        self._entries = {codes[i] + codes[j]: (i, j) for j in range(count) for i in range(j + 1)}
+        self.values = dict(zip(codes[count:], values, strict=True))
+        self.unit = self.ring.expression(size)
+
+    def lower(self, quotient: Quotient) -> Quotient:
+        top, bottom = (part.compose(*self._images, ctx=self._context) for part in quotient)
+        return top, bottom
+
+    def _find_parameters(self, groups: Sequence[Sequence[Quotient]]) -> set[int]:
+        """The numbers that occur in a denominator, or as a factor of an inner product or value."""
+        z, found = len(self.scalars), occurring(self._size)
+        for top, bottom in (quotient for group in groups for quotient in group):
+            found |= occurring(bottom) | occurring(top.derivative(z))
+        return (found | {i for i, atom in enumerate(self.scalars) if not atom.free}) - {z}
+
+    def _rescale_numbers(self, groups: list[tuple[list[Polynomial], Polynomial]]) -> None:
+        """A number that is compared with values, such as a tolerance, is measured in a power of L too."""
+        if len(self._size) > 1 or len(scale := occurring(self._size)) != 1:
+            return
+        (i,), shifts = scale, {}
+        if all(top.subs({len(self.scalars): 0}).is_zero() for tops, _ in groups for top in tops):
+            return
+        for top in (top for tops, _ in groups for top in tops):
+            level = next((powers[i] for powers in top.monoms() if powers[-1]), None)
+            for powers in top.monoms():
+                if level is not None and not powers[-1]:
+                    shifts.setdefault(self._key(powers), max(0, level - powers[i]))
+        for tops, _ in groups:
+            for n, top in enumerate(tops):
+                terms = {(*e[:i], e[i] + shifts.get(self._key(e), 0), *e[i + 1 :]): c for e, c in top.terms()}
+                tops[n] = self._context.from_dict(terms)
+
+    def _key(self, powers: Sequence[int]) -> Hashable:
+        code = int(powers[-1])
+        if len(self._parameters) < len(self.scalars):
+            rest = [(i, int(n)) for i, n in enumerate(powers[:-1]) if n and i not in self._parameters]
+            if rest:
+                return frozenset(((-1, code), *rest))
+        return self._entries.get(code, code)
+
+    def coefficients(self, top: Polynomial) -> dict[Hashable, Polynomial]:
+        rows: defaultdict[Hashable, dict[Powers, fmpq]] = defaultdict(dict)
+        for powers, c in top.terms():
+            rows[self._key(powers)][tuple(n if i in self._parameters else 0 for i, n in enumerate(powers))] = c
+        return {key: self._context.from_dict(row) for key, row in rows.items()}
+
+    def _in_chart(self, tops: list[Polynomial]) -> list[Polynomial]:
+        tops = self._primitive([top.subs(self.constants) for top in tops] if self.constants else tops)
+        for i in sorted(self.chart.axes, reverse=True):
+            if (degree := max(top.degrees()[i] for top in tops)) > 0:
+                above, below = (part.subs(self.constants) for part in self.chart.axes[i].value)
+                tops = [with_quotient(t, i, above, below) * below ** (degree - max(0, t.degrees()[i])) for t in tops]
+                tops = self._primitive(tops)
+        return tops
+
+    def _primitive(self, tops: list[Polynomial]) -> list[Polynomial]:
+        common = reduce(Polynomial.gcd, (top.term_content() for top in tops))
+        if common.is_zero():
+            return tops
+        common = common.subs({i: 1 for i in occurring(common) - self._parameters})
+        tops = [top / common for top in tops]
+        if all(self._parameters.isdisjoint(occurring(top)) for top in tops):
+            return tops
+        common = reduce(Polynomial.gcd, (c for top in tops for c in self.coefficients(top).values()))
+        return [top / common for top in tops]
+
+    def _forms(self, tops: list[Polynomial], originals: list[Polynomial], bottom: Polynomial) -> list[Form]:
+        degrees = tuple(max(0, *(int(top.degrees()[i]) for top in tops)) for i in self.axes)
+        arrays = [{(self._key(e), tuple([int(e[i]) for i in self.axes])): c for e, c in top.terms()} for top in tops]
+        first = next((n for n, array in enumerate(arrays) if array), None)
+        if first is None:
+            return [Form({}, degrees, (bottom**0, bottom**0))] * len(tops)
+        # The ratio is read off at a function value if there is one: those must cancel exactly, even if constants are rounded.
+        key = min((key for key, _ in arrays[first]), key=lambda key: key not in self.values)
+        ours = sum((c * self._monomial(y, degrees) for (k, y), c in arrays[first].items() if k == key), 0 * bottom)
+        theirs = {e: c for e, c in originals[first].terms() if self._key(e) == key}
+        hidden = {i: 1 for i in range(len(self._generators)) if i not in self._parameters}
+        above, below = quotient_product((ours, bottom**0), (bottom, self._context.from_dict(theirs).subs(hidden)))
+        largest = max(abs(c) for array in arrays for c in array.values())
+        if self.constants:
+            largest = abs(next(c for (k, _), c in arrays[first].items() if k == key))
+        scale = self.chart.sign(above * below) / largest
+        return [Form({at: c * scale for at, c in array.items()}, degrees, (above * scale, below)) for array in arrays]
+
+    def _monomial(self, powers: Powers, degrees: Powers) -> Polynomial:
+        axes = (self.chart.axes[i] for i in self.axes)
+        factors = (axis.u**n * axis.v ** (d - n) for axis, n, d in zip(axes, powers, degrees, strict=True))
+        return prod(factors, start=self._context.constant(1))
+
+    def expression(self, polynomial: Polynomial) -> Expr:
+        """Of a polynomial in the parameters."""
+        generators = [self.ring.quotient(atom)[0] for atom in self.scalars]
+        return self.ring.expression(polynomial.compose(*generators, self.ring.one, ctx=self.ring.context))
+
+    def sides(self) -> list[tuple[Expr, Expr]]:
+        """u and v, for each coordinate."""
+        return [(self.expression(self.chart.axes[i].u), self.expression(self.chart.axes[i].v)) for i in self.axes]
+
+    def homogeneous(self, coefficients: Mapping[Powers, fmpq], degrees: Powers) -> Expr:
+        """A polynomial in y, as a sum of products of the `sides`."""
+        sides = self.sides()
+        return total(
+            product((Num(c), *(u**n * v ** (d - n) for (u, v), n, d in zip(sides, powers, degrees, strict=True))))
+            for powers, c in coefficients.items()
+            if c
+        )
+
+    def basis(self, forms: Iterable[Form]) -> dict[int, Expr]:
+        """Combinations of the vectors, by their pivots, through which alone the forms depend on them: x − xstar, say."""
+        n, random = len(self.vectors), Random(0)
+        rows = [[fmpq(0)] * n for _ in range(2 * n)]
+        for form in forms:
+            weights: defaultdict[Powers, tuple[int, int]] = defaultdict(lambda: (random.getrandbits(20), random.getrandbits(20)))
+            for (key, powers), c in form.coefficients.items():
+                if isinstance(key, tuple):
+                    for offset, weight in zip((0, n), weights[powers], strict=True):
+                        rows[offset + key[0]][key[1]] += c * weight
+                        rows[offset + key[1]][key[0]] += c * weight
+        echelon, rank = fmpq_mat(rows).rref() if n else (fmpq_mat(0, 0), 0)
+        scaled = [atom / self.unit if atom.op == "grad" else atom for atom in self.vectors]
+        combinations = ([(j, c) for j, c in enumerate(row) if c] for row in echelon.tolist()[:rank])
+        return {row[0][0]: total(Num(c) * scaled[j] if c > 0 else -(Num(-c) * scaled[j]) for j, c in row) for row in combinations}
+
+
+def _common_denominator(group: Sequence[Quotient]) -> tuple[list[Polynomial], Polynomial]:
+    common = reduce(lambda a, b: a * (b / a.gcd(b)), (bottom for _, bottom in group))
+    return [top * (common / bottom) for top, bottom in group], common
+
+
+def _approximate(constant: Expr) -> fmpq:
+    mantissa, exponent = enclose(constant, 2 * _CONSTANT_BITS).mid().man_exp()
+    return fmpq((mantissa * fmpq(2) ** int(exponent + _CONSTANT_BITS)).floor(), 2**_CONSTANT_BITS)

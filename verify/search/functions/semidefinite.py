@@ -1,0 +1,258 @@
+"""Exact rational points of a cone given by linear equations and semidefinite blocks, by facial reduction.
+
+The certificate of a tight bound lies on the boundary of the cone, where rounding fails. So maximise the least
+eigenvalue t of the blocks, their traces having a fixed sum. If t > 0, round. If t = 0, every solution vanishes on the
+range of the dual matrix: recognise that range as a rational subspace, add it to the equations, and start again.
+
+References: Borwein and Wolkowicz, Regularizing the abstract convex program, J. Math. Anal. Appl. 83 (1981);
+Peyrl and Parrilo, Computing sum of squares decompositions with rational coefficients, Theor. Comput. Sci. 409 (2008).
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from math import lcm, log2
+
+import numpy as np
+from flint import fmpq, fmpq_mat
+
+from verify.kernel.rules.vectors import is_semidefinite
+from verify.search.attempt import Attempt
+from verify.search.functions.conic import Array, matrices, minimise, triangle
+
+Linear = dict[int, fmpq]
+"""A coefficient for each of some unknowns."""
+Block = list[list[int]]
+"""A symmetric matrix of unknowns."""
+
+MAX_UNKNOWNS = 6000
+_ROUNDS = 14
+_NIL, _UNIT = fmpq(0), fmpq(1)
+
+
+class Subspace:
+    """The solutions of homogeneous equations: each unknown in `solved` is a combination of those that are not."""
+
+    def __init__(self) -> None:
+        self.solved: dict[int, Linear] = {}
+        self._users: defaultdict[int, set[int]] = defaultdict(set)
+
+    def of(self, unknown: int) -> Linear:
+        return self.solved.get(unknown, {unknown: _UNIT})
+
+    def impose(self, equation: Mapping[int, fmpq]) -> None:
+        row: Linear = {}
+        for unknown, c in equation.items():
+            _add(row, c, self.of(unknown))
+        if not row:
+            return
+        last = max(row)  # an unknown that nothing depends on yet causes no fill; else the largest pivot is the stablest
+        pivot = last if last in equation and not self._users[last] else max(row, key=lambda j: abs(row[j]))
+        scale = -1 / row.pop(pivot)
+        row = {j: c * scale for j, c in row.items()}
+        users = {user for user in self._users.pop(pivot, ()) if pivot in self.solved[user]}
+        for user in users:
+            _add(self.solved[user], self.solved[user].pop(pivot), row)
+        self.solved[pivot] = row
+        for j in row:
+            self._users[j].update(users, (pivot,))
+
+
+def _add(row: Linear, factor: fmpq, other: Linear) -> None:
+    for j, c in other.items():
+        if value := row.get(j, _NIL) + factor * c:
+            row[j] = value
+        else:
+            row.pop(j, None)
+
+
+class Cone:
+    """Unknowns are numbered as they are made. The entries of larger blocks should be made last."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.blocks: list[Block] = []
+        self.equations: list[Linear] = []
+
+    def free(self) -> int:
+        self.count += 1
+        return self.count - 1
+
+    def block(self, n: int) -> Block:
+        upper = {(i, j): self.free() for j in range(n) for i in range(j + 1)}
+        self.blocks.append([[upper[min(i, j), max(i, j)] for j in range(n)] for i in range(n)])
+        return self.blocks[-1]
+
+    def nonnegative(self) -> int:
+        return self.block(1)[0][0]
+
+    def interior_point(self, wanted: Sequence[int], at: Attempt) -> list[fmpq] | None:
+        """A point of the relative interior, unless none is found at which one of the `wanted` unknowns is positive."""
+        if self.count > MAX_UNKNOWNS:
+            return None
+        face = Face(self)
+        for _ in range(_ROUNDS):
+            at.check_time()
+            if not any(map(face.space.of, wanted)):
+                return None
+            entries = face.entries()
+            sizes = [len(block) for block in face.blocks]
+            diagonal = np.concatenate([np.equal(*triangle(n)) for n in sizes]) * 1.0
+            cost = np.append(np.zeros(entries.shape[1]), -1)
+            trace = np.append(diagonal @ entries, 0)[None, :]
+            shifted = np.column_stack([entries, -diagonal])
+            optimum = minimise(cost, trace, np.array([sum(sizes)]), shifted, sizes, at.search.seconds_left)
+            if optimum is None or optimum.point[-1] < -1e-5:
+                return None
+            found = entries @ optimum.point[:-1]
+            if optimum.point[-1] > 1e-9 and (point := face.rounded(entries, optimum.point[:-1])):
+                return point
+            estimate = dict(zip(face.unknowns(), found, strict=True))
+            if not face.reduce(matrices(found, sizes), matrices(optimum.duals * sum(sizes), sizes)):
+                return None
+            if any(map(face.space.of, wanted)) and (point := face.near(estimate)):
+                return point
+        return None
+
+
+class Face:
+    """Where a block has a known kernel, it is semidefinite if a principal submatrix is; `blocks` holds those."""
+
+    def __init__(self, cone: Cone) -> None:
+        self.count, self.blocks, self.space = cone.count, list(cone.blocks), Subspace()
+        self._free: list[int] = []
+        zero = _evidently_zero(cone)
+        for unknown in zero:
+            self.space.solved[unknown] = {}
+        for equation in cone.equations:
+            self.space.impose(equation)
+        self._drop_zero_rows()
+
+    def unknowns(self) -> list[int]:
+        return [block[i][j] for block in self.blocks for j in range(len(block)) for i in range(j + 1)]
+
+    def entries(self) -> Array:
+        """The triangles of the blocks, as linear functions of the free unknowns on which they depend."""
+        rows = [self.space.of(unknown) for unknown in self.unknowns()]
+        self._free = sorted({j for row in rows for j in row})
+        column = {j: position for position, j in enumerate(self._free)}
+        matrix = np.zeros((len(rows), len(column)))
+        for i, row in enumerate(rows):
+            matrix[i, [column[j] for j in row]] = [float(c) for c in row.values()]
+        return matrix
+
+    def near(self, estimate: Mapping[int, float]) -> list[fmpq] | None:
+        """A point of the face close to an earlier solution, which spares solving again."""
+        entries = self.entries()
+        target = np.array([estimate[unknown] for unknown in self.unknowns()])
+        return self.rounded(entries, np.linalg.lstsq(entries, target)[0], 1e-5)
+
+    def rounded(self, entries: Array, free: Array, least: float = 0) -> list[fmpq] | None:
+        """With as few binary digits as keep the blocks definite."""
+        sizes = [len(block) for block in self.blocks]
+
+        def margin(values: Array) -> float:
+            blocks = matrices(entries @ values, sizes)
+            return min(float(X[0, 0] if len(X) == 1 else np.linalg.eigvalsh(X)[0]) for X in blocks)
+
+        if (room := margin(free)) <= least:
+            return None
+        for bits in range(max(0, int(-log2(room))), 56, 2):
+            whole = np.rint(free * 2.0**bits)
+            if margin(whole / 2.0**bits) > room / 16:
+                values = {j: fmpq(int(n), 2**bits) for j, n in zip(self._free, whole, strict=True)}
+                point = [
+                    sum((c * values.get(j, _NIL) for j, c in self.space.of(unknown).items()), _NIL)
+                    for unknown in range(self.count)
+                ]
+                exact = (fmpq_mat([[point[j] for j in row] for row in block]) for block in self.blocks)
+                return point if room > 1e-7 or all(map(is_semidefinite, exact)) else None
+        return None
+
+    def reduce(self, primal: Sequence[Array], dual: Sequence[Array]) -> bool:
+        """Pass to the face that the dual matrices expose. False if nothing could be recognised."""
+        size = sum(map(len, self.blocks))
+        for position, (block, X, Z) in enumerate(zip(self.blocks, primal, dual, strict=True)):
+            kernel = _kernel(X, Z)
+            for vector in kernel.values():
+                for row in block:
+                    self.space.impose({row[j]: c for j, c in vector.items()})
+            self.blocks[position] = _without(block, kernel)
+        self._drop_zero_rows()
+        return 0 < sum(map(len, self.blocks)) < size
+
+    def _drop_zero_rows(self) -> None:
+        while any(not self.space.of(row[i]) for block in self.blocks for i, row in enumerate(block)):
+            for position, block in enumerate(self.blocks):
+                zero = [i for i, row in enumerate(block) if not self.space.of(row[i])]
+                for unknown in (unknown for i in zero for unknown in block[i]):
+                    self.space.impose({unknown: _UNIT})
+                self.blocks[position] = _without(block, zero)
+        self.blocks = [block for block in self.blocks if block]
+
+
+def _without(block: Block, positions: Iterable[int]) -> Block:
+    kept = sorted(set(range(len(block))).difference(positions))
+    return [[block[i][j] for j in kept] for i in kept]
+
+
+def _evidently_zero(cone: Cone) -> set[int]:
+    """If diagonal entries with coefficients of one sign add up to zero, their rows vanish."""
+    rows = {row[i]: row for block in cone.blocks for i, row in enumerate(block)}
+    zero: set[int] = set()
+    count = -1
+    while count < len(zero):
+        count = len(zero)
+        for equation in cone.equations:
+            left = [j for j in equation if j not in zero]
+            if all(j in rows for j in left) and len({equation[j] > 0 for j in left}) == 1:
+                zero.update(unknown for j in left for unknown in rows[j])
+    return zero
+
+
+def _kernel(X: Array, Z: Array) -> dict[int, Linear]:
+    """Rational vectors, by their pivots, that span a subspace on which Z is large and X is nearly zero."""
+    if len(X) == 1:
+        return {0: {0: _UNIT}} if Z[0, 0] > max(1e3 * abs(X[0, 0]), 1e-5) else {}
+    heights, vectors = np.linalg.eigh(Z)
+    heights, vectors = heights[::-1], vectors[:, ::-1]
+    exposed = heights > np.maximum(1e2 * np.abs(np.sum(vectors * (X @ vectors), axis=0)), 1e-6)
+    best: tuple[float, dict[int, Linear]] = (0.05, {})
+    for rank in range(int(np.argmin(np.append(exposed, False))), 0, -1):
+        if rank == len(X) or heights[rank] < heights[rank - 1] / 20:
+            for basis in (vectors[:, :rank], np.linalg.eigh(X)[1][:, :rank]):
+                if np.linalg.norm(vectors[:, rank:].T @ basis) < 0.05:
+                    best = min(best, _recognised(basis.T), key=lambda candidate: candidate[0])
+            if best[0] < 2e-3:
+                break
+    return best[1]
+
+
+def _recognised(rows: Array) -> tuple[float, dict[int, Linear]]:
+    """The echelon form in simple fractions, and roughly the chance that random numbers would be that close to such."""
+    rows, pivots = rows.copy(), []
+    for i in range(len(rows)):
+        r, pivot = np.unravel_index(np.argmax(np.abs(rows[i:])), rows[i:].shape)
+        rows[[i, i + r]] = rows[[i + r, i]]
+        rows[i] /= rows[i, pivot]
+        rows -= np.outer(np.where(np.arange(len(rows)) == i, 0, rows[:, pivot]), rows[i])
+        pivots.append(int(pivot))
+    best: tuple[float, dict[int, Linear]] = (1, {})
+    for tolerance in (1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7):
+        fractions = [{j: _simplest(x, tolerance) for j, x in enumerate(row) if abs(x) > tolerance} for row in rows.tolist()]
+        distinct = [{abs(q) for q in row.values() if q.q > 1} for row in fractions]
+        logarithm = max(log2(lcm(*(int(q.q) for q in row))) * (1 + 1 / max(1, len(row))) for row in distinct)
+        if logarithm < 64 and (chance := tolerance * 2**logarithm) < best[0]:
+            best = chance, dict(zip(pivots, fractions, strict=True))
+    return best
+
+
+def _simplest(x: float, tolerance: float) -> fmpq:
+    """The first convergent of the continued fraction that is close enough."""
+    rest, (p, q), (r, s) = Fraction(x), (1, 0), (0, 1)
+    while True:
+        whole = rest.numerator // rest.denominator
+        (p, q), (r, s) = (whole * p + r, whole * q + s), (p, q)
+        if abs(x - p / q) <= tolerance:
+            return fmpq(p, q)
+        rest = 1 / (rest - whole)
