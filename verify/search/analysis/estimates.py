@@ -1,0 +1,83 @@
+"""What is known of each transcendental term, added to the hypotheses so that algebra can use it."""
+
+from itertools import combinations
+
+from symbolic.language.build import PI, E, le, lt
+from symbolic.language.tree import ONE, ZERO, App, Expr
+from verify.kernel.rules import calculus
+from verify.search.analysis.terms import is_power
+from verify.search.attempt import Attempt
+
+_MAX_TERMS = 8
+
+
+def _order(at: Attempt, a: Expr, b: Expr) -> Expr | None:
+    """The strongest comparison of two terms that is quickly shown."""
+    for low, high in ((a, b), (b, a)):
+        if at.shows(le(low, high), seconds=0.1):
+            return lt(low, high) if at.shows(lt(low, high), seconds=0.1) else le(low, high)
+    return None
+
+
+def _across(at: Attempt, a: Expr, b: Expr, whole: tuple[Expr, ...], forward: bool) -> Attempt:
+    """Carry the order of two positive numbers over to their logarithms, or back."""
+    (log_a, first), (log_b, second) = (calculus.logarithm(u, whole) for u in (a, b))
+    known = at.shows(first, second) and (_order(at, a, b) if forward else _order(at, log_a, log_b))
+    if not known:
+        return at
+    ordered = (a, b) if known.args[0] is (a if forward else log_a) else (b, a)
+    return at.then(calculus.logarithms, App(known.op, ordered), whole, forward)
+
+
+def with_signs(at: Attempt, terms: list[Expr]) -> Attempt:
+    """The side of 0 or 1 on which each term lies, and the range of each bounded function."""
+    for t in terms[:_MAX_TERMS]:
+        u = t.args[0]
+        if t.op == "log":
+            at = _across(at, ONE, u, (u,), True)
+        elif t.op == "exp":
+            at = _across(at, ONE, t, (), False)
+        elif is_power(t) and at.shows(lt(0, u)):
+            at = _across(at.fact("power-positive", *t.args), ONE, u, (u,), True)
+            at = _across(at, ONE, t, (u,), False)
+        elif t.op in ("sin", "cos"):
+            low, high = (ZERO, PI) if t.op == "sin" else (-PI / 2, PI / 2)
+            if at.shows(le(low, u), le(u, high), seconds=0.1):
+                strictly = at.shows(lt(low, u), lt(u, high), seconds=0.1)
+                at = at.fact(f"{t.op}-{'positive' if strictly else 'nonnegative'}", u)
+        elif t.op == "atan" or (t.op == "asin" and at.shows(le(-1, u), le(u, 1))):
+            at = at.fact(f"{t.op}-range", u)
+        elif t.op == "lambertw" and at.shows(le(-1 / E, u)):
+            at = at.fact("lambertw-inverts", u)
+    return at
+
+
+def with_circles(at: Attempt, terms: list[Expr]) -> Attempt:
+    for u in dict.fromkeys(t.args[0] for t in terms if t.op in ("sin", "cos")):
+        at = at.fact("pythagoras", u)
+    return at
+
+
+def with_order(at: Attempt, terms: list[Expr]) -> Attempt:
+    """The order of each two logarithms, and of each two exponentials or powers."""
+    for s, t in combinations(terms[:_MAX_TERMS], 2):
+        if s.op == t.op == "log":
+            at = _across(at, s.args[0], t.args[0], (*s.args, *t.args), True)
+        elif {s.op, t.op} <= {"exp", "pow"}:
+            bases = tuple(u.args[0] for u in (s, t) if u.op == "pow")
+            if len(bases) == 2 and s.args[1] is t.args[1] and at.shows(le(0, s.args[1])):
+                if (known := _order(at, *bases)) and at.shows(le(0, known.args[0])):
+                    at = at.fact("power-rises-with-base", *known.args, s.args[1])
+                    continue
+            at = _across(at, s, t, bases, False)
+    return at
+
+
+def with_tangents(at: Attempt, terms: list[Expr]) -> Attempt:
+    for t in terms[:_MAX_TERMS]:
+        u = t.args[0]
+        if t.op in ("exp", "sin"):
+            at = at.fact("exp-tangent" if t.op == "exp" else "sin-chord", u)
+        elif t.op in ("log", "pow") and at.shows(lt(0, u)):
+            at = at.fact("log-tangent", u)
+    return at

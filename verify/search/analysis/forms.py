@@ -1,0 +1,112 @@
+"""Multiples of a function that have its sign and a simpler derivative.
+
+Dividing A + B·log(u) by B leaves an algebraic derivative, and so does dividing A + B·exp(u) by A or by B·exp(u), up to
+a positive factor. Reference: Achatz, McCallum and Weispfenning, Deciding polynomial-exponential problems (2008).
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from symbolic.language.build import product
+from symbolic.language.sorts import REAL
+from symbolic.language.traversal import fresh, replace, substitute
+from symbolic.language.tree import ONE, Expr, Var
+from verify.kernel.derivatives import derivative
+from verify.kernel.polynomials import Polynomial, Ring
+from verify.search.analysis.samples import Samples
+from verify.search.analysis.terms import factored, is_power, transcendentals
+
+_MAX_GROUPS = 5
+
+
+@dataclass(frozen=True)
+class Form:
+    """f is g times the product of powers of `factors`, each of which seems to be positive."""
+
+    g: Expr
+    factors: tuple[tuple[Expr, int], ...] = ()
+
+
+def slope(f: Expr, x: Var) -> Expr:
+    """The derivative, for an integer variable too."""
+    if x.sort == REAL:
+        return derivative(f, x)
+    t = fresh(x.name, f.free)
+    return substitute(derivative(replace(f, {x: t}), t), {t: x})
+
+
+def signed_factors(ring: Ring, polynomial: Polynomial, samples: Samples) -> tuple[list[tuple[Polynomial, int]], Polynomial]:
+    """The factors that seem to keep a strict sign, made positive, and the rest of the polynomial."""
+    found = []
+    for factor, n in polynomial.factor()[1]:
+        term = ring.expression(factor)
+        if (sign := samples.sign(term)) and 0 not in samples.signs(term):
+            found.append((sign * factor, int(n)))
+            polynomial = polynomial / (sign * factor) ** n
+    return found, polynomial
+
+
+def cleared(f: Expr, samples: Samples) -> Form | None:
+    """Without denominators, and without the factors that are plainly positive. None if a denominator changes sign."""
+    ring = Ring([f])
+    top, bottom = ring.quotient(f)
+    below, rest = signed_factors(ring, bottom, samples)
+    if not rest.is_constant():
+        return None
+    above = [(p, n) for p, n in signed_factors(ring, top, samples)[0] if len(p) == 1 and _is_exponential(ring, p)]
+    for p, n in above:
+        top /= p**n
+    factors = [(ring.expression(p), n) for p, n in above] + [(ring.expression(p), -n) for p, n in below]
+    return Form(ring.expression(top / rest), tuple(factors))
+
+
+def _is_exponential(ring: Ring, monomial: Polynomial) -> bool:
+    return all(atom.op == "exp" or is_power(atom) for atom, n in zip(ring.atoms, monomial.degrees(), strict=False) if n)
+
+
+def groups(ring: Ring, polynomial: Polynomial, x: Var | None) -> dict[tuple[int, ...], Polynomial]:
+    """The coefficient of each monomial in the transcendental atoms; with x, only in those that vary with it."""
+    varying = [any(x is None or x in t.free for t in transcendentals(atom)) for atom in ring.atoms]
+    rows: dict[tuple[int, ...], dict[tuple[int, ...], object]] = {}
+    for exponents, c in polynomial.terms():
+        outer = tuple(int(n) * v for n, v in zip(exponents, varying, strict=False))
+        rows.setdefault(outer, {})[tuple(n - m for n, m in zip(exponents, outer, strict=True))] = c
+    return {outer: ring.context.from_dict(row) for outer, row in rows.items()}
+
+
+def divisors(g: Expr, x: Var) -> Iterator[Expr]:
+    """Of a polynomial g: what to divide it by, so that one of its groups of terms becomes simple."""
+    ring = Ring([g])
+    found = groups(ring, ring.quotient(g)[0], x)
+    for outer, coefficient in sorted(found.items(), key=lambda item: -sum(item[0]))[:_MAX_GROUPS]:
+        varying = [(p, n) for p, n in coefficient.factor()[1] if x in ring.expression(p).free]
+        kept = (
+            atom**n
+            for atom, n in zip(ring.atoms, outer, strict=True)
+            if atom.op in ("exp", "pow", "sin", "cos", "sinh", "cosh")
+        )
+        if (divisor := product((*(ring.expression(p) ** n for p, n in varying), *kept))) is not ONE:
+            yield divisor
+
+
+def isolated(form: Form, divisor: Expr, x: Var) -> Form:
+    """Divided by a positive term, group by group, so that what cancels has no pole."""
+    ring = Ring([form.g, divisor])
+    bottom = ring.polynomial(divisor)
+    g = ONE - 1
+    for outer, coefficient in groups(ring, ring.polynomial(form.g), x).items():
+        top = coefficient * ring.context.from_dict({outer: 1})
+        common = top.gcd(bottom)
+        g += factored(ring, top / common) / factored(ring, bottom / common)
+    return Form(g, (*form.factors, (divisor, 1)))
+
+
+def intricacy(f: Expr, x: Var) -> tuple[int, int, int]:
+    """How far the sign of f is from being a question of algebra."""
+    ring = Ring([f])
+    top = ring.quotient(f)[0]
+    if top.is_zero():
+        return 0, 0, 0
+    found = groups(ring, top / top.term_content(), x)
+    atoms = {t for outer in found for atom, n in zip(ring.atoms, outer, strict=True) if n for t in transcendentals(atom)}
+    return len(found) - 1 + len(atoms), max(map(sum, found)), len(top)
