@@ -5,13 +5,14 @@ results are checked as claims afterwards. In the other direction a formula takes
 """
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import sympy
 from sympy.core.relational import Relational
 
-from symbolic.language.syntax import Node
+from symbolic.language.grammar import read, spelled
+from symbolic.language.syntax import Node, Source
 from symbolic.language.text import surface_text
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr, Num
@@ -20,7 +21,9 @@ from symbolic.language.unparse import applied, name
 Symbolic = Any
 """A SymPy expression or matrix; SymPy has no type annotations."""
 
-_SAME_NAME = "exp log sign floor sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf re im factorial binomial"
+_SAME_NAME = (
+    "exp log sign floor sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf re im factorial binomial"
+)
 _FUNCTIONS = {op: getattr(sympy, op) for op in _SAME_NAME.split()} | {
     "abs": sympy.Abs,
     "min": sympy.Min,
@@ -33,6 +36,7 @@ _ARITHMETIC = {op: getattr(operator, op) for op in ("add", "sub", "mul", "neg", 
 _TO_SYMPY = _FUNCTIONS | _ARITHMETIC | {"sqrt": sympy.sqrt}
 _CALLS = {function: op for op, function in _FUNCTIONS.items()} | {sympy.LambertW: "lambertw"}
 _CONNECTIVES = {sympy.And: "and", sympy.Or: "or", sympy.Not: "not", sympy.Implies: "implies"}
+_MEMBERSHIP = {"integers": "{0} == floor({0})", "reals": "im({}) == 0"}
 _HONOURED = {
     "positive": "{} > 0",
     "negative": "{} < 0",
@@ -70,6 +74,36 @@ def to_sympy(expr: Expr, known: Mapping[Expr, Symbolic]) -> Symbolic:
 def from_sympy(value: Symbolic) -> str:
     """An expression, statement or matrix as text of the claim language."""
     return surface_text(_node(sympy.sympify(value, strict=True)))
+
+
+def as_claim(
+    formulas: Sequence[Symbolic | str], domains: Sequence[str], definitions: Sequence[str]
+) -> tuple[list[str], list[str]]:
+    """The formulas as text, then a condition for each assumption of their symbols; and all the declarations.
+
+    A symbol that neither `domains` nor `definitions` names ranges over what it assumes.
+    """
+    if any(isinstance(formula, bool) or formula is sympy.true or formula is sympy.false for formula in formulas):
+        raise Untranslatable(
+            "Python or SymPy has already made a formula True or False: use Eq, evaluate=False or a string"
+        )
+    texts = [formula if isinstance(formula, str) else from_sympy(formula) for formula in formulas]
+    symbols = set[Symbolic]().union(*(formula.free_symbols for formula in formulas if not isinstance(formula, str)))
+    if len({spelled(symbol.name) for symbol in symbols}) < len(symbols):
+        raise Untranslatable("two different symbols have one name")
+    items = [item for line in (*domains, *definitions) for item in read(Source(line))]
+    named = {(item.children[0] if item.children else item).label for item in items}
+    declarations = []
+    for symbol in sorted(symbols, key=str):
+        domain, conditions = assumptions(symbol)
+        if spelled(symbol.name).strip() in named:
+            texts += [_MEMBERSHIP[domain].format(symbol.name)] if domain in _MEMBERSHIP else []
+        elif domain:
+            declarations.append(f"{symbol.name} in {domain}")
+        elif symbol.name in _CONSTANTS:
+            raise Untranslatable(f"`{symbol.name}` would be read as the constant: give the symbol a domain")
+        texts += conditions
+    return texts, [*declarations, *domains]
 
 
 def assumptions(symbol: Symbolic) -> tuple[str | None, list[str]]:
@@ -111,7 +145,16 @@ def _symbol(symbol: Symbolic) -> Node:
 
 
 def _sum(value: Symbolic) -> Node:
-    terms = value.as_ordered_terms()
+    return _terms(value.as_ordered_terms())
+
+
+def _polynomial(value: Symbolic) -> Node:
+    """By falling powers."""
+    return _terms([sympy.factor(c) * value.gen**n if n else c for (n,), c in value.terms()])
+
+
+def _terms(terms: list[Symbolic]) -> Node:
+    terms = [part for term in terms for part in term.as_ordered_terms()]
     first = next((term for term in terms if not _is_negative(term)), terms[0])
     terms.remove(first)
     signs = " ".join("-" if _is_negative(term) else "+" for term in terms)
@@ -124,9 +167,15 @@ def _is_negative(term: Symbolic) -> bool:
 
 def _product(value: Symbolic) -> Node:
     coefficient, rest = value.as_coeff_Mul(rational=True)
-    powers = [factor.args if factor.is_Pow else (factor, sympy.S.One) for factor in rest.as_ordered_factors()]
+    powers = [_base_and_exponent(factor) for factor in rest.as_ordered_factors()]
     for i, (base, exponent) in enumerate(powers):  # -(ρ - 1) reads better as 1 - ρ
-        if coefficient < 0 and base.is_Add and exponent.is_Integer and exponent % 2 and any(map(_is_negative, base.args)):
+        if (
+            coefficient < 0
+            and base.is_Add
+            and exponent.is_Integer
+            and exponent % 2
+            and any(map(_is_negative, base.args))
+        ):
             powers[i], coefficient = (-base, exponent), -coefficient
     above = [_power(base, n) for base, n in powers if base != 1 and not (n.is_Rational and n < 0)]
     below = [_power(base, -n) for base, n in powers if n.is_Rational and n < 0]
@@ -135,6 +184,11 @@ def _product(value: Symbolic) -> Node:
     if coefficient < 0:
         above[0] = Node("neg", "", (above[0],))
     return Node("product", "/", (_times(above), _times(below))) if below else _times(above)
+
+
+def _base_and_exponent(factor: Symbolic) -> tuple[Symbolic, Symbolic]:
+    base, exponent = factor.as_base_exp()
+    return (base, exponent) if factor.is_Pow or exponent.is_Integer else (factor, sympy.S.One)
 
 
 def _times(factors: list[Node]) -> Node:
@@ -168,6 +222,7 @@ _WRITERS: tuple[tuple[Any, Callable[[Symbolic], Node]], ...] = (
     (type(-sympy.oo), lambda _: Node("neg", "", (name("oo"),))),
     ((sympy.Rational, sympy.Mul, sympy.Pow), _product),
     (sympy.Add, _sum),
+    (sympy.Poly, _polynomial),
     (Relational, lambda value: Node("chain", value.rel_op, tuple(map(_node, value.args)))),
     ((sympy.Sum, sympy.Product), _iterated),
     (sympy.Derivative, _derivative),

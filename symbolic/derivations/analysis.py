@@ -5,7 +5,7 @@ import sympy
 from symbolic.bridge import to_sympy
 from symbolic.derivations.companion import linearise
 from symbolic.derivations.lyapunov import lyapunov
-from symbolic.derivations.methods import Method, MethodError
+from symbolic.derivations.methods import KAPPA_FOR_NUMBERS, Method, MethodError
 from symbolic.derivations.numbers import numbers
 from symbolic.derivations.powers import RHO, two_step_powers
 from symbolic.derivations.rate import Tuned, rate
@@ -18,7 +18,7 @@ from symbolic.language.syntax import LanguageError
 LARGEST_KAPPA = 10**8
 
 
-def analyse(method: Method, kappa: str = "100") -> tuple[Derivation, ...]:
+def analyse(method: Method, kappa: str = KAPPA_FOR_NUMBERS) -> tuple[Derivation, ...]:
     """In reading order: what holds for any parameters, then for the method's own, last numbers for this κ."""
     condition_number, linear = _condition_number(kappa), linearise(method)
     n = linear.matrix.rows

@@ -90,7 +90,12 @@ class _Rule:
                 raise MethodError(f"`{key}` cannot be defined: kappa is the condition number, m is 1 and L is kappa")
         called = {part.head for node, _ in lines for part in node.walk()}
         known = {*called, *_GIVEN, *CONSTANTS, *ALIASES, *ARITIES, "f"}
-        typed = (part.label for node, index in lines for part in node.walk() if part.is_name(part.label) and part.label != index)
+        typed = (
+            part.label
+            for node, index in lines
+            for part in node.walk()
+            if part.is_name(part.label) and part.label != index
+        )
         entities = {key: Value(x) for key, x in self.sequences.items()}
         for key in sorted(set(typed) - known):
             if key == "xstar":

@@ -48,7 +48,7 @@ def eigenvalue_ratio(P: Symbolic) -> Symbolic:
 def lyapunov(n: int) -> Derivation:
     """For any stable method of n steps: `change`, `schur-2` to `schur-n`, `definite`, `decrease`, and `bound`."""
     M = general_matrix(n)
-    declarations = [", ".join(map(str, ENTRIES[:n])) + " in reals"]
+    declarations = [f"{entry} in reals" for entry in ENTRIES[:n]]
     writer = Writer(f"lyapunov{n}", f"A Lyapunov matrix for any stable method of {n} steps", declarations)
     stable = ["spectral_radius(M) < 1"]
     writer.define("Write the companion matrix as", "M", M)

@@ -1,7 +1,9 @@
 """Methods by name, as a user would type them. The condition number is kappa, with m = 1 and L = kappa."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
+KAPPA_FOR_NUMBERS = "100"
 _MOMENTUM = "x[k] + beta*(x[k] - x[k-1])"
 
 
@@ -47,3 +49,12 @@ METHODS = {
         ),
     )
 }
+
+
+def named(name: str, let: Sequence[str] = ()) -> Method:
+    """A method of the table; a line of `let` replaces the parameter that it defines."""
+    if name not in METHODS:
+        raise MethodError(f"no method is called `{name}`: choose {', '.join(METHODS)}, or give an update rule")
+    usual, own = ({line.partition("=")[0].strip(): line for line in lines} for lines in (METHODS[name].let, let))
+    helpers = [line for key, line in own.items() if key not in usual]
+    return replace(METHODS[name], let=(*helpers, *(own.get(key, line) for key, line in usual.items())))

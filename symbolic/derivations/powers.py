@@ -53,7 +53,7 @@ def two_step_powers() -> Derivation:
     r, theta = sympy.Symbol("r", positive=True), sympy.Symbol("theta", real=True)
     times = "t in integers[1, oo)"
     writer = Writer("powers", "Powers of a two-step method's matrix", [times])
-    M, pair = companion_matrix((Z - mu1) * (Z - mu2)), ["mu1, mu2 in complex"]
+    M, pair = companion_matrix((Z - mu1) * (Z - mu2)), ["mu1 in complex", "mu2 in complex"]
     writer.define("In terms of its eigenvalues, the matrix is", "M(mu1, mu2)", M)
 
     distinct = matrix_power({mu1: 1, mu2: 1})
@@ -89,5 +89,5 @@ def two_step_powers() -> Derivation:
 
 def _real_form(expr: Symbolic) -> Symbolic:
     waves = sympy.powsimp(sympy.expand_power_base(expr, force=True), combine="exp")
-    polar = waves.replace(sympy.exp, lambda angle: sympy.exp(sympy.expand(angle), evaluate=False).rewrite(sympy.cos))
+    polar = waves.replace(sympy.exp, lambda angle: sympy.exp(sympy.factor(angle)).rewrite(sympy.cos))
     return sympy.factor_terms(polar)

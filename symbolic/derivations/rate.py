@@ -38,7 +38,9 @@ class Tuned:
     @cached_property
     def radical(self) -> Symbolic:
         """The one square root of a linear function of κ in the matrix; κ itself if there is none, or several."""
-        radicands = {power.base for power in self.matrix.atoms(sympy.Pow) if not power.exp.is_Integer and power.has(KAPPA)}
+        radicands = {
+            power.base for power in self.matrix.atoms(sympy.Pow) if not power.exp.is_Integer and power.has(KAPPA)
+        }
         if len(radicands) == 1 and (base := radicands.pop()).is_polynomial(KAPPA) and sympy.degree(base, KAPPA) == 1:
             return sympy.sqrt(base)
         return KAPPA
@@ -158,5 +160,7 @@ def _lyapunov_bound(tuned: Tuned, writer: Writer) -> None:
     sizes = np.array([tuned.sampled(each) for each in ratios]).real
     winners = {ratios[int(np.flatnonzero(column >= column.max() * (1 - 1e-12))[0])] for column in sizes.T}
     bound = sympy.Max(*map(tuned.in_kappa, winners), evaluate=False) if len(winners) > 1 else tuned.in_kappa(*winners)
-    text = "The quotient of its eigenvalues, which bounds the squared norm of every power of M(λ), is largest at an end:"
+    text = (
+        "The quotient of its eigenvalues, which bounds the squared norm of every power of M(λ), is largest at an end:"
+    )
     writer.result("lyapunov", text, "eig_max(P(lambda))/eig_min(P(lambda)) <= {}", bound, over=spectrum)

@@ -33,7 +33,7 @@ def stability(linear: Linearised) -> Derivation:
     """For any values of the parameters: `matrix`, `characteristic`, `eigenvalues` (of two steps), and `region`."""
     M, x, n, method = linear.matrix, linear.sequence, linear.matrix.rows, linear.method
     uses_kappa = M.has(KAPPA) or any("kappa" in line for line in linear.lines)
-    declarations = [*["kappa in (1, oo)"] * uses_kappa, ", ".join([*map(str, linear.tuning), "lambda"]) + " in reals"]
+    declarations = [*["kappa in (1, oo)"] * uses_kappa, *(f"{x} in reals" for x in (*linear.tuning, "lambda"))]
     writer = Writer(method.name, f"{method.title}: matrix and stability", declarations)
     opening = "On a quadratic, along an eigenvector of the Hessian with eigenvalue λ, the error obeys"
     for i, line in enumerate(linear.lines):
@@ -45,7 +45,9 @@ def stability(linear: Linearised) -> Derivation:
     writer.result("matrix", "It advances the state by one step:", step, M, over=over, run=linear.lines)
     p = characteristic(M)
     template = f"det(z*eye({n}) - M(lambda)) == {{}}"
-    writer.result("characteristic", "Its characteristic polynomial is", template, p, over=["z in complex"])
+    writer.result(
+        "characteristic", "Its characteristic polynomial is", template, sympy.Poly(p, Z), over=["z in complex"]
+    )
     if n == 2:
         a, b = sympy.symbols("a b", real=True)
         roots = sympy.solve(Z**2 - b * Z - a, Z)

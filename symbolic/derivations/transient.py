@@ -25,16 +25,18 @@ def resonant_peak() -> Derivation:
     gain = squared_gain(matrix_power({RHO: 2}))
     writer.define("The squared gain is", "gain2(t, rho)", gain)
     scale, real, whole = RHO ** (2 * T - 2), "t in [1, oo)", "t in integers[1, oo)"
-    slope = sympy.collect(sympy.expand(gain.diff(T) / scale), T, sympy.factor)
+    slope = sympy.Poly(sympy.expand(gain.diff(T) / scale), T)
     text = "Its slope has the sign of a quadratic in t:"
     writer.result("slope", text, "diff(gain2(t, rho), t) == {}*({})", scale, slope, over=[real])
     time = _larger_root(slope)
     writer.define("The larger root is", "t_peak(rho)", time)
     template = f"argmax(gain2(t, rho), {real}) == t_peak(rho)"
-    writer.result("real-time", "It is the time of the peak, whose height is the root of the squared gain there:", template, time)
+    writer.result(
+        "real-time", "It is the time of the peak, whose height is the root of the squared gain there:", template, time
+    )
     difference = sympy.factor(sympy.expand((gain.subs(T, T + 1) - gain) / scale))
     difference = difference.replace(lambda part: part.is_Add, lambda part: sympy.collect(part, T))
-    template = "gain2(t + 1, rho) - gain2(t, rho) == {}*({})"
+    template = "gain2(t + 1, rho) - gain2(t, rho) == {}*{}"
     writer.result("difference", "From one step to the next it changes by", template, scale, difference, over=[whole])
     (turn,) = sympy.solve(difference, T)
     text = "so among whole numbers of steps the peak is at"
@@ -44,7 +46,7 @@ def resonant_peak() -> Derivation:
 
 def _larger_root(slope: Symbolic) -> Symbolic:
     """As the vertex plus a square root. The leading coefficient is negative, since log ρ is."""
-    a, b, c = sympy.Poly(slope, T).all_coeffs()
+    a, b, c = slope.all_coeffs()
     return sympy.apart(-b / (2 * a), sympy.log(RHO)) + sympy.sqrt(sympy.factor(b**2 - 4 * a * c)) / sympy.factor(-2 * a)
 
 
@@ -82,7 +84,9 @@ def transient(tuned: Tuned) -> Derivation:
 def _resonant_expansions(writer: Writer, gain: Symbolic, rate: Symbolic) -> None:
     """Series in l = -log ρ, which tends to 0, and then in 1/√κ."""
     time = resonant_peak()["real-time"]
-    writer.define("The eigenvalue is repeated, so no other λ has a larger gain, and the peak is at", "t_peak(rho)", time)
+    writer.define(
+        "The eigenvalue is repeated, so no other λ has a larger gain, and the peak is at", "t_peak(rho)", time
+    )
     l, small = sympy.symbols("l epsilon", positive=True)
     in_l = {RHO: sympy.exp(-l)}
     scaled_time = sympy.series(sympy.simplify(l * time.subs(in_l)), l, 0, 3).removeO()
@@ -108,7 +112,7 @@ def _profile(writer: Writer, roots: Mapping[Symbolic, int], rate: Symbolic) -> N
         if root.subs(RHO, 1) == 1:
             scaled = ((1 - RHO) * weight[0, :].subs(T, _TAU / (1 - RHO))).applyfunc(sympy.cancel)
             row += scaled.subs(RHO, 1) * sympy.exp(-_TAU * root.diff(RHO).subs(RHO, 1))
-    profile = sympy.factor_terms(row.dot(row))
+    profile = sympy.factor(row.dot(row))
     if profile == 0 or profile.has(sympy.zoo, sympy.nan):
         return
     turns = [turn for turn in sympy.solve(profile.diff(_TAU), _TAU) if turn.is_positive]

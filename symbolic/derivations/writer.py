@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from symbolic.bridge import Symbolic, from_sympy
 from symbolic.derivations.steps import Derivation, Step
-from symbolic.language.grammar import read, read_one
+from symbolic.language.grammar import read_one
 from symbolic.language.syntax import Node, Source
 
 
@@ -72,4 +72,4 @@ class Writer:
 
 
 def _nodes(conditions: Sequence[str]) -> tuple[Node, ...]:
-    return tuple(node for condition in conditions for node in read(Source(condition)))
+    return tuple(read_one(Source(condition)) for condition in conditions)

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptio
 from collections.abc import Sequence
 from pathlib import Path
 
+from symbolic.derivations.methods import KAPPA_FOR_NUMBERS, METHODS
 from verify import __version__
 from verify.engine.settings import DIGITS, MEMORY_MB, POINTS, SECONDS
 
@@ -50,6 +51,7 @@ def parse_call(arguments: Sequence[str]) -> Namespace:
     replay = command("replay", "confirm stored certificates, with no search", "paper.toml --certificates proofs.json")
     ask = command("ask", "decide one statement", '"x/(1+x) <= log(1+x)" --for "x in (-1, oo)"')
     explain = command("explain", "show one claim as it was understood, with its evidence", "lemma-2 paper.toml")
+    derive = command("derive", "analyse a first-order method on quadratics", "triple-momentum --out analysis")
     init = command("init", "write a commented starter file", "paper.claims.toml")
 
     explain.add_argument("id", metavar="ID")
@@ -61,13 +63,15 @@ def parse_call(arguments: Sequence[str]) -> Namespace:
         purpose = "store the certificates here; those already there are replayed first"
         each.add_argument("--certificates", type=Path, metavar="PATH", help=purpose)
     replay.add_argument("--certificates", type=Path, metavar="PATH", required=True, help="the file that `check` wrote")
-    report.add_argument("--out", type=Path, metavar="DIR", required=True, help="the folder to write into")
-    report.add_argument("--pdf", action="store_true", help="also compile report.pdf with pdflatex")
+    for each in (report, derive):
+        each.add_argument("--out", type=Path, metavar="DIR", required=each is report, help="the folder to write into")
+        each.add_argument("--pdf", action="store_true", help="also compile a PDF with pdflatex")
     init.add_argument("file", nargs="?", type=Path, default=Path("paper.claims.toml"), help="(default: %(default)s)")
     _add_question(ask)
-    for each in (check, report, ask, explain):
+    _add_method(derive)
+    for each in (check, report, ask, explain, derive):
         _add_grid_options(each)
-    for each in (check, report, replay, ask, explain):
+    for each in (check, report, replay, ask, explain, derive):
         _add_run_options(each)
 
     words = list(arguments)
@@ -77,7 +81,7 @@ def parse_call(arguments: Sequence[str]) -> Namespace:
         if words[0].endswith(".toml"):
             parser.error(f"give a command first: {PROGRAM} check {shlex.quote(words[0])}")
         parser.parse_args(words)  # it prints the help, the version or an error, and exits
-    call = Namespace(command=words[0], line=shlex.join([PROGRAM, *words]))
+    call = Namespace(command=words[0], certificates=None, line=shlex.join([PROGRAM, *words]))
     return subparsers.choices[words[0]].parse_intermixed_args(words[1:], call)
 
 
@@ -92,6 +96,14 @@ def _add_question(parser: ArgumentParser) -> None:
     ):
         parser.add_argument(f"--{key}", action="append", metavar=metavar, help=f"{purpose}; may be repeated")
     parser.add_argument("--eventually", metavar="NAME", help="claim it only for large values of this variable")
+
+
+def _add_method(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("method", nargs="?", metavar="METHOD", help=f"one of {', '.join(METHODS)}")
+    add("--run", action="append", default=[], metavar="LINE", help="a line of your own update rule; may be repeated")
+    add("--let", action="append", default=[], metavar="DEFINITION", help="a parameter, in kappa, m = 1 and L = kappa")
+    add("--kappa", default=KAPPA_FOR_NUMBERS, help="the condition number for numerical results (default: %(default)s)")
 
 
 def _add_grid_options(parser: ArgumentParser) -> None:

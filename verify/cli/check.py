@@ -13,7 +13,7 @@ from verify.cli.errors import AS_EXPECTED, INTERRUPTED, NOT_AS_EXPECTED
 from verify.engine.checking import check_claims, used_lemmas
 from verify.engine.files import read_certificates, require_writable, write_certificates
 from verify.engine.results import Certified, Result
-from verify.engine.schedule import with_lemmas
+from verify.engine.schedule import chosen_ids, with_lemmas
 from verify.report import terminal
 from verify.report.json_output import results_json
 
@@ -38,11 +38,11 @@ def run(call: Namespace) -> int:
     return conclude(call, audit(call, options.claim_files(call), call.only))
 
 
-def audit(call: Namespace, files: Sequence[ClaimFile], only: Iterable[str] | None = None) -> Audit:
+def audit(call: Namespace, files: Sequence[ClaimFile], only: Sequence[str] | None = None) -> Audit:
     everything = [claim for file in files for claim in file.claims]
-    wanted = options.chosen_ids(only, everything)
+    wanted = chosen_ids(only, everything)
     claims = with_lemmas(wanted, everything, used_lemmas)
-    settings, stored = options.settings(call, everything), _stored(getattr(call, "certificates", None))
+    settings, stored = options.settings(call, everything), _stored(call.certificates)
     with options.workers(call) as pool:
         finished, interrupted = output.collect(check_claims(claims, settings, pool, stored), len(claims))
     partial = only or interrupted or call.grid_only
@@ -66,14 +66,14 @@ def _stored(path: Path | None) -> dict[str, str]:
     return stored
 
 
-def conclude(call: Namespace, done: Audit, lines: Iterable[Text] | None = None) -> int:
+def conclude(call: Namespace, done: Audit, lines: Iterable[Text] | None = None, **fields: object) -> int:
     """Store the certificates and print the results: these lines, or else the table. Either is done if the other fails."""
     try:
-        if path := getattr(call, "certificates", None):
+        if path := call.certificates:
             write_certificates(path, done.certificates)
     finally:
         if call.json:
-            output.show_json({**results_json(done.results, call.digits), "unfinished": done.unfinished})
+            output.show_json({**results_json(done.results, call.digits), "unfinished": done.unfinished, **fields})
         elif lines is not None:
             output.show(lines)
         else:

@@ -34,15 +34,17 @@ def run() -> NoReturn:
 def main(arguments: Sequence[str]) -> int:
     """Carry out one call, and return its exit status."""
     call = parse_call(arguments)
+    from symbolic.derivations.methods import MethodError
     from verify.claims.errors import ClaimFileError
     from verify.engine.files import FileProblem
+    from verify.engine.schedule import UnknownClaim
 
     try:
         status: int = import_module(f"verify.cli.{call.command}").run(call)
     except ClaimFileError as error:
         print(error, file=sys.stderr)
         return UNREADABLE
-    except (CallError, FileProblem) as error:
+    except (CallError, FileProblem, MethodError, UnknownClaim) as error:
         return _complain(f"error: {error}", UNREADABLE)
     return status
 

@@ -2,7 +2,7 @@
 
 import os
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import verify
@@ -23,17 +23,6 @@ MOST_DEFAULT_JOBS = 8
 def claim_files(call: Namespace) -> tuple[ClaimFile, ...]:
     audits = sorted(Path(verify.__file__).with_name("audits").glob("*.toml"), reverse=True)
     return load_files(dict.fromkeys(call.files) or audits)
-
-
-def chosen_ids(names: Iterable[str] | None, claims: Sequence[Claim]) -> list[str]:
-    """In the order of the files; with no names, all."""
-    known = dict.fromkeys(claim.id for claim in claims)
-    for name in names or ():
-        if name not in known:
-            advice = "Put the files before --only." if name.endswith(".toml") else did_you_mean(name, known)
-            raise CallError(f"no claim has the id `{name}`. {advice[:1].upper()}{advice[1:]}".strip())
-    wanted = set(names or known)
-    return [name for name in known if name in wanted]
 
 
 def settings(call: Namespace, claims: Sequence[Claim]) -> Settings:

@@ -9,7 +9,7 @@ from verify.cli import options, output
 from verify.cli.errors import AS_EXPECTED, INTERRUPTED, NOT_AS_EXPECTED, CallError
 from verify.engine.files import read_certificates
 from verify.engine.replay import replay_claims, stored_lemmas
-from verify.engine.schedule import with_lemmas
+from verify.engine.schedule import chosen_ids, with_lemmas
 from verify.engine.settings import SECONDS, Settings
 from verify.report import terminal
 from verify.report.json_output import results_json
@@ -23,7 +23,7 @@ def run(call: Namespace) -> int:
         raise CallError(f"--{error}") from error
     files, stored = options.claim_files(call), read_certificates(call.certificates)
     everything = [claim for file in files for claim in file.claims]
-    wanted = options.chosen_ids(call.only, everything)
+    wanted = chosen_ids(call.only, everything)
     claims = with_lemmas(wanted, everything, partial(stored_lemmas, stored))
     with options.workers(call) as pool:
         finished, interrupted = output.collect(replay_claims(claims, stored, seconds, pool), len(claims))
@@ -35,7 +35,9 @@ def run(call: Namespace) -> int:
         output.show_json({**results_json(results, None), "rejected": rejected, "strays": strays})
     else:
         standing = f"{len(replayed) - len(rejected):,} of {len(replayed) + len(strays):,} stored certificates stand."
-        output.show([*terminal.table(files, results, output.width()), *terminal.summary(results), Text(standing, "bold")])
+        output.show(
+            [*terminal.table(files, results, output.width()), *terminal.summary(results), Text(standing, "bold")]
+        )
     stray_notice = f"no claim of these files has the id of these certificates: {shortened(', '.join(strays), 400)}"
     output.warn(results, *[visible(stray_notice)] * bool(strays), *["interrupted"] * interrupted)
     return INTERRUPTED if interrupted else NOT_AS_EXPECTED if rejected or strays else AS_EXPECTED

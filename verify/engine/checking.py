@@ -90,7 +90,7 @@ class _Examination:
 
     def _search(self, seconds: float) -> Task[Certified | Undecided]:
         proposition, hints, provers = self.claim.proposition, self.claim.proof, not self.settings.grid_only
-        if self.grid and self.grid.violation and not proposition.eventually and not self.scope:
+        if self.grid and self.grid.violation and not proposition.eventually:
             hints += (Hint("witness", values=_suspect(self.grid.violation).point),)
         search = partial(stages.search, proposition, hints, self.lemmas, seconds, provers, self.settings.debug)
         proposal = yield from self.budget.call("the search", search, seconds)

@@ -4,12 +4,28 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 
+from symbolic.language.syntax import did_you_mean
 from verify.claims.model import Claim
 from verify.engine.results import Certified, Result
 from verify.engine.workers import Pool, Task
 from verify.kernel.checker import Theorem
 
 Needs = Callable[[Claim], Iterable[str]]
+
+
+class UnknownClaim(ValueError):
+    """No claim has an id that was asked for."""
+
+
+def chosen_ids(names: Sequence[str] | None, claims: Sequence[Claim]) -> list[str]:
+    """In the order of the claims; with None, all."""
+    known = dict.fromkeys(claim.id for claim in claims)
+    for name in names or ():
+        if name not in known:
+            advice = "put the files before --only" if name.endswith(".toml") else did_you_mean(name, known).strip()
+            raise UnknownClaim("; ".join(filter(None, (f"no claim has the id `{name}`", advice))))
+    wanted = set(known if names is None else names)
+    return [name for name in known if name in wanted]
 
 
 def with_lemmas(wanted: Iterable[str], claims: Sequence[Claim], needs: Needs) -> list[Claim]:

@@ -9,9 +9,11 @@ from importlib.util import find_spec
 
 from symbolic.language.tree import Expr
 from verify.claims.model import Hint, Proposition
+from verify.engine.classes import check_families
 from verify.kernel.certificate import to_json
 from verify.kernel.checker import Theorem
 from verify.kernel.goal import Goal
+from verify.kernel.instance import has_vectors, instance_at
 from verify.numeric.results import GridReport, GridSettings, Side
 from verify.search.attempt import Search
 
@@ -50,7 +52,9 @@ def grid(proposition: Proposition, settings: GridSettings) -> tuple[GridReport, 
         return GridReport("unknown", settings.digits, reason="no grid yet"), ""
     from verify.numeric.grid import check_grid
 
-    return check_grid(proposition, settings), ""
+    return (
+        check_families(proposition, settings) if has_vectors(proposition) else (check_grid(proposition, settings), "")
+    )
 
 
 def sides(proposition: Proposition, witness: Mapping[str, Expr]) -> tuple[Side, ...]:
@@ -58,4 +62,5 @@ def sides(proposition: Proposition, witness: Mapping[str, Expr]) -> tuple[Side, 
         return ()
     from verify.numeric.judge import sides_at
 
+    proposition, witness = instance_at(proposition, witness)
     return sides_at(proposition, {d.variable: witness[d.variable.name] for d in proposition.declarations})

@@ -4,12 +4,43 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
+from symbolic.language.text import surface_text
+from symbolic.language.unparse import declaration
+from verify.claims.model import Claim
 from verify.engine.results import Certified, Result, Undecided
 from verify.numeric.results import GridReport, Side
 from verify.report.phrases import assignments, comparison, counted, formula, headline, point_text, shortened, visible
 from verify.report.terminal import STYLES
 
 _FORMULA_WIDTH = 2000
+
+
+def explanation(result: Result) -> Iterator[Text]:
+    claim = result.claim
+    yield Text.assemble((visible(claim.id), "bold"), visible(f" ({claim.source})" if claim.source else ""))
+    yield from _understood(claim)
+    yield Text()
+    yield from answer(result)
+    if result.verdict == "proved" and result.grid and result.grid.points:
+        yield Text(f"It also held at {counted(result.grid.points, 'point')}, {result.grid.digits} digits.")
+        yield from _tightest(result.grid)
+    if claim.note:
+        yield Text.assemble(("The file's note: ", "dim"), visible(claim.note))
+
+
+def _understood(claim: Claim) -> Iterator[Text]:
+    """With every variable, also those that the claim leaves implicit, and with its definitions written out."""
+    proposition, wording = claim.proposition, claim.wording
+    for each in proposition.declarations:
+        yield _line("for", surface_text(declaration(each.variable, each.domain)))
+    if proposition.eventually:
+        yield _line("eventually", f"for all large enough {proposition.eventually.name}")
+    if wording:
+        lines = {"let": (*wording.shared_definitions, *wording.definitions), "run": wording.run}
+        for key, nodes in {**lines, "assume": wording.assumptions, "show": (wording.show,)}.items():
+            yield from (_line(key, surface_text(node)) for node in nodes)
+    if not wording or wording.definitions or wording.shared_definitions:
+        yield _line("that is", formula(proposition.statement))
 
 
 def answer(result: Result) -> Iterator[Text]:

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 
+from symbolic.language.sorts import FUNCTION
 from symbolic.language.text import to_text
 from symbolic.language.tree import Expr
 from verify.engine.results import Certified, Checked, Result, Undecided
 from verify.numeric.results import Side
+from verify.search.functions.display import function_text
 
 _SIGNS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
 
@@ -29,7 +31,7 @@ def formula(expr: Expr) -> str:
 
 
 def point_text(point: Mapping[str, Expr]) -> dict[str, str]:
-    return {name: formula(value) for name, value in point.items()}
+    return {name: function_text(value) if value.sort == FUNCTION else formula(value) for name, value in point.items()}
 
 
 def witness_text(result: Result) -> dict[str, str] | None:

@@ -1,0 +1,49 @@
+"""Writing LaTeX files into the folder of `--out`, and compiling one of them."""
+
+import shutil
+import subprocess
+import sys
+from argparse import Namespace
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from verify.cli.errors import CallError
+from verify.engine.files import write_files
+from verify.report.phrases import visible
+
+PACKAGES = "install TeX Live (on Debian or Ubuntu: apt install texlive-latex-extra texlive-pictures lmodern)"
+PASSES = 3
+PASS_SECONDS = 600
+
+
+def publish(call: Namespace, files: Mapping[str, str], main: str) -> None:
+    """The LaTeX is written even if it cannot be compiled, and an earlier PDF is replaced only by a whole one."""
+    write_files({call.out / name: text for name, text in files.items()})
+    names = list(files)
+    if call.pdf:
+        write_files({call.out / f"{main}.pdf": _compile(files, main, call.out)})
+        names.append(f"{main}.pdf")
+    print(visible(f"Wrote {', '.join(names)} in {call.out}."), file=sys.stderr if call.json else sys.stdout)
+
+
+def _compile(files: Mapping[str, str], main: str, out: Path) -> bytes:
+    written = f"{out / main}.tex is written, but"
+    if not (pdflatex := shutil.which("pdflatex")):
+        raise CallError(f"{written} pdflatex was not found: {PACKAGES}")
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        write_files({folder / file: text for file, text in files.items()})
+        command = [pdflatex, "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", f"{main}.tex"]
+        for _ in range(PASSES):
+            try:
+                done = subprocess.run(command, cwd=folder, capture_output=True, timeout=PASS_SECONDS, errors="replace")
+            except subprocess.TimeoutExpired as error:
+                raise CallError(f"{written} pdflatex did not finish within {PASS_SECONDS} s") from error
+            if done.returncode:
+                reason = next((line for line in done.stdout.splitlines() if line.startswith("!")), "no reason given")
+                advice = f"; {PACKAGES}" if "not found" in reason or "not loadable" in reason else ""
+                raise CallError(f"{written} pdflatex failed: {reason.lstrip('! ')}{advice}")
+            if "Rerun" not in done.stdout:
+                break
+        return (folder / f"{main}.pdf").read_bytes()
