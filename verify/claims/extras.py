@@ -32,7 +32,8 @@ def read_figure(table: Table, shared: Scope) -> Figure | None:
             return None
         declarations = reading.proposition().declarations
         axis = declarations[0].domain if len(declarations) in (1, 2) else None
-        if axis is None or axis.op not in (*INTERVALS, "set") or OO in axis.args or "-oo" in axis.ops:
+        is_real = all(each.variable.sort.is_real for each in declarations)
+        if axis is None or not is_real or axis.op not in (*INTERVALS, "set") or OO in axis.args or "-oo" in axis.ops:
             table.fail(
                 "for", "a figure needs one variable with a bounded range", "a second gives a curve for each value"
             )
@@ -40,9 +41,10 @@ def read_figure(table: Table, shared: Scope) -> Figure | None:
         curves = []
         for node, label in zip(nodes, labels or [""] * len(nodes), strict=True):
             expr = reading.checker.formula(node, reading.scope)
-            if not expr.sort.is_real or any(
-                x.name == "xstar" or not (x.sort.is_real or x.sort.sequence) for x in expr.free
-            ):
+            unknown = expr.free - {each.variable for each in declarations}
+            if not all(x.sort.sequence and x.sort.kind != "vector" for x in unknown):
+                raise LanguageError("a curve cannot hold a free term or a function", node.span, "give every start")
+            if not expr.sort.is_real:
                 raise LanguageError("a curve is a real number", node.span, "plot an entry, a `norm` or an `abs`")
             curves.append(Curve(expr, node, label))
         return Figure(caption, declarations, tuple(curves), ylabel, "x" in log, "y" in log)

@@ -33,6 +33,11 @@ _TOML_ADVICE = {
     "Unclosed array": "separate the strings of a list with commas, and close it with `]`",
 }
 
+_PASTED = {
+    "\u00a0": "this line holds a hard space; outside quotes, TOML takes only plain spaces",
+    "```": "remove the lines of ``` that Markdown puts around code",
+}
+
 
 def load_files(paths: Iterable[str | PathLike[str]]) -> tuple[ClaimFile, ...]:
     loader = _Loader()
@@ -151,6 +156,8 @@ class _Loader:
             numbers = [int(number) for number in re.findall(r"\d+", where)]
             offset = locator.line_starts[numbers[0] - 1] + numbers[1] - 1 if numbers else len(locator.text.rstrip())
             advice = advice or 'each line is `[[claim]]`, `key = "text"` or `key = ["text", …]`'
+            line = locator.at(offset, 1, "", "").text
+            advice = next((advice for sign, advice in _PASTED.items() if sign in line), advice)
             self.problems.append(locator.at(offset, 1, f"this is not valid TOML: {reason}", advice))
             return None
 

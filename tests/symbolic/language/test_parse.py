@@ -174,27 +174,7 @@ FORMS = [
     *("sum(_, n in integers[_, _))", "sup(_, x in (_, _])", "argmin(_, y in {_, _})", "limit(_, x -> _)", "diff(_, x)"),
     *("limit(_, n -> oo, n in integers)", "diff(_, y = _)", "matrix(_, n in integers[1, _], x in integers[1, 2])"),
 ]
-LEAVES = [
-    "x",
-    "y",
-    "n",
-    "z",
-    "x",
-    "y",
-    "n",
-    "M",
-    "v",
-    "0",
-    "1",
-    "-2",
-    "0.25",
-    "1e-20",
-    "e",
-    "pi",
-    "I",
-    "oo",
-    "root(x^2-2,1)",
-]
+LEAVES = [*"xynzxynMv01eI", "-2", "0.25", "1e-20", "pi", "(oo + 1)", "root(x^2 - 2, 1)"]
 STATEMENTS = ["_ <= _", "_ != _", "_ < _ == _", "psd(_)", "not #", "exists(#, x in reals)"] + [
     f"(#) {word} (#)" for word in ("and", "or", "implies", "iff")
 ]

@@ -164,6 +164,8 @@ def test_files_as_people_type_them(typed, tmp_path):
         ("invariant k: 0 <= a[k]", "use 3.1", "no claim has the id"),
         ("invariant k", "invariant kappa", "not an integer variable"),
         ("kappa in [1, 9]", "kappa in [1, oo)", "bounded range"),
+        ("show =", "show\u00a0=", "hard space"),
+        ("title", "```toml\ntitle", "Markdown"),
         (CLEAN, "", "no claims"),
         (CLEAN, "a = " + "[" * 100_000, "nested too deeply"),
         (CLEAN, "#" * 5_000_001, "longer than"),
