@@ -14,17 +14,24 @@ from symbolic.language.values import Value
 from verify.numeric.floats import Array, Floats, constant, drift, plain
 from verify.numeric.space import Axis, Draw, Position, Space, U
 
+_LARGEST_MATRIX = 7
 _SIMPLE_FRACTIONS = np.array([0.5, 0.5, 0.25, 0.75, 0.1, 0.2, 0.4])
 _SIMPLE_SIZES = np.array([1, 1, 1, 2, 2, 3, 4, 0.5, 0.5, 0.25, 10])
 
 
 @dataclass(frozen=True, slots=True)
 class Reach:
-    """How far points go: u spans 10^±decades, and an integer that sets a loop's length goes up to `horizon`."""
+    """How far points go: u spans 10^±decades, and an integer that sets a loop's length goes up to `horizon`.
+
+    Unless `far`, most points stay much closer in.
+    """
 
     decades: float
     horizon: int
-    largest_matrix: int = 7
+    far: bool = False
+
+
+REGULAR, FAR = Reach(12, 64), Reach(120, 64, far=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +50,10 @@ class Positions:
     def __add__(self, other: "Positions") -> "Positions":
         return Positions(np.hstack([self.choices, other.choices]), np.hstack([self.us, other.us]))
 
+    def distinct(self) -> "Positions":
+        first = np.unique(np.vstack([self.choices, self.us]), axis=1, return_index=True)[1]
+        return self[np.sort(first)]
+
     def each(self) -> list[Position]:
         columns = zip(self.choices.T.tolist(), self.us.T.tolist(), strict=True)
         return [tuple(zip(choices, us, strict=True)) for choices, us in columns]
@@ -51,7 +62,8 @@ class Positions:
 def draw(space: Space, count: int, reach: Reach, rng: np.random.Generator) -> Positions:
     """Each point has a spread of its own, so that some are moderate in all variables and some extreme in several."""
     choices, us = np.zeros((len(space.axes), count), int), np.zeros((len(space.axes), count))
-    spread = rng.choice([0.0, 0.7, 0.7, 1.5, min(3, reach.decades), reach.decades], count)
+    spreads = [reach.decades / 3, reach.decades] if reach.far else [0, 0.7, 0.7, 1.5, 3, reach.decades]
+    spread = rng.choice(spreads, count)
     for i, axis in enumerate(space.axes):
         weights = np.cumsum([p.weight for p in axis.placements])
         choices[i] = np.searchsorted(weights, rng.random(count) * weights[-1])
@@ -59,7 +71,7 @@ def draw(space: Space, count: int, reach: Reach, rng: np.random.Generator) -> Po
         kinds = np.array([p.draw for p in axis.placements])
         for kind in dict.fromkeys(p.draw for p in axis.placements):
             here = (kinds == kind)[choices[i]]
-            us[i, here] = _numbers(kind, own[here], _largest_count(space, axis.variable, reach), rng)
+            us[i, here] = numbers_for(kind, own[here], largest_count(space, axis.variable, reach), rng)
     return Positions(choices, shortened(us))
 
 
@@ -71,11 +83,11 @@ def shortened(us: Array, digits: int = 5) -> Array:
     return result
 
 
-def _largest_count(space: Space, x: Var, reach: Reach) -> float:
-    return reach.largest_matrix if x in space.sizing else reach.horizon if x in space.looping else np.inf
+def largest_count(space: Space, x: Var, reach: Reach) -> float:
+    return _LARGEST_MATRIX if x in space.sizing else reach.horizon if x in space.looping else np.inf
 
 
-def _numbers(kind: Draw, spread: Array, largest: float, rng: np.random.Generator) -> Array:
+def numbers_for(kind: Draw, spread: Array, largest: float, rng: np.random.Generator) -> Array:
     """A spread of 0 asks for simple numbers."""
     n, r = len(spread), rng.random(len(spread))
     match kind:
@@ -85,7 +97,7 @@ def _numbers(kind: Draw, spread: Array, largest: float, rng: np.random.Generator
         case "size":
             return np.where(spread == 0, rng.choice(_SIMPLE_SIZES, n), 10 ** (spread * (2 * r - 1)))
         case "count":
-            return np.floor(np.where(spread == 0, 5 * r, np.minimum(10 ** (0.6 + 0.8 * spread), largest + 1) ** r))
+            return np.floor(np.where(spread == 0, 5 * r, np.minimum(10 ** (0.6 + spread), largest + 1) ** r))
         case "nudge":
             return np.where(spread == 0, 0.5, 10 ** (-np.maximum(spread, 1.5) * r)) * rng.choice([-1, 1], n)
     return np.zeros(n)
@@ -98,7 +110,7 @@ def moved(space: Space, positions: Positions, steps: Array, reach: Reach, rng: n
     for i, axis in enumerate(space.axes):
         kinds = np.array([p.draw for p in axis.placements])
         whole = np.clip(
-            np.round(us[i] + rng.uniform(-0.8, 0.8, shape[1])), 0, _largest_count(space, axis.variable, reach)
+            np.round(us[i] + rng.uniform(-0.8, 0.8, shape[1])), 0, largest_count(space, axis.variable, reach)
         )
         us[i] = np.where((kinds == "count")[positions.choices[i]], whole, us[i])
         us[i] = np.where((kinds == "fraction")[positions.choices[i]] & (us[i] >= 1), positions.us[i], us[i])
@@ -112,7 +124,7 @@ class Cloud:
     """Points with their values in `frame`. Use inside `with numbers.watching()`.
 
     `inside` marks those that clearly satisfy the hypotheses. `plausible` adds those where one is too close to call, and
-    passes over a hypothesis that floats cannot evaluate at all.
+    passes over a hypothesis that floats cannot evaluate at all. `possible` leaves out only those that clearly fail one.
     """
 
     def __init__(self, space: Space, program: Program, positions: Positions) -> None:
@@ -122,11 +134,12 @@ class Cloud:
             self.frame.assign(axis.variable, self._realise(axis, choices))
             if axis.equation:
                 _newton(self.frame, axis.variable, axis.equation)
-        self.inside, self.plausible = np.ones(len(positions), bool), np.ones(len(positions), bool)
+        self.inside, self.plausible, self.possible = np.ones((3, len(positions)), bool)
         solved = {axis.solves for axis in space.axes}
         for h in space.hypotheses:
             truth = self.truths(h)
             near = truth == EITHER
+            self.possible &= truth & HOLDS > 0
             self.inside &= (truth == HOLDS) | (near & (h in solved))
             self.plausible &= (truth == HOLDS) | (near & (h.op not in ("lt", "ne"))) | (truth == ANYTHING).all()
 

@@ -1,0 +1,66 @@
+"""The statement in mpmath, at a point that balls have just judged, so that the two libraries check each other.
+
+mpmath takes over the values that only balls have a method for: the estimates, and the determinant, inverse and spectrum
+of a matrix larger than 2×2.
+"""
+
+from symbolic.language.evaluator import Frame, Program
+from symbolic.language.traversal import replace, subterms
+from symbolic.language.tree import Bind, Expr, Var
+from symbolic.language.truth import HOLDS, UNDEFINED, CannotTell
+from symbolic.language.values import Value
+from verify.numeric.judge import Judge, is_estimate
+from verify.numeric.multiprecision import Multiprecision
+from verify.numeric.pointwise import WORK
+
+_DENSE = ("eig_min", "eig_max", "psd", "pd", "spectral_radius", "norm", "det", "inv")
+
+
+def _needs_balls(node: Expr) -> bool:
+    if node.op in _DENSE and (shape := node.args[0].sort.shape):
+        return all(size is None or size > 2 for size in shape)
+    return node.op == "root" or is_estimate(node)
+
+
+class SecondOpinion:
+    def __init__(self, judge: Judge) -> None:
+        parts = [
+            node
+            for node in subterms(judge.statement)
+            if _needs_balls(node)
+            or (
+                isinstance(node, Bind)
+                and node.op != "run"
+                and any(map(_needs_balls, subterms(node, under_binders=True)))
+            )
+        ]
+        names = {node: Var(f"#{i}", node.sort) for i, node in enumerate(parts)}
+        self.judge, self.statement = judge, replace(judge.statement, dict(names))
+        sources: dict[Var, Expr] = {x: node for node, x in names.items()}
+        self._inputs = [(x, sources.get(x, x)) for x in self.statement.free]
+        self._frames: dict[int, tuple[Multiprecision, Frame, list[Value]]] = {}
+
+    def agrees(self, level: int) -> bool | None:
+        """That the statement holds; None if mpmath cannot evaluate it. `level` is that of the judge's finding."""
+        if isinstance(self.statement, Var):
+            return None
+        for bits in (self.judge.precision(level) // 2, 2 * self.judge.precision(level)):
+            if (truth := self._truth(bits)) & HOLDS:
+                return None if truth & UNDEFINED else True
+        return False
+
+    def _truth(self, bits: int) -> int:
+        if bits not in self._frames:
+            numbers = Multiprecision(bits)
+            self._frames[bits] = numbers, Program(numbers, self.statement).frame(), [None] * len(self._inputs)
+        numbers, frame, known = self._frames[bits]
+        numbers.work, numbers.deadline = WORK, self.judge.numbers.deadline
+        balls = self.judge.frame
+        for i, (x, source) in enumerate(self._inputs):
+            if (value := balls.registers[balls.program.register[id(source)]]) is not known[i]:
+                known[i] = value
+                try:
+                    frame.assign(x, numbers.convert(value))
+                except CannotTell:
+                    frame.assign(x, None)
+        return int(frame.value(self.statement))

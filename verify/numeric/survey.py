@@ -1,0 +1,189 @@
+"""The points at which a claim is tried, in batches. Floats choose and filter them; a `Judge` decides each.
+
+screened    the most suspicious of thousands of float points, after a local search for the least margin
+regular     the bulk of a grid: ends, landmarks, and offsets from 10⁻¹² to 10¹²
+far         offsets out to 10^±120, where floats see nothing
+long        a few points with long loops
+"""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property, reduce
+from itertools import product
+from math import prod
+
+import numpy as np
+
+from symbolic.language.build import conjuncts
+from symbolic.language.sorts import FUNCTION, VECTOR
+from symbolic.language.tree import Expr
+from symbolic.language.truth import ANYTHING, EITHER, FAILS, HOLDS
+from verify.claims.model import Proposition
+from verify.numeric.cloud import FAR, REGULAR, Cloud, Positions, Reach, descend, draw, moved, program_for
+from verify.numeric.float_search import SearchingFloats
+from verify.numeric.floats import Array
+from verify.numeric.judge import Finding, Judge, hypotheses_of
+from verify.numeric.margins import atoms, margin, sides
+from verify.numeric.space import Position, Space
+
+_NO_MARGIN = 2.0
+"""Above every margin. Points outside the domain lie higher still, by how far out they are."""
+_FLOAT_WORK = 12_000
+
+
+def surveys(
+    proposition: Proposition, digits: int, deadline: float, values: Mapping[str, tuple[Expr, ...]] | None = None
+) -> list["Survey"]:
+    """For `a implies b`, a second survey keeps to the points where `a` holds, which may be too few to meet by chance."""
+    if any(d.variable.sort.element in (FUNCTION, VECTOR) for d in proposition.declarations):
+        return []
+    statement, premises = proposition.statement, []
+    while statement.op == "implies":
+        premises += conjuncts(statement.args[0])
+        statement = statement.args[1]
+    variables, hypotheses = [d.variable for d in proposition.declarations], hypotheses_of(proposition)
+    parts = [(premises, statement), ([], proposition.statement)] if premises else [([], statement)]
+    spaces = [(Space((*hypotheses, *more), variables, (target,), values), target) for more, target in parts]
+    return [Survey(Judge(proposition, digits, space), space, target, deadline) for space, target in spaces]
+
+
+class Survey:
+    def __init__(self, judge: Judge, space: Space, target: Expr, deadline: float) -> None:
+        self.judge, self.space, self.target, self.rng = judge, space, target, np.random.default_rng(0)
+        judge.numbers.deadline = deadline
+        self.floats = SearchingFloats(REGULAR.horizon + 16, _FLOAT_WORK)
+        shown = (side for atom in self._atoms for side in sides(atom) or ())
+        self.program = program_for(space, self.floats, target, *shown)
+        self.feasible = draw(space, 0, REGULAR, self.rng)
+        """Points of the domain found so far, from which to reach more where chance finds few."""
+
+    @cached_property
+    def _atoms(self) -> list[Expr]:
+        return [atom for statement in (self.target, *self.space.hypotheses) for atom in atoms(statement)]
+
+    @property
+    def listed(self) -> int | None:
+        """The number of positions, if no placement takes a number."""
+        fixed = all(p.draw == "fixed" for axis in self.space.axes for p in axis.placements)
+        return prod(len(axis.placements) for axis in self.space.axes) if fixed else None
+
+    def every_position(self) -> Iterator[Position]:
+        return product(*([(i, 0.0) for i in range(len(axis.placements))] for axis in self.space.axes))
+
+    def cloud(self, positions: Positions, work: int = _FLOAT_WORK) -> Cloud:
+        self.floats.work = work
+        self.floats.guesses.clear()
+        return Cloud(self.space, self.program, positions)
+
+    def visit(self, positions: Positions) -> Iterator[tuple[Position, Finding]]:
+        guesses = {}
+        if self.judge.estimated and len(positions):
+            with self.floats.watching():
+                self.cloud(positions).truths(self.target)
+            shape = (1, len(positions))
+            guesses = {node: np.broadcast_to(g, (len(g), *shape))[:, 0].T for node, g in self.floats.guesses.items()}
+        for i, position in enumerate(positions.each()):
+            here = {node: sorted(set(g[i].tolist())) for node, g in guesses.items() if not np.isnan(g[i, 0])}
+            self.judge.numbers.guesses = here
+            finding = self.judge.at(position)
+            self.judge.numbers.guesses = {}
+            yield position, finding
+
+    def screened(self, count: int = 3000, reach: Reach = REGULAR, rounds: int = 8) -> Positions:
+        """Failures first, simple before extreme; then points with no value; then ties and the tightest."""
+        if self.judge.estimated:
+            count, rounds = count // 8, rounds // 3
+        self.floats.longest = reach.horizon + 16
+        work = _FLOAT_WORK * max(1, reach.horizon // REGULAR.horizon)
+        with self.floats.watching():
+            cloud = self.cloud(draw(self.space, count, reach, self.rng), work)
+            heights, truth, found = self._heights(cloud), cloud.truths(self.target), cloud.positions
+            plainness = np.argsort(_extremity(found), kind="stable")
+            failing, missing, tied = (
+                found[plainness[(cloud.plausible & (truth == kind))[plainness]][:most]]
+                for kind, most in ((FAILS, 8), (ANYTHING, 12), (EITHER, 12))
+            )
+            self.feasible += found[cloud.plausible]
+            lowest = found[np.argsort(heights, kind="stable")[:8]]
+            if rounds and not len(failing) and self.floats.work > work * 3 // 4:
+                moderate = plainness[: count // 2]
+                starts = lowest + found[moderate[np.argsort(heights[moderate], kind="stable")[:60:5]]]
+                tries = 6 if self.judge.estimated else 24
+                ends, depths = descend(self.space, starts, self._height_at, reach, self.rng, rounds, tries)
+                self.feasible += ends[depths <= _NO_MARGIN]
+                lowest = ends[np.argsort(depths, kind="stable")]
+        self.floats.longest = REGULAR.horizon + 16
+        return failing + missing + tied + lowest
+
+    def regular(self, count: int, reach: Reach = REGULAR, run: int = 8) -> Positions:
+        """In runs of points that differ in one variable only, so that they share most of their work."""
+        axes = self.space.axes
+        varying = [i for i, axis in enumerate(axes) if any(p.draw != "fixed" for p in axis.placements)]
+        inner = max(varying, key=lambda i: (axes[i].variable in self.space.looping, i), default=0)
+        with self.floats.watching():
+            found = self._possible(draw(self.space, count, reach, self.rng))
+            if len(found) < count / 4 and len(self.feasible) and not reach.far:
+                starts = self.feasible[self.rng.integers(len(self.feasible), size=count)]
+                steps = 10 ** self.rng.uniform(-3, 0, count)
+                return found + self._possible(moved(self.space, starts, steps, reach, self.rng))
+            if len(varying) < 2 or not len(found):
+                return found
+            runs = found[np.arange(len(found)) // run]
+            runs.choices[inner], runs.us[inner] = found.choices[inner], found.us[inner]
+            return self._possible(runs)
+
+    def far(self, count: int) -> Positions:
+        return self.regular(count, FAR, run=1)
+
+    def long(self, horizon: int) -> Positions:
+        """Each variable that sets the length of a loop climbs to the horizon, at a few moderate points."""
+        axes, found = self.space.axes, self.feasible[:0]
+        plain = self.feasible[_extremity(self.feasible) < 2 * len(axes)][: 3 if len(axes) > 1 else 1]
+        ladder = np.unique(np.round(np.geomspace(REGULAR.horizon, horizon, 12)))
+        for i, axis in enumerate(axes):
+            counts = [j for j, p in enumerate(axis.placements) if p.draw == "count"]
+            if counts and axis.variable in self.space.looping - self.space.sizing:
+                climb = plain[np.arange(len(plain)).repeat(len(ladder))]
+                climb.choices[i], climb.us[i] = counts[0], np.tile(ladder, len(plain))
+                found += climb
+        return found
+
+    def _possible(self, positions: Positions) -> Positions:
+        return positions[self.cloud(positions).possible] if len(positions) else positions
+
+    def _height_at(self, positions: Positions) -> Array:
+        return self._heights(self.cloud(positions))
+
+    def _heights(self, cloud: Cloud) -> Array:
+        heights = np.nan_to_num(margin(self.target, lambda atom: _margin(cloud, atom)), nan=_NO_MARGIN)
+        if cloud.plausible.all():
+            return np.asarray(heights)
+        shortfalls = (np.fmin(0, margin(h, lambda atom: _margin(cloud, atom))) for h in self.space.hypotheses)
+        return np.where(cloud.plausible, heights, _NO_MARGIN + 1 - reduce(np.add, shortfalls))
+
+
+def _margin(cloud: Cloud, atom: Expr) -> Array:
+    truth, pair, size = cloud.truths(atom), sides(atom), np.ones(1)
+    if pair and pair[0].sort.is_number and pair[1].sort.is_number:
+        a, b = map(cloud.values, pair)
+        scale = 1 + np.abs(a - b) if 0 in (pair[0].rational, pair[1].rational) else np.abs(a) + np.abs(b)
+        size = (
+            np.fmin(1, np.abs(a - b) / scale) if atom.op != "eq" else np.where(truth == HOLDS, 1, np.abs(a - b) / scale)
+        )
+    return np.where(truth == HOLDS, size, np.where(truth == FAILS, -size, np.nan))
+
+
+def _extremity(positions: Positions) -> Array:
+    """Least where each u is 0 or a short number near 1."""
+    us = np.abs(positions.us)
+    result: Array = (np.abs(np.log10(np.where(us == 0, 1, us))) + (us * 20 % 1 != 0) + (us != 0) / 4).sum(axis=0)
+    return result
+
+
+def is_simple(position: Position) -> bool:
+    """At such a point, two sides that agree to hundreds of digits are surely equal."""
+    return all(u == 0 or 0.05 <= abs(u) <= 20 for _, u in position)
+
+
+def is_clear(judge: Judge, finding: Finding) -> bool:
+    """Does the finding just made stand without taking a tie for an equality?"""
+    return not finding.tied or (finding.status == "false" and judge.margin() < 0)
