@@ -1,0 +1,113 @@
+"""Intervals and Taylor forms hold the values that mpmath computes at points inside them."""
+
+from random import Random
+
+import mpmath
+import pytest
+from flint import arb, ctx
+
+from symbolic.language.build import call
+from symbolic.language.tree import Var
+from verify.kernel.boxes import Constraints
+from verify.kernel.intervals import FUNCTIONS, LINE, Empty, Interval, point
+
+OO = float("inf")
+ENDS = [-OO, -1e13, -7, -2, -1, -0.5, 0, 0, 0.25, 1, 1, 2, 3, 4.75, 40, 1e13, OO]
+mp = mpmath.mp.clone()
+mp.dps = 80
+BINARY = {
+    "add": lambda a, b: a + b,
+    "sub": lambda a, b: a - b,
+    "mul": lambda a, b: a * b,
+    "div": lambda a, b: a / b,
+    "pow": lambda a, b: a**b,
+    "max": max,
+    "min": min,
+}
+REFERENCE = BINARY | {"neg": lambda a: -a, "abs": abs, "sqrt": lambda a: mp.sqrt(max(a, 0))}
+
+
+def reference(op, *args):
+    """None outside the function's real domain."""
+    try:
+        value = (REFERENCE.get(op) or getattr(mp, op))(*map(mp.mpf, args))
+    except ZeroDivisionError:
+        return None
+    return value if isinstance(value, mp.mpf) and mp.isfinite(value) else None
+
+
+def holds(interval, value):
+    low, high = (mp.ldexp(*map(int, end.man_exp())) if end.is_finite() else float(end) for end in ends_of(interval))
+    return (low < value if interval.open_low else low <= value) and (value < high if interval.open_high else value <= high)
+
+
+def ends_of(interval):
+    return interval.low, interval.high
+
+
+def random_interval(random):
+    low, high = sorted(random.choices(ENDS, k=2))
+    if low == high:
+        return LINE if abs(low) == OO else point(arb(low))
+    return Interval(arb(low), arb(high), random.random() < 0.5, random.random() < 0.5)
+
+
+def random_point(random):
+    return random.choice([*ENDS[2:-2], *(random.uniform(-5, 5) for _ in range(6))])
+
+
+@pytest.mark.parametrize("op", FUNCTIONS)
+def test_an_image_holds_every_value(op):
+    random, checked = Random(op), 0
+    while checked < 400:
+        operands = [random_interval(random) for _ in range(2 if op in BINARY else 1)]
+        values = [random_point(random) for _ in operands]
+        if all(map(holds, operands, values)) and not (op == "erf" and abs(values[0]) > 9):
+            image, exact = FUNCTIONS[op](*operands), reference(op, *values)
+            assert not image.bounded and image.low < 0 < image.high if exact is None else holds(image, exact)
+            checked += 1
+
+
+def test_open_ends_give_strict_signs():
+    unit = Interval(arb(0), arb(1), True, True)
+    assert FUNCTIONS["log"](unit).negative and FUNCTIONS["sin"](unit).positive
+    assert not FUNCTIONS["log"](Interval(arb(0), arb(1), True, False)).negative
+    with pytest.raises(Empty):
+        unit.integers()
+
+
+def random_term(random, variables, depth):
+    """A term, and its value as a function of a point."""
+    if depth == 0:
+        leaf = random.choice([*variables, *variables, 2, 3, -1])
+        return leaf, lambda at: at.get(leaf, leaf)
+    op = random.choice([*FUNCTIONS, *BINARY, *BINARY, "mul", "sub", "pow"])
+    depths = [depth - 1, 0 if op == "pow" else random.randrange(depth)][: 2 if op in BINARY else 1]
+    terms, functions = zip(*(random_term(random, variables, d) for d in depths), strict=True)
+
+    def value(at):
+        args = [f(at) for f in functions]
+        return None if None in args or max(map(abs, args)) > 9 else reference(op, *args)
+
+    return call(op, *terms), value
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_narrowing_and_taylor_forms_keep_a_point_that_satisfies_the_statements(count):
+    random, variables, checked = Random(count), [Var("x"), Var("y")][:count], 0
+    while checked < 600:
+        term, value = random_term(random, variables, 3)
+        at = {x: random.randint(-160, 160) / 64 for x in variables}
+        if not term.free or (exact := value(at)) is None or abs(exact) > 1e6:
+            continue
+        level = call("div", int(mp.floor(exact * 4096)), 4096)
+        statements = [call("le", level - call("div", 1, 4096), term), call("lt", term, level + call("div", 2, 4096))]
+        with ctx.workprec(64):
+            constraints = Constraints(statements)
+            box = constraints.whole()
+            for x in term.free:
+                below, above = (random.choice([0, 1 / 64, 1 / 8, 1]) for _ in range(2))
+                box = constraints.restricted(box, constraints.positions[x], Interval(arb(at[x] - below), arb(at[x] + above)))
+            constraints.sharpen(box)
+        assert all(holds(box[constraints.positions[x]], at[x]) for x in term.free), term
+        checked += 1
