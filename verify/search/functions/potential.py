@@ -1,0 +1,198 @@
+"""A bound for all k, by a potential function that a semidefinite program finds.
+
+The goal is read as  current(k) <= a(k)·E(k)·initial,  with a rational in k and E(k + 1) = r·E(k). A potential V(k) is a
+quadratic form in the state of the method plus a combination of function values, with polynomial coefficients, such that
+
+    V(k + 1) <= r·V(k),      V(k₁) <= σ·E(k₁)·initial,      σ·current(k) <= a(k)·V(k)      for k >= k₁, with σ > 0.
+
+These are linear in V and σ together, so one program finds them. Each is then proved as a goal of its own.
+
+Reference: Taylor and Bach, Stochastic first-order methods: non-asymptotic and computer-aided analyses via potential
+functions, COLT 2019.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+from math import comb, prod
+
+from symbolic.language.build import OO, call, eq, forall, interval, le, total
+from symbolic.language.runs import at as term_at
+from symbolic.language.sorts import VECTOR
+from symbolic.language.traversal import substitute, subterms
+from symbolic.language.tree import ONE, ZERO, Expr, Var
+from verify.kernel.expansion import Expansion
+from verify.kernel.rules import logic
+from verify.kernel.rules.arithmetic import slack
+from verify.kernel.rules.vectors import interpolation, squared
+from verify.search.attempt import Attempt, Prover, Stuck
+from verify.search.functions.forms import Forms, is_scalar
+from verify.search.functions.identity import Identity, highest, multiplier, powers_up_to, solved
+from verify.search.functions.linear import Rate, add_up, read_rate
+from verify.search.functions.semidefinite import Cone
+from verify.search.functions.setting import Setting, memberships, unit_of
+from verify.search.functions.signs import positive
+from verify.search.functions.unrolling import Unrolling, stationary
+
+_FEW_LINKS = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Template:
+    """The terms that V may combine, the step from which it is used, and the `cut` of its `Unrolling`."""
+
+    terms: tuple[Expr, ...]
+    first: int
+    cut: int
+
+
+def by_potential(at: Attempt, k: Var, low: int) -> None:
+    rate = read_rate(at, k)
+    for template, degree in _candidates(at, rate, low):
+        late = at.aside(at.goal.conclusion, le(template.first, k)).keep(lambda h: _is_kept(h, k))
+        if (found := _search(late, rate, template, degree)) is not None:
+            _prove(at, rate, template.first, low, *found)
+            return
+    raise Stuck(at.goal)
+
+
+def _is_kept(hypothesis: Expr, k: Var) -> bool:
+    return k not in hypothesis.free or (hypothesis.op == "le" and hypothesis.args[1] is k and not hypothesis.args[0].free)
+
+
+def _candidates(at: Attempt, rate: Rate, low: int) -> Iterator[tuple[Template, int]]:
+    """The cheapest first. The integer is the degree of V in the parameters."""
+    k = rate.k
+    order = rate.order + (rate.order == 0 and rate.ratio is ONE)
+
+    def template(level: int, later: int, extra: int = 0) -> Template:
+        cut = -1 if level == 3 else 0
+        shifted = [substitute(rate.current, {k: k + j}) for j in range(3)]
+        unrolling = Unrolling(k, shifted, cut)
+        terms = _quadratic_terms(at, rate, unrolling, level) if level else [rate.current]
+        powers = range((order + extra if order else 0) + 1)
+        return Template(tuple(k**n * term for term in terms for n in powers), max(low, unrolling.first) + later, cut)
+
+    parametric = len({x for x in at.goal.conclusion.free if is_scalar(x)} - {k} - unit_of(at.goal).free) > 0
+    parametric = parametric or any(h.args[1].args[0].rational != 0 and h.args[1].free for h in memberships(at.goal))
+    if rate.ratio is ONE:
+        plan = [(1, 0, 0), (1, 2, 0), (2, 0, 1), (2, 4, 0), (3, 0, 1), (3, 3, 1)]
+    else:
+        plan = [(0, 0, 0), (1, 0, 0), (2, 0, 0), (3, 0, 0), (1, 1, 0)]
+    degrees = (0, 2, 4) if parametric else (0,)
+    ranked = sorted((rank + 1.1 * degree, rank, degree) for rank in range(len(plan)) for degree in degrees)
+    for _, rank, degree in ranked:
+        if plan[rank][0] or not degree:
+            yield template(*plan[rank]), degree
+
+
+def _quadratic_terms(at: Attempt, rate: Rate, unrolling: Unrolling, level: int) -> list[Expr]:
+    """Products of the state's vectors, from level 2 on with gradients among them, and values above the minimum."""
+    unit, centres = unit_of(at.goal), {h.args[0].args[0]: h.args[0].args[1] for h in stationary(at.goal)}
+    own = [t for t in subterms(rate.current) if t.op == "at" and t.sort == VECTOR]
+    positions = [t for t in unrolling.state if _is_position(t)]
+    anchors = [*centres.values(), *positions]
+    vectors = [x - anchor for x, anchor in zip(positions, anchors if centres else [], strict=False)]
+    vectors += [x - positions[0] for x in positions[1:] if not centres]
+    vectors += [p / unit if _is_slope(p) else p for p in unrolling.state if p not in positions]
+    lines = Unrolling(rate.k, own, -1 if level == 3 else 0).definitions
+    uses = [t for t in subterms(rate.current, *lines) if t.op in ("grad", "value") and rate.k in t.args[1].free]
+    sites = [(t.args[0], t.args[1]) for t in uses] + [(f, x) for f in centres for x in own if _is_position(x)]
+    sites = list(dict.fromkeys(sites))
+    if level >= 2 or "grad" in {t.op for t in subterms(rate.current)}:
+        vectors += [call("grad", f, x) / unit for f, x in sites]
+    values = [(call("value", f, x) - call("value", f, centres[f])) / unit for f, x in sites if f in centres]
+    products = (squared(u) if u is v else call("dot", u, v) for u, v in combinations_with_replacement(vectors, 2))
+    return [*values, *products]
+
+
+def _early(term: Expr) -> tuple[Expansion, Expr]:
+    early = term_at(term.args[0], 2)
+    return Expansion([early]), early
+
+
+def _is_position(term: Expr) -> bool:
+    """Does the sequence move with the starting points, as an iterate does and a direction does not?"""
+    ring, early = _early(term)
+    top, bottom = ring.quotient(early)
+    vectors = {i: int(atom.op != "grad") for i, atom in enumerate(ring.atoms) if atom.sort == VECTOR}
+    return bool(top.subs(vectors) == bottom)
+
+
+def _is_slope(term: Expr) -> bool:
+    """Is the sequence in the units of a gradient: does some gradient enter it with a numeral for its coefficient?"""
+    ring, early = _early(term)
+    top, bottom = ring.quotient(early)
+    slopes = (top.derivative(i) for i, atom in enumerate(ring.atoms) if atom.op == "grad")
+    return any(not slope.is_zero() and slope * bottom.leading_coefficient() == bottom * slope.leading_coefficient() for slope in slopes)
+
+
+def _search(at: Attempt, rate: Rate, template: Template, degree: int) -> tuple[Expr, Expr] | None:
+    """V and σ. Each of the three conditions is a group: its negation's slack for each term of V, and last for σ."""
+    k, start = rate.k, {rate.k: template.first}
+    conditions = [
+        [*(substitute(t, {k: k + 1}) - rate.ratio * t for t in template.terms), ZERO],
+        [*(substitute(t, start) for t in template.terms), -substitute(rate.power, start) * rate.initial],
+        [*(-rate.factor * t for t in template.terms), rate.current],
+    ]
+    terms = [term for condition in conditions for term in condition]
+    setting = Setting(at.goal, terms, Unrolling(k, terms, template.cut))
+    links = [every if len(every := setting.links(c)) <= _FEW_LINKS else setting.links(c, 1) for c in conditions]
+    between = [[slack(interpolation(*link))] for group in links for link in group]
+    forms = Forms(at.goal, setting.ring, [*conditions, *between], unit_of(at.goal))
+    degrees = tuple(0 if forms.scalars[i] is k else degree for i in forms.axes)
+    if forms.constants or len(degrees) > 3 or (degree and not any(degrees)):
+        return None
+    cone, inequalities = Cone(), iter(forms.groups[3:])
+    unknowns = [*(multiplier(cone, degrees, signed=True) for _ in template.terms), multiplier(cone, degrees)]
+    for group, own in zip(forms.groups, links, strict=False):
+        premises = [next(inequalities)[0] for _ in own]
+        natural = tuple(map(sum, zip(group[0].degrees, degrees, strict=True)))
+        full = highest([natural, *(premise.degrees for premise in premises)])
+        identity = Identity(cone, forms.basis([*group, *premises]), full)
+        lacking = [d - n for d, n in zip(full, natural, strict=True)]
+        binomials = {powers: prod(map(comb, lacking, powers)) for powers in powers_up_to(lacking)}
+        for unknown, form in zip(unknowns, group, strict=True):
+            identity.add(unknown, form, binomials)
+        for premise in premises:
+            identity.weigh(premise)
+        identity.close()
+    point = cone.interior_point(list(unknowns[-1].values()), at)
+    if point is None:
+        return None
+    *coefficients, sigma = (forms.homogeneous(solved(unknown, point), degrees) for unknown in unknowns)
+    return total(c * term for c, term in zip(coefficients, template.terms, strict=True) if c is not ZERO), sigma
+
+
+def _prove(at: Attempt, rate: Rate, first: int, low: int, potential: Expr, sigma: Expr) -> None:
+    k = rate.k
+    if first > low:
+        at, early = at.apply(logic.cases, le(first, k))
+        early.solve()
+    at = positive(at, [sigma])
+    invariant = le(potential, sigma * rate.power * rate.initial)
+    decrease = le(substitute(potential, {k: k + 1}), rate.ratio * potential)
+    growth = eq(substitute(rate.power, {k: k + 1}), rate.ratio * rate.power)
+
+    def step(goal: Attempt) -> None:
+        goal = goal.have(decrease, by=alone).have(growth)
+        add_up(goal, [(rate.ratio, invariant), (ONE, decrease), (-sigma * rate.initial, growth)])
+
+    def alone(goal: Attempt) -> None:
+        goal.keep(lambda h: h is not invariant and _is_kept(h, k)).solve()
+
+    lower = le(sigma * rate.current, rate.factor * potential)
+    at = induction(at, k, first, invariant, step).have(lower, by=alone)
+    add_up(at, [(rate.factor, invariant), (ONE, lower)], sigma * rate.weight)
+
+
+def induction(at: Attempt, k: Var, first: int, invariant: Expr, step: Prover) -> Attempt:
+    """Assume the invariant, having proved it for all k from `first` on."""
+    always = forall(k, interval(first, OO), invariant)
+
+    def prove(goal: Attempt) -> None:
+        base, later = goal.keep(lambda h: k not in h.free).apply(logic.induct, k)
+        base.solve()
+        step(later)
+
+    return at.have(always, by=prove).then(logic.instantiate, always, (k,)).keep(lambda h: h is not always)

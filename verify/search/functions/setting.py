@@ -1,0 +1,80 @@
+"""What a goal offers to a performance estimate: its functions, their points, and its linear premises."""
+
+from collections.abc import Iterable, Sequence
+from itertools import permutations
+
+from symbolic.language.build import call
+from symbolic.language.sorts import VECTOR
+from symbolic.language.tree import ONE, Expr
+from verify.kernel.expansion import Expansion, reachable
+from verify.kernel.goal import Goal
+from verify.kernel.rules.arithmetic import is_comparison, slack
+from verify.search.functions.forms import is_scalar, scalar_bounds
+from verify.search.functions.unrolling import Unrolling, stationary
+
+Link = tuple[Expr, Expr, Expr]
+"""A hypothesis `member(f, class)` and two points, between which an interpolation inequality holds."""
+
+
+def memberships(goal: Goal) -> list[Expr]:
+    return [h for h in goal.hypotheses if h.op == "member"]
+
+
+def unit_of(goal: Goal) -> Expr:
+    """The L of the first class."""
+    return next((h.args[1].args[1] for h in memberships(goal)), ONE)
+
+
+def is_vector_relation(statement: Expr) -> bool:
+    return statement.op in ("eq", "ne") and statement.args[0].sort == VECTOR
+
+
+def vector_premises(goal: Goal) -> list[Expr]:
+    """The hypotheses that compare vectors, or real numbers made from vectors; but not those that name a minimiser."""
+    comparisons = (h for h in goal.hypotheses if not is_scalar(h) and h not in stationary(goal))
+    return [
+        h for h in comparisons if is_vector_relation(h) or (is_comparison(h) and h.op != "ne" and slack(h).sort.is_real)
+    ]
+
+
+class Setting:
+    """`ring` covers the terms, and the value and gradient of each function wherever the terms use either."""
+
+    def __init__(self, goal: Goal, terms: Sequence[Expr], unrolling: Unrolling | None = None) -> None:
+        self.goal = goal
+        self._lines = list(unrolling.definitions) if unrolling else []
+        self.definitions = (*stationary(goal), *self._lines)
+        uses = self._uses([*terms, *(side for equation in self.definitions for side in equation.args)])
+        oracle = [call(op, *use.args) for use in uses for op in ("grad", "value")]
+        classes = (end for h in memberships(goal) for end in h.args[1].args)
+        self.ring = Expansion([*terms, *oracle, *classes, *map(slack, scalar_bounds(goal))], self.definitions)
+
+    @staticmethod
+    def _uses(terms: Iterable[Expr]) -> list[Expr]:
+        return [node for node in reachable(terms) if node.op in ("grad", "value")]
+
+    def points(self, f: Expr, terms: Sequence[Expr]) -> list[Expr]:
+        """The distinct points at which the terms use f, directly or through the definitions, in the order of the run."""
+        direct = self._uses(terms)
+        atoms = {i for term in (*terms, *(use.args[1] for use in direct)) for i in self._support(term)}
+        uses = (use for use in self._uses(line.args[1] for line in self._lines) if self._support(use) & atoms)
+        found = {str(self.ring.quotient(use.args[1])): use.args[1] for use in (*uses, *direct) if use.args[0] is f}
+        return list(found.values())
+
+    def _support(self, term: Expr) -> set[int]:
+        if not self._lines:
+            return set()
+        top = (self.ring.quotient if term.sort == VECTOR else self.ring.form)(term)[0]
+        return {i for i, degree in enumerate(top.degrees()) if degree > 0}
+
+    def links(self, terms: Sequence[Expr], reach: int | None = None) -> list[Link]:
+        """With a `reach`, only points that near each other in the run are linked, and each with the minimiser."""
+        links = []
+        for membership in memberships(self.goal):
+            f = membership.args[0]
+            centres = [h.args[0].args[1] for h in stationary(self.goal) if h.args[0].args[0] is f]
+            points = [x for x in self.points(f, terms) if x not in centres]
+            for (i, x), (j, y) in permutations(enumerate([*points, *centres]), 2):
+                if reach is None or abs(i - j) <= reach or max(i, j) >= len(points):
+                    links.append((membership, x, y))
+        return links

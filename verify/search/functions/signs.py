@@ -1,0 +1,59 @@
+"""Making the weights of a certificate evidently non-negative, and setting aside the cases in which one vanishes."""
+
+from collections.abc import Iterable
+
+from symbolic.language.build import FALSE, eq, le, lt, product
+from symbolic.language.tree import Expr, Num
+from verify.kernel.polynomials import Polynomial, Quotient
+from verify.kernel.rules import logic
+from verify.search.attempt import Attempt, Stuck
+from verify.search.functions.forms import Forms, Unbounded, is_scalar
+
+
+def by_scalars(at: Attempt) -> None:
+    at.keep(is_scalar).solve()
+
+
+def contrary(at: Attempt) -> Attempt:
+    """With the conclusion's negation as a hypothesis."""
+    return at if at.goal.conclusion is FALSE else at.then(logic.suppose, FALSE)
+
+
+class Factors:
+    """Writes ratios as products of factors that are positive at the chart's sample point, and collects the factors."""
+
+    def __init__(self, forms: Forms) -> None:
+        self.forms = forms
+        self.found: dict[Expr, None] = {}
+
+    def of(self, ratio: Quotient) -> Expr:
+        top, bottom = map(self._factored, ratio)
+        return top / bottom
+
+    def _factored(self, polynomial: Polynomial) -> Expr:
+        constant, factors = polynomial.factor()
+        parts = [(self.forms.expression(p * self.forms.chart.sign(p)), int(n)) for p, n in factors]
+        self.found.update((part, None) for part, _ in parts)
+        return product((Num(abs(constant)), *(part**n for part, n in parts)))
+
+
+def positive(at: Attempt, factors: Iterable[Expr]) -> Attempt:
+    """Assume that each factor is positive. Where one may be zero, that case is proved apart."""
+    for factor in factors:
+        if not at.shows(lt(0, factor), seconds=1):
+            if not at.shows(le(0, factor), seconds=1):
+                raise Stuck(at.goal.showing(le(0, factor)))
+            zero, at = at.apply(logic.cases, eq(factor, 0))
+            zero.solve()
+        at = at.have(lt(0, factor))
+    return at
+
+
+def with_sign(at: Attempt, unbounded: Unbounded) -> None:
+    """Solve the goal with a sign for a parameter that has no bound: the sign it has, or else each in turn."""
+    (p,) = unbounded.args
+    if at.goal.evident(le(0, p)) or at.goal.evident(lt(0, p)) or at.goal.evident(lt(p, 0)):
+        raise Stuck(at.goal)
+    known = next((sign for sign in (lt(0, p), le(0, p)) if at.shows(sign)), None)
+    for case in [at.have(known)] if known else at.apply(logic.cases, le(0, p)):
+        case.solve()

@@ -1,0 +1,95 @@
+"""Terms of a run near a symbolic index k, expressed through the state of the method at step k."""
+
+from collections.abc import Iterable
+from math import ceil, floor
+
+from symbolic.language.build import ORIGIN, call, eq
+from symbolic.language.runs import recurrence_of
+from symbolic.language.sorts import INT, VECTOR
+from symbolic.language.traversal import body_at, substitute, subterms
+from symbolic.language.tree import Expr, Var
+from verify.kernel.goal import Goal
+from verify.kernel.numerals import rational_value
+from verify.kernel.rules.definitions import recur
+from verify.search.attempt import Attempt
+
+
+def counter(*terms: Expr) -> Var | None:
+    """The integer variable on which the indices of vectors depend, if there is just one."""
+    found = {k for t in subterms(*terms) if t.op == "at" and t.sort == VECTOR for k in t.args[1].free}
+    return k if len(found) == 1 and (k := found.pop()).sort == INT else None
+
+
+def least_value(goal: Goal, k: Var) -> int | None:
+    bounds = ((h.op, rational_value(h.args[0])) for h in goal.hypotheses if h.op in ("le", "lt") and h.args[1] is k)
+    return max((int(ceil(q) if op == "le" else floor(q) + 1) for op, q in bounds if q is not None), default=None)
+
+
+def stationary(goal: Goal) -> list[Expr]:
+    """The hypotheses grad(f, x) == 0."""
+    return [h for h in goal.hypotheses if h.op == "eq" and h.args[0].op == "grad" and h.args[1] is ORIGIN]
+
+
+def shift(index: Expr, k: Var) -> int | None:
+    """The j of an index k + j."""
+    j, *others = (rational_value(substitute(index, {k: n}) - n) for n in (0, 1, 7))
+    return int(j) if j is not None and j.q == 1 and all(other == j for other in others) else None
+
+
+class Unrolling:
+    """Each vector that is given by a general line at step k + `cut` or later is defined by that line.
+
+    definitions   equations in the order of use, valid from k = `first` on
+    state         the vectors that are left
+    """
+
+    def __init__(self, k: Var, terms: Iterable[Expr], cut: int = 0) -> None:
+        self.k, self._cut, self._terms = k, cut, list(terms)
+        self._redundant: set[Expr] = set()
+        self._walk()
+        for term in self.state:  # as x[k] is, beside x[k-1] and p[k-1], if x[k+1] = x[k] + p[k]
+            if (line := self._line(term)) and not any(t.op == "grad" for t in subterms(line)):
+                parts = set(self._vectors(line))
+                if parts and parts <= set(self.state) - self._redundant:
+                    self._redundant.add(term)
+        if self._redundant:
+            self._walk()
+
+    def _walk(self) -> None:
+        self.definitions: dict[Expr, Expr] = {}
+        self.state: list[Expr] = []
+        self.first = -(1 << 30)
+        seen: set[Expr] = set()
+
+        def visit(expr: Expr) -> None:
+            for term in self._vectors(expr):
+                if term not in seen:
+                    seen.add(term)
+                    if (line := self._line(term)) and (self._step(term) >= self._cut or term in self._redundant):
+                        visit(line)
+                        r, step = recurrence_of(term.args[0]), self._step(term)
+                        self.first = max(self.first, -step, *(n - r.offset - step + 1 for n in r.starts))
+                        self.definitions[eq(term, line)] = self.k + step
+                    else:
+                        self.state.append(term)
+
+        for term in self._terms:
+            visit(term)
+
+    def _vectors(self, expr: Expr) -> list[Expr]:
+        terms = (t for t in subterms(expr) if t.op == "at" and t.sort == VECTOR and self.k in t.args[1].free)
+        shifts = ((t, shift(t.args[1], self.k)) for t in terms)
+        return [call("at", t.args[0], self.k + j) for t, j in shifts if j is not None]
+
+    def _step(self, term: Expr) -> int:
+        return (shift(term.args[1], self.k) or 0) - recurrence_of(term.args[0]).offset
+
+    def _line(self, term: Expr) -> Expr | None:
+        step = recurrence_of(term.args[0]).step if term.args[0].op == "component" else None
+        return step and body_at(step, self.k + self._step(term))
+
+    def prove(self, at: Attempt) -> None:
+        """Close a side condition, which may be one of the definitions."""
+        if at.goal.conclusion in self.definitions:
+            at = at.then(recur, at.goal.conclusion.args[0], self.definitions[at.goal.conclusion])
+        at.solve()
