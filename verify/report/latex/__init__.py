@@ -1,0 +1,178 @@
+"""The report in LaTeX: an appendix to put in a paper, and the same as a document by itself. Writing it needs no TeX."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from importlib.resources import files as resources
+from typing import get_args
+
+from symbolic.derivations.steps import Derivation
+from verify.claims.model import ClaimFile, Verdict
+from verify.engine.results import Result
+from verify.report.latex.entries import Entry, wording
+from verify.report.latex.escape import escape, folded
+from verify.report.latex.figures import requested_figure
+from verify.report.latex.formulas import Formulas, listed
+from verify.report.latex.graph import dependency_graph
+from verify.report.latex.ledger import FALSE, TRUE, Ledger
+from verify.report.phrases import counted
+
+PREAMBLE_LINE = r"\usepackage{amsmath,amssymb,pgfplots}"
+_MEANINGS: dict[Verdict, str] = {
+    "refuted": "false at an exact witness, confirmed by exact or ball arithmetic",
+    "undefined": "has no value at a point of its domain, and no counterexample was found",
+    "vacuous": "its domain and assumptions admit no point",
+    "undecided": "neither settled nor supported by a grid",
+    "checked": "not proved, but true at every point of a grid",
+    "proved": "true and defined on its whole domain, with a certificate",
+}
+_DOCUMENT = r"""\documentclass[10pt]{article}
+\usepackage[T1]{fontenc}
+\usepackage{lmodern}
+\usepackage[a4paper,margin=22mm]{geometry}
+%(preamble)s
+\usepackage[hidelinks,bookmarks=false]{hyperref}
+\begin{document}
+\begin{center}\Large %(title)s\end{center}
+%(appendix)s
+\end{document}
+"""
+
+
+def documents(
+    files: Sequence[ClaimFile], results: Sequence[Result], *, command: str, derivations: Sequence[Derivation] = ()
+) -> dict[str, str]:
+    """The text of `appendix.tex` and of `report.tex`. `command` is the call that writes them again."""
+    ledger = Ledger(files, results)
+    parts = [*(_summary(ledger) if ledger.results else ()), *_derivations(derivations)]
+    for file, groups in ledger.groups:
+        parts += _audit(ledger, file, groups)
+    parts += _closing(ledger, command)
+    appendix = _enclosed(parts)
+    titles = [file.title for file, _ in ledger.groups] or [derivation.title for derivation in derivations]
+    title = escape(titles[0]) if len(titles) == 1 and titles[0] else "Verification of the claims"
+    return {"appendix.tex": appendix, "report.tex": _standalone(title, appendix)}
+
+
+def _enclosed(parts: Sequence[str]) -> str:
+    """The macros and settings end with the group, so the paper around it is left as it was."""
+    macros = resources(__package__).joinpath("macros.tex").read_text(encoding="utf-8")
+    body = folded("\n\n".join(filter(None, parts)))
+    head = f"% Written by verify-claims. The preamble needs: {PREAMBLE_LINE}"
+    return f"{head}\n\\begingroup\n{macros}\n{body}\n\\par\\endgroup\n"
+
+
+def _standalone(title: str, appendix: str) -> str:
+    return _DOCUMENT % {"preamble": PREAMBLE_LINE, "title": folded(title), "appendix": appendix}
+
+
+def _summary(ledger: Ledger) -> Iterator[str]:
+    results = list(ledger.results.values())
+    counts = Counter(result.verdict for result in results)
+    false = counts["refuted"]
+    yield r"\section{Summary}"
+    finding = f"{false:,} {'is' if false == 1 else 'are'} false" if false else "none was found false"
+    yield rf"Of {counted(len(results), 'claim')}, \textbf{{{finding}}}."
+    for verdict, meaning in _MEANINGS.items():
+        if counts[verdict]:
+            yield rf"\vcrow{{\hfill {counts[verdict]:,}\quad}}{{\vcverdict{{{verdict}}}: {meaning}.}}"
+    if failures := [result for result in results if result.verdict in (*FALSE, "vacuous")]:
+        yield r"\subsection*{Statements that fail}"
+        yield from (_failure(ledger, result) for result in failures)
+    if ledger.false_steps:
+        yield r"\subsection*{True statements whose printed proof rests on a false step}"
+        for name in filter(ledger.false_steps.__contains__, ledger.results):
+            yield _row(ledger, ledger.results[name], f"Rests on {ledger.references(ledger.false_steps[name])}.")
+    if graph := dependency_graph(ledger):
+        yield r"\subsection*{What the printed proofs rely on}"
+        colours = listed([rf"\vcverdict{{{verdict}}}" for verdict in get_args(Verdict) if counts[verdict]], "or")
+        yield (
+            f"An arrow leads from a claim to one that its printed proof uses. The colour is the verdict: {colours}. "
+            "A thick orange border marks a true claim that rests on a false one."
+        )
+        yield rf"{{\medskip\centering\lineskip=1.4em {graph}\par}}"
+
+
+def _row(ledger: Ledger, result: Result, text: str) -> str:
+    claim = result.claim
+    name = escape(claim.source) or rf"\texttt{{{escape(claim.id)}}}"
+    return rf"\vcrow{{{ledger.reference(claim.id)}}}{{\vcverdict{{{result.verdict}}}\enspace {name}. {text}}}"
+
+
+def _failure(ledger: Ledger, result: Result) -> str:
+    entry = Entry(ledger, result)
+    repairs = [repair.claim.id for repair in ledger.true_repairs(result.claim.id)]
+    statement = entry.formulas.inline(entry.wording.show) if sum(1 for _ in entry.wording.show.walk()) < 60 else ""
+    witness = entry.witness() if result.verdict in FALSE else ""
+    where = f"fails a{witness[1:]}" if 0 < len(witness) < 300 else "fails." * (result.verdict in FALSE)
+    text = rf"\par {statement} {where}" if statement else ""
+    return _row(ledger, result, text + f" Repaired by {ledger.references(repairs)}." * bool(repairs))
+
+
+def _derivations(derivations: Sequence[Derivation]) -> Iterator[str]:
+    if derivations:
+        yield r"\section{Derivations}"
+        yield "SymPy computed each result below. Each was then decided as a claim, and its verdict stands beside it."
+    formulas = Formulas()
+    for derivation in derivations:
+        yield rf"\subsection*{{{escape(derivation.title)}}}"
+        if derivation.conditions:
+            yield f"Throughout, {listed([formulas.inline(node) for node in derivation.conditions])}."
+        for step in derivation.steps:
+            tag = rf"\vcverdict{{{step.verdict}}}" if step.verdict in get_args(Verdict) else "not checked"
+            conditions = listed([formulas.inline(node) for node in step.conditions])
+            remarks = "; ".join(filter(None, (conditions and f"for {conditions}", tag * bool(step.claim))))
+            formula = formulas.display(step.formula) if step.formula else ""
+            yield escape(step.text) + (remarks and rf" {{\small({remarks})}}") + formula
+
+
+def _audit(ledger: Ledger, file: ClaimFile, groups: Sequence[Sequence[Result]]) -> Iterator[str]:
+    yield rf"\section{{{escape(file.title) or 'Claims'}}}"
+    yield escape(file.note)
+    used = (line for group in groups for result in group for line in wording(result.claim).shared_definitions)
+    if definitions := {line.span.source.place: line for line in used}:
+        yield "The claims share these definitions."
+        yield "\n".join(Formulas().display(definitions[place]) for place in sorted(definitions))
+    for figure in file.figures:
+        yield requested_figure(figure)
+    heading = ""
+    for group in groups:
+        if (source := group[0].claim.source) != heading:
+            yield rf"\subsection*{{{escape(source) or 'Further claims'}}}"
+        heading = source
+        yield from _readings(ledger, group)
+        yield from (Entry(ledger, result).latex() for result in group)
+
+
+def _readings(ledger: Ledger, group: Sequence[Result]) -> Iterator[str]:
+    """The readings of one statement side by side, if they fare differently. A repair stands by its false claim."""
+    readings = [result for result in group if not result.claim.corrects]
+    if len({result.verdict in TRUE for result in readings}) > 1:
+        yield "Its parts or readings do not all hold:\\nobreak"
+        cards = [f"{{{result.verdict}}}{{{Entry(ledger, result).card()}}}" for result in readings]
+        for i in range(0, len(cards), 2):
+            yield (r"\vcpair" if i + 1 < len(cards) else r"\vcsingle") + "".join(cards[i : i + 2])
+
+
+def _closing(ledger: Ledger, command: str) -> Iterator[str]:
+    if not ledger.results:
+        yield rf"\medskip Written by {{\small\texttt{{{escape(command)}}}}}."
+        return
+    yield r"\section{What was not checked}"
+    yield "Each verdict is about the statement printed above it. Whether the source means it is for the reader."
+    for verdict, opening in (("checked", "Sampled on a grid, and not proved"), ("undecided", "Not decided")):
+        if names := [name for name, result in ledger.results.items() if result.verdict == verdict]:
+            yield f"{opening}: {ledger.references(names)}."
+    for file, groups in ledger.groups:
+        if left_out := len(file.claims) - sum(map(len, groups)):
+            yield f"Left out of this run: {counted(left_out, 'claim')} of {escape(file.title or file.path)}."
+        yield from (rf"\vcindent{{\leavevmode\llap{{\textbullet\ }}{escape(text)}}}" for text in file.unchecked)
+    yield r"\subsection*{Checking it again}"
+    yield (
+        "The proofs are printed from their certificates, without the routine steps: that a denominator is not zero, "
+        "or that a quantity is plainly positive. The kernel has checked those too. This command writes the report:"
+    )
+    yield rf"\vcindent{{\small\texttt{{{escape(command)}}}}}"
+    yield (
+        r"With \texttt{-{}-certificates PATH} it stores the certificates, and \texttt{verify-claims replay}, given "
+        "the same files and that option, confirms them with no search."
+    )

@@ -1,0 +1,192 @@
+"""One claim in the report: its statement as it was read, its verdict and its evidence."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+
+from symbolic.language.syntax import Node
+from symbolic.language.unparse import declaration, name, unparse
+from verify.claims.model import FAMILY_INDEX, Claim, Wording
+from verify.engine.results import Certified, Result, Undecided
+from verify.numeric.results import GridReport, Reading, Side
+from verify.report.latex.escape import escape, label
+from verify.report.latex.figures import counterexample_figure
+from verify.report.latex.formulas import Formulas, decimal, listed
+from verify.report.latex.ledger import FALSE, Ledger
+from verify.report.phrases import counted
+from verify.report.proofs.outline import Line, outline
+
+_LONGEST_CARD = 250
+"""Nodes of a statement that is repeated in a box, which cannot break across pages."""
+_DEEPEST_INDENT = 4
+
+
+def wording(claim: Claim) -> Wording:
+    """As it was typed, or else printed from the proposition."""
+    proposition = claim.proposition
+    declarations = tuple((declaration(each.variable, each.domain),) for each in proposition.declarations)
+    assumptions = tuple(map(unparse, proposition.assumptions))
+    return claim.wording or Wording(unparse(proposition.statement), declarations, assumptions, (), (), ())
+
+
+class Entry:
+    def __init__(self, ledger: Ledger, result: Result) -> None:
+        self.ledger, self.result, self.claim = ledger, result, result.claim
+        self.variables = [each.variable for each in self.claim.proposition.declarations]
+        self.formulas = Formulas(frozenset(x.name.removesuffix("[]") for x in self.variables if x.sort.sequence))
+        self.wording = wording(self.claim)
+
+    def latex(self) -> str:
+        claim, result = self.claim, self.result
+        head = rf"\vcclaim{{{label(claim.id)}}}{{{self.ledger.numbers[claim.id]}}}{{{result.verdict}}}"
+        parts = [f"{head}{{{escape(claim.id)}}}", self.statement(), *self._links(), *self._evidence()]
+        return "\n".join(filter(None, parts))
+
+    def card(self) -> str:
+        """The statement in brief, to stand beside another."""
+        words = self.wording
+        nodes = (words.show, *words.assumptions, *words.run, *words.definitions)
+        is_short = sum(1 for node in nodes for _ in node.walk()) <= _LONGEST_CARD
+        heading = rf"\textbf{{{self.ledger.reference(self.claim.id)}}}\enspace\vcverdict{{{self.result.verdict}}}\par"
+        return f"{heading}\n{self.statement() if is_short else 'The statement is too long to repeat here.'}"
+
+    def statement(self) -> str:
+        words, formulas = self.wording, self.formulas
+        clauses = []
+        if words.declarations:
+            clauses.append("For all " + listed([formulas.declaration(items) for items in words.declarations]))
+        if large := self.claim.proposition.eventually:
+            clauses.append(f"with {formulas.inline(large)} large enough")
+        for opening, nodes in (("where", words.definitions), ("with", words.run), ("if", words.assumptions)):
+            if nodes:
+                clauses.append(f"{opening} {self._listed(nodes)}")
+        if free := [x for x in self.variables if x.name.endswith("]") and not x.sort.sequence]:
+            clauses.append(f"for any {listed([formulas.inline(x) for x in free])}")
+        text = "; ".join(clauses)
+        return (text and f"{text[0].upper()}{text[1:]}:") + formulas.display(words.show)
+
+    def _listed(self, nodes: Sequence[Node]) -> str:
+        return listed([self.formulas.inline(node) for node in nodes])
+
+    def _links(self) -> Iterator[str]:
+        claim, ledger = self.claim, self.ledger
+        if claim.note:
+            yield rf"\vcfield{{Note.}}{escape(claim.note)}"
+        if claim.corrects:
+            yield rf"\vcfield{{Repairs}}{ledger.references(claim.corrects)}."
+        if claim.uses:
+            yield rf"\vcfield{{The printed proof uses}}{ledger.references(claim.uses)}."
+        if steps := ledger.false_steps.get(claim.id):
+            yield rf"\vcwarning{{Its printed proof rests on a false step: {ledger.references(steps)}.}}"
+        if claim.expect and not self.result.as_expected:
+            yield rf"\vcwarning{{The claim file expects the verdict {claim.expect}.}}"
+        for fault in self.result.faults:
+            yield rf"\vcwarning{{A fault in verify-claims itself: {escape(fault)}}}"
+
+    def _evidence(self) -> Iterator[str]:
+        result, evidence = self.result, self.result.evidence
+        if isinstance(evidence, Certified):
+            yield from self._certified(evidence)
+        elif isinstance(evidence, Undecided):
+            yield rf"\vcfield{{Not decided:}}{escape(evidence.reason.rstrip('.'))}."
+            if (suspect := evidence.suspect) and suspect.point:
+                yield f"A failure is suspected, but not confirmed, at {self.formulas.point(suspect.point)}."
+                yield self._sides(suspect.sides)
+        else:
+            yield r"\vcfield{No proof was found.}"
+        if result.grid and result.verdict not in FALSE:
+            yield from self._grid(result.grid)
+
+    def _certified(self, evidence: Certified) -> Iterator[str]:
+        verdict, large = self.result.verdict, self.claim.proposition.eventually
+        if verdict in FALSE:
+            opening = "Counterexample." if verdict == "refuted" else "No value."
+            yield rf"\vcfield{{{opening}}}{self.witness()} {self._sides(evidence.sides)}"
+            yield counterexample_figure(self.result, self.formulas)
+        elif large and evidence.threshold is not None:
+            start = Node("chain", ">=", (name(large.name), unparse(evidence.threshold)))
+            yield rf"\vcfield{{Threshold.}}{self.formulas.inline(start)}."
+        if lines := outline(self.claim.proposition, evidence):
+            opening = {"proved": "Proof.", "vacuous": "The domain is empty."}.get(verdict, "Proof of the failure.")
+            yield rf"\vcfield{{{opening}}}{self._proof(lines, 0)}\par"
+        for repair in self.ledger.true_repairs(self.claim.id) if verdict in FALSE else ():
+            card = Entry(self.ledger, repair).card()
+            yield rf"\vcpair{{{verdict}}}{{{self.card()}}}{{{repair.verdict}}}{{\emph{{Repair:}} {card}}}"
+
+    def witness(self) -> str:
+        """Where the claim fails, as a sentence."""
+        evidence = self.result.evidence
+        assert isinstance(evidence, Certified)
+        values = {x: value for x, value in evidence.witness.items() if not x.endswith("[]") or len(value.args) > 1}
+        if not values:
+            return ""
+        if evidence.threshold is None:
+            return f"At {self.formulas.point(values)}."
+        start = Node("chain", ">=", (name(FAMILY_INDEX.name), unparse(evidence.threshold)))
+        return f"At {self.formulas.point(values)}, for every integer {self.formulas.inline(start)}."
+
+    def _sides(self, sides: Sequence[Side]) -> str:
+        if not sides:
+            return ""
+        side = sides[0]
+        if len(side.relation.args) != 2:
+            return f"There, {self.formulas.inline(side.relation)} has the margin {decimal(side.left)}."
+        typed = self.wording.show.bare
+        is_whole = typed.kind == "chain" and len(typed.children) == 2
+        which = "There" if is_whole else self.formulas.sentence(("In ", side.relation, ","))
+        return f"{which} the left side is {decimal(side.left)} and the right side is {decimal(side.right)}."
+
+    def _proof(self, lines: Sequence[Line], depth: int) -> str:
+        pieces = []
+        for line in lines:
+            pieces.append(self.formulas.sentence(line.parts) + "".join(map(self._lemma, line.lemmas)))
+            if line.below:
+                inner = self._proof(line.below, depth + 1)
+                pieces.append(rf"\vcindent{{{inner}}}" if depth < _DEEPEST_INDENT else rf"\par {inner}\par")
+        return "\n".join(pieces)
+
+    def _lemma(self, claim_id: str) -> str:
+        return f" ({self.ledger.reference(claim_id)})"
+
+    def _grid(self, grid: GridReport) -> Iterator[str]:
+        if grid.outcome == "holds":
+            points = counted(grid.points, "point")
+            yield rf"\vcfield{{Grid.}}Held at {points}, at {grid.digits} digits{self._ranges(grid)}."
+            yield self.result.scope and f"The grid covered {escape(self.result.scope.rstrip('.'))}."
+            yield "Some values are numerical estimates." * grid.estimated
+            yield "The time ran out before the rest of the grid." * (not grid.complete)
+            skipped = [f"{counted(number, 'point')} ({escape(reason)})" for reason, number in grid.skipped.items()]
+            yield f"Skipped: {listed(skipped)}." * bool(skipped)
+            if grid.threshold is not None:
+                yield f"No point failed from {decimal(grid.threshold)} on."
+            if (tightest := grid.tightest) and tightest.point and tightest.margin:
+                point = {x.name: value for x, value in tightest.point.items() if x.sort.is_number and value.size < 12}
+                where = f", at {self.formulas.point(point)}" * (len(point) == len(tightest.point))
+                yield f"The tightest relative margin is {decimal(tightest.margin)}{where}."
+        yield self._decades(grid.decades)
+
+    def _ranges(self, grid: GridReport) -> str:
+        ranges = [
+            f"{self.formulas.inline(name(x))} from {decimal(low)} to {decimal(high)}"
+            for x, (low, high) in grid.ranges.items()
+        ]
+        return f", with {listed(ranges)}" * bool(ranges)
+
+    def _decades(self, readings: Sequence[Reading]) -> str:
+        large = self.claim.proposition.eventually
+        if large is None or not readings:
+            return ""
+        rows = [rf"{self.formulas.inline(large)} & left & right & margin\\\hline"]
+        for reading in readings[:: 1 + len(readings) // 16]:
+            if reading.sides and (at := reading.point[large].rational) is not None:
+                side = reading.sides[0]
+                cells = (str(at), side.left, side.right, reading.margin or "")
+                rows.append(" & ".join(map(_cell, cells, (3, 6, 6, 2))) + r"\\")
+        return rf"\vcfigure{{\scriptsize\tabcolsep=4pt\begin{{tabular}}{{rrrr}}{' '.join(rows)}\end{{tabular}}}}{{}}"
+
+
+def _cell(text: str, digits: int) -> str:
+    top, _, bottom = text.partition("/")
+    try:
+        return decimal(f"{Decimal(top) / Decimal(bottom or 1):.{digits}g}")
+    except ArithmeticError:
+        return decimal(text[:12])

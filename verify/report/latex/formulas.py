@@ -1,0 +1,92 @@
+"""Formulas and sentences on the page: inline if short, displayed if long, and in a second form for a narrow column."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from symbolic.language.explicit import hessian, value_at
+from symbolic.language.grammar import read_one
+from symbolic.language.latex import Box, Typesetter
+from symbolic.language.syntax import LanguageError, Node, Source
+from symbolic.language.tree import Expr
+from symbolic.language.unparse import applied, name, unparse
+from verify.report.latex.escape import escape
+from verify.search.functions.display import X
+
+_WIDE, _NARROW = 30.0, 16.5
+"""The widest unbreakable part, in em, on a full page and in one of two columns, with room left for indents."""
+_INLINE = 17.0
+_MOST_NODES = 400
+
+Part = str | Expr | Node
+
+
+@dataclass(frozen=True, slots=True)
+class Formulas:
+    """Typesets for one claim, whose sequences are named in `sequences`."""
+
+    sequences: frozenset[str] = frozenset()
+
+    def _fitted(self, draw: Callable[[Typesetter], Box]) -> Box:
+        wide, narrow = (draw(Typesetter(width, self.sequences)) for width in (_WIDE, _NARROW))
+        if wide.latex == narrow.latex:
+            return wide
+        return Box(rf"\vcfit{{{wide.latex}}}{{{narrow.latex}}}", wide.width, wide.height)
+
+    def box(self, formula: Expr | Node) -> Box:
+        node = unparse(formula, _MOST_NODES) if isinstance(formula, Expr) else formula
+        return self._fitted(lambda typesetter: typesetter.box(node))
+
+    def inline(self, formula: Expr | Node) -> str:
+        return f"${self.box(formula).latex}$"
+
+    def display(self, formula: Expr | Node, ending: str = "") -> str:
+        return rf"\vcdisplay{{{self.box(formula).latex}{ending}}}"
+
+    def declaration(self, items: Sequence[Node]) -> str:
+        return f"${self._fitted(lambda typesetter: typesetter.declaration(items)).latex}$"
+
+    def sentence(self, parts: Iterable[Part]) -> str:
+        """Text and formulas in turn. A displayed formula takes with it the punctuation that follows."""
+        pieces: list[str] = []
+        for part in parts:
+            if not isinstance(part, str):
+                box = self.box(part)
+                is_short = box.width <= _INLINE and box.height < 3
+                pieces.append(f"${box.latex}$" if is_short else rf"\vcdisplay{{{box.latex}}}")
+                continue
+            if pieces and pieces[-1].startswith(r"\vcdisplay") and part[:1] in tuple(".,;:"):
+                pieces[-1], part = f"{pieces[-1][:-1]}\\,{{{part[0]}}}}}", part[1:]
+            pieces.append(" " * part.startswith(" ") + escape(part) + " " * part.endswith(" "))
+        return "".join(pieces)
+
+    def point(self, values: Mapping[str, Expr]) -> str:
+        return ", ".join(self._value(x, value) for x, value in values.items())
+
+    def _value(self, x: str, value: Expr) -> str:
+        if value.op == "spline":
+            return self.inline(equation(applied(x, name(X.name)), unparse(value_at(value, X), _MOST_NODES)))
+        if value.op == "paraboloid":
+            parts: tuple[Expr | Node, ...] = (name(x), hessian(value), *value.args[:2])
+            return "{} the quadratic with Hessian {}, minimiser {} and least value {}".format(*map(self.inline, parts))
+        if value.op == "interpolant":
+            data = "; ".join(self.inline(Node("group", "()", tuple(map(unparse, p.args)))) for p in value.args[:12])
+            more = "; the rest are in the certificate" * (len(value.args) > 12)
+            return f"{self.inline(name(x))} a member of the class with these points, gradients and values: {data}{more}"
+        return self.inline(equation(name(x), unparse(value, _MOST_NODES)))
+
+
+def equation(left: Node, right: Node) -> Node:
+    return Node("=", "", (left, right))
+
+
+def decimal(text: str) -> str:
+    """A value as the grid reports it: in the claim language, or in words."""
+    if text not in ("undefined", "unknown"):
+        with suppress(LanguageError):
+            return Formulas().inline(read_one(Source(text)))
+    return escape(text)
+
+
+def listed(items: Sequence[str], word: str = "and") -> str:
+    return f" {word} ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))

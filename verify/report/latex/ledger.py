@@ -1,0 +1,64 @@
+"""The results in the order of the report, with their numbers and the links between them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from verify.claims.model import ClaimFile
+from verify.engine.results import Result
+from verify.report.latex.escape import escape, label
+from verify.report.latex.formulas import listed
+
+FALSE = ("refuted", "undefined")
+TRUE = ("proved", "checked")
+
+
+class Ledger:
+    """`groups` holds, for each file, the claims of each source; a claim with no source is a group by itself."""
+
+    def __init__(self, files: Sequence[ClaimFile], results: Sequence[Result]) -> None:
+        given = {result.claim.id: result for result in results}
+        self.groups: list[tuple[ClaimFile, list[list[Result]]]] = []
+        for file in files:
+            by_source: dict[str | int, list[Result]] = {}
+            for i, claim in enumerate(file.claims):
+                if claim.id in given:
+                    by_source.setdefault(claim.source or i, []).append(given[claim.id])
+            if by_source:
+                self.groups.append((file, list(by_source.values())))
+        self.results = {r.claim.id: r for _, groups in self.groups for group in groups for r in group}
+        self.numbers = {name: f"C{i}" for i, name in enumerate(self.results, 1)}
+        self.repairs = _inverse({name: result.claim.corrects for name, result in self.results.items()})
+        self.false_steps = self._false_steps()
+
+    def _false_steps(self) -> Mapping[str, list[str]]:
+        """For each true claim, the false ones on which its printed proof rests, directly or not."""
+        users = _inverse({name: result.claim.uses for name, result in self.results.items()})
+        found: dict[str, list[str]] = {}
+        for step in (name for name, result in self.results.items() if result.verdict in FALSE):
+            pending, seen = [step], {step}
+            while pending:
+                for user in users.get(pending.pop(), ()):
+                    if user not in seen:
+                        seen.add(user)
+                        pending.append(user)
+                        if self.results[user].verdict in TRUE:
+                            found.setdefault(user, []).append(step)
+        return found
+
+    def true_repairs(self, name: str) -> list[Result]:
+        return [self.results[other] for other in self.repairs.get(name, ()) if self.results[other].verdict in TRUE]
+
+    def reference(self, name: str) -> str:
+        if name not in self.numbers:
+            return rf"\texttt{{{escape(name)}}} (not in this report)"
+        return rf"\vcref{{{label(name)}}}{{{self.numbers[name]}}}"
+
+    def references(self, names: Iterable[str]) -> str:
+        return listed([self.reference(name) for name in names])
+
+
+def _inverse(links: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:
+    inverse: dict[str, list[str]] = {}
+    for name, targets in links.items():
+        for target in dict.fromkeys(targets):
+            inverse.setdefault(target, []).append(name)
+    return inverse
