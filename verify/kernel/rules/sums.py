@@ -110,7 +110,9 @@ def termwise(goal: Goal, relation: str, sums: tuple[Bind, ...], weights: tuple[E
             call(relation, whole, body_at(F, last + 1) - body_at(F, first))
         )
     given = sums[1:] if relation == "eq" and weights[0] is ONE else sums
-    vanishes = TRUE if F.body is ZERO else _tends_to(Bind("limit", (i,), (interval(first, OO), OO), body_at(F, i)), ZERO)
+    vanishes = (
+        TRUE if F.body is ZERO else _tends_to(Bind("limit", (i,), (interval(first, OO), OO), body_at(F, i)), ZERO)
+    )
     return (
         *goal.needs(*map(_finite, given), vanishes, each),
         goal.assuming(_finite(sums[0]), call(relation, whole, -body_at(F, first))),

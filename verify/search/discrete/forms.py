@@ -27,7 +27,10 @@ class Affine(NamedTuple):
     @property
     def term(self) -> Expr:
         plus = total(c * x for x, c in self.direction if c > 0)
-        return reduce(lambda sofar, part: sofar - -part[1] * part[0], (p for p in self.direction if p[1] < 0), plus) + self.offset
+        return (
+            reduce(lambda sofar, part: sofar - -part[1] * part[0], (p for p in self.direction if p[1] < 0), plus)
+            + self.offset
+        )
 
     def plus(self, other: "Affine", times: int = 1) -> "Affine":
         return affine(self.term + times * other.term)
@@ -85,7 +88,7 @@ def _generic(node: Expr) -> Expr:
     match node:
         case App("pow", (base, exponent)) if is_power(node) and not vanishes(base):
             direction, offset = affine(exponent)
-            parts = ((call("pow", f, x), n * c) for f, n in primes(base) for x, c in direction)
+            parts = ((call("pow", f, x), n * c) for f, n in _written_factors(base) for x, c in direction)
             return product(power ** (n % 2 if power.args[0] is Num(-1) else n) for power, n in parts) * base**offset
         case App("binomial", (n, k)):
             return _generic(call("factorial", n)) / _generic(call("factorial", k)) / _generic(call("factorial", n - k))
@@ -94,8 +97,24 @@ def _generic(node: Expr) -> Expr:
             above = product(m + j for j in range(1, form.offset + 1))
             return (ONE if m is ZERO else call("factorial", m)) * above / product(m - j for j in range(-form.offset))
         case App(_, args) if args and operands(node) is None and node.sort.is_number:
-            return rebuild(node, [affine(a).term if a.sort == INT else tidy(a) if a.sort.is_number else a for a in args])
+            return rebuild(
+                node, [affine(a).term if a.sort == INT else tidy(a) if a.sort.is_number else a for a in args]
+            )
     return node
+
+
+def _written_factors(base: Expr) -> list[tuple[Expr, int]]:
+    """The factors of a base as it is written: (s - 1)/(s + 1) stays whole, since that is what is known to be small."""
+    if rational_value(base) is not None:
+        return primes(base)
+    match base:
+        case App("neg", (a,)):
+            return [(Num(-1), 1), *_written_factors(a)]
+        case App("mul" | "div" as op, (a, b)) if op == "mul" or not (a.free and b.free):
+            return [*_written_factors(a), *((f, n if op == "mul" else -n) for f, n in _written_factors(b))]
+        case App("pow", (a, Num() as m)) if m.sort == INT:
+            return [(f, n * affine(m).offset) for f, n in _written_factors(a)]
+    return [(tidy(base), 1)]
 
 
 def primes(expr: Expr) -> list[tuple[Expr, int]]:
@@ -130,7 +149,9 @@ def combination(target: Expr, terms: Sequence[Expr], varies: Callable[[Expr], bo
     ]
 
 
-def by_monomial(ring: Ring, polynomial: Polynomial, varies: Callable[[Expr], bool]) -> dict[tuple[int, ...], Polynomial]:
+def by_monomial(
+    ring: Ring, polynomial: Polynomial, varies: Callable[[Expr], bool]
+) -> dict[tuple[int, ...], Polynomial]:
     """The coefficient of each monomial in the atoms that vary."""
     mask = [varies(atom) for atom in ring.atoms] or [False]
     groups: dict[tuple[int, ...], dict[tuple[int, ...], fmpq]] = {}

@@ -27,7 +27,9 @@ def bounds(at: Attempt, k: Var, state: Sequence[Expr], successors: Sequence[Expr
     """Each term against constants, against the other terms, and against its successor."""
     pairs: list[tuple[Expr, Expr]] = []
     for x, successor in zip(state, successors, strict=True):
-        levels = dict.fromkeys(level for level in _levels(at, x, successor) if k not in level.free and level is not ZERO)
+        levels = dict.fromkeys(
+            level for level in _levels(at, x, successor) if k not in level.free and level is not ZERO
+        )
         pairs += [(x, level) for level in list(levels)[:MOST_LEVELS] if level.sort.is_real]
     pairs += [*combinations(state, 2), *((x, shifted(x, k, 1)) for x in state if is_term(x))]
     return [s for a, b in pairs for s in (le(a, b), le(b, a))]

@@ -113,7 +113,9 @@ def _first_state(run: Bind) -> int:
     firsts = []
     for r in map(recurrence_of, components(run)):
         if r.step is not None:
-            read = [affine(t.args[1]).offset for t in subterms(r.step.body) if is_term(t) and affine(t.args[1]).direction]
+            read = [
+                affine(t.args[1]).offset for t in subterms(r.step.body) if is_term(t) and affine(t.args[1]).direction
+            ]
             firsts.append(max([0, *(n + 1 - r.offset for n in r.starts)]) + min(read, default=r.offset - 1))
     return max(firsts, default=0)
 

@@ -16,7 +16,15 @@ from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.search.attempt import Attempt, Stuck, tactic
 from verify.search.discrete import guesses
 from verify.search.discrete.forms import affine, is_power, shifted
-from verify.search.discrete.induction import at_index, extent, from_index, indices, induction, settled_from, starting_index
+from verify.search.discrete.induction import (
+    at_index,
+    extent,
+    from_index,
+    indices,
+    induction,
+    settled_from,
+    starting_index,
+)
 from verify.search.discrete.reduction import (
     DISCRETE,
     about_sequences,
@@ -114,7 +122,11 @@ def plans(at: Attempt, k: Var) -> Iterator[Plan]:
     signs = guesses.signs([x for x in state if x.op != "at" or x.args[0].op == "component"])
     simple = [*signs, *guesses.bounds(at, k, state, successors)]
     companions = [*_hinted(at, k), *guesses.companions(at, k)]
-    options = [[], *([companions] if companions else []), *([*companions, *more] for more in guesses.neighbours(goal, k))]
+    options = [
+        [],
+        *([companions] if companions else []),
+        *([*companions, *more] for more in guesses.neighbours(goal, k)),
+    ]
     disturbed = [is_discrete, is_state] if state and atoms([goal, *successors], is_power) else [is_discrete]
     for extra in options:
         for varied in disturbed:
@@ -168,7 +180,9 @@ def _plans(
                         lemmas.append((all_of(*together), affine(lowest + n).term))
                         proved += together
                         break
-        yield Plan(tuple(lemmas), all_of(*(s for s in (*free, *needed) if s not in proved)), affine(lowest + since).term)
+        yield Plan(
+            tuple(lemmas), all_of(*(s for s in (*free, *needed) if s not in proved)), affine(lowest + since).term
+        )
 
 
 def _strongest(statements: Sequence[Expr], signs: Sequence[Expr]) -> list[Expr]:

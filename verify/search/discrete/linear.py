@@ -92,7 +92,8 @@ def by_common_recurrence(at: Attempt) -> None:
         for start, constant in () if first is None else ((first, True), (first, False), (first + 1, True)):
             found = recurrence(at, slack(equation), k, start, constant=constant, most=ORDERS[-1] if constant else 2)
             if found is not None and at.tries(
-                lambda at: by_recurrence(from_index(at, k, start), k, equation, found, start).solve(), 0.7  # noqa: B023
+                lambda at: by_recurrence(from_index(at, k, start), k, equation, found, start).solve(),
+                0.7,  # noqa: B023
             ):
                 return
 
@@ -110,7 +111,9 @@ def values_at(at: Attempt, x: Expr, k: Var, places: Sequence[Expr]) -> tuple[Exp
 def characteristic_roots(at: Attempt, coefficients: Sequence[Expr]) -> Counter[Expr] | None:
     """With their multiplicities, if each is rational in the coefficients or a real quadratic surd."""
     z, found = at.fresh("z"), Counter[Expr]()
-    for factor, multiplicity in factors(z ** len(coefficients) - total(c * z**j for j, c in enumerate(coefficients)))[1]:
+    for factor, multiplicity in factors(z ** len(coefficients) - total(c * z**j for j, c in enumerate(coefficients)))[
+        1
+    ]:
         zeros = list(roots(factor, z)) if multiplicity > 0 else []
         if len(zeros) == 2:
             radicands = [node.args[0] for node in atoms(zeros, lambda node: node.op == "sqrt")]
@@ -153,7 +156,7 @@ def _by_closed_forms(at: Attempt, ops: Sequence[str]) -> None:
         return is_state(atom) and atom.op in ops and any(x.sort == INT for x in atom.free)
 
     if not atoms(at.goal.statements, wanted):
-        return
+        return None
     solved = simple = simplify(at)
     for x in list(occurring(simple, wanted))[:16]:
         for k in sorted((k for k in x.free if k.sort == INT), key=repr):

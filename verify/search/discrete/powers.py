@@ -90,7 +90,12 @@ def _split(a: Expr, bases: list[Expr]) -> tuple[Expr, Expr] | None:
     for b in (b for b in others if b in known):
         if vanishes(a * b - 1):
             return a, b
-        for c in (*known, *(b**j for j in (2, 3)), *(1 / b**j for j in (2, 3)), *(1 / c for c in known if not vanishes(c))):
+        for c in (
+            *known,
+            *(b**j for j in (2, 3)),
+            *(1 / b**j for j in (2, 3)),
+            *(1 / c for c in known if not vanishes(c)),
+        ):
             if vanishes(a - b * c):
                 return b, c
     if rational_value(a) is not None:

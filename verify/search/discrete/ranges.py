@@ -8,7 +8,7 @@ from symbolic.language.build import MINUS_OO, OO, call, eq, interval, le, lt, to
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, canonical, fresh
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Operand, Var, term
-from verify.kernel.rules import sums
+from verify.kernel.rules import logic, sums
 from verify.kernel.rules.sums import ends
 from verify.search.attempt import Attempt, Prover, tactic
 from verify.search.discrete.forms import Affine, affine, combination, generic, vanishes
@@ -20,7 +20,12 @@ MOST_TERMS = 200
 
 def is_range(expr: Expr) -> bool:
     """A sum or a product of numbers that has a first index."""
-    return expr.op in ("sum", "product") and expr.sort.is_number and expr.args[0].args[0].sort.is_real and expr.args[0].args[1] is not MINUS_OO
+    return (
+        expr.op in ("sum", "product")
+        and expr.sort.is_number
+        and expr.args[0].args[0].sort.is_real
+        and expr.args[0].args[1] is not MINUS_OO
+    )
 
 
 def ranges_in(at: Attempt, *, infinite: bool = False) -> list[Bind]:
@@ -47,7 +52,11 @@ def normalise_ranges(at: Attempt) -> Attempt:
 
 
 def split(at: Attempt, binder: Bind, parts: Sequence[Expr]) -> Attempt:
-    return use_equation(at.then(sums.split_range, binder, tuple(parts)), binder)
+    """Put its parts for a sum or product. Of a series, the whole or the tail must be known to converge."""
+    at = at.then(sums.split_range, binder, tuple(parts))
+    if ends(binder)[1] is OO:
+        at = at.then(logic.instantiate, at.goal.hypotheses[-1], ()).have(is_finite(parts[-1]))
+    return use_equation(at, binder)
 
 
 def list_terms(at: Attempt) -> Attempt:
@@ -108,7 +117,12 @@ def _peel(at: Attempt) -> Attempt:
     for a, b in combinations(binders, 2):
         for whole, part in ((a, b), (b, a)):
             (first, last), (low, high) = ends(whole), ends(part)
-            if over(whole, low, high) is part and low is first and affine(last - high).direction and at.shows(le(low, high + 1), le(high, last)):
+            if (
+                over(whole, low, high) is part
+                and low is first
+                and affine(last - high).direction
+                and at.shows(le(low, high + 1), le(high, last))
+            ):
                 return split(at, whole, (part, over(whole, high + 1, last)))
     return at
 
@@ -140,7 +154,9 @@ def termwise(
     at: Attempt, relation: str, binders: Sequence[Bind], weights: Sequence[Expr], i: Var | None = None, F: Expr = ZERO
 ) -> Attempt:
     """Add what `sums.termwise` concludes, with F a term in i."""
-    return at.then(sums.termwise, relation, tuple(binders), tuple(weights), Bind("sequence", (i or Var("i", INT),), (), F))
+    return at.then(
+        sums.termwise, relation, tuple(binders), tuple(weights), Bind("sequence", (i or Var("i", INT),), (), F)
+    )
 
 
 def is_finite(series: Expr) -> Expr:

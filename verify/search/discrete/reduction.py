@@ -7,10 +7,11 @@ written through as few as possible, what is known of those is added, and each is
 from collections.abc import Callable, Iterable, Sequence
 
 from symbolic.language.build import TRUE, call, exists
-from symbolic.language.sorts import BOOL, COMPLEX, INT, widest, REAL
+from symbolic.language.sorts import BOOL, COMPLEX, INT, REAL, widest
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr, Var
 from verify.kernel.rules import logic
+from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.search.attempt import Attempt, Stuck, tactic
 from verify.search.discrete.factorials import bound_factorials, normalise_factorials, undecided_binomial
 from verify.search.discrete.forms import is_power, vanishes
@@ -18,7 +19,6 @@ from verify.search.discrete.powers import bernoulli, bound_powers, normalise_pow
 from verify.search.discrete.ranges import is_range, normalise_ranges
 from verify.search.discrete.steps import identity, repeatedly
 from verify.search.discrete.terms import unfold_terms
-from verify.kernel.rules.arithmetic import is_comparison, slack
 
 DISCRETE = ("pow", "at", "sum", "product", "factorial", "binomial", "matpow")
 TRANSCENDENTAL = frozenset(("exp", "log", "e", "sin", "cos", "tan", "sinh", "cosh", "tanh", "atan", "atanh"))

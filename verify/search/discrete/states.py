@@ -128,11 +128,15 @@ class Transitions:
                 return kept
             kept = preserved
 
-    def least(self, statements: Sequence[Expr], since: int, enough: Callable[[list[Expr]], bool], given: Sequence[Expr] = ()) -> list[Expr]:
+    def least(
+        self, statements: Sequence[Expr], since: int, enough: Callable[[list[Expr]], bool], given: Sequence[Expr] = ()
+    ) -> list[Expr]:
         """A minimal inductive subset that is enough; the later statements are the first to go."""
         kept = list(statements)
         for statement in reversed(statements):
-            if statement in kept and enough(fewer := self.inductive_part([s for s in kept if s is not statement], since, given)):
+            if statement in kept and enough(
+                fewer := self.inductive_part([s for s in kept if s is not statement], since, given)
+            ):
                 kept = fewer
         return kept
 

@@ -1,0 +1,184 @@
+"""Infinite series: their values from the table of facts, and whether they converge.
+
+Reference: Rudin, Principles of Mathematical Analysis, chapter 3.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import cast
+
+import numpy as np
+
+from symbolic.language.build import OO, all_of, call, conjuncts, eq, le, product, total
+from symbolic.language.traversal import body_at, substitute
+from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
+from verify.kernel.rules import facts, logic, sums
+from verify.kernel.rules.sums import ends
+from verify.numeric import probe
+from verify.search.attempt import Attempt, tactic
+from verify.search.discrete.forms import affine, combination, factors, generic, is_power, shifted
+from verify.search.discrete.ranges import index_for, is_finite, over, split, termwise, with_body
+from verify.search.discrete.reduction import abstract, atoms, is_state, plain
+from verify.search.discrete.summation import integral_bounds, plausible, sums_in
+
+Row = tuple[str, tuple[Expr, ...]]
+"""A fact and the values at which it is used."""
+ONE_VARIABLE = ("geometric", "exp", "log", "sin", "cos", "sinh", "cosh", "atan", "atanh")
+HIGHEST_DEGREE = 4
+
+
+def _ratios(f: Expr, i: Var) -> list[Expr]:
+    """The x for which f might be a coefficient times x^i or x^(2i), up to sign."""
+    powers = [
+        (atom.args[0], n)
+        for g, n in factors(generic(f))[1]
+        for atom in atoms([g], is_power)
+        if atom.args[1] is i and i not in atom.args[0].free
+    ]
+    exponentials = [g**n for g, n in factors(generic(f))[1] if g.op == "exp" and i in g.free]
+    whole = product(base**n for base, n in dict(powers).items()) * product(
+        substitute(g, {i: 1}) / substitute(g, {i: 0}) for g in exponentials
+    )
+    even = [(base, n) for base, n in dict(powers).items() if base is not Num(-1)]
+    half = [product(base ** (n // 2) for base, n in even)] if all(n % 2 == 0 for _, n in even) else []
+    return list(dict.fromkeys((whole, *half)))
+
+
+def _families(f: Expr, i: Var) -> Iterator[list[Row]]:
+    for x in _ratios(f, i):
+        yield from ([(f"{name}-series", (x,))] for name in ONE_VARIABLE)
+        yield [("negative-binomial-series", (x, Num(m))) for m in range(HIGHEST_DEGREE + 1)]
+    yield [("zeta-two", ()), ("zeta-four", ())]
+
+
+def _equation(row: Row) -> tuple[Bind, Expr]:
+    series, value = conjuncts(facts.instance(*row)[1])[-1].args
+    return cast(Bind, series), value
+
+
+@tactic(rank=71, on=("sum",))
+def by_known_series(at: Attempt) -> None:
+    for series in sums_in(at, infinite=True):
+        if at.goal.evident(is_finite(series)) and series not in atoms(at.goal.statements):
+            continue
+        i, first = index_for(at, series), ends(series)[0]
+        f = body_at(series, i)
+        for family in _families(f, i):
+            known = [
+                _equation(row)[0]
+                for row in family
+                if row[1] == ()
+                or row[1][0].sort.within(facts.fact_claim(row[0]).proposition.declarations[0].variable.sort)
+            ]
+            for shift in (
+                dict.fromkeys(affine(s).term for s in (first - ends(known[0])[0], ZERO, ONE, -ONE)) if known else ()
+            ):
+                at.check_time()
+                target = generic(shifted(f, i, shift))
+                weights = combination(target, [generic(body_at(b, i)) for b in known], lambda atom: i in atom.free)  # noqa: B023
+                used = [(row, w) for row, w in zip(family, weights or (), strict=False) if w is not ZERO]
+                if used and at.tries(lambda at: _evaluate(at, series, i, shift, used).solve(), 0.7):  # noqa: B023
+                    return
+
+
+def _evaluate(at: Attempt, series: Bind, i: Var, shift: Expr, used: Sequence[tuple[Row, Expr]]) -> Attempt:
+    """Add that the series converges, and put its value for it."""
+    start = affine(ends(series)[0] - shift).term
+    values = [_tail_value(row, start) for row, _ in used]
+    value = total(w * v for (_, w), v in zip(used, values, strict=True))
+
+    def prove(at: Attempt) -> None:
+        tails = []
+        for row, _ in used:
+            at, tail = _tail(at.fact(row[0], *row[1]), _equation(row)[0], start)
+            tails.append(tail)
+        moved = over(with_body(series, i, shifted(body_at(series, i), i, shift)), start, OO)
+        at = termwise(at, "eq", (moved, *tails), (ONE, *(-w for _, w in used)))
+        at = at.then(sums.reindex, series, moved, shift, 1)
+        for part in at.apply(logic.split):
+            (part if part.goal.conclusion.op == "finite" else abstract(part, is_state)).solve()
+
+    return at.have(all_of(is_finite(series), eq(series, value)), prove).rewrite(series, value)
+
+
+def _head(known: Bind, start: Expr) -> Bind:
+    return over(known, ends(known)[0], start - 1)
+
+
+def _tail_value(row: Row, start: Expr) -> Expr:
+    known, value = _equation(row)
+    return value if start is ends(known)[0] else value - _head(known, start)
+
+
+def _tail(at: Attempt, known: Bind, start: Expr) -> tuple[Attempt, Bind]:
+    if start is ends(known)[0]:
+        return at, known
+    tail = over(known, start, OO)
+    at = at.then(sums.split_range, known, (_head(known, start), tail))
+    return at.then(logic.instantiate, at.goal.hypotheses[-1], ()).have(is_finite(tail)), tail
+
+
+@tactic(rank=77, on=("sum",))
+def by_majorant(at: Attempt) -> None:
+    """Convergence, and a bound on the size, by comparison with a geometric or a telescoping series."""
+    for series in sums_in(at, infinite=True):
+        converges = at.goal.conclusion is is_finite(series)
+        if not converges and series not in atoms([at.goal.conclusion]):
+            continue
+        i, first = index_for(at, series), ends(series)[0]
+        f = body_at(series, i)
+        for head in (0, 1, 2, 4, 16):
+            tail = over(series, first + head, OO) if head else series
+            for g in _majorants(f, i, ends(tail)[0], converges):
+                at.check_time()
+                if (
+                    plausible(at, i, ends(tail)[0], OO, le(call("abs", f), g))
+                    and _has_values(at, g, i, ends(tail)[0])
+                    and at.tries(
+                        lambda at: _dominate(at, series, head, with_body(tail, i, g)),
+                        0.3,  # noqa: B023
+                    )
+                ):
+                    return
+
+
+def _has_values(at: Attempt, g: Expr, i: Var, start: Expr) -> bool:
+    first = substitute(g, {i: start})
+    points = probe.samples(plain(at.aside(at.goal.conclusion)).goal.hypotheses, sorted(first.free, key=repr), 20)
+    return bool(np.isfinite(probe.values(first, points)).all())
+
+
+def _majorants(f: Expr, i: Var, start: Expr, any_will_do: bool) -> Iterator[Expr]:
+    x = _ratios(f, i)[0]
+    size = call("abs", x) if x.free else x if probe.values(x, {})[0].real >= 0 else -x
+    if size is not ONE:
+        yield call("abs", substitute(f, {i: start})) * size ** (i - start)
+        yield size**i
+    if any_will_do:
+        for c in (1, 4, 100):
+            yield c / (i * (i + 1))
+            yield c / call("sqrt", i) - c / call("sqrt", i + 1)
+        for G in integral_bounds(f, i) if f.sort.is_real else ():
+            yield shifted(G, i, 1) - G
+
+
+def _dominate(at: Attempt, series: Bind, head: int, bound: Bind) -> None:
+    first = ends(series)[0]
+    tail = over(series, first + head, OO) if head else series
+    at = at.then(sums.dominated, tail, bound)
+    if head:
+        at = split(at, series, (*(affine(first + j).term for j in range(head)), tail))
+    (at if at.goal.conclusion.op == "finite" else abstract(at, lambda atom: atom is tail)).solve()
+
+
+@tactic(rank=70, on=("sum",), share=0.9)
+def by_divergence(at: Attempt) -> None:
+    """From terms that stay away from 0, or that are no smaller than those of the harmonic series."""
+    denied = [at.goal.conclusion.args[0]] if at.goal.conclusion.op == "not" else []
+    assumed = at.goal.hypotheses if at.goal.conclusion.op == "false" else ()
+    for series in (s for s in sums_in(at, infinite=True) if is_finite(s) in (*denied, *assumed)):
+        for head in (0, 2, 16):
+            start = affine(ends(series)[0] + head).term
+            value = body_at(series, start)
+            for c in (value, value / 2, ONE / 4, ONE / 1000, -ONE / 1000):
+                if at.tries(lambda at: at.close(sums.diverges, series, start, c), 0.2):  # noqa: B023
+                    return

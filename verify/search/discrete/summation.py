@@ -1,0 +1,255 @@
+"""Sums by their terms: closed forms, comparison term by term, and comparison with an integral.
+
+References: Petkovšek, Wilf and Zeilberger, A = B, chapter 5 (Gosper's algorithm); Apostol, Calculus I, Section 10.13.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from importlib import import_module
+from typing import cast
+
+from symbolic.language.build import OO, call, forall, interval, le, product, total
+from symbolic.language.parse import parse
+from symbolic.language.sorts import INT
+from symbolic.language.syntax import LanguageError
+from symbolic.language.traversal import body_at, replace, substitute
+from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
+from verify.kernel.polynomials import Ring
+from verify.kernel.rules import logic, sums
+from verify.kernel.rules.arithmetic import is_comparison, slack
+from verify.kernel.rules.sums import ends
+from verify.numeric import probe
+from verify.search.attempt import Attempt, tactic
+from verify.search.discrete.forms import affine, by_monomial, combination, factors, generic, shifted, tidy, vanishes
+from verify.search.discrete.linear import apart, doubtful_divisor
+from verify.search.discrete.ranges import (
+    index_for,
+    is_finite,
+    normalise_ranges,
+    over,
+    ranges_in,
+    split,
+    termwise,
+    with_body,
+)
+from verify.search.discrete.reduction import abstract, atoms, conclude, is_state, plain
+from verify.search.discrete.steps import occurring
+
+FURTHEST_DISPERSION = 8
+HEADS = (0, 1, 2, 4, 8, 16, 32, 64, 128)
+"""How many terms to add exactly before the rest is compared with an integral."""
+
+
+def antidifference(f: Expr, i: Var) -> Expr | None:
+    """F with F(i + 1) − F(i) = f(i)."""
+    ring = Ring([f])
+    top, bottom = ring.quotient(f)
+    groups = by_monomial(ring, top, lambda atom: i in atom.free and atom is not i)
+    kinds = [product(atom**n for atom, n in zip(ring.atoms, monomial, strict=False)) for monomial in groups]
+    terms = [
+        ring.expression(c) * kind / ring.expression(bottom) for c, kind in zip(groups.values(), kinds, strict=True)
+    ]
+    parts = [_gosper(term, i) for term in terms]
+    if None not in parts:
+        return total(cast(list[Expr], parts))
+    pieces = [tidy(term) for term in terms] + [tidy(shifted(term, i, -1)) for term in terms]
+    differences = [generic(shifted(piece, i, 1) - piece) for piece in pieces]
+    weights = combination(generic(f), differences, lambda atom: i in atom.free)
+    return None if weights is None else total(w * piece for w, piece in zip(weights, pieces, strict=True))
+
+
+def _gosper(f: Expr, i: Var) -> Expr | None:
+    """With f(i + 1)/f(i) = a(i)/b(i)·c(i + 1)/c(i), solve a(i)·x(i + 1) − b(i − 1)·x(i) = c(i) for a polynomial x."""
+    constant, parts = factors(generic(shifted(f, i, 1) / f))
+    if any(i in atom.free and atom is not i for atom in Ring(g for g, _ in parts).atoms):
+        return None
+    above, below = [g for g, n in parts for _ in range(n)], [g for g, n in parts for _ in range(-n)]
+    c = ONE
+    for h in range(1, FURTHEST_DISPERSION + 1):
+        for g in [g for g in above if i in g.free]:
+            if match := next((m for m in below if vanishes(g - shifted(m, i, h))), None):
+                above.remove(g)
+                below.remove(match)
+                c = c * product(shifted(g, i, -j) for j in range(1, h + 1))
+    a, b = constant * product(above), shifted(product(below), i, -1)
+    ring = Ring([i, c])
+    powers = [i**d for d in range(int(ring.polynomial(c).degrees()[0]) + 3)]
+    weights = combination(c, [a * shifted(x, i, 1) - b * x for x in powers], lambda atom: atom is i)
+    return None if weights is None else tidy(b * total(w * x for w, x in zip(weights, powers, strict=True)) / c * f)
+
+
+def sums_in(at: Attempt, *, infinite: bool = False) -> list[Bind]:
+    return [binder for binder in ranges_in(at, infinite=infinite) if binder.op == "sum"]
+
+
+def long_enough(at: Attempt, binder: Bind, count: int) -> Attempt:
+    """The goal when the range has at least this many terms, once the other cases are solved."""
+    first, last = ends(binder)
+    if last is OO or at.shows(condition := le(first + count, last + 1)):
+        return at
+    onward, short = at.apply(logic.cases, condition)
+    (short if count else split(short, binder, ())).solve()
+    return onward
+
+
+def telescoped(at: Attempt, binder: Bind, i: Var, F: Expr) -> Attempt:
+    at = termwise(long_enough(at, binder, 0), "eq", (binder,), (ONE,), i, F)
+    return at.rewrite(binder, at.goal.hypotheses[-1].args[1])
+
+
+@tactic(rank=72, on=("sum",))
+def by_antidifference(at: Attempt) -> None:
+    for binder in (*sums_in(at), *sums_in(at, infinite=True)):
+        i = index_for(at, binder)
+        if at.goal.evident(is_finite(binder)) and binder not in atoms(at.goal.statements):
+            continue
+        if (F := antidifference(body_at(binder, i), i)) is not None:
+            constant = product(f**n for f, n in factors(F)[1] if i not in f.free)
+            if (divisor := doubtful_divisor(at, constant)) is not None:
+                return apart(at, divisor)
+            return telescoped(at, binder, i, F).solve()
+    return None
+
+
+@tactic(rank=73, on=("sum",), quick=True, share=0.3)
+def by_terms(at: Attempt) -> None:
+    """The triangle inequality, and an inequality between sums over one range that holds for each term."""
+    goal = at.goal.conclusion
+    for node in occurring(at, lambda node: node.op == "abs" and node.args[0] in sums_in(at)):
+        binder = cast(Bind, node.args[0])
+        sizes = with_body(binder, binder.variables[0], call("abs", binder.body))
+        if node in atoms([goal], lambda atom: atom.op == "abs") and is_comparison(goal):
+            at = at.then(sums.dominated, binder, sizes)
+            return (
+                at.have(stronger := replace(goal, {node: sizes}))
+                .keep(lambda h: h in (stronger, le(node, sizes)))
+                .solve()
+                if not at.goal.evident(goal)
+                else at.solve()
+            )
+    if goal.op not in ("le", "lt") or not is_comparison(goal):
+        return _by_signs(at)
+    at = normalise_ranges(at)
+    binders = [b for b in (*sums_in(at), *sums_in(at, infinite=True)) if b in atoms([at.goal.conclusion])]
+    if not binders or any(ends(binder) != ends(binders[0]) for binder in binders):
+        return _by_signs(at)
+    weights = combination(slack(at.goal.conclusion), [*binders, ONE], binders.__contains__)
+    if weights is None:
+        return _by_signs(at)
+    *weights, rest = weights
+    i, (first, last) = index_for(at, *binders), ends(binders[0])
+    terms = total(w * body_at(binder, i) for w, binder in zip(weights, binders, strict=True))
+    for share in (
+        (ZERO,) if last is OO else (ZERO, tidy(rest / (last + 1 - first)) if not vanishes(last + 1 - first) else ZERO)
+    ):
+        if plausible(at, i, first, last, le(-share, terms)) and at.tries(
+            lambda at, share=share: conclude(
+                termwise(
+                    at if share is ZERO else long_enough(at, binders[0], 1),
+                    "le",
+                    binders,
+                    [-w for w in weights],
+                    i,
+                    share * i,
+                )
+            ),
+            0.6,  # type: ignore[misc]
+        ):
+            return None
+    return _by_signs(at)
+
+
+def plausible(at: Attempt, i: Var, first: Expr, last: Expr, statement: Expr) -> bool:
+    inside = (le(first, i),) if last is OO else (le(first, i), le(i, last))
+    return not probe.looks_false((*plain(at.aside(statement)).goal.hypotheses, *inside), statement)
+
+
+def _by_signs(at: Attempt) -> None:
+    """A sum of terms that are not negative is not negative, and is at least its first term."""
+    signed = at
+    for binder in (*sums_in(at), *sums_in(at, infinite=True)):
+        i, (first, last) = index_for(at, binder), ends(binder)
+        each = forall(i, interval(first, last), le(0, body_at(binder, i))) if binder.sort.is_real else None
+        if each and binder in atoms([at.goal.conclusion]) and at.shows(each):
+            if last is OO or at.shows(le(first, last)):
+                signed = signed.then(sums.split_range, binder, (first, binder := over(binder, first + 1, last)))
+            signed = termwise(signed, "le", (binder,), (-ONE,))
+    if signed is not at:
+        abstract(signed, is_state).solve()
+
+
+@lru_cache(maxsize=256)
+def antiderivative(f: Expr, i: Var) -> Expr | None:
+    """By SymPy, as a term in a real variable of the same name."""
+    sympy, bridge = import_module("sympy"), import_module("symbolic.bridge")
+    names = {f"v{n}": Var(x.name) if x is i else x for n, x in enumerate(sorted(f.free, key=repr))}
+    symbols = {
+        x: sympy.Symbol(name, positive=x is i or None) for name, x in zip(names, sorted(f.free, key=repr), strict=True)
+    }
+    if i not in symbols or any(not x.sort.is_real for x in symbols) or any(i in x.free for x in atoms([f], is_state)):
+        return None
+    try:
+        integrand = bridge.to_sympy(f, symbols)
+        primitive = sympy.integrate(integrand, symbols[i], conds="none", heurisch=False, meijerg=False)
+        if primitive.has(sympy.Integral, sympy.Piecewise, sympy.I):
+            return None
+        return parse(bridge.from_sympy(primitive), names)
+    except (bridge.Untranslatable, LanguageError):
+        return None
+
+
+def integral_bounds(f: Expr, i: Var) -> Iterator[Expr]:
+    """Functions whose differences approximate f: the integral by the rectangle, trapezoid and midpoint rules."""
+    if (G := antiderivative(f, i)) is not None:
+        x = Var(i.name)
+        for shift, correction in ((0, ZERO), (1, ZERO), (0, f / 2), (ONE / 2, ZERO)):
+            yield substitute(G, {x: i - shift}) - correction
+
+
+@tactic(rank=76, on=("sum",), share=0.7)
+def by_integral(at: Attempt) -> None:
+    for binder in (*sums_in(at), *sums_in(at, infinite=True)):
+        if not binder.sort.is_real or binder not in atoms([at.goal.conclusion]):
+            continue
+        i, (first, last), X = index_for(at, binder), ends(binder), at.fresh("X")
+        f, hypotheses = body_at(binder, i), plain(at.aside(at.goal.conclusion)).goal.hypotheses
+        for head in HEADS if isinstance(first, Num) else HEADS[:3]:
+            start = affine(first + head).term
+            for G in integral_bounds(f, i):
+                estimate = total(body_at(binder, first + j) for j in range(head)) - substitute(G, {i: start})
+                estimate += ZERO if last is OO else substitute(G, {i: last + 1})
+                for sign in (1, -1):
+                    at.check_time()
+                    given = (
+                        *hypotheses,
+                        le(start, last + 1) if last is not OO else le(0, 0),
+                        le(sign * X, sign * estimate),
+                    )
+                    if (
+                        plausible(at, i, start, last, le(sign * f, sign * (shifted(G, i, 1) - G)))
+                        and _suffices(given, replace(at.goal.conclusion, {binder: X}), X, estimate)
+                        and at.tries(lambda at: _compare(at, binder, head, sign, i, G), 0.5)  # noqa: B023
+                    ):
+                        return
+
+
+def _suffices(hypotheses: tuple[Expr, ...], conclusion: Expr, X: Var, estimate: Expr) -> bool:
+    """Integers are relaxed, so that the samples reach far out."""
+    real = {n: Var(n.name) for h in (conclusion, *hypotheses) for n in h.free if n.sort == INT}
+    *given, bound, goal = (replace(s, real) for s in (*hypotheses, conclusion))
+    at_estimate = replace(goal, {X: replace(estimate, real)})
+    sampled = probe.values(replace(estimate, real), probe.samples(given, sorted(at_estimate.free, key=repr), 20))
+    return (
+        bool((sampled == sampled).any())
+        and not probe.looks_false(given, at_estimate)
+        and not probe.looks_false((*given, bound), goal)
+    )
+
+
+def _compare(at: Attempt, binder: Bind, head: int, sign: int, i: Var, G: Expr) -> None:
+    first, last = ends(binder)
+    at = at.have(is_finite(binder)) if last is OO else long_enough(at, binder, head)
+    rest = over(binder, first + head, last) if head else binder
+    if head:
+        at = split(at, binder, (*(affine(first + j).term for j in range(head)), rest))
+    abstract(termwise(at, "le", (rest,), (Num(sign),), i, sign * G), lambda atom: atom is rest).solve()
