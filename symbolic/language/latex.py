@@ -27,6 +27,7 @@ _SIGNS = {
     "+": "+",
     "-": "-",
     "->": r"\to",
+    "≈": r"\approx",
     "implies": r"\;\Longrightarrow\;",
     "iff": r"\;\Longleftrightarrow\;",
     **{word: rf"\mathrel{{\;\text{{{word}}}\;}}" for word in ("and", "or")},
@@ -226,7 +227,14 @@ class Typesetter:
                     parts.append(Box(r"\cdot", 0.7))
                 else:
                     may_break = self.width < inf and box.width + parts[-1].width > 3
-                    parts.append(Box(r"\," * (not self.script) + r"\penalty900" * may_break + "{}" * may_break, 0.17))
+                    parts.append(
+                        Box(
+                            r"\," * (not self.script and not parts[-1].latex.isdigit())
+                            + r"\penalty900" * may_break
+                            + "{}" * may_break,
+                            0.17,
+                        )
+                    )
             parts.append(box)
         return _joined(*parts, level=_OPERATOR if is_open else LEVEL["product"])
 

@@ -131,9 +131,10 @@ def _audit(ledger: Ledger, file: ClaimFile, groups: Sequence[Sequence[Result]]) 
     used = (line for group in groups for result in group for line in wording(result.claim).shared_definitions)
     if definitions := {line.span.source.place: line for line in used}:
         yield "The claims share these definitions."
-        yield "\n".join(Formulas().display(definitions[place]) for place in sorted(definitions))
-    for figure in file.figures:
-        yield requested_figure(figure)
+        boxes = (Formulas().box(definitions[place]) for place in sorted(definitions))
+        flowing = "\n".join(rf"\vcdefinition{{{box.latex}}}" for box in boxes)
+        yield rf"\vcindent{{\lineskip=6pt\lineskiplimit=6pt\relpenalty=3000\binoppenalty=3000 {flowing}}}"
+    yield "\n".join(map(requested_figure, file.figures))
     heading = ""
     for group in groups:
         if (source := group[0].claim.source) != heading:

@@ -1,7 +1,6 @@
 """One claim in the report: its statement as it was read, its verdict and its evidence."""
 
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
 
 from symbolic.language.syntax import Node
 from symbolic.language.unparse import declaration, name, unparse
@@ -10,8 +9,9 @@ from verify.engine.results import Certified, Result, Undecided
 from verify.numeric.results import GridReport, Reading, Side
 from verify.report.latex.escape import escape, label
 from verify.report.latex.figures import counterexample_figure
-from verify.report.latex.formulas import Formulas, decimal, listed
+from verify.report.latex.formulas import Formulas, listed
 from verify.report.latex.ledger import FALSE, Ledger
+from verify.report.latex.numerals import decimal, rough_point, two_sides
 from verify.report.phrases import counted
 from verify.report.proofs.outline import Line, outline
 
@@ -89,10 +89,10 @@ class Entry:
         elif isinstance(evidence, Undecided):
             yield rf"\vcfield{{Not decided:}}{escape(evidence.reason.rstrip('.'))}."
             if (suspect := evidence.suspect) and suspect.point:
-                yield f"A failure is suspected, but not confirmed, at {self.formulas.point(suspect.point)}."
+                yield f"A failure is suspected, but not confirmed, at {rough_point(self.formulas, suspect.point)}."
                 yield self._sides(suspect.sides)
         else:
-            yield r"\vcfield{No proof was found.}"
+            yield r"\vcfield{Not proved.}"
         if result.grid and result.verdict not in FALSE:
             yield from self._grid(result.grid)
 
@@ -101,7 +101,7 @@ class Entry:
         if verdict in FALSE:
             opening = "Counterexample." if verdict == "refuted" else "No value."
             yield rf"\vcfield{{{opening}}}{self.witness()} {self._sides(evidence.sides)}"
-            yield counterexample_figure(self.result, self.formulas)
+            yield rf"\par {counterexample_figure(self.result, self.formulas)}\par"
         elif large and evidence.threshold is not None:
             start = Node("chain", ">=", (name(large.name), unparse(evidence.threshold)))
             yield rf"\vcfield{{Threshold.}}{self.formulas.inline(start)}."
@@ -133,7 +133,7 @@ class Entry:
         typed = self.wording.show.bare
         is_whole = typed.kind == "chain" and len(typed.children) == 2
         which = "There" if is_whole else self.formulas.sentence(("In ", side.relation, ","))
-        return f"{which} the left side is {decimal(side.left)} and the right side is {decimal(side.right)}."
+        return f"{which} {two_sides(side.left, side.right)}."
 
     def _proof(self, lines: Sequence[Line], depth: int) -> str:
         pieces = []
@@ -159,14 +159,14 @@ class Entry:
             if grid.threshold is not None:
                 yield f"No point failed from {decimal(grid.threshold)} on."
             if (tightest := grid.tightest) and tightest.point and tightest.margin:
-                point = {x.name: value for x, value in tightest.point.items() if x.sort.is_number and value.size < 12}
-                where = f", at {self.formulas.point(point)}" * (len(point) == len(tightest.point))
+                point = rough_point(self.formulas, {x.name: value for x, value in tightest.point.items()})
+                where = f", at {point}" * bool(point)
                 yield f"The tightest relative margin is {decimal(tightest.margin)}{where}."
         yield self._decades(grid.decades)
 
     def _ranges(self, grid: GridReport) -> str:
         ranges = [
-            f"{self.formulas.inline(name(x))} from {decimal(low)} to {decimal(high)}"
+            f"{self.formulas.inline(name(x))} from {decimal(low, 4)} to {decimal(high, 4)}"
             for x, (low, high) in grid.ranges.items()
         ]
         return f", with {listed(ranges)}" * bool(ranges)
@@ -180,13 +180,5 @@ class Entry:
             if reading.sides and (at := reading.point[large].rational) is not None:
                 side = reading.sides[0]
                 cells = (str(at), side.left, side.right, reading.margin or "")
-                rows.append(" & ".join(map(_cell, cells, (3, 6, 6, 2))) + r"\\")
-        return rf"\vcfigure{{\scriptsize\tabcolsep=4pt\begin{{tabular}}{{rrrr}}{' '.join(rows)}\end{{tabular}}}}{{}}"
-
-
-def _cell(text: str, digits: int) -> str:
-    top, _, bottom = text.partition("/")
-    try:
-        return decimal(f"{Decimal(top) / Decimal(bottom or 1):.{digits}g}")
-    except ArithmeticError:
-        return decimal(text[:12])
+                rows.append(" & ".join(map(decimal, cells, (3, 6, 6, 2))) + r"\\")
+        return rf"\vctable{{{' '.join(rows)}}}"

@@ -44,6 +44,7 @@ _ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327", "`'^~=u.\"rHvdc", strict=True)
 )
 _LIKE_LATIN = dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))
+_JOINTS = (_TEXT["-"], _TEXT["_"], "/", "+")
 _LONGEST_WORD = 18
 _SOURCE_LINE = 2000
 
@@ -53,7 +54,9 @@ def escape(text: str) -> str:
     words = []
     for word in unicodedata.normalize("NFC", text).split():
         signs = [_character(cluster) for cluster in re.findall(r".[\u0300-\u036f]{0,2}", word, re.DOTALL)]
-        words.append((r"\vcbreak " if len(word) > _LONGEST_WORD else "").join(signs))
+        if len(word) > _LONGEST_WORD:
+            signs = [sign + (r"\allowbreak " if sign in _JOINTS else r"\vcbreak ") for sign in signs[:-1]] + signs[-1:]
+        words.append("".join(signs))
     return " ".join(words)
 
 

@@ -1,13 +1,11 @@
 """Formulas and sentences on the page: inline if short, displayed if long, and in a second form for a narrow column."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from symbolic.language.explicit import hessian, value_at
-from symbolic.language.grammar import read_one
 from symbolic.language.latex import Box, Typesetter
-from symbolic.language.syntax import LanguageError, Node, Source
+from symbolic.language.syntax import Node
 from symbolic.language.tree import Expr
 from symbolic.language.unparse import applied, name, unparse
 from verify.report.latex.escape import escape
@@ -78,14 +76,6 @@ class Formulas:
 
 def equation(left: Node, right: Node) -> Node:
     return Node("=", "", (left, right))
-
-
-def decimal(text: str) -> str:
-    """A value as the grid reports it: in the claim language, or in words."""
-    if text not in ("undefined", "unknown"):
-        with suppress(LanguageError):
-            return Formulas().inline(read_one(Source(text)))
-    return escape(text)
 
 
 def listed(items: Sequence[str], word: str = "and") -> str:
