@@ -9,7 +9,7 @@ from verify.claims.reading import Formulas, collecting, read_formulas
 from verify.claims.tables import Table
 
 FIGURE_KEYS = ("caption", "for", "let", "run", "curves", "labels", "ylabel", "log")
-DERIVATION_KEYS = ("title", "method", "run", "for", "let")
+DERIVATION_KEYS = ("title", "method", "run", "let")
 
 
 def read_figure(table: Table, shared: Scope) -> Figure | None:
@@ -54,6 +54,6 @@ def read_figure(table: Table, shared: Scope) -> Figure | None:
 def read_derivation(table: Table) -> DerivationRequest | None:
     if ("method" in table.entries) == ("run" in table.entries):
         table.fail("method", "a derivation needs either `method` or `run`", 'write, for instance, `method = "polyak"`')
-    run, declarations, definitions = ([node.text for node in table.sources(key)] for key in ("run", "for", "let"))
-    request = DerivationRequest(table.text("title"), table.text("method"), (*run,), (*declarations,), (*definitions,))
+    run, definitions = (tuple(source.text for source in table.sources(key)) for key in ("run", "let"))
+    request = DerivationRequest(table.text("title"), table.text("method"), run, definitions)
     return None if table.errors else request

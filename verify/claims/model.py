@@ -111,12 +111,11 @@ class Figure:
 
 @dataclass(frozen=True, slots=True)
 class DerivationRequest:
-    """A method to analyse: by its name, or by the strings of its `run`, `for` and `let`."""
+    """A method to analyse: by its name, or by the strings of its `run` and `let`."""
 
     title: str
     method: str
     run: tuple[str, ...] = ()
-    declarations: tuple[str, ...] = ()
     definitions: tuple[str, ...] = ()
 
 

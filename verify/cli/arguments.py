@@ -1,5 +1,6 @@
 """The commands and their options. Each command is the function `run` of the module of its name."""
 
+import re
 import shlex
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
@@ -82,6 +83,8 @@ def parse_call(arguments: Sequence[str]) -> Namespace:
             parser.error(f"give a command first: {PROGRAM} check {shlex.quote(words[0])}")
         parser.parse_args(words)  # it prints the help, the version or an error, and exits
     call = Namespace(command=words[0], certificates=None, line=shlex.join([PROGRAM, *words]))
+    # The only short option is -h. A leading space keeps a formula such as -x<0 from being taken for one.
+    words = [f" {word}" if re.match(r"-[^-].*[<>=]", word) else word for word in words]
     return subparsers.choices[words[0]].parse_intermixed_args(words[1:], call)
 
 

@@ -13,8 +13,7 @@ from verify.engine.files import write_files
 from verify.report.phrases import visible
 
 PACKAGES = "install TeX Live (on Debian or Ubuntu: apt install texlive-latex-extra texlive-pictures lmodern)"
-PASSES = 3
-PASS_SECONDS = 600
+TEX_SECONDS = 600
 
 
 def publish(call: Namespace, files: Mapping[str, str], main: str) -> None:
@@ -35,15 +34,12 @@ def _compile(files: Mapping[str, str], main: str, out: Path) -> bytes:
         folder = Path(name)
         write_files({folder / file: text for file, text in files.items()})
         command = [pdflatex, "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", f"{main}.tex"]
-        for _ in range(PASSES):
-            try:
-                done = subprocess.run(command, cwd=folder, capture_output=True, timeout=PASS_SECONDS, errors="replace")
-            except subprocess.TimeoutExpired as error:
-                raise CallError(f"{written} pdflatex did not finish within {PASS_SECONDS} s") from error
-            if done.returncode:
-                reason = next((line for line in done.stdout.splitlines() if line.startswith("!")), "no reason given")
-                advice = f"; {PACKAGES}" if "not found" in reason or "not loadable" in reason else ""
-                raise CallError(f"{written} pdflatex failed: {reason.lstrip('! ')}{advice}")
-            if "Rerun" not in done.stdout:
-                break
+        try:
+            done = subprocess.run(command, cwd=folder, capture_output=True, timeout=TEX_SECONDS, errors="replace")
+        except subprocess.TimeoutExpired as error:
+            raise CallError(f"{written} pdflatex did not finish within {TEX_SECONDS} s") from error
+        if done.returncode:
+            reason = next((line for line in done.stdout.splitlines() if line.startswith("!")), "no reason given")
+            advice = f"; {PACKAGES}" if "not found" in reason or "not loadable" in reason else ""
+            raise CallError(f"{written} pdflatex failed: {reason.lstrip('! ')}{advice}")
         return (folder / f"{main}.pdf").read_bytes()

@@ -6,14 +6,13 @@ from dataclasses import replace
 from time import process_time
 
 from verify.claims.model import Proposition
+from verify.numeric.grid import check_grid
 from verify.numeric.results import GridReport, GridSettings, Reading
 from verify.search.functions.instances import HORIZON, Family, families
 
 
 def check_families(proposition: Proposition, settings: GridSettings) -> tuple[GridReport, str]:
     """The report, and the families on which the statement held."""
-    from verify.numeric.grid import check_grid
-
     members, deadline = list(families(proposition, HORIZON)), process_time() + settings.seconds
     held: dict[str, GridReport] = {}
     report = GridReport("unknown", settings.digits, reason="no grid samples a function that the statement itself binds")

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from importlib.util import find_spec
 
 from symbolic.language.tree import Expr
 from verify.claims.model import Hint, Proposition
@@ -14,6 +13,8 @@ from verify.kernel.certificate import to_json
 from verify.kernel.checker import Theorem
 from verify.kernel.goal import Goal
 from verify.kernel.instance import has_vectors, instance_at
+from verify.numeric.grid import check_grid
+from verify.numeric.judge import sides_at
 from verify.numeric.results import GridReport, GridSettings, Side
 from verify.search.attempt import Search
 
@@ -48,19 +49,11 @@ def search(
 
 def grid(proposition: Proposition, settings: GridSettings) -> tuple[GridReport, str]:
     """The report, and what it covers if that is only a part of the claim."""
-    if not find_spec("verify.numeric.grid"):
-        return GridReport("unknown", settings.digits, reason="no grid yet"), ""
-    from verify.numeric.grid import check_grid
-
     return (
         check_families(proposition, settings) if has_vectors(proposition) else (check_grid(proposition, settings), "")
     )
 
 
 def sides(proposition: Proposition, witness: Mapping[str, Expr]) -> tuple[Side, ...]:
-    if not find_spec("verify.numeric.judge"):
-        return ()
-    from verify.numeric.judge import sides_at
-
     proposition, witness = instance_at(proposition, witness)
     return sides_at(proposition, {d.variable: witness[d.variable.name] for d in proposition.declarations})

@@ -10,6 +10,7 @@ from verify.claims.model import Claim
 from verify.engine.results import Certified, Result, Undecided
 from verify.numeric.results import GridReport, Side
 from verify.report.phrases import assignments, comparison, counted, formula, headline, point_text, shortened, visible
+from verify.report.proofs.outline import Line, outline
 from verify.report.terminal import STYLES
 
 _FORMULA_WIDTH = 2000
@@ -21,11 +22,22 @@ def explanation(result: Result) -> Iterator[Text]:
     yield from _understood(claim)
     yield Text()
     yield from answer(result)
+    if isinstance(result.evidence, Certified) and (proof := outline(claim.proposition, result.evidence)):
+        yield Text("Proof:", "bold")
+        yield from _proof(proof, 1)
     if result.verdict == "proved" and result.grid and result.grid.points:
         yield Text(f"It also held at {counted(result.grid.points, 'point')}, {result.grid.digits} digits.")
         yield from _tightest(result.grid)
     if claim.note:
         yield Text.assemble(("The file's note: ", "dim"), visible(claim.note))
+
+
+def _proof(lines: Sequence[Line], depth: int) -> Iterator[Text]:
+    for line in lines:
+        parts = (part if isinstance(part, str) else shortened(formula(part), _FORMULA_WIDTH) for part in line.parts)
+        lemmas = f" [{', '.join(line.lemmas)}]" if line.lemmas else ""
+        yield Text("  " * depth + visible("".join(parts) + lemmas))
+        yield from _proof(line.below, depth + 1)
 
 
 def _understood(claim: Claim) -> Iterator[Text]:

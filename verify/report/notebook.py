@@ -57,7 +57,7 @@ def _where(conditions: tuple[Node, ...]) -> str:
 
 
 def _name(name: str) -> str:
-    return symbol(name)[0]
+    return symbol(name).latex()
 
 
 def _latex(node: Node) -> str:

@@ -1,0 +1,36 @@
+import json
+import os
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capfd):
+    """Runs `verify-claims` in this process, in an empty folder."""
+    from verify.cli.main import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        try:
+            status = main(arguments)
+        except SystemExit as end:
+            status = end.code
+        out, err = capfd.readouterr()
+        claims = {claim["id"]: claim for claim in json.loads(out)["claims"]} if "--json" in arguments and out else None
+        return SimpleNamespace(status=status, out=out, err=err, claims=claims)
+
+    return run
+
+
+@pytest.fixture
+def python(tmp_path, monkeypatch):
+    """The interpreter, for a process of its own that imports this checkout and starts in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep if "PYTHONPATH" in os.environ else None)
+    return sys.executable

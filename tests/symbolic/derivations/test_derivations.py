@@ -1,0 +1,124 @@
+from functools import cache
+
+import numpy as np
+import pytest
+import sympy
+from sympy import Matrix, Rational, sqrt
+
+from symbolic.derivations.analysis import analyse
+from symbolic.derivations.companion import EIGENVALUE, KAPPA, Z, companion_matrix, linearise
+from symbolic.derivations.lyapunov import ENTRIES, general_matrix, lyapunov_matrix
+from symbolic.derivations.methods import Method, MethodError, named
+from symbolic.derivations.powers import T, matrix_power
+from symbolic.derivations.stability import jury_conditions
+from verify.engine.deriving import claims_of
+from verify.numeric.grid import check_grid
+from verify.numeric.results import GridSettings
+
+alpha, beta = sympy.symbols("alpha beta", real=True)
+HEAVY_BALL = Matrix([[0, 1], [-beta, 1 + beta - alpha * EIGENVALUE]])
+THREE_STEP = Method(
+    ("x[k+1] = x[k] - a*grad(f, x[k]) + (x[k] - x[k-1])/2 + rho*(x[k-1] - x[k-2])",), ("a = 1/L", "rho = 1/10")
+)
+
+
+@cache
+def analysis(name):
+    return {
+        each.name.removeprefix(f"{name}-"): each for each in analyse(THREE_STEP if name == "method" else named(name))
+    }
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        ["x[k+1] = x[k] - alpha*grad(f, x[k]) + beta*(x[k] - x[k-1])"],
+        ["x[1] = x[0]", "x[t+2] = (1 + beta)*x[t+1] - beta*x[t] - grad(f, x[t+1])*alpha"],
+        ["m[k+1] = beta*m[k] + grad(f, w[k])", "w[k+1] = w[k] - alpha*m[k+1]"],
+        ["x[k+1] = x[k] − α·grad(f, x[k]) + β·(x[k] − x[k−1])"],
+    ],
+)
+def test_each_way_to_write_heavy_ball_gives_its_matrix(run):
+    assert (linearise(Method(tuple(run))).matrix - HEAVY_BALL).expand().is_zero_matrix
+
+
+def test_a_gradient_inside_a_gradient():
+    extragradient = Method(("x[k+1] = x[k] - alpha*grad(f, x[k] - alpha*grad(f, x[k]))",))
+    assert linearise(extragradient).matrix.expand() == Matrix([1 - alpha * EIGENVALUE + (alpha * EIGENVALUE) ** 2])
+
+
+@pytest.mark.parametrize(
+    ("right", "let", "message"),
+    [
+        ("x[k] - f(x[k])*grad(f, x[k])", (), "not linear on quadratics, because of `f\\(x"),
+        ("x[k] - sign(grad(f, x[k]))", (), "not linear on quadratics"),
+        ("x[k] - grad(f, x[k])^2", (), "not linear on quadratics"),
+        ("x[k] - grad(f, x[k])/(k + 1)", (), "changes with k"),
+        ("x[k]/2 - grad(f, x[k])", (), "does not rest at the minimiser"),
+        ("x[k] - grad(f, 2*x[k])", (), "does not rest at the minimiser"),
+        ("x[k] - grad(f, x[0])", (), "is not a term such as"),
+        ("x[k] - grad(f, x[k-7])", (), "8-step method"),
+        ("2*x[k] - x[k-1]", (), "takes no gradient"),
+        ("x[k] - grad(f, x[k])/h", (), "give `h` a value"),
+        ("x[k] - h*grad(f, x[k])", ("h = 1/0",), "not a real number"),
+        ("x[k] - grad(f, x[k])/L", ("L = 10",), "`L` cannot be defined"),
+        ("x[k] - grad(f, y[k])", (), "`y` is not declared"),
+    ],
+)
+def test_a_rule_that_cannot_be_analysed_gets_the_reason(right, let, message):
+    with pytest.raises(MethodError, match=message):
+        linearise(Method((f"x[k+1] = {right}",), let))
+
+
+@pytest.mark.parametrize(
+    ("name", "rate"),
+    [
+        ("gradient", (KAPPA - 1) / (KAPPA + 1)),
+        ("polyak", 1 - 2 / (sqrt(KAPPA) + 1)),
+        ("nesterov", 1 - 2 / sqrt(3 * KAPPA + 1)),
+        ("triple-momentum", 1 - 1 / sqrt(KAPPA)),
+    ],
+)
+def test_the_published_rates(name, rate):
+    assert sympy.simplify(analysis(name)["rate"]["upper"] - rate) == 0
+
+
+def test_the_published_peak_and_lyapunov_bound():
+    polyak = analysis("polyak")
+    assert polyak["rate"]["lyapunov"] == KAPPA
+    assert polyak["transient"]["time"] == (sqrt(KAPPA) / 2, Rational(1, 2))
+    assert polyak["transient"]["height"] == (sqrt(KAPPA / 2) / sympy.E, 0)
+    a, b = ENTRIES[:2]
+    assert (
+        (lyapunov_matrix(general_matrix(2)) - Matrix([[1, b / (1 - a)], [b / (1 - a), 1]]))
+        .applyfunc(sympy.cancel)
+        .is_zero_matrix
+    )
+
+
+def test_where_there_is_no_closed_form_it_says_so_and_gives_numbers():
+    assert "No one closed form" in analysis("method")["rate"].steps[-1].text
+    assert "method-numbers-peak" in [claim["id"] for claim in analysis("method")["numbers"].claims]
+
+
+@pytest.mark.parametrize("roots", [{2: 1, -3: 1}, {2: 2}, {2: 3}, {2: 2, 5: 1}, {0: 2, 3: 2}], ids=str)
+def test_powers_agree_with_repeated_multiplication(roots):
+    roots = {Rational(root, 7): count for root, count in roots.items()}
+    M = companion_matrix(sympy.prod((Z - root) ** count for root, count in roots.items()))
+    assert [matrix_power(roots).subs(T, t) for t in (2, 3, 8)] == [M**t for t in (2, 3, 8)]
+
+
+@pytest.mark.parametrize("n", [1, 2, 3, 4])
+def test_jury_agrees_with_the_roots(n):
+    conditions = sympy.lambdify(ENTRIES[:n], jury_conditions(Z**n + sum(c * Z**j for j, c in enumerate(ENTRIES[:n]))))
+    samples = np.random.default_rng(n).uniform(-1.3, 1.3, (500, n))
+    stable = [abs(np.roots([1, *low[::-1]])).max() < 1 for low in samples]
+    assert [min(conditions(*low)) > 0 for low in samples] == stable
+    assert 20 < sum(stable) < 480
+
+
+@pytest.mark.parametrize("name", ["gradient", "nesterov", "triple-momentum", "method"])
+def test_every_result_holds_under_direct_computation(name):
+    claims = claims_of(analysis(name).values())
+    outcomes = {claim.id: check_grid(claim.proposition, GridSettings(points=5, seconds=30)).outcome for claim in claims}
+    assert outcomes == dict.fromkeys(outcomes, "holds")
