@@ -208,6 +208,20 @@ class Forms:
             if c
         )
 
+    def entries(self, term: Expr) -> dict[Hashable, Expr]:
+        """The exact coefficients of a term, with gradients and values in units of L."""
+        top, bottom = self.lower(self.ring.form(term))
+        quotients = {key: quotient_product((c, bottom**0), (bottom**0, bottom)) for key, c in self.coefficients(top).items()}
+        return {key: self.expression(above) / self.expression(below) for key, (above, below) in quotients.items()}
+
+    def is_number(self, key: Hashable) -> bool:
+        return not isinstance(key, tuple) and key not in self.values
+
+    @property
+    def numbers(self) -> list[Expr]:
+        """The scalar atoms that multiply no inner product and no value."""
+        return [atom for i, atom in enumerate(self.scalars) if i not in self._parameters]
+
     def basis(self, forms: Iterable[Form]) -> dict[int, Expr]:
         """Combinations of the vectors, by their pivots, through which alone the forms depend on them: x − xstar, say."""
         n, random = len(self.vectors), Random(0)

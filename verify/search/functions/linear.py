@@ -10,11 +10,12 @@ from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Ring
 from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.vectors import Weighted, gram
+from verify.numeric.probe import samples, values
 from verify.search.attempt import Attempt, Stuck
 from verify.search.functions.chart import occurring
-from verify.search.functions.forms import Forms, is_scalar
-from verify.search.functions.setting import Setting, unit_of
-from verify.search.functions.signs import Factors, contrary
+from verify.search.functions.forms import is_scalar
+from verify.search.functions.setting import unit_of
+from verify.search.functions.signs import contrary
 from verify.search.functions.unrolling import stationary
 
 
@@ -44,6 +45,20 @@ def is_linear(expr: Expr) -> bool:
         or (term.op == "sum" and not term.args[0].free and is_linear(term.children[-1]))
         for _, term in summands(expr)
     )
+
+
+def collected(expr: Expr) -> dict[Expr, Expr]:
+    """The coefficient of each of the `summands`."""
+    parts: dict[Expr, Expr] = {}
+    for c, term in summands(expr):
+        parts[term] = parts.get(term, ZERO) + c
+    return parts
+
+
+def sign_of(at: Attempt, number: Expr) -> Expr:
+    """A guess: 1 or -1."""
+    found = values(number, samples(filter(is_scalar, at.goal.hypotheses), number.free, 16))
+    return Num(-1 if (found < 0).sum() > (found > 0).sum() else 1)
 
 
 def simplified(expr: Expr) -> Expr:
@@ -82,7 +97,7 @@ def read_rate(at: Attempt, k: Var) -> Rate:
     minima = {h.args[0].args[0]: call("value", *h.args[0].args) for h in stationary(at.goal)}
     parts = [
         (c, term - minima[term.args[0]] if term.op == "value" and term.args[0] in minima else term)
-        for c, term in summands(slack(at.goal.conclusion))
+        for term, c in collected(slack(at.goal.conclusion)).items()
         if term not in minima.values()
     ]
     now, before = ([(c, term) for c, term in parts if (k in term.free) == wanted] for wanted in (True, False))
@@ -91,13 +106,19 @@ def read_rate(at: Attempt, k: Var) -> Rate:
     current, initial = (total(simplified(c / group[0][0]) * term for c, term in group) for group in (now, before))
     if k in initial.free:
         raise Stuck(at.goal)
-    setting = Setting(at.goal, [current, initial, now[0][0], before[0][0]])
-    forms = Forms(at.goal, setting.ring, [[current], [initial]], unit_of(at.goal), charted=False)
-    first, second = (Factors(forms).of(form.ratio) for (form,) in forms.groups)
-    first, second = first * forms.sign(-now[0][0]), second * forms.sign(before[0][0])
+    first, second = (sign_of(at, c) / unit_of(at.goal) ** _degree(term) for c, term in (now[0], before[0]))
+    first = -first
     weight = simplified(first / -now[0][0])
     factor, order, power, ratio = _split(weight * before[0][0] / second, k, at)
     return Rate(k, weight, first * current, second * initial, factor, order, power, ratio)
+
+
+def _degree(term: Expr) -> int:
+    """Of an inner product or a value, in the scale of f."""
+    if term is ONE or term.op not in ("dot", "pow"):
+        return int(term is not ONE)
+    vectors = term.args if term.op == "dot" else term.args[0].args * 2
+    return sum(all(part.op == "grad" for _, part in summands(u)) for u in vectors)
 
 
 def _split(size: Expr, k: Var, at: Attempt) -> tuple[Expr, int, Expr, Expr]:

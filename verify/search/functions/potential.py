@@ -26,6 +26,7 @@ from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.vectors import interpolation, squared
 from verify.search.attempt import Attempt, Prover, Stuck
+from verify.search.discrete.induction import at_index, from_index, induction
 from verify.search.functions.forms import Forms, is_scalar
 from verify.search.functions.identity import Identity, highest, multiplier, powers_up_to, solved
 from verify.search.functions.linear import Rate, add_up, read_rate
@@ -51,7 +52,7 @@ def by_potential(at: Attempt, k: Var, low: int) -> None:
     for template, degree in _candidates(at, rate, low):
         late = at.aside(at.goal.conclusion, le(template.first, k)).keep(lambda h: _is_kept(h, k))
         if (found := _search(late, rate, template, degree)) is not None:
-            _prove(at, rate, template.first, low, *found)
+            _prove(at, rate, template.first, *found)
             return
     raise Stuck(at.goal)
 
@@ -164,12 +165,9 @@ def _search(at: Attempt, rate: Rate, template: Template, degree: int) -> tuple[E
     return total(c * term for c, term in zip(coefficients, template.terms, strict=True) if c is not ZERO), sigma
 
 
-def _prove(at: Attempt, rate: Rate, first: int, low: int, potential: Expr, sigma: Expr) -> None:
+def _prove(at: Attempt, rate: Rate, first: int, potential: Expr, sigma: Expr) -> None:
     k = rate.k
-    if first > low:
-        at, early = at.apply(logic.cases, le(first, k))
-        early.solve()
-    at = positive(at, [sigma])
+    at = positive(from_index(at, k, first), [sigma])
     invariant = le(potential, sigma * rate.power * rate.initial)
     decrease = le(substitute(potential, {k: k + 1}), rate.ratio * potential)
     growth = eq(substitute(rate.power, {k: k + 1}), rate.ratio * rate.power)
@@ -179,20 +177,10 @@ def _prove(at: Attempt, rate: Rate, first: int, low: int, potential: Expr, sigma
         add_up(goal, [(rate.ratio, invariant), (ONE, decrease), (-sigma * rate.initial, growth)])
 
     def alone(goal: Attempt) -> None:
-        goal.keep(lambda h: h is not invariant and _is_kept(h, k)).solve()
+        goal.keep(lambda h: h.op != "forall" and _is_kept(h, k)).solve()
 
     lower = le(sigma * rate.current, rate.factor * potential)
-    at = induction(at, k, first, invariant, step).have(lower, by=alone)
+    at = at_index(induction(at, k, invariant, first, step=step), k).have(lower, by=alone)
     add_up(at, [(rate.factor, invariant), (ONE, lower)], sigma * rate.weight)
 
 
-def induction(at: Attempt, k: Var, first: int, invariant: Expr, step: Prover) -> Attempt:
-    """Assume the invariant, having proved it for all k from `first` on."""
-    always = forall(k, interval(first, OO), invariant)
-
-    def prove(goal: Attempt) -> None:
-        base, later = goal.keep(lambda h: k not in h.free).apply(logic.induct, k)
-        base.solve()
-        step(later)
-
-    return at.have(always, by=prove).then(logic.instantiate, always, (k,)).keep(lambda h: h is not always)

@@ -20,11 +20,6 @@ def counter(*terms: Expr) -> Var | None:
     return k if len(found) == 1 and (k := found.pop()).sort == INT else None
 
 
-def least_value(goal: Goal, k: Var) -> int | None:
-    bounds = ((h.op, rational_value(h.args[0])) for h in goal.hypotheses if h.op in ("le", "lt") and h.args[1] is k)
-    return max((int(ceil(q) if op == "le" else floor(q) + 1) for op, q in bounds if q is not None), default=None)
-
-
 def stationary(goal: Goal) -> list[Expr]:
     """The hypotheses grad(f, x) == 0."""
     return [h for h in goal.hypotheses if h.op == "eq" and h.args[0].op == "grad" and h.args[1] is ORIGIN]
