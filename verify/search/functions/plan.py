@@ -1,0 +1,202 @@
+"""The order in which the methods for function classes and vectors are tried."""
+
+from functools import partial
+
+from symbolic.language.build import FALSE, call, eq, le
+from symbolic.language.traversal import substitute, subterms
+from symbolic.language.tree import ONE, ZERO, Expr, Var
+from verify.kernel.meaning import value
+from verify.kernel.rules import logic
+from verify.kernel.rules.arithmetic import combine, is_comparison, slack
+from verify.kernel.rules.definitions import definition, unfold
+from verify.search.attempt import Attempt, Prover, Stuck
+from verify.search.discrete.induction import at_index, extent, from_index, induction
+from verify.search.functions import norms
+from verify.search.functions.estimate import estimate
+from verify.search.functions.forms import Unbounded, is_scalar
+from verify.search.functions.linear import add_up, collected, is_linear, simplified
+from verify.search.functions.parameters import rational_goal
+from verify.search.functions.potential import by_potential
+from verify.search.functions.quadratics import by_absolute_values, on_the_line
+from verify.search.functions.setting import is_vector_relation, memberships, vector_premises
+from verify.search.functions.signs import contrary, with_sign
+from verify.search.functions.unrolling import Unrolling, counter
+
+
+def prove(at: Attempt) -> None:
+    conclusion = at.goal.conclusion
+    if is_scalar(conclusion) and not vector_premises(at.goal):
+        return
+    if not (conclusion is FALSE or is_comparison(conclusion) or is_vector_relation(conclusion)):
+        return
+    statements = (conclusion, *vector_premises(at.goal))
+    if piecewise := next((t for t in subterms(*statements) if t.op in ("abs", "min", "max") and not is_scalar(t)), None):
+        _by_cases(at, piecewise)
+    elif conclusion.op == "ne":
+        contrary(at).solve()
+    elif conclusion.op == "eq":
+        _equation(at)
+    else:
+        _inequality(at)
+
+
+def _by_cases(at: Attempt, term: Expr) -> None:
+    at = at.then(unfold, term)
+    for case, meaning in zip(at.apply(logic.either, definition(term)), definition(term).args, strict=True):
+        case.rewrite(term, meaning.args[-1].args[1]).solve()
+
+
+def _equation(at: Attempt) -> None:
+    a, b = at.goal.conclusion.args
+    if at.tries(_by_expansion, 0.2) or _on_quadratics(at):
+        return
+    if is_vector_relation(at.goal.conclusion):
+        _linear(rational_goal(_with_squared_hypotheses(at)))
+    else:
+        at = at.have(le(a, b)).have(le(b, a), by=lambda goal: goal.keep(lambda h: h is not le(a, b)).solve())
+        at.close(combine, (le(a, b), le(b, a)), a - b)
+
+
+def _by_expansion(at: Attempt) -> None:
+    if (k := counter(at.goal.conclusion)) is None:
+        norms.by_expansion(at)
+        return
+    for cut in (0, -1):
+        unrolling = Unrolling(k, [at.goal.conclusion], cut)
+        expand = partial(norms.by_expansion, definitions=tuple(unrolling.definitions), prover=unrolling.prove)
+        if at.aside(at.goal.conclusion, le(unrolling.first, k)).tries(expand):
+            expand(from_index(at, k, unrolling.first))
+            return
+
+
+def _inequality(at: Attempt) -> None:
+    if (squared := _with_squared_hypotheses(at)) is not at:
+        squared.solve()
+    elif at.goal.conclusion is FALSE:
+        _mixed(at)
+    elif pair := norms.sides(at, at.goal.conclusion):
+        norms.by_squaring(at, pair, lambda goal: _on_quadratics(goal, by_absolute_values) or goal.solve())
+    elif cleared := norms.without_denominators(at):
+        cleared.solve()
+    elif not (_with_hints(at) or _on_quadratics(at) or at.tries(_by_homogeneity, 0.7)):
+        _mixed(at)
+
+
+def _with_squared_hypotheses(at: Attempt) -> Attempt:
+    for h in vector_premises(at.goal):
+        if pair := norms.sides(at, h):
+            plain = call(h.op, *(c * root for c, root in pair))
+            if h.op == "eq" or at.shows(le(0, pair[0][0])):
+                sign = ONE if h.op != "eq" or simplified(slack(plain) - slack(h)) is ZERO else -ONE
+                isolated = at.have(plain, by=lambda goal, h=h, sign=sign: goal.close(combine, (h,), sign * slack(h)))  # type: ignore[misc]
+                at = norms.square_hypothesis(isolated, plain, pair).keep(lambda other, h=h: other is not h)  # type: ignore[misc]
+    return at
+
+
+def _on_quadratics(at: Attempt, prover: Prover = Attempt.solve) -> bool:
+    for membership in memberships(at.goal):
+        m, L = membership.args[1].args
+        if membership.args[1].op == "quadratic" or simplified(L - m) is ZERO or at.goal.evident(eq(m, L)):
+            return at.tries(lambda goal, membership=membership: prover(on_the_line(goal, membership)), 0.75)  # type: ignore
+    return False
+
+
+def _by_homogeneity(at: Attempt) -> None:
+    """A premise ties a number, such as a radius or a tolerance, to the start; prove the goal with that number eliminated."""
+    conclusion = at.goal.conclusion
+    wanted = collected(slack(conclusion))
+    if ONE not in wanted or (counter(conclusion) is None and not any(h.args[1].op == "quadratic" for h in memberships(at.goal))):
+        return
+    for h in vector_premises(at.goal):
+        if not is_vector_relation(h) and ONE in (given := collected(slack(h))) and simplified(given[ONE]) is not ZERO:
+            weight = simplified(wanted[ONE] / given[ONE])
+            left = sum((-c * term for term, c in wanted.items() if term is not ONE), ZERO)
+            right = sum((simplified(-weight * c) * term for term, c in given.items() if term is not ONE), ZERO)
+            lemma = le(left, right)
+            at = at.have(lemma, by=lambda goal, h=h: goal.keep(lambda other: other is not h).solve())  # type: ignore[misc]
+            add_up(at, [(ONE, lemma), (weight, h)])
+            return
+
+
+def _with_hints(at: Attempt) -> bool:
+    """An invariant or a potential from the author. The goals that come of it see no further hint of these kinds."""
+    k, search = counter(at.goal.conclusion), at.search
+    hints = [h for h in search.hints if h.kind in ("invariant", "potential") and k and h.name == k.name]
+    if k is None or not hints or (first := extent(at, k)[0]) is None:
+        return False
+
+    def follow(at: Attempt) -> None:
+        for statement in (hint.expr for hint in hints if hint.expr):
+            if statement.sort.is_real:
+                decrease = le(substitute(statement, {k: k + 1}), statement)
+                bound = le(statement, substitute(statement, {k: first}))
+                at = induction(at, k, bound, first, step=partial(_descend, bound, decrease))
+            else:
+                at = induction(at, k, value(statement), first, step=lambda goal: goal.keep(_is_plain).solve())
+        at_index(at, k).keep(_is_plain).solve()
+
+    before, search.hints = search.hints, tuple(h for h in search.hints if h not in hints)
+    try:
+        return at.tries(follow, 0.8)
+    finally:
+        search.hints = before
+
+
+def _is_plain(hypothesis: Expr) -> bool:
+    return hypothesis.op != "forall"
+
+
+def _descend(bound: Expr, decrease: Expr, at: Attempt) -> None:
+    at = at.have(decrease, by=lambda goal: goal.keep(lambda h: _is_plain(h) and h is not bound).solve())
+    add_up(at, [(ONE, bound), (ONE, decrease)])
+
+
+def _mixed(at: Attempt) -> None:
+    comparisons = [s for s in (at.goal.conclusion, *vector_premises(at.goal)) if is_comparison(s)]
+    if all(is_linear(slack(s)) for s in comparisons):
+        _linear(rational_goal(at))
+    elif not at.tries(norms.by_gram_entries, 0.3 if memberships(at.goal) else 0.7):
+        _linear(norms.with_cauchy_schwarz(rational_goal(at)))
+
+
+def _linear(at: Attempt) -> None:
+    k = counter(at.goal.conclusion, *vector_premises(at.goal))
+    try:
+        if k is None:
+            estimate(at)
+        else:
+            _for_all_steps(at, k)
+    except Unbounded as unbounded:
+        with_sign(at, unbounded)
+
+
+def _for_all_steps(at: Attempt, k: Var) -> None:
+    """A statement about neighbouring terms needs no induction; one that compares a term with the start does."""
+    statements, low = (at.goal.conclusion, *vector_premises(at.goal)), extent(at, k)[0]
+    if at.goal.conclusion.op == "le" and low is not None and low.rational is not None and _mentions_start(at, k):
+        by_potential(at, k, int(low.rational))
+        return
+    for cut in (0, -1):
+        unrolling = Unrolling(k, statements, cut)
+
+        def from_there(goal: Attempt, unrolling: Unrolling = unrolling) -> None:
+            early = None
+            if unrolling.definitions and not goal.shows(le(unrolling.first, k)):
+                goal, early = goal.apply(logic.cases, le(unrolling.first, k))
+            estimate(goal, unrolling)
+            if early:
+                early.solve()
+
+        if at.tries(from_there, 0.7):
+            return
+    raise Stuck(at.goal)
+
+
+def _mentions_start(at: Attempt, k: Var) -> bool:
+    def starts(statement: Expr) -> set[Expr]:
+        centres = {h.args[0].args[1] for h in at.goal.hypotheses if h.op == "eq" and h.args[0].op == "grad"}
+        terms = (t for t in collected(slack(statement)) if k not in t.free and t is not ONE)
+        return {t for t in terms if not (t.op == "value" and t.args[1] in centres)}
+
+    given = [h for h in vector_premises(at.goal) if is_comparison(h) and k in h.free]
+    return bool(starts(at.goal.conclusion).difference(*map(starts, given)))
