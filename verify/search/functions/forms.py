@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from math import prod
+from math import isfinite, prod
 from random import Random
 
 from flint import fmpq, fmpq_mat, fmpq_mpoly_ctx
@@ -17,11 +17,12 @@ from symbolic.language.build import product, total
 from symbolic.language.explicit import is_abstract
 from symbolic.language.sorts import VECTOR
 from symbolic.language.tree import Expr, Num
-from verify.kernel.evaluation import enclose
 from verify.kernel.expansion import Expansion, quotient_product
-from verify.kernel.goal import Goal
+from verify.kernel.goal import Goal, require
+from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Polynomial, Quotient, atoms_of, with_quotient
 from verify.kernel.rules.arithmetic import is_comparison, slack
+from verify.numeric.probe import values
 from verify.search.functions.chart import Chart, occurring
 
 Powers = tuple[int, ...]
@@ -68,7 +69,7 @@ class Forms:
         self._encode(atoms_of(*bounds), size)
         lowered = [[self.lower(quotient) for quotient in group] for group in expanded]
         self._parameters = self._find_parameters(lowered)
-        self.constants = {i: _approximate(self.scalars[i]) for i in self._parameters if not self.scalars[i].free}
+        self.constants = {i: approximate(self.scalars[i]) for i in self._parameters if not self.scalars[i].free}
         constraints = [top * bottom for top, bottom in map(self.lower, limits)]
         self.chart = Chart(self._generators, [c for c in constraints if occurring(c) <= self._parameters], self.constants)
         cleared = [_common_denominator(group) for group in lowered]
@@ -84,8 +85,8 @@ class Forms:
         """Each vector and function value becomes a power of one generator z, such that a product tells its factors."""
         atoms = self.ring.atoms
         keyed = [atom for atom in reversed(atoms) if atom.sort == VECTOR]
-        self.vectors, values = list(keyed), [atom for atom in atoms if atom.op == "value"]
-        keyed += values
+        self.vectors = list(keyed)
+        keyed += (atom for atom in atoms if atom.op == "value")
         others = set(atoms).difference(keyed)
         self.scalars = list(dict.fromkeys(atom for atom in (*first, *atoms) if atom in others))
         self._context = fmpq_mpoly_ctx.get(("p", len(self.scalars) + 1), "lex")
@@ -102,7 +103,7 @@ class Forms:
             self._images[position[atom]] = z**code * (self._size if atom.op in ("grad", "value") else 1)
         count = len(self.vectors)
         self._entries = {codes[i] + codes[j]: (i, j) for j in range(count) for i in range(j + 1)}
-        self.values = dict(zip(codes[count:], values, strict=True))
+        self.values = dict(zip(codes[count:], keyed[count:], strict=True))
         self.unit = self.ring.expression(size)
 
     def lower(self, quotient: Quotient) -> Quotient:
@@ -244,6 +245,9 @@ def _common_denominator(group: Sequence[Quotient]) -> tuple[list[Polynomial], Po
     return [top * (common / bottom) for top, bottom in group], common
 
 
-def _approximate(constant: Expr) -> fmpq:
-    mantissa, exponent = enclose(constant, 2 * _CONSTANT_BITS).mid().man_exp()
-    return fmpq((mantissa * fmpq(2) ** int(exponent + _CONSTANT_BITS)).floor(), 2**_CONSTANT_BITS)
+def approximate(constant: Expr) -> fmpq:
+    if (exact := rational_value(constant)) is not None:
+        return exact
+    estimate = float(values(constant, {})[0])
+    require(isfinite(estimate), "a constant has no value")
+    return fmpq(round(estimate * 2**_CONSTANT_BITS), 2**_CONSTANT_BITS)

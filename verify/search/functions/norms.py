@@ -59,15 +59,15 @@ def sides(at: Attempt, comparison: Expr) -> tuple[Side, Side] | None:
     return ((-a, u), (b, v)) if sign_of(at, a) is not ONE else ((-b, v), (a, u))
 
 
-def _square(side: Side) -> Expr:
+def square(side: Side) -> Expr:
     c, root = side
     return c**2 * (root.args[0] if root.op == "sqrt" else root**2)
 
 
 def _with_squares(at: Attempt, statement: Expr, pair: tuple[Side, Side]) -> Attempt:
-    """Put `_square` of each side for its plain square, in one statement."""
+    """Put `square` of each side for its plain square, in one statement."""
     for side in pair:
-        old, new = (side[0] * side[1]) ** 2, _square(side)
+        old, new = (side[0] * side[1]) ** 2, square(side)
         at = at.rewrite(old, new, by=_alone if side[1].op == "sqrt" else _identical, within=(statement,))
         statement = App(statement.op, tuple(new if arg is old else arg for arg in statement.args))
     return at

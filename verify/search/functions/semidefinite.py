@@ -239,7 +239,7 @@ def _recognised(rows: Array) -> tuple[float, dict[int, Linear]]:
         pivots.append(int(pivot))
     best: tuple[float, dict[int, Linear]] = (1, {})
     for tolerance in (1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7):
-        fractions = [{j: _simplest(x, tolerance) for j, x in enumerate(row) if abs(x) > tolerance} for row in rows.tolist()]
+        fractions = [{j: simplest(x, tolerance) for j, x in enumerate(row) if abs(x) > tolerance} for row in rows.tolist()]
         distinct = [{abs(q) for q in row.values() if q.q > 1} for row in fractions]
         logarithm = max(log2(lcm(*(int(q.q) for q in row))) * (1 + 1 / max(1, len(row))) for row in distinct)
         if logarithm < 64 and (chance := tolerance * 2**logarithm) < best[0]:
@@ -247,7 +247,7 @@ def _recognised(rows: Array) -> tuple[float, dict[int, Linear]]:
     return best
 
 
-def _simplest(x: float, tolerance: float) -> fmpq:
+def simplest(x: float, tolerance: float) -> fmpq:
     """The first convergent of the continued fraction that is close enough."""
     rest, (p, q), (r, s) = Fraction(x), (1, 0), (0, 1)
     while True:
