@@ -3,10 +3,11 @@
 Reference: Horn and Johnson, Matrix Analysis, 2nd edition, sections 7.1, 7.2 and 7.7.
 """
 
+from operator import mul
 from typing import Literal
 
 from symbolic.language.build import LINE, TRUE, all_of, any_of, call, eq, forall, implies, le, lt, ne, total
-from symbolic.language.matrices import transpose
+from symbolic.language.matrices import entries, transpose
 from symbolic.language.traversal import fresh
 from symbolic.language.tree import ZERO, Expr, Var
 from verify.kernel.goal import Goal, Subgoals, require, rule
@@ -76,6 +77,17 @@ def complement(A: Grid, k: int, vanishes: bool) -> Grid:
 
     others = [i for i in range(len(A)) if i != k]
     return tuple(tuple(entry(min(i, j), max(i, j)) for j in others) for i in others)
+
+
+@rule
+def pairing(goal: Goal, hypothesis: Expr, G: Expr) -> Subgoals:
+    """trace(AG) >= 0 for semidefinite A and G (Fejér), and strictly so if A is definite and trace(G) > 0."""
+    goal.must_have(hypothesis)
+    (A, symmetric), (B, also) = _symmetric(hypothesis), _symmetric(call("psd", G))
+    require(len(A) == len(B), "the matrices have different sizes")
+    inner = total(map(mul, entries(A), entries(B)))
+    strictly = implies(lt(0, expanded(call("trace", G))), lt(0, inner)) if hypothesis.op == "pd" else TRUE
+    return *goal.needs(symmetric, also, call("psd", G)), goal.assuming(le(0, inner), strictly)
 
 
 def _symmetric(statement: Expr) -> tuple[Grid, Expr]:

@@ -1,0 +1,1 @@
+"""Tactics for statements and terms without variables."""

@@ -1,0 +1,205 @@
+"""Norms, extreme eigenvalues and spectral radii.
+
+A term that is only ever compared with something goes by the tests for a bound, which are polynomial. Otherwise it goes
+by a closed form, from the factors of the characteristic polynomial; or, failing that, it is the least of its bounds.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache, partial
+
+from symbolic.language.build import FALSE, all_of, any_of, call, le, lt, negate, normal
+from symbolic.language.traversal import subterms
+from symbolic.language.tree import ZERO, App, Expr, Num
+from verify.kernel.goal import Goal
+from verify.kernel.matrices import characteristic, grid, is_fixed
+from verify.kernel.rules import arithmetic, logic, spectra
+from verify.kernel.rules.arithmetic import is_comparison, slack
+from verify.kernel.rules.spectra import SPECTRAL, Coefficients
+from verify.search.attempt import Attempt, Prover, Tactic, tactic
+from verify.search.matrices.polynomials import in_powers_of, monic_factors
+
+
+def spectral_terms(*statements: Expr) -> list[Expr]:
+    return [t for t in subterms(*statements) if t.op in SPECTRAL and is_fixed(t.args[0])]
+
+
+@lru_cache(maxsize=256)
+def _factors(term: Expr) -> tuple[Coefficients, ...]:
+    return monic_factors(characteristic(spectra.eigenvalue_matrix(term)))
+
+
+def with_closed_forms(at: Attempt, terms: Iterable[Expr]) -> Attempt:
+    """Put a closed form for each of these terms that has one."""
+    for term in sorted(terms, key=lambda t: -t.size):
+        factors = _factors(term)
+        small = all(len(f) == 1 or (len(f) == 2 and all(c.sort.is_real for c in f)) for f in factors)
+        if small or (term.op == "spectral_radius" and len(factors) > 1):
+            at = at.then(spectra.spectrum, term, factors).rewrite(term, spectra.closed_form(term, factors))
+    return at
+
+
+def _splitting(at: Attempt) -> None:
+    """Where the closed form brings in no root."""
+    terms = spectral_terms(*at.goal.statements)
+    plain = [t for t in terms if len(f := _factors(t)) > 1 and (t.op == "spectral_radius" or max(map(len, f)) == 1)]
+    _finish(at, with_closed_forms(at, plain))
+
+
+def _closed_forms(at: Attempt) -> None:
+    _finish(at, with_closed_forms(at, spectral_terms(*at.goal.statements)))
+
+
+def _bounds(at: Attempt) -> None:
+    rest = at
+    for term in spectral_terms(*at.goal.statements):
+        rest = with_bounds(rest, term)
+    _finish(at, rest)
+
+
+def with_bounds(at: Attempt, term: Expr) -> Attempt:
+    """Put its test for each bound on the term, provided that the term occurs nowhere else."""
+    isolated = {c: _isolate(c, term) for c in _comparisons(at.goal, term)}
+    bounds = [bound for new in isolated.values() if new for bound in subterms(new) if term in bound.args]
+    if not all(isolated.values()) or not all(map(partial(_has_test, term), bounds)):
+        return at
+    for old, new in isolated.items():
+        at = at.rewrite(old, new or old, partial(_opaquely, term))
+    for bound in dict.fromkeys(bounds):
+        c, strict = _reading(term, bound)
+        comparison, condition = spectra.bound_condition(term, c, strict)
+        at = at.then(spectra.spectral_bound, term, c, strict)
+        if comparison is not bound:
+            test, condition = logic.equal(comparison, normal(condition)), negate(condition)
+            at = at.have(logic.equal(bound, condition), partial(_by_negating, test))
+            at = at.keep(lambda h, test=test: h is not test)  # type: ignore[misc]
+        at = at.rewrite(bound, normal(condition))
+    return at
+
+
+def _reading(term: Expr, bound: Expr) -> tuple[Expr, bool]:
+    """The bound is a test of `spectral_bound` or its negation: against which c, and is the test strict?"""
+    direct = bound.args[term.op == "eig_min"] is term
+    return bound.args[bound.args[0] is term], (bound.op == "lt") == direct
+
+
+def _has_test(term: Expr, bound: Expr) -> bool:
+    small = len(grid(term.args[0])) == 2 and term.args[0].sort.kind == "real"
+    return term.op != "spectral_radius" or small or _reading(term, bound)[1]
+
+
+def _by_negating(equivalence: Expr, at: Attempt) -> None:
+    for direction in at.keep(lambda h: h is equivalence).apply(logic.split):
+        for case in direction.apply(logic.either, equivalence):
+            _clash(case)
+
+
+def _clash(at: Attempt) -> None:
+    """Close a goal of propositional logic whose hypotheses hold the conclusion, or a statement and its negation."""
+    if not at.tries(lambda a: a.apply(logic.assumption)):
+        if at.goal.conclusion.op == "and" and not at.goal.needs(at.goal.conclusion):
+            parts = at.apply(logic.split)
+        else:
+            parts = at.apply(logic.either, next(h for h in at.goal.hypotheses if h.op == "or"))
+        for part in parts:
+            _clash(part)
+
+
+def _comparisons(goal: Goal, term: Expr) -> Iterator[Expr]:
+    """The innermost statements in which the term occurs."""
+    for s in subterms(*goal.statements):
+        if s.sort.kind == "statement" and not any(a.sort.kind == "statement" for a in s.args):
+            if term in subterms(s, under_binders=True):
+                yield s
+
+
+def _isolate(statement: Expr, term: Expr) -> Expr | None:
+    """An equivalent statement, in which the term occurs only as one side of `<` or `<=`."""
+    if term not in subterms(statement, under_binders=True):
+        return statement
+    if not is_comparison(statement) or not all(side.sort.is_real for side in statement.args):
+        return None
+    (a, b), op = statement.args, statement.op
+    if op in ("eq", "ne"):
+        join, parts = (all_of, [le(a, b), le(b, a)]) if op == "eq" else (any_of, [lt(a, b), lt(b, a)])
+    elif a.op in ("max", "min") and term in subterms(a):
+        join, parts = all_of if a.op == "max" else any_of, [App(op, (part, b)) for part in a.args]
+    elif b.op in ("max", "min") and term in subterms(b):
+        join, parts = any_of if b.op == "max" else all_of, [App(op, (a, part)) for part in b.args]
+    else:
+        return _solved(statement, term)
+    results = [result for part in parts if (result := _isolate(part, term))]
+    return join(*results) if len(results) == len(parts) else None
+
+
+def _solved(inequality: Expr, term: Expr) -> Expr | None:
+    (a, b), op = inequality.args, inequality.op
+    if term in (a, b) and term not in subterms(b if a is term else a, under_binders=True):
+        return inequality
+    p = in_powers_of(slack(inequality), term)
+    if not p or not isinstance(p[0], Num) or term in subterms(*p, under_binders=True):
+        return None
+    c, rising = -p[-1] / p[0], p[0].value > 0
+    if len(p) == 2:
+        return App(op, (c, term) if rising else (term, c))
+    if len(p) == 3 and p[1] is ZERO and term.op in ("norm", "spectral_radius"):
+        root = call("sqrt", c)
+        return any_of(lt(c, 0), App(op, (root, term))) if rising else all_of(le(0, c), App(op, (term, root)))
+    return None
+
+
+def _opaquely(term: Expr, at: Attempt) -> None:
+    """Prove what holds of any number in place of each spectral term."""
+    at = at.keep(lambda _: False)
+    if term.op in ("norm", "spectral_radius"):
+        at = at.have(le(0, term), lambda a: a.apply(arithmetic.combine, (), term))
+    for t in spectral_terms(at.goal.conclusion):
+        at = at.then(logic.name, at.fresh("r"), t).keep(lambda h: h.op != "eq")
+    at.solve()
+
+
+def _least_bounds(at: Attempt) -> None:
+    """A term is a bound on itself, and not a strict one."""
+    rest = at
+    if at.goal.conclusion.op == "le" and at.goal.conclusion.args[0].op == "spectral_radius":
+        rest = rest.then(logic.suppose, FALSE)
+    for term in spectral_terms(*at.goal.statements):
+        r = rest.fresh("r")
+        rest = rest.then(logic.name, r, term)
+        equation = logic.equal(r, term)
+        for bound in (le(term, r), le(r, term)):
+            if _has_test(term, bound):
+                rest = rest.have(bound, partial(_from_equation, equation))
+        if term.op in ("norm", "spectral_radius"):
+            rest = rest.have(le(0, r), lambda a, r=r, t=term: a.rewrite(r, t).apply(arithmetic.combine, (), t))  # type: ignore[misc]
+        rest = with_bounds(rest.keep(lambda h, equation=equation: h is not equation), term)  # type: ignore[misc]
+    if not spectral_terms(*rest.goal.statements):
+        _finish(at, rest)
+
+
+def _from_equation(equation: Expr, at: Attempt) -> None:
+    at.rewrite(*equation.args).apply(arithmetic.combine, (), ZERO)
+
+
+def _finish(at: Attempt, rest: Attempt) -> None:
+    if rest is not at:
+        rest.solve()
+
+
+def _offered(rank: int, prover: Prover, share: float) -> tuple[Tactic, Tactic]:
+    """A goal with a symbolic power of a matrix is first left to induction, which knows more about it."""
+
+    def tactic_for(powers: bool) -> Prover:
+        def run(at: Attempt) -> None:
+            if ("matpow" in at.goal.ops) == powers and spectral_terms(*at.goal.statements):
+                prover(at)
+
+        run.__name__ = f"by{getattr(prover, '__name__', '')}"
+        return run
+
+    return tactic(rank, SPECTRAL, share=share)(tactic_for(False)), tactic(rank + 50, SPECTRAL)(tactic_for(True))
+
+
+by_splitting, by_splitting_late = _offered(36, _splitting, 0.7)
+by_bounds, by_bounds_late = _offered(37, _bounds, 0.7)
+by_closed_forms, by_closed_forms_late = _offered(38, _closed_forms, 0.7)
+by_least_bounds, by_least_bounds_late = _offered(39, _least_bounds, 0.7)

@@ -1,0 +1,146 @@
+"""Finding a point at which a claim is false, or else undefined, and having the kernel confirm it.
+
+Candidates come from the author, from the numerical screening, and from the claim's own shape. Each is made exact and
+tested; one that fails is made as simple as it can be, and certified.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice, product
+from time import process_time
+from typing import Literal
+
+from symbolic.language.build import call
+from symbolic.language.sorts import SortError
+from symbolic.language.traversal import substitute
+from symbolic.language.tree import Expr, Num, Var
+from verify.claims.model import Proposition
+from verify.kernel.certificate import Certificate
+from verify.kernel.goal import Rejected
+from verify.numeric.judge import Status
+from verify.numeric.screening import suspects
+from verify.search.attempt import Search, Stuck
+from verify.search.certify import certify
+from verify.search.witness.candidates import exact_points, landmarks, tight_points
+from verify.search.witness.constants import complexity, plain
+from verify.search.witness.equations import Values
+from verify.search.witness.points import Chart, default, inside
+from verify.search.witness.shrinking import shrink
+
+SCREENING_SECONDS, SYMBOLIC_SECONDS, SHRINKING_SECONDS = 0.12, 0.25, 0.6
+MOST_ATTEMPTS = 3
+"""Of the kernel, for each of the two verdicts."""
+PLAIN_ENOUGH = 12
+Failure = Literal["refuted", "undefined"]
+_VERDICTS: dict[Status, Failure] = {"false": "refuted", "undefined": "undefined"}
+
+
+@dataclass(frozen=True, slots=True)
+class Suspicion:
+    """A witness that the kernel has not confirmed."""
+
+    verdict: Failure
+    witness: Mapping[str, Expr]
+
+
+def find_witness(proposition: Proposition, search: Search, effort: float = 1) -> Certificate | Suspicion | None:
+    """None if nothing looks wrong. `effort` multiplies the time spent on looking.
+
+    A point that looks false outranks one that is shown to be undefined, since the claim would then be `refuted`.
+    """
+    found: dict[Failure, Certificate | Suspicion] = {}
+    tried: dict[Failure, list[dict[str, Expr]]] = {"refuted": [], "undefined": []}
+    for chart, values, as_given in _candidates(proposition, search, effort):
+        if search.seconds_left <= 0 or len(tried["refuted"]) >= MOST_ATTEMPTS:
+            break
+        status = chart.status(values)
+        verdict = _VERDICTS.get(status, "refuted" if as_given and status == "unknown" else None)
+        if not verdict or isinstance(found.get(verdict), Certificate) or len(tried[verdict]) >= MOST_ATTEMPTS:
+            continue
+        if not as_given and len(tried[verdict]) < MOST_ATTEMPTS - 1:
+            values = shrink(chart, values, status, process_time() + min(SHRINKING_SECONDS, search.seconds_left / 4))
+        witness = {x.name: value for x, value in chart.point(values).items()}
+        if witness not in tried[verdict]:
+            tried[verdict].append(witness)
+            try:
+                with search.limited(search.seconds_left * (0.6 if verdict == "refuted" else 0.4)):
+                    found[verdict] = certify(proposition, verdict, search, witness)
+            except (Stuck, Rejected):
+                if status != "unknown":
+                    found.setdefault(verdict, Suspicion(verdict, witness))
+        if isinstance(found.get("refuted"), Certificate):
+            break
+    confirmed = [finding for finding in found.values() if isinstance(finding, Certificate)]
+    return found.get("refuted") or next(iter(confirmed), found.get("undefined"))
+
+
+def _candidates(proposition: Proposition, search: Search, effort: float) -> Iterator[tuple[Chart, Values, bool]]:
+    """Each with whether it is the author's own, and so to be kept as it is."""
+    variables = [d.variable for d in proposition.declarations]
+    if not variables:
+        yield Chart(proposition, {}), {}, False
+        return
+    for hint in search.hints:
+        if hint.kind == "witness":
+            for chart in _chart(proposition, {x: hint.values.get(x.name, default(x)) for x in variables}):
+                yield chart, chart.origin, all(complexity(value) <= PLAIN_ENOUGH for value in chart.origin.values())
+                yield from ((chart, values, False) for values in _within(exact_points(chart), SYMBOLIC_SECONDS))
+    tight: list[Chart] = []
+    for suspect in islice(suspects(proposition, min(effort * SCREENING_SECONDS, search.seconds_left / 2)), 24):
+        for chart in _chart(proposition, suspect.point):
+            if suspect.kind == "tight":
+                tight.append(chart)
+                continue
+            if not suspect.solved:
+                yield chart, chart.origin, False
+            yield from ((chart, values, False) for values in _within(exact_points(chart), SYMBOLIC_SECONDS))
+    special = (
+        *((chart, tight_points(chart)) for chart in tight[:3]),
+        *((chart, landmarks(chart)) for chart in _simple_charts(proposition)),
+    )
+    for chart, points in special:
+        yield from ((chart, values, False) for values in _within(points, effort * SYMBOLIC_SECONDS / len(special)))
+
+
+def _within(points: Iterator[Values], seconds: float) -> Iterator[Values]:
+    """Time that the caller spends on a point counts too."""
+    deadline = process_time() + seconds
+    with suppress(Rejected, SortError):
+        for values in points:
+            yield values
+            if process_time() > deadline:
+                return
+
+
+def _chart(proposition: Proposition, point: Mapping[Var, Expr]) -> list[Chart]:
+    with suppress(Rejected, SortError):
+        if not any(value.free for value in point.values()):
+            return [Chart(proposition, point)]
+    return []
+
+
+def _simple_charts(proposition: Proposition) -> list[Chart]:
+    """About a simple point, inside the domain if one is quickly found."""
+    fallback: list[Chart] = []
+    variables = [d.variable for d in proposition.declarations]
+    for choice in islice(product((1, 2, 0), repeat=len(variables)), 9):
+        point: dict[Var, Expr] = {}
+        for declaration, k in zip(proposition.declarations, choice, strict=True):
+            point[declaration.variable] = _simple_value(declaration.variable, substitute(declaration.domain, point), k)
+        if inside(proposition, point):
+            return _chart(proposition, point)
+        fallback = fallback or _chart(proposition, point)
+    return fallback
+
+
+def _simple_value(x: Var, domain: Expr, k: int) -> Expr:
+    ends = [end for end in domain.args if end.sort.is_real]
+    if not x.sort.is_real or not ends:
+        return Num(k) if x.sort.is_number else default(x)
+    if domain.op == "set":
+        return ends[k % len(ends)]
+    if x.sort.kind == "real" and len(ends) == 2:
+        return plain(ends[0] + (ends[1] - ends[0]) / (k + 1))
+    value = ends[0] + k if ends[0] is domain.args[0] else ends[0] - k
+    return plain(call("ceil", value) if x.sort.kind == "integer" else value)
