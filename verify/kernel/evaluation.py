@@ -77,15 +77,24 @@ class Exact(Numbers):
         return p
 
 
+def is_closed(expr: Expr) -> bool:
+    """A run always has a variable for its free terms. That counts only once one of them is read."""
+    return all(x.sort.sequence for x in expr.free)
+
+
+def _free_term(_: int) -> Value:
+    raise CannotTell("a free term of a sequence")
+
+
 def at_stage(expr: Expr, bits: int, algebraic: bool) -> Value:
     """Raises `Undefined` or `CannotTell` as the evaluator does."""
+    require(is_closed(expr), "the expression is not closed")
     with ctx.workprec(bits):
-        return evaluate(expr, Exact(bits, algebraic))
+        return evaluate(expr, Exact(bits, algebraic), dict.fromkeys(expr.free, _free_term))
 
 
 @lru_cache(maxsize=1 << 12)
 def truth_at_stage(statement: Expr, stage: int) -> Truth:
-    require(not statement.free and 0 <= stage < len(STAGES), "the statement is not closed, or there is no such stage")
     return at_stage(statement, *STAGES[stage])
 
 
@@ -100,7 +109,7 @@ def decide(statement: Expr, stages: int = len(STAGES)) -> bool | None:
 @lru_cache(maxsize=1 << 12)
 def enclose(term: Expr, bits: int) -> arb:
     """A finite ball around a closed real term that has a value: with about `bits` good bits, if they can be had."""
-    require(not term.free and term.sort.is_real, "only a closed real term can be enclosed")
+    require(term.sort.is_real, "only a real term can be enclosed")
     best = None
     for best in _enclosures(term, bits):
         if best.rel_accuracy_bits() >= bits - 2:

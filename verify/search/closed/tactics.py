@@ -10,7 +10,7 @@ from symbolic.language.signatures import ABOUT_BINDERS
 from symbolic.language.sorts import BOOL
 from symbolic.language.tree import Expr, Num
 from symbolic.language.truth import FAILS, HOLDS, UNDEFINED, CannotTell, Undefined
-from verify.kernel.evaluation import STAGES, at_stage, truth_at_stage
+from verify.kernel.evaluation import STAGES, at_stage, is_closed, truth_at_stage
 from verify.kernel.goal import Goal
 from verify.kernel.numerals import rational_value
 from verify.kernel.rules import logic
@@ -25,7 +25,7 @@ MOST_BITS = 512
 @tactic(rank=0, quick=True, share=0.9)
 def by_computation(at: Attempt) -> None:
     goal = at.goal
-    if not goal.conclusion.free and goal.conclusion is not FALSE:
+    if is_closed(goal.conclusion) and goal.conclusion is not FALSE:
         truth, stage = _truth(at, goal.conclusion, CHEAP_STAGES + 1 if at.search.quick else len(STAGES))
         if truth:
             at.apply(compute, stage)
@@ -36,7 +36,7 @@ def by_computation(at: Attempt) -> None:
 @tactic(rank=20, quick=True, final=True)
 def by_false_hypothesis(at: Attempt) -> None:
     for hypothesis in at.goal.hypotheses:
-        if not hypothesis.free and _truth(at, hypothesis, CHEAP_STAGES)[0] is False:
+        if is_closed(hypothesis) and _truth(at, hypothesis, CHEAP_STAGES)[0] is False:
             at.have(negate(hypothesis), _computed).apply(logic.assumption)
             return
 
@@ -62,7 +62,7 @@ def _plain_parts(goal: Goal) -> dict[Expr, Expr]:
         if part in seen or not part.children or part.op == "run":
             continue
         seen.add(part)
-        if not part.free and rational_value(part) is None and (value := _plain_value(part)) is not None:
+        if is_closed(part) and rational_value(part) is None and (value := _plain_value(part)) is not None:
             found[part] = value
         elif part.op in ABOUT_BINDERS:
             stack.extend(part.args[0].children)
