@@ -39,7 +39,8 @@ def numbers(tuned: Tuned, kappa: Symbolic) -> Derivation:
 
 def _peak(writer: Writer, spectrum: list[Symbolic], matrices: np.ndarray) -> None:
     n = matrices.shape[1]
-    powers, gains = np.broadcast_to(np.eye(n), matrices.shape), []
+    powers = np.broadcast_to(np.eye(n), matrices.shape)
+    gains: list[np.ndarray] = []
     while len(gains) < n or np.linalg.norm(powers, axis=(1, 2)).max() > 0.99:
         if len(gains) > HORIZON:
             writer.remark(f"The transient outlasts {HORIZON:,} steps; a smaller κ gives numbers for its peak.")

@@ -69,7 +69,7 @@ def headline(result: Result) -> str:
                 where += f", for every integer n >= {formula(evidence.threshold)}"
             if result.verdict == "undefined":
                 return f"no value {where}".strip()
-            return ": ".join(filter(None, (where, evidence.sides and f"{comparison(evidence.sides[0])} is false")))
+            return ": ".join(filter(None, (where, *(f"{comparison(side)} is false" for side in evidence.sides[:1]))))
     beyond = result.claim.proposition.eventually
     start = f"for {beyond.name} >= {formula(result.threshold)}" if beyond and result.threshold is not None else ""
     return f"no point meets the domain and assumptions {start}".strip() if result.verdict == "vacuous" else start

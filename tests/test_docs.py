@@ -1,0 +1,40 @@
+"""Runs the examples of the docs, each page in an empty folder.
+
+A `toml` block whose first line is a comment with a file name is written to that file. In a `console` block, each
+`$ verify-claims` call must print the lines below it. A `pycon` block is a doctest. `...` stands for any text.
+"""
+
+import doctest
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+BLOCK = re.compile(r"^```(toml|console|pycon)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+CALL = re.compile(r"^\$ verify-claims(.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+PAGES = [
+    page
+    for page in sorted(ROOT.glob("docs/*.md"))
+    if re.search(r"^(\$ verify-claims|>>> )", page.read_text("utf-8"), re.M)
+]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples(page, command):
+    names, blocks = {}, BLOCK.findall(page.read_text("utf-8"))
+    assert blocks
+    for kind, text in blocks:
+        if kind == "toml" and (name := re.match(r"# (\S+\.toml)\n", text)):
+            Path(name[1]).write_text(text, "utf-8")
+        elif kind == "console":
+            for arguments, expected in CALL.findall(text):
+                run = command(*shlex.split(arguments))
+                assert doctest.OutputChecker().check_output(expected, run.out + run.err, FLAGS), run.out + run.err
+        elif kind == "pycon":
+            example, report = doctest.DocTestParser().get_doctest(text, names, page.name, None, 0), []
+            doctest.DocTestRunner(verbose=False, optionflags=FLAGS).run(example, out=report.append, clear_globs=False)
+            assert not report, "".join(report)
+            names = example.globs
