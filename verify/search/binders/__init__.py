@@ -1,0 +1,1 @@
+"""Tactics for limits, suprema, maximisers and quantifiers, and the search for claims about large values."""

@@ -1,0 +1,74 @@
+"""Families of points of a claim's domain, along which its `eventually` variable grows with the integer n."""
+
+from collections.abc import Iterator
+from itertools import islice, product
+
+import numpy as np
+
+from symbolic.language.build import MINUS_OO, OO, all_of, call
+from symbolic.language.signatures import INTERVALS
+from symbolic.language.sorts import INT
+from symbolic.language.traversal import substitute
+from symbolic.language.tree import ONE, ZERO, Expr, Var
+from verify.claims.model import FAMILY_INDEX, Declaration, Proposition
+from verify.numeric.probe import values
+from verify.search.binders.oscillation import phases
+from verify.search.discrete.forms import tidy
+
+Family = dict[Var, Expr]
+MOST_COMPANIONS = 120
+_CHOICES = 9
+
+
+def growths(proposition: Proposition, x: Var) -> Iterator[Expr]:
+    """Values for x that are at least n: first n, then those that hold an oscillating or a stepping term still."""
+    n = FAMILY_INDEX
+    yield n
+    stand_in = Var(f"{x.name}'", x.sort)
+    whole = substitute(all_of(proposition.statement, *proposition.assumptions), {x: stand_in})
+    for phase in dict.fromkeys(phases(whole, stand_in, n)):
+        for value in (phase, substitute(phase, {n: n**2})):
+            if value.free == {n} and values(value - n, {n: np.array([1e6])})[0] >= 0:
+                yield tidy(value)
+                break
+
+
+def companions(proposition: Proposition, x: Var, value: Expr) -> Iterator[Family]:
+    """With this value for x, the simplest choices for the other variables first."""
+    others = [d for d in proposition.declarations if d.variable is not x]
+    if not all(d.variable.sort.is_number for d in others):
+        return
+    picks = sorted(islice(product(range(_CHOICES), repeat=len(others)), 10_000), key=sum)
+    for pick in picks[:MOST_COMPANIONS]:
+        family = {x: value}
+        for declaration, i in zip(others, pick, strict=True):
+            options = _options(declaration, family, value)
+            if i >= len(options):
+                break
+            family[declaration.variable] = options[i]
+        else:
+            yield family
+
+
+def _options(declaration: Declaration, earlier: Family, size: Expr) -> list[Expr]:
+    domain, whole = substitute(declaration.domain, earlier), declaration.variable.sort == INT
+    if domain.op == "set":
+        return list(domain.args)
+    (low, high), brackets = (domain.args, domain.op) if domain.op in INTERVALS else ((MINUS_OO, OO), "()")
+    n = size if size.sort == INT else FAMILY_INDEX
+    options = [end for end, bracket in zip((low, high), brackets, strict=True) if bracket in "[]"]
+    if low is MINUS_OO and high is OO:
+        options += [ONE, ZERO, -ONE, n, -n, n**2, 1 / n, -1 / n]
+    elif low is MINUS_OO or high is OO:
+        end, side = (low, 1) if high is OO else (high, -1)
+        outward = [ONE, n, n**2, 1 / n, 1 / n**2, 2 * n, n**4, call("exp", n), call("exp", -n)]
+        options += [
+            step if end is ONE and side > 0 and step in (n, n**2) else end + step if side > 0 else end - step
+            for step in outward
+        ]
+    elif whole:
+        options += [low + 1, high - 1, call("floor", (low + high) / 2), low + call("floor", call("sqrt", high - low))]
+    else:
+        inward = [(high - low) * step for step in (1 / n, 1 / n**2, call("exp", -n))]
+        options += [(low + high) / 2, *(point for step in inward for point in (low + step, high - step))]
+    return [option for option in options if option.sort.within(declaration.variable.sort)]

@@ -1,0 +1,134 @@
+"""Statements that hold near a point, by expansion at infinity; and those that do not, by a path to the point."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import cast
+
+from symbolic.language.build import MINUS_OO, OO, all_of, conjuncts, disjuncts, le, lt, membership, negate, normal
+from symbolic.language.sorts import INT
+from symbolic.language.traversal import body_at, fresh, substitute
+from symbolic.language.tree import Bind, Expr, Var
+from verify.kernel.goal import Rejected
+from verify.kernel.rules import limits
+from verify.kernel.rules.arithmetic import SLACK_SIGNS, is_comparison, slack
+from verify.search.attempt import Attempt, LooksFalse, Prover, Stuck, tactic
+from verify.search.binders.oscillation import phases
+from verify.search.binders.squeezes import expansions
+from verify.search.binders.steps import NeedsCases, by_cases, introduce, opened, plausible
+
+_GLANCE_SECONDS = 0.05
+
+
+@tactic(rank=3, on=("near",), quick=True, share=0.95)
+@by_cases
+def holds_near(at: Attempt) -> None:
+    if at.goal.conclusion.op != "near":
+        return
+    claim = cast(Bind, at.goal.conclusion)
+    x, body = opened(at, claim)
+    if x is not claim.variables[0]:
+        at.have(Bind("near", (x,), claim.args, body)).solve()
+        return
+    body, domain = normal(body), claim.args[0]
+    if x not in body.free:
+        _from(at)
+    elif body.op == "and":
+        _from(at, *body.args)
+    elif not _holds_throughout(at, x, domain, body):
+        if claim.args[1] is not OO:
+            at.close(limits.from_each_side, at.fresh("y", x.sort))
+        elif body.op in ("or", "implies"):
+            _some_part(at, claim, body)
+        elif not (is_comparison(body) and body.op != "eq" and _by_expansion(at, x, body)):
+            _beyond_a_number(at, x, domain, body)
+
+
+def _from(at: Attempt, *statements: Expr, by: Prover = Attempt.solve) -> None:
+    """Prove that the statements hold near the point, and that the claim follows from them point by point."""
+    x = cast(Bind, at.goal.conclusion).variables[0]
+    *premises, pointwise = at.apply(limits.nearby, statements)
+    for premise in premises:
+        premise.solve()
+    by(introduce(pointwise, x))
+
+
+def _holds_throughout(at: Attempt, x: Var, domain: Expr, body: Expr) -> bool:
+    if not plausible(at, body, membership(x, domain)):
+        return False
+    if not is_comparison(body) and body.op not in ("or", "implies"):
+        return at.tries(_from, 0.7)
+    with at.search.limited(_GLANCE_SECONDS, quick=True):
+        return at.tries(_from)
+
+
+def _some_part(at: Attempt, claim: Bind, body: Expr) -> None:
+    parts = (*disjuncts(negate(body.args[0])), body.args[1]) if body.op == "implies" else body.args
+    for part in parts:
+        if at.aside(limits.near(claim, part)).tries(Attempt.solve, 1 if part is parts[-1] else 0.5):
+            _from(at, part)
+            return
+    _beyond_a_number(at, claim.variables[0], claim.args[0], body)
+
+
+def _by_expansion(at: Attempt, x: Var, body: Expr) -> bool:
+    asymptote = expansions(at, x)
+    try:
+        sign = asymptote.sign(slack(body))
+    except NeedsCases:
+        raise
+    except (Rejected, Stuck):
+        return False
+    if sign not in SLACK_SIGNS[body.op]:
+        raise LooksFalse(at.goal)
+    subgoals = at.apply(limits.leading_term, *asymptote.arguments)
+    for subgoal, bounds in zip(subgoals, asymptote.bounds.values(), strict=False):
+        _from(subgoal, *conjuncts(bounds.provided), by=bounds.prove)
+    for subgoal in subgoals[len(asymptote.bounds) :]:
+        subgoal.solve()
+    return True
+
+
+def _beyond_a_number(at: Attempt, x: Var, domain: Expr, body: Expr) -> None:
+    if body.op == "le" and body.args[1] is x:
+        return
+    for start in (2, 16, 1000):
+        if plausible(at, body, membership(x, domain), le(start, x)):
+            _from(at, le(start, x))
+            return
+
+
+@tactic(rank=3, on=("near",), quick=True, share=0.95)
+def fails_near(at: Attempt) -> None:
+    if at.goal.conclusion.op == "not" and at.goal.conclusion.args[0].op == "near":
+        claim = cast(Bind, at.goal.conclusion.args[0])
+        n = at.fresh("n", INT)
+        for path in paths(at, claim, n):
+            if at.tries(partial(follow, n=n, path=path), 0.5):
+                return
+
+
+def follow(at: Attempt, n: Var, path: Expr) -> None:
+    at.close(limits.along, n, path)
+
+
+def sides(at: Attempt, binder: Bind, y: Var) -> list[Expr]:
+    """The ways to the point of a limit, for large y, but for those that plainly leave the domain."""
+    domain, a = binder.args
+    low, high = domain.args
+    if a in (OO, MINUS_OO):
+        return [y if a is OO else -y] if a in (low, high) else []
+    if binder.variables[0].sort == INT:
+        return []
+    above = all_of(*([] if low is MINUS_OO else [le(low, a)]), *([] if high is OO else [lt(a, high)]))
+    below = all_of(*([] if low is MINUS_OO else [lt(low, a)]), *([] if high is OO else [le(a, high)]))
+    ways = ((a + 1 / y, above), (a - 1 / y, below))
+    return [path for path, inside in ways if not (plausible(at, negate(inside)) and at.shows(negate(inside)))]
+
+
+def paths(at: Attempt, binder: Bind, n: Var) -> Iterator[Expr]:
+    """Sequences that tend to the point: the plain ones, then those that hold an oscillating part of the body still."""
+    yield from sides(at, binder, n)
+    y = fresh("y", (*at.goal.free, n), binder.variables[0].sort)
+    for side in sides(at, binder, y):
+        for phase in phases(body_at(binder, side), y, n):
+            yield substitute(side, {y: phase})

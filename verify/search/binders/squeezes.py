@@ -1,0 +1,119 @@
+"""Bounds for the terms that have no expansion of their own: steps, oscillations, factorials, sums and extrema."""
+
+from symbolic.language.build import PI, TRUE, all_of, call, conjuncts, eq, le, lt, product
+from symbolic.language.sorts import INT
+from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Num, Var
+from verify.kernel.asymptotics.series import Series
+from verify.kernel.matrices import grid
+from verify.kernel.numerals import rational_value
+from verify.kernel.rules import facts
+from verify.kernel.rules.extrema import POINTS, VALUES
+from verify.search.attempt import Attempt, Prover, Stuck
+from verify.search.binders.asymptote import Asymptote, Bounds
+from verify.search.binders.peaks import find_peak
+from verify.search.binders.summation import sum_bounds
+from verify.search.discrete.forms import affine, tidy
+from verify.search.discrete.linear import closed_form
+
+FAR = 1000
+"""Where a closed form is looked for, the variable is taken to be at least this."""
+
+
+def expansions(at: Attempt, x: Var) -> Asymptote:
+    return Asymptote(at, x, _bounds_of)
+
+
+def _bounds_of(term: Expr, asymptote: Asymptote) -> Bounds:
+    match term:
+        case App("floor" | "ceil", (u,)):
+            return _step(term, u, asymptote)
+        case App("sin" | "cos", (u,)):
+            return _wave(term, u, asymptote)
+        case App("sqrt", (u,)) if asymptote.sign(u) == 0:
+            return Bounds(ZERO, ZERO, eq(u, 0))
+        case App("pow", (u, n)) if asymptote.sign(u) == 0:
+            return Bounds(ZERO, ZERO, all_of(eq(u, 0), le(1, n)))
+        case App("pow", (u, n)) if n.sort == INT:
+            return _alternating(u, n)
+        case App("factorial", (n,)) if n.sort == INT:
+            below, above = conjuncts(facts.instance("stirling-series", (n,))[1])
+            return Bounds(below.args[0], above.args[1], le(1, n), _by_fact("stirling-series", n))
+        case App("binomial", (n, k)) if n.sort == k.sort == INT:
+            return _binomial(n, k)
+        case Bind(op) if op in (*VALUES, *POINTS):
+            x = asymptote.x
+            peak = find_peak(asymptote.at.aside(TRUE, le(FAR, x)), term)
+            value = peak.value if op in VALUES else peak.point
+            return Bounds(value, value, le(FAR, x))
+        case App("norm", (M,)) if M.sort.shape == (2, 2) and M.sort.kind == "real":
+            values = tuple(entry for row in grid(M) for entry in row)
+            value = facts.instance("norm-of-two-by-two", values)[1].args[1]
+            return Bounds(value, value, TRUE, _by_fact("norm-of-two-by-two", *values))
+    x, is_sequence = asymptote.x, term.op in ("entry", "at", "sum", "product")
+    if is_sequence and x.sort == INT and (found := closed_form(asymptote.at.aside(TRUE, le(FAR, x)), term, x)):
+        return Bounds(found[0], found[0], le(found[2], x))
+    if isinstance(term, Bind) and term.op == "sum":
+        return sum_bounds(term, asymptote)
+    raise Stuck(asymptote.at.goal)
+
+
+def _by_fact(name: str, *values: Expr) -> Prover:
+    return lambda at: at.fact(name, *values).solve()
+
+
+def _whole_part(u: Expr, asymptote: Asymptote) -> Expr | None:
+    """The terms of the expansion that grow, if they are a polynomial with integer coefficients in an integer."""
+
+    def read(series: Series) -> Expr | None:
+        scale, x = series.algebra.scale, asymptote.x
+        whole: Expr = ZERO
+        for m, c in series.parts()[0]:
+            degree = m.exponent[0][1].rational if len(m.exponent) == 1 and m.exponent[0][0] is scale.log else None
+            if m.p or degree is None or (term := c.expr * x**degree).sort != INT:
+                return None
+            whole += term
+        return whole
+
+    return asymptote.read(u, read)
+
+
+def _step(term: Expr, u: Expr, asymptote: Asymptote) -> Bounds:
+    if (whole := _whole_part(u, asymptote)) is not None:
+        rest = asymptote.read(u - whole, lambda series: series.parts()[1].expr)
+        if not rest.free:
+            number = rational_value(rest)
+            k = whole + (call("floor", rest) if number is None else Num(number.floor()))
+            side = 1 if number is None or number.q != 1 else 0 if tidy(u - k) is ZERO else asymptote.sign(u - k)
+            if term.op == "floor":
+                k = k - 1 if side < 0 else k
+                return Bounds(k, k, all_of(le(k, u), lt(u, k + 1)))
+            k = k + 1 if side > 0 else k
+            return Bounds(k, k, all_of(lt(k - 1, u), le(u, k)))
+    return Bounds(u - 1, u) if term.op == "floor" else Bounds(u, u + 1)
+
+
+def _wave(term: Expr, u: Expr, asymptote: Asymptote) -> Bounds:
+    if asymptote.x.sort == INT and (turns := _whole_part(u / (2 * PI), asymptote)) is not None:
+        angle = tidy(u - 2 * PI * turns)
+        reduced = call(term.op, angle)
+        return Bounds(reduced, reduced, TRUE, _by_fact(f"{term.op}-period", u, angle, turns))
+    return Bounds(-ONE, ONE)
+
+
+def _alternating(u: Expr, n: Expr) -> Bounds:
+    """A power of a negative base."""
+    size, provided = ONE if u.rational == -1 else call("pow", -u, n), all_of(lt(u, 0), le(0, n))
+    direction, offset = affine(n)
+    if all(multiple % 2 == 0 for _, multiple in direction):
+        value = -size if offset % 2 else size
+        return Bounds(value, value, provided)
+    return Bounds(-size, size, provided, _by_fact("integer-power-by-base", u, -u, n))
+
+
+def _binomial(n: Expr, k: Expr) -> Bounds:
+    provided = all_of(le(0, k), le(k, n))
+    if (count := rational_value(k)) is not None and 0 <= count <= 8:
+        value = product((n - j) / (j + 1) for j in range(int(count.p)))
+        return Bounds(value, value, provided)
+    value = conjuncts(facts.instance("binomial-by-factorials", (n, k))[1])[-1].args[1]
+    return Bounds(value, value, provided, _by_fact("binomial-by-factorials", n, k))

@@ -1,0 +1,95 @@
+"""Small moves that the tactics of this package share."""
+
+from collections.abc import Iterable, Iterator
+from functools import wraps
+from typing import cast
+
+from symbolic.language.build import FALSE, TRUE, conjuncts, eq
+from symbolic.language.traversal import body_at, subterms
+from symbolic.language.tree import Bind, Expr, Var
+from verify.kernel.goal import Goal
+from verify.kernel.rules import logic
+from verify.numeric.probe import looks_false
+from verify.search.attempt import Attempt, Prover, Stuck
+
+
+class NeedsCases(Stuck):
+    """The answer depends on a statement about the parameters."""
+
+    def __init__(self, goal: Goal, statement: Expr) -> None:
+        super().__init__(goal)
+        self.statement = statement
+
+
+def by_cases(prover: Prover) -> Prover:
+    """The prover, with a split into cases wherever it asks for one."""
+
+    @wraps(prover)
+    def splitting(at: Attempt) -> None:
+        try:
+            prover(at)
+        except NeedsCases as needed:
+            if needed.goal.hypotheses != at.goal.hypotheses:
+                raise
+            at.close(logic.cases, needed.statement)
+
+    return splitting
+
+
+def binders_in(goal: Goal, *ops: str) -> Iterator[Bind]:
+    """Those outside all other binders, the conclusion's first; none while the conclusion still has premises to give."""
+    if goal.conclusion.op not in ("forall", "implies"):
+        yield from (cast(Bind, term) for term in subterms(*goal.statements) if term.op in ops)
+
+
+def opened(at: Attempt, binder: Bind) -> tuple[Var, Expr]:
+    """A new variable, and the body at it."""
+    (x,) = binder.variables
+    x = at.fresh(x.name, x.sort)
+    return x, body_at(binder, x)
+
+
+def introduce(at: Attempt, x: Var) -> Attempt:
+    """Fix x for a conclusion `forall`, and assume its premise."""
+    if at.goal.conclusion.op == "forall":
+        at = at.then(logic.fix, x)
+    return at.then(logic.suppose, at.goal.conclusion.args[1]) if at.goal.conclusion.op == "implies" else at
+
+
+def plausible(at: Attempt, statement: Expr, *assumed: Expr) -> bool:
+    return not looks_false(at.goal.assuming(*assumed).hypotheses, statement)
+
+
+def put_in(at: Attempt, known: Expr, *, forget: bool = True) -> Attempt:
+    """Use what has been found about a binder wherever it occurs: its value, and whether it has one."""
+    for part in reversed(conjuncts(known)):
+        others = [s for s in at.goal.statements if s is not part or s is at.goal.conclusion]
+        old, new = part.args if part.op == "eq" else (part.args[0], FALSE) if part.op == "not" else (part, TRUE)
+        mentions = [s for s in others if old in subterms(s, under_binders=True)]
+        if mentions:
+            at = at.rewrite(old, new, within=mentions)
+    return at.keep(lambda h: h not in conjuncts(known)) if forget else at
+
+
+def forget_value(at: Attempt, term: Expr, name: Var) -> Attempt:
+    """Go on with a new variable in place of a term."""
+    at = at.then(logic.name, name, term)
+    return at.keep(lambda h: h is not eq(name, term))
+
+
+def abstractly(at: Attempt, *premises: Expr, hiding: Iterable[Expr] = ()) -> None:
+    """Close the goal from these hypotheses alone, whatever the values of the hidden terms."""
+    at = at.keep(lambda h: h in premises)
+    for term in sorted(dict.fromkeys(hiding), key=lambda term: -term.size):
+        if term.args and term in subterms(*at.goal.statements):
+            at = forget_value(at, term, at.fresh("u"))
+    at.solve()
+
+
+def without(at: Attempt, *hypotheses: Expr) -> Attempt:
+    return at.keep(lambda h: h not in hypotheses)
+
+
+def latest(at: Attempt) -> Bind:
+    """The quantified hypothesis that the last rule gave."""
+    return cast(Bind, at.goal.hypotheses[-1])
