@@ -23,6 +23,7 @@ from verify.kernel.polynomials import Quotient, Ring, _lowest, operands, times
 
 MAX_NODES = 20_000
 MAX_SUMMANDS = 256
+_PRODUCTS = frozenset(("dot", "norm"))
 
 
 def quotient_product(p: Quotient, q: Quotient) -> Quotient:
@@ -101,7 +102,7 @@ class Expansion(Ring):
         return self._forms[expr]
 
     def _form(self, expr: Expr) -> Quotient:
-        if expr.ops.isdisjoint(("dot", "norm")):
+        if expr.ops.isdisjoint(_PRODUCTS):
             return self.quotient(expr)
         match expr:
             case App("dot", (u, v)) if u.sort == VECTOR:
@@ -113,7 +114,8 @@ class Expansion(Ring):
                 last = (top if op == "add" else -top), bottom
                 return quotient_sum(self.form(first[0]), last) if first else last
             case App("mul", (a, b)):
-                a, b = (b, a) if self.form(b) == self.quotient(b) else (a, b)
+                if b.ops.isdisjoint(_PRODUCTS) or (a.ops & _PRODUCTS and self.form(b) == self.quotient(b)):
+                    a, b = b, a
                 return quotient_product(self.quotient(a), self.form(b))
             case App("div", (a, b)):
                 return quotient_product(self.form(a), self.quotient(1 / b))

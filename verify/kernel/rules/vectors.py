@@ -14,6 +14,7 @@ from symbolic.language.sorts import VECTOR
 from symbolic.language.tree import Expr
 from verify.kernel.expansion import Expansion, quotient_product, quotient_sum
 from verify.kernel.goal import Goal, Subgoals, require, rule
+from verify.kernel.matrices import Grid, literal
 from verify.kernel.polynomials import Quotient
 from verify.kernel.rules.arithmetic import POSITIVE, SLACK_SIGNS, sign_reader, slack
 
@@ -21,8 +22,8 @@ Weighted = tuple[Expr, Expr]
 """A weight, and a comparison."""
 Pair = tuple[Expr, Expr, Expr, Expr]
 """A weight, a hypothesis `member(f, class)`, and two points."""
-Square = tuple[Expr, tuple[Expr, ...], Expr]
-"""A weight, vectors b, and a matrix Q written out by rows: the weight times the sum of Q[i, j]·⟨b[i], b[j]⟩."""
+Square = tuple[Expr, tuple[Expr, ...], Grid]
+"""A weight, vectors b, and the rows of a matrix Q: the weight times the sum of Q[i, j]·⟨b[i], b[j]⟩."""
 
 
 def squared(u: Expr) -> Expr:
@@ -87,20 +88,19 @@ def gram(
     )
 
 
-def _irrational(Q: Expr) -> list[Expr]:
-    require(Q.op == "rows" and all(row.op == "column" for row in Q.args), "a matrix is not written out")
-    return [entry for row in Q.args for entry in row.args if entry.rational is None]
+def _irrational(Q: Grid) -> list[Expr]:
+    return [entry for row in Q for entry in row if entry.rational is None]
 
 
-def _quadratic_form(ring: Expansion, basis: tuple[Expr, ...], Q: Expr) -> Quotient:
-    require(Q.sort.shape == (len(basis), len(basis)) and all(b.sort == VECTOR for b in basis), "a form is misshapen")
+def _quadratic_form(ring: Expansion, basis: tuple[Expr, ...], Q: Grid) -> Quotient:
+    require(all(b.sort == VECTOR for b in basis) and all(q.sort.is_real for q in _irrational(Q)), "a form is misshapen")
     common = ring.one
     for _, bottom in map(ring.quotient, basis):
         common *= bottom / bottom.gcd(common)
     tops = [top * (common / bottom) for top, bottom in map(ring.quotient, basis)]
     result = 0 * ring.one, ring.one
-    for left, row in zip(tops, Q.args, strict=True):
-        entries = list(zip(row.args, tops, strict=True))
+    for left, row in zip(tops, Q, strict=True):
+        entries = list(zip(row, tops, strict=True))
         right = sum((top * q for entry, top in entries if (q := entry.rational)), 0 * ring.one), ring.one
         for entry, top in entries:
             if entry.rational is None:
@@ -109,13 +109,12 @@ def _quadratic_form(ring: Expansion, basis: tuple[Expr, ...], Q: Expr) -> Quotie
     return result[0], result[1] * common**2
 
 
-def _semidefinite(Q: Expr) -> Expr:
+def _semidefinite(Q: Grid) -> Expr:
     """What is left to prove, for Q to be symmetric and semidefinite."""
-    rows = [row.args for row in Q.args]
-    require(Q.sort.kind == "real" and rows == list(zip(*rows, strict=True)), "a matrix is not real and symmetric")
+    require(Q == tuple(zip(*Q, strict=True)), "a matrix is not symmetric")
     if _irrational(Q):
-        return call("psd", Q)
-    require(is_semidefinite(fmpq_mat([[entry.rational for entry in row] for row in rows])), "a form is indefinite")
+        return call("psd", literal(Q)) if len(Q) > 1 else le(0, Q[0][0])
+    require(is_semidefinite(fmpq_mat([[entry.rational for entry in row] for row in Q])), "a form is indefinite")
     return all_of()
 
 

@@ -49,7 +49,7 @@ def minimise(
     settings = clarabel.DefaultSettings()
     settings.verbose, settings.max_threads, settings.max_iter = False, 1, 60
     settings.chordal_decomposition_enable = False
-    settings.time_limit = 8 * seconds  # its clock is the wall's, which a busy machine stretches
+    settings.time_limit = 3 * seconds  # its clock is the wall's, which a busy machine stretches
     settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = TOLERANCE
     solution = clarabel.DefaultSolver(
         csc_matrix((len(cost), len(cost))),

@@ -10,12 +10,11 @@ Mathematical Programming 145 (2014).
 from collections.abc import Sequence
 from operator import sub
 
-from symbolic.language.build import le, lt
+from symbolic.language.build import le, lt, negate
 from symbolic.language.sorts import VECTOR
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import ONE, ZERO, Expr
 from verify.kernel.expansion import reachable
-from verify.kernel.matrices import literal
 from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.vectors import Pair, Square, Weighted, gram, interpolation, weighted_slack
 from verify.search.attempt import Attempt, Stuck
@@ -32,10 +31,9 @@ _FEW_LINKS = 20
 
 def estimate(at: Attempt, unrolling: Unrolling | None = None, effort: int = 2) -> None:
     """`effort` is how far the degrees of the multipliers may be raised. Raises `Unbounded`, as `Forms` does."""
-    at = contrary(at)
-    premises = _premises(at)
+    premises = _premises(contrary(at.aside(at.goal.conclusion)))
     terms = [weighted_slack(weight, premise) for weight, premise in premises]
-    setting = Setting(at.goal, terms, unrolling)
+    setting = Setting(at.goal.assuming(negate(at.goal.conclusion)), terms, unrolling)
     every = setting.links(terms)
     choices = [every] if len(every) <= _FEW_LINKS else [setting.links(terms, 1), every]
     if not any(h.args[0].args[1] in t.free for h in setting.definitions[:1] for t in terms):
@@ -85,7 +83,7 @@ class Estimate:
         """What is known of the numbers that stand alone in the premises, as a tolerance or a radius does."""
         alone = set(self.forms.numbers)
         squares = (t for t in subterms(*terms) if t.op == "pow" and t.args[0] in alone and t.args[1].rational == 2)
-        bounds = (h for h in scalar_bounds(self.at.goal) if not alone.isdisjoint(subterms(h)))
+        bounds = (h for h in scalar_bounds(self.at.goal.assuming(negate(self.at.goal.conclusion))) if not alone.isdisjoint(subterms(h)))
         return [lt(0, 1), *bounds, *(le(0, square) for square in squares)]
 
     def proves(self, raised: int, unrolling: Unrolling | None) -> bool:
@@ -119,7 +117,7 @@ class Estimate:
         if not at.shows(lt(0, leading), seconds=1):
             at = positive(at, sides)
         signs = (*(lt(0, p) for p in (*factors.found, leading)), *(le(0, side) for side in sides))
-        for side in at.apply(gram, self.setting.definitions, signs, tuple(weighted), tuple(pairs), tuple(squares)):
+        for side in contrary(at).apply(gram, self.setting.definitions, signs, tuple(weighted), tuple(pairs), tuple(squares)):
             (unrolling.prove if unrolling else Attempt.solve)(side)
         return True
 
@@ -128,4 +126,4 @@ class Estimate:
         premises = [*weighted, *((weight, interpolation(*link)) for weight, *link in pairs)]
         entries = self.forms.entries(-sum((weighted_slack(*premise) for premise in premises), ZERO))
         Q = [[entries.get((min(i, j), max(i, j)), ZERO) / (1 if i == j else 2) for j in self.basis] for i in self.basis]
-        return [(ONE, tuple(self.basis.values()), literal(Q))]
+        return [(ONE, tuple(self.basis.values()), tuple(map(tuple, Q)))]

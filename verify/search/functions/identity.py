@@ -12,7 +12,6 @@ from operator import add, sub
 from flint import fmpq
 
 from symbolic.language.tree import Expr, Num
-from verify.kernel.matrices import literal
 from verify.kernel.rules.vectors import Square
 from verify.search.functions.forms import Form, Forms, Powers
 from verify.search.functions.semidefinite import Block, Cone, Linear
@@ -78,5 +77,5 @@ class Identity:
             if used := [i for i, row in enumerate(block) if point[row[i]]]:
                 odd = tuple(d - 2 * half for d, half in zip(self.degrees, halves, strict=True))
                 vectors = (forms.homogeneous({z[i][0]: fmpq(1)}, halves) * self.basis[z[i][1]] for i in used)
-                Q = literal([[Num(point[block[i][j]]) for j in used] for i in used])
+                Q = tuple(tuple(Num(point[block[i][j]]) for j in used) for i in used)
                 yield forms.homogeneous({parity: fmpq(1)}, odd), tuple(vectors), Q

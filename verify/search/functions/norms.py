@@ -83,7 +83,8 @@ def by_squaring(at: Attempt, pair: tuple[Side, Side], prover: Prover = Attempt.s
     a, b = (c * root for c, root in pair)
     at = at.have(le(0, pair[1][0])).have(le(0, b), by=lambda goal: _evidently_nonnegative(goal, pair[1]))
     squares, plain = call(op, a**2, b**2), call(op, a, b)
-    at = at.have(squares, by=lambda goal: prover(_with_squares(goal, squares, pair)))
+    aside = le(0, b)
+    at = at.have(squares, by=lambda goal: prover(_with_squares(goal.keep(lambda h: h is not aside), squares, pair)))
 
     def by_difference(goal: Attempt) -> None:
         excess, beyond = a - b, call("lt" if op == "le" else "le", b, a)

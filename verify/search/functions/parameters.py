@@ -14,12 +14,12 @@ from verify.search.functions.forms import is_scalar
 
 
 def rational_goal(at: Attempt) -> Attempt:
-    while (simpler := _without_equation(at) or _without_root(at)) is not None:
+    while (simpler := without_equation(at) or _without_root(at)) is not None:
         at = simpler
     return at
 
 
-def _without_equation(at: Attempt) -> Attempt | None:
+def without_equation(at: Attempt) -> Attempt | None:
     used = frozenset().union(*(s.free for s in at.goal.statements if not is_scalar(s)))
     for h in at.goal.hypotheses:
         if h.op == "eq" and is_comparison(h) and is_scalar(h) and slack(h).sort.is_real and "sqrt" not in h.ops:

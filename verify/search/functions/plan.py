@@ -15,7 +15,7 @@ from verify.search.functions import norms
 from verify.search.functions.estimate import estimate
 from verify.search.functions.forms import Unbounded, is_scalar
 from verify.search.functions.linear import add_up, collected, is_linear, simplified
-from verify.search.functions.parameters import rational_goal
+from verify.search.functions.parameters import rational_goal, without_equation
 from verify.search.functions.potential import by_potential
 from verify.search.functions.quadratics import by_absolute_values, on_the_line
 from verify.search.functions.setting import is_vector_relation, memberships, vector_premises
@@ -30,7 +30,9 @@ def prove(at: Attempt) -> None:
     if not (conclusion is FALSE or is_comparison(conclusion) or is_vector_relation(conclusion)):
         return
     statements = (conclusion, *vector_premises(at.goal))
-    if piecewise := next((t for t in subterms(*statements) if t.op in ("abs", "min", "max") and not is_scalar(t)), None):
+    if solved := without_equation(at):
+        solved.solve()
+    elif piecewise := next((t for t in subterms(*statements) if t.op in ("abs", "min", "max") and not is_scalar(t)), None):
         _by_cases(at, piecewise)
     elif conclusion.op == "ne":
         contrary(at).solve()
