@@ -84,4 +84,8 @@ if __name__ == "__main__":
     print("| Ratio | Clock (s) | Processor (s) | Memory (MB) | Target |\n| --- | --- | --- | --- | --- |")
     for name in sys.argv[1:] or parts:
         with TemporaryDirectory() as folder:
+            os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
+            os.environ["PYTHONPYCACHEPREFIX"] = folder
+            cost("-c", "import sympy")
+            check(Path(folder), len(KINDS))
             parts[name](Path(folder))

@@ -1,10 +1,11 @@
-"""Confirming certificates. Every `Certified` is made here, from the text that is stored, and no search is imported."""
+"""Confirming certificates. Every `Certified` is made here, from the text that is stored, and no search is run."""
 
 import json
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from symbolic.language.tree import Expr
 from verify.claims.model import Claim, Proposition
 from verify.engine.budget import Budget
 from verify.engine.results import Certified, Result, Undecided
@@ -42,7 +43,18 @@ def confirm(
     proposition: Proposition, entry: str, lemmas: Mapping[str, Theorem], budget: Budget, seconds: float
 ) -> Task[Certified | Undecided]:
     outcome = yield from budget.call("the kernel", partial(_confirm, proposition, entry, lemmas), seconds)
+    if isinstance(outcome, Certified) and any(value.sort.sequence for value in outcome.witness.values()):
+        terms = yield from budget.call(
+            "writing out the witness", partial(_terms, proposition, outcome.witness), seconds
+        )
+        return outcome if isinstance(terms, Failure) else replace(outcome, terms=terms)
     return Undecided(outcome.reason) if isinstance(outcome, Failure) else outcome
+
+
+def _terms(proposition: Proposition, witness: Mapping[str, Expr]) -> Mapping[str, Expr]:
+    from verify.search.witness.text import witness_terms  # it loads NumPy, which no other part of a replay needs
+
+    return witness_terms(proposition, witness)
 
 
 def _confirm(proposition: Proposition, entry: str, lemmas: Mapping[str, Theorem]) -> Certified | Undecided:

@@ -18,6 +18,8 @@ class Certified:
     """An argument that the kernel has accepted: the evidence for `proved`, `refuted`, `undefined` and `vacuous`.
 
     entry     the certificate as JSON text, exactly as it was checked and as it is stored
+    witness   a value for each variable of the proposition
+    terms     the same point as a reader sees it: a free sequence gives way to those of its terms that the claim reads
     lemmas    the theorems that it takes as given, by claim id
     sides     the statement's comparisons at the witness, the deciding one first; empty if they have no decimal value
     replayed  whether it came from a file of certificates
@@ -30,6 +32,7 @@ class Certified:
     lemmas: Mapping[str, Theorem]
     sides: tuple[Side, ...] = ()
     replayed: bool = False
+    terms: Mapping[str, Expr] | None = None
 
     @property
     def certificate(self) -> Certificate:
@@ -88,8 +91,9 @@ class Result:
     @property
     def witness(self) -> Mapping[str, Expr] | None:
         """The confirmed point of a `refuted` or `undefined` claim."""
-        failed = self.verdict in ("refuted", "undefined")
-        return self.evidence.witness if failed and isinstance(self.evidence, Certified) else None
+        if self.verdict not in ("refuted", "undefined") or not isinstance(self.evidence, Certified):
+            return None
+        return self.evidence.witness if self.evidence.terms is None else self.evidence.terms
 
     @property
     def threshold(self) -> Expr | None:
