@@ -7,14 +7,12 @@ tested; one that fails is made as simple as it can be, and certified.
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice, product
+from itertools import islice
 from time import process_time
 from typing import Literal
 
-from symbolic.language.build import call
 from symbolic.language.sorts import SortError
-from symbolic.language.traversal import substitute
-from symbolic.language.tree import Expr, Num, Var
+from symbolic.language.tree import Expr, Var
 from verify.claims.model import Proposition
 from verify.kernel.certificate import Certificate
 from verify.kernel.goal import Rejected
@@ -23,10 +21,11 @@ from verify.numeric.screening import suspects
 from verify.search.attempt import Search, Stuck
 from verify.search.certify import certify
 from verify.search.witness.candidates import exact_points, landmarks, tight_points
-from verify.search.witness.constants import complexity, plain
+from verify.search.witness.constants import complexity
 from verify.search.witness.equations import Values
-from verify.search.witness.points import Chart, default, inside
+from verify.search.witness.points import Chart
 from verify.search.witness.shrinking import shrink
+from verify.search.witness.simple import SimplePoints, default
 
 SCREENING_SECONDS, SYMBOLIC_SECONDS, SHRINKING_SECONDS = 0.12, 0.25, 0.6
 MOST_ATTEMPTS = 3
@@ -95,9 +94,12 @@ def _candidates(proposition: Proposition, search: Search, effort: float) -> Iter
             if not suspect.solved:
                 yield chart, chart.origin, False
             yield from ((chart, values, False) for values in _within(exact_points(chart), SYMBOLIC_SECONDS))
+    simple = SimplePoints(proposition)
+    for point in _within(simple.doubtful(), effort * SYMBOLIC_SECONDS / 4):
+        yield from ((chart, chart.origin, False) for chart in _chart(proposition, point))
     special = (
         *((chart, tight_points(chart)) for chart in tight[:3]),
-        *((chart, landmarks(chart)) for chart in _simple_charts(proposition)),
+        *((chart, landmarks(chart)) for point in simple.bases() for chart in _chart(proposition, point)),
     )
     for chart, points in special:
         yield from ((chart, values, False) for values in _within(points, effort * SYMBOLIC_SECONDS / len(special)))
@@ -118,29 +120,3 @@ def _chart(proposition: Proposition, point: Mapping[Var, Expr]) -> list[Chart]:
         if not any(value.free for value in point.values()):
             return [Chart(proposition, point)]
     return []
-
-
-def _simple_charts(proposition: Proposition) -> list[Chart]:
-    """About a simple point, inside the domain if one is quickly found."""
-    fallback: list[Chart] = []
-    variables = [d.variable for d in proposition.declarations]
-    for choice in islice(product((1, 2, 0), repeat=len(variables)), 9):
-        point: dict[Var, Expr] = {}
-        for declaration, k in zip(proposition.declarations, choice, strict=True):
-            point[declaration.variable] = _simple_value(declaration.variable, substitute(declaration.domain, point), k)
-        if inside(proposition, point):
-            return _chart(proposition, point)
-        fallback = fallback or _chart(proposition, point)
-    return fallback
-
-
-def _simple_value(x: Var, domain: Expr, k: int) -> Expr:
-    ends = [end for end in domain.args if end.sort.is_real]
-    if not x.sort.is_real or not ends:
-        return Num(k) if x.sort.is_number else default(x)
-    if domain.op == "set":
-        return ends[k % len(ends)]
-    if x.sort.kind == "real" and len(ends) == 2:
-        return plain(ends[0] + (ends[1] - ends[0]) / (k + 1))
-    value = ends[0] + k if ends[0] is domain.args[0] else ends[0] - k
-    return plain(call("ceil", value) if x.sort.kind == "integer" else value)

@@ -8,7 +8,7 @@ from symbolic.language.matrices import entrywise
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import COMPLEX, REAL, Sort, SortError
 from symbolic.language.traversal import substitute, subterms
-from symbolic.language.tree import ZERO, Expr, Var
+from symbolic.language.tree import Expr, Var
 from symbolic.language.truth import FAILS, HOLDS, UNDEFINED
 from verify.claims.model import Proposition
 from verify.kernel.evaluation import truth_at_stage
@@ -92,7 +92,7 @@ def _tidied(value: Expr) -> Expr:
     return call("table", default, *(part for pair in listed for part in pair))
 
 
-def inside(proposition: Proposition, point: Mapping[Var, Expr], stage: int = 0) -> bool | None:
+def _inside(proposition: Proposition, point: Mapping[Var, Expr], stage: int) -> bool | None:
     truth = truth_at_stage(substitute(all_of(*hypotheses_of(proposition)), point), stage)
     return True if truth == HOLDS else None if truth & HOLDS else False
 
@@ -100,15 +100,8 @@ def inside(proposition: Proposition, point: Mapping[Var, Expr], stage: int = 0) 
 def status(proposition: Proposition, point: Mapping[Var, Expr]) -> Status:
     """By the kernel's arithmetic where that can tell, else by the grid's, which takes a tie for an equality."""
     for stage in (0, 2):
-        if (within := inside(proposition, point, stage)) is False:
+        if (within := _inside(proposition, point, stage)) is False:
             return "outside"
         if within and (truth := truth_at_stage(substitute(proposition.statement, point), stage)) in _STATUS:
             return _STATUS[truth]
     return _judge(proposition).at(point).status
-
-
-def default(x: Var) -> Expr:
-    """Zero, in the variable's sort."""
-    sort = x.sort.element
-    zero = call("zeros", *(size or 1 for size in sort.shape)) if sort.shape else ZERO
-    return call("table", zero) if x.sort.sequence else zero

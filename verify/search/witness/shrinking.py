@@ -4,6 +4,7 @@ One coordinate moves at a time, to the simplest value that will do. The others s
 and active bounds of the point remain true; or keep their relative places in their intervals.
 """
 
+from collections.abc import Callable
 from functools import cache
 from time import process_time
 
@@ -19,6 +20,7 @@ from verify.search.witness.equations import Plan, Values, plan, size_at, solved
 from verify.search.witness.points import Chart
 
 ROUNDS = 3
+FAR = 10**6
 NEGLIGIBLE = fmpq(1, 10**45)
 
 
@@ -58,8 +60,12 @@ class _Shrinker:
         start = self.values
 
         @cache
-        def following() -> Plan:
-            return plan(vanishing(self.critical, start), start, [y for y in start if y is not x])
+        def following() -> list[Plan]:
+            """With any others as the unknowns, and with only the most complicated ones."""
+            equations = vanishing(self.critical, start)
+            others = sorted((y for y in start if y is not x), key=lambda y: complexity(start[y]))
+            plans = (plan(equations, start, unknowns) for unknowns in (others[-len(equations) :], others))
+            return [steps for steps in dict.fromkeys(plans) if steps]
 
         for value in self._candidates(x):
             if process_time() > self.deadline:
@@ -67,10 +73,14 @@ class _Shrinker:
             moved = {**start, x: value}
             if self._accepts(moved) or self._accepts(self._in_proportion(x, moved)):
                 break
-            if following() and self._accepts(solved(following(), moved)):
+            if any(self._accepts(solved(steps, moved)) for steps in following()):
                 break
-        if x.sort == INT:
-            self._bisect(x)
+        size = abs(value := self.values[x].rational or fmpq(0))
+        if size > FAR or 0 < size * FAR < 1:
+            power = len(str(size.p)) - len(str(size.q))
+            self._bisect(x, power + (1 if power > 0 else -1), lambda n: value / size * fmpq(10) ** n)
+        if x.sort == INT and abs(value := self.values[x].rational or fmpq(0)) < FAR:
+            self._bisect(x, int(value.p), fmpq)
 
     def _candidates(self, x: Var) -> list[Expr]:
         present = self.values[x]
@@ -97,11 +107,11 @@ class _Shrinker:
                     return None
         return result if result != values else None
 
-    def _bisect(self, x: Var) -> None:
-        """Toward the first failure, while that is a number that one would want to read."""
-        good, bad = 0, int((self.values[x].rational or fmpq(0)).p)
-        while 1 < abs(bad - good) < 10**6 and process_time() < self.deadline:
-            moved = {**self.values, x: Num(middle := (good + bad) // 2)}
+    def _bisect(self, x: Var, bad: int, scale: Callable[[int], fmpq]) -> None:
+        """Toward the first failure along a scale, which starts from 0."""
+        good = 0
+        while abs(bad - good) > 1 and process_time() < self.deadline:
+            moved = {**self.values, x: Num(scale(middle := (good + bad) // 2))}
             if self.chart.status(moved) == self.wanted:
                 self.values, bad = moved, middle
             else:
