@@ -24,11 +24,11 @@ MOST_ASSIGNMENTS = 400
 MOST_WAYS = 8
 
 
-def refute_by_worst_case(proposition: Proposition, search: Search) -> Certificate | None:
-    """Each worst case that differs from the earlier ones is tried, until the time is up."""
+def refute_by_worst_case(proposition: Proposition, search: Search, seconds: float) -> Certificate | None:
+    """Worst cases are computed for that many seconds, each once. Confirming a witness may take longer."""
     if proposition.eventually is None:
         with suppress(Rejected, SortError, OutOfTime, Unbounded):
-            for witness in _witnesses(proposition, search):
+            for witness in _witnesses(proposition, Search.lasting(min(seconds, search.seconds_left))):
                 with suppress(Stuck, Rejected), search.limited(0.3 * search.seconds_left, quick=True):
                     return certify(proposition, "refuted", search, witness)
     return None

@@ -53,6 +53,14 @@ class Form:
     degrees: Powers
     ratio: Quotient
 
+    def pinned(self, which: Sequence[bool]) -> "Form":
+        """With y = 2 for some of the coordinates."""
+        coefficients: defaultdict[tuple[Hashable, Powers], fmpq] = defaultdict(fmpq)
+        for (key, powers), c in self.coefficients.items():
+            left = tuple(0 if pin else n for pin, n in zip(which, powers, strict=True))
+            coefficients[key, left] += c * 2 ** (sum(powers) - sum(left))
+        return Form(coefficients, tuple(0 if pin else d for pin, d in zip(which, self.degrees, strict=True)), self.ratio)
+
 
 class Unbounded(Exception):
     """The parameter in its argument has no bound on either side."""

@@ -11,10 +11,13 @@ Reference: Taylor and Bach, Stochastic first-order methods: non-asymptotic and c
 functions, COLT 2019.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
 from math import comb, prod
+from operator import add, sub
+
+from flint import fmpq
 
 from symbolic.language.build import OO, call, eq, forall, interval, le, total
 from symbolic.language.runs import at as term_at
@@ -27,7 +30,7 @@ from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.vectors import interpolation, squared
 from verify.search.attempt import Attempt, Prover, Stuck
 from verify.search.discrete.induction import at_index, from_index, induction
-from verify.search.functions.forms import Forms, is_scalar
+from verify.search.functions.forms import Form, Forms, Powers
 from verify.search.functions.identity import Identity, highest, multiplier, powers_up_to, solved
 from verify.search.functions.linear import Rate, add_up, read_rate
 from verify.search.functions.semidefinite import Cone
@@ -35,6 +38,7 @@ from verify.search.functions.setting import Setting, memberships, unit_of
 from verify.search.functions.signs import positive
 from verify.search.functions.unrolling import Unrolling, stationary
 
+MAX_DEGREE = 6
 _FEW_LINKS = 30
 
 
@@ -49,11 +53,15 @@ class Template:
 
 def by_potential(at: Attempt, k: Var, low: int) -> None:
     rate = read_rate(at, k)
-    for template, degree in _candidates(at, rate, low):
+    for template in _templates(at, rate, low):
         late = at.aside(at.goal.conclusion, le(template.first, k)).keep(lambda h: _is_kept(h, k))
-        if (found := _search(late, rate, template, degree)) is not None:
-            _prove(at, rate, template.first, *found)
-            return
+        program = _Program(late, rate, template)
+        for degree in program.degrees():
+            with at.search.limited(0.6 * at.search.seconds_left):
+                found = program.solution(degree)
+            if found is not None:
+                _prove(at, rate, template.first, *found)
+                return
     raise Stuck(at.goal)
 
 
@@ -61,8 +69,8 @@ def _is_kept(hypothesis: Expr, k: Var) -> bool:
     return k not in hypothesis.free or (hypothesis.op == "le" and hypothesis.args[1] is k and not hypothesis.args[0].free)
 
 
-def _candidates(at: Attempt, rate: Rate, low: int) -> Iterator[tuple[Template, int]]:
-    """The cheapest first. The integer is the degree of V in the parameters."""
+def _templates(at: Attempt, rate: Rate, low: int) -> Iterator[Template]:
+    """The cheapest first."""
     k = rate.k
     order = rate.order + (rate.order == 0 and rate.ratio is ONE)
 
@@ -74,17 +82,11 @@ def _candidates(at: Attempt, rate: Rate, low: int) -> Iterator[tuple[Template, i
         powers = range((order + extra if order else 0) + 1)
         return Template(tuple(k**n * term for term in terms for n in powers), max(low, unrolling.first) + later, cut)
 
-    parametric = len({x for x in at.goal.conclusion.free if is_scalar(x)} - {k} - unit_of(at.goal).free) > 0
-    parametric = parametric or any(h.args[1].args[0].rational != 0 and h.args[1].free for h in memberships(at.goal))
     if rate.ratio is ONE:
         plan = [(1, 0, 0), (1, 2, 0), (2, 0, 1), (2, 4, 0), (3, 0, 1), (3, 3, 1)]
     else:
         plan = [(0, 0, 0), (1, 0, 0), (2, 0, 0), (3, 0, 0), (1, 1, 0)]
-    degrees = (0, 2, 4) if parametric else (0,)
-    ranked = sorted((rank + 1.1 * degree, rank, degree) for rank in range(len(plan)) for degree in degrees)
-    for _, rank, degree in ranked:
-        if plan[rank][0] or not degree:
-            yield template(*plan[rank]), degree
+    return (template(*choice) for choice in plan)
 
 
 def _quadratic_terms(at: Attempt, rate: Rate, unrolling: Unrolling, level: int) -> list[Expr]:
@@ -128,41 +130,58 @@ def _is_slope(term: Expr) -> bool:
     return any(not slope.is_zero() and slope * bottom.leading_coefficient() == bottom * slope.leading_coefficient() for slope in slopes)
 
 
-def _search(at: Attempt, rate: Rate, template: Template, degree: int) -> tuple[Expr, Expr] | None:
-    """V and σ. Each of the three conditions is a group: its negation's slack for each term of V, and last for σ."""
-    k, start = rate.k, {rate.k: template.first}
-    conditions = [
-        [*(substitute(t, {k: k + 1}) - rate.ratio * t for t in template.terms), ZERO],
-        [*(substitute(t, start) for t in template.terms), -substitute(rate.power, start) * rate.initial],
-        [*(-rate.factor * t for t in template.terms), rate.current],
-    ]
-    terms = [term for condition in conditions for term in condition]
-    setting = Setting(at.goal, terms, Unrolling(k, terms, template.cut))
-    links = [every if len(every := setting.links(c)) <= _FEW_LINKS else setting.links(c, 1) for c in conditions]
-    between = [[slack(interpolation(*link))] for group in links for link in group]
-    forms = Forms(at.goal, setting.ring, [*conditions, *between], unit_of(at.goal))
-    degrees = tuple(0 if forms.scalars[i] is k else degree for i in forms.axes)
-    if forms.constants or len(degrees) > 3 or (degree and not any(degrees)):
-        return None
-    cone, inequalities = Cone(), iter(forms.groups[3:])
-    unknowns = [*(multiplier(cone, degrees, signed=True) for _ in template.terms), multiplier(cone, degrees)]
-    for group, own in zip(forms.groups, links, strict=False):
-        premises = [next(inequalities)[0] for _ in own]
-        natural = tuple(map(sum, zip(group[0].degrees, degrees, strict=True)))
-        full = highest([natural, *(premise.degrees for premise in premises)])
-        identity = Identity(cone, forms.basis([*group, *premises]), full)
-        lacking = [d - n for d, n in zip(full, natural, strict=True)]
-        binomials = {powers: prod(map(comb, lacking, powers)) for powers in powers_up_to(lacking)}
-        for unknown, form in zip(unknowns, group, strict=True):
-            identity.add(unknown, form, binomials)
-        for premise in premises:
-            identity.weigh(premise)
-        identity.close()
-    point = cone.interior_point(list(unknowns[-1].values()), at)
-    if point is None:
-        return None
-    *coefficients, sigma = (forms.homogeneous(solved(unknown, point), degrees) for unknown in unknowns)
-    return total(c * term for c, term in zip(coefficients, template.terms, strict=True) if c is not ZERO), sigma
+class _Program:
+    """Each of the three conditions is a group of forms: its negation's slack for each term of V, and last for σ."""
+
+    def __init__(self, at: Attempt, rate: Rate, template: Template) -> None:
+        self.at, self.terms = at, template.terms
+        k, start = rate.k, {rate.k: template.first}
+        conditions = [
+            [*(substitute(t, {k: k + 1}) - rate.ratio * t for t in self.terms), ZERO],
+            [*(substitute(t, start) for t in self.terms), -substitute(rate.power, start) * rate.initial],
+            [*(-rate.factor * t for t in self.terms), rate.current],
+        ]
+        terms = [term for condition in conditions for term in condition]
+        setting = Setting(at.goal, terms, Unrolling(k, terms, template.cut))
+        self.links = [all_ if len(all_ := setting.links(c)) <= _FEW_LINKS else setting.links(c, 1) for c in conditions]
+        between = [[slack(interpolation(*link))] for group in self.links for link in group]
+        self.forms = Forms(at.goal, setting.ring, [*conditions, *between], unit_of(at.goal))
+        self.parametric = tuple(self.forms.scalars[i] is not k for i in self.forms.axes)
+
+    def degrees(self) -> range:
+        """Those of V in the parameters that are worth trying: none, if there is no V even for one value of them."""
+        if self.forms.constants or len(self.parametric) > 3:
+            return range(0)
+        if not any(self.parametric):
+            return range(1)
+        pinned = [[form.pinned(self.parametric) for form in group] for group in self.forms.groups]
+        return range(MAX_DEGREE + 1 if self._solve(pinned, (0,) * len(self.parametric)) else 0)
+
+    def solution(self, degree: int) -> tuple[Expr, Expr] | None:
+        """V and σ."""
+        degrees = tuple(degree * varies for varies in self.parametric)
+        if (found := self._solve(self.forms.groups, degrees)) is None:
+            return None
+        *coefficients, sigma = (self.forms.homogeneous(polynomial, degrees) for polynomial in found)
+        return total(c * term for c, term in zip(coefficients, self.terms, strict=True) if c is not ZERO), sigma
+
+    def _solve(self, groups: Sequence[Sequence[Form]], degrees: Powers) -> list[dict[Powers, fmpq]] | None:
+        cone, inequalities = Cone(), iter(groups[3:])
+        unknowns = [*(multiplier(cone, degrees, signed=True) for _ in self.terms), multiplier(cone, degrees)]
+        for group, links in zip(groups, self.links, strict=False):
+            premises = [next(inequalities)[0] for _ in links]
+            natural = tuple(map(add, group[0].degrees, degrees))
+            full = highest([natural, *(premise.degrees for premise in premises)])
+            identity = Identity(cone, self.forms.basis([*group, *premises]), full)
+            lacking = tuple(map(sub, full, natural))
+            binomials = {powers: prod(map(comb, lacking, powers)) for powers in powers_up_to(lacking)}
+            for unknown, form in zip(unknowns, group, strict=True):
+                identity.add(unknown, form, binomials)
+            for premise in premises:
+                identity.weigh(premise)
+            identity.close()
+        point = cone.interior_point(list(unknowns[-1].values()), self.at)
+        return [solved(unknown, point) for unknown in unknowns] if point else None
 
 
 def _prove(at: Attempt, rate: Rate, first: int, potential: Expr, sigma: Expr) -> None:
@@ -174,7 +193,7 @@ def _prove(at: Attempt, rate: Rate, first: int, potential: Expr, sigma: Expr) ->
 
     def step(goal: Attempt) -> None:
         goal = goal.have(decrease, by=alone).have(growth)
-        add_up(goal, [(rate.ratio, invariant), (ONE, decrease), (-sigma * rate.initial, growth)])
+        add_up(goal, [(rate.ratio, invariant), (ONE, decrease), (sigma * rate.initial, growth)])
 
     def alone(goal: Attempt) -> None:
         goal.keep(lambda h: h.op != "forall" and _is_kept(h, k)).solve()
