@@ -82,6 +82,10 @@ class Frame:
                         registers[register] = f(registers[a]) if a >= 0 else f(self)
         return registers[result]
 
+    def known(self, expr: Expr) -> Value:
+        """The value if it has been computed, or else None."""
+        return self.registers[self.program.register[id(expr)]]
+
     def body(self, binder: Bind) -> Body:
         return Closure(self.copy(), binder)
 

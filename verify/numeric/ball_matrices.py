@@ -18,6 +18,7 @@ from symbolic.language.numbers import Numbers
 from symbolic.language.truth import CannotTell
 from symbolic.language.values import Matrix, Number
 
+_FEW = 256
 _SMALL = 12
 """Past this order a real symmetric matrix starts from floats, since QR at high precision is slow."""
 
@@ -53,13 +54,32 @@ def _power(numbers: Numbers, a: Matrix, exponent: Number) -> Matrix:
     t = numbers.integer(exponent)
     if t <= 0:
         return numbers.matrices.power(a, t)
-    numbers.spend(order(a) ** 3 * t.bit_length() // 4)
+    if order(a) == 2 and t > _FEW:
+        return _by_eigenvalues(a, t)
+    numbers.spend(len(a) ** 3 * t.bit_length() * (1 + ctx.prec // 400))
     base = _native(a)
     result = base ** (t & 0xFFFFFFFF)
     while t := t >> 32:  # the exponent of the native power must fit a machine word
         base = (base ** (1 << 16)) ** (1 << 16)
         result *= base ** (t & 0xFFFFFFFF)
     return _rows(result)
+
+
+def _by_eigenvalues(a: Matrix, t: int) -> Matrix:
+    """Aᵗ = u·(A − μ) + μᵗ, where u is the divided difference of xᵗ at the eigenvalues λ and μ.
+
+    Squaring would lose about log t bits at each of its log t steps when λ is close to μ.
+    """
+    (p, q), (r, s) = a
+    middle, half = (p + s) / 2, (p - s) / 2
+    root = acb(half * half + q * r).sqrt()
+    mu = middle - root
+    last = mu**t
+    u = ((middle + root) ** t - last) / (2 * root) if root != 0 else t * mu.union(middle + root) ** (t - 1)
+    v = last - u * mu
+    if acb not in map(type, (p, q, r, s)):
+        u, v = u.real, v.real
+    return (u * p + v, u * q), (u * r, u * s + v)
 
 
 def _determinant(numbers: Numbers, a: Matrix) -> Number:
@@ -118,7 +138,7 @@ def _rayleigh(a: Any, start: list[float], error: arb) -> arb:
 def _eigenvalue_radius(numbers: Numbers, a: Matrix) -> arb:
     size, error = _size_and_error(a)
     numbers.spend(8 * len(a) ** 3)
-    isolated = acb_mat(a).eig(nonstop=True)
+    isolated = acb_mat(a).eig(multiple=True, nonstop=True)
     if all(value.is_finite() for value in isolated):
         return reduce(arb.max, map(abs, isolated))
     if size.is_zero():

@@ -15,7 +15,6 @@ from flint import arb, ctx, fmpq
 
 from symbolic.language.evaluator import Program
 from symbolic.language.numbers import Numbers
-from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr, Var
 from symbolic.language.truth import ANYTHING, FAILS, HOLDS, CannotTell, Truth, Undefined
 from symbolic.language.values import Value
@@ -99,8 +98,7 @@ def blocks(space: Space, statement: Expr, bits: int, rng: np.random.Generator) -
     """Without end; but there are none unless some variable is continuous, which keeps the points distinct."""
     numbers = BallArrays()
     program = Program(numbers, statement, *space.hypotheses, *space.formulas)
-    exponents = (node.args[1].free for node in subterms(*program.nodes) if node.op == "matpow")
-    single = space.looping.union(*exponents)
+    single = space.looping | space.exponents
     spread = [axis for axis in space.axes if axis.variable not in single and _main_draw(axis) != "fixed"]
     if any(axis.equation for axis in space.axes) or all(axis.variable.sort.kind != "real" for axis in spread):
         return

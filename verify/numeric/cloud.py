@@ -16,7 +16,7 @@ from verify.numeric.space import Axis, Draw, Position, Space, U
 
 _LARGEST_MATRIX = 7
 _SIMPLE_FRACTIONS = np.array([0.5, 0.5, 0.25, 0.75, 0.1, 0.2, 0.4])
-_SIMPLE_SIZES = np.array([1, 1, 1, 2, 2, 3, 4, 0.5, 0.5, 0.25, 10])
+_SIMPLE_SIZES = np.array([1, 1, 1, 1, 1, 1, 2, 2, 3, 4, 0.5, 0.5, 0.25, 10])
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +67,9 @@ def draw(space: Space, count: int, reach: Reach, rng: np.random.Generator) -> Po
     for i, axis in enumerate(space.axes):
         weights = np.cumsum([p.weight for p in axis.placements])
         choices[i] = np.searchsorted(weights, rng.random(count) * weights[-1])
-        own = np.where(rng.random(count) < (0.7 if len(space.axes) > 1 else 1), spread, 0.7)
+        even = [j for j, p in enumerate(axis.placements) if p.draw != "nudge"]
+        choices[i] = np.where(spread == 0, rng.choice(even, count), choices[i])
+        own = np.where((rng.random(count) < (0.7 if len(space.axes) > 1 else 1)) | (spread == 0), spread, 0.7)
         kinds = np.array([p.draw for p in axis.placements])
         for kind in dict.fromkeys(p.draw for p in axis.placements):
             here = (kinds == kind)[choices[i]]
@@ -84,7 +86,9 @@ def shortened(us: Array, digits: int = 5) -> Array:
 
 
 def largest_count(space: Space, x: Var, reach: Reach) -> float:
-    return _LARGEST_MATRIX if x in space.sizing else reach.horizon if x in space.looping else np.inf
+    if x in space.looping:
+        return _LARGEST_MATRIX if x in space.sizing else reach.horizon
+    return 10 ** (6 + reach.decades / 6) if x in space.exponents else np.inf
 
 
 def numbers_for(kind: Draw, spread: Array, largest: float, rng: np.random.Generator) -> Array:

@@ -1,58 +1,51 @@
 """What a grid can see of a claim that is made for all large values of one variable.
 
 The observed threshold is the least value tried above the largest one that failed. It is believed only if the failures
-end well short of the largest values tried, and cannot be chased further out.
+end far short of the largest values tried, and cannot be chased further out.
 """
 
-from dataclasses import dataclass
 from math import floor, inf, log10
 
 import numpy as np
 
-from verify.numeric.cloud import FAR, Positions, shortened
-from verify.numeric.space import Position
-from verify.numeric.survey import Survey
+from symbolic.language.tree import Var
+from verify.numeric.cloud import Positions, shortened
+from verify.numeric.tally import Trial
 
 _LAST_DECADE = 12
-
-
-@dataclass(frozen=True, slots=True)
-class Trial:
-    """`size` is the value of the variable that grows."""
-
-    size: float
-    survey: Survey
-    position: Position
-    margin: float
+_LONGEST_LOOP = 6000
 
 
 class Growth:
-    def __init__(self) -> None:
+    """`listed`: the user gave the variable's values, so there is no going further out."""
+
+    def __init__(self, variable: Var, listed: bool) -> None:
+        self.variable, self.listed = variable, listed
         self.worst: Trial | None = None
-        self.reach = -inf
-        """The largest size at which the statement held by more than a tie."""
+        self.floor = self.reach = -inf
+        """The largest value that failed, and the largest at which the statement held by more than a tie."""
         self._decades: dict[int, Trial] = {}
 
-    @property
-    def floor(self) -> float:
-        return self.worst.size if self.worst else -inf
+    def size(self, trial: Trial) -> float:
+        return float(trial.values[self.variable])
 
     def record(self, trial: Trial, holds: bool, tied: bool) -> None:
-        if not holds and trial.size > self.floor:
-            self.worst = trial
+        size = self.size(trial)
+        if not holds and size > self.floor:
+            self.worst, self.floor = trial, size
         if holds and not tied:
-            self.reach = max(self.reach, trial.size)
-        if 1 <= trial.size < 10.0 ** (_LAST_DECADE + 1):
-            decade = floor(log10(trial.size))
+            self.reach = max(self.reach, size)
+        if 1 <= size < 10.0 ** (_LAST_DECADE + 1):
+            decade = floor(log10(size))
             if decade not in self._decades or trial.margin < self._decades[decade].margin:
                 self._decades[decade] = trial
 
-    def still_fails(self, listed: bool) -> bool:
-        """`listed`: the user gave the values, so there is no going further out."""
-        if self.worst is None:
-            return False
-        return self.floor >= (self.reach if listed or self.reach <= 1 else self.reach**0.75)
+    @property
+    def still_fails(self) -> bool:
+        power = 1 if self.listed or self.reach <= 1 else 0.75 if self.reach < 1e6 else 0.4
+        return self.worst is not None and self.floor >= self.reach**power
 
+    @property
     def decades(self) -> list[Trial]:
         return [self._decades[decade] for decade in sorted(self._decades)]
 
@@ -60,13 +53,15 @@ class Growth:
 def further(trial: Trial, count: int) -> Positions:
     """Points near a failure, with offsets raised to a power: that keeps up a relation such as t ≈ √κ as κ grows."""
     space, rng = trial.survey.space, trial.survey.rng
-    choices, us = (np.repeat(np.array(column)[:, None], count, axis=1) for column in zip(*trial.position, strict=True))
+    choices = np.array([[choice] * count for choice, _ in trial.position])
+    us = np.array([[float(u)] * count for _, u in trial.position])
     powers = (1 + 10 ** rng.uniform(-2, -0.2, count)) ** (rng.random(us.shape) < 0.85)
-    sizes = np.abs(us) ** powers * np.exp(rng.normal(0, 0.5, us.shape) * (rng.random(us.shape) < 0.4))
-    sizes = np.where(us == 0, 0, np.clip(sizes, 10.0**-FAR.decades, 10.0**FAR.decades))
+    with np.errstate(all="ignore"):
+        sizes = np.abs(us) ** powers * np.exp(rng.normal(0, 0.5, us.shape) * (rng.random(us.shape) < 0.4))
+    sizes = np.where(us == 0, 0, np.clip(sizes, 1e-280, 1e280))
     for i, axis in enumerate(space.axes):
         if (draw := axis.placements[choices[i, 0]].draw) == "count":
-            sizes[i] = np.minimum(np.round(sizes[i]), 6000 if axis.variable in space.looping else inf)
+            sizes[i] = np.minimum(np.round(sizes[i]), _LONGEST_LOOP if axis.variable in space.looping else inf)
         elif draw == "fraction":
             sizes[i] = np.minimum(sizes[i], 0.9999)
     return Positions(choices, shortened(np.sign(us) * sizes))

@@ -12,7 +12,7 @@ from functools import lru_cache, reduce
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from flint import acb, arb
+from flint import acb, arb, ctx
 
 from symbolic.language.evaluator import Closure
 from symbolic.language.sorts import COMPLEX, INT
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 Sample = tuple[arb, arb]
 _PEAKS = 3
-_LARGEST_EXAMPLE = 1e9
+_LARGEST_EXAMPLE = 1e5
 """`exists` looks less far than `forall`, so that a constant cannot outgrow every case that it has to cover."""
 
 _ladder = lru_cache(maxsize=256)(ladder)
@@ -60,6 +60,9 @@ def _extremum(numbers: Balls, node: Bind, body: Body, domain: Domain) -> Value:
     graph = [(x, f(x)) for x in map(scan.at, steps)]
     if len(graph := [(x, y) for x, y in graph if y.is_finite()]) < len(steps) / 2:
         raise CannotTell("too little precision")
+    for end, inner, held in ((0, 1, scan.ladder.first), (-1, -2, scan.ladder.last)):
+        if held and not scan.whole and len(graph) > 1 and graph[inner][1] < graph[end][1]:
+            graph = _beside_end(f, graph, end, inner)
     peaks = [i for i in range(1, len(graph) - 1) if graph[i - 1][1] < graph[i][1] and not graph[i][1] < graph[i + 1][1]]
     for i in sorted(peaks, key=lambda i: -graph[i][1].mid())[:_PEAKS]:
         graph[i : i + 1] = [_summit(f, graph[i - 1], graph[i], graph[i + 1], scan.whole, numbers.accuracy)]
@@ -80,6 +83,14 @@ def _extremum(numbers: Balls, node: Bind, body: Body, domain: Domain) -> Value:
     if node.op in ("argmax", "argmin"):
         raise Undefined("the extreme value is not attained")
     return Infinity(sign) if edge is Infinity.PLUS else sign * edge
+
+
+def _beside_end(f: Callable[[arb], arb], graph: list[Sample], end: int, inner: int) -> list[Sample]:
+    """A maximum may lie between an end and the nearest sample. One more, much nearer, shows it or bounds its place."""
+    x, y = graph[end]
+    near = (x + (graph[inner][0] - x) * arb(2) ** (-ctx.prec // 4)).mid()
+    new = [(x, y), (near, height)] if y < (height := f(near)) else [(x.union(near), y)]
+    return [*new, *graph[1:]] if end == 0 else [*graph[:-1], *reversed(new)]
 
 
 def _summit(f: Callable[[arb], arb], a: Sample, b: Sample, c: Sample, whole: bool, accuracy: arb) -> Sample:
@@ -127,7 +138,12 @@ def _quantifier(numbers: Balls, node: Bind, body: Closure, domain: Domain) -> Tr
             return FAILS if node.op == "forall" else HOLDS
     if node.op == "exists":
         return HOLDS if UNDEFINED not in truths and _crosses(node, body, cases) else ANYTHING
-    return UNDEFINED if UNDEFINED in truths else HOLDS if truths.count(HOLDS) > len(truths) / 2 else ANYTHING
+    if UNDEFINED in truths:
+        return UNDEFINED
+    decided = (
+        truth == HOLDS or abs(x - cases[0]) > 1e4 * _LARGEST_EXAMPLE for x, truth in zip(cases, truths, strict=True)
+    )
+    return HOLDS if truths.count(HOLDS) > len(truths) / 2 and all(decided) else ANYTHING
 
 
 def _crosses(node: Bind, body: Closure, cases: list[Value]) -> bool:

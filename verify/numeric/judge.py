@@ -7,7 +7,6 @@ and otherwise at the first few points.
 
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from math import ceil, log2, nan
 from typing import Literal
@@ -24,6 +23,7 @@ from symbolic.language.truth import FAILS, HOLDS, UNDEFINED, CannotTell, Undefin
 from symbolic.language.values import Infinity, Value
 from verify.claims.model import Proposition
 from verify.numeric.balls import Balls
+from verify.numeric.decimals import decimal
 from verify.numeric.margins import atoms, margin, sides
 from verify.numeric.pointwise import WORK
 from verify.numeric.results import Point, Reading, Side
@@ -85,7 +85,7 @@ class Judge:
     def at(self, put: Point | Position) -> Finding:
         """Leaves the point's values in `frame`."""
         if isinstance(put, tuple):
-            size = max([abs(log2(abs(u))) for _, u in put if u], default=0)
+            size = max([abs(log2(abs(float(u)))) for _, u in put if u], default=0)
         else:
             size = _numeral_bits(*put.values())
         needed = self.bits + 3 * max(size, self._numeral_bits)
@@ -178,8 +178,19 @@ class Judge:
         """At the point that was judged last. An equation that holds leaves the margin to the other comparisons."""
         return float(margin(self.statement, self._atom_margin))
 
+    def deciding(self) -> list[Expr]:
+        """The atoms that set the margin, or that leave the statement undefined."""
+        if self.frame.value(self.statement) == UNDEFINED:
+            return [atom for atom in self.sides if self.frame.known(atom) == UNDEFINED]
+        total = abs(self.margin())
+        return [atom for atom in self.sides if abs(self._atom_margin(atom)) == total]
+
+    def slack(self) -> arb:
+        """The size of the margin, in full precision; 0 if no comparison of numbers sets it."""
+        return next((gap for gap in map(self._gap, self.deciding()) if gap is not None), arb(0))
+
     def _atom_margin(self, atom: Expr) -> float:
-        truth = self.frame.registers[self.program.register[id(atom)]]
+        truth = self.frame.known(atom)
         if truth not in (HOLDS, FAILS):
             return nan
         size = 0.0 if isinstance(atom, Bind) and truth == FAILS and "order" in self.numbers.ties else 1.0
@@ -191,7 +202,10 @@ class Judge:
         """Its size relative to the sides."""
         if (pair := self.sides[atom]) is None or not (pair[0].sort.is_number and pair[1].sort.is_number):
             return None
-        a, b = self.frame.value(pair[0]), self.frame.value(pair[1])
+        try:
+            a, b = self.frame.value(pair[0]), self.frame.value(pair[1])
+        except (Undefined, CannotTell):
+            return None
         if isinstance(a, Infinity) or isinstance(b, Infinity):
             return None
         gap: arb = abs(b - a)
@@ -203,22 +217,17 @@ class Judge:
         with ctx.workprec(self.precision(max(1, finding.level))):
             self._attempt(put, max(1, finding.level), afresh=True)
             point = self.point(put) if isinstance(put, tuple) else put
-            total, margins = self.margin(), {atom: self._atom_margin(atom) for atom in self.sides}
-            undefined = [a for a in self.sides if self.frame.registers[self.program.register[id(a)]] == UNDEFINED]
-            deciding = (
-                undefined if finding.status == "undefined" else [a for a in margins if abs(margins[a]) == abs(total)]
-            )
+            deciding = self.deciding()
             found = tuple(self._side(atom, digits) for atom in dict.fromkeys((*deciding, *self.sides)))
-            gap = self._gap(deciding[0]) if deciding and not undefined else None
+            gap = self._gap(deciding[0]) if deciding else None
             text = None if gap is None else decimal(-gap if finding.status == "false" else gap, 3)
         return Reading(point, tuple(filter(None, found)), text)
 
     def _side(self, atom: Expr, digits: int) -> Side | None:
         if (pair := self.sides[atom]) is None:
             return None
-        with suppress(Undefined, CannotTell):
-            if (gap := self._gap(atom)) is not None and gap > 0:
-                digits = max(digits, min(120, 3 + int(-float(gap.log()) / 2.3)))
+        if (gap := self._gap(atom)) is not None and gap > 0:
+            digits = max(digits, min(120, 3 + int(-float(gap.log()) / 2.3)))
         holds = {HOLDS: True, FAILS: False}.get(self.frame.value(atom))
         return Side(atom, self._text(pair[0], digits), self._text(pair[1], digits), holds)
 
@@ -236,29 +245,6 @@ def sides_at(proposition: Proposition, point: Mapping[Var, Expr], digits: int = 
     judge = Judge(Proposition(proposition.declarations, (), proposition.statement), max(digits, 50))
     judge.hypotheses = ()
     return judge.reading(point, digits).sides
-
-
-def decimal(value: Value, digits: int) -> str:
-    """In the syntax of the claim language."""
-    if isinstance(value, Infinity):
-        return "oo" if value is Infinity.PLUS else "-oo"
-    if isinstance(value, tuple):
-        if len(value) > 8 or (isinstance(value[0], tuple) and len(value[0]) > 8):
-            return "a large matrix"
-        parts = (part[0] if isinstance(part, tuple) and len(part) == 1 else part for part in value)
-        return f"[{', '.join(decimal(part, min(digits, 8)) for part in parts)}]"
-    if isinstance(value, acb) and value.imag != 0:
-        return f"{decimal(value.real, digits)} {'-' if value.imag < 0 else '+'} {decimal(abs(value.imag), digits)}*I"
-    value = value.real
-    if not value.is_finite() or (value.contains(0) and not value.rad() < 1e-12):
-        return "unknown"
-    if value.contains(0):
-        return "0"
-    mantissa, _, power = (
-        value.mid().str(max(1, min(digits, value.rel_accuracy_bits() * 3 // 10)), radius=False).partition("e")
-    )
-    mantissa = mantissa.rstrip("0").rstrip(".") if "." in mantissa else mantissa
-    return f"{mantissa}e{power.lstrip('+')}" if power else str(mantissa)
 
 
 def _numeral_bits(*exprs: Expr) -> int:

@@ -9,6 +9,8 @@ from functools import lru_cache
 from operator import add, mul, sub, truediv
 from typing import Any
 
+from flint import fmpq
+
 from symbolic.language.build import call
 from symbolic.language.matrices import transpose
 from symbolic.language.signatures import RELATIONS
@@ -17,6 +19,7 @@ from symbolic.language.traversal import substitute, subterms, transform
 from symbolic.language.tree import ZERO, Expr, Num, Operand, Var
 
 _ARITHMETIC: dict[str, Any] = {"add": add, "sub": sub, "mul": mul, "div": truediv, "pow": pow, "neg": lambda a: -a}
+_ON_NUMERALS: dict[str, Any] = {"floor": fmpq.floor, "ceil": fmpq.ceil, "abs": abs}
 _LINEAR = ("add", "sub", "neg", "column", "rows", "scalar", "transpose", "trace")
 _VANISHING = ("abs", "sign", "sqrt", "log", "csqrt", "clog", "pow", "cpow")
 _LARGEST = 400
@@ -24,7 +27,14 @@ _LARGEST = 400
 
 def folded(expr: Expr) -> Expr:
     """With arithmetic on numerals done."""
-    return transform(expr, lambda n: _ARITHMETIC[n.op](*n.args) if n.op in _ARITHMETIC and n.sort.is_number else n)
+    return transform(expr, _fold)
+
+
+def _fold(node: Expr) -> Expr:
+    if node.op in _ON_NUMERALS and (value := node.args[0].rational) is not None:
+        return Num(_ON_NUMERALS[node.op](value))
+    result: Expr = _ARITHMETIC[node.op](*node.args) if node.op in _ARITHMETIC and node.sort.is_number else node
+    return result
 
 
 def value_at(g: Expr, x: Var, value: Operand) -> Expr:

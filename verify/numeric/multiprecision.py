@@ -1,4 +1,4 @@
-"""mpmath as a number system. It has no error bounds, so a comparison closer than half the precision is left open."""
+"""mpmath as a number system. It has no error bounds, so a close comparison is left open."""
 
 import operator
 from collections.abc import Callable
@@ -20,9 +20,13 @@ _LARGEST_ARGUMENT = 4000
 
 
 class Multiprecision(Pointwise):
-    """Its precision is its own: that of `mpmath.mp` is never read or changed."""
+    """Sides that share `close_bits` leading bits are close; with `absolute`, so are all that differ by that little.
 
-    def __init__(self, bits: int) -> None:
+    Its precision is its own: that of `mpmath.mp` is never read or changed.
+    """
+
+    def __init__(self, bits: int, close_bits: int, absolute: bool = False) -> None:
+        self._close_bits, self._absolute = close_bits, absolute
         mp = self.mp = MPContext()
         mp.prec = bits
         self._zero, self._close = mp.zero, mp.ldexp(1, -bits // 2)
@@ -81,7 +85,7 @@ class Multiprecision(Pointwise):
 
     def compare(self, op: str, a: Number, b: Number) -> Truth:
         gap, mag = b - a, self.mp.mag
-        if not gap or mag(gap) < (mag(a) if a and b else 0) - self.mp.prec // 2:
+        if not gap or mag(gap) + self._close_bits < (max(mag(a), 0) if self._absolute or not (a and b) else mag(a)):
             return EITHER
         return HOLDS if op != "eq" and gap > self._zero else FAILS
 

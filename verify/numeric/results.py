@@ -6,6 +6,7 @@ from typing import Literal
 
 from symbolic.language.tree import Expr, Var
 
+Outcome = Literal["holds", "violated", "undefined", "empty", "unknown"]
 Point = Mapping[Var, Expr]
 """An exact, closed value for each variable."""
 
@@ -57,7 +58,7 @@ class GridReport:
     decades     for `eventually`: the tightest point at each power of ten of that variable
     """
 
-    outcome: Literal["holds", "violated", "undefined", "empty", "unknown"]
+    outcome: Outcome
     digits: int
     points: int = 0
     libraries: Mapping[str, int] = field(default_factory=dict)

@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from time import process_time
 from typing import Literal
 
 from symbolic.language.tree import Expr, Var
 from verify.claims.model import Proposition
-from verify.numeric.cloud import Positions, Reach
+from verify.numeric.cloud import Reach
 from verify.numeric.pointwise import OutOfTime
 from verify.numeric.space import Position
-from verify.numeric.survey import Survey, is_clear, is_simple, surveys
+from verify.numeric.survey import Findings, Survey, is_simple, surveys
 
 Kind = Literal["false", "undefined", "tight"]
 
@@ -37,11 +36,10 @@ def suspects(proposition: Proposition, seconds: float) -> Iterator[Suspect]:
     `seconds` is CPU time from the first request, the caller's own included. For an `eventually` claim, the points
     farthest out come first.
     """
-    deadline = process_time() + seconds
     later: dict[Kind, list[tuple[float, Suspect]]] = {"undefined": [], "tight": []}
     given: list[dict[Var, Expr]] = []
     with suppress(OutOfTime):
-        for survey, position, kind, margin in _findings(proposition, deadline):
+        for survey, position, kind, margin in _findings(proposition, seconds):
             solved = frozenset(axis.variable for axis in survey.space.axes if axis.equation)
             if kind != "false" and len(later[kind]) >= 10 * _MOST[kind]:
                 continue
@@ -59,26 +57,22 @@ def suspects(proposition: Proposition, seconds: float) -> Iterator[Suspect]:
         yield from list(distinct.values())[: _MOST[kind]]
 
 
-def _findings(proposition: Proposition, deadline: float) -> Iterator[tuple[Survey, Position, Kind, float]]:
-    for survey in surveys(proposition, 50, deadline):
-        for number, batch in enumerate(_batches(survey, proposition.eventually is not None)):
-            for position, finding in survey.visit(batch):
-                if finding.status in ("false", "undefined"):
-                    if is_clear(survey.judge, finding) or is_simple(position):
-                        yield survey, position, "false" if finding.status == "false" else "undefined", 0
-                elif finding.status == "holds" and number == 0 and (margin := survey.judge.margin()) < _TIGHT:
-                    yield survey, position, "tight", margin + (not is_simple(position))
-                if process_time() > deadline:
-                    raise OutOfTime
+def _findings(proposition: Proposition, seconds: float) -> Iterator[tuple[Survey, Position, Kind, float]]:
+    for survey in surveys(proposition, 50, seconds):
+        for position, finding in _tried(survey, proposition.eventually is not None):
+            if survey.is_failure(position, finding):
+                yield survey, position, "false" if finding.status == "false" else "undefined", 0
+            elif finding.status == "holds" and is_simple(position) and (margin := survey.judge.margin()) < _TIGHT:
+                yield survey, position, "tight", margin
 
 
-def _batches(survey: Survey, eventually: bool) -> Iterator[Positions]:
+def _tried(survey: Survey, eventually: bool) -> Findings:
+    if survey.is_listed:
+        yield from survey.every_point()
+        return
     if eventually:
-        yield survey.far(60)
-    yield survey.screened(3000 if survey.space.axes else 1, rounds=10 if survey.space.axes else 0)
-    if survey.space.axes:
-        yield survey.regular(30 if survey.judge.estimated else 200, run=1)
-        yield survey.far(20 if survey.judge.estimated else 120)
+        yield from survey.briefly(survey.visit(survey.far(60)))
+    yield from survey.scout()
+    yield from survey.visit(survey.regular(30 if survey.judge.estimated else 200, run=1))
     if survey.space.looping:
-        yield survey.screened(400, Reach(3, 600, far=True), rounds=0)
-        yield survey.long(20_000 if len(survey.space.axes) == 1 else 2000)
+        yield from survey.visit(survey.screened(400, Reach(3, 600, far=True), rounds=0))

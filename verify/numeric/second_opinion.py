@@ -44,20 +44,19 @@ class SecondOpinion:
         """That the statement holds; None if mpmath cannot evaluate it. `level` is that of the judge's finding."""
         if isinstance(self.statement, Var):
             return None
-        for bits in (self.judge.precision(level) // 2, 2 * self.judge.precision(level)):
-            if (truth := self._truth(bits)) & HOLDS:
+        for again in (False, True):
+            if (truth := self._truth(self.judge.precision(level + 1) if again else self.judge.bits, again)) & HOLDS:
                 return None if truth & UNDEFINED else True
         return False
 
-    def _truth(self, bits: int) -> int:
+    def _truth(self, bits: int, again: bool) -> int:
         if bits not in self._frames:
-            numbers = Multiprecision(bits)
+            numbers = Multiprecision(bits, self.judge.bits // (4 if self.judge.estimated else 3), again)
             self._frames[bits] = numbers, Program(numbers, self.statement).frame(), [None] * len(self._inputs)
         numbers, frame, known = self._frames[bits]
         numbers.work, numbers.deadline = WORK, self.judge.numbers.deadline
-        balls = self.judge.frame
         for i, (x, source) in enumerate(self._inputs):
-            if (value := balls.registers[balls.program.register[id(source)]]) is not known[i]:
+            if (value := self.judge.frame.known(source)) is not known[i]:
                 known[i] = value
                 try:
                     frame.assign(x, numbers.convert(value))

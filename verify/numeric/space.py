@@ -9,11 +9,12 @@ aims at the set: the hypotheses are still tested at each point.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 from flint import fmpq
 
 from symbolic.language.build import I, call, conjuncts, disjuncts, normal
+from symbolic.language.runs import recurrences
 from symbolic.language.sorts import COMPLEX, INT, REAL
 from symbolic.language.traversal import substitute, subterms
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Num, Var
@@ -25,8 +26,8 @@ U = Var("#u")
 Draw = Literal["fixed", "fraction", "size", "count", "nudge"]
 """u is unused; in (0, 1); positive; a natural number; small, of either sign."""
 
-Position = tuple[tuple[int, float], ...]
-"""For each axis, the number of a placement and its u."""
+Position = tuple[tuple[int, Any], ...]
+"""For each axis, the number of a placement and its u: a float, or an exact rational."""
 
 _MOST_LANDMARKS = 8
 _LOOPS = ("sum", "product", "forall", "exists", "sup", "inf", "argmax", "argmin")
@@ -51,9 +52,11 @@ class Axis:
 
 
 @lru_cache(maxsize=1 << 14)
-def exact(u: float) -> fmpq:
-    """The shortest decimal that the float stands for."""
-    digits, _, power = repr(float(u)).partition("e")
+def exact(u: float | fmpq) -> fmpq:
+    """A float stands for the nearest decimal of 13 digits."""
+    if isinstance(u, fmpq):
+        return u
+    digits, _, power = f"{u:.13g}".partition("e")
     whole, _, fraction = digits.partition(".")
     return int(whole + fraction) * fmpq(10) ** (int(power or 0) - len(fraction))
 
@@ -72,7 +75,10 @@ class Space:
         mentioned = (x for h in (*self.hypotheses, *about) for x in sorted(h.free, key=repr))
         self.variables = tuple(dict.fromkeys((*variables, *mentioned)))
         self.looping, self.sizing = _loop_variables(*self.hypotheses, *about)
+        nodes = subterms(*self.hypotheses, *about, under_binders=True)
+        self.exponents = frozenset().union(*(node.args[1].free for node in nodes if node.op == "matpow"))
         self._critical, self._values = critical(*self.hypotheses, *about), values or {}
+        self._read = _sequences_read(*self.hypotheses, *about)
         self._equations = _assign_equations(self.hypotheses, [x for x in self.variables if x.name not in self._values])
         self.axes: list[Axis] = []
         self._placed: set[Var] = set()
@@ -84,6 +90,12 @@ class Space:
         """Every expression that realising a point needs."""
         equations = [axis.equation for axis in self.axes if axis.equation]
         return [*(p.formula for axis in self.axes for p in axis.placements), *equations, *self.variables]
+
+    def coordinates(self, position: Position, x: Var) -> Position:
+        """The part of a position that the value of x, a matrix or a sequence, depends on."""
+        parts = dict(zip((axis.variable for axis in self.axes), position, strict=True))
+        formula = next(axis for axis in self.axes if axis.variable is x).placements[parts[x][0]].formula
+        return tuple(part for y, part in parts.items() if y is x or y in formula.free)
 
     def _place(self, x: Var) -> None:
         if x in self._placed:
@@ -131,7 +143,9 @@ class Space:
         return (call("rows", *(call("column", *row) for row in cells)),)
 
     def _sequences(self, x: Var) -> Iterator[Placement]:
-        if x.sort.element.is_number:
+        if x.sort.element.is_number and x not in self._read:
+            yield from _fixed([call("table", 0)])
+        elif x.sort.element.is_number:
             a, b = self._helper(f"{x.name} a"), self._helper(f"{x.name} b")
             mixed = call("table", b, -1, a + b, 0, a, 2, -a, 3, a - b, 4, 2 * b)
             single = [call("table", 0, n, a) for n in range(4)]
@@ -250,6 +264,15 @@ def _assign_equations(hypotheses: Iterable[Expr], variables: Sequence[Var]) -> d
 
 def _has_unit_slope(g: Expr, x: Var) -> bool:
     return degree(g, x) == 1 and slope(g, x) in (ONE, Num(-1)) and roots(g, x)[0].sort == INT
+
+
+def _sequences_read(*statements: Expr) -> frozenset[Var]:
+    """A run's free sequence is otherwise read only before its first step, where each term is a variable of its own."""
+    nodes = list(subterms(*statements, under_binders=True))
+    runs = (node for node in nodes if isinstance(node, Bind) and node.op == "run")
+    stepless = (r.rest for run in runs for r in recurrences(run) if r.step is None)
+    direct = (node.args[0] for node in nodes if node.op == "at")
+    return frozenset(x for x in (*stepless, *direct) if isinstance(x, Var))
 
 
 def _loop_variables(*statements: Expr) -> tuple[frozenset[Var], frozenset[Var]]:

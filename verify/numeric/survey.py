@@ -9,13 +9,13 @@ long        a few points with long loops
 from collections.abc import Iterator, Mapping
 from functools import cached_property, reduce
 from itertools import product
-from math import prod
+from time import process_time
 
 import numpy as np
 
 from symbolic.language.build import conjuncts
 from symbolic.language.sorts import FUNCTION, VECTOR
-from symbolic.language.tree import Expr
+from symbolic.language.tree import Expr, Var
 from symbolic.language.truth import ANYTHING, EITHER, FAILS, HOLDS
 from verify.claims.model import Proposition
 from verify.numeric.cloud import FAR, REGULAR, Cloud, Positions, Reach, descend, draw, moved, program_for
@@ -23,15 +23,21 @@ from verify.numeric.float_search import SearchingFloats
 from verify.numeric.floats import Array
 from verify.numeric.judge import Finding, Judge, hypotheses_of
 from verify.numeric.margins import atoms, margin, sides
+from verify.numeric.pointwise import OutOfTime
+from verify.numeric.polish import polished
 from verify.numeric.space import Position, Space
 
+Findings = Iterator[tuple[Position, Finding]]
+"""Each comes while the judge still holds its values."""
+
+_LONG, _LONGEST = 500, 20_000
 _NO_MARGIN = 2.0
 """Above every margin. Points outside the domain lie higher still, by how far out they are."""
 _FLOAT_WORK = 12_000
 
 
 def surveys(
-    proposition: Proposition, digits: int, deadline: float, values: Mapping[str, tuple[Expr, ...]] | None = None
+    proposition: Proposition, digits: int, seconds: float, values: Mapping[str, tuple[Expr, ...]] | None = None
 ) -> list["Survey"]:
     """For `a implies b`, a second survey keeps to the points where `a` holds, which may be too few to meet by chance."""
     if any(d.variable.sort.element in (FUNCTION, VECTOR) for d in proposition.declarations):
@@ -43,13 +49,15 @@ def surveys(
     variables, hypotheses = [d.variable for d in proposition.declarations], hypotheses_of(proposition)
     parts = [(premises, statement), ([], proposition.statement)] if premises else [([], statement)]
     spaces = [(Space((*hypotheses, *more), variables, (target,), values), target) for more, target in parts]
-    return [Survey(Judge(proposition, digits, space), space, target, deadline) for space, target in spaces]
+    return [Survey(Judge(proposition, digits, space), space, target, seconds) for space, target in spaces]
 
 
 class Survey:
-    def __init__(self, judge: Judge, space: Space, target: Expr, deadline: float) -> None:
+    def __init__(self, judge: Judge, space: Space, target: Expr, seconds: float) -> None:
         self.judge, self.space, self.target, self.rng = judge, space, target, np.random.default_rng(0)
-        judge.numbers.deadline = deadline
+        judge.numbers.deadline, self._moment = process_time() + seconds, min(max(seconds / 8, 0.05), 0.4)
+        self.touches = False
+        """Whether the margin of a strict inequality was seen to shrink to nothing."""
         self.floats = SearchingFloats(REGULAR.horizon + 16, _FLOAT_WORK)
         shown = (side for atom in self._atoms for side in sides(atom) or ())
         self.program = program_for(space, self.floats, target, *shown)
@@ -61,21 +69,108 @@ class Survey:
         return [atom for statement in (self.target, *self.space.hypotheses) for atom in atoms(statement)]
 
     @property
-    def listed(self) -> int | None:
-        """The number of positions, if no placement takes a number."""
-        fixed = all(p.draw == "fixed" for axis in self.space.axes for p in axis.placements)
-        return prod(len(axis.placements) for axis in self.space.axes) if fixed else None
+    def is_listed(self) -> bool:
+        """Are there finitely many positions, because no placement takes a number?"""
+        return all(p.draw == "fixed" for axis in self.space.axes for p in axis.placements)
 
-    def every_position(self) -> Iterator[Position]:
-        return product(*([(i, 0.0) for i in range(len(axis.placements))] for axis in self.space.axes))
+    def every_point(self) -> Findings:
+        for position in product(*([(i, 0.0) for i in range(len(axis.placements))] for axis in self.space.axes)):
+            yield position, self.judged(position)
+
+    def check_time(self) -> None:
+        if process_time() > self.judge.numbers.deadline:
+            raise OutOfTime
+
+    def judged(self, position: Position) -> Finding:
+        self.check_time()
+        return self.judge.at(position)
+
+    def is_failure(self, position: Position, finding: Finding) -> bool:
+        """Of the finding just made. A failure that rests on a tie counts only at a simple point."""
+        if finding.status not in ("false", "undefined"):
+            return False
+        return not finding.tied or is_simple(position) or (finding.status == "false" and self.judge.margin() < 0)
+
+    def briefly(self, findings: Findings) -> Findings:
+        """As many as a moment allows, so that a few costly points do not take the time of all the others."""
+        numbers = self.judge.numbers
+        deadline, end = numbers.deadline, process_time() + self._moment
+        while True:
+            numbers.deadline = min(deadline, end)
+            try:
+                found = next(findings)
+            except (StopIteration, OutOfTime):
+                return
+            finally:
+                numbers.deadline = deadline
+            yield found
+
+    def scout(self, effort: float = 1) -> Findings:
+        """The points most likely to fail. `effort` is at most 1."""
+        yield from self._closing_in(self.briefly(self.visit(self.screened(500 + int(2500 * effort)))))
+        yield from self.briefly(self.visit(self.far(int((10 + 30 * effort) * (1 if self.judge.estimated else 3)))))
+        if self.space.looping - self.space.sizing:
+            yield from self.briefly(self._climb(_LONGEST if effort > 0.5 else _LONG))
+
+    def _closing_in(self, findings: Findings) -> Findings:
+        """The findings, and then the minimisers of the margin near the tightest of them."""
+        tight = []
+        for position, finding in findings:
+            if finding.status == "holds" and 1e-30 < (least := self.judge.margin()) < 1e-3:
+                tight.append((any(u and not 1e-3 < abs(u) < 1e3 for _, u in position), least, position))
+            yield position, finding
+        for *_, start in sorted(tight)[:3]:
+            if position := polished(self.judge, self.space, start):
+                finding = self.judged(position)
+                if finding.status == "holds" and self.judge.margin() < 2.0 ** (-self.judge.bits * 5 // 4):
+                    self.touches |= not finding.tied and self._is_strict()
+                yield position, finding
+
+    def _is_strict(self) -> bool:
+        """Would the statement fail if the sides of the deciding comparison were equal?"""
+        deciding = self.judge.deciding()
+
+        def truth(atom: Expr) -> int:
+            holds = atom.op in ("le", "ge", "eq", "psd") if atom in deciding else self.judge.frame.value(atom) == HOLDS
+            return 1 if holds else -1
+
+        return bool(margin(self.judge.statement, truth) < 0)
+
+    def _climb(self, horizon: int) -> Findings:
+        """Long loops at a few points, and up to the horizon at the one where the margin is least and still falls."""
+        plain = self.feasible[np.argsort(_extremity(self.feasible), kind="stable")[:40:10]]
+        falling = []
+        for row in (plain + self.feasible[-2:]).each()[: 6 if len(self.space.axes) > 2 else 3]:
+            margins = []
+            for position, finding in self.visit(self._ladder(row, REGULAR.horizon, _LONG)):
+                margins.append(self.judge.margin() if finding.status == "holds" and finding.level < 2 else np.nan)
+                yield position, finding
+            if len(margins) > 1 and margins[-1] < margins[-2]:
+                falling.append((margins[-1], row))
+        if falling and horizon > _LONG:
+            yield from self.visit(self._ladder(min(falling)[1], _LONG, horizon))
+
+    def _ladder(self, row: Position, low: int, high: int) -> Positions:
+        """The position again and again, with each variable that sets the length of a loop ever larger."""
+        counts = np.round(np.geomspace(low, high, 7))[1:]
+        choices, us = (np.array(part)[:, None].repeat(len(counts), axis=1) for part in zip(*row, strict=True))
+        for i, axis in enumerate(self.space.axes):
+            draws = [p.draw for p in axis.placements]
+            if "count" in draws and axis.variable in self.space.looping - self.space.sizing:
+                choices[i], us[i] = draws.index("count"), counts
+        return Positions(choices, us)
+
+    def above(self, positions: Positions, x: Var, floor: float) -> Positions:
+        with self.floats.watching():
+            return positions[~(self.cloud(positions).values(x) <= floor)] if len(positions) else positions
 
     def cloud(self, positions: Positions, work: int = _FLOAT_WORK) -> Cloud:
         self.floats.work = work
         self.floats.guesses.clear()
         return Cloud(self.space, self.program, positions)
 
-    def visit(self, positions: Positions) -> Iterator[tuple[Position, Finding]]:
-        guesses = {}
+    def visit(self, positions: Positions) -> Findings:
+        guesses, positions = {}, positions.distinct()
         if self.judge.estimated and len(positions):
             with self.floats.watching():
                 self.cloud(positions).truths(self.target)
@@ -84,8 +179,10 @@ class Survey:
         for i, position in enumerate(positions.each()):
             here = {node: sorted(set(g[i].tolist())) for node, g in guesses.items() if not np.isnan(g[i, 0])}
             self.judge.numbers.guesses = here
-            finding = self.judge.at(position)
-            self.judge.numbers.guesses = {}
+            try:
+                finding = self.judged(position)
+            finally:
+                self.judge.numbers.guesses = {}
             yield position, finding
 
     def screened(self, count: int = 3000, reach: Reach = REGULAR, rounds: int = 8) -> Positions:
@@ -134,19 +231,6 @@ class Survey:
     def far(self, count: int) -> Positions:
         return self.regular(count, FAR, run=1)
 
-    def long(self, horizon: int) -> Positions:
-        """Each variable that sets the length of a loop climbs to the horizon, at a few moderate points."""
-        axes, found = self.space.axes, self.feasible[:0]
-        plain = self.feasible[_extremity(self.feasible) < 2 * len(axes)][: 3 if len(axes) > 1 else 1]
-        ladder = np.unique(np.round(np.geomspace(REGULAR.horizon, horizon, 12)))
-        for i, axis in enumerate(axes):
-            counts = [j for j, p in enumerate(axis.placements) if p.draw == "count"]
-            if counts and axis.variable in self.space.looping - self.space.sizing:
-                climb = plain[np.arange(len(plain)).repeat(len(ladder))]
-                climb.choices[i], climb.us[i] = counts[0], np.tile(ladder, len(plain))
-                found += climb
-        return found
-
     def _possible(self, positions: Positions) -> Positions:
         return positions[self.cloud(positions).possible] if len(positions) else positions
 
@@ -181,9 +265,4 @@ def _extremity(positions: Positions) -> Array:
 
 def is_simple(position: Position) -> bool:
     """At such a point, two sides that agree to hundreds of digits are surely equal."""
-    return all(u == 0 or 0.05 <= abs(u) <= 20 for _, u in position)
-
-
-def is_clear(judge: Judge, finding: Finding) -> bool:
-    """Does the finding just made stand without taking a tie for an equality?"""
-    return not finding.tied or (finding.status == "false" and judge.margin() < 0)
+    return all(u == 0 or 0.05 <= abs(float(u)) <= 20 for _, u in position)
