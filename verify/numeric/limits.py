@@ -22,6 +22,8 @@ from symbolic.language.sorts import INT
 from symbolic.language.tree import Bind
 from symbolic.language.truth import HOLDS, CannotTell, Undefined
 from symbolic.language.values import Body, Infinity, Interval, Value
+from verify.kernel.evaluation import enclose
+from verify.kernel.goal import Rejected
 from verify.numeric.scans import loops
 
 if TYPE_CHECKING:
@@ -155,6 +157,13 @@ def _derivative(numbers: Balls, node: Bind, body: Body, x: arb) -> Ball:
     return _widened(slope, 8 * (slope - coarse))
 
 
+def _root(numbers: Balls, node: Bind, *_: Value) -> arb:
+    try:
+        return enclose(node, ctx.prec)
+    except Rejected as error:
+        raise CannotTell("a root of a polynomial with variable coefficients") from error
+
+
 def _near(*_: Value) -> Value:
     raise CannotTell("no method for `near`")
 
@@ -164,6 +173,6 @@ ESTIMATES: dict[str, Callable[..., Value]] = {
     "sum": partial(_by_entry, _series),
     "product": _series,
     "diff": _derivative,
-    "root": _near,
+    "root": _root,
     "near": _near,
 }
