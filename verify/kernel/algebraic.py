@@ -13,8 +13,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from typing import cast
 
-from flint import arb, ctx, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
+from flint import acb, arb, ctx, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
 
 _RING = fmpq_mpoly_ctx.get(("z", "y"), "lex")
 _Z, _Y = _RING.gens()
@@ -22,7 +23,7 @@ _Z, _Y = _RING.gens()
 
 @dataclass(frozen=True, slots=True)
 class Algebraic:
-    """The coefficients are those of a monic irreducible polynomial, lowest first. So equal numbers are equal objects."""
+    """The polynomial is monic and irreducible, so equal numbers are equal objects. Its constant term comes first."""
 
     coefficients: tuple[fmpq, ...]
     rank: int
@@ -93,6 +94,11 @@ def real_roots(p: fmpq_poly) -> list[Algebraic]:
         bits *= 2
 
 
+def complex_roots(p: fmpq_poly) -> list[acb]:
+    """Disjoint balls around the distinct roots. Just those of the real roots have an imaginary part of exactly 0."""
+    return [z for z, _ in cast(list[tuple[acb, int]], p.complex_roots())]
+
+
 def _roots(p: fmpq_poly) -> list[Algebraic]:
     monic = (tuple((f / f.leading_coefficient()).coeffs()) for f, _ in p.factor()[1])
     return [Algebraic(c, k) for c in monic for k in range(len(_enclosures(c, 64)))]
@@ -100,10 +106,9 @@ def _roots(p: fmpq_poly) -> list[Algebraic]:
 
 @lru_cache(maxsize=1 << 12)
 def _enclosures(coefficients: tuple[fmpq, ...], bits: int) -> list[arb]:
-    """FLINT's enclosures of the roots are disjoint, and just those of the real roots have no imaginary part."""
     with ctx.workprec(bits):
-        roots = fmpq_poly(list(coefficients)).complex_roots()
-    return sorted((z.real for z, _ in roots if z.imag.is_zero()), key=arb.mid)
+        roots = complex_roots(fmpq_poly(list(coefficients)))
+    return sorted((z.real for z in roots if z.imag.is_zero()), key=arb.mid)
 
 
 def _eliminate(y: Algebraic, p: fmpq_mpoly) -> fmpq_poly:

@@ -1,8 +1,8 @@
 """Spectral functions of a matrix of the kernel's numbers.
 
 Order 2 has closed forms. A rational matrix has exact eigenvalues, the roots of its characteristic polynomial. Any other
-is enclosed by Graeffe's iteration, which squares the roots: those of zⁿ + c₁zⁿ⁻¹ + … + cₙ have a largest modulus between
-F/n and 2F, where F is the largest |cₖ|^(1/k), and each squaring takes the square root of that gap.
+is enclosed by Graeffe's iteration, which squares the roots: those of zⁿ + c₁zⁿ⁻¹ + … + cₙ have a largest modulus
+between F/n and 2F, where F is the largest |cₖ|^(1/k), and each squaring takes the square root of that gap.
 
 Reference: Henrici, Applied and Computational Complex Analysis, volume 1, section 6.4.
 Trusted: the rule `compute` relies on this module.
@@ -18,7 +18,7 @@ from symbolic.language.matrices import entries, entrywise, order, transpose
 from symbolic.language.numbers import Numbers, certain
 from symbolic.language.truth import Truth, Undefined, both
 from symbolic.language.values import Matrix
-from verify.kernel.algebraic import real_roots
+from verify.kernel.algebraic import complex_roots, real_roots
 from verify.kernel.complexes import Complex, parts
 from verify.kernel.reals import HALF, MAX_DEGREE, ZERO, Real, Reals, ball
 
@@ -87,7 +87,7 @@ class Spectra:
         return R.settle(_largest_modulus(A.charpoly()) - shift)
 
     def radius(self, a: Matrix) -> Real:
-        """The eigenvalues of A ⊗ A are the products of two of A's; for a real A, the largest real one is the radius²."""
+        """A ⊗ A has the products of A's eigenvalues as its own. For a real A, the largest real one is the radius²."""
         R, n = self.reals, order(a)
         if n == 2 and Complex not in map(type, entries(a)):
             half, d = R.mul(HALF, R.add(a[0][0], a[1][1])), R.sub(R.mul(a[0][0], a[1][1]), R.mul(a[0][1], a[1][0]))
@@ -97,12 +97,12 @@ class Spectra:
         if R.algebraic and n * n <= MAX_DEGREE:
             square = fmpq_mat([[x * y for x in row for y in other] for row in a for other in a])
             return R.clamped_sqrt(self._largest_root(square.charpoly()))
-        return R.settle(reduce(arb.max, [abs(z) for z, _ in A.charpoly().complex_roots()]))
+        return R.settle(reduce(arb.max, [abs(z) for z in complex_roots(A.charpoly())]))
 
     def _largest_root(self, p: fmpq_poly) -> Real:
         if self.reals.algebraic and p.degree() <= MAX_DEGREE:
             return self.reals.settle(real_roots(p)[-1])
-        return self.reals.settle(reduce(arb.max, [z.real for z, _ in p.complex_roots() if z.imag.is_zero()]))
+        return self.reals.settle(reduce(arb.max, [z.real for z in complex_roots(p) if z.imag.is_zero()]))
 
     def _symmetric(self, a: Matrix) -> Matrix:
         if not order(a) or not certain(self.numbers.same_matrix(a, transpose(a))):

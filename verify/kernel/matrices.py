@@ -80,7 +80,7 @@ def _open(M: Expr) -> Grid | None:
         case App("eye" | "zeros" as op):
             return tuple(tuple(ONE if op == "eye" and i == j else ZERO for j in range(columns)) for i in range(rows))
         case App("add" | "sub" | "neg" as op, parts):
-            return entrywise({"add": add, "sub": sub, "neg": neg}[op], *map(_read, parts))
+            return entrywise(neg if op == "neg" else add if op == "add" else sub, *map(_read, parts))
         case App("conj", (A,)):
             return entrywise(lambda x: x if x.sort.is_real else call("conj", x), _read(A))
         case App("mul", (c, A)) if c.sort.is_number:
@@ -111,7 +111,7 @@ def _measure(node: Expr) -> Expr:
         case App("entry", (M, row, column)):
             A, i, j = _read(M), integer_value(row), integer_value(column)
             if i is not None and j is not None and 1 <= i <= len(A) and 1 <= j <= len(A[0]):
-                return cast(Expr, A[i - 1][j - 1])
+                return A[i - 1][j - 1]
         case App("scalar", (M,)):
             return _read(M)[0][0]
         case App("height" | "width" as op, (M,)):

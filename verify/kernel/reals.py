@@ -66,7 +66,7 @@ class Reals:
             "e": lambda: self.through(arb.exp, ONE),
             "pi": arb.pi,
             "tan": partial(self.through, arb.tan),
-            "acosh": lambda x: demand(self.sub(x, ONE), 0, 1) or self.through(arb.acosh, x),
+            "acosh": self.acosh,
             "ceil": lambda x: self.neg(self.floor(self.neg(x))),
             "min": self.min,
         }
@@ -115,8 +115,9 @@ class Reals:
         if isinstance(a, fmpq) and isinstance(b, fmpq):
             possible = {(b > a) - (b < a)}
         elif len(possible := signs(ball(b) - ball(a))) > 1:
-            exact = not isinstance(a, arb) and not isinstance(b, arb)
-            possible = {0} if exact and Algebraic.of(a) == Algebraic.of(b) else signs(self.sub(b, a))
+            possible = (
+                {0} if isinstance(a, Algebraic) and isinstance(b, Algebraic) and a == b else signs(self.sub(b, a))
+            )
         wanted = {"lt": {1}, "le": {0, 1}, "eq": {0}}[op]
         return HOLDS if possible <= wanted else FAILS if possible.isdisjoint(wanted) else EITHER
 
@@ -195,6 +196,10 @@ class Reals:
         demand(self.sub(ONE, self.abs(a)), *((1,) if name == "atanh" else (0, 1)))
         return self.through(getattr(arb, name), a)
 
+    def acosh(self, a: Real) -> Real:
+        demand(self.sub(a, ONE), 0, 1)
+        return self.through(arb.acosh, a)
+
     def lambertw(self, a: Real) -> Real:
         demand(ball(a) + arb(-1).exp(), 0, 1)
         return self.through(arb.lambertw, a)
@@ -202,7 +207,7 @@ class Reals:
     def factorial(self, a: Real) -> Real:
         demand(a, 0, 1)
         n = integer(a)
-        return fmpq(fmpz.fac_ui(n)) if n * n.bit_length() <= self.height else self.settle(arb(n + 1).gamma())
+        return fmpq(fmpz.fac_ui(fmpz(n))) if n * n.bit_length() <= self.height else self.settle(arb(n + 1).gamma())
 
     def binomial(self, a: Real, b: Real) -> Real:
         demand(a, 0, 1)
@@ -210,7 +215,7 @@ class Reals:
         if (k := min(k, n - k)) < 0:
             return ZERO
         if k * n.bit_length() <= self.height:
-            return fmpq(fmpz(n - k + 1).rising(k), fmpz.fac_ui(k))
+            return fmpq(fmpz(n - k + 1).rising(k), fmpz.fac_ui(fmpz(k)))
         return self.settle(arb(n + 1).gamma() / (arb(k + 1).gamma() * arb(n - k + 1).gamma()))
 
 

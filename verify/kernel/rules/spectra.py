@@ -99,7 +99,7 @@ def closed_form(term: Expr, factors: Sequence[Coefficients]) -> Expr:
 @rule
 def stability(goal: Goal, p: Coefficients, region: Region, c: Expr) -> Subgoals:
     """The Routh–Hurwitz and Schur–Cohn tests: when each root z of a real polynomial has re(z) < c, or |z| < c."""
-    require(2 <= len(p) and all(a.sort.is_real for a in p), "the polynomial is constant, or not real")
+    require(len(p) >= 2 and all(a.sort.is_real for a in p), "the polynomial is constant, or not real")
     proper = all_of(lt(0, p[0]), lt(0, c) if region == "disc" else TRUE)
     return *goal.needs(proper), goal.assuming(equal(all_roots(p, region, c), roots_inside(p, region, c)))
 
@@ -114,11 +114,13 @@ def roots_inside(p: Coefficients, region: Region, c: Expr) -> Expr:
     """For a positive leading coefficient, and for a disc c > 0.
 
     z = s + c, or z = c·(1 + s)/(1 − s), maps re(s) < 0 onto the region. With its denominator cleared p becomes q, whose
-    leading coefficient is positive if the roots of p are inside. A q of this kind has all its roots in re(s) < 0 exactly
-    when its coefficients are positive, and so are its Hurwitz determinants of orders n − 1, n − 3, ….
+    leading coefficient is positive if the roots of p are inside. Such a q has all its roots in re(s) < 0 exactly when
+    its coefficients are positive, and so are its Hurwitz determinants of orders n − 1, n − 3, ….
     """
     n = len(p) - 1
     require(n <= MAX_DEGREE, "the degree is too high")
+    top: Coefficients
+    bottom: Coefficients
     top, bottom = ((ONE, ONE), (Num(-1), ONE)) if region == "disc" else ((ONE, c), (ZERO, ONE))
     rows = [reduce(convolve, [top] * k + [bottom] * (n - k)) for k in range(n, -1, -1)]
     scaled = tuple(a * c ** (n - i) if region == "disc" else a for i, a in enumerate(p))

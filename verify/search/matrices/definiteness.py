@@ -66,9 +66,9 @@ def _weights(target: Expr, given: Sequence[Grid]) -> list[Grid] | None:
         return None
     unit = range(len(monomials))
     rows = [[a.to_dict().get(m, 0) for a, _ in columns] + [int(i == r) for i in unit] for r, m in enumerate(monomials)]
-    solution = dict.fromkeys(cells, ring.one * 0)
+    solution = dict.fromkeys(cells, zero := ring.one * 0)
     for row in fmpq_mat(rows).rref()[0].tolist():
-        value = sum((c * wanted.get(m, 0) for c, m in zip(row[len(cells) :], monomials, strict=True)), ring.one * 0)
+        value = sum((c * wanted.get(m, zero) for c, m in zip(row[len(cells) :], monomials, strict=True)), zero)
         if (cell := next((cell for cell, c in zip(cells, row, strict=False) if c != fmpq(0)), None)) is not None:
             solution[cell] = value
         elif not value.is_zero():

@@ -1,6 +1,7 @@
 """Where the complex roots of a real polynomial lie, by the tests of Routh and Hurwitz and of Schur and Cohn."""
 
 from functools import partial
+from operator import is_not
 from typing import cast
 
 from symbolic.language.build import FALSE, disjuncts, lt, negate, normal
@@ -54,13 +55,12 @@ def by_stable_roots(at: Attempt) -> None:
         body = given.body
         parts = (negate(body.args[0]), body.args[1]) if body.op == "implies" else disjuncts(body)
         for unequal, bound in (parts, parts[::-1]) if len(parts) == 2 else ():
-            if bound.op == "lt" and _measured(bound.args[0]) is z and z not in (c := bound.args[1]).free:
-                if p := _polynomial(at, negate(unequal), z):
-                    region = REGIONS[bound.args[0].op]
-                    rest = at.then(logic.suppose, FALSE) if denied else at
-                    rest = rest.have(spectra.all_roots(p, region, c), partial(_by_instance, given))
-                    _tested(rest, p, region, c).keep(lambda h, given=given: h is not given).solve()  # type: ignore[misc]
-                    return
+            size, c = bound.args if bound.op == "lt" else (z, z)
+            if _measured(size) is z and z not in c.free and (p := _polynomial(at, negate(unequal), z)):
+                rest = at.then(logic.suppose, FALSE) if denied else at
+                rest = rest.have(spectra.all_roots(p, REGIONS[size.op], c), partial(_by_instance, given))
+                _tested(rest, p, REGIONS[size.op], c).keep(partial(is_not, given)).solve()
+                return
 
 
 def _by_instance(given: Expr, at: Attempt) -> None:

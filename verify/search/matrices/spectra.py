@@ -4,10 +4,12 @@ A term that is only ever compared with something goes by the tests for a bound, 
 by a closed form, from the factors of the characteristic polynomial; or, failing that, it is the least of its bounds.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache, partial
+from operator import is_not
 
 from symbolic.language.build import FALSE, all_of, any_of, call, le, lt, negate, normal
+from symbolic.language.sorts import BOOL
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import ZERO, App, Expr, Num
 from verify.kernel.goal import Goal
@@ -15,7 +17,7 @@ from verify.kernel.matrices import characteristic, grid, is_fixed
 from verify.kernel.rules import arithmetic, logic, spectra
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.spectra import SPECTRAL, Coefficients
-from verify.search.attempt import Attempt, Prover, Tactic, tactic
+from verify.search.attempt import Attempt, tactic
 from verify.search.matrices.polynomials import in_powers_of, monic_factors
 
 
@@ -71,7 +73,7 @@ def with_bounds(at: Attempt, term: Expr) -> Attempt:
         if comparison is not bound:
             test, condition = logic.equal(comparison, normal(condition)), negate(condition)
             at = at.have(logic.equal(bound, condition), partial(_by_negating, test))
-            at = at.keep(lambda h, test=test: h is not test)  # type: ignore[misc]
+            at = at.keep(partial(is_not, test))
         at = at.rewrite(bound, normal(condition))
     return at
 
@@ -104,12 +106,10 @@ def _clash(at: Attempt) -> None:
             _clash(part)
 
 
-def _comparisons(goal: Goal, term: Expr) -> Iterator[Expr]:
+def _comparisons(goal: Goal, term: Expr) -> list[Expr]:
     """The innermost statements in which the term occurs."""
-    for s in subterms(*goal.statements):
-        if s.sort.kind == "statement" and not any(a.sort.kind == "statement" for a in s.args):
-            if term in subterms(s, under_binders=True):
-                yield s
+    atomic = (s for s in subterms(*goal.statements) if s.sort == BOOL and all(a.sort != BOOL for a in s.args))
+    return [s for s in atomic if term in subterms(s, under_binders=True)]
 
 
 def _isolate(statement: Expr, term: Expr) -> Expr | None:
@@ -165,19 +165,17 @@ def _least_bounds(at: Attempt) -> None:
     for term in spectral_terms(*at.goal.statements):
         r = rest.fresh("r")
         rest = rest.then(logic.name, r, term)
-        equation = logic.equal(r, term)
-        for bound in (le(term, r), le(r, term)):
-            if _has_test(term, bound):
-                rest = rest.have(bound, partial(_from_equation, equation))
-        if term.op in ("norm", "spectral_radius"):
-            rest = rest.have(le(0, r), lambda a, r=r, t=term: a.rewrite(r, t).apply(arithmetic.combine, (), t))  # type: ignore[misc]
-        rest = with_bounds(rest.keep(lambda h, equation=equation: h is not equation), term)  # type: ignore[misc]
+        bounds = [bound for bound in (le(term, r), le(r, term)) if _has_test(term, bound)]
+        for bound in bounds + [le(0, r)] * (term.op in ("norm", "spectral_radius")):
+            rest = rest.have(bound, partial(_by_name, r, term))
+        rest = with_bounds(rest.keep(partial(is_not, logic.equal(r, term))), term)
     if not spectral_terms(*rest.goal.statements):
         _finish(at, rest)
 
 
-def _from_equation(equation: Expr, at: Attempt) -> None:
-    at.rewrite(*equation.args).apply(arithmetic.combine, (), ZERO)
+def _by_name(r: Expr, term: Expr, at: Attempt) -> None:
+    at = at.rewrite(r, term)
+    at.apply(arithmetic.combine, (), term if ZERO in at.goal.conclusion.args else ZERO)
 
 
 def _finish(at: Attempt, rest: Attempt) -> None:
@@ -185,21 +183,19 @@ def _finish(at: Attempt, rest: Attempt) -> None:
         rest.solve()
 
 
-def _offered(rank: int, prover: Prover, share: float) -> tuple[Tactic, Tactic]:
-    """A goal with a symbolic power of a matrix is first left to induction, which knows more about it."""
-
-    def tactic_for(powers: bool) -> Prover:
-        def run(at: Attempt) -> None:
-            if ("matpow" in at.goal.ops) == powers and spectral_terms(*at.goal.statements):
-                prover(at)
-
-        run.__name__ = f"by{getattr(prover, '__name__', '')}"
-        return run
-
-    return tactic(rank, SPECTRAL, share=share)(tactic_for(False)), tactic(rank + 50, SPECTRAL)(tactic_for(True))
+def _each_way(at: Attempt) -> None:
+    if spectral_terms(*at.goal.statements):
+        any(at.tries(way, 0.65) for way in (_splitting, _bounds, _closed_forms, _least_bounds))
 
 
-by_splitting, by_splitting_late = _offered(36, _splitting, 0.7)
-by_bounds, by_bounds_late = _offered(37, _bounds, 0.7)
-by_closed_forms, by_closed_forms_late = _offered(38, _closed_forms, 0.7)
-by_least_bounds, by_least_bounds_late = _offered(39, _least_bounds, 0.7)
+@tactic(rank=37, on=SPECTRAL, share=0.9)
+def by_spectra(at: Attempt) -> None:
+    if "matpow" not in at.goal.ops:
+        _each_way(at)
+
+
+@tactic(rank=87, on=SPECTRAL)
+def by_spectra_of_powers(at: Attempt) -> None:
+    """Induction, which knows more about a symbolic power of a matrix, has had its turn."""
+    if "matpow" in at.goal.ops:
+        _each_way(at)

@@ -7,12 +7,12 @@ from flint import fmpq
 
 from symbolic.language.build import call
 from symbolic.language.sorts import INT
-from symbolic.language.traversal import substitute, subterms
+from symbolic.language.traversal import substitute
 from symbolic.language.tree import Expr, Num, Var
 from verify.kernel.derivatives import derivative
 from verify.kernel.goal import Rejected
-from verify.search.witness.constants import approximate, complexity, recognised, roundings
-from verify.search.witness.equations import Values, factors, plan, size_at, solved, zeros
+from verify.search.witness.constants import complexity, recognised, roundings
+from verify.search.witness.equations import Values, plan, solved, zeros
 from verify.search.witness.points import Chart
 from verify.search.witness.shrinking import critical_terms, vanishing
 

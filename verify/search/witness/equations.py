@@ -32,8 +32,8 @@ _INVERSES: dict[str, Callable[[Expr], Sequence[Expr]]] = {
     "sin": lambda y: [sign * _angle("asin", y) + (2 * k + (sign < 0)) * PI for sign in (1, -1) for k in range(-1, 3)],
     "cos": lambda y: [sign * _angle("acos", y) + 2 * k * PI for sign in (1, -1) for k in range(-1, 3)],
     "tan": lambda y: [_angle("atan", y) + k * PI for k in range(-2, 4)],
-    **{f: lambda y, f=f: [call("a" + f, y)] for f in ("sinh", "tanh")},  # type: ignore[misc]
-    **{"a" + f: lambda y, f=f: [call(f, y)] for f in ("sin", "cos", "tan", "sinh", "tanh")},  # type: ignore[misc]
+    **{f: lambda y, f=f: [call("a" + f, y)] for f in ("sinh", "tanh")},
+    **{"a" + f: lambda y, f=f: [call(f, y)] for f in ("sin", "cos", "tan", "sinh", "tanh")},
 }
 
 
@@ -84,7 +84,7 @@ def _roots(c: Sequence[Expr]) -> list[Expr]:
     if len(c) == 2:
         return [-c[0] / c[1]]
     if all(isinstance(a, Num) for a in c):
-        return [written(root) for root in real_roots(fmpq_poly([a.rational for a in c]))]
+        return [written(root) for root in real_roots(fmpq_poly([a.rational or 0 for a in c]))]
     centre = -c[1] / (2 * c[2])
     half = call("sqrt", centre**2 - c[0] / c[2])
     return [centre - half, centre + half, centre]
@@ -124,8 +124,8 @@ def solved(steps: Plan, values: Values) -> dict[Var, Expr] | None:
     for x, g in steps:
         roots = zeros(substitute(g, {y: value for y, value in result.items() if y is not x}), x)
         if roots:
-            old = approximate(result[x]) or 0
-            result[x] = min(roots, key=lambda root: abs((approximate(root) or 0) - old))
+            old = approximate(result[x]) or fmpq()
+            result[x] = min(roots, key=lambda root: abs((approximate(root) or fmpq()) - old))
         elif size_at(g, result) != 0:
             return None
     return result

@@ -95,7 +95,7 @@ def _candidates(proposition: Proposition, search: Search, effort: float) -> Iter
                 yield chart, chart.origin, False
             yield from ((chart, values, False) for values in _within(exact_points(chart), SYMBOLIC_SECONDS))
     simple = SimplePoints(proposition)
-    for point in _within(simple.doubtful(), effort * SYMBOLIC_SECONDS / 4):
+    for point in simple.doubtful(effort * SYMBOLIC_SECONDS / 5):
         yield from ((chart, chart.origin, False) for chart in _chart(proposition, point))
     special = (
         *((chart, tight_points(chart)) for chart in tight[:3]),
@@ -103,6 +103,8 @@ def _candidates(proposition: Proposition, search: Search, effort: float) -> Iter
     )
     for chart, points in special:
         yield from ((chart, values, False) for values in _within(points, effort * SYMBOLIC_SECONDS / len(special)))
+    for point in simple.distant(min((effort - 1) * SYMBOLIC_SECONDS, search.seconds_left / 2)):
+        yield from ((chart, chart.origin, False) for chart in _chart(proposition, point))
 
 
 def _within(points: Iterator[Values], seconds: float) -> Iterator[Values]:

@@ -75,12 +75,12 @@ class _Shrinker:
                 break
             if any(self._accepts(solved(steps, moved)) for steps in following()):
                 break
-        size = abs(value := self.values[x].rational or fmpq(0))
+        size = abs(q := self.values[x].rational or fmpq(0))
         if size > FAR or 0 < size * FAR < 1:
             power = len(str(size.p)) - len(str(size.q))
-            self._bisect(x, power + (1 if power > 0 else -1), lambda n: value / size * fmpq(10) ** n)
-        if x.sort == INT and abs(value := self.values[x].rational or fmpq(0)) < FAR:
-            self._bisect(x, int(value.p), fmpq)
+            self._bisect(x, power + (1 if power > 0 else -1), lambda n: q / size * fmpq(10) ** n)
+        if x.sort == INT and abs(q := self.values[x].rational or fmpq(0)) < FAR:
+            self._bisect(x, int(q.p), fmpq)
 
     def _candidates(self, x: Var) -> list[Expr]:
         present = self.values[x]
