@@ -6,8 +6,8 @@ zero in every dimension. Two atoms are one where they apply one operation to equ
 numeral is what its line says. All this holds wherever the ring's `divisors` are not zero.
 """
 
-from collections.abc import Hashable, Iterable
-from functools import lru_cache
+from collections.abc import Hashable, Iterable, Sequence
+from functools import lru_cache, reduce
 from math import ceil, floor
 from typing import cast
 
@@ -19,7 +19,7 @@ from symbolic.language.traversal import body_at, canonical
 from symbolic.language.tree import App, Bind, Expr, Num
 from verify.kernel.goal import require
 from verify.kernel.numerals import rational_value
-from verify.kernel.polynomials import Quotient, Ring, _lowest, operands, times
+from verify.kernel.polynomials import Polynomial, Quotient, Ring, _lowest, coefficients_in, operands, power, times
 
 MAX_NODES = 20_000
 MAX_SUMMANDS = 256
@@ -33,6 +33,19 @@ def quotient_product(p: Quotient, q: Quotient) -> Quotient:
 def quotient_sum(p: Quotient, q: Quotient) -> Quotient:
     (a, b), (c, d) = p, q
     return _lowest(a + c, b) if b == d else _lowest(times(a, d) + times(c, b), times(b, d))
+
+
+def common_denominator(quotients: Sequence[Quotient]) -> tuple[list[Polynomial], Polynomial]:
+    common = reduce(lambda a, b: a * (b / a.gcd(b)), (bottom for _, bottom in quotients))
+    return [top * (common / bottom) for top, bottom in quotients], common
+
+
+def without_square(polynomial: Polynomial, position: int, square: Quotient) -> Polynomial:
+    """With `square` for the square of one generator, and its denominator cleared."""
+    root, parts = polynomial.context().gen(position), coefficients_in(polynomial, position)
+    half = (len(parts) - 1) // 2
+    factors = (root ** (n % 2) * power(square[0], n // 2) * power(square[1], half - n // 2) for n in range(len(parts)))
+    return sum(map(times, parts, factors), 0 * root)
 
 
 @lru_cache(maxsize=1 << 12)

@@ -9,12 +9,12 @@ first-order methods, Mathematical Programming 161 (2017), Theorem 4.
 
 from flint import fmpq_mat
 
-from symbolic.language.build import all_of, call, le, ne, total
+from symbolic.language.build import call, le, ne, total
 from symbolic.language.sorts import VECTOR
-from symbolic.language.tree import Expr
-from verify.kernel.expansion import Expansion, quotient_product, quotient_sum
+from symbolic.language.tree import Expr, Num
+from verify.kernel.expansion import Expansion, common_denominator, quotient_product, quotient_sum, without_square
 from verify.kernel.goal import Goal, Subgoals, require, rule
-from verify.kernel.matrices import Grid, literal
+from verify.kernel.matrices import Grid
 from verify.kernel.polynomials import Quotient
 from verify.kernel.rules.arithmetic import POSITIVE, SLACK_SIGNS, sign_reader, slack
 
@@ -23,7 +23,7 @@ Weighted = tuple[Expr, Expr]
 Pair = tuple[Expr, Expr, Expr, Expr]
 """A weight, a hypothesis `member(f, class)`, and two points."""
 Square = tuple[Expr, tuple[Expr, ...], Grid]
-"""A weight, vectors b, and the rows of a matrix Q: the weight times the sum of Q[i, j]·⟨b[i], b[j]⟩."""
+"""A weight, vectors b, and the rows of a rational matrix Q: the weight times the sum of Q[i, j]·⟨b[i], b[j]⟩."""
 
 
 def squared(u: Expr) -> Expr:
@@ -63,7 +63,7 @@ def gram(
 
     The terms are weighted slacks of premises and of interpolation inequalities, and semidefinite forms in vectors. The
     sign of a weight is read from its shape and from the comparisons `signs`; an equation may have any weight. The sum
-    is expanded with the help of `definitions` (see `Expansion`).
+    is expanded with the help of `definitions` (see `Expansion`), and with sqrt(u)² = u.
     """
     premises = [*weighted, *((weight, interpolation(membership, x, y)) for weight, membership, x, y in pairs)]
     sign = sign_reader(signs)
@@ -72,50 +72,35 @@ def gram(
     require(any(p.op in ("lt", "ne") and sign(w) == POSITIVE for w, p in weighted), "no term is surely positive")
     linear = total(weighted_slack(weight, premise) for weight, premise in premises)
     ring = Expansion(
-        [linear, *(term for weight, basis, Q in squares for term in (weight, *basis, *_irrational(Q)))], definitions
+        [linear, *(term for weight, basis, Q in squares for term in (weight, *basis))], definitions
     )
     result = ring.form(linear)
     for weight, basis, Q in squares:
         result = quotient_sum(result, quotient_product(ring.quotient(weight), _quadratic_form(ring, basis, Q)))
-    require(result[0].is_zero(), "the terms do not add up to zero")
+    remainder, radicands = result[0], []
+    for position, atom in reversed(list(enumerate(ring.atoms))):
+        if atom.op == "sqrt" and remainder.degrees()[position] > 1:
+            remainder = without_square(remainder, position, ring.quotient(atom.args[0]))
+            radicands.append(le(0, atom.args[0]))
+    require(remainder.is_zero(), "the terms do not add up to zero")
     return goal.needs(
         *definitions,
         *signs,
         *(premise for _, premise in weighted),
         *(membership for _, membership, _, _ in pairs),
-        *(_semidefinite(Q) for _, _, Q in squares),
+        *radicands,
         *(ne(d, 0) for d in ring.divisors if 0 in sign(d)),
     )
 
 
-def _irrational(Q: Grid) -> list[Expr]:
-    return [entry for row in Q for entry in row if entry.rational is None]
-
-
 def _quadratic_form(ring: Expansion, basis: tuple[Expr, ...], Q: Grid) -> Quotient:
-    require(all(b.sort == VECTOR for b in basis) and all(q.sort.is_real for q in _irrational(Q)), "a form is misshapen")
-    common = ring.one
-    for _, bottom in map(ring.quotient, basis):
-        common *= bottom / bottom.gcd(common)
-    tops = [top * (common / bottom) for top, bottom in map(ring.quotient, basis)]
-    result = 0 * ring.one, ring.one
-    for left, row in zip(tops, Q, strict=True):
-        entries = list(zip(row, tops, strict=True))
-        right = sum((top * q for entry, top in entries if (q := entry.rational)), 0 * ring.one), ring.one
-        for entry, top in entries:
-            if entry.rational is None:
-                right = quotient_sum(right, quotient_product(ring.quotient(entry), (top, ring.one)))
-        result = quotient_sum(result, (left * right[0], right[1]))
-    return result[0], result[1] * common**2
-
-
-def _semidefinite(Q: Grid) -> Expr:
-    """What is left to prove, for Q to be symmetric and semidefinite."""
-    require(Q == tuple(zip(*Q, strict=True)), "a matrix is not symmetric")
-    if _irrational(Q):
-        return call("psd", literal(Q)) if len(Q) > 1 else le(0, Q[0][0])
-    require(is_semidefinite(fmpq_mat([[entry.rational for entry in row] for row in Q])), "a form is indefinite")
-    return all_of()
+    require(all(b.sort == VECTOR for b in basis) and all(isinstance(q, Num) for row in Q for q in row), "a form is misshapen")
+    rows = [[q.rational for q in row] for row in Q]
+    require(Q == tuple(zip(*Q, strict=True)) and is_semidefinite(fmpq_mat(rows)), "a form is not semidefinite")
+    tops, common = common_denominator([ring.quotient(b) for b in basis])
+    zero = 0 * common
+    rights = (sum((top * q for q, top in zip(row, tops, strict=True) if q), zero) for row in rows)
+    return sum((left * right for left, right in zip(tops, rights, strict=True)), zero), common**2
 
 
 def is_semidefinite(Q: fmpq_mat) -> bool:

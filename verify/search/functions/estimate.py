@@ -8,6 +8,7 @@ Mathematical Programming 145 (2014).
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from operator import sub
 
 from symbolic.language.build import le, lt, negate
@@ -16,14 +17,15 @@ from symbolic.language.traversal import subterms
 from symbolic.language.tree import ONE, ZERO, Expr
 from verify.kernel.expansion import reachable
 from verify.kernel.rules.arithmetic import slack
-from verify.kernel.rules.vectors import Pair, Square, Weighted, gram, interpolation, weighted_slack
+from verify.kernel.rules.vectors import Square, Weighted, gram, interpolation, weighted_slack
 from verify.search.attempt import Attempt, Stuck
 from verify.search.functions.forms import Forms, scalar_bounds
 from verify.search.functions.identity import Identity, highest, solved
+from verify.search.functions.irrational import Irrational
 from verify.search.functions.semidefinite import Cone
-from verify.search.functions.setting import Link, Setting, is_vector_relation, unit_of, vector_premises
+from verify.search.functions.setting import Link, Setting, is_vector_relation, memberships, unit_of, vector_premises
 from verify.search.functions.signs import Factors, contrary, positive
-from verify.search.functions.unrolling import Unrolling
+from verify.search.functions.unrolling import Unrolling, stationary
 
 MAX_AXES = 3
 _FEW_LINKS = 20
@@ -36,8 +38,9 @@ def estimate(at: Attempt, unrolling: Unrolling | None = None, effort: int = 2) -
     setting = Setting(at.goal.assuming(negate(at.goal.conclusion)), terms, unrolling)
     every = setting.links(terms)
     choices = [every] if len(every) <= _FEW_LINKS else [setting.links(terms, 1), every]
-    if not any(h.args[0].args[1] in t.free for h in setting.definitions[:1] for t in terms):
-        choices.insert(0, _without_centres(every, setting))
+    centres = {h.args[0].args[1] for h in stationary(at.goal)}
+    if centres.isdisjoint(subterms(*terms, under_binders=True)):
+        choices.insert(0, [link for link in choices[0] if centres.isdisjoint(link[1:])])
     problems: dict[int, Estimate] = {}
     for raised in range(effort + 1):
         for n, links in enumerate(choices):
@@ -46,11 +49,6 @@ def estimate(at: Attempt, unrolling: Unrolling | None = None, effort: int = 2) -
                 if (raised == 0 or 0 < len(problem.forms.axes) <= MAX_AXES) and problem.proves(raised, unrolling):
                     return
     raise Stuck(at.goal)
-
-
-def _without_centres(links: list[Link], setting: Setting) -> list[Link]:
-    centres = {h.args[0].args[1] for h in setting.definitions if h.args[0].op == "grad"}
-    return [link for link in links if centres.isdisjoint(link[1:])]
 
 
 def _premises(at: Attempt) -> list[Weighted]:
@@ -69,15 +67,17 @@ def _premises(at: Attempt) -> list[Weighted]:
 class Estimate:
     def __init__(self, at: Attempt, setting: Setting, premises: Sequence[Weighted], links: Sequence[Link]) -> None:
         self.at, self.setting, self.links = at, setting, links
-        terms = [weighted_slack(weight, premise) for weight, premise in premises]
-        between = [[slack(interpolation(*link))] for link in links]
-        self.forms = Forms(at.goal, setting.ring, [*between, *([term] for term in terms)], unit_of(at.goal))
         self.premises = list(premises)
+        self._lower()
         if any(self.forms.is_number(key) for (form,) in self.forms.groups for key, _ in form.coefficients):
-            self.premises += ((ONE, h) for h in self._bounds_on_numbers(terms))
-            terms = [weighted_slack(weight, premise) for weight, premise in self.premises]
-            self.forms = Forms(at.goal, setting.ring, [*between, *([term] for term in terms)], unit_of(at.goal))
+            self.premises += ((ONE, h) for h in self._bounds_on_numbers(self.terms[len(links) :]))
+            self._lower()
         self.basis = self.forms.basis(form for (form,) in self.forms.groups)
+
+    def _lower(self) -> None:
+        between = (slack(interpolation(*link)) for link in self.links)
+        self.terms = [*between, *(weighted_slack(weight, premise) for weight, premise in self.premises)]
+        self.forms = Forms(self.at.goal, self.setting.ring, [[term] for term in self.terms], unit_of(self.at.goal))
 
     def _bounds_on_numbers(self, terms: Sequence[Expr]) -> list[Expr]:
         """What is known of the numbers that stand alone in the premises, as a tolerance or a radius does."""
@@ -94,36 +94,45 @@ class Estimate:
         unknowns = [identity.weigh(form, signed=kind == "eq") for form, kind in zip(forms, kinds, strict=True)]
         identity.close()
         strict = [n for n, kind in enumerate(kinds) if kind in ("lt", "ne")]
-        point = cone.interior_point([j for n in strict for j in unknowns[n].values()], self.at)
-        if point is None:
+        if self.forms.constants and strict and not self.forms.axes:
+            found = self._with_roots(cone, [unknown[()] for unknown in unknowns], strict[0])
+        elif not self.forms.constants and (point := cone.interior_point([j for n in strict for j in unknowns[n].values()], self.at)):
+            multipliers = [
+                self.forms.homogeneous(solved(unknown, point), tuple(map(sub, degrees, form.degrees)))
+                for form, unknown in zip(forms, unknowns, strict=True)
+            ]
+            found = multipliers, list(identity.squares(self.forms, point))
+        else:
             return False
+        if found:
+            self._certify(*found, next(found[0][n] for n in strict if found[0][n] is not ZERO), unrolling)
+        return bool(found)
+
+    def _with_roots(self, cone: Cone, unknowns: Sequence[int], goal: int) -> tuple[list[Expr], list[Square]] | None:
+        if (estimates := cone.estimate(self.at)) is None:
+            return None
         factors = Factors(self.forms)
-        multipliers = [
-            self.forms.homogeneous(solved(unknown, point), tuple(map(sub, degrees, form.degrees)))
-            for form, unknown in zip(forms, unknowns, strict=True)
-        ]
-        weights = [ZERO if m is ZERO else m * factors.of(form.ratio) for m, form in zip(multipliers, forms, strict=True)]
+        terms = [factors.of(form.ratio) * term for (form,), term in zip(self.forms.groups, self.terms, strict=True)]
+        curvatures = [end for h in memberships(self.at.goal) for end in h.args[1].args]
+        with suppress(ZeroDivisionError):  # the roots depend on one another, or a constant is no root
+            field = Irrational(self.forms, self.basis, terms, goal)
+            return field.certificate([estimates.get(j, 0) for j in unknowns], curvatures)
+        return None
+
+    def _certify(self, multipliers: list[Expr], squares: list[Square], leading: Expr, unrolling: Unrolling | None) -> None:
+        """`leading` is the multiplier of a strict premise."""
+        factors = Factors(self.forms)
+        scaled = zip(multipliers, self.forms.groups, strict=True)
+        weights = [ZERO if m is ZERO else m * factors.of(form.ratio) for m, (form,) in scaled]
         pairs = [(weight, *link) for weight, link in zip(weights, self.links, strict=False) if weight is not ZERO]
         own = zip(weights[len(self.links) :], self.premises, strict=True)
         weighted = [(weight * factor, premise) for weight, (factor, premise) in own if weight is not ZERO]
-        squares = list(identity.squares(self.forms, point))
-        if self.forms.constants:
-            if self.forms.axes:
-                return False
-            squares = self._remainder(weighted, pairs)
-        leading = next(multipliers[n] for n in strict if multipliers[n] is not ZERO)
         sides = [side for pair in self.forms.sides() for side in pair if side.rational is None]
+        irrational = [*multipliers, *(weight for weight, _, _ in squares)] if self.forms.constants else []
         at = positive(self.at, factors.found)
         if not at.shows(lt(0, leading), seconds=1):
             at = positive(at, sides)
-        signs = (*(lt(0, p) for p in (*factors.found, leading)), *(le(0, side) for side in sides))
-        for side in contrary(at).apply(gram, self.setting.definitions, signs, tuple(weighted), tuple(pairs), tuple(squares)):
+        signs = [lt(0, p) for p in (*factors.found, leading)] + [le(0, p) for p in (*sides, *irrational) if p.rational is None]
+        arguments = self.setting.definitions, tuple(signs), tuple(weighted), tuple(pairs), tuple(squares)
+        for side in contrary(at).apply(gram, *arguments):
             (unrolling.prove if unrolling else Attempt.solve)(side)
-        return True
-
-    def _remainder(self, weighted: Sequence[Weighted], pairs: Sequence[Pair]) -> list[Square]:
-        """The exact matrix that cancels the weighted premises, where the search had only rounded constants."""
-        premises = [*weighted, *((weight, interpolation(*link)) for weight, *link in pairs)]
-        entries = self.forms.entries(-sum((weighted_slack(*premise) for premise in premises), ZERO))
-        Q = [[entries.get((min(i, j), max(i, j)), ZERO) / (1 if i == j else 2) for j in self.basis] for i in self.basis]
-        return [(ONE, tuple(self.basis.values()), tuple(map(tuple, Q)))]

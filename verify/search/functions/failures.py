@@ -1,16 +1,16 @@
 """Simple values for a claim's parameters, and the ways in which it can fail there, as lists of linear comparisons."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from heapq import heappop, heappush
 from itertools import count, product
 
 from flint import fmpq
 
-from symbolic.language.build import MINUS_OO, OO, call, lt, membership, normal, total
+from symbolic.language.build import MINUS_OO, OO, call, lt, membership, normal
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, replace, substitute, subterms
-from symbolic.language.tree import ONE, App, Bind, Expr, Num, Var
+from symbolic.language.tree import App, Bind, Expr, Num, Var
 from verify.claims.model import Declaration
 from verify.kernel.goal import Rejected
 from verify.kernel.numerals import rational_value
@@ -21,7 +21,7 @@ from verify.search.attempt import Attempt
 from verify.search.functions.forms import approximate, is_scalar
 from verify.search.functions.linear import is_linear
 from verify.search.functions.norms import sides, square
-from verify.search.functions.setting import is_vector_relation
+from verify.search.functions.setting import is_vector_relation, rational_root
 
 _PARTS = tuple(fmpq(*part) for part in ((1, 1), (19, 20), (1, 2), (1, 25), (3, 4), (0, 1), (199, 200), (1, 4), (1, 100)))
 _MULTIPLES = (25, 4, 100, 9, 1, 2, 400)
@@ -64,8 +64,7 @@ def folded(expr: Expr) -> Expr:
     """With a numeral for each rational root of a number, and for the whole if it is rational."""
     while True:
         roots = (t for t in subterms(expr, under_binders=True) if t.op == "sqrt")
-        radicands = ((t, q) for t in roots if (q := rational_value(t.args[0])) is not None and q >= 0)
-        exact: Mapping[Expr, Expr] = {t: Num(fmpq((q.p * q.q).isqrt(), q.q)) for t, q in radicands if (q.p * q.q).is_square()}
+        exact = {t: Num(root) for t in roots if (root := rational_root(rational_value(t.args[0]))) is not None}
         if not exact:
             return expr if (whole := rational_value(expr)) is None else Num(whole)
         expr = replace(expr, exact)

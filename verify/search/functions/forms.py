@@ -13,11 +13,12 @@ from random import Random
 
 from flint import fmpq, fmpq_mat, fmpq_mpoly_ctx
 
-from symbolic.language.build import product, total
+from symbolic.language.build import call, product, total
 from symbolic.language.explicit import is_abstract
 from symbolic.language.sorts import VECTOR
+from symbolic.language.traversal import replace
 from symbolic.language.tree import Expr, Num
-from verify.kernel.expansion import Expansion, quotient_product
+from verify.kernel.expansion import Expansion, common_denominator, quotient_product
 from verify.kernel.goal import Goal, require
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Polynomial, Quotient, atoms_of, with_quotient
@@ -77,10 +78,10 @@ class Forms:
         self._encode(atoms_of(*bounds), size)
         lowered = [[self.lower(quotient) for quotient in group] for group in expanded]
         self._parameters = self._find_parameters(lowered)
-        self.constants = {i: approximate(self.scalars[i]) for i in self._parameters if not self.scalars[i].free}
+        self.constants = {i: approximate(self._closed(self.scalars[i])) for i in self._parameters if self.is_constant(self.scalars[i])}
         constraints = [top * bottom for top, bottom in map(self.lower, limits)]
         self.chart = Chart(self._generators, [c for c in constraints if occurring(c) <= self._parameters], self.constants)
-        cleared = [_common_denominator(group) for group in lowered]
+        cleared = [common_denominator(group) for group in lowered]
         self._rescale_numbers(cleared)
         charted = [self._in_chart(tops) for tops, _ in cleared]
         self.axes = sorted({i for tops in charted for top in tops for i in occurring(top)} & self._parameters)
@@ -109,10 +110,20 @@ class Forms:
         codes = [base * (base + i) + i * i for i in range(len(keyed))]
         for atom, code in zip(keyed, codes, strict=True):
             self._images[position[atom]] = z**code * (self._size if atom.op in ("grad", "value") else 1)
-        count = len(self.vectors)
+        self.codes, count = dict(zip(keyed, codes, strict=True)), len(self.vectors)
         self._entries = {codes[i] + codes[j]: (i, j) for j in range(count) for i in range(j + 1)}
         self.values = dict(zip(codes[count:], keyed[count:], strict=True))
         self.unit = self.ring.expression(size)
+
+    def _closed(self, atom: Expr) -> Expr:
+        """A root with its radicand expanded: terms of a run may hide that it is a constant."""
+        if atom.op != "sqrt" or not atom.free:
+            return atom
+        top, bottom = map(self.ring.expression, self.ring.quotient(atom.args[0]))
+        return call("sqrt", replace(top / bottom, {inner: self._closed(inner) for inner in atoms_of(top, bottom)}))
+
+    def is_constant(self, atom: Expr) -> bool:
+        return not self._closed(atom).free
 
     def lower(self, quotient: Quotient) -> Quotient:
         top, bottom = (part.compose(*self._images, ctx=self._context) for part in quotient)
@@ -123,7 +134,7 @@ class Forms:
         z, found = len(self.scalars), occurring(self._size)
         for top, bottom in (quotient for group in groups for quotient in group):
             found |= occurring(bottom) | occurring(top.derivative(z))
-        return (found | {i for i, atom in enumerate(self.scalars) if not atom.free}) - {z}
+        return (found | {i for i, atom in enumerate(self.scalars) if self.is_constant(atom)}) - {z}
 
     def _rescale_numbers(self, groups: list[tuple[list[Polynomial], Polynomial]]) -> None:
         """A number that is compared with values, such as a tolerance, is measured in a power of L too."""
@@ -217,11 +228,10 @@ class Forms:
             if c
         )
 
-    def entries(self, term: Expr) -> dict[Hashable, Expr]:
-        """The exact coefficients of a term, with gradients and values in units of L."""
-        top, bottom = self.lower(self.ring.form(term))
-        quotients = {key: quotient_product((c, bottom**0), (bottom**0, bottom)) for key, c in self.coefficients(top).items()}
-        return {key: self.expression(above) / self.expression(below) for key, (above, below) in quotients.items()}
+    def entries(self, term: Expr) -> dict[Hashable, Quotient]:
+        """The exact coefficients of a number or a vector, with gradients and values in units of L."""
+        top, bottom = self.lower(self.ring.quotient(term) if term.sort == VECTOR else self.ring.form(term))
+        return {key: quotient_product((c, bottom**0), (bottom**0, bottom)) for key, c in self.coefficients(top).items()}
 
     def is_number(self, key: Hashable) -> bool:
         return not isinstance(key, tuple) and key not in self.values
@@ -246,11 +256,6 @@ class Forms:
         scaled = [atom / self.unit if atom.op == "grad" else atom for atom in self.vectors]
         combinations = ([(j, c) for j, c in enumerate(row) if c] for row in echelon.tolist()[:rank])
         return {row[0][0]: total(Num(c) * scaled[j] if c > 0 else -(Num(-c) * scaled[j]) for j, c in row) for row in combinations}
-
-
-def _common_denominator(group: Sequence[Quotient]) -> tuple[list[Polynomial], Polynomial]:
-    common = reduce(lambda a, b: a * (b / a.gcd(b)), (bottom for _, bottom in group))
-    return [top * (common / bottom) for top, bottom in group], common
 
 
 def approximate(constant: Expr) -> fmpq:

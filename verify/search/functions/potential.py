@@ -19,22 +19,21 @@ from operator import add, sub
 
 from flint import fmpq
 
-from symbolic.language.build import OO, call, eq, forall, interval, le, total
+from symbolic.language.build import call, eq, le, total
 from symbolic.language.runs import at as term_at
 from symbolic.language.sorts import VECTOR
 from symbolic.language.traversal import substitute, subterms
 from symbolic.language.tree import ONE, ZERO, Expr, Var
 from verify.kernel.expansion import Expansion
-from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.vectors import interpolation, squared
-from verify.search.attempt import Attempt, Prover, Stuck
+from verify.search.attempt import Attempt, Stuck
 from verify.search.discrete.induction import at_index, from_index, induction
 from verify.search.functions.forms import Form, Forms, Powers
 from verify.search.functions.identity import Identity, highest, multiplier, powers_up_to, solved
 from verify.search.functions.linear import Rate, add_up, read_rate
 from verify.search.functions.semidefinite import Cone
-from verify.search.functions.setting import Setting, memberships, unit_of
+from verify.search.functions.setting import Setting, unit_of
 from verify.search.functions.signs import positive
 from verify.search.functions.unrolling import Unrolling, stationary
 

@@ -26,7 +26,8 @@ def realisations(case: WorstCase, centres: Mapping[Var, Var], data: Data) -> Ite
     ring = case.setting.ring
     dimension = len(next(iter(data.vectors.values())))
     unit = float(approximate(case.forms.unit))
-    space = Subspace()
+    match_values = not case.equations or any("value" in term.ops for term in case.terms)
+    space: Subspace[fmpq] = Subspace()
     for equation in case.equations:
         space.impose(case.linear(equation))
     for tolerance in TOLERANCES:
@@ -55,11 +56,11 @@ def realisations(case: WorstCase, centres: Mapping[Var, Var], data: Data) -> Ite
                 found[f] = call("interpolant", *(call("sample", *row) for row in rows))
             else:
                 samples = [(approximate(x), approximate(g), approximate(v)) for x, g, v in rows]
-                found[f] = spline_through(samples, m, L, 0 if case.equations else tolerance)
+                found[f] = spline_through(samples, m, L, 0 if case.equations else tolerance, match_values)
         yield found
 
 
-def spline_through(samples: Sequence[Sample], m: Expr, L: Expr, tolerance: float) -> Expr:
+def spline_through(samples: Sequence[Sample], m: Expr, L: Expr, tolerance: float, match_values: bool) -> Expr:
     """The first sample is the minimiser. Each knot may move by the tolerance, to a simpler number."""
     low, high, centre = approximate(m), approximate(L), samples[0][0]
     knots: list[tuple[fmpq, Expr]] = []
@@ -69,7 +70,8 @@ def spline_through(samples: Sequence[Sample], m: Expr, L: Expr, tolerance: float
             extra = v - u - g * width - low * width**2 / 2
             start = y - steep / 2 - extra / ((high - low) * steep) if high > low and steep else x
             start = min(y - steep, max(x, start))
-            knots += [(x, m), (start, L), (start + steep, m)]
+            direct = [(x, Num((h - g) / width))]
+            knots += [(x, m), (start, L), (start + steep, m)] if match_values else direct
     ends = [b for b, _ in knots[1:]] + [max(samples)[0]]
     pieces = [(b, a) for (b, a), end in zip(knots, ends, strict=False) if end - b > fmpq(*(tolerance / 3).as_integer_ratio())] or [(centre, L)]
     changes = [(b, before, a) for (_, before), (b, a) in pairwise(pieces) if before is not a]

@@ -12,36 +12,40 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from math import lcm, log2
+from typing import Generic, TypeVar
 
 import numpy as np
 from flint import fmpq, fmpq_mat
 
 from verify.kernel.rules.vectors import is_semidefinite
 from verify.search.attempt import Attempt
-from verify.search.functions.conic import Array, matrices, minimise, triangle
+from verify.search.functions.conic import Array, Optimum, matrices, minimise, triangle
+from verify.search.functions.radicals import Radical
 
 Linear = dict[int, fmpq]
 """A coefficient for each of some unknowns."""
 Block = list[list[int]]
 """A symmetric matrix of unknowns."""
 
-MAX_UNKNOWNS = 6000
+Scalar = TypeVar("Scalar", fmpq, Radical)
+
+MAX_UNKNOWNS = 4000
 _ROUNDS = 14
 _NIL, _UNIT = fmpq(0), fmpq(1)
 
 
-class Subspace:
+class Subspace(Generic[Scalar]):
     """The solutions of homogeneous equations: each unknown in `solved` is a combination of those that are not."""
 
     def __init__(self) -> None:
-        self.solved: dict[int, Linear] = {}
+        self.solved: dict[int, dict[int, Scalar]] = {}
         self._users: defaultdict[int, set[int]] = defaultdict(set)
 
-    def of(self, unknown: int) -> Linear:
+    def of(self, unknown: int) -> Mapping[int, Scalar | fmpq]:
         return self.solved.get(unknown, {unknown: _UNIT})
 
-    def impose(self, equation: Mapping[int, fmpq]) -> None:
-        row: Linear = {}
+    def impose(self, equation: Mapping[int, Scalar]) -> None:
+        row: dict[int, Scalar] = {}
         for unknown, c in equation.items():
             _add(row, c, self.of(unknown))
         if not row:
@@ -58,9 +62,9 @@ class Subspace:
             self._users[j].update(users, (pivot,))
 
 
-def _add(row: Linear, factor: fmpq, other: Linear) -> None:
+def _add(row: dict[int, Scalar], factor: Scalar, other: Mapping[int, Scalar | fmpq]) -> None:
     for j, c in other.items():
-        if value := row.get(j, _NIL) + factor * c:
+        if value := factor * c + row.get(j, _NIL):
             row[j] = value
         else:
             row.pop(j, None)
@@ -96,15 +100,9 @@ class Cone:
             if not any(map(face.space.of, wanted)):
                 return None
             entries = face.entries()
-            sizes = [len(block) for block in face.blocks]
-            diagonal = np.concatenate([np.equal(*triangle(n)) for n in sizes]) * 1.0
-            cost = np.append(np.zeros(entries.shape[1]), -1)
-            trace = np.append(diagonal @ entries, 0)[None, :]
-            shifted = np.column_stack([entries, -diagonal])
-            optimum = minimise(cost, trace, np.array([sum(sizes)]), shifted, sizes, at.search.seconds_left)
-            if optimum is None or optimum.point[-1] < -1e-5:
+            if (optimum := face.centre(entries, at)) is None:
                 return None
-            found = entries @ optimum.point[:-1]
+            found, sizes = entries @ optimum.point[:-1], [len(block) for block in face.blocks]
             if optimum.point[-1] > 1e-9 and (point := face.rounded(entries, optimum.point[:-1])):
                 return point
             estimate = dict(zip(face.unknowns(), found, strict=True))
@@ -113,6 +111,12 @@ class Cone:
             if any(map(face.space.of, wanted)) and (point := face.near(estimate)):
                 return point
         return None
+
+    def estimate(self, at: Attempt) -> dict[int, float] | None:
+        """The entries of the blocks at a point of the relative interior, in floats."""
+        face = Face(self)
+        optimum = face.centre(entries := face.entries(), at) if face.blocks else None
+        return optimum and dict(zip(face.unknowns(), (entries @ optimum.point[:-1]).tolist(), strict=True))
 
 
 class Face:
@@ -140,6 +144,15 @@ class Face:
         for i, row in enumerate(rows):
             matrix[i, [column[j] for j in row]] = [float(c) for c in row.values()]
         return matrix
+
+    def centre(self, entries: Array, at: Attempt) -> Optimum | None:
+        """The free unknowns that maximise the least eigenvalue, followed by that eigenvalue; None if it is negative."""
+        sizes = [len(block) for block in self.blocks]
+        diagonal = np.concatenate([np.equal(*triangle(n)) for n in sizes]) * 1.0
+        cost, trace = np.append(np.zeros(entries.shape[1]), -1), np.append(diagonal @ entries, 0)[None, :]
+        shifted = np.column_stack([entries, -diagonal])
+        optimum = minimise(cost, trace, np.array([sum(sizes)]), shifted, sizes, at.search.seconds_left)
+        return optimum if optimum and optimum.point[-1] > -1e-5 else None
 
     def near(self, estimate: Mapping[int, float]) -> list[fmpq] | None:
         """A point of the face close to an earlier solution, which spares solving again."""

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 from itertools import permutations
 
-from symbolic.language.build import call
+from flint import fmpq
+
+from symbolic.language.build import call, eq
 from symbolic.language.sorts import VECTOR
 from symbolic.language.tree import ONE, Expr
 from verify.kernel.expansion import Expansion, reachable
@@ -37,6 +39,10 @@ def vector_premises(goal: Goal) -> list[Expr]:
     ]
 
 
+def rational_root(q: fmpq | None) -> fmpq | None:
+    return fmpq((q.p * q.q).isqrt(), q.q) if q is not None and q >= 0 and (q.p * q.q).is_square() else None
+
+
 class Setting:
     """`ring` covers the terms, and the value and gradient of each function wherever the terms use either."""
 
@@ -47,7 +53,15 @@ class Setting:
         uses = self._uses([*terms, *(side for equation in self.definitions for side in equation.args)])
         oracle = [call(op, *use.args) for use in uses for op in ("grad", "value")]
         classes = (end for h in memberships(goal) for end in h.args[1].args)
-        self.ring = Expansion([*terms, *oracle, *classes, *map(slack, scalar_bounds(goal))], self.definitions)
+        covered = [*terms, *oracle, *classes, *map(slack, scalar_bounds(goal))]
+        self.ring = Expansion(covered, self.definitions)
+        if any("sqrt" in term.ops for term in covered):
+            roots = [t for t in reachable(covered) if t.op == "sqrt"]
+            radicands = ((t, self.ring.quotient(t.args[0])) for t in roots)
+            numerals = ((t, self.ring.expression(top).rational) for t, (top, bottom) in radicands if bottom.is_one())
+            exact = [eq(t, root) for t, q in numerals if (root := rational_root(q)) is not None]
+            self.definitions = (*exact, *self.definitions)
+            self.ring = Expansion(covered, self.definitions)
 
     @staticmethod
     def _uses(terms: Iterable[Expr]) -> list[Expr]:

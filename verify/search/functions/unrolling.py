@@ -1,7 +1,6 @@
 """Terms of a run near a symbolic index k, expressed through the state of the method at step k."""
 
 from collections.abc import Iterable
-from math import ceil, floor
 
 from symbolic.language.build import ORIGIN, call, eq
 from symbolic.language.runs import recurrence_of

@@ -12,7 +12,7 @@ from verify.search.certify import certify
 from verify.search.functions.instances import Family, families
 from verify.search.witness.finder import Suspicion, find_witness
 
-NEAR, FAR = 24, 2000
+NEAR, FAR = 24, 200
 """Horizons, for a first look and for a thorough one."""
 
 
@@ -22,7 +22,7 @@ def find_function_witness(proposition: Proposition, search: Search, effort: floa
     candidates = list(families(proposition, FAR if thorough else NEAR))
     found: Certificate | Suspicion | None = None
     for n, family in enumerate(candidates if thorough else candidates[:1]):
-        if n == 1 and (worst := _worst_case(proposition, search, 0.4 * search.seconds_left)):
+        if n == 0 and thorough and (worst := _far(proposition, search) or _worst_case(proposition, search, 0.4 * search.seconds_left)):
             return worst
         with search.limited(search.seconds_left / (len(candidates) - n if thorough else 1)):
             finding = _in_family(proposition, family, search, effort)
@@ -36,6 +36,15 @@ def _worst_case(proposition: Proposition, search: Search, seconds: float) -> Cer
     extremal = import_module("verify.search.functions.extremal")  # it loads the solver
     certificate: Certificate | None = extremal.refute_by_worst_case(proposition, search, seconds)
     return certificate
+
+
+def _far(proposition: Proposition, search: Search) -> Certificate | None:
+    far = import_module("verify.search.functions.far")
+    with suppress(Rejected, SortError):
+        for witness in far.far_witnesses(proposition, Search.lasting(0.4 * search.seconds_left)):
+            with suppress(Stuck, Rejected), search.limited(0.5 * search.seconds_left):
+                return certify(proposition, "refuted", search, witness)
+    return None
 
 
 def _in_family(proposition: Proposition, family: Family, search: Search, effort: float) -> Certificate | Suspicion | None:

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from flint import fmpq
 
 from symbolic.language.build import FALSE, ORIGIN, call, eq
 from symbolic.language.sorts import VECTOR
