@@ -1,126 +1,198 @@
-"""Real algebraic numbers, each held as its minimal polynomial and its rank among that polynomial's real roots.
+"""Real algebraic numbers, exactly: an irreducible polynomial, and an interval that holds just one of its roots.
 
-A sum, product or root of such numbers is a root of a resultant. Of that resultant's real roots, the result is the only
-one whose enclosure meets its own, once both are narrow enough.
+Roots are isolated by Descartes' rule of signs, with bisection. The value of a polynomial at an algebraic point is a
+root of an iterated resultant, and is told from the other roots by a ball.
 
-Reference: Cohen, A Course in Computational Algebraic Number Theory, section 4.2.1.
-Trusted: exact evaluation relies on this module.
+Reference: Basu, Pollack and Roy, Algorithms in Real Algebraic Geometry, sections 4.2 and 10.2.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import lru_cache
-from itertools import pairwise
-from typing import cast
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, total_ordering
+from itertools import count, pairwise
+from math import prod
 
-from flint import acb, arb, ctx, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
+from flint import arb, ctx, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz_poly
 
-_RING = fmpq_mpoly_ctx.get(("z", "y"), "lex")
-_Z, _Y = _RING.gens()
+from verify.kernel.goal import require
 
 
-@dataclass(frozen=True, slots=True)
+@total_ordering
 class Algebraic:
-    """The polynomial is monic and irreducible, so equal numbers are equal objects. Its constant term comes first."""
+    """`low` and `high` only ever move closer to the number; they are equal exactly when it is rational."""
 
-    coefficients: tuple[fmpq, ...]
-    rank: int
+    def __init__(self, polynomial: fmpz_poly, low: fmpq, high: fmpq) -> None:
+        self.polynomial, self.low, self.high = polynomial, low, high
 
     @staticmethod
-    def of(x: fmpq | Algebraic) -> Algebraic:
-        return x if isinstance(x, Algebraic) else Algebraic((-x, fmpq(1)), 0)
-
-    @property
-    def polynomial(self) -> fmpq_poly:
-        return fmpq_poly(list(self.coefficients))
+    def of(value: Algebraic | fmpq | int) -> Algebraic:
+        if isinstance(value, Algebraic):
+            return value
+        value = fmpq(value)
+        return Algebraic(fmpz_poly([-value.p, value.q]), value, value)
 
     @property
     def degree(self) -> int:
-        return len(self.coefficients) - 1
+        return int(self.polynomial.degree())
 
     @property
     def rational(self) -> fmpq | None:
-        return -self.coefficients[0] if self.degree == 1 else None
+        return self.low if self.degree == 1 else None
+
+    def narrow(self) -> None:
+        """Try a short interval about the secant's root, which doubles the correct digits; then halve what is left."""
+        if self.degree == 1:
+            return
+        width, at_low = self.high - self.low, self.polynomial(self.low)
+        parts = 1 << max(2, int(width.q.bit_length() - width.p.bit_length()) // 2)
+        guess = (parts * at_low / (at_low - self.polynomial(self.high))).floor()
+        for cut in (self.low + width * guess / parts, self.low + width * (guess + 1) / parts, self.low + width / 2):
+            if self.low < cut < self.high:
+                if (self.polynomial(cut) > 0) == (at_low > 0):
+                    self.low = cut
+                else:
+                    self.high = cut
 
     def enclosure(self, bits: int) -> arb:
-        """A new ball each time."""
-        return arb(_enclosures(self.coefficients, bits)[self.rank])
+        while (self.high - self.low) * 2**bits > min(abs(self.low), abs(self.high)):
+            self.narrow()
+        with ctx.workprec(bits + 8):
+            return arb(self.low).union(arb(self.high))
 
     def sign(self) -> int:
-        bits = 64
-        while not ((x := self.enclosure(bits)) > 0 or x < 0 or x.is_zero()):
-            bits *= 2
-        return (x > 0) - (x < 0)
+        while self.low <= 0 <= self.high and self.degree > 1:
+            self.narrow()
+        return (self.low > 0) - (self.low < 0)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Algebraic) or self.polynomial != other.polynomial:
+            return False
+        low, high = max(self.low, other.low), min(self.high, other.high)
+        return bool(low <= high and self.polynomial(low) * self.polynomial(high) <= 0)
+
+    def __hash__(self) -> int:
+        return self.degree
+
+    def __lt__(self, other: Algebraic) -> bool:
+        """Afterwards the intervals of two different numbers are disjoint."""
+        if self == other:
+            return False
+        while self.low <= other.high and other.low <= self.high:
+            max(self, other, key=lambda x: x.high - x.low).narrow()
+        return bool(self.high < other.low)
 
     def __neg__(self) -> Algebraic:
-        mirrored = tuple(-c if (self.degree - k) % 2 else c for k, c in enumerate(self.coefficients))
-        return Algebraic(mirrored, len(_enclosures(self.coefficients, 64)) - 1 - self.rank)
+        return Algebraic(_primitive(self.polynomial(fmpz_poly([0, -1]))), -self.high, -self.low)
 
     def __add__(self, other: Algebraic) -> Algebraic:
-        return _select(_eliminate(other, self._at(_Z - _Y)), lambda bits: self.enclosure(bits) + other.enclosure(bits))
+        return value_at(_X + _Y, (self, other))
 
     def __sub__(self, other: Algebraic) -> Algebraic:
-        return self + -other
+        return value_at(_X - _Y, (self, other))
 
     def __mul__(self, other: Algebraic) -> Algebraic:
-        if 0 in (self.rational, other.rational):
-            return Algebraic.of(fmpq(0))
-        return _select(_eliminate(other, self._at(_Z, _Y)), lambda bits: self.enclosure(bits) * other.enclosure(bits))
+        return value_at(_X * _Y, (self, other))
 
     def __truediv__(self, other: Algebraic) -> Algebraic:
-        if other.rational == 0:
-            raise ZeroDivisionError
-        return self * _select(fmpq_poly(list(other.coefficients[::-1])), lambda bits: 1 / other.enclosure(bits))
+        require(other.sign(), "division by zero")
+        reciprocal = Algebraic(_primitive(fmpz_poly(other.polynomial.coeffs()[::-1])), 1 / other.high, 1 / other.low)
+        return self * reciprocal
+
+    def __pow__(self, n: int) -> Algebraic:
+        return value_at(_X**n, (self,)) if n >= 0 else Algebraic.of(1) / self**-n
 
     def root(self, n: int) -> Algebraic:
-        """The positive n-th root of a positive number."""
-        if self.sign() <= 0:
-            raise ValueError("the number is not positive")
-        return _select(self.polynomial(fmpq_poly([0] * n + [1])), lambda bits: self.enclosure(bits).root(n))
-
-    def _at(self, top: fmpq_mpoly, bottom: fmpq_mpoly | int = 1) -> fmpq_mpoly:
-        return sum((c * top**k * bottom ** (self.degree - k) for k, c in enumerate(self.coefficients)), 0 * _Z)
+        """The positive n-th root of a positive number. Taking it keeps the order of the positive roots."""
+        require(self.sign() > 0, "the number is not positive")
+        above = sum(self < other for other in real_roots(fmpq_poly(self.polynomial)))
+        return real_roots(fmpq_poly(self.polynomial(fmpz_poly([0] * n + [1]))))[-1 - above]
 
 
-def real_roots(p: fmpq_poly) -> list[Algebraic]:
-    """The distinct real roots, from the smallest."""
-    roots, bits = _roots(p), 64
-    while True:
-        roots.sort(key=lambda x: x.enclosure(bits).mid())
-        if all(a.enclosure(bits) < b.enclosure(bits) for a, b in pairwise(roots)):
-            return roots
-        bits *= 2
+_X, _Y = fmpq_mpoly_ctx.get(("x", 2), "lex").gens()
 
 
-def complex_roots(p: fmpq_poly) -> list[acb]:
-    """Disjoint balls around the distinct roots. Just those of the real roots have an imaginary part of exactly 0."""
-    return [z for z, _ in cast(list[tuple[acb, int]], p.complex_roots())]
+def real_roots(polynomial: fmpq_poly) -> list[Algebraic]:
+    """The distinct real roots, in increasing order."""
+    require(polynomial != 0, "every number is a root of the zero polynomial")
+    factors = polynomial.numer().factor()[1]
+    return sorted(root for factor, _ in factors for root in _roots(tuple(map(int, _primitive(factor).coeffs()))))
 
 
-def _roots(p: fmpq_poly) -> list[Algebraic]:
-    monic = (tuple((f / f.leading_coefficient()).coeffs()) for f, _ in p.factor()[1])
-    return [Algebraic(c, k) for c in monic for k in range(len(_enclosures(c, 64)))]
+def _primitive(p: fmpz_poly) -> fmpz_poly:
+    return p if p.leading_coefficient() > 0 else -p
 
 
 @lru_cache(maxsize=1 << 12)
-def _enclosures(coefficients: tuple[fmpq, ...], bits: int) -> list[arb]:
+def _roots(coefficients: tuple[int, ...]) -> tuple[Algebraic, ...]:
+    """Of an irreducible polynomial, which from degree 2 on has no root at a rational cut."""
+    p = fmpz_poly(list(coefficients))
+    if p.degree() == 1:
+        return (Algebraic.of(fmpq(-coefficients[0], coefficients[1])),)
+    # Fujiwara's bound: no root exceeds twice the largest |c[n-i]/c[n]|^(1/i).
+    top = coefficients[-1].bit_length()
+    bits = max(0, *((c.bit_length() - top + i) // i for i, c in enumerate(coefficients[-2::-1], 1))) + 1
+    return tuple(
+        Algebraic(p, *sorted((side * low, side * high)))
+        for side in (-(1 << bits), 1 << bits)
+        for low, high in _unit_roots(p(fmpz_poly([0, side])))
+    )
+
+
+def _unit_roots(p: fmpz_poly) -> Iterator[tuple[fmpq, fmpq]]:
+    """The roots in (0, 1) number as many as the sign changes of (1 + x)^n·p(1/(1 + x)), or an even number fewer."""
+    shift, double, stack = fmpz_poly([1, 1]), fmpz_poly([0, 2]), [(p, fmpq(0), fmpq(1))]
+    while stack:
+        p, low, high = stack.pop()
+        reverse = fmpz_poly(p.coeffs()[::-1])
+        changes = sum(a != b for a, b in pairwise([c > 0 for c in reverse(shift).coeffs() if c]))
+        if changes == 1:
+            yield low, high
+        elif changes:
+            left, middle = fmpz_poly(reverse(double).coeffs()[::-1]), (low + high) / 2
+            stack += [(left, low, middle), (left(shift), middle, high)]
+
+
+def enclosure_at(polynomial: fmpq_mpoly, point: Sequence[Algebraic], bits: int) -> arb:
+    """The point gives the first generators, and no other occurs."""
     with ctx.workprec(bits):
-        roots = complex_roots(fmpq_poly(list(coefficients)))
-    return sorted((z.real for z in roots if z.imag.is_zero()), key=arb.mid)
+        powers = []
+        for x, degree in zip(point, polynomial.degrees(), strict=False):
+            powers.append([arb(1)])
+            for _ in range(degree):
+                powers[-1].append(powers[-1][-1] * x.enclosure(bits))
+        terms = polynomial.terms()
+        return sum((prod((row[n] for row, n in zip(powers, m, strict=False)), start=arb(c)) for m, c in terms), arb(0))
 
 
-def _eliminate(y: Algebraic, p: fmpq_mpoly) -> fmpq_poly:
-    terms = y._at(_Y).resultant(p, "y").to_dict()
-    return fmpq_poly([terms.get((k, 0), 0) for k in range(1 + max(k for k, _ in terms))])
+def eliminated(polynomial: fmpq_mpoly, point: Sequence[Algebraic]) -> fmpq_poly:
+    """A polynomial in the one generator after the point's, that vanishes wherever this one does at the point."""
+    context = polynomial.context()
+    for i, x in enumerate(point):
+        if polynomial.degrees()[i] > 0:
+            minimal = sum((c * context.gen(i) ** n for n, c in enumerate(x.polynomial.coeffs())), context.constant(0))
+            polynomial = polynomial.subs({i: x.low}) if x.degree == 1 else polynomial.resultant(minimal, i)
+    coefficients = [fmpq(0)] * (int(polynomial.total_degree()) + 1)
+    for exponents, c in polynomial.terms():
+        coefficients[sum(exponents)] = c
+    return fmpq_poly(coefficients)
 
 
-def _select(p: fmpq_poly, enclosure: Callable[[int], arb]) -> Algebraic:
-    """The real root of p that lies in every enclosure. A ball that is not finite overlaps them all."""
-    roots, bits = _roots(p), 64
-    while len(roots) > 1:
-        with ctx.workprec(bits):
-            ball = enclosure(bits)
-        roots, bits = [x for x in roots if ball.overlaps(x.enclosure(bits))], 2 * bits
-    return roots[0]
+def value_at(polynomial: fmpq_mpoly, point: Sequence[Algebraic]) -> Algebraic:
+    n = len(point)
+    context = fmpq_mpoly_ctx.get(("x", n + 1), "lex")
+    lifted = context.from_dict({(*m[:n], 0): c for m, c in polynomial.terms()})
+    candidates = real_roots(eliminated(context.gen(n) - lifted, point))
+    for doubling in count():
+        if len(candidates) == 1:
+            break
+        ball = enclosure_at(polynomial, point, 64 << doubling)
+        candidates = [root for root in candidates if root.enclosure(64 << doubling).overlaps(ball)]
+    return candidates[0]
+
+
+def sign_at(polynomial: fmpq_mpoly, point: Sequence[Algebraic]) -> int:
+    if polynomial.is_constant():
+        return 0 if polynomial.is_zero() else 1 if polynomial.leading_coefficient() > 0 else -1
+    ball = enclosure_at(polynomial, point, 128)
+    return 1 if ball > 0 else -1 if ball < 0 else value_at(polynomial, point).sign()

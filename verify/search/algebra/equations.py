@@ -1,0 +1,112 @@
+"""Using equations among the hypotheses: solving one for an atom, and reducing the conclusion modulo them."""
+
+
+
+from symbolic.language.build import call, le, ne, total
+from symbolic.language.traversal import subterms
+from symbolic.language.tree import ZERO, Expr, Var
+from verify.kernel.polynomials import Polynomial, Ring, coefficients_in
+from verify.kernel.rules.arithmetic import combine, is_comparison, slack
+from verify.kernel.rules.logic import have
+from verify.search.algebra.forms import atoms, factored, ordered_ring, same_as, tidy
+from verify.search.algebra.ranges import slopes
+from verify.search.attempt import Attempt
+
+
+def equations(at: Attempt) -> list[Expr]:
+    return [h for h in at.goal.hypotheses if h.op == "eq" and is_comparison(h)]
+
+
+def solved_for(at: Attempt, equation: Expr, x: Expr) -> Attempt:
+    """Put for x its value from an equation that is linear in it."""
+    slope = slopes(equation)[x]
+    value = tidy(x - slack(equation) / slope)
+    return at.rewrite(x, value, lambda side: same_as(side, equation, 1 / slope))
+
+
+def by_solving(at: Attempt) -> None:
+    """An atom goes if its slope is a number, or else if it is seen not to vanish."""
+    options = [
+        (slope.rational is None, not isinstance(x, Var) and h.args[0] is not x, h.args[0] is not x, slope.size, h, x)
+        for h in equations(at)
+        for x, slope in slopes(h).items()
+        if not any(x in subterms(y, under_binders=True) for y in atoms(h) if y is not x)
+        and x.op not in ("sqrt", "e", "pi", "I")
+        and (x.sort.kind != "integer" or tidy(x - slack(h) / slope).sort.kind == "integer")
+        and (x.sort.kind == "complex" or slack(h).sort.is_real)
+    ]
+    for *_, h, x in sorted(options, key=lambda option: option[:4])[:6]:
+        if at.shows(ne(slopes(h)[x], 0)):
+            solved_for(at, h, x).keep(lambda other: other.op != "eq" or not _is_trivial(other)).solve()
+            return
+
+
+def _is_trivial(equation: Expr) -> bool:
+    return is_comparison(equation) and tidy(slack(equation)) is ZERO
+
+
+def reduced(term: Expr, relations: list[Expr]) -> tuple[Expr, Expr, tuple[Expr, ...]]:
+    """The term as remainder + a sum of multiples of the equations' slacks, and the equations that were used.
+
+    Each equation lowers the numerator's degree in the last atom, by size, that the equation holds.
+    """
+    ring = ordered_ring([term, *map(slack, relations)])
+    top, bottom = ring.quotient(term)
+    divisions = [(h, *ring.quotient(slack(h))) for h in relations]
+    multiples, used = [], []
+    for h, divisor, scale in sorted((d for d in divisions if not d[1].is_constant()), key=lambda d: -_main(d[1])):
+        main = _main(divisor)
+        lead = coefficients_in(divisor, main)[-1]
+        if not (lead.is_constant() or (scale % lead).is_zero()):
+            quotient, remainder = divmod(top, divisor)
+            if not remainder.is_zero():
+                continue
+        else:
+            quotient, remainder, extra = _pseudo_division(ring, top, divisor, main)
+            bottom *= extra
+        if not quotient.is_zero():
+            multiples.append(factored(ring, quotient * scale, bottom) * slack(h))
+            used.append(h)
+            top = remainder
+    return tidy(ring.expression(top) / ring.expression(bottom)), total(multiples), tuple(used)
+
+
+def _main(polynomial: Polynomial) -> int:
+    return max(i for i, degree in enumerate(polynomial.degrees()) if degree > 0)
+
+
+def _pseudo_division(ring: Ring, top: Polynomial, divisor: Polynomial, main: int) -> tuple[Polynomial, ...]:
+    """q, r and c with c·top = q·divisor + r, where c is a power of the divisor's leading coefficient."""
+    *_, lead = coefficients_in(divisor, main)
+    quotient, scale, degree = 0 * ring.one, ring.one, divisor.degrees()[main]
+    while top.degrees()[main] >= degree:
+        step = coefficients_in(top, main)[-1] * ring.generators[main] ** (top.degrees()[main] - degree)
+        quotient, top, scale = quotient * lead + step, top * lead - step * divisor, scale * lead
+    return quotient, top, scale
+
+
+def after_reduction(at: Attempt, relations: list[Expr]) -> Attempt | None:
+    """The goal with its conclusion reduced modulo the equations, or None if that closed it."""
+    conclusion = at.goal.conclusion
+    remainder, multiples, used = reduced(slack(conclusion), relations)
+    if not used:
+        return at
+    if remainder.rational is not None:
+        at.close(combine, used, remainder + multiples)
+        return None
+    new = call(conclusion.op, *((ZERO, remainder) if conclusion.op in ("lt", "le") else (remainder, ZERO)))
+    first, second = at.apply(have, new)
+    second.close(combine, (*used, new), remainder + multiples)
+    return first
+
+
+def by_reduction(at: Attempt) -> None:
+    if is_comparison(at.goal.conclusion) and (rest := after_reduction(at, equations(at))) not in (None, at):
+        rest.solve()  # type: ignore[union-attr]
+
+
+def by_antisymmetry(at: Attempt) -> None:
+    """a == b from a <= b and b <= a."""
+    if at.goal.conclusion.op == "eq" and all(side.sort.is_real for side in at.goal.conclusion.args):
+        a, b = at.goal.conclusion.args
+        at.have(le(a, b)).have(le(b, a)).fact("antisymmetry", a, b).solve()

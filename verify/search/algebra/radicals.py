@@ -1,0 +1,222 @@
+"""Square roots and rational powers: simplify them, make them the variables, or square them away."""
+
+from collections.abc import Iterator
+from functools import partial
+from math import lcm
+from operator import is_not
+
+from flint import fmpq
+
+from symbolic.language.build import FALSE, call, conjuncts, eq, le, lt, ne
+from symbolic.language.sorts import REAL
+from symbolic.language.traversal import replace
+from symbolic.language.tree import ZERO, Expr, Num, Var
+from verify.kernel.numerals import rational_value
+from verify.kernel.polynomials import coefficients_in
+from verify.kernel.rules import logic
+from verify.kernel.rules.arithmetic import combine, is_comparison, slack
+from verify.kernel.rules.definitions import definition, unfold
+from verify.search.algebra.equations import after_reduction
+from verify.search.algebra.factors import likely_sign
+from verify.search.algebra.forms import atoms, factored, factorisation, identity, nonzero_divisors, ordered_ring, powers_product, same_as, tidy, vanishes
+from verify.search.algebra.premises import relevant
+from verify.search.attempt import Attempt, Stuck
+
+MOST_DEGREE = 12
+
+
+def exponent(t: Expr) -> fmpq | None:
+    """Of a square root, or of a real power with a fractional exponent of small denominator."""
+    q = fmpq(1, 2) if t.op == "sqrt" else rational_value(t.args[1]) if t.op == "pow" and t.sort.is_real else None
+    return q if q is not None and 1 < q.q <= MOST_DEGREE else None
+
+
+def radicals(at: Attempt) -> list[Expr]:
+    """The atoms of the conclusion and its relevant hypotheses that are radicals, and those inside them."""
+    found: list[Expr] = []
+    stack = [x for s in (at.goal.conclusion, *relevant(at.goal)) for x in atoms(s)][::-1]
+    while stack:
+        if exponent(x := stack.pop()) and x not in found:
+            found.append(x)
+            stack += atoms(x.args[0])
+    return sorted(found, key=lambda x: x.size)
+
+
+def with_definitions(at: Attempt, roots: list[Expr]) -> tuple[Attempt, list[Expr]]:
+    """Add r >= 0 and r^q == u^p for each, and return the equations."""
+    relations = []
+    for r in roots:
+        condition = conjuncts(definition(r))[-1]
+        relations.append(conjuncts(condition.args[1])[-1])
+        if not at.goal.evident(relations[-1]):
+            at = at.have(condition.args[0]).then(unfold, r).then(logic.instantiate, condition, ())
+            at = at.keep(partial(is_not, condition))
+    return at, relations
+
+
+def by_simpler_radicals(at: Attempt) -> None:
+    """Make every radical the root of an irreducible polynomial where the signs allow, so that equal ones are one."""
+    roots = radicals(at)
+    for r in roots:
+        u, q = r.args[0], exponent(r) or fmpq(1)
+        degree = lcm(*(int((exponent(other) or q).q) for other in roots if other.args[0] is u))
+        if r.op == "pow" and q == fmpq(1, 2) and degree == 2:
+            return at.rewrite(r.args[1], Num(q), identity).rewrite_by("root-as-power", u).solve()
+        if r.op == "sqrt" and degree > 2:
+            return at.fact("root-as-power", u).rewrite(r, u ** Num(q), _turned).solve()
+        if r.op == "pow" and r is not u ** Num(fmpq(1, degree)):
+            return at.rewrite_by("power-of-root", u, r.args[1], fmpq(1, degree), (q * degree).p).solve()
+        if r.op == "sqrt" and (value := _simpler_root(at, u, len(roots) > 1)) is not r:
+            return at.rewrite(r, value, partial(_is_root, u, value)).solve()
+    return None
+
+
+def _turned(at: Attempt) -> None:
+    same_as(at, eq(*at.goal.conclusion.args[::-1]), -1)
+
+
+def _is_root(u: Expr, value: Expr, at: Attempt) -> None:
+    at.have(eq(value**2, u), _modulo_definitions).fact("root-unique", u, value).solve()
+
+
+def _modulo_definitions(at: Attempt) -> None:
+    roots = [x for x in atoms(at.goal.conclusion.args[0]) if x.op == "sqrt"]
+    rest = after_reduction(*with_definitions(at, [r for r in roots if r not in atoms(at.goal.conclusion.args[1])]))
+    if rest and not rest.tries(identity):
+        rest.solve()
+
+
+def _simpler_root(at: Attempt, u: Expr, apart: bool) -> Expr:
+    """With squares taken out; and, if `apart`, as a product of roots of those factors that keep one sign."""
+    ring = ordered_ring([u])
+    constant, powers = factorisation(*ring.quotient(u))
+    if constant == 0:
+        return ZERO
+    outside, inside = [], []
+    number = abs(constant.p * constant.q)
+    primes = number.factor() if number.bit_length() <= 64 else [(number.isqrt(), 2)] if number.is_square() else [(number, 1)]
+    if all(abs(n) == 1 for _, n in (*powers, *primes)) and not apart:
+        return call("sqrt", u)
+    sign = 1 if constant > 0 else -1
+    for p, n in (*powers, *((prime * ring.one, n) for prime, n in primes)):
+        base = ring.expression(p)
+        side = 1 if p.is_constant() else likely_sign(at, base)
+        known = side and at.shows(le(0, base := ring.expression(side * p)))
+        if n % 2 and not known and abs(n) > 1:
+            return call("sqrt", u)
+        size = base if known else call("abs", base)
+        if n % 2 and not (known and (apart or n > 1)):
+            inside.append((base, n))
+        else:
+            outside += [(size, n // 2), *([(call("sqrt", base), 1)] if n % 2 else [])]
+        sign *= side if side and n % 2 else 1
+    if sign < 0 and not inside:
+        return call("sqrt", u)
+    if inside:
+        outside.append((call("sqrt", tidy(powers_product(fmpq(sign), inside))), 1))
+    return powers_product(fmpq(1, constant.q), outside)
+
+
+def by_new_variable(at: Attempt) -> None:
+    """Where a root's operand is linear in a variable, the root itself takes that variable's place."""
+    for r, x, slope, rest in sorted(_rationalisers(at), key=lambda option: (option[2].size, option[0].size)):
+        if at.shows(ne(slope, 0)):
+            rationalised(at, r, x, slope, rest).solve()
+            return
+
+
+def rationalised(at: Attempt, r: Expr, x: Var, slope: Expr, rest: Expr) -> Attempt:
+    """The operand of r is slope·x + rest."""
+    at, (relation,) = with_definitions(at, [r])
+    if at.shows(lt(0, r.args[0])):
+        at = at.have(lt(0, r))
+    s = at.fresh("s")
+    at = at.then(logic.name, s, r).keep(partial(is_not, eq(s, r)))
+    relation = replace(relation, {r: s})
+    at = at.rewrite(x, tidy((relation.args[0] - rest) / slope), lambda side: same_as(side, relation, -1 / slope))
+    return with_bounds_on(at.keep(lambda h: h.op != "eq" or not is_comparison(h) or not vanishes(slack(h))), s)
+
+
+def with_bounds_on(at: Attempt, s: Var) -> Attempt:
+    """Factor the hypotheses on s, so that 1 < s^2 becomes 1 < s."""
+    for h in at.goal.hypotheses:
+        if h.op in ("lt", "le") and s in atoms(h):
+            ring = ordered_ring([slack(h)])
+            powers = factorisation(*ring.quotient(slack(h)))[1]
+            mixed = [p for p, n in powers if n == 1 and len({c > 0 for c in p.coeffs()}) == 2]
+            if len(powers) > 1 and len(mixed) == 1:
+                at = _with_factor(at, h, ring.expression(mixed[0]))
+    return at
+
+
+def _with_factor(at: Attempt, h: Expr, factor: Expr) -> Attempt:
+    sign = likely_sign(at, factor)
+    new, cofactor = call(h.op, 0, tidy(sign * factor)), lt(0, tidy(sign * slack(h) / factor)) if sign else FALSE
+    if not sign or not at.shows(cofactor, *nonzero_divisors(slack(h))):
+        return at
+    return at.have(new, lambda side: side.close(combine, (h, cofactor), slack(h) / slack(cofactor)))
+
+
+def _rationalisers(at: Attempt) -> Iterator[tuple[Expr, Var, Expr, Expr]]:
+    roots = radicals(at)
+    for r in roots:
+        u = r.args[0]
+        ring = ordered_ring([u])
+        top, bottom = ring.quotient(u)
+        for i, x in reversed(list(enumerate(ring.atoms))):
+            alone = not any(x in y.free for y in ring.atoms if y is not x)
+            linear = top.degrees()[i] == 1 and bottom.degrees()[i] <= 0
+            if isinstance(x, Var) and alone and linear and (exponent(r) or fmpq()).p == 1 and _is_plain(at, x):
+                rest, slope = coefficients_in(top, i)
+                yield r, x, factored(ring, slope, bottom), factored(ring, rest, bottom)
+
+
+def _is_plain(at: Attempt, x: Var) -> bool:
+    """An integer is given up only where the conclusion is algebraic in it."""
+    return x.sort == REAL or all(y is x or exponent(y) or x not in y.free for y in atoms(at.goal.conclusion))
+
+
+def by_squaring(at: Attempt) -> None:
+    """Write the conclusion as a + b·r for its outermost root r, and compare a^2 with b^2·r^2."""
+    if not is_comparison(at.goal.conclusion):
+        return
+    roots = radicals(at)
+    at, relations = with_definitions(at, roots)
+    rest = after_reduction(at, relations)
+    if rest is None:
+        return
+    conclusion = rest.goal.conclusion
+    ring = ordered_ring([slack(conclusion)])
+    top, bottom = ring.quotient(slack(conclusion))
+    present = [r for r in roots if r in ring.atoms and r.op == "sqrt" and top.degrees()[ring.position(r)] == 1]
+    if not present or not bottom.is_one() or conclusion.op in ("eq", "ne"):
+        if rest is not at:
+            rest.solve()
+        return
+    a, b = map(ring.expression, coefficients_in(top, ring.position(present[-1])))
+    _compare(rest, relations, a, b, present[-1])
+
+
+def _compare(at: Attempt, relations: list[Expr], a: Expr, b: Expr, r: Expr) -> None:
+    op = at.goal.conclusion.op
+    sign_a, sign_b = likely_sign(at, a), likely_sign(at, b)
+    if not sign_b or (not sign_a and sign_b > 0):
+        undecided = a if sign_b else b
+        if at.goal.evident(le(0, undecided)) or at.goal.evident(lt(undecided, 0)):
+            raise Stuck(at.goal)
+        for case in at.apply(logic.cases, le(0, undecided)):
+            _compare(case, relations, a, b, r)
+    elif sign_a > 0 and sign_b > 0:
+        on_a = call(op, 0, a)
+        premises = (on_a, le(0, b), le(0, r)) if op == "le" or at.shows(on_a) else (le(0, a), lt(0, b), lt(0, r))
+        at.close(combine, premises, a + b * r)
+    else:
+        small, large = (tidy(-a), b * r) if sign_b > 0 else (tidy(-b) * r, a)
+        at = at.have(le(0, b)) if sign_b > 0 else at
+        at = at.have(le(0, large)).have(call(op, small**2, large**2), partial(_reduced_first, relations))
+        same_as(at.fact(f"squares-{op}", small, large), call(op, small, large))
+
+
+def _reduced_first(relations: list[Expr], at: Attempt) -> None:
+    if rest := after_reduction(at, relations):
+        rest.solve()

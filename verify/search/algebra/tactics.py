@@ -1,0 +1,177 @@
+"""The order in which logic and algebra are tried."""
+
+from symbolic.language.build import FALSE, lt
+from symbolic.language.tree import Expr
+from verify.kernel.numerals import rational_value
+from verify.kernel.polynomials import operands
+from verify.kernel.rules import logic
+from verify.kernel.rules.arithmetic import combine, is_comparison, slack
+from verify.numeric.probe import looks_false
+from verify.search.algebra import branches, equations, factors, radicals, structure
+from verify.search.algebra.cells import by_cells
+from verify.search.algebra.combinations import by_combination
+from verify.search.algebra.forms import identity, nonzero_divisors, occurring, tidy, vanishes
+from verify.search.algebra.premises import is_arithmetic, needs_more_than_algebra, relevant, with_evident_signs
+from verify.search.algebra.ranges import by_coefficients
+from verify.search.attempt import Attempt, LooksFalse, tactic
+
+_ROOTS = ("sqrt", "pow")
+
+by_absurdity = tactic(rank=0, quick=True)(structure.by_absurdity)
+
+
+@tactic(rank=1, on=("forall", "implies"), quick=True, final=True)
+def by_introduction(at: Attempt) -> None:
+    if (rest := structure.introduced(at)) is not at:
+        rest.solve()
+
+
+@tactic(rank=4, on=("and", "iff"), quick=True, final=True)
+def by_parts(at: Attempt) -> None:
+    if at.goal.conclusion.op in ("and", "iff"):
+        at.close(logic.split)
+
+
+@tactic(rank=5, on=("exists", "implies", "or", "eq"), quick=True, final=True)
+def by_plain_hypotheses(at: Attempt) -> None:
+    rest = at
+    while not rest.closed and (simpler := structure.with_plain_hypotheses(rest)) is not rest:
+        rest = simpler
+    if rest is not at and not rest.closed:
+        rest.solve()
+
+
+by_shape = tactic(rank=7, quick=True)(factors.by_shape)
+
+
+@tactic(rank=7, quick=True)
+def by_identity(at: Attempt) -> None:
+    conclusion = at.goal.conclusion
+    if conclusion.op in ("eq", "le") and is_comparison(conclusion) and vanishes(slack(conclusion)):
+        identity(at)
+
+
+@tactic(rank=8, quick=True)
+def by_linear_combination(at: Attempt) -> None:
+    if is_arithmetic(at.goal.conclusion):
+        by_combination(with_evident_signs(at), 1)
+
+
+@tactic(rank=9, quick=True)
+def unless_false(at: Attempt) -> None:
+    if looks_false(at.goal.hypotheses, at.goal.conclusion):
+        raise LooksFalse(at.goal)
+
+
+by_one_disjunct = tactic(rank=10, on=("or",), quick=True)(structure.by_one_disjunct)
+by_a_point = tactic(rank=10, on=("exists",), quick=True)(structure.by_a_point)
+
+
+@tactic(rank=12, share=0.9)
+def by_few_values(at: Attempt) -> None:
+    structure.by_enumeration(at, everywhere=False)
+
+
+@tactic(rank=40, quick=True, final=True)
+def by_equal_arguments(at: Attempt) -> None:
+    """Make f(x + y) and f(y + x) one atom."""
+    first: dict[tuple[str, tuple[Expr, ...]], Expr] = {}
+    applications = list(occurring(at, lambda t: t.args and t.sort.is_number and t.op != "at" and operands(t) is None))
+    for t in applications:
+        if sum(other.op == t.op for other in applications) > 1 and all(arg.sort.is_number for arg in t.args):
+            twin = first.setdefault((t.op, tuple(map(tidy, t.args))), t)
+            for a, b in zip(t.args, twin.args, strict=True):
+                old, new = (a, b) if (a.size, hash(a)) > (b.size, hash(b)) else (b, a)
+                if old is not new and at.shows(*nonzero_divisors(old - new)):
+                    return at.rewrite(old, new, identity).solve()
+    return None
+
+
+by_real_parts = tactic(rank=41, on=("re", "im", "abs", "conj", "I", "eq", "ne"), quick=True, share=0.8)(branches.by_real_parts)
+by_simpler_radicals = tactic(rank=41, on=_ROOTS, quick=True, share=0.8)(radicals.by_simpler_radicals)
+
+
+@tactic(rank=42, quick=True, share=0.3)
+def by_ranges(at: Attempt) -> None:
+    if at.goal.conclusion.op in ("lt", "le", "false") and is_arithmetic(at.goal.conclusion):
+        rest = factors.with_polynomial_hypotheses(with_evident_signs(at))
+        if not rest.tries(lambda rest: by_combination(rest, 1)):
+            by_coefficients(rest, 3 if at.search.quick else 24)
+
+
+by_factors = tactic(rank=43, quick=True, share=0.7)(factors.by_factors)
+
+
+@tactic(rank=44, on=("ne",), quick=True, share=0.7)
+def by_sign(at: Attempt) -> None:
+    conclusion = at.goal.conclusion
+    if conclusion.op == "ne" and is_arithmetic(conclusion) and (sign := factors.likely_sign(at, slack(conclusion))):
+        premise = lt(*conclusion.args[::-sign])
+        at.close(combine, (premise,), sign * slack(premise))
+
+
+by_one_branch = tactic(rank=45, on=branches.PIECEWISE, quick=True, share=0.8)(branches.by_one_branch)
+by_reduction = tactic(rank=46, on=("eq",), quick=True, share=0.4)(equations.by_reduction)
+by_solving = tactic(rank=46, on=("eq",), quick=True, share=0.6)(equations.by_solving)
+by_new_variable = tactic(rank=47, on=_ROOTS, quick=True, share=0.5)(radicals.by_new_variable)
+
+
+@tactic(rank=48, on=_ROOTS, quick=True, share=0.5)
+def by_squaring(at: Attempt) -> None:
+    if radicals.radicals(at):
+        radicals.by_squaring(at)
+
+
+by_rounding = tactic(rank=49, on=("floor", "ceil", "is_integer"), quick=True, share=0.5)(branches.by_rounding)
+
+
+@tactic(rank=50, quick=True, share=0.3)
+def by_small_decomposition(at: Attempt) -> None:
+    if is_arithmetic(at.goal.conclusion):
+        by_cells(with_evident_signs(at), 15_000 if at.search.quick else 150_000)
+
+
+by_branches = tactic(rank=51, on=branches.PIECEWISE, quick=True, share=0.6)(branches.by_branches)
+
+
+def _by_products(at: Attempt, degree: int) -> None:
+    if is_arithmetic(at.goal.conclusion):
+        at = factors.with_polynomial_hypotheses(with_evident_signs(at))
+        if not needs_more_than_algebra(at.goal.conclusion, relevant(at.goal)):
+            by_combination(at, degree)
+
+
+@tactic(rank=52, quick=True, share=0.2)
+def by_pairs(at: Attempt) -> None:
+    _by_products(at, 2)
+
+
+by_instances = tactic(rank=53, on=("forall",), share=0.5)(structure.by_instances)
+by_excluding_the_others = tactic(rank=54, on=("or",), quick=True, share=0.7)(structure.by_excluding_the_others)
+by_disjunction = tactic(rank=55, on=("or", "implies", "iff"), share=0.5)(structure.by_disjunction)
+
+
+@tactic(rank=56, on=("ne", "not"), share=0.4)
+def by_contradiction(at: Attempt) -> None:
+    if at.goal.conclusion.op in ("ne", "not"):
+        at.then(logic.suppose, FALSE).solve()
+
+
+@tactic(rank=90, share=0.6)
+def by_large_decomposition(at: Attempt) -> None:
+    if is_arithmetic(at.goal.conclusion):
+        at = radicals.with_definitions(at, radicals.radicals(at))[0]
+        by_cells(with_evident_signs(at), 20_000_000)
+
+
+@tactic(rank=92, share=0.4)
+def by_triples(at: Attempt) -> None:
+    _by_products(at, 3)
+
+
+by_antisymmetry = tactic(rank=93, on=("eq",), share=0.8)(equations.by_antisymmetry)
+
+
+@tactic(rank=94, share=0.9)
+def by_all_values(at: Attempt) -> None:
+    structure.by_enumeration(at, everywhere=True)

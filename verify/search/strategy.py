@@ -1,0 +1,75 @@
+"""The order in which the four verdicts are sought for one proposition."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import import_module
+
+from verify.claims.model import Proposition
+from verify.kernel.certificate import Certificate
+from verify.kernel.goal import Goal, Rejected
+from verify.kernel.instance import has_vectors
+from verify.kernel.obligation import everywhere
+from verify.numeric.probe import looks_false
+from verify.search.algebra.structure import introduced
+from verify.search.attempt import Attempt, Search, Stuck
+from verify.search.certify import certify
+from verify.search.hints import with_steps
+from symbolic.language.build import FALSE
+from verify.search.witness.finder import Suspicion, find_witness
+
+THOROUGH = 6
+"""How much longer than at first a witness is sought, once the proof has failed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    certificate: Certificate | None = None
+    stuck: Goal | None = None
+    suspect: Suspicion | None = None
+
+
+def quick_witness(proposition: Proposition, search: Search) -> Finding:
+    found = None if proposition.eventually else _witness(proposition, search, 1)
+    return Finding(found) if isinstance(found, Certificate) else Finding(suspect=found)
+
+
+def decide(proposition: Proposition, search: Search) -> Finding:
+    if proposition.eventually:
+        try:
+            eventually = import_module("verify.search.binders.eventually")
+            return Finding(eventually.decide_eventually(proposition, search))
+        except Stuck as stuck:
+            return Finding(stuck=stuck.goal)
+    with search.limited(0.6 * search.seconds_left):
+        first = quick_witness(proposition, search)
+    if first.certificate:
+        return first
+    with suppress(Stuck, Rejected), search.limited(0.3 * search.seconds_left):
+        if not first.suspect and may_be_empty(proposition, search):
+            return Finding(certify(proposition, "vacuous", search, by=with_steps))
+    stuck_at = None
+    try:
+        with search.limited((0.4 if first.suspect else 0.85) * search.seconds_left):
+            return Finding(certify(proposition, "proved", search, by=with_steps))
+    except Stuck as stuck:
+        stuck_at = stuck.goal
+    except Rejected:
+        pass
+    found = _witness(proposition, search, THOROUGH)
+    return Finding(found) if isinstance(found, Certificate) else Finding(None, stuck_at, found or first.suspect)
+
+
+def may_be_empty(proposition: Proposition, search: Search) -> bool:
+    """False once a sample point is seen to lie in the domain."""
+    goal = introduced(Attempt(Goal.of((), everywhere(proposition, FALSE)), search)).goal
+    scalar = [h for h in goal.hypotheses if all(x.sort.is_number for x in h.free)]
+    return bool(goal.hypotheses or goal.conclusion is not FALSE) and bool(scalar) and not looks_false(scalar, FALSE)
+
+
+def _witness(proposition: Proposition, search: Search, effort: float) -> Certificate | Suspicion | None:
+    if has_vectors(proposition):
+        if effort > 1:
+            return None
+        found: Certificate | Suspicion | None = import_module("verify.search.functions.witness").find_function_witness(proposition, search)
+        return found
+    return find_witness(proposition, search, effort)
