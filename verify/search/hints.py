@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 
-from symbolic.language.build import all_of, conjuncts, eq
+from symbolic.language.build import conjuncts
 from symbolic.language.sorts import SortError
-from symbolic.language.traversal import substitute
-from symbolic.language.tree import Bind, Expr, Var
+from symbolic.language.tree import Expr, Var
 from verify.claims.model import Hint
 from verify.kernel.meaning import holds, value
 from verify.kernel.rules import logic
-from verify.search.algebra.matching import instances, opened
+from verify.search.algebra.matching import opened
 from verify.search.algebra.structure import introduced
 from verify.search.attempt import Attempt, Stuck
 
@@ -40,7 +38,9 @@ def _follow(at: Attempt, hints: Sequence[Hint]) -> None:
 
 
 def _without_lemmas(at: Attempt) -> Attempt:
-    lemmas = {part for theorem in at.search.lemmas.values() for part in conjuncts(theorem.statement) if part.op == "forall"}
+    lemmas = {
+        part for theorem in at.search.lemmas.values() for part in conjuncts(theorem.statement) if part.op == "forall"
+    }
     return at.keep(lambda h: h not in lemmas)
 
 

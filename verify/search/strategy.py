@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 
+from symbolic.language.build import FALSE
 from verify.claims.model import Proposition
 from verify.kernel.certificate import Certificate
 from verify.kernel.goal import Goal, Rejected
@@ -14,7 +15,6 @@ from verify.search.algebra.structure import introduced
 from verify.search.attempt import Attempt, Search, Stuck
 from verify.search.certify import certify
 from verify.search.hints import with_steps
-from symbolic.language.build import FALSE
 from verify.search.witness.finder import Suspicion, find_witness
 
 THOROUGH = 6
@@ -70,6 +70,8 @@ def _witness(proposition: Proposition, search: Search, effort: float) -> Certifi
     if has_vectors(proposition):
         if effort > 1:
             return None
-        found: Certificate | Suspicion | None = import_module("verify.search.functions.witness").find_function_witness(proposition, search)
+        found: Certificate | Suspicion | None = import_module("verify.search.functions.witness").find_function_witness(
+            proposition, search
+        )
         return found
     return find_witness(proposition, search, effort)

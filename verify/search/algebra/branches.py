@@ -3,14 +3,13 @@
 from functools import partial
 from operator import is_not
 
-from symbolic.language.build import TRUE, call, conjuncts, disjuncts, eq, negate
+from symbolic.language.build import call, conjuncts, disjuncts
 from symbolic.language.sorts import COMPLEX
 from symbolic.language.traversal import subterms
-from symbolic.language.tree import Expr, Var
+from symbolic.language.tree import Expr
 from verify.kernel.rules import logic
 from verify.kernel.rules.definitions import definition, unfold
-from verify.numeric.probe import looks_false
-from verify.search.algebra.forms import atoms, occurring
+from verify.search.algebra.forms import occurring
 from verify.search.algebra.premises import relevant
 from verify.search.attempt import Attempt
 
@@ -52,7 +51,9 @@ def by_branches(at: Attempt) -> None:
 def _each_branch(t: Expr, at: Attempt) -> None:
     cases = definition(t)
     unfolded = at.then(unfold, t)
-    for case, branch in zip(unfolded.apply(logic.either, cases) if cases.op == "or" else [unfolded], disjuncts(cases), strict=True):
+    for case, branch in zip(
+        unfolded.apply(logic.either, cases) if cases.op == "or" else [unfolded], disjuncts(cases), strict=True
+    ):
         case.rewrite(t, conjuncts(branch)[-1].args[1]).solve()
 
 

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
-from symbolic.language.build import FALSE, negate
+from symbolic.language.build import FALSE
 from symbolic.language.tree import Expr
-from verify.kernel.goal import Rejected
 from verify.kernel.polynomials import Ring
 from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.decomposition import comparisons, decompose
 from verify.search.algebra.forms import atoms, nonzero_divisors
 from verify.search.algebra.premises import is_arithmetic, needs_more_than_algebra, relevant
-from verify.search.attempt import Attempt, Stuck
+from verify.search.attempt import Attempt
 
 WORK_PER_SECOND = 500_000
 MOST_ATOMS = 8

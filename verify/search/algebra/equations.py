@@ -1,7 +1,5 @@
 """Using equations among the hypotheses: solving one for an atom, and reducing the conclusion modulo them."""
 
-
-
 from symbolic.language.build import call, le, ne, total
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import ZERO, Expr, Var

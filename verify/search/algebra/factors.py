@@ -4,11 +4,10 @@ from functools import lru_cache, partial
 
 from flint import fmpq
 
-from symbolic.language.build import eq, le, lt, ne, negate
+from symbolic.language.build import eq, le, lt, ne
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr
-from verify.kernel.goal import Goal
-from verify.kernel.polynomials import Polynomial, Ring
+from verify.kernel.polynomials import Ring
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import SLACK_SIGNS, combine, is_comparison, sign_reader, slack
 from verify.search.algebra.forms import Power, factorisation, nonzero_divisors, ordered_ring, powers_product, tidy
@@ -101,7 +100,7 @@ def with_polynomial_hypotheses(at: Attempt) -> Attempt:
             top, bottom = cleared
             sign = 1 if h.op == "eq" else likely_sign(at, bottom)
             scale = ne(bottom, 0) if h.op == "eq" else lt(0, tidy(sign * bottom))
-            new = (eq(top, 0) if h.op == "eq" else (lt if h.op == "lt" else le)(0, tidy(sign * top)))
+            new = eq(top, 0) if h.op == "eq" else (lt if h.op == "lt" else le)(0, tidy(sign * top))
             if sign and h.op != "ne" and not at.goal.evident(new) and at.shows(scale, *nonzero_divisors(slack(h))):
                 at = at.have(new, partial(_scaled, h, scale))
     return at

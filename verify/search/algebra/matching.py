@@ -2,24 +2,28 @@
 
 from collections.abc import Iterator
 
-from symbolic.language.build import conjuncts, membership, normal
+from symbolic.language.build import membership, normal
 from symbolic.language.traversal import body_at, canonical, fresh, subterms
 from symbolic.language.tree import Bind, Expr, Var
 from verify.kernel.goal import Goal
 from verify.kernel.polynomials import operands
-from verify.search.algebra.forms import tidy, vanishes
+from verify.search.algebra.forms import tidy
 
 Binding = dict[Var, Expr]
 
 
-def opened(statement: Expr, values: tuple[Expr, ...] | None = None, avoid: frozenset[Var] = frozenset()) -> tuple[list[Expr], list[Expr], Expr]:
+def opened(
+    statement: Expr, values: tuple[Expr, ...] | None = None, avoid: frozenset[Var] = frozenset()
+) -> tuple[list[Expr], list[Expr], Expr]:
     """The values (new variables, if none are given), the premises and the conclusion of a chain of quantifiers."""
     taken: list[Expr] = []
     premises: list[Expr] = []
     while statement.op == "implies" or (statement.op == "forall" and (values is None or len(taken) < len(values))):
         if isinstance(statement, Bind):
             (x,) = statement.variables
-            value = fresh(x.name, avoid.union(*(t.free for t in taken)), x.sort) if values is None else values[len(taken)]
+            value = (
+                fresh(x.name, avoid.union(*(t.free for t in taken)), x.sort) if values is None else values[len(taken)]
+            )
             taken.append(value)
             premises.append(membership(value, statement.args[0]))
             statement = body_at(statement, value)
@@ -60,7 +64,9 @@ def instances(hypothesis: Expr, goal: Goal) -> Iterator[tuple[tuple[Expr, ...], 
     named = {x.name: x for x in goal.free}
     originals = [x.name for x in opened(hypothesis, avoid=hypothesis.free)[0] if isinstance(x, Var)]
     ground = [t for t in subterms(goal.conclusion, *(h for h in goal.hypotheses if h.op != "forall")) if t.args]
-    patterns = [t for t in subterms(conclusion) if t.args and t.free & holes and (not t.sort.is_number or operands(t) is None)]
+    patterns = [
+        t for t in subterms(conclusion) if t.args and t.free & holes and (not t.sort.is_number or operands(t) is None)
+    ]
     bindings = [
         binding
         for pattern in sorted(patterns, key=lambda t: -t.size)[:12]

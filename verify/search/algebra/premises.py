@@ -44,7 +44,11 @@ def with_evident_signs(at: Attempt) -> Attempt:
         if x.op in SIGNED_BY_SHAPE and x.sort.is_real and -1 not in signs(x) and not at.goal.evident(lt(0, x)):
             at = at.have((le if 0 in signs(x) else lt)(0, x), lambda side, x=x: side.close(combine, (), x))  # type: ignore[misc]
     for h in relevant(at.goal):
-        if h.op == "lt" and all(side.sort == INT for side in h.args) and not at.goal.evident(le(h.args[0] + 1, h.args[1])):
+        if (
+            h.op == "lt"
+            and all(side.sort == INT for side in h.args)
+            and not at.goal.evident(le(h.args[0] + 1, h.args[1]))
+        ):
             at = at.fact("integer-gap", *h.args)
     return at
 

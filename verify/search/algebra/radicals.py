@@ -18,7 +18,18 @@ from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.kernel.rules.definitions import definition, unfold
 from verify.search.algebra.equations import after_reduction
 from verify.search.algebra.factors import likely_sign
-from verify.search.algebra.forms import atoms, factored, factorisation, identity, nonzero_divisors, ordered_ring, powers_product, same_as, tidy, vanishes
+from verify.search.algebra.forms import (
+    atoms,
+    factored,
+    factorisation,
+    identity,
+    nonzero_divisors,
+    ordered_ring,
+    powers_product,
+    same_as,
+    tidy,
+    vanishes,
+)
 from verify.search.algebra.premises import relevant
 from verify.search.attempt import Attempt, Stuck
 
@@ -94,7 +105,9 @@ def _simpler_root(at: Attempt, u: Expr, apart: bool) -> Expr:
         return ZERO
     outside, inside = [], []
     number = abs(constant.p * constant.q)
-    primes = number.factor() if number.bit_length() <= 64 else [(number.isqrt(), 2)] if number.is_square() else [(number, 1)]
+    primes = (
+        number.factor() if number.bit_length() <= 64 else [(number.isqrt(), 2)] if number.is_square() else [(number, 1)]
+    )
     if all(abs(n) == 1 for _, n in (*powers, *primes)) and not apart:
         return call("sqrt", u)
     sign = 1 if constant > 0 else -1

@@ -47,7 +47,9 @@ def _plans(goal: Goal, bounds: list[Expr], present: tuple[Expr, ...]) -> Iterato
     age = {x: i for i, x in enumerate(dict.fromkeys(x for h in goal.hypotheses for x in atoms(h)))}
 
     def ends(x: Expr, done: frozenset[Expr], side: int) -> list[Expr | None]:
-        usable = [h for h in bounds if x in slopes(h) and done.isdisjoint(atoms(h)) and _side(goal, slopes(h)[x]) == side]
+        usable = [
+            h for h in bounds if x in slopes(h) and done.isdisjoint(atoms(h)) and _side(goal, slopes(h)[x]) == side
+        ]
         own = [h for h in usable if all(age[y] <= age[x] for y in atoms(h))]
         ranked = sorted(reversed(usable), key=lambda h: (h not in own, -len(atoms(h))))
         return list(ranked[:3]) or [None]

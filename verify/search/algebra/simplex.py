@@ -8,7 +8,9 @@ Column = Mapping[Hashable, fmpq]
 GREEDY_PIVOTS = 200
 
 
-def nonnegative_solution(columns: Sequence[Column], target: Column, check_time: Callable[[], None]) -> dict[int, fmpq] | None:
+def nonnegative_solution(
+    columns: Sequence[Column], target: Column, check_time: Callable[[], None]
+) -> dict[int, fmpq] | None:
     """Weights >= 0 with which the columns add up to the target, whose own entries are >= 0."""
     rows = {key: i for i, key in enumerate(dict.fromkeys(key for column in (target, *columns) for key in column))}
     m, n = len(rows), len(columns)

@@ -1,22 +1,19 @@
 """Connectives and quantifiers."""
 
 from functools import partial
-from itertools import islice, product
+from itertools import islice
 from operator import is_not
 from typing import cast
 
-from flint import fmpq
-
-from symbolic.language.build import FALSE, call, conjuncts, disjuncts, eq, le, membership, negate
-from symbolic.language.signatures import INTERVALS
+from symbolic.language.build import FALSE, call, conjuncts, le, membership, negate
 from symbolic.language.sorts import INT
-from symbolic.language.traversal import body_at, subterms
-from symbolic.language.tree import ZERO, App, Bind, Expr, Num, Var
+from symbolic.language.traversal import body_at
+from symbolic.language.tree import ZERO, App, Bind, Expr, Var
 from verify.kernel.numerals import rational_value, truth
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import is_comparison
 from verify.numeric.probe import looks_false
-from verify.search.algebra.forms import atoms, identity, tidy
+from verify.search.algebra.forms import atoms, tidy
 from verify.search.algebra.matching import instances
 from verify.search.attempt import Attempt, Prover
 
@@ -81,17 +78,21 @@ def integer_range(at: Attempt, k: Var) -> tuple[int, int] | None:
 def by_enumeration(at: Attempt, everywhere: bool) -> None:
     """One case for each value of a variable with few: unless `everywhere`, only one that is more than a number here."""
     conclusion = at.goal.conclusion
-    inner = conclusion.free if not is_comparison(conclusion) else {x for t in atoms(conclusion) if t.args for x in t.free}
+    inner = (
+        conclusion.free if not is_comparison(conclusion) else {x for t in atoms(conclusion) if t.args for x in t.free}
+    )
     wanted = at.goal.free if everywhere else inner
     for h in at.goal.hypotheses:
-        if h.op == "or" and all(p.op == "eq" and p.args[0] is h.args[0].args[0] and p.args[0] in wanted for p in h.args):
+        if h.op == "or" and all(
+            p.op == "eq" and p.args[0] is h.args[0].args[0] and p.args[0] in wanted for p in h.args
+        ):
             for case, part in zip(at.apply(logic.either, h), h.args, strict=True):
                 case.rewrite(*part.args).solve()
-            return
+            return None
     for k in dict.fromkeys(x for h in at.goal.hypotheses for x in h.args if isinstance(x, Var) and x.sort == INT):
         if k in wanted and (ends := integer_range(at, k)) and ends[1] - ends[0] < (MOST_VALUES if everywhere else 12):
             return each_value(at, k, *ends)
-    return
+    return None
 
 
 def each_value(at: Attempt, k: Var, low: int, high: int, prover: Prover = Attempt.solve) -> None:
@@ -147,11 +148,16 @@ def by_disjunction(at: Attempt) -> None:
 def by_a_point(at: Attempt) -> None:
     """An end, the middle, or a simple point of the domain."""
     if at.goal.conclusion.op != "exists":
-        return
+        return None
     binder = cast(Bind, at.goal.conclusion)
     (x,), (domain,) = binder.variables, binder.args
     ends = [end for end in domain.args if end.sort.is_number]
-    points = [*ends, *([tidy((ends[0] + ends[1]) / 2)] if len(ends) == 2 else []), *(e + d for e in ends for d in (1, -1)), ZERO]
+    points = [
+        *ends,
+        *([tidy((ends[0] + ends[1]) / 2)] if len(ends) == 2 else []),
+        *(e + d for e in ends for d in (1, -1)),
+        ZERO,
+    ]
     for point in points if x.sort.is_number else ():
         point = call("ceil", point) if x.sort == INT and point.sort != INT else point
         if point.sort.within(x.sort) and at.shows(membership(point, domain), body_at(binder, point)):

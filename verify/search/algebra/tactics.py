@@ -2,7 +2,6 @@
 
 from symbolic.language.build import FALSE, lt
 from symbolic.language.tree import Expr
-from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import operands
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
@@ -87,7 +86,9 @@ def by_equal_arguments(at: Attempt) -> None:
     return None
 
 
-by_real_parts = tactic(rank=41, on=("re", "im", "abs", "conj", "I", "eq", "ne"), quick=True, share=0.8)(branches.by_real_parts)
+by_real_parts = tactic(rank=41, on=("re", "im", "abs", "conj", "I", "eq", "ne"), quick=True, share=0.8)(
+    branches.by_real_parts
+)
 by_simpler_radicals = tactic(rank=41, on=_ROOTS, quick=True, share=0.8)(radicals.by_simpler_radicals)
 
 
