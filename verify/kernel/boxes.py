@@ -1,7 +1,7 @@
 """Statements about real numbers, as constraints that shrink a box until no point is left in it.
 
-The unknowns, or leaves, are the variables and every term that interval arithmetic does not know. A box gives an interval
-to each subterm, and stands for the points at which all the statements are true and each subterm lies in its interval.
+The unknowns, or leaves, are the variables and every term that interval arithmetic does not know. A box gives each
+subterm an interval, and stands for the points at which all the statements are true and each subterm is in its interval.
 Narrowing keeps every such point: a term lies in the image of its operands, an operand in the preimage of its term, and
 the slack of a true comparison on the right side of zero. Whatever cannot be read as a constraint is ignored.
 
@@ -112,7 +112,7 @@ class Constraints:
 
     @cached_property
     def _repetitive(self) -> dict[int, int]:
-        """Slacks, and operands at a corner, in which a leaf occurs twice; each with the end that matters, if one does."""
+        """Slacks, and operands at a corner, in which a leaf occurs twice; with 1 if only the upper end matters."""
         counts: list[Counter[int]] = []
         for node in self.nodes:
             counts.append(sum((counts[j] for j in node.args), Counter()) if node.args else Counter(node.leaves))

@@ -1,8 +1,8 @@
 """Derivatives of real terms, and conditions under which they are valid.
 
-`differentiable(f, x)` describes an open set of x on which f has the derivative `derivative(f, x)`. On any set throughout
-which `continuous(f, x)` is true, f is continuous relative to that set. A subterm without x is a constant, whatever it
-is. Each function raises `Rejected` on an operation that it does not know.
+`differentiable(f, x)` describes an open set of x on which f has the derivative `derivative(f, x)`. On any set where
+`continuous(f, x)` is true, f is continuous relative to that set. A subterm without x is a constant, whatever it is.
+Each function raises `Rejected` on an operation that it does not know.
 
 Reference: Rudin, Principles of Mathematical Analysis, chapters 4, 5 and 8; DLMF 4.13, 4.24, 4.38 and 7.10.
 Trusted: the rules of calculus rely on this module.

@@ -42,7 +42,7 @@ def coefficient(jet: Jet, k: int = 0) -> arb:
 
 def _power(u: Jet, v: Jet) -> Jet:
     if isinstance(v, arb) and v.is_integer() and abs(v) < 2**40:
-        n = int(v.unique_fmpz())
+        n = int(v.fmpz())
         if n <= 1:
             return u if n == 1 else arb(1) if n == 0 else _quotient(arb(1), _power(u, -v))
         half = _power(u, arb(n // 2))
@@ -168,13 +168,13 @@ class Expansions:
             return LINE
         near, far = ([coefficient(jet, k) for k in range(TERMS)] for jet in (exact, wide))
         radius = balls[leaf].rad()
-        slope = _polynomial(*([k * c for k, c in enumerate(row)][1:] for row in (near, far)), radius)
+        near_slope, far_slope = ([k * c for k, c in enumerate(row)][1:] for row in (near, far))
+        slope = _polynomial(near_slope, far_slope, radius)
         if slope > 0 or slope < 0:
             x = sides[leaf]
             a, b = (self.jet(target, balls | {leaf: end}) for end in (x.low, x.high))
             if a is not None and b is not None:
-                rising = Interval(a, b, x.open_low, x.open_high) if slope > 0 else None
-                return rising or Interval(b, a, x.open_high, x.open_low)
+                return Interval(a, b, x.open_low, x.open_high) if slope > 0 else Interval(b, a, x.open_high, x.open_low)
         return point(_polynomial(near, far, radius))
 
 

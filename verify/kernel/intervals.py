@@ -123,7 +123,7 @@ class Interval:
 
     def __pow__(self, exponent: Interval) -> Interval:
         if exponent.low == exponent.high and exponent.low.is_integer() and abs(exponent.low) < _HUGE:
-            n = int(exponent.low.unique_fmpz())
+            n = int(exponent.low.fmpz())
             if n <= 0:
                 return UNIT / self**-exponent if n else UNIT
             u = self if n % 2 else abs(self)
@@ -175,7 +175,9 @@ def _increasing(f: Callable[[arb], arb], domain: Interval = LINE, values: Interv
 
 def _tamed(function: Function) -> Function:
     """The same increasing function, with ends moved outward to where Arb can evaluate it."""
-    return lambda u: function(u.join(point(_HUGE)) if u.low > _HUGE else u.join(point(-_HUGE)) if u.high < -_HUGE else u)
+    return lambda u: function(
+        u.join(point(_HUGE)) if u.low > _HUGE else u.join(point(-_HUGE)) if u.high < -_HUGE else u
+    )
 
 
 exp, log = _tamed(_increasing(arb.exp, LINE, POSITIVE)), _increasing(arb.log, POSITIVE)
@@ -206,7 +208,7 @@ def _wave(f: Callable[[arb], arb], shift: arb) -> Function:
             return ends.meet(_OPEN_UNIT)
         if k.low < k.high or abs(k.low) > _HUGE:
             return _CLOSED_UNIT
-        return ends.join(-UNIT if k.low.unique_fmpz() % 2 else UNIT).meet(_CLOSED_UNIT)
+        return ends.join(-UNIT if k.low.fmpz() % 2 else UNIT).meet(_CLOSED_UNIT)
 
     return image
 

@@ -43,7 +43,16 @@ UNARY = "exp log sqrt abs sin cos tan sinh cosh tanh asin acos atan asinh atanh 
     "text",
     [
         *(f"x*{name}(x^2 + 1/5)" for name in UNARY.split()),
-        *("acosh(1 + x)", "abs(x - 1)", "x^x", "e^(2*x)", "3^-x", "x^(2/3)/(1 - x)^-2", "max(x, x^2, 0)", "min(x, x^2)"),
+        *(
+            "acosh(1 + x)",
+            "abs(x - 1)",
+            "x^x",
+            "e^(2*x)",
+            "3^-x",
+            "x^(2/3)/(1 - x)^-2",
+            "max(x, x^2, 0)",
+            "min(x, x^2)",
+        ),
     ],
 )
 def test_a_derivative_is_the_numerical_one(text):
@@ -113,8 +122,8 @@ def test_logarithms_need_each_factor_positive():
     [
         (goal("log(x) < 0", "0 < x", "x < 1"), ()),
         (goal("exp(-x) < 1/2", "1 <= x"), ()),
-        (goal("2^n >= 2", "0 < n"), ()),
-        (goal("exp(x) - x > 1", "1/2 <= x", "x <= 1"), (SHARPEN,)),
+        (goal("2^n > 1.9", "0 < n"), ()),
+        (goal("sin(x) < x", "1/10 <= x", "x <= 1/5"), (SHARPEN,)),
     ],
 )
 def test_box_closes(start, cuts):

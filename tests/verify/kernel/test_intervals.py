@@ -38,7 +38,9 @@ def reference(op, *args):
 
 def holds(interval, value):
     low, high = (mp.ldexp(*map(int, end.man_exp())) if end.is_finite() else float(end) for end in ends_of(interval))
-    return (low < value if interval.open_low else low <= value) and (value < high if interval.open_high else value <= high)
+    return (low < value if interval.open_low else low <= value) and (
+        value < high if interval.open_high else value <= high
+    )
 
 
 def ends_of(interval):
@@ -107,7 +109,9 @@ def test_narrowing_and_taylor_forms_keep_a_point_that_satisfies_the_statements(c
             box = constraints.whole()
             for x in term.free:
                 below, above = (random.choice([0, 1 / 64, 1 / 8, 1]) for _ in range(2))
-                box = constraints.restricted(box, constraints.positions[x], Interval(arb(at[x] - below), arb(at[x] + above)))
+                box = constraints.restricted(
+                    box, constraints.positions[x], Interval(arb(at[x] - below), arb(at[x] + above))
+                )
             constraints.sharpen(box)
         assert all(holds(box[constraints.positions[x]], at[x]) for x in term.free), term
         checked += 1

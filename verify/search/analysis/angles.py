@@ -14,8 +14,8 @@ from verify.search.attempt import Attempt
 _MAX_MULTIPLE = 12
 _SPECIAL = {fmpq(1, 6): "sin-sixth-of-pi", fmpq(1, 4): "sin-quarter-of-pi", fmpq(1, 3): "sin-third-of-pi"}
 _INVERSE_VALUES = {  # the angle as a multiple of pi, by the square of the argument
-    "asin": {fmpq(k, 4): turn for k, turn in enumerate((0, fmpq(1, 6), fmpq(1, 4), fmpq(1, 3), fmpq(1, 2)))},
-    "atan": {fmpq(0): 0, fmpq(1, 3): fmpq(1, 6), fmpq(1): fmpq(1, 4), fmpq(3): fmpq(1, 3)},
+    "asin": {fmpq(k, 4): turn for k, turn in enumerate((fmpq(0), fmpq(1, 6), fmpq(1, 4), fmpq(1, 3), fmpq(1, 2)))},
+    "atan": {fmpq(0): fmpq(0), fmpq(1, 3): fmpq(1, 6), fmpq(1): fmpq(1, 4), fmpq(3): fmpq(1, 3)},
 }
 
 

@@ -123,8 +123,13 @@ class _Survey:
             return
         usable = [c for c in by_size((*points, *anchors.roots(self.slope, x))) if self._holds_at(c)]
         for c in usable:
-            if all(s is None or side is not None and s * side >= 0 for s, side in zip(self.slopes, samples.signs(x - c), strict=True)):
-                yield Move((0, *self.cost, abs(samples.sign(self.at(c)) or 0)), partial(self.scaled, partial(self.sweep, c)))
+            if all(
+                s is None or side is not None and s * side >= 0
+                for s, side in zip(self.slopes, samples.signs(x - c), strict=True)
+            ):
+                yield Move(
+                    (0, *self.cost, abs(samples.sign(self.at(c)) or 0)), partial(self.scaled, partial(self.sweep, c))
+                )
                 return
         lows, highs = ([c for c in usable if c in ends and samples.sign(x - c) == side] for side in (1, -1))
         if lows and highs and samples.sign(slope(self.slope, x)) in (-1, 0):
@@ -176,7 +181,9 @@ class _Survey:
             for c in (c for c in zeros if self.samples.sign(self.x - c) and not at.shows(App("ne", (self.x, c)))):
                 same, at = at.apply(logic.cases, App("eq", (self.x, c)))
                 self.by(same.rewrite(self.x, c))
-            at = at.have(lt(0, factor), by=lambda side: side.solve() if side.shows(side.goal.conclusion) else self.by(side))
+            at = at.have(
+                lt(0, factor), by=lambda side: side.solve() if side.shows(side.goal.conclusion) else self.by(side)
+            )
         wanted = self._sign_of(self.form.g)
         premises = (wanted, *(lt(0, factor) for factor, _ in self.form.factors))
         rest = at.have(wanted, by=prover)
@@ -215,7 +222,9 @@ class _Survey:
         """A concave function is least at an end: where its slope is not negative, it has been no less since a."""
         x = self.x
         branches = at.apply(logic.cases, le(0, self.slope))
-        for branch, c, side, known in zip(branches, (a, b), (1, -1), (le(0, self.slope), lt(self.slope, 0)), strict=True):
+        for branch, c, side, known in zip(
+            branches, (a, b), (1, -1), (le(0, self.slope), lt(self.slope, 0)), strict=True
+        ):
 
             def falling(inner: Attempt, side: int = side, known: Expr = known) -> None:
                 (t,) = inner.goal.conclusion.free - at.goal.free or {x}

@@ -7,10 +7,12 @@ a positive factor. Reference: Achatz, McCallum and Weispfenning, Deciding polyno
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from flint import fmpq
+
 from symbolic.language.build import product
 from symbolic.language.sorts import REAL
 from symbolic.language.traversal import fresh, replace, substitute
-from symbolic.language.tree import ONE, Expr, Var
+from symbolic.language.tree import ONE, ZERO, Expr, Var
 from verify.kernel.derivatives import derivative
 from verify.kernel.polynomials import Polynomial, Ring
 from verify.search.analysis.samples import Samples
@@ -35,7 +37,9 @@ def slope(f: Expr, x: Var) -> Expr:
     return substitute(derivative(replace(f, {x: t}), t), {t: x})
 
 
-def signed_factors(ring: Ring, polynomial: Polynomial, samples: Samples) -> tuple[list[tuple[Polynomial, int]], Polynomial]:
+def signed_factors(
+    ring: Ring, polynomial: Polynomial, samples: Samples
+) -> tuple[list[tuple[Polynomial, int]], Polynomial]:
     """The factors that seem to keep a strict sign, made positive, and the rest of the polynomial."""
     found = []
     for factor, n in polynomial.factor()[1]:
@@ -67,7 +71,7 @@ def _is_exponential(ring: Ring, monomial: Polynomial) -> bool:
 def groups(ring: Ring, polynomial: Polynomial, x: Var | None) -> dict[tuple[int, ...], Polynomial]:
     """The coefficient of each monomial in the transcendental atoms; with x, only in those that vary with it."""
     varying = [any(x is None or x in t.free for t in transcendentals(atom)) for atom in ring.atoms]
-    rows: dict[tuple[int, ...], dict[tuple[int, ...], object]] = {}
+    rows: dict[tuple[int, ...], dict[tuple[int, ...], fmpq]] = {}
     for exponents, c in polynomial.terms():
         outer = tuple(int(n) * v for n, v in zip(exponents, varying, strict=False))
         rows.setdefault(outer, {})[tuple(n - m for n, m in zip(exponents, outer, strict=True))] = c
@@ -93,7 +97,7 @@ def isolated(form: Form, divisor: Expr, x: Var) -> Form:
     """Divided by a positive term, group by group, so that what cancels has no pole."""
     ring = Ring([form.g, divisor])
     bottom = ring.polynomial(divisor)
-    g = ONE - 1
+    g: Expr = ZERO
     for outer, coefficient in groups(ring, ring.polynomial(form.g), x).items():
         top = coefficient * ring.context.from_dict({outer: 1})
         common = top.gcd(bottom)
@@ -108,5 +112,7 @@ def intricacy(f: Expr, x: Var) -> tuple[int, int, int]:
     if top.is_zero():
         return 0, 0, 0
     found = groups(ring, top / top.term_content(), x)
-    atoms = {t for outer in found for atom, n in zip(ring.atoms, outer, strict=True) if n for t in transcendentals(atom)}
+    atoms = {
+        t for outer in found for atom, n in zip(ring.atoms, outer, strict=True) if n for t in transcendentals(atom)
+    }
     return len(found) - 1 + len(atoms), max(map(sum, found)), len(top)

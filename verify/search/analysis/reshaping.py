@@ -75,7 +75,9 @@ def _by_cases(at: Attempt, t: Expr, by: Prover) -> None:
 
 def otherwise(at: Attempt, by: Prover, depth: int) -> bool:
     """Try the changes that may or may not help."""
-    changes = [partial(change, by=by) for change in (by_factors, by_logarithms, _periodic, _reciprocal, _by_definitions)]
+    changes = [
+        partial(change, by=by) for change in (by_factors, by_logarithms, _periodic, _reciprocal, _by_definitions)
+    ]
     return any(at.tries(change, 0.6) for change in changes)
 
 
@@ -132,7 +134,8 @@ def _powers(statement: Expr) -> bool:
 
 def _is_product(u: Expr) -> bool:
     return not _powers(eq(calculus.logarithm(u)[0], 0)) and not any(
-        t.op == "log" and transcendentals(*t.args) and _powers(eq(t.args[0], 0)) for t in subterms(calculus.logarithm(u)[0])
+        t.op == "log" and transcendentals(*t.args) and _powers(eq(t.args[0], 0))
+        for t in subterms(calculus.logarithm(u)[0])
     )
 
 
@@ -181,12 +184,20 @@ def _reciprocal(at: Attempt, by: Prover) -> None:
             continue
         sign = 1 if not extent.high.is_finite() else -1
         start = float(extent.low if sign > 0 else -extent.high)
-        cut = Num(1) if start < 0.01 else simplest_between(start * 0.99, start) if not extent.low.is_integer() else Num(int(start))
+        cut = (
+            Num(1)
+            if start < 0.01
+            else simplest_between(start * 0.99, start)
+            if not extent.low.is_integer()
+            else Num(int(start))
+        )
         far = at
         if not at.shows(le(cut, sign * x)):
             far, near = at.apply(logic.cases, le(cut, sign * x))
         far = far.then(logic.name, u := far.fresh("u"), sign / x).have(lt(0, u)).have(le(u, 1 / cut))
-        far = far.rewrite(x, sign / u).keep(lambda h, u=u: u not in h.free or h in (lt(0, u), le(u, 1 / cut)) or len(h.free) > 1)  # type: ignore[misc]
+        far = far.rewrite(x, sign / u).keep(
+            lambda h, u=u: u not in h.free or h in (lt(0, u), le(u, 1 / cut)) or len(h.free) > 1
+        )  # type: ignore[misc]
         by(_regular_at_zero(far, u))
         if not at.closed:
             by(near)

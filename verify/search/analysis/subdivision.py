@@ -68,7 +68,9 @@ def subdivide(at: Attempt, limit: int) -> None:
 def connected(goal: Goal) -> set[Expr]:
     """The hypotheses that share variables with the conclusion, directly or through others; all, if it has none."""
     reached, found = set(goal.conclusion.free), set[Expr]()
-    while new := [h for h in goal.hypotheses if h not in found and not (reached and h.free and reached.isdisjoint(h.free))]:
+    while new := [
+        h for h in goal.hypotheses if h not in found and not (reached and h.free and reached.isdisjoint(h.free))
+    ]:
         found.update(new)
         reached.update(*(h.free for h in new))
     return found
@@ -114,7 +116,9 @@ def _spread(constraints: Constraints, target: int, sides: Box, candidates: list[
         jets = {i: constraints.expansions.series(target, balls, i, 2) for i in free}
         if all(jet is not None for jet in jets.values()):
             slopes = {i: coefficient(jet, 1) for i, jet in jets.items()}
-            widths = {i: float((s.rad() if s > 0 or s < 0 else s.abs_upper()) * balls[i].rad()) for i, s in slopes.items()}
+            widths = {
+                i: float((s.rad() if s > 0 or s < 0 else s.abs_upper()) * balls[i].rad()) for i, s in slopes.items()
+            }
             if 0 < sum(widths.values()) < float("inf"):
                 return widths
     return {i: 1.0 if sides[i].bounded else 1.5 for i in free}
