@@ -13,7 +13,7 @@ from symbolic.language.build import MINUS_OO, OO, PI, all_of, call, implies, le,
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, fresh, replace, substitute, subterms
-from symbolic.language.tree import ZERO, Bind, Expr, Num
+from symbolic.language.tree import ZERO, Bind, Expr, Num, Var
 from verify.kernel.derivatives import derivative
 from verify.kernel.goal import Rejected
 from verify.kernel.meaning import defined
