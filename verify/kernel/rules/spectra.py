@@ -99,7 +99,7 @@ def closed_form(term: Expr, factors: Sequence[Coefficients]) -> Expr:
 @rule
 def stability(goal: Goal, p: Coefficients, region: Region, c: Expr) -> Subgoals:
     """The Routh–Hurwitz and Schur–Cohn tests: when each root z of a real polynomial has re(z) < c, or |z| < c."""
-    require(len(p) >= 2 and all(a.sort.is_real for a in p), "the polynomial is constant, or not real")
+    require(len(p) >= 2 and all(a.sort.is_real for a in (*p, c)), "the polynomial is constant, or not real")
     proper = all_of(lt(0, p[0]), lt(0, c) if region == "disc" else TRUE)
     return *goal.needs(proper), goal.assuming(equal(all_roots(p, region, c), roots_inside(p, region, c)))
 
@@ -119,9 +119,8 @@ def roots_inside(p: Coefficients, region: Region, c: Expr) -> Expr:
     """
     n = len(p) - 1
     require(n <= MAX_DEGREE, "the degree is too high")
-    top: Coefficients
-    bottom: Coefficients
-    top, bottom = ((ONE, ONE), (Num(-1), ONE)) if region == "disc" else ((ONE, c), (ZERO, ONE))
+    top: Coefficients = (ONE, ONE if region == "disc" else c)
+    bottom: Coefficients = (Num(-1) if region == "disc" else ZERO, ONE)
     rows = [reduce(convolve, [top] * k + [bottom] * (n - k)) for k in range(n, -1, -1)]
     scaled = tuple(a * c ** (n - i) if region == "disc" else a for i, a in enumerate(p))
     (q,) = matrix_product((scaled,), tuple(rows))

@@ -1,0 +1,141 @@
+"""Each rule's statement is held against direct evaluation, on small integer matrices where ties are common."""
+
+import random
+
+import numpy as np
+import pytest
+
+from symbolic.language.build import call, eq, le
+from symbolic.language.parse import parse
+from symbolic.language.tree import ONE, ZERO, Num, Var
+from verify.kernel.certificate import Step
+from verify.kernel.checker import infer
+from verify.kernel.evaluation import decide
+from verify.kernel.goal import Goal, Rejected
+from verify.kernel.matrices import characteristic, expanded, grid, literal
+from verify.kernel.rules.matrices import criterion
+from verify.kernel.rules.spectra import bound_condition, closed_form, eigenvalue_matrix, roots_inside
+
+SCOPE = {name: Var(name) for name in "abc"}
+
+
+def term(text):
+    return parse(text, SCOPE)
+
+
+def matrices(count, symmetric=False, orders=(2, 3)):
+    rng = random.Random(count)
+    for _ in range(count):
+        n = rng.choice(orders)
+        A = [[Num(rng.randint(-1, 2)) for _ in range(n)] for _ in range(n)]
+        yield literal([[A[min(i, j)][max(i, j)] if symmetric else A[i][j] for j in range(n)] for i in range(n)])
+
+
+def subgoals(conclusion, rule, *arguments, given=()):
+    return infer(Goal.of(given, conclusion), Step(rule, arguments))
+
+
+def test_writing_out_a_term_keeps_its_value():
+    for A, B in zip(matrices(30, orders=(3,)), matrices(31, orders=(3,)), strict=False):
+        C, v = A * call("transpose", B) - 2 * B**3 / 5 + call("eye", 3), A * term("[1, 2, 3]")
+        terms = [C, call("det", C), call("trace", C), call("entry", C, 1, 3), call("dot", v, B * v), call("norm", v)]
+        for t in terms + [call("inv", A), A**-2] * (not decide(eq(call("det", A), 0))):
+            assert expanded(t) is not t
+            assert decide(eq(t, expanded(t)))
+
+
+def test_a_range_with_an_open_end_starts_after_it():
+    assert grid(term("vector(i, i in integers(1, 3])")) == ((Num(2),), (Num(3),))
+
+
+def test_what_no_definition_opens_stays_opaque():
+    assert expanded(call("entry", term("[[a, 1], [0, b]]") ** Var("t"), 1, 2)).op == "entry"
+    assert expanded(call("entry", term("[[a, 1], [0, b]]"), 0, 1)).op == "entry"
+
+
+@pytest.mark.parametrize("test", ["minors", "coefficients"])
+def test_the_criteria_of_definiteness_agree_with_evaluation(test):
+    statements = [call(op, A) for A in matrices(150, symmetric=True) for op in ("psd", "pd")]
+    assert [decide(criterion(s, test)) for s in statements] == list(map(decide, statements))
+    assert {True, False} == set(map(decide, statements))
+
+
+def test_a_schur_step_leaves_the_pivot_and_the_complement():
+    pivot, rest = subgoals(term("psd([[a, b], [b, c]])"), "schur", 0)
+    assert (pivot.conclusion, rest.conclusion) == (term("0 < a"), term("0 <= c - b*b/a"))
+
+
+def test_a_zero_pivot_needs_its_whole_row_to_vanish():
+    assert term("b == 0") in [g.conclusion for g in subgoals(term("psd([[0, b], [b, c]])"), "schur", 0, True)]
+
+
+def test_the_bounds_on_spectral_terms_agree_with_evaluation():
+    for op in ("norm", "eig_min", "eig_max", "spectral_radius"):
+        for A in matrices(25, symmetric=op.startswith("eig")):
+            for c, strict in [(Num(c), strict) for c in (-2, 0, 1, 2, 3) for strict in (True, False)]:
+                if strict or op != "spectral_radius" or len(grid(A)) == 2:
+                    comparison, condition = bound_condition(call(op, A), c, strict)
+                    assert decide(comparison) is decide(condition) is not None
+
+
+def test_closed_forms_of_order_two_agree_with_evaluation():
+    for op in ("norm", "eig_min", "eig_max"):
+        for A in matrices(30, symmetric=op != "norm", orders=(2,)):
+            t = call(op, A)
+            assert decide(eq(t, closed_form(t, (characteristic(eigenvalue_matrix(t))[1:],))))
+
+
+@pytest.mark.parametrize("region", ["disc", "half-plane"])
+def test_the_stability_tests_agree_with_the_roots(region):
+    rng, answers = random.Random(0), set()
+    for _ in range(200):
+        p, c = [rng.randint(1, 4)] + [rng.randint(-2, 9) for _ in range(rng.randint(1, 6))], rng.randint(1, 2)
+        size = max(abs(np.roots(p)) if region == "disc" else np.roots(p).real)
+        if abs(size - c) > 1e-3:
+            answers.add(answer := decide(roots_inside(tuple(map(Num, p)), region, Num(c))))
+            assert answer == (size < c)
+    assert answers == {True, False}
+
+
+SKEW = "[[1, a], [b, 1]]"
+
+
+@pytest.mark.parametrize(
+    ("rule", "arguments", "needed"),
+    [
+        ("definite", (term(f"psd({SKEW})"), "minors"), "a == b"),
+        ("spectral_bound", (term(f"eig_max({SKEW})"), ONE, False), "a == b"),
+        ("spectrum", (term("spectral_radius([[0, 1], [0, 0]])"), ((ONE,), (ONE,))), "0 == 2"),
+        ("stability", ((term("a"), ONE), "half-plane", ZERO), "0 < a"),
+        ("stability", ((ONE, ONE), "disc", term("c")), "0 < c"),
+    ],
+)
+def test_a_side_condition_becomes_a_subgoal(rule, arguments, needed):
+    sides = [g.conclusion for g in subgoals(le(1, 0), rule, *arguments)[:-1]]
+    assert {frozenset(s.args) for s in sides} >= {frozenset(term(needed).args)}
+
+
+@pytest.mark.parametrize(
+    ("conclusion", "rule", "arguments"),
+    [
+        ("pd([[0, 0], [0, 1]])", "schur", (0, True)),
+        ("psd([[1, 0], [0, a]])", "schur", (-1,)),
+        ("a < 0", "schur", (0,)),
+        ("a < 0", "definite", (term("a < 0"), "minors")),
+        ("a < 0", "pairing", (term("psd([[a, 0], [0, 1]])"), term("eye(2)"))),
+        ("a < 0", "spectral_bound", (term("spectral_radius(eye(3))"), ONE, False)),
+        ("a < 0", "spectral_bound", (term("abs(a)"), ONE, False)),
+        ("a < 0", "spectrum", (term("eig_max(eye(2))"), ((Num(-1),),))),
+        ("a < 0", "spectrum", (term("eig_max(eye(3))"), ((Num(-3), Num(3), Num(-1)),))),
+        ("a < 0", "stability", ((ONE, term("I")), "disc", ONE)),
+        ("a < 0", "stability", ((ONE,), "disc", ONE)),
+    ],
+)
+def test_refusals(conclusion, rule, arguments):
+    with pytest.raises(Rejected):
+        subgoals(term(conclusion), rule, *arguments)
+
+
+def test_pairing_needs_the_other_matrix_to_be_semidefinite():
+    given, G = term("psd([[a, 0], [0, 1]])"), term("[[-1, 0], [0, 0]]")
+    assert subgoals(term("a <= 0"), "pairing", given, G, given=[given])[0].conclusion is call("psd", G)
