@@ -11,13 +11,15 @@ import numpy as np
 from flint import fmpq
 
 from symbolic.language.build import call, conjuncts, normal
+from symbolic.language.evaluator import Program
 from symbolic.language.explicit import is_abstract
 from symbolic.language.sorts import FUNCTION
 from symbolic.language.traversal import substitute
 from symbolic.language.tree import ONE, ZERO, Expr, Num, Var
 from verify.claims.model import Proposition
 from verify.kernel.instance import instance
-from verify.numeric.probe import values
+from verify.numeric.cloud import number_or_nan
+from verify.numeric.floats import Array, Floats, plain
 from verify.search.attempt import Search
 from verify.search.functions.failures import assignments, folded
 from verify.search.functions.forms import approximate
@@ -67,8 +69,12 @@ def _first_failure(comparison: Expr, k: Var, horizon: int, search: Search) -> tu
     small, large = comparison.args
     excess = (small - large) / (call("abs", small) + call("abs", large))
 
-    def at(n: int, sweep: np.ndarray) -> np.ndarray:
-        return np.nan_to_num(values(substitute(excess, {k: n}), {_TUNED: sweep}), nan=-1)
+    def at(n: int, sweep: Array) -> Array:
+        numbers, term = Floats(longest=2 * n + 2, work=10**8), substitute(excess, {k: n})
+        frame = Program(numbers, term).frame()
+        frame.assign(_TUNED, sweep[None, :])
+        with numbers.watching():
+            return np.nan_to_num(np.broadcast_to(plain(number_or_nan(frame, term)), (1, len(sweep)))[0], nan=-1)
 
     def worst(n: int) -> float | None:
         sweep = _SWEEP
