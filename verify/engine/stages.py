@@ -17,6 +17,7 @@ from verify.numeric.grid import check_grid
 from verify.numeric.judge import sides_at
 from verify.numeric.results import GridReport, GridSettings, Side
 from verify.search.attempt import Search
+from verify.search.strategy import decide, quick_witness
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,15 +37,13 @@ def search(
     provers: bool,
     debug: bool,
 ) -> Proposal:
-    from verify.search import strategy
-
     state = Search.lasting(seconds, hints, lemmas)
     if debug:
         state.trace = partial(print, file=sys.stderr, flush=True)
-    finding = (strategy.decide if provers else strategy.quick_witness)(proposition, state)
+    finding = (decide if provers else quick_witness)(proposition, state)
     if finding.certificate:
         return Proposal(json.dumps(to_json(finding.certificate), separators=(",", ":")))
-    return Proposal(None, finding.stuck, getattr(finding.suspect, "witness", finding.suspect))
+    return Proposal(None, finding.stuck, finding.suspect.witness if finding.suspect else None)
 
 
 def grid(proposition: Proposition, settings: GridSettings) -> tuple[GridReport, str]:
