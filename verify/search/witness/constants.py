@@ -47,7 +47,7 @@ def written(number: Algebraic) -> Expr:
     """A rational, a + b·√d, or `root(…)`."""
     if number.rational is not None:
         return Num(number.rational)
-    p = number.polynomial.numer()
+    p = number.polynomial
     k = [root == number for root in real_roots(fmpq_poly(p))].index(True)
     if p.degree() == 2:
         c, b, a = p.coeffs()
