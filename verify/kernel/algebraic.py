@@ -12,8 +12,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache, total_ordering
 from itertools import count, pairwise
 from math import prod
+from typing import cast
 
-from flint import arb, ctx, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz_poly
+from flint import acb, arb, ctx, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz_poly
 
 from verify.kernel.goal import require
 
@@ -117,6 +118,11 @@ def real_roots(polynomial: fmpq_poly) -> list[Algebraic]:
     require(polynomial != 0, "every number is a root of the zero polynomial")
     factors = polynomial.numer().factor()[1]
     return sorted(root for factor, _ in factors for root in _roots(tuple(map(int, _primitive(factor).coeffs()))))
+
+
+def complex_roots(p: fmpq_poly) -> list[acb]:
+    """Disjoint balls around the distinct roots. Just those of the real roots have an imaginary part of exactly 0."""
+    return [z for z, _ in cast(list[tuple[acb, int]], p.complex_roots())]
 
 
 def _primitive(p: fmpz_poly) -> fmpz_poly:

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib import import_module
 
 from symbolic.language.build import FALSE
 from verify.claims.model import Proposition
@@ -13,7 +12,9 @@ from verify.kernel.obligation import everywhere
 from verify.numeric.probe import looks_false
 from verify.search.algebra.structure import introduced
 from verify.search.attempt import Attempt, Search, Stuck
+from verify.search.binders.eventually import decide_eventually
 from verify.search.certify import certify
+from verify.search.functions.witness import find_function_witness
 from verify.search.hints import with_steps
 from verify.search.witness.finder import Suspicion, find_witness
 
@@ -36,8 +37,7 @@ def quick_witness(proposition: Proposition, search: Search) -> Finding:
 def decide(proposition: Proposition, search: Search) -> Finding:
     if proposition.eventually:
         try:
-            eventually = import_module("verify.search.binders.eventually")
-            return Finding(eventually.decide_eventually(proposition, search))
+            return Finding(decide_eventually(proposition, search))
         except Stuck as stuck:
             return Finding(stuck=stuck.goal)
     with search.limited(0.6 * search.seconds_left):
@@ -49,7 +49,7 @@ def decide(proposition: Proposition, search: Search) -> Finding:
             return Finding(certify(proposition, "vacuous", search, by=with_steps))
     stuck_at = None
     try:
-        with search.limited((0.4 if first.suspect else 0.85) * search.seconds_left):
+        with search.limited((0.4 if first.suspect else 0.75 if has_vectors(proposition) else 0.85) * search.seconds_left):
             return Finding(certify(proposition, "proved", search, by=with_steps))
     except Stuck as stuck:
         stuck_at = stuck.goal
@@ -67,11 +67,4 @@ def may_be_empty(proposition: Proposition, search: Search) -> bool:
 
 
 def _witness(proposition: Proposition, search: Search, effort: float) -> Certificate | Suspicion | None:
-    if has_vectors(proposition):
-        if effort > 1:
-            return None
-        found: Certificate | Suspicion | None = import_module("verify.search.functions.witness").find_function_witness(
-            proposition, search
-        )
-        return found
-    return find_witness(proposition, search, effort)
+    return (find_function_witness if has_vectors(proposition) else find_witness)(proposition, search, effort)
