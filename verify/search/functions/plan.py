@@ -13,6 +13,7 @@ from verify.search.attempt import Attempt, Prover, Stuck
 from verify.search.discrete.induction import at_index, extent, from_index, induction
 from verify.search.functions import norms
 from verify.search.functions.estimate import estimate
+from verify.search.functions.exponential import by_geometric_rate
 from verify.search.functions.forms import Unbounded, is_scalar
 from verify.search.functions.linear import add_up, collected, is_linear, simplified
 from verify.search.functions.parameters import rational_goal, without_equation
@@ -72,6 +73,8 @@ def _by_expansion(at: Attempt) -> None:
 
 
 def _inequality(at: Attempt) -> None:
+    if (k := counter(at.goal.conclusion)) and at.tries(partial(by_geometric_rate, k=k), 0.8):
+        return
     if (squared := _with_squared_hypotheses(at)) is not at:
         squared.solve()
     elif at.goal.conclusion is FALSE:

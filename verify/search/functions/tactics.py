@@ -4,12 +4,24 @@ from importlib import import_module
 
 from symbolic.language.build import FALSE
 from symbolic.language.explicit import is_abstract
+from symbolic.language.sorts import INT
+from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr
+from verify.search.algebra.structure import integer_range
 from verify.search.attempt import Attempt, tactic
 
 
 def _has_vectors(statement: Expr) -> bool:
     return any(map(is_abstract, statement.free))
+
+
+@tactic(rank=11, on=("pow",), share=0.4)
+def for_all_steps_at_once(at: Attempt) -> None:
+    """Where a bound has a power of the step, induction is cheaper than a proof for each of a few steps."""
+    powers = (t for t in subterms(at.goal.conclusion) if t.op == "pow" and _has_vectors(at.goal.conclusion))
+    ranges = (integer_range(at, k) for t in powers for k in t.args[1].free if k.sort == INT)
+    if any(ends and ends[1] - ends[0] > 1 for ends in ranges):
+        by_vectors(at)
 
 
 @tactic(rank=19, quick=True)
