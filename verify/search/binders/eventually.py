@@ -22,13 +22,14 @@ from verify.kernel.obligation import Decided
 from verify.kernel.rules.arithmetic import is_comparison
 from verify.kernel.rules.extrema import POINTS, VALUES
 from verify.numeric.judge import Judge
-from verify.search.attempt import Attempt, Prover, Search, Stuck
+from verify.search.attempt import Attempt, Search, Stuck
 from verify.search.binders.families import Family, companions, growths
 from verify.search.binders.peaks import Profile, find_peak
 from verify.search.binders.squeezes import FAR
 from verify.search.binders.tails import Tail
 from verify.search.binders.thresholds import bisect, ladder, written
 from verify.search.certify import certify
+from verify.search.hints import with_steps
 
 _RUNGS = (2, 3, 5, 10, 30, 100, 1000, 10**4, 10**6, 10**12, 10**30, 10**100, 10**400)
 _CHEAP_SECONDS = 1.0
@@ -37,7 +38,7 @@ Guess = tuple[Decided, Family, Expr, float]
 """A verdict, its family and its threshold, with the most seconds to be spent on it."""
 
 
-def decide_eventually(proposition: Proposition, search: Search, by: Prover = Attempt.solve) -> Certificate:
+def decide_eventually(proposition: Proposition, search: Search) -> Certificate:
     """Raises `Stuck`."""
     guesser = _Guesser(proposition, search)
     stuck, tried = Stuck(guesser.at.goal), []
@@ -46,6 +47,7 @@ def decide_eventually(proposition: Proposition, search: Search, by: Prover = Att
             tried.append((verdict, family, threshold))
             try:
                 with search.limited(seconds), suppress(Rejected):
+                    by = Attempt.solve if family else with_steps
                     witness = {x.name: value for x, value in family.items()}
                     return certify(proposition, verdict, search, witness, threshold, by)
             except Stuck as reason:
@@ -122,9 +124,9 @@ class _Guesser:
         for term in list(subterms(statement)):
             if isinstance(term, Bind) and term.op in (*VALUES, *POINTS):
                 with suppress(Stuck, Rejected):
-                    peak = find_peak(self.at, term)
+                    peak = find_peak(profile := Profile(self.at, term))
                     statement = replace(statement, {term: peak.value if term.op in VALUES else peak.point})
-                    self.conditions.append(Profile(self.at, term).is_inside(peak))
+                    self.conditions.append(profile.is_inside(peak))
         return statement
 
     def _start(self, at: Attempt, x: Var, statement: Expr) -> fmpq | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 from symbolic.language.build import FALSE, MINUS_OO, OO, all_of, call, conjuncts, eq, forall, negate
 from symbolic.language.signatures import INTERVALS
@@ -32,112 +33,124 @@ from verify.search.binders.unimodal import prove_optimal, seems_unimodal
 _OPS = (*VALUES, *POINTS)
 
 
-def _first(at: Attempt, *ops: str) -> Bind | None:
-    """A binder that the conclusion is about; or one in the hypotheses, if the conclusion has none."""
-    found = [binder for binder in binders_in(at.goal, *ops) if binder.variables[0].sort.is_real]
-    return found[0] if found else None
+@tactic(rank=3, on=_OPS, share=0.95)
+def extremum_to_show(at: Attempt) -> None:
+    _settle(at, binders_in([at.goal.conclusion], *_OPS))
 
 
-@tactic(rank=2, on=VALUES, share=0.2)
-def by_given_bounds(at: Attempt) -> None:
+@tactic(rank=11, on=_OPS, share=0.7)
+def extremum_assumed(at: Attempt) -> None:
+    if at.goal.conclusion.ops.isdisjoint(_OPS):
+        _settle(at, binders_in([h for h in at.goal.hypotheses if h.op != "finite"], *_OPS))
+
+
+def _settle(at: Attempt, binders: Iterator[Bind]) -> None:
+    binder = next((binder for binder in binders if binder.variables[0].sort.is_real), None)
+    if binder is not None:
+        for route, share in _ROUTES:
+            if at.tries(by_cases(partial(route, binder=binder)), share):
+                return
+
+
+def _by_given_bound(at: Attempt, binder: Bind) -> None:
     """The author's steps may have bounded the body already."""
-    if at.search.hints and (binder := _first(at, *VALUES)):
-        x, f = opened(at, binder)
-        for bound in _upper_bounds(at, binder):
-            if at.shows(forall(x, binder.args[0], no_better(binder, f, bound)), seconds=0.3):
-                _bounded(at, binder, bound)
-                return
+    x, f = opened(at, binder)
+    for bound in _upper_bounds(at, binder) if at.search.hints else ():
+        pointwise = forall(x, binder.args[0], no_better(binder, f, bound))
+        if any(h.op == "forall" for h in at.goal.hypotheses) and at.shows(pointwise, quick=False):
+            _bounded(at, binder, bound)
+            return
 
 
-@tactic(rank=4, on=_OPS, share=0.8)
-@by_cases
-def by_slope(at: Attempt) -> None:
+def _by_slope(at: Attempt, binder: Bind) -> None:
     """The body rises up to a point and falls after it."""
-    if (binder := _first(at, *_OPS)) and binder.args[0].op in INTERVALS:
-        profile = Profile(at, binder)
-        if profile.factors() or binder.op in POINTS:
-            peak = find_peak(at, binder)
-            if seems_unimodal(profile, peak):
-                at = at.have(is_optimal(binder, peak.point), by=lambda at: prove_optimal(at, profile, peak))
-                _located(at, binder, peak)
+    profile = Profile(at, binder)
+    if binder.args[0].op in INTERVALS and (profile.factors or binder.op in POINTS):
+        peak = find_peak(profile)
+        if seems_unimodal(profile, peak):
+            at = at.have(is_optimal(binder, peak.point), by=lambda at: prove_optimal(at, profile, peak))
+            _located(at, binder, peak)
 
 
-@tactic(rank=5, on=VALUES, share=0.7)
-def by_upper_bound(at: Attempt) -> None:
-    if binder := _first(at, *VALUES):
-        for bound in _upper_bounds(at, binder):
-            profile = Profile(at, binder)
-            if plausible(at, no_better(binder, profile.f, bound), profile.inside):
-                _bounded(at, binder, bound)
-                return
+def _by_upper_bound(at: Attempt, binder: Bind) -> None:
+    profile = Profile(at, binder)
+    for bound in _upper_bounds(at, binder):
+        if plausible(at, no_better(binder, profile.f, bound), profile.inside):
+            _bounded(at, binder, bound)
+            return
 
 
-@tactic(rank=5, on=VALUES, share=0.7)
-def by_lower_bound(at: Attempt) -> None:
+def _by_lower_bound(at: Attempt, binder: Bind) -> None:
     """A supremum is at least each value of its body, and so at least each limit of such values."""
-    binder = _first(at, *VALUES)
-    if binder is None:
+    finite, profile = call("finite", binder), Profile(at, binder)
+    if binder.op in POINTS or finite in conjuncts(at.goal.conclusion):
         return
-    finite = call("finite", binder)
     if not at.goal.evident(finite):
-        if any(finite in subterms(s) and finite not in conjuncts(s) for s in at.goal.statements):
-            for case, known in zip(at.apply(logic.cases, finite), (finite, negate(finite)), strict=True):
-                put_in(case, known, forget=known is not finite).solve()
+        if negate(finite) in subterms(*at.goal.statements):
+            bounded, unbounded = at.apply(logic.cases, finite)
+            _by_lower_bound(put_in(bounded, finite, forget=False), binder)
+            put_in(unbounded, negate(finite)).solve()
         return
     S = at.fresh("S")
-    at = forget_value(at.then(extrema.extreme, binder), binder, S)
+    at = without(forget_value(at.then(extrema.extreme, binder), binder, S), finite)
     upper = latest(at)
-    at = at.keep(lambda h: h is not finite)
-    profile = Profile(at, binder)
-    for peak in profile.candidates() + profile.samples():
-        reached = no_better(binder, peak.value, S)
-        if plausible(at, profile.is_inside(peak)) and _would_do(at, reached, S, peak.value):
-            with suppress(Stuck), at.search.limited(0.6 * at.search.seconds_left):
-                at.then(logic.instantiate, upper, (peak.point,)).keep(lambda h: h is not upper).solve()
+    for peak in profile.candidates + profile.samples():
+        if plausible(at, profile.is_inside(peak)) and _would_do(at, S, peak.value):
+            with suppress(Stuck), at.search.limited(0.7 * at.search.seconds_left):
+                without(at.then(logic.instantiate, upper, (peak.point,)), upper).solve()
                 return
     for end, n, path, value in _limits_at_ends(at, binder):
-        reached = FALSE if value in (OO, MINUS_OO) else no_better(binder, value, S)
-        if value is not (MINUS_OO if binder.op == "sup" else OO) and _would_do(at, reached, S, value):
-            _passing_to_limit(at, reached, upper, end, n, path).keep(lambda h: h is not upper).solve()
+        if value is _best_of_all(binder) or (value.sort.is_real and _would_do(at, S, value)):
+            reached = no_better(binder, value, S) if value.sort.is_real else FALSE
+            without(_passing_to_limit(at, reached, upper, end, n, path), upper).solve()
             return
 
 
-@tactic(rank=6, on=_OPS, share=0.7)
-@by_cases
-def by_best_point(at: Attempt) -> None:
+def _by_best_point(at: Attempt, binder: Bind) -> None:
     """The guessed point is compared with every other, by any means."""
-    if binder := _first(at, *_OPS):
-        peak = find_peak(at, binder)
-        optimal = conjuncts(is_optimal(binder, peak.point))
-        _located(at.have(all_of(*(optimal if binder.op in POINTS else optimal[-1:])), by=_plainly), binder, peak)
+    peak = find_peak(Profile(at, binder))
+    optimal = conjuncts(is_optimal(binder, peak.point))
+    _located(at.have(all_of(*(optimal if binder.op in POINTS else optimal[-1:])), by=_plainly), binder, peak)
 
 
-@tactic(rank=6, on=_OPS, share=0.7)
-def by_limit_at_an_end(at: Attempt) -> None:
+def _by_limit_at_an_end(at: Attempt, binder: Bind) -> None:
     """The best value is approached and never taken."""
-    if (binder := _first(at, *_OPS)) is None:
-        return
     profile, finite = Profile(at, binder), call("finite", binder)
     for end, n, path, value in _limits_at_ends(at, binder):
-        unbounded = value is (OO if binder.op in ("sup", "argmax") else MINUS_OO)
-        below = unbounded or (value.sort.is_real and plausible(at, no_better(binder, profile.f, value), profile.inside))
-        if below and not unbounded and binder.op in VALUES:
-            if not at.goal.evident(finite):
-                _bounded(at, binder, value)
+        if value.sort.is_real and plausible(at, no_better(binder, profile.f, value), profile.inside):
+            if binder.op in VALUES:
+                _approached(at, binder, end, n, path, value)
                 return
-        elif below:
-            denial, at = at.apply(logic.have, negate(finite))
-            denial = denial.keep(lambda h: binder not in subterms(h)).then(logic.suppose, FALSE)
-            denial = denial.then(extrema.extreme, binder)
-            denial = forget_value(denial, binder, denial.fresh("S", binder.sort)).keep(lambda h: h is not finite)
-            upper = latest(denial)
-            denial = without(denial, *(h for h in denial.goal.hypotheses[:-1] if h.op == "forall"))
-            best = upper.body.args[binder.op in ("sup", "argmax")]
-            if not unbounded:
-                denial = denial.have(no_better(binder, best, value, strictly=True), by=_plainly)
-            _passing_to_limit(denial, FALSE, upper, end, n, path).solve()
-            put_in(at, negate(finite)).solve()
-            return
+        elif value is not _best_of_all(binder):
+            continue
+        denial, at = at.apply(logic.have, negate(finite))
+        denial = denial.keep(lambda h: binder not in subterms(h)).then(logic.suppose, FALSE)
+        denial = forget_value(denial.then(extrema.extreme, binder), binder, denial.fresh("S", binder.sort))
+        upper = latest(denial)
+        denial = without(denial, finite, *(h for h in denial.goal.hypotheses[:-1] if h.op == "forall"))
+        if value.sort.is_real:
+            best = upper.body.args[binder.op == "argmax"]
+            denial = denial.have(no_better(binder, best, value, strictly=True), by=_plainly)
+        _passing_to_limit(denial, FALSE, upper, end, n, path).solve()
+        put_in(at, negate(finite)).solve()
+        return
+
+
+def _approached(at: Attempt, binder: Bind, end: Bind, n: Var, path: Expr, value: Expr) -> None:
+    known = all_of(call("finite", binder), eq(binder, value))
+    proof, rest = at.apply(logic.have, known)
+    proof = proof.keep(lambda h: binder not in subterms(h)).then(extrema.bounded, binder, value)
+    finite, proof = proof.apply(logic.split)
+    finite.solve()
+    S = proof.fresh("S")
+    proof = without(forget_value(proof.then(extrema.extreme, binder), binder, S), call("finite", binder))
+    upper = latest(proof)
+    without(_passing_to_limit(proof, no_better(binder, value, S), upper, end, n, path), upper).solve()
+    put_in(rest, known).solve()
+
+
+def _best_of_all(binder: Bind) -> Expr:
+    return OO if binder.op in ("sup", "argmax") else MINUS_OO
 
 
 def _plainly(at: Attempt) -> None:
@@ -146,12 +159,12 @@ def _plainly(at: Attempt) -> None:
 
 def _upper_bounds(at: Attempt, binder: Bind) -> Iterator[Expr]:
     """Terms that the conclusion asks the binder not to pass, unless the goal already knows a bound."""
-    if at.goal.evident(call("finite", binder)) and any(binder in h.args and h.op == "le" for h in at.goal.hypotheses):
+    if binder.op in POINTS or any(binder in h.args and h.op == "le" for h in at.goal.hypotheses):
         return
     for part in conjuncts(at.goal.conclusion):
         if part.op in ("le", "eq") and binder in part.args:
             other = part.args[part.args[0] is binder]
-            if part.op == "eq" or part is no_better(binder, binder, other):
+            if (part.op == "eq" or part is no_better(binder, binder, other)) and binder not in subterms(other):
                 yield other
 
 
@@ -184,10 +197,8 @@ def _located(at: Attempt, binder: Bind, peak: Peak) -> None:
     put_in(at, known).solve()
 
 
-def _would_do(at: Attempt, reached: Expr, S: Var, value: Expr) -> bool:
+def _would_do(at: Attempt, S: Var, value: Expr) -> bool:
     """Does the conclusion seem to follow, if the supremum S is at least this value?"""
-    if reached is FALSE:
-        return True
     others = [h for h in at.goal.hypotheses if S not in h.free]
     wanted = (
         at.goal.conclusion
@@ -216,3 +227,13 @@ def _passing_to_limit(at: Attempt, reached: Expr, upper: Bind, end: Bind, n: Var
     proof = proof.have(negate(always), by=lambda at: follow(at.keep(lambda h: h not in (upper, always)), n, path))
     proof.apply(logic.assumption)
     return rest
+
+
+_ROUTES = (
+    (_by_given_bound, 0.5),
+    (_by_slope, 0.75),
+    (_by_upper_bound, 0.7),
+    (_by_lower_bound, 0.7),
+    (_by_best_point, 0.7),
+    (_by_limit_at_an_end, 1),
+)

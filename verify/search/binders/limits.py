@@ -8,7 +8,8 @@ from symbolic.language.build import FALSE, MINUS_OO, OO, all_of, call, le, lt, n
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at
 from symbolic.language.tree import ONE, Bind, Expr, Var
-from verify.kernel.rules import limits, logic
+from verify.kernel.matrices import expanded
+from verify.kernel.rules import limits, logic, matrices
 from verify.search.attempt import Attempt, Stuck, tactic
 from verify.search.binders.asymptote import Oscillates
 from verify.search.binders.near import follow, paths, sides
@@ -20,13 +21,13 @@ Approach = tuple[Expr, Expr]
 """A path to the point, and the limit along it."""
 
 
-@tactic(rank=3, on=("limit",), share=0.95)
-@by_cases
+@tactic(rank=2, on=("limit",), share=0.95)
 def evaluate_limit(at: Attempt) -> None:
-    for limit in binders_in(at.goal, "limit"):
-        if limit.sort.is_real and not at.goal.evident(at.goal.conclusion):
-            _evaluate(at, limit).solve()
-            return
+    limit = next((limit for limit in binders_in(at.goal.statements, "limit") if limit.sort.is_real), None)
+    if limit is not None and expanded(limit) is not limit:
+        at.then(matrices.entrywise).solve()
+    elif limit is not None:
+        by_cases(lambda at: _evaluate(at, limit).solve())(at)
 
 
 def _evaluate(at: Attempt, limit: Bind) -> Attempt:

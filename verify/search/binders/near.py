@@ -19,11 +19,15 @@ from verify.search.binders.steps import NeedsCases, by_cases, introduce, opened,
 _GLANCE_SECONDS = 0.05
 
 
-@tactic(rank=3, on=("near",), quick=True, share=0.95)
-@by_cases
+@tactic(rank=1, on=("near",), quick=True, final=True)
 def holds_near(at: Attempt) -> None:
-    if at.goal.conclusion.op != "near":
-        return
+    if at.goal.conclusion.op == "near":
+        by_cases(_holds_near)(at)
+        if not at.closed:
+            raise LooksFalse(at.goal)
+
+
+def _holds_near(at: Attempt) -> None:
     claim = cast(Bind, at.goal.conclusion)
     x, body = opened(at, claim)
     if x is not claim.variables[0]:
@@ -97,7 +101,7 @@ def _beyond_a_number(at: Attempt, x: Var, domain: Expr, body: Expr) -> None:
             return
 
 
-@tactic(rank=3, on=("near",), quick=True, share=0.95)
+@tactic(rank=1, on=("near",), quick=True, share=0.95)
 def fails_near(at: Attempt) -> None:
     if at.goal.conclusion.op == "not" and at.goal.conclusion.args[0].op == "near":
         claim = cast(Bind, at.goal.conclusion.args[0])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import combinations
 from math import pi
 
@@ -71,6 +72,7 @@ class Profile:
         last = [] if high is OO else [_rounded("floor", high) if right == "]" else _rounded("ceil", high) - 1]
         return first + last
 
+    @cached_property
     def factors(self) -> list[tuple[Expr, list[Expr]]]:
         """The factors of the slope that have roots, each with the slope's sign where one sign will do."""
         found = []
@@ -84,9 +86,10 @@ class Profile:
                     found.append((replace(g, back), zeros))
         return found
 
+    @cached_property
     def candidates(self) -> list[Peak]:
         points: dict[Expr, Expr | None] = {}
-        factors = self.factors()
+        factors = self.factors
         for g, zeros in factors:
             points.update({_rounded("ceil", zero) if self.x.sort == INT else zero: g for zero in zeros})
         for point in (*self.ends, *self._corners(), *self._numerical()):
@@ -136,10 +139,9 @@ class Profile:
         return not plausible(self.at, statement) and not plausible(self.at, negate(statement))
 
 
-def find_peak(at: Attempt, binder: Bind) -> Peak:
+def find_peak(profile: Profile) -> Peak:
     """The least point that seems best for all values of the parameters. Raises `NeedsCases` if it depends on them."""
-    profile = Profile(at, binder)
-    candidates = profile.candidates()
+    at, candidates = profile.at, profile.candidates
     winners = [peak for peak in candidates if profile.beats(peak, candidates)]
     for peak in winners:
         if all(plausible(at, le(peak.point, other.point)) for other in winners):
@@ -153,7 +155,7 @@ def find_peak(at: Attempt, binder: Bind) -> Peak:
 
 
 def _questions(profile: Profile, candidates: list[Peak]) -> Iterator[Expr]:
-    for g, _ in profile.factors():
+    for g, _ in profile.factors:
         yield from (le(0, substitute(g, {profile.x: end})) for end in profile.ends if profile.x.sort != INT)
     yield from (profile.is_inside(peak) for peak in candidates)
     inside = [peak for peak in candidates if plausible(profile.at, profile.is_inside(peak))]

@@ -154,7 +154,7 @@ def _values(at: Attempt, claim: Bind) -> Iterator[Expr]:
     for comparison in comparisons[-2:]:
         with suppress(Rejected):
             profile = Profile(at, Bind("sup", (x,), (domain,), slack(comparison)))
-            yield from (peak.point for peak in profile.candidates() + profile.samples())
+            yield from (peak.point for peak in profile.candidates + profile.samples())
     if not whole:
         yield from ((a + b) / 2 for a, b in combinations(marks, 2))
     for mark in marks:

@@ -10,7 +10,7 @@ from verify.kernel.rules import facts
 from verify.kernel.rules.extrema import POINTS, VALUES
 from verify.search.attempt import Attempt, Prover, Stuck
 from verify.search.binders.asymptote import Asymptote, Bounds
-from verify.search.binders.peaks import find_peak
+from verify.search.binders.peaks import Profile, find_peak
 from verify.search.binders.summation import sum_bounds
 from verify.search.discrete.forms import affine, tidy
 from verify.search.discrete.linear import closed_form
@@ -42,7 +42,7 @@ def _bounds_of(term: Expr, asymptote: Asymptote) -> Bounds:
             return _binomial(n, k)
         case Bind(op) if op in (*VALUES, *POINTS):
             x = asymptote.x
-            peak = find_peak(asymptote.at.aside(TRUE, le(FAR, x)), term)
+            peak = find_peak(Profile(asymptote.at.aside(TRUE, le(FAR, x)), term))
             value = peak.value if op in VALUES else peak.point
             return Bounds(value, value, le(FAR, x))
         case App("norm", (M,)) if M.sort.shape == (2, 2) and M.sort.kind == "real":

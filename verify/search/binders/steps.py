@@ -1,7 +1,6 @@
 """Small moves that the tactics of this package share."""
 
 from collections.abc import Iterable, Iterator
-from functools import wraps
 from typing import cast
 
 from symbolic.language.build import FALSE, TRUE, conjuncts, eq
@@ -24,22 +23,21 @@ class NeedsCases(Stuck):
 def by_cases(prover: Prover) -> Prover:
     """The prover, with a split into cases wherever it asks for one."""
 
-    @wraps(prover)
     def splitting(at: Attempt) -> None:
         try:
             prover(at)
         except NeedsCases as needed:
             if needed.goal.hypotheses != at.goal.hypotheses:
                 raise
-            at.close(logic.cases, needed.statement)
+            for case in at.apply(logic.cases, needed.statement):
+                case.solve()
 
     return splitting
 
 
-def binders_in(goal: Goal, *ops: str) -> Iterator[Bind]:
-    """Those outside all other binders, the conclusion's first; none while the conclusion still has premises to give."""
-    if goal.conclusion.op not in ("forall", "implies"):
-        yield from (cast(Bind, term) for term in subterms(*goal.statements) if term.op in ops)
+def binders_in(statements: Iterable[Expr], *ops: str) -> Iterator[Bind]:
+    """Those outside all other binders."""
+    return (cast(Bind, term) for term in subterms(*statements) if term.op in ops)
 
 
 def opened(at: Attempt, binder: Bind) -> tuple[Var, Expr]:
