@@ -255,9 +255,19 @@ class _Run:
         self.terms: dict[tuple[int, int], Value] = {}
         for i, x in enumerate(node.variables):
             frame.assign(x, partial(self._known, i))
+        self.reached = [max(r.offset, -frame.program.numbers.longest) for r in self.system]
         self.steps = [frame.body(r.step) if r.step else None for r in self.system]
 
     def term(self, i: int, n: int) -> Value:
+        """The earlier terms come first, so that a line seldom has to wait."""
+        if self.steps[i] and n <= self.frame.program.numbers.longest:
+            while self.reached[i] < n:
+                self._compute(i, self.reached[i])
+                self.reached[i] += 1
+        self._compute(i, n)
+        return self._known(i, n)
+
+    def _compute(self, i: int, n: int) -> None:
         waiting = {} if (i, n) in self.terms else {(i, n): None}  # a stack that is quick to search
         while waiting:
             key = next(reversed(waiting))
@@ -274,7 +284,6 @@ class _Run:
                 waiting[other] = None
                 continue
             waiting.popitem()
-        return self._known(i, n)
 
     def _known(self, i: int, n: int) -> Value:
         value = self.terms.get((i, n))

@@ -1,8 +1,8 @@
 """Matrices of balls, through FLINT's own matrix types where those are faster than entry by entry.
 
 Eigenvalues come from an approximate QR iteration on the midpoints. For a Hermitian matrix, Weyl's inequality bounds
-their error by the norm of the perturbation. Otherwise the roots of the characteristic polynomial are known only to the
-n-th root of that, unless Arb can isolate them.
+their error by the norm of the perturbation. Otherwise the characteristic polynomial p has a root within
+n·|p(z)/p'(z)| of each approximation z; near a multiple root the error is about the n-th root of the perturbation.
 
 Reference: Horn and Johnson, Matrix Analysis, 2nd edition, Theorem 4.3.1 and appendix D.
 """
@@ -24,7 +24,7 @@ _SMALL = 12
 
 
 def table(numbers: Numbers) -> dict[str, Any]:
-    rows = {
+    rows: dict[str, Any] = {
         "matmul": _product,
         "matpow": _power,
         "det": _determinant,
@@ -54,7 +54,7 @@ def _power(numbers: Numbers, a: Matrix, exponent: Number) -> Matrix:
     t = numbers.integer(exponent)
     if t <= 0:
         return numbers.matrices.power(a, t)
-    if order(a) == 2 and t > _FEW:
+    if order(a) == 2 and t > _FEW and not (a[0][1].is_zero() or a[1][0].is_zero()):
         return _by_eigenvalues(a, t)
     numbers.spend(len(a) ** 3 * t.bit_length() * (1 + ctx.prec // 400))
     base = _native(a)
@@ -137,11 +137,12 @@ def _rayleigh(a: Any, start: list[float], error: arb) -> arb:
 
 def _eigenvalue_radius(numbers: Numbers, a: Matrix) -> arb:
     size, error = _size_and_error(a)
-    numbers.spend(8 * len(a) ** 3)
-    isolated = acb_mat(a).eig(multiple=True, nonstop=True)
-    if all(value.is_finite() for value in isolated):
-        return reduce(arb.max, map(abs, isolated))
     if size.is_zero():
         return size
-    largest = reduce(arb.max, map(abs, _approximate_eigenvalues(numbers, a)))
-    return arb(largest.mid(), (4 * size * (error / size).upper().root(len(a))).upper())
+    crude, p = (4 * size * (error / size).upper().root(len(a))).upper(), acb_mat(a).charpoly()
+    slope, moduli = p.derivative(), []
+    for z in _approximate_eigenvalues(numbers, a):
+        radius = len(a) * abs(p(z.mid()) / slope(z.mid()))
+        moduli.append(abs(z.mid()) + arb(0, radius.upper() if radius < crude else crude))
+    largest: arb = reduce(arb.max, moduli)
+    return largest

@@ -9,6 +9,7 @@ import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from flint import arb, ctx, fmpq
@@ -52,8 +53,10 @@ class BallArrays(Numbers):
     def __init__(self) -> None:
         self.single, self.tie_bits = Balls(), 0
         arity = {"cpow": 2, "binomial": 2}
+        arithmetic: dict[str, Any] = {"add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.true_divide}
         super().__init__(
-            {"add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.true_divide, "neg": np.negative}
+            arithmetic
+            | {"neg": np.negative}
             | {"pow": _power, "abs": np.abs, "min": np.frompyfunc(arb.min, 2, 1), "max": np.frompyfunc(arb.max, 2, 1)}
             | {op: np.frompyfunc(operator.methodcaller(op), 1, 1) for op in (*_METHODS, "asinh", "acosh")}
             | {op: np.frompyfunc(partial(_or_nan, self.single.table[op]), arity.get(op, 1), 1) for op in _GUARDED}

@@ -101,7 +101,9 @@ def numbers_for(kind: Draw, spread: Array, largest: float, rng: np.random.Genera
         case "size":
             return np.where(spread == 0, rng.choice(_SIMPLE_SIZES, n), 10 ** (spread * (2 * r - 1)))
         case "count":
-            return np.floor(np.where(spread == 0, 5 * r, np.minimum(10 ** (0.6 + spread), largest + 1) ** r))
+            varied = np.minimum(10 ** (0.6 + spread), largest + 1) ** r
+            evenly = (spread > 3) & (largest <= 1e5)
+            return np.floor(np.where(spread == 0, 5 * r, np.where(evenly, min(largest + 1, 1e5) * r, varied)))
         case "nudge":
             return np.where(spread == 0, 0.5, 10 ** (-np.maximum(spread, 1.5) * r)) * rng.choice([-1, 1], n)
     return np.zeros(n)

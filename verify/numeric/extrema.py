@@ -7,7 +7,7 @@ A narrow peak between the samples can be missed, which is why the result is only
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache, reduce
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -48,15 +48,15 @@ class _Scan:
 
     def at(self, s: float) -> arb:
         if self.scale is None:
-            return self.origin + s  # type: ignore[no-any-return]
+            return self.origin + s
         x: arb = self.high if s == 1 else self.low if s == 0 else self.low + self.scale * s
         return x.mid().floor() if self.whole else x
 
 
-def _extremum(numbers: Balls, node: Bind, body: Body, domain: Domain) -> Value:
+def _extremum(numbers: Balls, node: Bind, body: Body, domain: Domain, guided: bool = True) -> Value:
     scan, sign = _Scan(numbers, node, domain), 1 if node.op in ("sup", "argmax") else -1
     f: Callable[[arb], arb] = body if sign > 0 else lambda x: -body(x)
-    steps = numbers.guesses.get(node) or scan.ladder.steps
+    steps = (guided and numbers.guesses.get(node)) or scan.ladder.steps
     graph = [(x, f(x)) for x in map(scan.at, steps)]
     if len(graph := [(x, y) for x, y in graph if y.is_finite()]) < len(steps) / 2:
         raise CannotTell("too little precision")
@@ -68,6 +68,8 @@ def _extremum(numbers: Balls, node: Bind, body: Body, domain: Domain) -> Value:
         graph[i : i + 1] = [_summit(f, graph[i - 1], graph[i], graph[i + 1], scan.whole, numbers.accuracy)]
     top = reduce(arb.max, [y for _, y in graph])
     best = [i for i, (_, y) in enumerate(graph) if not y < top]
+    if steps is not scan.ladder.steps and not _confirms(graph, best, scan, steps):
+        return _extremum(numbers, node, body, domain, guided=False)
     if best[0] == 0 and not scan.ladder.first and graph[1][1] < top:
         edge = one_sided(numbers, node, f, scan.low, 1)
     elif best[0] == len(graph) - 1 and not scan.ladder.last:
@@ -83,6 +85,14 @@ def _extremum(numbers: Balls, node: Bind, body: Body, domain: Domain) -> Value:
     if node.op in ("argmax", "argmin"):
         raise Undefined("the extreme value is not attained")
     return Infinity(sign) if edge is Infinity.PLUS else sign * edge
+
+
+def _confirms(graph: list[Sample], best: list[int], scan: _Scan, steps: Sequence[float]) -> bool:
+    """Is the best of a few guessed samples at an end of the domain, or between lower ones?"""
+    first, last = scan.ladder.steps[0], scan.ladder.steps[-1]
+    if best[0] == 0 and steps[0] == first:
+        return scan.ladder.first
+    return best[0] > 0 and (best[0] < len(graph) - 1 or (steps[-1] == last and scan.ladder.last))
 
 
 def _beside_end(f: Callable[[arb], arb], graph: list[Sample], end: int, inner: int) -> list[Sample]:

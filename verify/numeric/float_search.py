@@ -19,7 +19,7 @@ _ROUNDS = 5
 
 
 class SearchingFloats(Floats):
-    """`guesses` has, for an outermost extremum, a few steps of its ladder at each point: nan where floats are unsure."""
+    """`guesses` has, for an outermost extremum, a few values of s at each point: nan where floats are unsure."""
 
     def __init__(self, longest: int, work: int) -> None:
         super().__init__(longest, work)

@@ -56,8 +56,9 @@ class Floats(Numbers):
         self.longest, self.work = longest, work
         self._faults: set[str] = set()
         self._disturbances = cycle(_DISTURBANCES)
+        rounded: dict[str, Any] = {op: partial(self._disturbed, f) for op, f in _ROUNDED.items()}
         super().__init__(
-            {op: partial(self._disturbed, f) for op, f in _ROUNDED.items()}
+            rounded
             | _EXACT
             | spectral_table(self)
             | {"matpow": self._matrix_power, "at": self._at, "is_integer": _is_integer}
@@ -160,7 +161,7 @@ class Floats(Numbers):
         self.spend(len(a) ** 3)
         values = _spectrum(np.linalg.eigvalsh, a)
         size = np.abs(values).max(axis=-1)  # the error of each eigenvalue is relative to the largest
-        return tuple(values[..., i] + size * (next(self._disturbances) - 1) for i in (0, -1))  # type: ignore[return-value]
+        return tuple(values[..., i] + size * (next(self._disturbances) - 1) for i in (0, -1))
 
 
 def _masked_binder(numbers: Floats, node: Bind, cases: Iterable[tuple[Array, Value]], known: Array) -> Value:
@@ -203,7 +204,7 @@ def _complex(a: Array) -> Array:
 
 def _power(a: Array, b: Array) -> Array:
     if b.size == 1 and b.flat[0] == 2:
-        return a * a  # type: ignore[no-any-return]
+        return a * a
     b = np.where(plain(b) == np.round(plain(b)), plain(b), b) if b.shape[-2] > 1 and (a.real < 0).any() else b
     return np.where((a == 0) & (b < 0), np.nan, a**b)
 
@@ -225,7 +226,7 @@ _FACTORIALS = np.array([*(float(math.factorial(n)) for n in range(171)), np.nan]
 
 def _factorial(a: Array) -> Array:
     n = plain(a)
-    return _FACTORIALS[np.where((n == np.round(n)) & (n >= 0) & (n <= 170), n, -1).astype(int)]
+    return np.take(_FACTORIALS, np.where((n == np.round(n)) & (n >= 0) & (n <= 170), n, -1).astype(int))
 
 
 def _binomial(top: Array, bottom: Array) -> Array:

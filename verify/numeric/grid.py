@@ -105,7 +105,7 @@ class _Grid:
                 batch = survey.above(batch, self.growth.variable, floor)
             self._take(survey, survey.visit(batch), target=target)
             gain = missing - self._missing(target)
-            if gain < min(missing, size / 3) and len(survey.space.axes) < 4:
+            if gain < min(missing, size / 8) and len(survey.space.axes) < 4:
                 reach = replace(reach, horizon=min(20_000, 8 * reach.horizon), far=gain < size / 10 and not barren % 2)
             barren = barren + 1 if gain < min(missing, size / 100) else 0
 
@@ -194,14 +194,14 @@ class _Grid:
             )
         else:
             threshold = report.ranges[growth.variable.name][0] if growth else None
-            report = replace(report, tightest=tally.tightest and tally.tightest.reading(), threshold=threshold)
+            report = replace(report, tightest=tally.tightest.reading() if tally.tightest else None, threshold=threshold)
         return replace(report, decades=tuple(filter(None, map(Trial.reading, growth.decades if growth else ()))))
 
     def _shortfall(self, complete: bool) -> str:
         """Why a grid with no failure is still no evidence, if it is not."""
         if not self.growth and any(survey.touches for survey in self.surveys):
             return "the two sides of a strict inequality seem to meet"
-        if self.tally.points > 0 and self.tally.points >= self.tally.doubts:
+        if self.tally.points > 0 and 10 * self.tally.points >= self.tally.doubts:
             return ""
         if not complete:
             return "the time ran out before the grid had shown anything"

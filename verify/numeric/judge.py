@@ -74,7 +74,9 @@ class Judge:
         self.estimated = any(map(is_estimate, nodes))
         self.bits = ceil(digits * log2(10)) + 4
         self._numeral_bits = _numeral_bits(self.statement, *self.hypotheses)
-        self._doublings = _DOUBLINGS_FOR_RUNS if any(node.op == "run" for node in nodes) else _DOUBLINGS
+        self._doublings = (
+            _DOUBLINGS_FOR_RUNS if any(node.op == "run" for node in nodes) else _DOUBLINGS - self.estimated
+        )
         self._second_looks = Counter(_SECOND_LOOKS)
         self._levels: dict[int, tuple[Frame, list[object], arb, arb]] = {}
         self.frame = self.program.frame()
@@ -97,12 +99,13 @@ class Judge:
                 level += 1
                 status = self._attempt(put, level)
             against = status in ("false", "undefined")
-            if against:  # values kept from other points may hide a tie
-                del self._levels[level]
-                self._attempt(put, level)
+            if against and not ties:
+                self._attempt(put, level, afresh=True)  # values kept from other points may hide a tie
             if (against and (ties or self.estimated)) or (status == "holds" and ties and self._looks_again()):
                 deeper = max(level + 1, first + (_DOUBLINGS if not self.estimated else 1 + against))
-                if (again := self._attempt(put, deeper, afresh=True)) != "unknown" or against:
+                if (again := self._attempt(put, deeper)) in ("false", "undefined") and not ties:
+                    self._attempt(put, deeper, afresh=True)
+                if again != "unknown" or against:
                     status, level = again, deeper
                 else:
                     self._attempt(put, level)
@@ -156,7 +159,7 @@ class Judge:
     def _place(self, position: Position, placed: list[object]) -> None:
         """`placed` is the frame's last position. An axis that no change reaches keeps its value."""
         assert self.space
-        frame, before, changed = self.frame, placed.copy(), set()
+        frame, before, changed = self.frame, placed.copy(), set[Var]()
         placed.clear()
         for i, (axis, (choice, u)) in enumerate(zip(self.space.axes, position, strict=True)):
             formula = axis.placements[choice].formula
@@ -215,7 +218,7 @@ class Judge:
         """Both sides of each comparison, to more than `digits` digits where that is what tells them apart."""
         finding = self.at(put)
         with ctx.workprec(self.precision(max(1, finding.level))):
-            self._attempt(put, max(1, finding.level), afresh=True)
+            self._attempt(put, max(1, finding.level))
             point = self.point(put) if isinstance(put, tuple) else put
             deciding = self.deciding()
             found = tuple(self._side(atom, digits) for atom in dict.fromkeys((*deciding, *self.sides)))

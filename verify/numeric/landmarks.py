@@ -77,7 +77,7 @@ def roots(g: Expr, x: Var) -> tuple[Expr, ...]:
         return ()
     c = value_at(g, x, 0)
     if degree(g, x) == 1:
-        return (-c / slope(g, x),)
+        return (c if slope(g, x) is Num(-1) else -c / slope(g, x),)
     right, left = value_at(g, x, 1), value_at(g, x, -1)
     a, b = (right + left) / 2 - c, (right - left) / 2
     if a is ZERO:

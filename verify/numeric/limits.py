@@ -10,6 +10,7 @@ Math. B3 (1973).
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, lru_cache, partial, reduce
 from itertools import accumulate, pairwise
 from math import comb
@@ -33,7 +34,7 @@ Ball = Any
 _loops = lru_cache(maxsize=256)(loops)
 
 
-def _widened(value: Ball, error: arb) -> Ball:
+def _widened(value: Ball, error: Ball) -> Ball:
     spread = arb(0, error.abs_upper())
     return value + (acb(spread, spread) if isinstance(value, acb) else spread)
 
@@ -76,9 +77,22 @@ def one_sided(numbers: Balls, node: Bind, f: Body, point: Value, side: int) -> V
     if isinstance(point, Infinity) and _loops(node):
         values = [f(arb(-side * n)) for n in range(16, 17 + _term_count())]
         return values[0] + _accelerated([b - a for a, b in pairwise(values)], 16)
-    far = [arb((3 << ctx.prec * j // 28) + j) for j in range(3, 7)]  # of both parities, and at no special angle
     size = None if isinstance(point, Infinity) else abs(point).mid() if point != 0 else arb(1)
-    values = [f(-side * x if size is None else point + side * size / x) for x in far]
+
+    def approach(powers: range) -> Value:
+        far = [arb((3 << ctx.prec * j // 28) + j) for j in powers]  # of both parities, and at no special angle
+        return _settled([f(-side * x if size is None else point + side * size / x) for x in far])
+
+    first = approach(range(3, 7))
+    if not isinstance(first, Infinity) and not first.rad() < numbers.resolution * abs(first) / 16:
+        with suppress(CannotTell):
+            if not isinstance(closer := approach(range(5, 15, 3)), Infinity) and closer.rad() < first.rad():
+                return closer
+    return first
+
+
+def _settled(values: list[Ball]) -> Value:
+    """The limit of values whose distances from the point fall geometrically."""
     while len(values) > 3 and not values[-1].rad() < values[-2].rad() + abs(values[-2] - values[-3]):
         values.pop()  # cancellation has taken more than the step gained
     older, newer = values[-2] - values[-3], values[-1] - values[-2]
@@ -148,13 +162,13 @@ def _accelerated(terms: list[Ball], shift: int) -> Ball:
 
 def _derivative(numbers: Balls, node: Bind, body: Body, x: arb) -> Ball:
     h = (abs(x).mid() if x != 0 else arb(1)) * arb(2) ** (-ctx.prec // 4)
-    y = [body(x + j * h) for j in range(-2, 3)]
+    y = [body(x.mid() + j * h) for j in range(-2, 3)]
     narrow, wide = (y[3] - 2 * y[2] + y[1]) / h, (y[4] - 2 * y[2] + y[0]) / (2 * h)
     slope, coarse = (y[3] - y[1]) / (2 * h), (y[4] - y[0]) / (4 * h)
     # Where there is a derivative, the slopes on the two sides meet as h shrinks, and do not grow.
     if abs(narrow) > abs(wide) * 0.99 > 0 or abs(slope) > abs(coarse) * 1.01 > abs(narrow):
         raise Undefined("there is no derivative here")
-    return _widened(slope, 8 * (slope - coarse))
+    return _widened(slope, 8 * abs(slope - coarse) + 2 * abs(narrow) / h * x.rad())
 
 
 def _root(numbers: Balls, node: Bind, *_: Value) -> arb:

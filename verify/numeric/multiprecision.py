@@ -78,8 +78,11 @@ class Multiprecision(Pointwise):
         return (lambda n: self.convert(value(n))) if callable(value) else value
 
     def integer(self, a: Number) -> int:
+        negative, mantissa, exponent, _ = a._mpf_
+        if 0 <= exponent <= _LARGEST_ARGUMENT:
+            return int(-mantissa if negative else mantissa) << int(exponent)
         n = int(self._moderate(self.mp.nint, a))
-        if a != n and abs(a - n) > self._close:
+        if abs(a - n) > self._close:
             raise Undefined("not an integer")
         return n
 
@@ -115,11 +118,11 @@ class Multiprecision(Pointwise):
         return self._moderate(self.mp.floor, a + self._close)
 
     def _pow(self, a: Number, b: Number) -> Number:
-        if self.mp.mag(b) > _LARGEST_ARGUMENT:
-            raise CannotTell("a number that is too large")
         if not a:
             return self._cpow(a, b)
-        return a**b if not self.mp.isint(b) and a.real > self._zero else a ** self.integer(b)
+        if b._mpf_[2] < 0 and a.real > self._zero:  # b is not an integer
+            return a**b
+        return a ** self.integer(b)
 
     def _cpow(self, a: Number, b: Number) -> Number:
         if a:

@@ -1,4 +1,4 @@
-"""Where to look in an infinite domain. A point is `origin + scale·s`, for s from a ladder that floats and balls share."""
+"""Where to look in an infinite domain: at `origin + scale·s`, for s from a ladder that floats and balls share."""
 
 from dataclasses import dataclass
 

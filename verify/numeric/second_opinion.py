@@ -38,22 +38,23 @@ class SecondOpinion:
         self.judge, self.statement = judge, replace(judge.statement, dict(names))
         sources: dict[Var, Expr] = {x: node for node, x in names.items()}
         self._inputs = [(x, sources.get(x, x)) for x in self.statement.free]
-        self._frames: dict[int, tuple[Multiprecision, Frame, list[Value]]] = {}
+        self._frames: dict[tuple[int, bool], tuple[Multiprecision, Frame, list[Value]]] = {}
 
     def agrees(self, level: int) -> bool | None:
         """That the statement holds; None if mpmath cannot evaluate it. `level` is that of the judge's finding."""
         if isinstance(self.statement, Var):
             return None
         for again in (False, True):
-            if (truth := self._truth(self.judge.precision(level + 1) if again else self.judge.bits, again)) & HOLDS:
+            if (truth := self._truth(level, again)) & HOLDS:
                 return None if truth & UNDEFINED else True
         return False
 
-    def _truth(self, bits: int, again: bool) -> int:
-        if bits not in self._frames:
-            numbers = Multiprecision(bits, self.judge.bits // (4 if self.judge.estimated else 3), again)
-            self._frames[bits] = numbers, Program(numbers, self.statement).frame(), [None] * len(self._inputs)
-        numbers, frame, known = self._frames[bits]
+    def _truth(self, level: int, again: bool) -> int:
+        if (level, again) not in self._frames:
+            bits, close = self.judge.precision(level), self.judge.bits // (4 if self.judge.estimated else 3)
+            numbers = Multiprecision(2 * bits if again else bits // 2, close, absolute=again)
+            self._frames[level, again] = numbers, Program(numbers, self.statement).frame(), [None] * len(self._inputs)
+        numbers, frame, known = self._frames[level, again]
         numbers.work, numbers.deadline = WORK, self.judge.numbers.deadline
         for i, (x, source) in enumerate(self._inputs):
             if (value := self.judge.frame.known(source)) is not known[i]:

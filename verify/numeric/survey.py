@@ -3,7 +3,7 @@
 screened    the most suspicious of thousands of float points, after a local search for the least margin
 regular     the bulk of a grid: ends, landmarks, and offsets from 10⁻¹² to 10¹²
 far         offsets out to 10^±120, where floats see nothing
-long        a few points with long loops
+long        a few points with long loops, up to 20,000 steps
 """
 
 from collections.abc import Iterator, Mapping
@@ -39,10 +39,10 @@ _FLOAT_WORK = 12_000
 def surveys(
     proposition: Proposition, digits: int, seconds: float, values: Mapping[str, tuple[Expr, ...]] | None = None
 ) -> list["Survey"]:
-    """For `a implies b`, a second survey keeps to the points where `a` holds, which may be too few to meet by chance."""
+    """For `a implies b`, a second survey keeps to the points where `a` holds, which chance alone may never meet."""
     if any(d.variable.sort.element in (FUNCTION, VECTOR) for d in proposition.declarations):
         return []
-    statement, premises = proposition.statement, []
+    statement, premises = proposition.statement, list[Expr]()
     while statement.op == "implies":
         premises += conjuncts(statement.args[0])
         statement = statement.args[1]
@@ -55,7 +55,7 @@ def surveys(
 class Survey:
     def __init__(self, judge: Judge, space: Space, target: Expr, seconds: float) -> None:
         self.judge, self.space, self.target, self.rng = judge, space, target, np.random.default_rng(0)
-        judge.numbers.deadline, self._moment = process_time() + seconds, min(max(seconds / 8, 0.05), 0.4)
+        judge.numbers.deadline, self._moment = process_time() + seconds, min(max(seconds / 5, 0.05), 0.5)
         self.touches = False
         """Whether the margin of a strict inequality was seen to shrink to nothing."""
         self.floats = SearchingFloats(REGULAR.horizon + 16, _FLOAT_WORK)
@@ -120,11 +120,11 @@ class Survey:
                 tight.append((any(u and not 1e-3 < abs(u) < 1e3 for _, u in position), least, position))
             yield position, finding
         for *_, start in sorted(tight)[:3]:
-            if position := polished(self.judge, self.space, start):
-                finding = self.judged(position)
+            if minimiser := polished(self.judge, self.space, start):
+                finding = self.judged(minimiser)
                 if finding.status == "holds" and self.judge.margin() < 2.0 ** (-self.judge.bits * 5 // 4):
                     self.touches |= not finding.tied and self._is_strict()
-                yield position, finding
+                yield minimiser, finding
 
     def _is_strict(self) -> bool:
         """Would the statement fail if the sides of the deciding comparison were equal?"""
@@ -137,28 +137,33 @@ class Survey:
         return bool(margin(self.judge.statement, truth) < 0)
 
     def _climb(self, horizon: int) -> Findings:
-        """Long loops at a few points, and up to the horizon at the one where the margin is least and still falls."""
-        plain = self.feasible[np.argsort(_extremity(self.feasible), kind="stable")[:40:10]]
-        falling = []
-        for row in (plain + self.feasible[-2:]).each()[: 6 if len(self.space.axes) > 2 else 3]:
+        """Long loops where the margin is least and falls, and up to the horizon at the one where it goes on falling."""
+        plain = self.feasible[np.argsort(_extremity(self.feasible), kind="stable")]
+        rows = self._lengthened(plain, np.array([0])).distinct()[:200]
+        if not len(rows):
+            return
+        with self.floats.watching():
+            early, late = self._height_at(self._lengthened(rows, np.array([32, 64]))).reshape(-1, 2).T
+        chosen, falling = rows[np.argsort(np.where(late < early, 2 * late - early, np.inf), kind="stable")[:2]], []
+        for row in (rows[:1], chosen[:1], chosen[1:]):
             margins = []
-            for position, finding in self.visit(self._ladder(row, REGULAR.horizon, _LONG)):
+            for position, finding in self.visit(self._lengthened(row, np.geomspace(90, _LONG, 6).round())):
                 margins.append(self.judge.margin() if finding.status == "holds" and finding.level < 2 else np.nan)
                 yield position, finding
             if len(margins) > 1 and margins[-1] < margins[-2]:
-                falling.append((margins[-1], row))
+                falling.append((8 * margins[-1] - 7 * margins[-2], row))
         if falling and horizon > _LONG:
-            yield from self.visit(self._ladder(min(falling)[1], _LONG, horizon))
+            row = min(falling, key=lambda pair: pair[0])[1]
+            yield from self.visit(self._lengthened(row, np.geomspace(2 * _LONG, horizon, 6).round()))
 
-    def _ladder(self, row: Position, low: int, high: int) -> Positions:
-        """The position again and again, with each variable that sets the length of a loop ever larger."""
-        counts = np.round(np.geomspace(low, high, 7))[1:]
-        choices, us = (np.array(part)[:, None].repeat(len(counts), axis=1) for part in zip(*row, strict=True))
+    def _lengthened(self, positions: Positions, counts: Array) -> Positions:
+        """Each position once for each count, with every variable that sets the length of a loop at that count."""
+        longer = positions[np.arange(len(positions)).repeat(len(counts))]
         for i, axis in enumerate(self.space.axes):
             draws = [p.draw for p in axis.placements]
             if "count" in draws and axis.variable in self.space.looping - self.space.sizing:
-                choices[i], us[i] = draws.index("count"), counts
-        return Positions(choices, us)
+                longer.choices[i], longer.us[i] = draws.index("count"), np.tile(counts, len(positions))
+        return longer
 
     def above(self, positions: Positions, x: Var, floor: float) -> Positions:
         with self.floats.watching():
@@ -242,7 +247,7 @@ class Survey:
         if cloud.plausible.all():
             return np.asarray(heights)
         shortfalls = (np.fmin(0, margin(h, lambda atom: _margin(cloud, atom))) for h in self.space.hypotheses)
-        return np.where(cloud.plausible, heights, _NO_MARGIN + 1 - reduce(np.add, shortfalls))
+        return np.asarray(np.where(cloud.plausible, heights, _NO_MARGIN + 1 - reduce(np.add, shortfalls)))
 
 
 def _margin(cloud: Cloud, atom: Expr) -> Array:
