@@ -1,6 +1,6 @@
 """The value of a limit, from the expansion of its body; or that it has none, from two paths with different limits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
@@ -22,8 +22,18 @@ Approach = tuple[Expr, Expr]
 
 
 @tactic(rank=2, on=("limit",), share=0.95)
-def evaluate_limit(at: Attempt) -> None:
-    limit = next((limit for limit in binders_in(at.goal.statements, "limit") if limit.sort.is_real), None)
+def limit_to_show(at: Attempt) -> None:
+    _settle(at, binders_in([at.goal.conclusion], "limit"))
+
+
+@tactic(rank=11, on=("limit",), share=0.7)
+def limit_assumed(at: Attempt) -> None:
+    if "limit" not in at.goal.conclusion.ops:
+        _settle(at, binders_in(at.goal.hypotheses, "limit"))
+
+
+def _settle(at: Attempt, found: Iterator[Bind]) -> None:
+    limit = next((limit for limit in found if limit.sort.is_real), None)
     if limit is not None and expanded(limit) is not limit:
         at.then(matrices.entrywise).solve()
     elif limit is not None:
@@ -38,7 +48,10 @@ def _evaluate(at: Attempt, limit: Bind) -> Attempt:
     with suppress(Oscillates):
         first, *others = (expansions(at, y).limit(body_at(limit, way)) for way in ways)
         if all(_order(at, first, other) == 0 for other in others):
-            return put_in(at.then(limits.converges, limit, first), limits.limit_is(limit, first))
+            *premises, rest = at.apply(limits.converges, limit, first)
+            for premise in premises:
+                premise.keep(lambda h: "limit" not in h.ops).solve()
+            return put_in(rest, limits.limit_is(limit, first))
     n = at.fresh("n", INT)
     found: list[Approach] = []
     for path in paths(at, limit, n):

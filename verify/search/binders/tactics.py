@@ -1,7 +1,7 @@
 """The tactics that this package offers."""
 
 from verify.search.binders.extrema import extremum_assumed, extremum_to_show
-from verify.search.binders.limits import evaluate_limit
+from verify.search.binders.limits import limit_assumed, limit_to_show
 from verify.search.binders.near import fails_near, holds_near
 from verify.search.binders.quantifiers import by_a_counterexample, by_a_guessed_value, by_a_neighbourhood, near_an_end
 from verify.search.binders.tails import from_the_lower_bound, tail_and_the_rest, toward_an_open_end
@@ -10,12 +10,13 @@ __all__ = [
     "by_a_counterexample",
     "by_a_guessed_value",
     "by_a_neighbourhood",
-    "evaluate_limit",
     "extremum_assumed",
     "extremum_to_show",
     "fails_near",
     "from_the_lower_bound",
     "holds_near",
+    "limit_assumed",
+    "limit_to_show",
     "near_an_end",
     "tail_and_the_rest",
     "toward_an_open_end",
