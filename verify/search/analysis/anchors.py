@@ -12,7 +12,8 @@ from verify.kernel.goal import Goal
 from verify.kernel.intervals import Interval
 from verify.kernel.polynomials import Ring, coefficients_in
 from verify.kernel.rules.arithmetic import is_comparison, slack
-from verify.search.analysis.terms import is_power, tidy, transcendentals
+from verify.search.algebra.forms import tidy
+from verify.search.analysis.terms import is_power, transcendentals
 
 
 def roots(term: Expr, x: Var) -> Iterator[Expr]:

@@ -8,7 +8,8 @@ from symbolic.language.traversal import subterms
 from symbolic.language.tree import ONE, ZERO, Expr, Num
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Ring
-from verify.search.analysis.terms import CIRCULAR, by_size, denominator, is_zero, relations, tidy
+from verify.search.algebra.forms import tidy, vanishes
+from verify.search.analysis.terms import CIRCULAR, by_size, denominator, relations
 from verify.search.attempt import Attempt
 
 _MAX_MULTIPLE = 12
@@ -43,9 +44,9 @@ def _inverse(at: Attempt, t: Expr, terms: list[Expr]) -> Attempt:
             if number**2 == square if number is not None else at.shows(eq(u**2, square)):
                 return at.rewrite_by(f"{t.op}-unique", u, Num(turn if at.shows(le(0, u)) else -turn) * PI)
     for (v,) in (s.args for s in by_size(terms)[: by_size(terms).index(t)] if s.op == t.op):
-        if is_zero(u + v) and (t.op == "atan" or at.shows(le(-1, u), le(u, 1))):
+        if vanishes(u + v) and (t.op == "atan" or at.shows(le(-1, u), le(u, 1))):
             return at.rewrite_by(f"{t.op}-odd", u, v)
-        if t.op == "atan" and is_zero(u * v - 1) and at.shows(lt(0, u)):
+        if t.op == "atan" and vanishes(u * v - 1) and at.shows(lt(0, u)):
             return at.rewrite_by("atan-reciprocal", u, v)
     return at
 
@@ -106,7 +107,7 @@ def _by_turns(at: Attempt, t: Expr) -> Attempt:
         if periods.sort == INT:
             return at.rewrite_by(f"{t.op}-period", u, rest, periods)
         return at.rewrite_by(f"{t.op}-sum", u, whole * PI, rest)
-    constant = is_zero(u - fraction * PI)
+    constant = vanishes(u - fraction * PI)
     if constant and t.op == "sin" and fraction in _SPECIAL:
         return at.rewrite_by(_SPECIAL[fraction], u)
     if constant and (fraction == fmpq(1, 2) or (t.op == "cos" and fraction in _SPECIAL)):

@@ -124,7 +124,7 @@ class _Survey:
         usable = [c for c in by_size((*points, *anchors.roots(self.slope, x))) if self._holds_at(c)]
         for c in usable:
             if all(
-                s is None or side is not None and s * side >= 0
+                s is None or (side is not None and s * side >= 0)
                 for s, side in zip(self.slopes, samples.signs(x - c), strict=True)
             ):
                 yield Move(

@@ -15,8 +15,9 @@ from symbolic.language.traversal import fresh, replace, substitute
 from symbolic.language.tree import ONE, ZERO, Expr, Var
 from verify.kernel.derivatives import derivative
 from verify.kernel.polynomials import Polynomial, Ring
+from verify.search.algebra.forms import factored
 from verify.search.analysis.samples import Samples
-from verify.search.analysis.terms import factored, is_power, transcendentals
+from verify.search.analysis.terms import is_power, transcendentals
 
 _MAX_GROUPS = 5
 
@@ -70,7 +71,7 @@ def _is_exponential(ring: Ring, monomial: Polynomial) -> bool:
 
 def groups(ring: Ring, polynomial: Polynomial, x: Var | None) -> dict[tuple[int, ...], Polynomial]:
     """The coefficient of each monomial in the transcendental atoms; with x, only in those that vary with it."""
-    varying = [any(x is None or x in t.free for t in transcendentals(atom)) for atom in ring.atoms]
+    varying = [any(x is None or x in t.free for t in transcendentals(atom)) for atom in ring.atoms] or [False]
     rows: dict[tuple[int, ...], dict[tuple[int, ...], fmpq]] = {}
     for exponents, c in polynomial.terms():
         outer = tuple(int(n) * v for n, v in zip(exponents, varying, strict=False))
@@ -86,7 +87,7 @@ def divisors(g: Expr, x: Var) -> Iterator[Expr]:
         varying = [(p, n) for p, n in coefficient.factor()[1] if x in ring.expression(p).free]
         kept = (
             atom**n
-            for atom, n in zip(ring.atoms, outer, strict=True)
+            for atom, n in zip(ring.atoms, outer, strict=False)
             if atom.op in ("exp", "pow", "sin", "cos", "sinh", "cosh")
         )
         if (divisor := product((*(ring.expression(p) ** n for p, n in varying), *kept))) is not ONE:
@@ -113,6 +114,6 @@ def intricacy(f: Expr, x: Var) -> tuple[int, int, int]:
         return 0, 0, 0
     found = groups(ring, top / top.term_content(), x)
     atoms = {
-        t for outer in found for atom, n in zip(ring.atoms, outer, strict=True) if n for t in transcendentals(atom)
+        t for outer in found for atom, n in zip(ring.atoms, outer, strict=False) if n for t in transcendentals(atom)
     }
     return len(found) - 1 + len(atoms), max(map(sum, found)), len(top)

@@ -6,8 +6,8 @@ from symbolic.language.tree import Expr, Var
 from verify.kernel.polynomials import Ring, coefficients_in
 from verify.kernel.rules import calculus
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
+from verify.search.algebra.forms import tidy
 from verify.search.analysis.samples import Samples
-from verify.search.analysis.terms import tidy
 from verify.search.attempt import Attempt, Prover
 
 

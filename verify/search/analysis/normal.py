@@ -16,6 +16,7 @@ from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Ring
 from verify.kernel.rules import calculus
 from verify.kernel.rules.arithmetic import combine
+from verify.search.algebra.forms import tidy, vanishes
 from verify.search.analysis.angles import angle_laws, inverse_laws
 from verify.search.analysis.terms import (
     HYPERBOLIC,
@@ -24,10 +25,7 @@ from verify.search.analysis.terms import (
     denominator,
     is_power,
     is_transcendental,
-    is_zero,
     relations,
-    tidy,
-    transcendentals,
 )
 from verify.search.attempt import Attempt
 
@@ -111,7 +109,7 @@ def _values(at: Attempt, terms: list[Expr]) -> Attempt:
                     return at.rewrite_by(f"{t.op}-as-log", u)
             case "erf":
                 for other in terms[: terms.index(t)]:
-                    if other.op == "erf" and is_zero(u + other.args[0]):
+                    if other.op == "erf" and vanishes(u + other.args[0]):
                         return at.rewrite_by("erf-odd", u, other.args[0])
     return at
 

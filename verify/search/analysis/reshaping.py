@@ -13,13 +13,14 @@ from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Ring
 from verify.kernel.rules import calculus, definitions, logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
+from verify.search.algebra.forms import tidy
 from verify.search.analysis.anchors import roots, simplest_between
 from verify.search.analysis.forms import cleared, groups, signed_factors, slope
-from verify.search.analysis.monotonic import combination, forget
+from verify.search.analysis.monotonic import combination
 from verify.search.analysis.normal import normalise
 from verify.search.analysis.samples import Samples, unknowns
 from verify.search.analysis.subdivision import connected
-from verify.search.analysis.terms import CIRCULAR, HYPERBOLIC, denominator, is_power, is_zero, tidy, transcendentals
+from verify.search.analysis.terms import CIRCULAR, HYPERBOLIC, denominator, is_power, transcendentals
 from verify.search.attempt import Attempt, Prover
 
 
@@ -110,7 +111,7 @@ def by_logarithms(at: Attempt, by: Prover) -> None:
     conclusion, samples = at.goal.conclusion, Samples.of(at.goal)
     form = cleared(slack(conclusion), samples) if _powers(conclusion) else None
     if form is None:
-        return
+        return None
     if all(_is_product(side) and samples.sign(side) == 1 for side in conclusion.args):
         return _logged(at, by)
     ring = Ring([form.g])

@@ -5,12 +5,11 @@ from functools import reduce
 
 from flint import fmpq, fmpq_mat
 
-from symbolic.language.build import product
 from symbolic.language.signatures import MEROMORPHIC_FUNCTIONS, REAL_FUNCTIONS
 from symbolic.language.traversal import subterms
-from symbolic.language.tree import Expr, Num
+from symbolic.language.tree import Expr
 from verify.kernel.numerals import rational_value
-from verify.kernel.polynomials import Polynomial, Ring
+from verify.kernel.polynomials import Ring
 
 FUNCTIONS = frozenset((*MEROMORPHIC_FUNCTIONS, *REAL_FUNCTIONS)) - {"sqrt"}
 HYPERBOLIC, CIRCULAR = ("sinh", "cosh", "tanh"), ("sin", "cos", "tan")
@@ -29,26 +28,6 @@ def is_transcendental(t: Expr) -> bool:
 def transcendentals(*exprs: Expr) -> list[Expr]:
     """Those outside binders, innermost first."""
     return [t for t in subterms(*exprs) if is_transcendental(t)]
-
-
-def factored(ring: Ring, polynomial: Polynomial) -> Expr:
-    constant, factors = polynomial.factor()
-    powers = product(ring.expression(factor) ** n for factor, n in factors)
-    return -powers if constant == -1 else Num(constant) * powers
-
-
-def tidy(term: Expr) -> Expr:
-    """The same rational function of its atoms, in lowest terms."""
-    ring = Ring([term])
-    top, bottom = ring.quotient(term)
-    if bottom.is_one():
-        return ring.expression(top)
-    scale, factors = bottom.factor()
-    return factored(ring, top / scale) / product(ring.expression(factor) ** n for factor, n in factors)
-
-
-def is_zero(term: Expr) -> bool:
-    return bool(Ring([term]).quotient(term)[0].is_zero())
 
 
 def relations(terms: Sequence[Expr]) -> dict[int, Relation]:

@@ -1,0 +1,153 @@
+"""Tactics for goals with exp, log, real powers and trigonometric functions."""
+
+from symbolic.language.build import FALSE, le, lt, negate
+from symbolic.language.sorts import INT
+from symbolic.language.traversal import subterms
+from symbolic.language.tree import Bind, Expr, Var
+from verify.kernel.derivatives import slope_at
+from verify.kernel.rules import calculus, logic
+from verify.kernel.rules.arithmetic import is_comparison
+from verify.search.algebra.tactics import by_large_decomposition
+from verify.search.analysis.anchors import coincidences
+from verify.search.analysis.descent import descend
+from verify.search.analysis.estimates import with_circles, with_order, with_signs, with_tangents
+from verify.search.analysis.normal import normalise
+from verify.search.analysis.samples import Samples, unknowns
+from verify.search.analysis.subdivision import connected, subdivide
+from verify.search.analysis.terms import FUNCTIONS, transcendentals
+from verify.search.attempt import Attempt, tactic
+
+_TRANSCENDENTAL = (*FUNCTIONS, "pow")
+_IRRATIONAL = (*_TRANSCENDENTAL, "e", "pi")
+_MAX_HYPOTHESES_TURNED = 3
+
+
+def _is_real_comparison(statement: Expr) -> bool:
+    return statement is FALSE or (is_comparison(statement) and all(side.sort.is_real for side in statement.args))
+
+
+def _terms(at: Attempt) -> list[Expr]:
+    """The transcendental terms that bear on the conclusion, its own first."""
+    relevant = connected(at.goal)
+    return transcendentals(at.goal.conclusion, *(h for h in at.goal.hypotheses if h in relevant))
+
+
+def _is_irrational(at: Attempt) -> bool:
+    return _is_real_comparison(at.goal.conclusion) and bool(_terms(at) or at.goal.ops & {"e", "pi"})
+
+
+@tactic(rank=30, on=("diff",), quick=True, share=0.9)
+def derivatives(at: Attempt) -> None:
+    """Put its formula for a derivative."""
+    for t in subterms(*at.goal.statements):
+        if isinstance(t, Bind) and t.op == "diff":
+            at = at.then(calculus.differentiate, t).rewrite(t, slope_at(t)[0])
+            settled = at.goal.evident(at.goal.conclusion)
+            (at if settled else at.keep(lambda h, t=t: t not in h.args)).solve()  # type: ignore[misc]
+            return
+
+
+@tactic(rank=28, on=_IRRATIONAL, quick=True)
+def enclosure(at: Attempt) -> None:
+    if at.goal.conclusion.op != "eq" and _is_irrational(at):
+        subdivide(at, 0 if at.search.quick else 8)
+
+
+@tactic(rank=39, on=_TRANSCENDENTAL, quick=True, share=0.5)
+def normal_equation(at: Attempt) -> None:
+    conclusion = at.goal.conclusion
+    if conclusion.op == "eq" and transcendentals(conclusion):
+        at = normalise(at, hypotheses=False)
+        at = with_circles(at, transcendentals(at.goal.conclusion))
+        if at.goal.conclusion is not conclusion or at.goal.ops & {"sin", "cos"}:
+            at.solve()
+
+
+@tactic(rank=80, on=_TRANSCENDENTAL, quick=True, share=0.15)
+def known_signs(at: Attempt) -> None:
+    """Algebra, with the terms made independent and their signs and order known."""
+    if _is_real_comparison(at.goal.conclusion) and (terms := transcendentals(at.goal.conclusion)):
+        better = normalise(at, hypotheses=not at.search.quick)
+        terms = transcendentals(better.goal.conclusion) if at.search.quick else _terms(better)
+        better = with_order(with_signs(with_circles(better, terms), terms), terms)
+        if better is not at and better.shows(better.goal.conclusion):
+            better.solve()
+
+
+def _is_elementary(conclusion: Expr) -> bool:
+    """Is it in plain variables, and more than a matter of integer exponents?"""
+    return all(isinstance(leaf, Var) for leaf in unknowns(*conclusion.args)) and any(
+        t.op != "pow" or t.args[1].sort != INT for t in transcendentals(conclusion)
+    )
+
+
+@tactic(rank=39, on=_TRANSCENDENTAL, share=0.75)
+def by_calculus_first(at: Attempt) -> None:
+    """Algebra would only hand the same question back in other words, with less time to answer it."""
+    conclusion = at.goal.conclusion
+    if conclusion.op in ("lt", "le") and _is_real_comparison(conclusion) and _is_elementary(conclusion):
+        _by_calculus(at)
+
+
+@tactic(rank=82, on=_TRANSCENDENTAL, share=0.7)
+def by_calculus(at: Attempt) -> None:
+    conclusion = at.goal.conclusion
+    if _is_real_comparison(conclusion) and (conclusion.op in ("eq", "ne") or not _is_elementary(conclusion)):
+        _by_calculus(at)
+
+
+def _by_calculus(at: Attempt) -> None:
+    conclusion = at.goal.conclusion
+    if not any(t.free for t in transcendentals(conclusion)):
+        return
+    a, b = conclusion.args
+    if conclusion.op == "eq":
+        at.have(le(a, b), by=descend).have(le(b, a), by=descend).solve()
+    elif conclusion.op != "ne":
+        descend(at)
+    elif sign := Samples.of(at.goal).sign(a - b):
+        at.have(lt(b, a) if sign > 0 else lt(a, b), by=descend).solve()
+    else:
+        for x in sorted(conclusion.free, key=repr):
+            for c in coincidences(a - b, x):
+                if Samples.of(at.goal).sign((a - b) * (x - c)) and at.decides(le(x, c)) is None:
+                    at.close(logic.cases, le(x, c))
+                    return
+
+
+@tactic(rank=84, on=_TRANSCENDENTAL, share=0.5)
+def known_bounds(at: Attempt) -> None:
+    """Algebra, with all that is known of each term: its sign, its tangents, and its order among the others."""
+    if _is_real_comparison(at.goal.conclusion) and _terms(at):
+        better = normalise(at)
+        terms = _terms(better)
+        better = with_tangents(with_order(with_signs(with_circles(better, terms), terms), terms), terms)
+        if better is not at:
+            if better.shows(better.goal.conclusion, seconds=at.search.seconds_left / 2):
+                better.solve()
+            else:
+                by_large_decomposition(better)
+
+
+@tactic(rank=86, on=_TRANSCENDENTAL, share=0.6)
+def by_contraposition(at: Attempt) -> None:
+    """Where the transcendental terms are in a hypothesis, show that it fails if the conclusion does."""
+    if not _is_real_comparison(at.goal.conclusion):
+        return
+    relevant = connected(at.goal)
+    turned = [h for h in at.goal.hypotheses if h in relevant and h.op in ("lt", "le") and transcendentals(h)]
+    for h in turned[-_MAX_HYPOTHESES_TURNED:]:
+
+        def refute(at: Attempt, h: Expr = h) -> None:
+            at.then(logic.suppose, FALSE).have(
+                negate(h), by=lambda side: descend(side.keep(lambda g: g is not h))
+            ).solve()
+
+        if at.tries(refute, 0.5):
+            return
+
+
+@tactic(rank=88, on=(*_IRRATIONAL, "sqrt", "mul"), share=0.5)
+def many_boxes(at: Attempt) -> None:
+    if at.goal.conclusion.op != "eq" and _is_real_comparison(at.goal.conclusion):
+        subdivide(at, 40_000)
