@@ -122,15 +122,10 @@ class _Survey:
         if not samples.points or 2 * self.slopes.count(None) > len(self.slopes):
             return
         usable = [c for c in by_size((*points, *anchors.roots(self.slope, x))) if self._holds_at(c)]
-        for c in usable:
-            if all(
-                s is None or (side is not None and s * side >= 0)
-                for s, side in zip(self.slopes, samples.signs(x - c), strict=True)
-            ):
-                yield Move(
-                    (0, *self.cost, abs(samples.sign(self.at(c)) or 0)), partial(self.scaled, partial(self.sweep, c))
-                )
-                return
+        if least := [c for c in usable if self._rises_from(c)]:
+            c = min(least, key=self._cost_at)
+            yield Move((0, self.cost[0] + self._cost_at(c), *self.cost[1:]), partial(self.scaled, partial(self.sweep, c)))
+            return
         lows, highs = ([c for c in usable if c in ends and samples.sign(x - c) == side] for side in (1, -1))
         if lows and highs and samples.sign(slope(self.slope, x)) in (-1, 0):
             yield Move((1, *self.cost), partial(self.scaled, partial(self.between, lows[0], highs[0])))
@@ -142,6 +137,15 @@ class _Survey:
         for side in (1, -1):
             if self._is_singular(side, ends) and (cut := self._run(side, -side)) is not None and self._holds_at(cut):
                 yield self._piece(2.5, cut, side, cut)
+
+    def _rises_from(self, c: Expr) -> bool:
+        sides = self.samples.signs(self.x - c)
+        return all(s is None or (side is not None and s * side >= 0) for s, side in zip(self.slopes, sides, strict=True))
+
+    def _cost_at(self, c: Expr) -> float:
+        value = self.at(c)
+        easy = not value.free or self.samples.sign(value) == 0
+        return c.size / 8 + (0 if easy else 0.5 + intricacy(value, None)[0] / 2)
 
     def _holds_at(self, c: Expr) -> bool:
         if self.x in c.free:

@@ -106,7 +106,7 @@ def isolated(form: Form, divisor: Expr, x: Var) -> Form:
     return Form(g, (*form.factors, (divisor, 1)))
 
 
-def intricacy(f: Expr, x: Var) -> tuple[int, int, int]:
+def intricacy(f: Expr, x: Var | None) -> tuple[int, int, int]:
     """How far the sign of f is from being a question of algebra."""
     ring = Ring([f])
     top = ring.quotient(f)[0]

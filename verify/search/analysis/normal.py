@@ -16,7 +16,7 @@ from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Ring
 from verify.kernel.rules import calculus
 from verify.kernel.rules.arithmetic import combine
-from verify.search.algebra.forms import tidy, vanishes
+from verify.search.algebra.forms import atoms, tidy, vanishes
 from verify.search.analysis.angles import angle_laws, inverse_laws
 from verify.search.analysis.terms import (
     HYPERBOLIC,
@@ -205,7 +205,7 @@ def _exponentials(at: Attempt, terms: list[Expr]) -> Attempt:
     members = by_size(t for t in terms if t.op in ("exp", "pow", "sqrt"))
     ring = _ring(terms)
     logged = (t.args[0] for t in subterms(*map(_log, members)) if t.op == "log")
-    plain = [u for u in by_size(logged) if not _opens(u) or rational_value(u.args[-1] if u.args else u) is not None]
+    plain = [u for u in by_size(logged) if u is not E and not any(t.op == "exp" or is_power(t) for t in atoms(u))]
     while members:
         free = [E, *plain]
         basis = [*free, *members]
