@@ -62,7 +62,9 @@ def test_open_and_fractional_ends_are_rounded_inward():
 def test_a_series_is_split_only_where_it_converges():
     whole, tail = S("x^i", "0", "oo"), S("x^i", "1", "oo")
     _, known = applied("split_range", whole, ("0", tail))
-    assert known == statements(f"finite({whole}) iff finite({tail})", f"finite({whole}) implies {whole} == x^0 + {tail}")
+    assert known == statements(
+        f"finite({whole}) iff finite({tail})", f"finite({whole}) implies {whole} == x^0 + {tail}"
+    )
 
 
 def test_reversal_compares_the_right_terms():

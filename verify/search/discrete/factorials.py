@@ -6,9 +6,10 @@ from symbolic.language.build import any_of, call, le, lt
 from symbolic.language.sorts import INT
 from symbolic.language.tree import ZERO, Expr, Num
 from verify.kernel.numerals import rational_value
+from verify.search.algebra.forms import identity, occurring
 from verify.search.attempt import Attempt
 from verify.search.discrete.forms import Affine, affine
-from verify.search.discrete.steps import identity, occurring, repeatedly, replace_by_fact
+from verify.search.discrete.steps import repeatedly, replace_by_fact
 from verify.search.discrete.terms import FURTHEST_SHIFT
 
 LARGEST_NUMERAL = 200

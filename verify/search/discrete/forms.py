@@ -15,6 +15,7 @@ from symbolic.language.traversal import rebuild, substitute, transform
 from symbolic.language.tree import ONE, ZERO, App, Expr, Num, Var
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Polynomial, Ring, operands
+from verify.search.algebra.forms import factorisation, ordered_ring, tidy, vanishes
 
 Direction = tuple[tuple[Expr, int], ...]
 """Integer terms with their multiples, in a fixed order."""
@@ -26,14 +27,8 @@ class Affine(NamedTuple):
 
     @property
     def term(self) -> Expr:
-        plus = total(c * x for x, c in self.direction if c > 0)
-        return (
-            reduce(lambda sofar, part: sofar - -part[1] * part[0], (p for p in self.direction if p[1] < 0), plus)
-            + self.offset
-        )
-
-    def plus(self, other: "Affine", times: int = 1) -> "Affine":
-        return affine(self.term + times * other.term)
+        parts = sorted(self.direction, key=lambda part: part[1] < 0)
+        return total(c * x if c > 0 else -(-c * x) for x, c in parts) + self.offset
 
 
 @lru_cache(maxsize=1 << 14)
@@ -62,21 +57,9 @@ def is_power(expr: Expr) -> bool:
 @lru_cache(maxsize=1 << 12)
 def factors(expr: Expr) -> tuple[fmpq, tuple[tuple[Expr, int], ...]]:
     """A constant, and irreducible polynomials with their exponents, which are negative in the denominator."""
-    ring = _ordered_ring([expr])
-    (a, above), (b, below) = (part.factor() for part in ring.quotient(expr))
-    signed = [(f, int(n)) for f, n in above] + [(f, -int(n)) for f, n in below]
-    return fmpq(a) / fmpq(b), tuple((ring.expression(f), n) for f, n in signed)
-
-
-def tidy(expr: Expr) -> Expr:
-    """The factored form of a rational function of its atoms."""
-    constant, parts = factors(expr)
-    top = product((Num(abs(constant.p)), *(f**n for f, n in parts if n > 0)))
-    return (-top if constant < 0 else top) / product((Num(constant.q), *(f**-n for f, n in parts if n < 0)))
-
-
-def vanishes(expr: Expr) -> bool:
-    return bool(Ring([expr]).quotient(expr)[0].is_zero())
+    ring = ordered_ring([expr])
+    constant, powers = factorisation(*ring.quotient(expr))
+    return constant, tuple((ring.expression(f), n) for f, n in powers)
 
 
 def generic(expr: Expr) -> Expr:
@@ -128,9 +111,13 @@ def primes(expr: Expr) -> list[tuple[Expr, int]]:
     return [*([(Num(-1), 1)] if constant < 0 else []), *numbers, *parts]
 
 
+def depends_on(k: Var) -> Callable[[Expr], bool]:
+    return lambda atom: k in atom.free
+
+
 def combination(target: Expr, terms: Sequence[Expr], varies: Callable[[Expr], bool]) -> list[Expr] | None:
     """Coefficients c, free of the atoms that vary, with target = Σ cⱼ·termsⱼ; None if there are none."""
-    ring = _ordered_ring([*terms, target])
+    ring = ordered_ring([*terms, target])
     quotients = [ring.quotient(term) for term in (*terms, target)]
     common = reduce(lambda a, b: a * (b / a.gcd(b)), (bottom for _, bottom in quotients))
     columns = [by_monomial(ring, top * (common / bottom), varies) for top, bottom in quotients]
@@ -167,8 +154,3 @@ def _eliminated(row: list[Polynomial], pivot: list[Polynomial], j: int) -> list[
     new = [x * pivot[j] - y * row[j] for x, y in zip(row, pivot, strict=True)]
     content = reduce(Polynomial.gcd, new)
     return new if content.is_zero() else [x / content for x in new]
-
-
-def _ordered_ring(terms: Sequence[Expr]) -> Ring:
-    """The order of the atoms fixes the signs of the factors, so it must not depend on how a term is written."""
-    return Ring([*sorted(Ring(terms).atoms, key=lambda atom: (atom.size, hash(atom))), *terms])

@@ -1,6 +1,7 @@
 """Statements that an induction often needs beside its goal. Most are false, and sampling weeds those out."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import combinations
 
 from symbolic.language.build import call, conjuncts, le, lt
@@ -11,8 +12,9 @@ from verify.kernel.derivatives import derivative
 from verify.kernel.goal import Rejected
 from verify.kernel.polynomials import Ring, coefficients_in
 from verify.kernel.rules.arithmetic import is_comparison, slack
+from verify.search.algebra.forms import tidy
 from verify.search.attempt import Attempt
-from verify.search.discrete.forms import factors, shifted, tidy
+from verify.search.discrete.forms import factors, shifted
 from verify.search.discrete.reduction import atoms, is_state
 from verify.search.discrete.terms import is_term
 
@@ -43,10 +45,8 @@ def _levels(at: Attempt, x: Expr, successor: Expr) -> Iterator[Expr]:
     step = replace(successor, {x: y})
     if not atoms([step]):
         yield from roots(step - y, y)
-        try:
+        with suppress(Rejected):
             yield from (*roots(step, y), *roots(derivative(step, y), y))
-        except Rejected:
-            pass
     yield from (value for value in recurrence_of(x.args[0]).starts.values() if not atoms([value]))
     yield from (v for v in sorted(x.free, key=repr) if v.name.endswith("]") and v.sort.is_real)
     for statement in _enclosing(at):

@@ -4,11 +4,13 @@ Sampling picks, among guessed statements, a small set that is inductive together
 the goal are proved first, each from the earliest index at which it holds.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
-from symbolic.language.build import all_of, conjuncts, implies, le, lt
+from symbolic.language.build import all_of, conjuncts, implies, lt
 from symbolic.language.sorts import INT
 from symbolic.language.tree import Expr, Num, Var
 from verify.kernel.meaning import value
@@ -29,13 +31,14 @@ from verify.search.discrete.reduction import (
     DISCRETE,
     about_sequences,
     atoms,
+    beyond,
     conclude,
     is_discrete,
     is_state,
     normal_forms,
-    plain,
 )
 from verify.search.discrete.states import Sample, Transitions, trajectories
+from verify.search.discrete.steps import first_proof
 
 DELAYS = (0, 1, 2, 3, 4, 6, 8, 11, 16)
 MOST_PLANS = 4
@@ -53,7 +56,7 @@ class Plan:
 @tactic(rank=74, on=DISCRETE)
 def by_invariant(at: Attempt) -> None:
     for k in indices(at)[:2]:
-        if _prove_for_all(at, k):
+        if _prove_for_all(k, at):
             return
 
 
@@ -63,7 +66,7 @@ def by_given_invariant(at: Attempt) -> None:
     for k in indices(at):
         known = at
         for statement in _hinted(at, k):
-            known = known.have(statement, lambda lemma, k=k: _prove_for_all(lemma, k))  # type: ignore[misc]
+            known = known.have(statement, partial(_prove_for_all, k))
         if known is not at:
             known.solve()
             return
@@ -74,32 +77,27 @@ def _hinted(at: Attempt, k: Var) -> list[Expr]:
     return [value(hint.expr) for hint in hints if hint.expr and hint.expr.free <= at.goal.free]
 
 
-def _prove_for_all(at: Attempt, k: Var) -> bool:
-    tried: set[Plan] = set()
-    for plan in islice((plan for plan in plans(at, k) if plan not in tried), MOST_PLANS):
-        tried.add(plan)
-        if at.tries(lambda at, plan=plan: follow(at, k, plan), 0.6):  # type: ignore[misc]
-            return True
-    return False
+def _prove_for_all(k: Var, at: Attempt) -> bool:
+    def distinct() -> Iterator[Plan]:
+        tried: set[Plan] = set()
+        for plan in plans(at, k):
+            if plan not in tried:
+                tried.add(plan)
+                yield plan
+
+    return first_proof(at, (partial(follow, k, plan) for plan in islice(distinct(), MOST_PLANS)), 0.6)
 
 
-def follow(at: Attempt, k: Var, plan: Plan) -> None:
+def follow(k: Var, plan: Plan, at: Attempt) -> None:
     last = extent(at, k)[1]
     for lemma, since in plan.lemmas:
-        at = _if_provable(at, lambda at, lemma=lemma, since=since: induction(at, k, lemma, since, last=last))  # type: ignore[misc]
+        with suppress(Stuck), at.search.limited(0.4 * at.search.seconds_left):  # the goal may not need this one
+            at = induction(at, k, lemma, since, last=last)
     at = at_index(from_index(induction(at, k, plan.invariant, plan.start, last=last), k, plan.start), k)
     if all(map(at.goal.evident, conjuncts(at.goal.conclusion))):
         at.solve()
     else:
         conclude(at)
-
-
-def _if_provable(at: Attempt, extend: Callable[[Attempt], Attempt]) -> Attempt:
-    try:
-        with at.search.limited(0.4 * at.search.seconds_left):
-            return extend(at)
-    except Stuck:
-        return at
 
 
 def plans(at: Attempt, k: Var) -> Iterator[Plan]:
@@ -115,7 +113,7 @@ def plans(at: Attempt, k: Var) -> Iterator[Plan]:
     if true is None:
         return
     goal = _induction_goal(at, k, true, early)
-    onward = plain(at.aside(goal)).keep(lambda h: k not in h.free).aside(goal, le(start, k))
+    onward = beyond(at, k, start)
     state = [x for x in atoms(normal_forms(onward, atoms([goal, shifted(goal, k, 1)]))[1], is_state) if k in x.free]
     state = [x for x in state if x.sort.is_real and x.op != "factorial"]
     successors = normal_forms(onward, [*state, *(shifted(x, k, 1) for x in state)])[1][len(state) :] if state else ()
@@ -134,7 +132,8 @@ def plans(at: Attempt, k: Var) -> Iterator[Plan]:
             steps = Transitions(at, k, start, true, [goal, *simple, *extra], varied)
             if last.sort == INT:
                 steps.possible &= steps.sample.holds(lt(k, last))
-            yield from islice(_plans(steps, goal, signs, simple, extra, lowest, early), 1)
+            planner = Planner(steps, goal, signs, simple, lowest)
+            yield from islice(filter(None, (planner.plan(extra, early + delay) for delay in DELAYS)), 1)
 
 
 def _induction_goal(at: Attempt, k: Var, true: Sample, since: int) -> Expr:
@@ -149,42 +148,41 @@ def _induction_goal(at: Attempt, k: Var, true: Sample, since: int) -> Expr:
     return implies(all_of(*(h for h in conditions if about_sequences(h) or h.args[0].sort != INT)), goal)
 
 
-def _plans(
-    steps: Transitions,
-    goal: Expr,
-    signs: Sequence[Expr],
-    simple: Sequence[Expr],
-    extra: Sequence[Expr],
-    lowest: Expr,
-    early: int,
-) -> Iterator[Plan]:
-    for since in (early + delay for delay in DELAYS):
-        found = steps.inductive_part(list(dict.fromkeys((*simple, goal, *extra))), since)
-        if not (goal in found or (found and steps.imply(found, goal, since))):
-            continue
-        free = _strongest(steps.inductive_part(simple, since), signs)
-        needed = steps.least(
-            [s for s in found if s not in free],
-            since,
-            lambda kept, since=since: goal in kept or (goal not in found and steps.imply([*free, *kept], goal, since)),  # type: ignore[misc]
-            free,
-        )
-        lemmas: list[tuple[Expr, Expr]] = []
-        proved: list[Expr] = []
-        for lemma in (*free, *needed):
-            if lemma is not goal and lemma not in proved and lemma in simple:
-                pool = [s for s in simple if s not in proved and s is not goal]
-                for n in range(since + 1):
-                    if lemma in (alone := steps.inductive_part(pool, n, proved)):
-                        together = steps.least(alone, n, lambda kept, lemma=lemma: lemma in kept, proved)  # type: ignore[misc]
-                        lemmas.append((all_of(*together), affine(lowest + n).term))
-                        proved += together
-                        break
-        yield Plan(
-            tuple(lemmas), all_of(*(s for s in (*free, *needed) if s not in proved)), affine(lowest + since).term
-        )
+@dataclass(frozen=True)
+class Planner:
+    """`simple` are the guesses that do not mention the goal. Indices are counted in steps from `lowest`."""
 
+    steps: Transitions
+    goal: Expr
+    signs: Sequence[Expr]
+    simple: Sequence[Expr]
+    lowest: Expr
 
-def _strongest(statements: Sequence[Expr], signs: Sequence[Expr]) -> list[Expr]:
-    """The signs among the statements, without those that a strict one implies."""
-    return [s for s in statements if s in signs and (s.op == "lt" or lt(*s.args) not in statements)]
+    def plan(self, extra: Sequence[Expr], since: int) -> Plan | None:
+        steps, goal = self.steps, self.goal
+        found = steps.inductive_part(list(dict.fromkeys((*self.simple, goal, *extra))), since)
+        if goal not in found and not (found and steps.imply(found, goal, since)):
+            return None
+        alone = steps.inductive_part(self.simple, since)
+        signs = [s for s in alone if s in self.signs and (s.op == "lt" or lt(*s.args) not in alone)]
+
+        def enough(kept: Sequence[Expr]) -> bool:
+            return goal in kept if goal in found else steps.imply([*signs, *kept], goal, since)
+
+        needed = [*signs, *steps.least([s for s in found if s not in signs], since, enough, signs)]
+        lemmas, proved = [], list[Expr]()
+        for lemma in needed:
+            if lemma is not goal and lemma in alone and lemma not in proved:
+                together, n = self._earliest(lemma, since, proved)
+                lemmas.append((all_of(*together), affine(self.lowest + n).term))
+                proved += together
+        rest = all_of(*(s for s in needed if s not in proved))
+        return Plan(tuple(lemmas), rest, affine(self.lowest + since).term)
+
+    def _earliest(self, lemma: Expr, latest: int, proved: Sequence[Expr]) -> tuple[list[Expr], int]:
+        """The least inductive set that holds the lemma, from the first step at which there is one."""
+        pool = [s for s in self.simple if s not in proved]
+        for n in range(latest + 1):
+            if lemma in (kept := self.steps.inductive_part(pool, n, proved)):
+                return self.steps.least(kept, n, lambda kept: lemma in kept, proved), n
+        return [lemma], latest

@@ -8,6 +8,7 @@ Reference: Kauers and Paule, The Concrete Tetrahedron, chapters 4 and 7.
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 from symbolic.language.build import all_of, conjuncts, eq, le, ne, product, total
 from symbolic.language.sorts import INT
@@ -16,12 +17,22 @@ from symbolic.language.tree import ONE, ZERO, Expr, Num, Var
 from verify.kernel.polynomials import Ring
 from verify.kernel.rules import arithmetic, logic
 from verify.kernel.rules.arithmetic import is_comparison, slack
+from verify.search.algebra.forms import occurring, vanishes
 from verify.search.attempt import Attempt, Stuck, tactic
-from verify.search.discrete.forms import affine, combination, factors, generic, is_power, shifted, vanishes
+from verify.search.discrete.forms import affine, combination, factors, generic, is_power, shifted
 from verify.search.discrete.guesses import roots
 from verify.search.discrete.induction import from_index, indices, induction, settled_from, starting_index
-from verify.search.discrete.reduction import DISCRETE, atoms, conclude, exactly, is_state, normal_forms, plain, simplify
-from verify.search.discrete.steps import occurring
+from verify.search.discrete.reduction import (
+    DISCRETE,
+    atoms,
+    beyond,
+    conclude,
+    exactly,
+    is_state,
+    normal_forms,
+    simplify,
+)
+from verify.search.discrete.steps import first_proof
 
 ORDERS = (1, 2, 4, 7)
 
@@ -30,7 +41,7 @@ def recurrence(
     at: Attempt, x: Expr, k: Var, start: Expr, *, constant: bool = True, most: int = ORDERS[-1]
 ) -> list[Expr] | None:
     """Coefficients c, free of k if `constant`, with x(k + d) = Σ cⱼ·x(k + j) for k >= start."""
-    onward = plain(at.aside(at.goal.conclusion)).keep(lambda h: k not in h.free).aside(at.goal.conclusion, le(start, k))
+    onward = beyond(at, k, start)
     tried = 0
     for order in (order for order in ORDERS if order <= most):
         forms = [generic_atoms(form) for form in normal_forms(onward, [shifted(x, k, j) for j in range(order + 1)])[1]]
@@ -85,16 +96,15 @@ def _base_cases(at: Attempt) -> None:
 @tactic(rank=71, on=DISCRETE)
 def by_common_recurrence(at: Attempt) -> None:
     equation = at.goal.conclusion
-    if equation.op != "eq" or not is_comparison(equation):
-        return
-    for k in indices(at, is_state)[:2]:
-        first = starting_index(at, equation, k)
-        for start, constant in () if first is None else ((first, True), (first, False), (first + 1, True)):
-            found = recurrence(at, slack(equation), k, start, constant=constant, most=ORDERS[-1] if constant else 2)
-            if found is not None and at.tries(
-                lambda at: by_recurrence(from_index(at, k, start), k, equation, found, start).solve(),
-                0.7,  # noqa: B023
-            ):
+
+    def prove(k: Var, start: Expr, constant: bool, at: Attempt) -> None:
+        if found := recurrence(at, slack(equation), k, start, constant=constant, most=ORDERS[-1] if constant else 2):
+            by_recurrence(from_index(at, k, start), k, equation, found, start).solve()
+
+    for k in indices(at, is_state)[:2] if equation.op == "eq" and is_comparison(equation) else ():
+        if (first := starting_index(at, equation, k)) is not None:
+            ways = ((first, True), (first, False), (affine(first + 1).term, True))
+            if first_proof(at, (partial(prove, k, *way) for way in ways), 0.7):
                 return
 
 

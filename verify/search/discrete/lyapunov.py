@@ -8,6 +8,7 @@ Reference: Horn and Johnson, Topics in Matrix Analysis, section 2.2.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations_with_replacement
 from typing import cast
 
@@ -19,10 +20,20 @@ from verify.kernel.matrices import Grid, grid, is_fixed, literal, matrix_product
 from verify.kernel.rules import arithmetic, definitions, logic, matrices, spectra
 from verify.kernel.rules.arithmetic import slack
 from verify.numeric import probe
+from verify.search.algebra.forms import tidy
 from verify.search.attempt import Attempt, tactic
-from verify.search.discrete.forms import combination, is_power, tidy
+from verify.search.discrete.forms import combination, is_power
 from verify.search.discrete.induction import induction
-from verify.search.discrete.reduction import abstract, atoms, conclude, generalise, is_state, plain, simplify
+from verify.search.discrete.reduction import (
+    abstract,
+    atoms,
+    conclude,
+    generalise,
+    is_state,
+    parameters,
+    simplify,
+)
+from verify.search.discrete.steps import first_proof
 
 LARGEST_ORDER = 4
 Vector = Sequence[Expr]
@@ -74,14 +85,11 @@ class Energy:
 
 @tactic(rank=73, on=("matpow",), share=0.7)
 def by_lyapunov_matrix(at: Attempt) -> None:
-    if at.goal.conclusion.op not in ("le", "lt"):
-        return
-    for power in subterms(at.goal.conclusion):
-        if power.op == "matpow" and isinstance(power.args[1], Var) and is_fixed(power) and power.sort.kind == "real":
-            for found in _energies(at, power) if len(grid(power)) <= LARGEST_ORDER else ():
-                at.check_time()
-                if _promising(at, found) and at.tries(lambda at, found=found: _conclude(at, found), 0.7):  # type: ignore[misc]
-                    return
+    goal = at.goal.conclusion
+    powers = (p for p in subterms(goal) if p.op == "matpow" and isinstance(p.args[1], Var) and is_fixed(p))
+    energies = (e for p in powers if p.sort.kind == "real" and len(grid(p)) <= LARGEST_ORDER for e in _energies(at, p))
+    if goal.op in ("le", "lt"):
+        first_proof(at, (partial(_conclude, energy) for energy in energies if _promising(at, energy)), 0.7)
 
 
 def _energies(at: Attempt, power: Expr) -> Iterator[Energy]:
@@ -127,17 +135,17 @@ def _vector(taken: frozenset[Var], n: int) -> list[Var]:
 
 
 def _promising(at: Attempt, found: Energy) -> bool:
-    hypotheses = plain(at.aside(at.goal.conclusion)).goal.hypotheses
+    at.check_time()
+    hypotheses = parameters(at)
     lowest = call("eig_min", found.decrease.args[0])
     if any(
         probe.looks_false(hypotheses, s) for s in (lt(0, found.extremes[0]), le(-found.extremes[1] / 10**9, lowest))
     ):
         return False
     size = call("sqrt", found.gain)
-    worst = {call("norm", found.power): size} | {
-        node: size * call("sqrt", square(w)) for node, (w, _) in _products(at, found.power).items()
-    }
-    return not probe.looks_false(hypotheses, replace(at.goal.conclusion, worst))
+    products = {node: size * call("sqrt", square(w)) for node, (w, _) in _products(at, found.power).items()}
+    worst = replace(at.goal.conclusion, {call("norm", found.power): size} | products)
+    return found.power not in subterms(worst) and not probe.looks_false(hypotheses, worst)
 
 
 def _products(at: Attempt, power: Expr) -> dict[Expr, tuple[Vector, bool]]:
@@ -199,7 +207,7 @@ def _rayleigh(at: Attempt, extreme: Expr) -> tuple[Attempt, Expr]:
     return _as_form(at, condition)
 
 
-def _conclude(at: Attempt, found: Energy) -> None:
+def _conclude(found: Energy, at: Attempt) -> None:
     power, (low, high), gain = found.power, found.extremes, found.gain
     w = _vector(at.goal.free, len(found.P))
     E, given = found.oriented(power), at.goal.hypotheses

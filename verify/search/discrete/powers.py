@@ -12,9 +12,10 @@ from symbolic.language.build import all_of, call, le, lt, ne
 from symbolic.language.sorts import COMPLEX, INT
 from symbolic.language.tree import ONE, ZERO, App, Expr, Num
 from verify.kernel.numerals import rational_value
+from verify.search.algebra.forms import identity, occurring, vanishes
 from verify.search.attempt import Attempt
-from verify.search.discrete.forms import Affine, Direction, affine, is_power, primes, vanishes
-from verify.search.discrete.steps import identity, occurring, repeatedly, replace_by_fact
+from verify.search.discrete.forms import Affine, Direction, affine, is_power, primes
+from verify.search.discrete.steps import repeatedly, replace_by_fact
 
 MINUS_ONE = Num(-1)
 MOST_POWERS = 8

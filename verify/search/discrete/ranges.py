@@ -10,9 +10,10 @@ from symbolic.language.traversal import body_at, canonical, fresh
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Operand, Var, term
 from verify.kernel.rules import logic, sums
 from verify.kernel.rules.sums import ends
+from verify.search.algebra.forms import occurring, same_as, vanishes
 from verify.search.attempt import Attempt, Prover, tactic
-from verify.search.discrete.forms import Affine, affine, combination, generic, vanishes
-from verify.search.discrete.steps import by_equation, occurring, repeatedly, use_equation
+from verify.search.discrete.forms import Affine, affine, combination, depends_on, generic
+from verify.search.discrete.steps import repeatedly, use_equation
 from verify.search.discrete.terms import FURTHEST_SHIFT
 
 MOST_TERMS = 200
@@ -134,7 +135,7 @@ def _dependent(at: Attempt) -> Attempt:
         if simpler := [other for other in binders[:position] if other.args == binder.args]:
             i = index_for(at, binder, *simpler)
             bodies = [generic(body_at(other, i)) for other in simpler]
-            weights = combination(generic(body_at(binder, i)), bodies, lambda atom, i=i: i in atom.free)  # type: ignore[misc]
+            weights = combination(generic(body_at(binder, i)), bodies, depends_on(i))
             if weights is not None:
                 new = total(w * other for w, other in zip(weights, simpler, strict=True))
                 if at.aside(eq(binder, new)).tries(prover := by_linearity(binder, simpler, weights), 0.3):
@@ -145,7 +146,7 @@ def _dependent(at: Attempt) -> Attempt:
 def by_linearity(binder: Bind, others: Sequence[Bind], weights: Sequence[Expr]) -> Prover:
     def prove(at: Attempt) -> None:
         at = termwise(at, "eq", (binder, *others), (ONE, *(-w for w in weights)))
-        by_equation(at, at.goal.hypotheses[-1])
+        same_as(at, at.goal.hypotheses[-1])
 
     return prove
 

@@ -5,19 +5,22 @@ written through as few as possible, what is known of those is added, and each is
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
-from symbolic.language.build import TRUE, call, exists
+from symbolic.language.build import FALSE, TRUE, call, exists, le
 from symbolic.language.sorts import BOOL, COMPLEX, INT, REAL, widest
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr, Var
+from verify.kernel.goal import Goal
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import is_comparison, slack
+from verify.search.algebra.forms import identity, vanishes
 from verify.search.attempt import Attempt, Stuck, tactic
 from verify.search.discrete.factorials import bound_factorials, normalise_factorials, undecided_binomial
-from verify.search.discrete.forms import is_power, vanishes
+from verify.search.discrete.forms import is_power
 from verify.search.discrete.powers import bernoulli, bound_powers, normalise_powers
 from verify.search.discrete.ranges import is_range, normalise_ranges
-from verify.search.discrete.steps import identity, repeatedly
+from verify.search.discrete.steps import repeatedly
 from verify.search.discrete.terms import unfold_terms
 
 DISCRETE = ("pow", "at", "sum", "product", "factorial", "binomial", "matpow")
@@ -67,6 +70,17 @@ def plain(at: Attempt) -> Attempt:
     return at.keep(lambda h: not about_sequences(h))
 
 
+def parameters(at: Attempt) -> tuple[Expr, ...]:
+    """The hypotheses that `plain` keeps."""
+    return tuple(h for h in at.goal.hypotheses if not about_sequences(h))
+
+
+def beyond(at: Attempt, k: Var, start: Expr) -> Attempt:
+    """A scratch attempt that knows nothing of k but that it is at least `start`."""
+    return Attempt(Goal.of((*(h for h in parameters(at) if k not in h.free), le(start, k)), FALSE), at.search)
+
+
+@lru_cache(maxsize=1 << 14)
 def about_sequences(statement: Expr) -> bool:
     return any(
         (is_discrete(node) or node.op == "at") and any(x.sort == INT for x in node.free)

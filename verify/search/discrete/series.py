@@ -4,25 +4,28 @@ Reference: Rudin, Principles of Mathematical Analysis, chapter 3.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import cast
 
 import numpy as np
 
-from symbolic.language.build import OO, all_of, call, conjuncts, eq, le, product, total
+from symbolic.language.build import FALSE, OO, all_of, call, conjuncts, eq, le, negate, product, total
 from symbolic.language.traversal import body_at, substitute
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
 from verify.kernel.rules import facts, logic, sums
 from verify.kernel.rules.sums import ends
 from verify.numeric import probe
-from verify.search.attempt import Attempt, tactic
+from verify.search.attempt import Attempt, Prover, tactic
 from verify.search.discrete.forms import affine, combination, factors, generic, is_power, shifted
 from verify.search.discrete.ranges import index_for, is_finite, over, split, termwise, with_body
-from verify.search.discrete.reduction import abstract, atoms, is_state, plain
-from verify.search.discrete.summation import integral_bounds, plausible, sums_in
+from verify.search.discrete.reduction import abstract, atoms, is_state, parameters
+from verify.search.discrete.steps import first_proof
+from verify.search.discrete.summation import integral_bounds, open_series, plausible, sums_in
 
 Row = tuple[str, tuple[Expr, ...]]
 """A fact and the values at which it is used."""
-ONE_VARIABLE = ("geometric", "exp", "log", "sin", "cos", "sinh", "cosh", "atan", "atanh")
+COMPLEX_SERIES = ("geometric", "exp")
+REAL_SERIES = ("log", "sin", "cos", "sinh", "cosh", "atan", "atanh")
 HIGHEST_DEGREE = 4
 
 
@@ -45,7 +48,7 @@ def _ratios(f: Expr, i: Var) -> list[Expr]:
 
 def _families(f: Expr, i: Var) -> Iterator[list[Row]]:
     for x in _ratios(f, i):
-        yield from ([(f"{name}-series", (x,))] for name in ONE_VARIABLE)
+        yield from ([(f"{name}-series", (x,))] for name in (*COMPLEX_SERIES, *(REAL_SERIES if x.sort.is_real else ())))
         yield [("negative-binomial-series", (x, Num(m))) for m in range(HIGHEST_DEGREE + 1)]
     yield [("zeta-two", ()), ("zeta-four", ())]
 
@@ -57,30 +60,23 @@ def _equation(row: Row) -> tuple[Bind, Expr]:
 
 @tactic(rank=71, on=("sum",))
 def by_known_series(at: Attempt) -> None:
-    for series in sums_in(at, infinite=True):
-        if at.goal.evident(is_finite(series)) and series not in atoms(at.goal.statements):
-            continue
-        i, first = index_for(at, series), ends(series)[0]
-        f = body_at(series, i)
-        for family in _families(f, i):
-            known = [
-                _equation(row)[0]
-                for row in family
-                if row[1] == ()
-                or row[1][0].sort.within(facts.fact_claim(row[0]).proposition.declarations[0].variable.sort)
-            ]
-            for shift in (
-                dict.fromkeys(affine(s).term for s in (first - ends(known[0])[0], ZERO, ONE, -ONE)) if known else ()
-            ):
-                at.check_time()
-                target = generic(shifted(f, i, shift))
-                weights = combination(target, [generic(body_at(b, i)) for b in known], lambda atom: i in atom.free)  # noqa: B023
-                used = [(row, w) for row, w in zip(family, weights or (), strict=False) if w is not ZERO]
-                if used and at.tries(lambda at: _evaluate(at, series, i, shift, used).solve(), 0.7):  # noqa: B023
-                    return
+    first_proof(at, (prover for series in open_series(at) for prover in _evaluations(at, series)), 0.7)
 
 
-def _evaluate(at: Attempt, series: Bind, i: Var, shift: Expr, used: Sequence[tuple[Row, Expr]]) -> Attempt:
+def _evaluations(at: Attempt, series: Bind) -> Iterator[Prover]:
+    i, first = index_for(at, series), ends(series)[0]
+    f = body_at(series, i)
+    for family in _families(f, i):
+        known = [_equation(row)[0] for row in family]
+        bodies = [generic(body_at(other, i)) for other in known]
+        for shift in dict.fromkeys(affine(s).term for s in (first - ends(known[0])[0], ZERO, ONE, -ONE)):
+            at.check_time()
+            weights = combination(generic(shifted(f, i, shift)), bodies, lambda atom: i in atom.free)
+            if used := [(row, w) for row, w in zip(family, weights or (), strict=False) if w is not ZERO]:
+                yield partial(_evaluate, series, i, shift, used)
+
+
+def _evaluate(series: Bind, i: Var, shift: Expr, used: Sequence[tuple[Row, Expr]], at: Attempt) -> None:
     """Add that the series converges, and put its value for it."""
     start = affine(ends(series)[0] - shift).term
     values = [_tail_value(row, start) for row, _ in used]
@@ -97,7 +93,7 @@ def _evaluate(at: Attempt, series: Bind, i: Var, shift: Expr, used: Sequence[tup
         for part in at.apply(logic.split):
             (part if part.goal.conclusion.op == "finite" else abstract(part, is_state)).solve()
 
-    return at.have(all_of(is_finite(series), eq(series, value)), prove).rewrite(series, value)
+    at.have(all_of(is_finite(series), eq(series, value)), prove).rewrite(series, value).solve()
 
 
 def _head(known: Bind, start: Expr) -> Bind:
@@ -120,30 +116,25 @@ def _tail(at: Attempt, known: Bind, start: Expr) -> tuple[Attempt, Bind]:
 @tactic(rank=77, on=("sum",))
 def by_majorant(at: Attempt) -> None:
     """Convergence, and a bound on the size, by comparison with a geometric or a telescoping series."""
-    for series in sums_in(at, infinite=True):
-        converges = at.goal.conclusion is is_finite(series)
-        if not converges and series not in atoms([at.goal.conclusion]):
-            continue
+
+    def ways(series: Bind) -> Iterator[Prover]:
         i, first = index_for(at, series), ends(series)[0]
         f = body_at(series, i)
         for head in (0, 1, 2, 4, 16):
             tail = over(series, first + head, OO) if head else series
-            for g in _majorants(f, i, ends(tail)[0], converges):
+            start = ends(tail)[0]
+            for g in _majorants(f, i, start, at.goal.conclusion is is_finite(series)):
                 at.check_time()
-                if (
-                    plausible(at, i, ends(tail)[0], OO, le(call("abs", f), g))
-                    and _has_values(at, g, i, ends(tail)[0])
-                    and at.tries(
-                        lambda at: _dominate(at, series, head, with_body(tail, i, g)),
-                        0.3,  # noqa: B023
-                    )
-                ):
-                    return
+                if plausible(at, i, start, OO, le(call("abs", f), g)) and _has_values(at, g, i, start):
+                    yield partial(_dominate, series, head, with_body(tail, i, g))
+
+    wanted = [s for s in open_series(at) if at.goal.conclusion is is_finite(s) or s in atoms([at.goal.conclusion])]
+    first_proof(at, (prover for series in wanted for prover in ways(series)), 0.3)
 
 
 def _has_values(at: Attempt, g: Expr, i: Var, start: Expr) -> bool:
     first = substitute(g, {i: start})
-    points = probe.samples(plain(at.aside(at.goal.conclusion)).goal.hypotheses, sorted(first.free, key=repr), 20)
+    points = probe.samples(parameters(at), sorted(first.free, key=repr), 20)
     return bool(np.isfinite(probe.values(first, points)).all())
 
 
@@ -161,7 +152,7 @@ def _majorants(f: Expr, i: Var, start: Expr, any_will_do: bool) -> Iterator[Expr
             yield shifted(G, i, 1) - G
 
 
-def _dominate(at: Attempt, series: Bind, head: int, bound: Bind) -> None:
+def _dominate(series: Bind, head: int, bound: Bind, at: Attempt) -> None:
     first = ends(series)[0]
     tail = over(series, first + head, OO) if head else series
     at = at.then(sums.dominated, tail, bound)
@@ -173,12 +164,14 @@ def _dominate(at: Attempt, series: Bind, head: int, bound: Bind) -> None:
 @tactic(rank=70, on=("sum",), share=0.9)
 def by_divergence(at: Attempt) -> None:
     """From terms that stay away from 0, or that are no smaller than those of the harmonic series."""
-    denied = [at.goal.conclusion.args[0]] if at.goal.conclusion.op == "not" else []
-    assumed = at.goal.hypotheses if at.goal.conclusion.op == "false" else ()
-    for series in (s for s in sums_in(at, infinite=True) if is_finite(s) in (*denied, *assumed)):
-        for head in (0, 2, 16):
-            start = affine(ends(series)[0] + head).term
+
+    def diverges(series: Bind, start: Expr, c: Expr, at: Attempt) -> None:
+        at.close(sums.diverges, series, start, c)
+
+    def ways(series: Bind) -> Iterator[Prover]:
+        for start in (affine(ends(series)[0] + head).term for head in (0, 2, 16)):
             value = body_at(series, start)
-            for c in (value, value / 2, ONE / 4, ONE / 1000, -ONE / 1000):
-                if at.tries(lambda at: at.close(sums.diverges, series, start, c), 0.2):  # noqa: B023
-                    return
+            yield from (partial(diverges, series, start, c) for c in (value, value / 2, ONE / 1000, -ONE / 1000))
+
+    denied = [negate(at.goal.conclusion), *(at.goal.hypotheses if at.goal.conclusion is FALSE else ())]
+    first_proof(at, (way for s in sums_in(at, infinite=True) if is_finite(s) in denied for way in ways(s)), 0.2)

@@ -10,7 +10,7 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from symbolic.language.build import call, le, negate
+from symbolic.language.build import call, negate
 from symbolic.language.sorts import REAL, widest
 from symbolic.language.traversal import replace, substitute
 from symbolic.language.tree import Expr, Var
@@ -18,7 +18,7 @@ from verify.kernel.rules.arithmetic import is_comparison
 from verify.numeric import probe
 from verify.search.attempt import Attempt
 from verify.search.discrete.forms import shifted
-from verify.search.discrete.reduction import atoms, bound_atoms, is_discrete, normal_forms, plain
+from verify.search.discrete.reduction import atoms, beyond, bound_atoms, is_discrete, normal_forms, parameters
 
 Mask = NDArray[np.bool_]
 STEPS = (0, 0, 1, 1, 2, 2, 3, 4, 5, 6, 8, 11, 16, 23, 32, 40)
@@ -71,7 +71,7 @@ def trajectories(at: Attempt, k: Var, lowest: Expr) -> Sample | None:
     free = sorted(at.goal.free - {k}, key=repr)
     constants = {x: Var(f"#{x.name}", x.sort.element) for x in free if x.sort.sequence and x.sort.element.is_number}
     variables = [*(x for x in free if x.sort.is_number), *constants.values()]
-    hypotheses = [h for h in plain(at.aside(at.goal.conclusion)).goal.hypotheses if k not in h.free]
+    hypotheses = [h for h in parameters(at) if k not in h.free]
     drawn = probe.samples(hypotheses, variables, _PARAMETER_POINTS) if variables else {}
     count = min(map(len, drawn.values()), default=1)
     if count == 0:
@@ -91,7 +91,7 @@ class Transitions:
     ) -> None:
         self.k, self.true = k, true
         seen = atoms([*statements, *(shifted(s, k, 1) for s in statements)])
-        step = at.aside(at.goal.conclusion).keep(lambda h: k not in h.free).aside(at.goal.conclusion, le(start, k))
+        step = beyond(at, k, start)
         scratch, forms = normal_forms(step, seen)
         facts = bound_atoms(scratch).goal.hypotheses
         self.state = [atom for atom in atoms(forms, is_discrete) if k in atom.free]

@@ -1,30 +1,15 @@
 """Small proof steps that need no search."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 
-from symbolic.language.build import conjuncts, eq
-from symbolic.language.traversal import subterms
-from symbolic.language.tree import ZERO, Expr, Operand, term
-from verify.kernel.rules import arithmetic, facts
-from verify.kernel.rules.arithmetic import slack
-from verify.search.attempt import Attempt
+from symbolic.language.build import conjuncts
+from symbolic.language.tree import Expr, Operand, term
+from verify.kernel.rules import facts
+from verify.search.algebra.forms import same_as
+from verify.search.attempt import Attempt, Prover
 
 Simplifier = Callable[[Attempt], Attempt]
 """Returns the attempt that it was given if it has nothing to do."""
-
-
-def occurring(at: Attempt, wanted: Callable[[Expr], bool]) -> Iterator[Expr]:
-    """The subterms of the goal outside binders, innermost first."""
-    return filter(wanted, subterms(*at.goal.statements))
-
-
-def identity(at: Attempt) -> None:
-    at.close(arithmetic.combine, (), ZERO)
-
-
-def by_equation(at: Attempt, equation: Expr) -> None:
-    """Close an equation whose two sides differ by as much as those of a hypothesis."""
-    at.close(arithmetic.combine, (equation,), slack(equation))
 
 
 def replace_by_fact(at: Attempt, old: Expr, new: Operand, name: str, *values: Operand) -> Attempt:
@@ -33,10 +18,7 @@ def replace_by_fact(at: Attempt, old: Expr, new: Operand, name: str, *values: Op
 
     def by_fact(side: Attempt) -> None:
         side = side.fact(name, *values)
-        if equation is eq(old, new):
-            side.solve()
-        else:
-            by_equation(side, equation)
+        same_as(side, equation)
 
     return at.rewrite(old, new, by_fact)
 
@@ -58,3 +40,8 @@ def repeatedly(at: Attempt, *simplifiers: Simplifier) -> Attempt:
                 break
         else:
             return at
+
+
+def first_proof(at: Attempt, provers: Iterable[Prover], share: float) -> bool:
+    """Try each in turn, with this part of the time that is then left."""
+    return any(at.tries(prover, share) for prover in provers)

@@ -4,27 +4,30 @@ References: Petkovšek, Wilf and Zeilberger, A = B, chapter 5 (Gosper's algorith
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib import import_module
+from itertools import product as cartesian_product
 from typing import cast
 
-from symbolic.language.build import OO, call, forall, interval, le, product, total
+from symbolic.language.build import OO, TRUE, call, forall, interval, le, product, total
 from symbolic.language.parse import parse
 from symbolic.language.sorts import INT
 from symbolic.language.syntax import LanguageError
-from symbolic.language.traversal import body_at, replace, substitute
+from symbolic.language.traversal import body_at, replace, substitute, subterms
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
 from verify.kernel.polynomials import Ring
 from verify.kernel.rules import logic, sums
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.sums import ends
 from verify.numeric import probe
-from verify.search.attempt import Attempt, tactic
-from verify.search.discrete.forms import affine, by_monomial, combination, factors, generic, shifted, tidy, vanishes
+from verify.search.algebra.forms import tidy, vanishes
+from verify.search.attempt import Attempt, Prover, tactic
+from verify.search.discrete.forms import affine, by_monomial, combination, factors, generic, shifted
 from verify.search.discrete.linear import apart, doubtful_divisor
 from verify.search.discrete.ranges import (
     index_for,
     is_finite,
+    is_range,
     normalise_ranges,
     over,
     ranges_in,
@@ -32,8 +35,8 @@ from verify.search.discrete.ranges import (
     termwise,
     with_body,
 )
-from verify.search.discrete.reduction import abstract, atoms, conclude, is_state, plain
-from verify.search.discrete.steps import occurring
+from verify.search.discrete.reduction import abstract, atoms, generalise, is_state, parameters
+from verify.search.discrete.steps import first_proof
 
 FURTHEST_DISPERSION = 8
 HEADS = (0, 1, 2, 4, 8, 16, 32, 64, 128)
@@ -82,6 +85,12 @@ def sums_in(at: Attempt, *, infinite: bool = False) -> list[Bind]:
     return [binder for binder in ranges_in(at, infinite=infinite) if binder.op == "sum"]
 
 
+def open_series(at: Attempt) -> list[Bind]:
+    """Those whose value the goal holds, or whose convergence it is to show."""
+    asked = [node.args[0] for node in subterms(at.goal.conclusion) if node.op == "finite"]
+    return [s for s in sums_in(at, infinite=True) if s in asked or s in atoms(at.goal.statements)]
+
+
 def long_enough(at: Attempt, binder: Bind, count: int) -> Attempt:
     """The goal when the range has at least this many terms, once the other cases are solved."""
     first, last = ends(binder)
@@ -99,10 +108,8 @@ def telescoped(at: Attempt, binder: Bind, i: Var, F: Expr) -> Attempt:
 
 @tactic(rank=72, on=("sum",))
 def by_antidifference(at: Attempt) -> None:
-    for binder in (*sums_in(at), *sums_in(at, infinite=True)):
+    for binder in (*sums_in(at), *open_series(at)):
         i = index_for(at, binder)
-        if at.goal.evident(is_finite(binder)) and binder not in atoms(at.goal.statements):
-            continue
         if (F := antidifference(body_at(binder, i), i)) is not None:
             constant = product(f**n for f, n in factors(F)[1] if i not in f.free)
             if (divisor := doubtful_divisor(at, constant)) is not None:
@@ -111,57 +118,49 @@ def by_antidifference(at: Attempt) -> None:
     return None
 
 
-@tactic(rank=73, on=("sum",), quick=True, share=0.3)
+@tactic(rank=73, on=("sum",), quick=True, share=0.4)
 def by_terms(at: Attempt) -> None:
-    """The triangle inequality, and an inequality between sums over one range that holds for each term."""
+    first_proof(at, (_by_triangle, _by_comparison, _by_signs), 0.7)
+
+
+def _by_triangle(at: Attempt) -> None:
     goal = at.goal.conclusion
-    for node in occurring(at, lambda node: node.op == "abs" and node.args[0] in sums_in(at)):
+    for node in atoms([goal], lambda atom: atom.op == "abs" and atom.args[0] in sums_in(at))[:1]:
         binder = cast(Bind, node.args[0])
         sizes = with_body(binder, binder.variables[0], call("abs", binder.body))
-        if node in atoms([goal], lambda atom: atom.op == "abs") and is_comparison(goal):
-            at = at.then(sums.dominated, binder, sizes)
-            return (
-                at.have(stronger := replace(goal, {node: sizes}))
-                .keep(lambda h: h in (stronger, le(node, sizes)))
-                .solve()
-                if not at.goal.evident(goal)
-                else at.solve()
-            )
-    if goal.op not in ("le", "lt") or not is_comparison(goal):
-        return _by_signs(at)
+        bounded = at.then(sums.dominated, binder, sizes).have(replace(goal, {node: sizes}))
+        abstract(generalise(bounded, node), is_state).solve()
+
+
+def _by_comparison(at: Attempt) -> None:
+    """An inequality between sums over one range holds for each term, given an equal share of what is left over."""
+    if at.goal.conclusion.op not in ("le", "lt") or not is_comparison(at.goal.conclusion):
+        return
     at = normalise_ranges(at)
-    binders = [b for b in (*sums_in(at), *sums_in(at, infinite=True)) if b in atoms([at.goal.conclusion])]
+    binders = concluded_sums(at)
     if not binders or any(ends(binder) != ends(binders[0]) for binder in binders):
-        return _by_signs(at)
-    weights = combination(slack(at.goal.conclusion), [*binders, ONE], binders.__contains__)
-    if weights is None:
-        return _by_signs(at)
-    *weights, rest = weights
+        return
+    if (found := combination(-slack(at.goal.conclusion), [*binders, -ONE], binders.__contains__)) is None:
+        return
+    *weights, rest = found
     i, (first, last) = index_for(at, *binders), ends(binders[0])
     terms = total(w * body_at(binder, i) for w, binder in zip(weights, binders, strict=True))
-    for share in (
-        (ZERO,) if last is OO else (ZERO, tidy(rest / (last + 1 - first)) if not vanishes(last + 1 - first) else ZERO)
-    ):
-        if plausible(at, i, first, last, le(-share, terms)) and at.tries(
-            lambda at, share=share: conclude(
-                termwise(
-                    at if share is ZERO else long_enough(at, binders[0], 1),
-                    "le",
-                    binders,
-                    [-w for w in weights],
-                    i,
-                    share * i,
-                )
-            ),
-            0.6,  # type: ignore[misc]
-        ):
-            return None
-    return _by_signs(at)
+
+    def compare(share: Expr, at: Attempt) -> None:
+        at = at if share is ZERO else long_enough(at, binders[0], 1)
+        abstract(termwise(at, "le", binders, weights, i, share * i), is_state).solve()
+
+    shares = dict.fromkeys((ZERO,) if last is OO else (ZERO, tidy(rest / (last + 1 - first))))
+    first_proof(at, (partial(compare, c) for c in shares if plausible(at, i, first, last, le(terms, c))), 0.6)
+
+
+def concluded_sums(at: Attempt) -> list[Bind]:
+    return [cast(Bind, atom) for atom in atoms([at.goal.conclusion]) if atom.op == "sum" and is_range(atom)]
 
 
 def plausible(at: Attempt, i: Var, first: Expr, last: Expr, statement: Expr) -> bool:
     inside = (le(first, i),) if last is OO else (le(first, i), le(i, last))
-    return not probe.looks_false((*plain(at.aside(statement)).goal.hypotheses, *inside), statement)
+    return not probe.looks_false((*parameters(at), *inside), statement)
 
 
 def _by_signs(at: Attempt) -> None:
@@ -208,29 +207,24 @@ def integral_bounds(f: Expr, i: Var) -> Iterator[Expr]:
 
 @tactic(rank=76, on=("sum",), share=0.7)
 def by_integral(at: Attempt) -> None:
-    for binder in (*sums_in(at), *sums_in(at, infinite=True)):
-        if not binder.sort.is_real or binder not in atoms([at.goal.conclusion]):
-            continue
-        i, (first, last), X = index_for(at, binder), ends(binder), at.fresh("X")
-        f, hypotheses = body_at(binder, i), plain(at.aside(at.goal.conclusion)).goal.hypotheses
-        for head in HEADS if isinstance(first, Num) else HEADS[:3]:
-            start = affine(first + head).term
-            for G in integral_bounds(f, i):
-                estimate = total(body_at(binder, first + j) for j in range(head)) - substitute(G, {i: start})
-                estimate += ZERO if last is OO else substitute(G, {i: last + 1})
-                for sign in (1, -1):
-                    at.check_time()
-                    given = (
-                        *hypotheses,
-                        le(start, last + 1) if last is not OO else le(0, 0),
-                        le(sign * X, sign * estimate),
-                    )
-                    if (
-                        plausible(at, i, start, last, le(sign * f, sign * (shifted(G, i, 1) - G)))
-                        and _suffices(given, replace(at.goal.conclusion, {binder: X}), X, estimate)
-                        and at.tries(lambda at: _compare(at, binder, head, sign, i, G), 0.5)  # noqa: B023
-                    ):
-                        return
+    first_proof(at, (prover for binder in concluded_sums(at) for prover in _comparisons(at, binder)), 0.5)
+
+
+def _comparisons(at: Attempt, binder: Bind) -> Iterator[Prover]:
+    i, (first, last), X = index_for(at, binder), ends(binder), at.fresh("X")
+    f, goal = body_at(binder, i), replace(at.goal.conclusion, {binder: X})
+    for head in () if not f.sort.is_real else HEADS if isinstance(first, Num) else HEADS[:3]:
+        start = affine(first + head).term
+        given = (*parameters(at), TRUE if last is OO else le(start, last + 1))
+        for G, sign in cartesian_product(integral_bounds(f, i), (1, -1)):
+            at.check_time()
+            estimate = total(body_at(binder, first + j) for j in range(head)) - substitute(G, {i: start})
+            estimate += ZERO if last is OO else substitute(G, {i: last + 1})
+            each = le(sign * f, sign * (shifted(G, i, 1) - G))
+            if plausible(at, i, start, last, each) and _suffices(
+                (*given, le(sign * X, sign * estimate)), goal, X, estimate
+            ):
+                yield partial(_compare, binder, head, sign, i, G)
 
 
 def _suffices(hypotheses: tuple[Expr, ...], conclusion: Expr, X: Var, estimate: Expr) -> bool:
@@ -246,7 +240,7 @@ def _suffices(hypotheses: tuple[Expr, ...], conclusion: Expr, X: Var, estimate: 
     )
 
 
-def _compare(at: Attempt, binder: Bind, head: int, sign: int, i: Var, G: Expr) -> None:
+def _compare(binder: Bind, head: int, sign: int, i: Var, G: Expr, at: Attempt) -> None:
     first, last = ends(binder)
     at = at.have(is_finite(binder)) if last is OO else long_enough(at, binder, head)
     rest = over(binder, first + head, last) if head else binder

@@ -16,9 +16,10 @@ from symbolic.language.tree import App, Bind, Expr, Num
 from verify.kernel.matrices import expanded
 from verify.kernel.numerals import rational_value
 from verify.kernel.rules import definitions, matrices, sums
+from verify.search.algebra.forms import identity, occurring
 from verify.search.attempt import Attempt, Stuck, tactic
 from verify.search.discrete.forms import Affine, Direction, affine
-from verify.search.discrete.steps import identity, occurring, repeatedly, use_equation
+from verify.search.discrete.steps import repeatedly, use_equation
 
 FURTHEST_INDEX = 400
 FURTHEST_SHIFT = 12
@@ -30,7 +31,7 @@ def is_term(expr: Expr) -> bool:
 
 
 def unfold_terms(at: Attempt, wanted: Callable[[Expr], bool] = lambda term: True) -> Attempt:
-    """Normalise every index, and unfold the wanted terms of runs and the powers of matrices, as the module describes."""
+    """Normalise every index, and unfold the wanted terms of runs and the powers of matrices."""
     return repeatedly(
         at, tidy_index, lambda at: numeric_term(at, wanted), lambda at: shifted_term(at, wanted), shifted_matrix_power
     )
@@ -103,7 +104,7 @@ def _rests_above(node: Expr, floor: int) -> bool:
 
 def shifted_matrix_power(at: Attempt) -> Attempt:
     """M^(t + 2) becomes M²·M^t if M^t occurs too."""
-    powers = [p for p in occurring(at, lambda p: p.op == "matpow" and p.args[1].sort == INT)]
+    powers = list(occurring(at, lambda p: p.op == "matpow" and p.args[1].sort == INT))
     for high in powers:
         M, (direction, offset) = high.args[0], affine(high.args[1])
         lowest = min(_offset(p) for p in powers if p.args[0] is M and affine(p.args[1]).direction == direction)

@@ -9,6 +9,7 @@ Reference: Elaydi, An Introduction to Difference Equations, sections 2.3 and 2.5
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import cast
 
 from symbolic.language.build import LINE, OO, WHOLE, all_of, call, eq, forall, implies, interval, le, product
@@ -20,11 +21,13 @@ from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Var
 from verify.kernel.rules import arithmetic, logic
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.numeric import probe
-from verify.search.attempt import Attempt, Stuck, tactic
-from verify.search.discrete.forms import affine, factors, is_power, tidy
+from verify.search.algebra.forms import tidy
+from verify.search.attempt import Attempt, Prover, Stuck, tactic
+from verify.search.discrete.forms import affine, factors, is_power
 from verify.search.discrete.induction import from_index, indices, induction
 from verify.search.discrete.linear import by_recurrence, characteristic_roots, natural_start, recurrence, values_at
-from verify.search.discrete.reduction import atoms, conclude, generalise, is_state, plain, simplify
+from verify.search.discrete.reduction import atoms, conclude, generalise, is_state, parameters, simplify
+from verify.search.discrete.steps import first_proof
 
 _u, _v, _r, _n = Var("u", COMPLEX), Var("v", COMPLEX), Var("r"), Var("n", INT)
 
@@ -145,23 +148,22 @@ class Solution:
 
 @tactic(rank=73, on=("at", "matpow"), share=0.8)
 def by_root_bound(at: Attempt) -> None:
-    goal = at.goal.conclusion
-    if goal.op not in ("le", "lt") or not is_comparison(goal):
-        return
-    for k in indices(at, lambda atom: is_state(atom) and atom.op in ("at", "entry"))[:1]:
-        subjects = [x for x in atoms([goal], is_state) if k in x.free]
-        for scale in (ONE, *_scales(goal, k)) if len(subjects) <= 4 else ():
-            for delay in (0, 1):
-                found = [s for x in subjects if (s := _solution(at, x / scale, k, delay))]
-                if len(found) < len(subjects):
-                    break
-                for r in _radii(at, k) if scale is ONE else (ONE,):
-                    for chebyshev in (False, True):
-                        if _promising(at, found, r, chebyshev, scale) and at.tries(
-                            lambda at: _conclude(at, found, r, chebyshev),
-                            0.7,  # noqa: B023
-                        ):
-                            return
+    if at.goal.conclusion.op in ("le", "lt") and is_comparison(at.goal.conclusion):
+        for k in indices(at, lambda atom: is_state(atom) and atom.op in ("at", "entry"))[:1]:
+            first_proof(at, _ways(at, k), 0.7)
+
+
+def _ways(at: Attempt, k: Var) -> Iterator[Prover]:
+    subjects = [x for x in atoms([at.goal.conclusion], is_state) if k in x.free]
+    for scale in (ONE, *_scales(at.goal.conclusion, k)) if len(subjects) <= 4 else ():
+        for delay in (0, 1):
+            found = [s for x in subjects if (s := _solution(at, x / scale, k, delay))]
+            if len(found) < len(subjects) or all(s.q is ZERO for s in found):
+                break
+            for r in _radii(at, k) if scale is ONE else (ONE,):
+                for chebyshev in (False, True):
+                    if _promising(at, found, r, chebyshev, scale):
+                        yield partial(_conclude, found, r, chebyshev)
 
 
 def _scales(goal: Expr, k: Var) -> list[Expr]:
@@ -195,7 +197,7 @@ def _bound(solution: Solution, r: Expr, chebyshev: bool) -> Expr:
 
 def _promising(at: Attempt, found: list[Solution], r: Expr, chebyshev: bool, scale: Expr) -> bool:
     """Do the roots seem to lie within r, and does the goal seem to hold with each term at either end of its range?"""
-    hypotheses = (*plain(at.aside(at.goal.conclusion)).goal.hypotheses, *(le(0, s.n) for s in found))
+    hypotheses = (*parameters(at), *(le(0, s.n) for s in found))
     for s in found:
         gap = call("csqrt", s.p**2 + 4 * s.q)
         if probe.looks_false(hypotheses, le(call("max", size(s.p + gap), size(s.p - gap)), (2 + ONE / 10**5) * r)):
@@ -204,16 +206,16 @@ def _promising(at: Attempt, found: list[Solution], r: Expr, chebyshev: bool, sca
     return not any(probe.looks_false(hypotheses, replace(at.goal.conclusion, extreme)) for extreme in extremes)
 
 
-def _conclude(at: Attempt, found: list[Solution], r: Expr, chebyshev: bool) -> None:
+def _conclude(found: list[Solution], r: Expr, chebyshev: bool, at: Attempt) -> None:
     for s in found:
         at = from_index(at, s.k, affine(s.start + 1).term)
     known: dict[tuple[Expr, Expr, Expr], None] = {}
-    given = plain(at.aside(at.goal.conclusion)).goal.hypotheses
+    given = parameters(at)
     for s in found:
         if (s.p, s.q, s.n) not in known:
             at = _basic_bounds(at, s, r)
             known[s.p, s.q, s.n] = None
-        at = at.have(le(size(s.x), _bound(s, r, chebyshev)), lambda side, s=s: _by_parts(side, s, r, chebyshev))  # type: ignore[misc]
+        at = at.have(le(size(s.x), _bound(s, r, chebyshev)), partial(_by_parts, s, r, chebyshev))
     wanted = (*given, *(le(size(s.x), _bound(s, r, chebyshev)) for s in found))
     at = at.keep(wanted.__contains__)
     for s in found:
@@ -221,7 +223,7 @@ def _conclude(at: Attempt, found: list[Solution], r: Expr, chebyshev: bool) -> N
     conclude(at)
 
 
-def _by_parts(at: Attempt, s: Solution, r: Expr, chebyshev: bool) -> None:
+def _by_parts(s: Solution, r: Expr, chebyshev: bool, at: Attempt) -> None:
     parts = s.parts(r, chebyshev)
     terms = [App("mul", (weight, basic)) for weight, basic, _ in parts]
     form = App("add", tuple(terms)) if len(terms) == 2 else terms[0] if terms else ZERO
