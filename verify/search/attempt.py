@@ -1,7 +1,7 @@
 """A proof under construction, and the loop that tries tactics on it.
 
-A tactic is a function of an `Attempt`. It closes the goal by applying kernel rules, or raises `Stuck`; one that does not
-apply simply returns. Applying a rule to an attempt discards whatever was tried on it before, so backtracking is free:
+A tactic is a function of an `Attempt`. It closes the goal by applying kernel rules, or raises `Stuck`; one that does
+not apply simply returns. Applying a rule discards whatever was tried on the goal before, so backtracking is free:
 
     @tactic(rank=50, on=("tanh",))
     def bounded_tanh(at: Attempt) -> None:
@@ -26,6 +26,7 @@ from time import process_time
 
 from symbolic.language.build import all_of, conjuncts, negate, normal
 from symbolic.language.sorts import REAL, Sort, SortError
+from symbolic.language.text import to_text
 from symbolic.language.traversal import fresh
 from symbolic.language.tree import Expr, Operand, Var, term
 from verify import search as search_package
@@ -267,33 +268,42 @@ class Attempt:
         return False
 
     def _try_tactics(self) -> None:
-        search, hurried = self.search, False
+        hurried = False
         for candidate in all_tactics():
-            if (search.quick and not candidate.quick) or (candidate.on and candidate.on.isdisjoint(self.goal.ops)):
+            if (self.search.quick and not candidate.quick) or (candidate.on and candidate.on.isdisjoint(self.goal.ops)):
                 continue
             self.check_time()
-            self.step, self._closed, start = None, False, process_time()
             try:
-                with search.limited(candidate.share * search.seconds_left):
-                    candidate.run(self)
+                self._run(candidate)
                 if self.closed:
                     return
             except Stuck as stuck:
-                if (candidate.final and self.step is not None) or (
-                    isinstance(stuck, LooksFalse) and stuck.goal is self.goal
-                ):
+                if (candidate.final and self.step) or (isinstance(stuck, LooksFalse) and stuck.goal is self.goal):
                     raise
                 hurried = hurried or isinstance(stuck, OutOfTime)
-            except (Rejected, SortError):
-                pass
-            finally:
-                if search.trace and (self.step or process_time() - start > 0.02):
-                    outcome = "closed" if self.closed else "failed"
-                    search.trace(
-                        f"{'  ' * len(search.active)}{candidate.run.__name__} {outcome} {process_time() - start:.2f}s: {self.goal.conclusion!r:.150}"
-                    )
         self.step = None
         raise (OutOfTime if hurried else Stuck)(self.goal)
+
+    def _run(self, candidate: Tactic) -> None:
+        search, start = self.search, process_time()
+        self.step, self._closed = None, False
+        try:
+            with search.limited(candidate.share * search.seconds_left):
+                candidate.run(self)
+        except (Rejected, SortError):
+            self.step = None
+        except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError):
+            # Nothing rests on a tactic, so a goal that one of them cannot digest costs only that tactic.
+            if search.trace:
+                raise
+            self.step = None
+        finally:
+            if search.trace and (self.step or process_time() - start > 0.02):
+                outcome = f"{candidate.run.__name__} {'closed' if self.closed else 'failed'}"
+                search.trace(f"{'  ' * len(search.active)}{outcome} {process_time() - start:.2f}s: {self._brief()}")
+
+    def _brief(self) -> str:
+        return to_text(self.goal.conclusion)[:160]
 
 
 def _last(subgoals: list[Attempt], by: Prover | None) -> Attempt:

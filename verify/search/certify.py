@@ -19,7 +19,7 @@ def certify(
     threshold: Expr | None = None,
     by: Prover = Attempt.solve,
 ) -> Certificate:
-    """Prove the verdict's obligation. Raises `Stuck`, or `Rejected` if the witness or threshold does not fit the claim."""
+    """Prove the verdict's obligation. Raises `Stuck`, or `Rejected` if the witness or threshold does not fit."""
     certificate = Certificate(verdict, (), witness or {}, threshold, tuple(search.lemmas))
     root = Attempt(first_goal(proposition, certificate, search.lemmas), search)
     by(root)

@@ -46,6 +46,8 @@ def by_combination(at: Attempt, degree: int) -> None:
     premises = [*denial, *(h for h in relevant(at.goal) if h.op in ("lt", "le", "eq"))]
     ring, given = parts_of(premises)
     parts = [Part(ring.one, ONE, "lt"), *given, *_squares(ring, given)]
+    if not given:
+        return
     if degree > 1:
         parts += _products(ring, given, degree)
     parts = _useful([*parts, *(Part(-p.polynomial, -p.form, "eq", p.premises) for p in parts if p.op == "eq")])

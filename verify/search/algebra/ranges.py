@@ -51,7 +51,7 @@ def _plans(goal: Goal, bounds: list[Expr], present: tuple[Expr, ...]) -> Iterato
             h for h in bounds if x in slopes(h) and done.isdisjoint(atoms(h)) and _side(goal, slopes(h)[x]) == side
         ]
         own = [h for h in usable if all(age[y] <= age[x] for y in atoms(h))]
-        ranked = sorted(reversed(usable), key=lambda h: (h not in own, -len(atoms(h))))
+        ranked = sorted(usable, key=lambda h: (h not in own, -len(atoms(h)), -bounds.index(h)))
         return list(ranked[:3]) or [None]
 
     def extend(pending: frozenset[Expr], done: frozenset[Expr], detours: int) -> Iterator[tuple[Range, ...]]:
