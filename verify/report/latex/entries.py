@@ -114,10 +114,8 @@ class Entry:
 
     def witness(self) -> str:
         """Where the claim fails, as a sentence."""
-        evidence = self.result.evidence
-        assert isinstance(evidence, Certified)
-        values = {x: value for x, value in evidence.witness.items() if not x.endswith("[]") or len(value.args) > 1}
-        if not values:
+        evidence, values = self.result.evidence, self.result.witness
+        if not values or not isinstance(evidence, Certified):
             return ""
         if evidence.threshold is None:
             return f"At {self.formulas.point(values)}."

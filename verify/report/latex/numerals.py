@@ -44,6 +44,8 @@ def rough_point(formulas: Formulas, values: Mapping[str, Expr]) -> str:
 
 
 def _rounded(node: Node, digits: int) -> Node:
+    if node.kind == "number" and len(exponent := node.label.partition("e")[2]) > _DIGITS:
+        return Node("pow", "", (Node("number", "10"), _rounded(Node("number", exponent), 2)))
     is_fraction = node.label == "/" and all(part.kind == "number" for part in node.children)
     texts = [part.label for part in (node.children if is_fraction else (node,))]
     if (node.kind != "number" and not is_fraction) or sum(map(len, texts)) <= digits:

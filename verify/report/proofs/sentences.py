@@ -145,6 +145,11 @@ def _box(proof: Proof, bits: int, cuts: Sequence[int]) -> Sentence:
     return f"Interval arithmetic {where} gives ", shown_or_sized(proof.goal.conclusion), "."
 
 
+def _decompose(proof: Proof, premises: Sequence[Expr], *_: object) -> Sentence:
+    given = (" from ", *listed(premises)) if premises else ()
+    return "A cylindrical algebraic decomposition gives ", shown_or_sized(proof.goal.conclusion), *given, "."
+
+
 def _compute(proof: Proof, *_: object) -> Sentence:
     return "Exact or ball arithmetic gives ", shown_or_sized(proof.goal.conclusion), "."
 
@@ -155,7 +160,7 @@ def _gram(
     signs: Sequence[Expr],
     weighted: Sequence[tuple[Expr, Expr]],
     pairs: Sequence[tuple[Expr, Expr, Expr, Expr]],
-    squares: Sequence[tuple[Expr, Sequence[Expr], Expr]],
+    squares: Sequence[tuple[Expr, Sequence[Expr], Sequence[Sequence[Expr]]]],
 ) -> Sentence:
     parts: list[Part] = ["Add up "]
     for weight, premise in weighted[:_MOST_LISTED]:
@@ -168,8 +173,8 @@ def _gram(
         for weight, _, x, y in pairs:
             parts += ["from ", shown_or_sized(x), " to ", shown_or_sized(y), " with the weight ", _weight(weight), "; "]
     for weight, basis, form in squares[:_MOST_LISTED]:
-        if len(basis) == 1 and weight.size + form.size < 40:
-            parts += [shown_or_sized(weight * form.args[0].args[0] * call("norm", basis[0]) ** 2), "; "]
+        if len(basis) == 1 and weight.size + form[0][0].size < 40:
+            parts += [shown_or_sized(weight * form[0][0] * call("norm", basis[0]) ** 2), "; "]
         else:
             parts.append(f"a semidefinite form in {counted(len(basis), 'vector')}; ")
     return *parts, "every term cancels, although the sum must be positive."
@@ -199,6 +204,7 @@ CLOSING: dict[str, Callable[..., Sentence]] = {
     "assumption": _assumption,
     "combine": _combine,
     "coefficients": _coefficients,
+    "decompose": _decompose,
     "box": _box,
     "compute": _compute,
     "gram": _gram,

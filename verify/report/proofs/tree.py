@@ -16,6 +16,7 @@ from verify.kernel.numerals import truth
 _NAME_THEIR_PREMISES = (
     "combine",
     "coefficients",
+    "decompose",
     "gram",
     "compute",
     "have",
