@@ -14,8 +14,9 @@ from verify.kernel.matrices import Grid, grid, is_fixed, literal
 from verify.kernel.polynomials import Polynomial, Ring, atoms_of
 from verify.kernel.rules import matrices
 from verify.kernel.rules.arithmetic import is_comparison, slack
+from verify.search.algebra.forms import vanishes
 from verify.search.attempt import Attempt, Stuck, tactic
-from verify.search.matrices.polynomials import tidy, vanishes
+from verify.search.matrices.polynomials import lowest_terms
 
 DEFINITE = ("psd", "pd")
 MOST_MINORS_ORDER = 5
@@ -75,7 +76,8 @@ def _weights(target: Expr, given: Sequence[Grid]) -> list[Grid] | None:
             return None
     return [
         tuple(
-            tuple(tidy(ring, solution[k, min(i, j), max(i, j)], bottom) for j in range(len(A))) for i in range(len(A))
+            tuple(lowest_terms(ring, solution[k, min(i, j), max(i, j)], bottom) for j in range(len(A)))
+            for i in range(len(A))
         )
         for k, A in enumerate(given)
     ]
@@ -111,7 +113,7 @@ def _tidied(at: Attempt) -> Attempt:
     terms = sorted(set(entries(grid(at.goal.conclusion.args[0]))), key=lambda x: (-x.size, hash(x)))
     ring = Ring(terms)
     for x in terms:
-        if (short := tidy(ring, *ring.quotient(x))).size < x.size:
+        if (short := lowest_terms(ring, *ring.quotient(x))).size < x.size:
             try:
                 at = at.rewrite(x, short, within=[at.goal.conclusion])
             except Stuck:

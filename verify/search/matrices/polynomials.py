@@ -2,24 +2,16 @@
 
 from collections.abc import Sequence
 
-from symbolic.language.build import product
-from symbolic.language.tree import ZERO, Expr, Num
+from symbolic.language.tree import ZERO, Expr
 from verify.kernel.polynomials import Polynomial, Ring, coefficients_in
 from verify.kernel.rules.spectra import Coefficients
+from verify.search.algebra.forms import factored
 
 
-def vanishes(term: Expr) -> bool:
-    return bool(Ring([term]).quotient(term)[0].is_zero())
-
-
-def tidy(ring: Ring, top: Polynomial, bottom: Polynomial) -> Expr:
+def lowest_terms(ring: Ring, top: Polynomial, bottom: Polynomial) -> Expr:
     """The quotient in lowest terms, factored."""
-    if top.is_zero():
-        return ZERO
     common = top.gcd(bottom)
-    (a, above), (b, below) = (top / common).factor(), (bottom / common).factor()
-    numerator, denominator = (product(ring.expression(f) ** int(n) for f, n in side) for side in (above, below))
-    return (-numerator if a / b == -1 else Num(a / b) * numerator) / denominator
+    return ZERO if top.is_zero() else factored(ring, top / common, bottom / common)
 
 
 def in_powers_of(term: Expr, x: Expr) -> Coefficients | None:
@@ -28,7 +20,7 @@ def in_powers_of(term: Expr, x: Expr) -> Coefficients | None:
     (top, bottom), position = ring.quotient(term), ring.position(x)
     if bottom.degrees()[position] > 0:
         return None
-    return tuple(tidy(ring, c, bottom) for c in reversed(coefficients_in(top, position)))
+    return tuple(lowest_terms(ring, c, bottom) for c in reversed(coefficients_in(top, position)))
 
 
 def monic_factors(p: Sequence[Expr]) -> tuple[Coefficients, ...]:
@@ -43,5 +35,5 @@ def monic_factors(p: Sequence[Expr]) -> tuple[Coefficients, ...]:
     for factor, multiplicity in top.factor()[1]:
         leading, *others = reversed(coefficients_in(factor, position))
         if others:
-            factors += [tuple(tidy(ring, c, leading) for c in others)] * int(multiplicity)
+            factors += [tuple(lowest_terms(ring, c, leading) for c in others)] * int(multiplicity)
     return tuple(factors)

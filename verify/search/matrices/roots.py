@@ -20,9 +20,11 @@ REGIONS: dict[str, Region] = {"abs": "disc", "re": "half-plane"}
 @tactic(rank=36, on=REGIONS, share=0.7)
 def by_stability(at: Attempt) -> None:
     """A bound on a root follows from the test. So does `<= c`: else the test holds at the root's own size."""
-    conclusion = at.goal.conclusion
-    if conclusion.op not in ("lt", "le") or not (z := _measured(size := conclusion.args[0])):
+    parts = disjuncts(at.goal.conclusion)
+    conclusion = next((part for part in parts if part.op in ("lt", "le") and _measured(part.args[0])), None)
+    if conclusion is None or not (z := _measured(size := conclusion.args[0])):
         return
+    at = at.then(logic.suppose, conclusion) if len(parts) > 1 else at
     c = conclusion.args[1]
     for equation in at.goal.hypotheses:
         if z not in c.free and (p := _polynomial(at, equation, z)):

@@ -19,6 +19,7 @@ from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.spectra import SPECTRAL, Coefficients
 from verify.search.attempt import Attempt, tactic
 from verify.search.matrices.polynomials import in_powers_of, monic_factors
+from verify.search.matrices.preparation import without_radicals
 
 
 def spectral_terms(*statements: Expr) -> list[Expr]:
@@ -185,7 +186,8 @@ def _finish(at: Attempt, rest: Attempt) -> None:
 
 def _each_way(at: Attempt) -> None:
     if spectral_terms(*at.goal.statements):
-        any(at.tries(way, 0.65) for way in (_splitting, _bounds, _closed_forms, _least_bounds))
+        rest = without_radicals(at)
+        any(rest.tries(way, 0.65) for way in (_splitting, _bounds, _closed_forms, _least_bounds))
 
 
 @tactic(rank=37, on=SPECTRAL, share=0.9)
