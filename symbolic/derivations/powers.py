@@ -58,7 +58,7 @@ def two_step_powers() -> Derivation:
 
     distinct = matrix_power({mu1: 1, mu2: 1})
     numerators = distinct.applyfunc(lambda entry: sympy.Add(*((mu1 - mu2) * term for term in entry.args)))
-    text = "For distinct eigenvalues, the solutions μ^t of the recurrence give"
+    text = "For distinct eigenvalues, the two geometric solutions of the recurrence give"
     writer.result("distinct", text, "M(mu1, mu2)^t == {}/({})", numerators, mu1 - mu2, over=pair, assume=["mu1 != mu2"])
 
     text = "For a repeated eigenvalue, the second solution is the derivative of the first in μ:"

@@ -151,8 +151,9 @@ def rate(tuned: Tuned) -> Derivation:
 def _lyapunov_bound(tuned: Tuned, writer: Writer) -> None:
     P, spectrum = lyapunov_matrix(general_matrix(2)), ["lambda in [1, kappa]"]
     entries = dict(zip(ENTRIES, tuned.matrix[1, :].applyfunc(tuned.in_root), strict=False))
+    row = dict(zip(ENTRIES, tuned.linear.matrix[1, :], strict=False))
     text = "Here the Lyapunov matrix of a two-step method is"
-    writer.define(text, "P(lambda)", P.subs(entries).applyfunc(tuned.in_rate))
+    writer.define(text, "P(lambda)", P.subs(row, simultaneous=True).applyfunc(sympy.factor))
     template = "pd(P(lambda)) and psd(P(lambda) - M(lambda)*P(lambda)*transpose(M(lambda)))"
     writer.result("schur", "It meets the Schur conditions:", template, over=spectrum)
     ratio = eigenvalue_ratio(P).subs(entries)

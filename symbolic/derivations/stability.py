@@ -30,7 +30,7 @@ def jury_conditions(polynomial: Symbolic) -> list[Symbolic]:
 
 
 def stability(linear: Linearised) -> Derivation:
-    """For any values of the parameters: `matrix`, `characteristic`, `eigenvalues` (of two steps), and `region`."""
+    """For any parameters: `matrix`, `characteristic`, `region`; for two steps, `eigenvalues` and `modulus`."""
     M, x, n, method = linear.matrix, linear.sequence, linear.matrix.rows, linear.method
     uses_kappa = M.has(KAPPA) or any("kappa" in line for line in linear.lines)
     declarations = [*["kappa in (1, oo)"] * uses_kappa, *(f"{x} in reals" for x in (*linear.tuning, "lambda"))]
@@ -50,13 +50,16 @@ def stability(linear: Linearised) -> Derivation:
     )
     if n == 2:
         a, b = sympy.symbols("a b", real=True)
-        roots = sympy.solve(Z**2 - b * Z - a, Z)
+        roots, discriminant = sympy.solve(Z**2 - b * Z - a, Z), sympy.discriminant(Z**2 - b * Z - a, Z)
         writer.define("With the entries", "a", M[1, 0])
         writer.define("and", "b", M[1, 1])
         template = "det(z*eye(2) - M(lambda)) == (z - ({}))*(z - ({}))"
-        text = "the eigenvalues are the roots below when they are real; otherwise they have the modulus √(−a)."
-        real = [from_sympy(sympy.discriminant(Z**2 - b * Z - a, Z) >= 0)]
+        text = "the eigenvalues, where they are real, are the roots in"
+        real = [from_sympy(discriminant >= 0)]
         writer.result("eigenvalues", text, template, *roots, over=["z in reals"], assume=real)
+        template, conjugate = "spectral_radius(M(lambda)) == {}", [from_sympy(discriminant < 0)]
+        modulus = sympy.sqrt(sympy.expand(roots[0] * roots[1]))
+        writer.result("modulus", "Otherwise they are conjugate, and", template, modulus, assume=conjugate)
     conditions = jury_conditions(p)
     template = "spectral_radius(M(lambda)) < 1 iff " + " and ".join(["{} > 0"] * len(conditions))
     writer.result("region", "By Jury's criterion, the stability region is", template, *conditions)
