@@ -11,6 +11,7 @@ from verify.kernel.polynomials import Ring
 from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.vectors import Weighted, gram
 from verify.numeric.probe import samples, values
+from verify.search.algebra.forms import tidy
 from verify.search.attempt import Attempt, Stuck
 from verify.search.functions.chart import occurring
 from verify.search.functions.forms import is_scalar
@@ -61,12 +62,6 @@ def sign_of(at: Attempt, number: Expr) -> Expr:
     return Num(-1 if (found < 0).sum() > (found > 0).sum() else 1)
 
 
-def simplified(expr: Expr) -> Expr:
-    ring = Ring([expr])
-    top, bottom = ring.quotient(expr)
-    return ring.expression(top) / ring.expression(bottom)
-
-
 def add_up(at: Attempt, weighted: Sequence[Weighted], weight: Expr = ONE) -> None:
     """Close an inequality whose slack, times the positive `weight`, is the weighted sum of the premises' slacks."""
     refuted = negate(at.goal.conclusion)
@@ -103,12 +98,12 @@ def read_rate(at: Attempt, k: Var) -> Rate:
     now, before = ([(c, term) for c, term in parts if (k in term.free) == wanted] for wanted in (True, False))
     if not now or not before:
         raise Stuck(at.goal)
-    current, initial = (total(simplified(c / group[0][0]) * term for c, term in group) for group in (now, before))
+    current, initial = (total(tidy(c / group[0][0]) * term for c, term in group) for group in (now, before))
     if k in initial.free:
         raise Stuck(at.goal)
     first, second = (sign_of(at, c) / unit_of(at.goal) ** _degree(term) for c, term in (now[0], before[0]))
     first = -first
-    weight = simplified(first / -now[0][0])
+    weight = tidy(first / -now[0][0])
     factor, order, power, ratio = _split(weight * before[0][0] / second, k, at)
     return Rate(k, weight, first * current, second * initial, factor, order, power, ratio)
 
@@ -128,12 +123,14 @@ def _split(size: Expr, k: Var, at: Attempt) -> tuple[Expr, int, Expr, Expr]:
     for i, atom in enumerate(ring.atoms):
         if k in atom.free and atom is not k and (n := int(sides[0].degrees()[i] - sides[1].degrees()[i])):
             exponent = atom.args[-1] if atom.op == "pow" else ZERO
-            slope = simplified(substitute(exponent, {k: k + 1}) - exponent).rational
+            slope = tidy(substitute(exponent, {k: k + 1}) - exponent).rational
             if not slope or k in atom.args[0].free:
                 raise Stuck(at.goal)
-            sides[n < 0] /= ring.generators[i] ** abs(n)
+            sides[n < 0] //= ring.generators[i] ** abs(n)
             powers.append(atom**n)
             ratios.append(atom.args[0] ** Num(n * slope))
+    if tuple(map(len, sides)) != tuple(map(len, ring.quotient(size))):
+        raise Stuck(at.goal)
     if any(k in ring.atoms[i].free and ring.atoms[i] is not k for side in sides for i in occurring(side)):
         raise Stuck(at.goal)
     top, bottom = sides

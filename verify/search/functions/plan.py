@@ -9,16 +9,17 @@ from verify.kernel.meaning import value
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.kernel.rules.definitions import definition, unfold
+from verify.search.algebra.forms import tidy, vanishes
 from verify.search.attempt import Attempt, Prover, Stuck
 from verify.search.discrete.induction import at_index, extent, from_index, induction
 from verify.search.functions import norms
 from verify.search.functions.estimate import estimate
 from verify.search.functions.exponential import by_geometric_rate
 from verify.search.functions.forms import Unbounded, is_scalar
-from verify.search.functions.linear import add_up, collected, is_linear, simplified
+from verify.search.functions.linear import add_up, collected, is_linear
 from verify.search.functions.parameters import rational_goal, without_equation
 from verify.search.functions.potential import by_potential
-from verify.search.functions.quadratics import by_absolute_values, on_the_line
+from verify.search.functions.quadratics import by_absolute_values, on_one_eigenvalue, on_the_line
 from verify.search.functions.setting import is_vector_relation, memberships, vector_premises
 from verify.search.functions.signs import contrary, with_sign
 from verify.search.functions.unrolling import Unrolling, counter
@@ -92,18 +93,19 @@ def _with_squared_hypotheses(at: Attempt) -> Attempt:
         if pair := norms.sides(at, h):
             plain = call(h.op, *(c * root for c, root in pair))
             if h.op == "eq" or at.shows(le(0, pair[0][0])):
-                sign = ONE if h.op != "eq" or simplified(slack(plain) - slack(h)) is ZERO else -ONE
+                sign = ONE if h.op != "eq" or tidy(slack(plain) - slack(h)) is ZERO else -ONE
                 isolated = at.have(plain, by=lambda goal, h=h, sign=sign: goal.close(combine, (h,), sign * slack(h)))  # type: ignore[misc]
                 at = norms.square_hypothesis(isolated, plain, pair).keep(lambda other, h=h: other is not h)  # type: ignore[misc]
     return at
 
 
-def _on_quadratics(at: Attempt, prover: Prover = Attempt.solve) -> bool:
-    for membership in memberships(at.goal):
-        m, L = membership.args[1].args
-        if membership.args[1].op == "quadratic" or simplified(L - m) is ZERO or at.goal.evident(eq(m, L)):
-            return at.tries(lambda goal, membership=membership: prover(on_the_line(goal, membership)), 0.75)  # type: ignore
-    return False
+def _on_quadratics(at: Attempt, prover: Prover = on_one_eigenvalue) -> bool:
+    def reduce(goal: Attempt) -> None:
+        goal = rational_goal(goal)
+        prover(on_the_line(goal, memberships(goal.goal)[0]))
+
+    classes = [h.args[1] for h in memberships(at.goal)[:1]]
+    return any(c.op == "quadratic" or vanishes(c.args[1] - c.args[0]) for c in classes) and at.tries(reduce, 0.85)
 
 
 def _by_homogeneity(at: Attempt) -> None:
@@ -113,10 +115,10 @@ def _by_homogeneity(at: Attempt) -> None:
     if ONE not in wanted or (counter(conclusion) is None and not any(h.args[1].op == "quadratic" for h in memberships(at.goal))):
         return
     for h in vector_premises(at.goal):
-        if not is_vector_relation(h) and ONE in (given := collected(slack(h))) and simplified(given[ONE]) is not ZERO:
-            weight = simplified(wanted[ONE] / given[ONE])
+        if not is_vector_relation(h) and ONE in (given := collected(slack(h))) and tidy(given[ONE]) is not ZERO:
+            weight = tidy(wanted[ONE] / given[ONE])
             left = sum((-c * term for term, c in wanted.items() if term is not ONE), ZERO)
-            right = sum((simplified(-weight * c) * term for term, c in given.items() if term is not ONE), ZERO)
+            right = sum((tidy(-weight * c) * term for term, c in given.items() if term is not ONE), ZERO)
             lemma = le(left, right)
             at = at.have(lemma, by=lambda goal, h=h: goal.keep(lambda other: other is not h).solve())  # type: ignore[misc]
             add_up(at, [(ONE, lemma), (weight, h)])

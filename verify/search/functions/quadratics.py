@@ -4,9 +4,12 @@ from itertools import combinations
 
 from symbolic.language.build import call, le
 from symbolic.language.traversal import subterms
-from symbolic.language.tree import ONE, App, Bind, Expr, Var
+from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Var
 from verify.kernel.rules.quadratics import Separability, spectral
+from verify.kernel.rules import logic
+from verify.search.algebra.forms import identity
 from verify.search.attempt import Attempt, Stuck
+from verify.search.discrete.two_step import by_root_bound
 from verify.search.functions.norms import Side, square_hypothesis
 from verify.search.functions.unrolling import stationary
 
@@ -27,8 +30,28 @@ def on_the_line(at: Attempt, membership: Expr) -> Attempt:
             points = tuple(x for x in vectors if _stem(x) not in fixed)
             reader = Separability(f, frozenset(points))
             if reader.is_coordinatewise(conclusion) or reader.is_sum(conclusion):
-                return at.then(spectral, membership, points, centre, at.fresh("lambda"), at.fresh("minimum"))
+                eigenvalue = at.fresh("lambda")
+                line = at.then(spectral, membership, points, centre, eigenvalue, at.fresh("minimum"))
+                return _tidied(line, eigenvalue, *membership.args[1].args)
     raise Stuck(at.goal)
+
+
+def _tidied(at: Attempt, eigenvalue: Var, m: Expr, L: Expr) -> Attempt:
+    """Without the zeros that the minimiser left; and where m = 0, with the eigenvalue as a fraction of L."""
+    for term in subterms(*at.goal.statements):
+        if term.op == "sub" and term.args[1] is ZERO:
+            at = at.rewrite(term, term.args[0], identity)
+    if m is ZERO and L.free:
+        fraction = at.fresh("t")
+        at = at.have(le(0, eigenvalue / L)).have(le(eigenvalue / L, 1)).then(logic.name, fraction, eigenvalue / L)
+        at = at.rewrite(eigenvalue, fraction * L).keep(lambda h: not {fraction, *L.free} <= h.free or h.op == "at")
+    return at
+
+
+def on_one_eigenvalue(at: Attempt) -> None:
+    """The bound by the characteristic roots goes first: splitting absolute values would hide it."""
+    if not at.tries(by_root_bound, 0.8):
+        at.solve()
 
 
 def _stem(x: Var) -> str:
@@ -39,7 +62,15 @@ def by_absolute_values(at: Attempt) -> None:
     """a²·u² <= b²·v² from a·|u| <= b·|v|, which is the form in which such a bound is inductive."""
     small, large = map(_root, at.goal.conclusion.args)
     roots = le(small[0] * small[1], large[0] * large[1])
-    square_hypothesis(at.have(roots), roots, (small, large)).keep(lambda h: "abs" in h.ops and h.op == "le").solve()
+    at = at.have(roots, by=on_one_eigenvalue)
+    for _, size in (small, large):
+        at = at.then(logic.name, at.fresh("u"), size.args[0])
+    at = at.keep(lambda h: h.op != "eq")
+    small, large = map(_root, at.goal.conclusion.args)
+    at = square_hypothesis(at, le(small[0] * small[1], large[0] * large[1]), (small, large))
+    for _, size in (small, large):
+        at = at.rewrite(size**2, size.args[0] ** 2, by=lambda goal: goal.keep(lambda _: False).solve())
+    at.solve()
 
 
 def _root(square: Expr) -> Side:
