@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import takewhile
 
 from symbolic.language.build import FALSE, MINUS_OO, OO, all_of, call, conjuncts, eq, forall, negate
 from symbolic.language.signatures import INTERVALS
@@ -35,10 +36,13 @@ _OPS = (*VALUES, *POINTS)
 
 @tactic(rank=3, on=_OPS, share=0.95)
 def extremum_to_show(at: Attempt) -> None:
-    _settle(at, binders_in([at.goal.conclusion], *_OPS))
+    if any(binders_in([at.goal.conclusion], *_OPS)):
+        for premise in takewhile(lambda part: part.ops.isdisjoint(_OPS), conjuncts(at.goal.conclusion)):
+            at = at.have(premise)
+        _settle(at, binders_in([at.goal.conclusion], *_OPS))
 
 
-@tactic(rank=11, on=_OPS, share=0.7)
+@tactic(rank=63, on=_OPS, share=0.7)
 def extremum_assumed(at: Attempt) -> None:
     if at.goal.conclusion.ops.isdisjoint(_OPS):
         _settle(at, binders_in([h for h in at.goal.hypotheses if h.op != "finite"], *_OPS))
@@ -193,7 +197,7 @@ def _located(at: Attempt, binder: Bind, peak: Peak) -> None:
         bounds = no_better(binder, binder, peak.value), no_better(binder, peak.value, binder)
         abstractly(second, *bounds, hiding=(binder, peak.value))
 
-    at = at.have(known, by=by_definition).keep(lambda h: h not in optimal[-2:] or h.op != "forall")
+    at = without(at.have(known, by=by_definition), *(h for h in optimal if h.op == "forall" or binder.op in VALUES))
     put_in(at, known).solve()
 
 

@@ -26,7 +26,7 @@ def limit_to_show(at: Attempt) -> None:
     _settle(at, binders_in([at.goal.conclusion], "limit"))
 
 
-@tactic(rank=11, on=("limit",), share=0.7)
+@tactic(rank=63, on=("limit",), share=0.7)
 def limit_assumed(at: Attempt) -> None:
     if "limit" not in at.goal.conclusion.ops:
         _settle(at, binders_in(at.goal.hypotheses, "limit"))

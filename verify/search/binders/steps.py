@@ -65,8 +65,13 @@ def put_in(at: Attempt, known: Expr, *, forget: bool = True) -> Attempt:
         old, new = part.args if part.op == "eq" else (part.args[0], FALSE) if part.op == "not" else (part, TRUE)
         mentions = [s for s in others if old in subterms(s, under_binders=True)]
         if mentions:
-            at = at.rewrite(old, new, within=mentions)
+            at = at.rewrite(old, new, by=_evidently, within=mentions)
     return at.keep(lambda h: h not in conjuncts(known)) if forget else at
+
+
+def _evidently(at: Attempt) -> None:
+    for part in at.apply(logic.split) if at.goal.conclusion.op == "iff" else [at]:
+        part.apply(logic.assumption)
 
 
 def forget_value(at: Attempt, term: Expr, name: Var) -> Attempt:

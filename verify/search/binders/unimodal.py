@@ -62,10 +62,16 @@ class _Climb:
         self.profile, self.factor, self.point = profile, peak.factor, peak.point
         self.x, self.height = profile.x, profile.height
         self.signs: tuple[Expr, ...] = ()
+        self._radicand = forall(self.x, profile.domain, le(0, profile.core))
 
     def prove(self, at: Attempt) -> None:
         profile, x = self.profile, self.x
         at = self._by_quadratic(at).have(membership(self.point, profile.domain))
+        if profile.core is not profile.f:
+            at = at.have(
+                self._radicand,
+                by=lambda at: at.keep(lambda h: self.point not in subterms(h) and h.op != "forall").solve(),
+            )
         *_, earlier, everywhere = conjuncts(is_optimal(profile.binder, self.point))
         at = at.have(earlier, by=lambda at: self._compare(introduce(at, x), x, self.point, strict=True))
 
@@ -106,8 +112,8 @@ class _Climb:
             self._slope(slope, z, strict=strict)
         cores = [substitute(self.profile.core, {self.x: end}) for end in (a, b)]
         signs = [le(0, core) for core in cores] if self.profile.core is not self.profile.f else []
-        for sign in signs:
-            at = at.have(sign, by=lambda at: self._without_quantifiers(at).solve())
+        for end in (a, b) if signs else ():
+            at = at.then(logic.instantiate, self._radicand, (end,))
         abstractly(at, gained, *signs, hiding=cores)
 
     def _induct(self, at: Attempt, z: Var, height: Expr, *, strict: bool) -> None:
