@@ -35,7 +35,9 @@ def by_pairing(at: Attempt) -> None:
     """Write the conclusion's slack as a sum of traces of AG, one for each A that is given as semidefinite."""
     given = _given(at.goal)
     if given and _is_definiteness(at.goal.conclusion):
-        _replaced(at, at.goal.conclusion, "form").solve()
+        form = next(s for s in subterms(matrices.criterion(at.goal.conclusion, "form"), under_binders=True) if s.op in ("le", "lt"))
+        if _weights(slack(form), [grid(h.args[0]) for h in given]):
+            _replaced(at, at.goal.conclusion, "form").solve()
     elif given and at.goal.conclusion.op in ("le", "lt") and is_comparison(at.goal.conclusion):
         for chosen in [[h] for h in given] + [given] * (len(given) > 1):
             weights = _weights(slack(at.goal.conclusion), [grid(h.args[0]) for h in chosen])
@@ -56,14 +58,14 @@ def _weights(target: Expr, given: Sequence[Grid]) -> list[Grid] | None:
     own = {ring.position(atom) for A in given for atom in atoms_of(*entries(A))}
     columns = [ring.quotient(given[k][i][j] * (1 if i == j else 2)) for k, i, j in cells]
     top, bottom = ring.quotient(target)
-    if not all(b.is_one() for _, b in columns):
+    if not all(b.is_one() for _, b in columns) or any(bottom.degrees()[i] > 0 for i in own):
         return None
     wanted: dict[tuple[int, ...], Polynomial] = {}
     for powers, c in top.terms():
         key, rest = (tuple(n * ((i in own) == side) for i, n in enumerate(powers)) for side in (True, False))
         wanted[key] = wanted.get(key, 0) + ring.context.from_dict({rest: c})
     monomials = list(dict.fromkeys(m for column, _ in columns for m in column.monoms()))
-    if not any(any(m) and m in wanted for m in monomials):
+    if not any(any(m) for m in wanted) or any(any(m) and m not in monomials for m in wanted):
         return None
     unit = range(len(monomials))
     rows = [[a.to_dict().get(m, 0) for a, _ in columns] + [int(i == r) for i in unit] for r, m in enumerate(monomials)]

@@ -41,11 +41,9 @@ def _can_be_sampled(at: Attempt) -> bool:
 
 def without_radicals(at: Attempt) -> Attempt:
     """A square root of a linear function of a variable takes that variable's place, so that polynomials factor."""
-    for t in subterms(at.goal.conclusion):
-        roots = {r for r in subterms(t) if r.op == "sqrt"} if t.op in TESTED else set()
-        for r in roots:
-            for x in sorted(r.free, key=repr):
-                p = in_powers_of(r.args[0], x) if x.sort == REAL and sum(x in s.free for s in roots) == 1 else None
-                if p and len(p) == 2 and isinstance(p[0], Num) and x not in p[1].free:
-                    return without_radicals(rationalised(at, r, x, *p))
+    roots = [r for r in subterms(at.goal.conclusion) if r.op == "sqrt"]
+    for r, x in ((r, x) for r in roots for x in sorted(r.free, key=repr) if x.sort == REAL):
+        p = in_powers_of(r.args[0], x) if sum(x in other.free for other in roots) == 1 else None
+        if p and len(p) == 2 and isinstance(p[0], Num) and x not in p[1].free:
+            return without_radicals(rationalised(at, r, x, *p))
     return at

@@ -19,7 +19,7 @@ from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.spectra import SPECTRAL, Coefficients
 from verify.search.attempt import Attempt, tactic
 from verify.search.matrices.polynomials import in_powers_of, monic_factors
-from verify.search.matrices.preparation import without_radicals
+from verify.search.matrices.preparation import TESTED, without_radicals
 
 
 def spectral_terms(*statements: Expr) -> list[Expr]:
@@ -149,12 +149,15 @@ def _solved(inequality: Expr, term: Expr) -> Expr | None:
 
 
 def _opaquely(term: Expr, at: Attempt) -> None:
-    """Prove what holds of any number in place of each spectral term."""
-    at = at.keep(lambda _: False)
+    """Prove an isolation, which holds of any numbers in place of the spectral terms and of the bounds that it keeps."""
+    old, new = (set(subterms(side)) for side in at.goal.conclusion.args)
+    kept = {c for bound in new if term in bound.args for c in bound.args if c in old and c.args and c is not term}
+    at = at.keep(lambda h: TESTED.isdisjoint(h.ops))
     if term.op in ("norm", "spectral_radius"):
         at = at.have(le(0, term), lambda a: a.apply(arithmetic.combine, (), term))
-    for t in spectral_terms(at.goal.conclusion):
-        at = at.then(logic.name, at.fresh("r"), t).keep(lambda h: h.op != "eq")
+    for t in sorted({*kept, *spectral_terms(at.goal.conclusion)}, key=lambda t: (-t.size, hash(t))):
+        r = at.fresh("r")
+        at = at.then(logic.name, r, t).keep(partial(is_not, logic.equal(r, t)))
     at.solve()
 
 
