@@ -172,11 +172,18 @@ def enclosure_at(polynomial: fmpq_mpoly, point: Sequence[Algebraic], bits: int) 
 
 
 def eliminated(polynomial: fmpq_mpoly, point: Sequence[Algebraic]) -> fmpq_poly:
-    """A polynomial in the one generator after the point's, that vanishes wherever this one does at the point."""
+    """A polynomial in the one generator after the point's, that vanishes wherever this one does at the point.
+
+    The given one must not vanish identically there; then neither does the result.
+    """
     context = polynomial.context()
     for i, x in enumerate(point):
         if polynomial.degrees()[i] > 0:
             minimal = sum((c * context.gen(i) ** n for n, c in enumerate(x.polynomial.coeffs())), context.constant(0))
+            while (
+                not polynomial.is_zero() and (polynomial % minimal).is_zero()
+            ):  # a factor that a conjugate of an earlier coordinate brought
+                polynomial /= minimal
             polynomial = polynomial.subs({i: x.low}) if x.degree == 1 else polynomial.resultant(minimal, i)
     coefficients = [fmpq(0)] * (int(polynomial.total_degree()) + 1)
     for exponents, c in polynomial.terms():

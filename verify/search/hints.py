@@ -1,74 +1,90 @@
 """Following the author's proof steps. A step that cannot be carried out is passed over."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from symbolic.language.build import conjuncts
 from symbolic.language.sorts import SortError
+from symbolic.language.traversal import replace
 from symbolic.language.tree import Expr, Var
 from verify.claims.model import Hint
+from verify.kernel.goal import Rejected
 from verify.kernel.meaning import holds, value
 from verify.kernel.rules import logic
+from verify.search.algebra.equations import with_inverse
 from verify.search.algebra.matching import opened
+from verify.search.algebra.radicals import rationalised, rationalisers
 from verify.search.algebra.structure import introduced
 from verify.search.attempt import Attempt, Stuck
 
+Changes = Sequence[Mapping[Expr, Expr]]
+"""The replacements that the substitutions so far have made in the goal, and that later steps must undergo too."""
 _FOLLOWED = ("use", "have", "cases", "substitute")
 
 
 def with_steps(at: Attempt) -> None:
-    """Close the obligation of `proved`, whose hypotheses are the lemmas that the steps use."""
-    if at.goal.conclusion.op == "and" and at.search.hints:
-        for part in at.apply(logic.split):
-            with_steps(part) if part.goal.conclusion.op in ("forall", "implies") else _follow(part, at.search.hints)
-    else:
-        _follow(introduced(at), at.search.hints)
+    """Close a verdict's obligation, whose hypotheses are the lemmas that the steps use."""
+    steps = [hint for hint in at.search.hints if hint.kind in _FOLLOWED]
+    for part in at.apply(logic.split) if steps and at.goal.conclusion.op == "and" and _is_quantified(at) else [at]:
+        _follow(introduced(part), steps if part is at or _is_quantified(part) else (), ())
 
 
-def _follow(at: Attempt, hints: Sequence[Hint]) -> None:
-    steps = [hint for hint in hints if hint.kind in _FOLLOWED]
+def _is_quantified(at: Attempt) -> bool:
+    return conjuncts(at.goal.conclusion)[-1].op in ("forall", "implies")
+
+
+def _follow(at: Attempt, steps: Sequence[Hint], changes: Changes) -> None:
     for i, step in enumerate(steps):
         if step.kind == "cases" and step.expr:
-            for case in at.apply(logic.cases, value(step.expr)):
-                _follow(case, steps[i + 1 :])
+            for case in at.apply(logic.cases, value(_changed(step.expr, changes))):
+                _follow(case, steps[i + 1 :], changes)
             return
-        with suppress(Stuck, SortError), at.search.limited(0.7 * at.search.seconds_left):
-            at = _after(at, step)
-    _without_lemmas(at).solve()
+        with suppress(Stuck, Rejected, SortError), at.search.limited(0.7 * at.search.seconds_left):
+            if step.kind == "use":
+                at = _used(at, step, changes)
+            elif step.kind == "have" and step.expr:
+                at = at.have(holds(_changed(step.expr, changes)), _solve_without_lemmas)
+            elif step.expr:
+                at, more = _substituted(at, Var(step.name, step.expr.sort), _changed(step.expr, changes))
+                changes = (*changes, *more)
+    _solve_without_lemmas(at)
 
 
-def _without_lemmas(at: Attempt) -> Attempt:
-    lemmas = {
-        part for theorem in at.search.lemmas.values() for part in conjuncts(theorem.statement) if part.op == "forall"
-    }
-    return at.keep(lambda h: h not in lemmas)
+def _changed(expr: Expr, changes: Changes) -> Expr:
+    for change in changes:
+        expr = replace(expr, change)
+    return expr
 
 
-def _after(at: Attempt, step: Hint) -> Attempt:
-    if step.kind == "have" and step.expr:
-        return at.have(holds(step.expr), lambda side: _without_lemmas(side).solve())
-    if step.kind == "substitute" and step.expr:
-        return _substituted(at, Var(step.name, step.expr.sort), step.expr)
-    if step.name in at.search.lemmas:
-        for lemma in conjuncts(at.search.lemmas[step.name].statement):
-            at = _used(at, lemma, step) if lemma.op == "forall" else at
+def _solve_without_lemmas(at: Attempt) -> None:
+    """A lemma helps only as its `use` has instantiated it."""
+    lemmas = {part for theorem in at.search.lemmas.values() for part in conjuncts(theorem.statement)}
+    at.keep(lambda h: h.op != "forall" or h not in lemmas).solve()
+
+
+def _substituted(at: Attempt, s: Var, term: Expr) -> tuple[Attempt, Changes]:
+    """Name the term; and where that can be solved for one of its variables, let the name take that variable's place."""
+    for x, slope, rest in rationalisers(term):
+        at, inverse = rationalised(at, term, x, slope, rest, s)
+        return at, ({term: s}, {x: inverse})
+    at, solved = with_inverse(at.then(logic.name, s, term), s, term)
+    return at, ({term: s}, solved)
+
+
+def _used(at: Attempt, step: Hint, changes: Changes) -> Attempt:
+    """A variable takes the value given, or else its namesake; from the first that has neither, they stay quantified."""
+    named: dict[str, Expr] = {x.name: x for x in at.goal.free}
+    named |= {x.name: _changed(x, changes) for change in changes for x in change if isinstance(x, Var)}
+    named |= {name: _changed(given, changes) for name, given in step.values.items()}
+    theorem = at.search.lemmas.get(step.name)
+    for lemma in conjuncts(theorem.statement) if theorem else ():
+        if lemma.op in ("forall", "implies"):
+            values = []
+            for x in opened(lemma)[0]:
+                if not isinstance(x, Var) or x.name not in named or not named[x.name].sort.within(x.sort):
+                    break
+                values.append(named[x.name])
+            *sides, at = at.apply(logic.instantiate, lemma, tuple(values))
+            for side in sides:
+                _solve_without_lemmas(side)
     return at
-
-
-def _substituted(at: Attempt, s: Var, term: Expr) -> Attempt:
-    return at.then(logic.name, s, term)
-
-
-def _used(at: Attempt, lemma: Expr, step: Hint) -> Attempt:
-    """A variable takes the value given, or else its namesake; one with neither stays quantified."""
-    named: dict[str, Expr] = {x.name: x for x in at.goal.free} | dict(step.values)
-    variables = [x for x in opened(lemma)[0] if isinstance(x, Var)]
-    values = []
-    for x in variables:
-        if x.name not in named or not named[x.name].sort.within(x.sort):
-            break
-        values.append(named[x.name])
-    *sides, rest = at.apply(logic.instantiate, lemma, tuple(values))
-    for side in sides:
-        _without_lemmas(side).solve()
-    return rest

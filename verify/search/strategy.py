@@ -49,7 +49,9 @@ def decide(proposition: Proposition, search: Search) -> Finding:
             return Finding(certify(proposition, "vacuous", search, by=with_steps))
     stuck_at = None
     try:
-        with search.limited((0.4 if first.suspect else 0.75 if has_vectors(proposition) else 0.85) * search.seconds_left):
+        with search.limited(
+            (0.4 if first.suspect else 0.75 if has_vectors(proposition) else 0.85) * search.seconds_left
+        ):
             return Finding(certify(proposition, "proved", search, by=with_steps))
     except Stuck as stuck:
         stuck_at = stuck.goal

@@ -1,12 +1,13 @@
 """Using equations among the hypotheses: solving one for an atom, and reducing the conclusion modulo them."""
 
-from symbolic.language.build import call, le, ne, total
+from symbolic.language.build import call, eq, le, ne, total
+from symbolic.language.sorts import REAL
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import ZERO, Expr, Var
 from verify.kernel.polynomials import Polynomial, Ring, coefficients_in
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.kernel.rules.logic import have
-from verify.search.algebra.forms import atoms, factored, ordered_ring, same_as, tidy
+from verify.search.algebra.forms import atoms, factored, ordered_ring, same_as, tidy, vanishes
 from verify.search.algebra.ranges import slopes
 from verify.search.attempt import Attempt
 
@@ -28,19 +29,37 @@ def by_solving(at: Attempt) -> None:
         (slope.rational is None, not isinstance(x, Var) and h.args[0] is not x, h.args[0] is not x, slope.size, h, x)
         for h in equations(at)
         for x, slope in slopes(h).items()
-        if not any(x in subterms(y, under_binders=True) for y in atoms(h) if y is not x)
+        if (slope.rational is not None or not at.search.quick)
+        and not any(x in subterms(y, under_binders=True) for y in atoms(h) if y is not x)
         and x.op not in ("sqrt", "e", "pi", "I")
         and (x.sort.kind != "integer" or tidy(x - slack(h) / slope).sort.kind == "integer")
         and (x.sort.kind == "complex" or slack(h).sort.is_real)
     ]
-    for *_, h, x in sorted(options, key=lambda option: option[:4])[:6]:
-        if at.shows(ne(slopes(h)[x], 0)):
-            solved_for(at, h, x).keep(lambda other: other.op != "eq" or not _is_trivial(other)).solve()
+    for *_, h, x in sorted(options, key=lambda option: option[:4])[:4]:
+        with at.search.limited(0.1 * at.search.seconds_left):
+            usable = at.shows(ne(slopes(h)[x], 0))
+        if usable:
+            without_identities(solved_for(at, h, x)).solve()
             return
 
 
-def _is_trivial(equation: Expr) -> bool:
-    return is_comparison(equation) and tidy(slack(equation)) is ZERO
+def without_identities(at: Attempt) -> Attempt:
+    return at.keep(lambda h: h.op != "eq" or not is_comparison(h) or not vanishes(slack(h)))
+
+
+def with_inverse(at: Attempt, s: Var, term: Expr) -> tuple[Attempt, dict[Expr, Expr]]:
+    """Given s == term, put for a variable in which that is linear, once cleared of its denominator, its value."""
+    ring = ordered_ring([term - s])
+    top, bottom = ring.quotient(term - s)
+    for i, x in reversed(list(enumerate(ring.atoms))):
+        alone = not any(x in y.free for y in ring.atoms if y is not x)
+        if x is not s and isinstance(x, Var) and x.sort == REAL and alone and top.degrees()[i] == 1:
+            rest, slope = coefficients_in(top, i)
+            inverse, scale = factored(ring, -rest, slope), factored(ring, -bottom, slope)
+            return without_identities(at.rewrite(x, inverse, lambda side: same_as(side, eq(s, term), scale))), {
+                x: inverse
+            }
+    return at, {}
 
 
 def reduced(term: Expr, relations: list[Expr]) -> tuple[Expr, Expr, tuple[Expr, ...]]:

@@ -16,7 +16,7 @@ from verify.kernel.polynomials import coefficients_in
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.kernel.rules.definitions import definition, unfold
-from verify.search.algebra.equations import after_reduction
+from verify.search.algebra.equations import after_reduction, without_identities
 from verify.search.algebra.factors import likely_sign
 from verify.search.algebra.forms import (
     atoms,
@@ -28,7 +28,6 @@ from verify.search.algebra.forms import (
     powers_product,
     same_as,
     tidy,
-    vanishes,
 )
 from verify.search.algebra.premises import relevant
 from verify.search.attempt import Attempt, Stuck
@@ -58,8 +57,10 @@ def with_definitions(at: Attempt, roots: list[Expr]) -> tuple[Attempt, list[Expr
     relations = []
     for r in roots:
         condition = conjuncts(definition(r))[-1]
-        relations.append(conjuncts(condition.args[1])[-1])
-        if not at.goal.evident(relations[-1]):
+        if at.goal.evident(relation := conjuncts(condition.args[1])[-1]):
+            relations.append(relation)
+        elif at.shows(condition.args[0], seconds=0.4 * at.search.seconds_left, quick=False):
+            relations.append(relation)
             at = at.have(condition.args[0]).then(unfold, r).then(logic.instantiate, condition, ())
             at = at.keep(partial(is_not, condition))
     return at, relations
@@ -132,22 +133,25 @@ def _simpler_root(at: Attempt, u: Expr, apart: bool) -> Expr:
 
 def by_new_variable(at: Attempt) -> None:
     """Where a root's operand is linear in a variable, the root itself takes that variable's place."""
-    for r, x, slope, rest in sorted(_rationalisers(at), key=lambda option: (option[2].size, option[0].size)):
+    options = [(r, *option) for r in radicals(at) for option in rationalisers(r) if _is_plain(at, option[0])]
+    for r, x, slope, rest in sorted(options, key=lambda option: (option[2].size, option[0].size)):
         if at.shows(ne(slope, 0)):
-            rationalised(at, r, x, slope, rest).solve()
+            rationalised(at, r, x, slope, rest, at.fresh("s"))[0].solve()
             return
 
 
-def rationalised(at: Attempt, r: Expr, x: Var, slope: Expr, rest: Expr) -> Attempt:
-    """The operand of r is slope·x + rest."""
-    at, (relation,) = with_definitions(at, [r])
+def rationalised(at: Attempt, r: Expr, x: Var, slope: Expr, rest: Expr, s: Var) -> tuple[Attempt, Expr]:
+    """The goal in terms of s = r, whose operand is slope·x + rest; and x in terms of s."""
+    at, relations = with_definitions(at, [r])
+    if not relations:
+        raise Stuck(at.goal)
     if at.shows(lt(0, r.args[0])):
         at = at.have(lt(0, r))
-    s = at.fresh("s")
     at = at.then(logic.name, s, r).keep(partial(is_not, eq(s, r)))
-    relation = replace(relation, {r: s})
-    at = at.rewrite(x, tidy((relation.args[0] - rest) / slope), lambda side: same_as(side, relation, -1 / slope))
-    return with_bounds_on(at.keep(lambda h: h.op != "eq" or not is_comparison(h) or not vanishes(slack(h))), s)
+    relation = replace(relations[0], {r: s})
+    inverse = tidy((relation.args[0] - rest) / slope)
+    at = at.rewrite(x, inverse, lambda side: same_as(side, relation, -1 / slope))
+    return with_bounds_on(without_identities(at), s), inverse
 
 
 def with_bounds_on(at: Attempt, s: Var) -> Attempt:
@@ -170,18 +174,17 @@ def _with_factor(at: Attempt, h: Expr, factor: Expr) -> Attempt:
     return at.have(new, lambda side: side.close(combine, (h, cofactor), slack(h) / slack(cofactor)))
 
 
-def _rationalisers(at: Attempt) -> Iterator[tuple[Expr, Var, Expr, Expr]]:
-    roots = radicals(at)
-    for r in roots:
-        u = r.args[0]
-        ring = ordered_ring([u])
-        top, bottom = ring.quotient(u)
-        for i, x in reversed(list(enumerate(ring.atoms))):
-            alone = not any(x in y.free for y in ring.atoms if y is not x)
-            linear = top.degrees()[i] == 1 and bottom.degrees()[i] <= 0
-            if isinstance(x, Var) and alone and linear and (exponent(r) or fmpq()).p == 1 and _is_plain(at, x):
-                rest, slope = coefficients_in(top, i)
-                yield r, x, factored(ring, slope, bottom), factored(ring, rest, bottom)
+def rationalisers(r: Expr) -> Iterator[tuple[Var, Expr, Expr]]:
+    """The ways to write the operand of a root as slope·x + rest."""
+    if (exponent(r) or fmpq()).p != 1:
+        return
+    ring = ordered_ring(r.args[:1])
+    top, bottom = ring.quotient(r.args[0])
+    for i, x in reversed(list(enumerate(ring.atoms))):
+        alone = not any(x in y.free for y in ring.atoms if y is not x)
+        if isinstance(x, Var) and alone and top.degrees()[i] == 1 and bottom.degrees()[i] <= 0:
+            rest, slope = coefficients_in(top, i)
+            yield x, factored(ring, slope, bottom), factored(ring, rest, bottom)
 
 
 def _is_plain(at: Attempt, x: Var) -> bool:

@@ -124,7 +124,9 @@ def by_one_disjunct(at: Attempt) -> None:
 
 def by_excluding_the_others(at: Attempt) -> None:
     if at.goal.conclusion.op == "or":
-        parts = sorted(at.goal.conclusion.args, key=lambda part: not looks_false(at.goal.hypotheses, part))[::-1]
+        parts = sorted(
+            at.goal.conclusion.args, key=lambda part: (part.op != "ne", not looks_false(at.goal.hypotheses, part))
+        )[::-1]
         for i, part in enumerate(parts[:3]):
             if at.tries(lambda at: at.then(logic.suppose, part).solve(), share=0.6 if i < len(parts) - 1 else 1):  # noqa: B023
                 return

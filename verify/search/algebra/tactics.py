@@ -1,5 +1,7 @@
 """The order in which logic and algebra are tried."""
 
+from importlib import import_module
+
 from symbolic.language.build import FALSE, lt
 from symbolic.language.tree import Expr
 from verify.kernel.polynomials import operands
@@ -126,10 +128,14 @@ def by_squaring(at: Attempt) -> None:
 by_rounding = tactic(rank=49, on=("floor", "ceil", "is_integer"), quick=True, share=0.5)(branches.by_rounding)
 
 
+def _by_decomposition(at: Attempt, work: int) -> None:
+    if is_arithmetic(at.goal.conclusion):
+        by_cells(with_evident_signs(radicals.with_definitions(at, radicals.radicals(at))[0]), work)
+
+
 @tactic(rank=50, quick=True, share=0.3)
 def by_small_decomposition(at: Attempt) -> None:
-    if is_arithmetic(at.goal.conclusion):
-        by_cells(with_evident_signs(at), 15_000 if at.search.quick else 150_000)
+    _by_decomposition(at, 15_000 if at.search.quick else 300_000)
 
 
 by_branches = tactic(rank=51, on=branches.PIECEWISE, quick=True, share=0.6)(branches.by_branches)
@@ -148,7 +154,7 @@ def by_pairs(at: Attempt) -> None:
 
 
 by_instances = tactic(rank=53, on=("forall",), share=0.5)(structure.by_instances)
-by_excluding_the_others = tactic(rank=54, on=("or",), quick=True, share=0.7)(structure.by_excluding_the_others)
+by_excluding_the_others = tactic(rank=11, on=("or",), quick=True, share=0.85)(structure.by_excluding_the_others)
 by_disjunction = tactic(rank=55, on=("or", "implies", "iff"), share=0.5)(structure.by_disjunction)
 
 
@@ -158,11 +164,19 @@ def by_contradiction(at: Attempt) -> None:
         at.then(logic.suppose, FALSE).solve()
 
 
+@tactic(rank=89, share=0.5)
+def by_sums_of_squares(at: Attempt) -> None:
+    if at.goal.conclusion.op in ("lt", "le", "false") and is_arithmetic(at.goal.conclusion):
+        at = factors.with_polynomial_hypotheses(
+            with_evident_signs(radicals.with_definitions(at, radicals.radicals(at))[0])
+        )
+        if not needs_more_than_algebra(at.goal.conclusion, relevant(at.goal)):
+            import_module("verify.search.algebra.squares").by_squares(at)  # SciPy is slow to load
+
+
 @tactic(rank=90, share=0.6)
 def by_large_decomposition(at: Attempt) -> None:
-    if is_arithmetic(at.goal.conclusion):
-        at = radicals.with_definitions(at, radicals.radicals(at))[0]
-        by_cells(with_evident_signs(at), 20_000_000)
+    _by_decomposition(at, 20_000_000)
 
 
 @tactic(rank=92, share=0.4)
