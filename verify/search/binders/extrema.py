@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import takewhile
 
 from symbolic.language.build import FALSE, MINUS_OO, OO, all_of, call, conjuncts, eq, forall, negate
 from symbolic.language.signatures import INTERVALS
@@ -34,11 +33,19 @@ from verify.search.binders.unimodal import prove_optimal, seems_unimodal
 _OPS = (*VALUES, *POINTS)
 
 
-@tactic(rank=3, on=_OPS, share=0.95)
+@tactic(rank=3, on=_OPS, share=0.97)
 def extremum_to_show(at: Attempt) -> None:
-    if any(binders_in([at.goal.conclusion], *_OPS)):
-        for premise in takewhile(lambda part: part.ops.isdisjoint(_OPS), conjuncts(at.goal.conclusion)):
-            at = at.have(premise)
+    """That the bodies are defined is shown apart: as hypotheses, those quantifiers would only be in the way."""
+    parts = conjuncts(at.goal.conclusion)
+    apart = [part for part in parts if part.op in ("forall", "exists") and part.ops.isdisjoint(_OPS)]
+    if apart and len(apart) < len(parts):
+        proofs = [at.aside(part) for part in (*apart, all_of(*(part for part in parts if part not in apart)))]
+        for proof in proofs:
+            proof.solve()
+        for proof in proofs:
+            at = at.have(proof.goal.conclusion)
+        at.close(logic.split)
+    else:
         _settle(at, binders_in([at.goal.conclusion], *_OPS))
 
 

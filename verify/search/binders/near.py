@@ -16,7 +16,7 @@ from verify.search.binders.oscillation import phases
 from verify.search.binders.squeezes import expansions
 from verify.search.binders.steps import NeedsCases, by_cases, introduce, opened, plausible
 
-_GLANCE_SECONDS = 0.05
+_GLANCE_SECONDS = 0.15
 
 
 @tactic(rank=1, on=("near",), quick=True, final=True)
@@ -57,12 +57,16 @@ def _from(at: Attempt, *statements: Expr, by: Prover = Attempt.solve) -> None:
 
 
 def _holds_throughout(at: Attempt, x: Var, domain: Expr, body: Expr) -> bool:
-    if not plausible(at, body, membership(x, domain)):
+    if (is_comparison(body) and body.op != "eq" and _point(at) is OO) or not plausible(at, body, membership(x, domain)):
         return False
     if not is_comparison(body) and body.op not in ("or", "implies"):
         return at.tries(_from, 0.7)
-    with at.search.limited(_GLANCE_SECONDS, quick=True):
+    with at.search.limited(_GLANCE_SECONDS):
         return at.tries(_from)
+
+
+def _point(at: Attempt) -> Expr:
+    return at.goal.conclusion.args[1]
 
 
 def _some_part(at: Attempt, claim: Bind, body: Expr) -> None:

@@ -46,9 +46,7 @@ def _bounds_of(term: Expr, asymptote: Asymptote) -> Bounds:
             value = peak.value if op in VALUES else peak.point
             return Bounds(value, value, le(FAR, x))
         case App("norm", (M,)) if M.sort.shape == (2, 2) and M.sort.kind == "real":
-            values = tuple(entry for row in grid(M) for entry in row)
-            value = facts.instance("norm-of-two-by-two", values)[1].args[1]
-            return Bounds(value, value, TRUE, _by_fact("norm-of-two-by-two", *values))
+            return _two_by_two(M)
     x, is_sequence = asymptote.x, term.op in ("entry", "at", "sum", "product")
     if is_sequence and x.sort == INT and (found := closed_form(asymptote.at.aside(TRUE, le(FAR, x)), term, x)):
         return Bounds(found[0], found[0], le(found[2], x))
@@ -108,6 +106,16 @@ def _alternating(u: Expr, n: Expr) -> Bounds:
         value = -size if offset % 2 else size
         return Bounds(value, value, provided)
     return Bounds(-size, size, provided, _by_fact("integer-power-by-base", u, -u, n))
+
+
+def _two_by_two(M: Expr) -> Bounds:
+    values = tuple(entry for row in grid(M) for entry in row)
+    norm, value = facts.instance("norm-of-two-by-two", values)[1].args
+
+    def prove(at: Attempt) -> None:
+        at.fact("norm-of-two-by-two", *values).rewrite(norm.args[0], M).solve()
+
+    return Bounds(value, value, TRUE, prove)
 
 
 def _binomial(n: Expr, k: Expr) -> Bounds:

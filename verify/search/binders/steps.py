@@ -11,6 +11,8 @@ from verify.kernel.rules import logic
 from verify.numeric.probe import looks_false
 from verify.search.attempt import Attempt, Prover, Stuck
 
+_BEYOND_FLOATS = ("forall", "exists", "near", "limit", "sup", "inf", "argmax", "argmin", "finite")
+
 
 class NeedsCases(Stuck):
     """The answer depends on a statement about the parameters."""
@@ -55,7 +57,9 @@ def introduce(at: Attempt, x: Var) -> Attempt:
 
 
 def plausible(at: Attempt, statement: Expr, *assumed: Expr) -> bool:
-    return not looks_false(at.goal.assuming(*assumed).hypotheses, statement)
+    """A hypothesis that floats cannot evaluate would hide every counterexample, so those are left out."""
+    known = [h for h in at.goal.assuming(*assumed).hypotheses if h.ops.isdisjoint(_BEYOND_FLOATS)]
+    return not looks_false(known, statement)
 
 
 def put_in(at: Attempt, known: Expr, *, forget: bool = True) -> Attempt:
