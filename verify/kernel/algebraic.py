@@ -115,7 +115,7 @@ _X, _Y = fmpq_mpoly_ctx.get(("x", 2), "lex").gens()
 
 def real_roots(polynomial: fmpq_poly) -> list[Algebraic]:
     """The distinct real roots, in increasing order."""
-    require(polynomial != 0, "every number is a root of the zero polynomial")
+    require(polynomial.degree() >= 0, "every number is a root of the zero polynomial")
     factors = polynomial.numer().factor()[1]
     return sorted(root for factor, _ in factors for root in _roots(tuple(map(int, _primitive(factor).coeffs()))))
 

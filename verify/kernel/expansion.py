@@ -19,20 +19,21 @@ from symbolic.language.traversal import body_at, canonical
 from symbolic.language.tree import App, Bind, Expr, Num
 from verify.kernel.goal import require
 from verify.kernel.numerals import rational_value
-from verify.kernel.polynomials import Polynomial, Quotient, Ring, _lowest, coefficients_in, operands, power, times
+from verify.kernel.polynomials import (
+    Polynomial,
+    Quotient,
+    Ring,
+    coefficients_in,
+    operands,
+    power,
+    quotient_product,
+    quotient_sum,
+    times,
+)
 
 MAX_NODES = 20_000
 MAX_SUMMANDS = 256
 _PRODUCTS = frozenset(("dot", "norm"))
-
-
-def quotient_product(p: Quotient, q: Quotient) -> Quotient:
-    return _lowest(times(p[0], q[0]), times(p[1], q[1]))
-
-
-def quotient_sum(p: Quotient, q: Quotient) -> Quotient:
-    (a, b), (c, d) = p, q
-    return _lowest(a + c, b) if b == d else _lowest(times(a, d) + times(c, b), times(b, d))
 
 
 def common_denominator(quotients: Sequence[Quotient]) -> tuple[list[Polynomial], Polynomial]:

@@ -75,7 +75,8 @@ class Ring:
 
     def expression(self, polynomial: Polynomial) -> Expr:
         """A term with this value, with its positive coefficients first."""
-        plus, minus = [], []
+        plus: list[Expr] = []
+        minus: list[Expr] = []
         for exponents, coefficient in polynomial.terms():
             powers = (atom ** int(n) for atom, n in zip(self.atoms, exponents, strict=False) if n)
             (plus if coefficient > 0 else minus).append(product((Num(abs(coefficient)), *powers)))
@@ -95,15 +96,13 @@ class Ring:
             if n >= 0:
                 return power(a, n), power(b, n)
             self._divide_by(parts[0], a)
-            return _lowest(power(b, -n), power(a, -n))
+            return lowest(power(b, -n), power(a, -n))
         c, d = self.quotient(parts[1])
-        if expr.op == "mul":
-            return _lowest(times(a, c), times(b, d))
         if expr.op == "div":
             self._divide_by(parts[1], c)
-            return _lowest(times(a, d), times(b, c))
-        c = c if expr.op == "add" else -c
-        return _lowest(a + c, b) if b == d else _lowest(times(a, d) + times(c, b), times(b, d))
+        if expr.op in ("mul", "div"):
+            return quotient_product((a, b), (c, d) if expr.op == "mul" else (d, c))
+        return quotient_sum((a, b), (c if expr.op == "add" else -c, d))
 
     def _divide_by(self, divisor: Expr, top: Polynomial) -> None:
         require(not top.is_zero(), "a divisor is identically zero")
@@ -142,7 +141,16 @@ def with_quotient(polynomial: Polynomial, position: int, top: Polynomial, bottom
     return result
 
 
-def _lowest(top: Polynomial, bottom: Polynomial) -> Quotient:
+def quotient_sum(p: Quotient, q: Quotient) -> Quotient:
+    (a, b), (c, d) = p, q
+    return lowest(a + c, b) if b == d else lowest(times(a, d) + times(c, b), times(b, d))
+
+
+def quotient_product(p: Quotient, q: Quotient) -> Quotient:
+    return lowest(times(p[0], q[0]), times(p[1], q[1]))
+
+
+def lowest(top: Polynomial, bottom: Polynomial) -> Quotient:
     if bottom.is_one():
         return top, bottom
     common = top.gcd(bottom)

@@ -17,7 +17,7 @@ from symbolic.language.build import E, call, eq, lt, ne
 from symbolic.language.tree import Expr, Num, Rational
 from verify.kernel.evaluation import enclose
 from verify.kernel.goal import Rejected, require
-from verify.kernel.polynomials import MAX_EXPONENT, Polynomial, Ring, _lowest, power, times
+from verify.kernel.polynomials import MAX_EXPONENT, Polynomial, Ring, lowest, power, times
 
 MAX_ATOMS = 24
 MAX_FACTORED_BITS = 48
@@ -93,7 +93,7 @@ class Constants:
     def quotient(self, top: Polynomial, bottom: Polynomial) -> Constant:
         for relation in self._square_roots:
             top, bottom = top % relation, bottom % relation
-        return Constant(self, *_lowest(top, bottom))
+        return Constant(self, *lowest(top, bottom))
 
     def ball_of(self, polynomial: Polynomial) -> arb:
         result = arb(0)

@@ -3,8 +3,6 @@
 from functools import lru_cache
 from typing import cast
 
-from symbolic.language.dependencies import well_founded
-
 from symbolic.language.build import (
     OO,
     TRUE,
@@ -20,6 +18,7 @@ from symbolic.language.build import (
     ne,
     negate,
 )
+from symbolic.language.dependencies import well_founded
 from symbolic.language.runs import recurrence_of, recurrences
 from symbolic.language.sorts import BOOL, COMPLEX, INT
 from symbolic.language.traversal import body_at, substitute
@@ -67,12 +66,12 @@ def definition(t: Expr) -> Expr:
             (a, b, first), (c, d, second) = cartesian(z), cartesian(w)
             same = all_of(eq(a, c), eq(b, d))
             return implies(all_of(first, second), equal(t, same if op == "eq" else negate(same)))
-        case App("at", (App("table", (default, *pairs)), index)) if (n := rational_value(index)) is not None:
-            given = (value for i, value in zip(pairs[::2], pairs[1::2], strict=True) if i.rational == n)
+        case App("at", (App("table", (default, *pairs)), index)) if (place := rational_value(index)) is not None:
+            given = (value for i, value in zip(pairs[::2], pairs[1::2], strict=True) if i.rational == place)
             return equal(t, next(given, default))
-        case App("at", (App("component") as x, index)) if (n := rational_value(index)) is not None and n.q == 1:
+        case App("at", (App("component") as x, index)) if (place := rational_value(index)) is not None and place.q == 1:
             _require_well_founded(x)
-            return equal(t, recurrence_of(x).line(int(n.p)))
+            return equal(t, recurrence_of(x).line(int(place.p)))
     raise Rejected("this term has no definition to unfold")
 
 

@@ -12,10 +12,10 @@ from flint import fmpq_mat
 from symbolic.language.build import call, le, ne, total
 from symbolic.language.sorts import VECTOR
 from symbolic.language.tree import Expr, Num
-from verify.kernel.expansion import Expansion, common_denominator, quotient_product, quotient_sum, without_square
+from verify.kernel.expansion import Expansion, common_denominator, without_square
 from verify.kernel.goal import Goal, Subgoals, require, rule
 from verify.kernel.matrices import Grid
-from verify.kernel.polynomials import Quotient
+from verify.kernel.polynomials import Quotient, quotient_product, quotient_sum
 from verify.kernel.rules.arithmetic import POSITIVE, SLACK_SIGNS, sign_reader, slack
 
 Weighted = tuple[Expr, Expr]

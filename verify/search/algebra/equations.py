@@ -1,5 +1,7 @@
 """Using equations among the hypotheses: solving one for an atom, and reducing the conclusion modulo them."""
 
+from functools import partial
+
 from symbolic.language.build import call, eq, le, ne, total
 from symbolic.language.sorts import REAL
 from symbolic.language.traversal import subterms
@@ -56,9 +58,8 @@ def with_inverse(at: Attempt, s: Var, term: Expr) -> tuple[Attempt, dict[Expr, E
         if x is not s and isinstance(x, Var) and x.sort == REAL and alone and top.degrees()[i] == 1:
             rest, slope = coefficients_in(top, i)
             inverse, scale = factored(ring, -rest, slope), factored(ring, -bottom, slope)
-            return without_identities(at.rewrite(x, inverse, lambda side: same_as(side, eq(s, term), scale))), {
-                x: inverse
-            }
+            at = at.rewrite(x, inverse, partial(same_as, premise=eq(s, term), factor=scale))
+            return without_identities(at), {x: inverse}
     return at, {}
 
 
@@ -119,7 +120,7 @@ def after_reduction(at: Attempt, relations: list[Expr]) -> Attempt | None:
 
 def by_reduction(at: Attempt) -> None:
     if is_comparison(at.goal.conclusion) and (rest := after_reduction(at, equations(at))) not in (None, at):
-        rest.solve()  # type: ignore[union-attr]
+        rest.solve()
 
 
 def by_antisymmetry(at: Attempt) -> None:

@@ -16,7 +16,7 @@ from verify.kernel.polynomials import coefficients_in
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.kernel.rules.definitions import definition, unfold
-from verify.search.algebra.equations import after_reduction, without_identities
+from verify.search.algebra.equations import after_reduction, reduced, without_identities
 from verify.search.algebra.factors import likely_sign
 from verify.search.algebra.forms import (
     atoms,
@@ -30,6 +30,7 @@ from verify.search.algebra.forms import (
     tidy,
 )
 from verify.search.algebra.premises import relevant
+from verify.search.algebra.ranges import slopes
 from verify.search.attempt import Attempt, Stuck
 
 MOST_DEGREE = 12
@@ -211,6 +212,34 @@ def by_squaring(at: Attempt) -> None:
         return
     a, b = map(ring.expression, coefficients_in(top, ring.position(present[-1])))
     _compare(rest, relations, a, b, present[-1])
+
+
+def by_squared_hypothesis(at: Attempt) -> None:
+    """A hypothesis a + b·r >= 0 whose two terms pull in opposite directions says no more than its squared form."""
+    for h in relevant(at.goal):
+        roots = [x for x in atoms(h) if x.op == "sqrt"]
+        if (
+            h.op in ("lt", "le")
+            and len(roots) == 1
+            and roots[0] in slopes(h)
+            and roots[0] not in atoms(at.goal.conclusion)
+        ):
+            b = slopes(h)[roots[0]]
+            sign = likely_sign(at, b)
+            conjugate = call(h.op, 0, tidy(sign * (2 * b * roots[0] - slack(h))))
+            if sign and at.shows(conjugate):
+                _with_square(at, h, conjugate, roots[0]).solve()
+                return
+
+
+def _with_square(at: Attempt, h: Expr, conjugate: Expr, r: Expr) -> Attempt:
+    before = at.goal.hypotheses
+    at, relations = with_definitions(at, [r])
+    both = slack(h) * slack(conjugate)
+    remainder, multiples, used = reduced(both, relations)
+    square = call(h.op, 0, remainder)
+    at = at.have(square, lambda side: side.close(combine, (h, conjugate, *used), both - multiples))
+    return at.keep(lambda other: other is square or (other in before and other is not h))
 
 
 def _compare(at: Attempt, relations: list[Expr], a: Expr, b: Expr, r: Expr) -> None:

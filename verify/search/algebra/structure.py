@@ -87,7 +87,7 @@ def by_enumeration(at: Attempt, everywhere: bool) -> None:
             p.op == "eq" and p.args[0] is h.args[0].args[0] and p.args[0] in wanted for p in h.args
         ):
             for case, part in zip(at.apply(logic.either, h), h.args, strict=True):
-                case.rewrite(*part.args).solve()
+                case.rewrite(part.args[0], part.args[1]).solve()
             return None
     for k in dict.fromkeys(x for h in at.goal.hypotheses for x in h.args if isinstance(x, Var) and x.sort == INT):
         if k in wanted and (ends := integer_range(at, k)) and ends[1] - ends[0] < (MOST_VALUES if everywhere else 12):

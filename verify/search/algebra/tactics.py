@@ -125,6 +125,7 @@ def by_squaring(at: Attempt) -> None:
         radicals.by_squaring(at)
 
 
+by_squared_hypothesis = tactic(rank=47, on=("sqrt",), quick=True, share=0.5)(radicals.by_squared_hypothesis)
 by_rounding = tactic(rank=49, on=("floor", "ceil", "is_integer"), quick=True, share=0.5)(branches.by_rounding)
 
 

@@ -10,8 +10,7 @@ from itertools import pairwise
 
 from flint import fmpq
 
-from verify.kernel.expansion import quotient_product, quotient_sum
-from verify.kernel.polynomials import Polynomial, Quotient, coefficients_in
+from verify.kernel.polynomials import Polynomial, Quotient, coefficients_in, quotient_product, quotient_sum
 
 _INSIDE = (fmpq(3, 7), fmpq(4, 11), fmpq(7, 13), fmpq(5, 17))
 

@@ -18,10 +18,10 @@ from symbolic.language.explicit import is_abstract
 from symbolic.language.sorts import VECTOR
 from symbolic.language.traversal import replace
 from symbolic.language.tree import Expr, Num
-from verify.kernel.expansion import Expansion, common_denominator, quotient_product
+from verify.kernel.expansion import Expansion, common_denominator
 from verify.kernel.goal import Goal, require
 from verify.kernel.numerals import rational_value
-from verify.kernel.polynomials import Polynomial, Quotient, atoms_of, with_quotient
+from verify.kernel.polynomials import Polynomial, Quotient, atoms_of, quotient_product, with_quotient
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.numeric.probe import values
 from verify.search.functions.chart import Chart, occurring
