@@ -1,5 +1,6 @@
 """The entry point. It parses the call before it imports any library, so that `--help` is instant."""
 
+import errno
 import os
 import signal
 import sys
@@ -25,7 +26,8 @@ def run() -> NoReturn:
     except KeyboardInterrupt:
         status = _complain("interrupted", INTERRUPTED)
     except OSError as error:
-        what = f"{error.filename}: {error.strerror}" if error.filename else f"cannot write the output: {error.strerror}"
+        unwritten = error.errno in (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        what = f"{error.filename or ('cannot write the output' if unwritten else 'error')}: {error.strerror}"
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python fails to flush it again on exit
         status = _complain(what, UNREADABLE)
     sys.exit(status)

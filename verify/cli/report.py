@@ -18,15 +18,14 @@ def run(call: Namespace) -> int:
     files = options.claim_files(call)
     methods = [] if call.only else _methods(files)
     require_writable(call.out)
-    done = audit(call, files, call.only)
-    status = conclude(call, done)
-    if done.unfinished:
-        return status
     derivations, behind = derived(call, methods, KAPPA_FOR_NUMBERS)
     output.warn(behind.results)
     if behind.unfinished:
         raise KeyboardInterrupt
-    publish(call, documents(files, done.results, command=call.line, derivations=derivations), "report")
+    done = audit(call, files, call.only)
+    status = conclude(call, done)
+    if not done.unfinished:
+        publish(call, documents(files, done.results, command=call.line, derivations=derivations), "report")
     return status
 
 

@@ -57,7 +57,7 @@ class Worker:
         self.connection, theirs = context.Pipe()
         inherited = (self.connection, *siblings) if start == "fork" else ()
         self.process = context.Process(target=_serve, args=(theirs, inherited, memory), daemon=True)
-        with _without_main():
+        with _without_main(), _interrupts_held():
             self.process.start()
         theirs.close()
         self.allowed = self.started = self.deadline = 0.0
@@ -152,6 +152,18 @@ def _without_main() -> Iterator[None]:
         sys.modules["__main__"] = main
 
 
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A worker inherits this, so Ctrl-C cannot reach it before it has begun to ignore it."""
+    if sys.platform != "win32":
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        if sys.platform != "win32":
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _serve(connection: Connection, inherited: Sequence[Connection], memory: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -190,6 +202,7 @@ def _answer(connection: Connection, call: Call[Any], memory: int) -> None:
 def _killed_after(seconds: float) -> Iterator[None]:
     """Of processor time. By default SIGPROF ends the process, even inside C code."""
     if HAS_PROCESSOR_TIMER:
+        signal.signal(signal.SIGPROF, signal.SIG_DFL)
         signal.setitimer(signal.ITIMER_PROF, seconds)
     try:
         yield
