@@ -157,6 +157,8 @@ class Typesetter:
         tighter = own + 0.25 if node.kind != "or" else LEVEL["and"] + 0.25
         parts: list[Box | str] = [self.box(children[0], own if node.kind == "sum" else tighter)]
         for sign, operand in zip(node.label.split() or [node.kind] * (len(children) - 1), children[1:], strict=True):
+            if node.kind == "sum" and (size := _without_sign(operand)) and operand.bare is operand:
+                sign, operand = "-" if sign == "+" else "+", size
             box = self.box(operand)
             is_plain_sum = (
                 sign == "+" and box.level == own and not box.latex.startswith("-") and operand.bare is operand
@@ -203,11 +205,9 @@ class Typesetter:
         return _joined(self.box(element, LEVEL["sum"]), r"\in", self._domain(domain), level=LEVEL["in"])
 
     def _product(self, node: Node) -> Box:
+        if size := _without_sign(node):
+            return self._unbracketed(Node("neg", "", (size,)))
         first, *others = node.children
-        first = first.bare
-        if first.kind == "neg" or (first.kind == "number" and first.label[0] == "-"):
-            size = first.children[0] if first.children else Node("number", first.label[1:])
-            return self._unbracketed(Node("neg", "", (replace(node, children=(size, *others)),)))
         factors = [self.box(first)]
         for sign, operand in zip(node.label.split(), others, strict=True):
             box = self.box(operand)
@@ -351,6 +351,15 @@ class Typesetter:
 
 
 _HALF = Node("product", "/", (Node("number", "1"), Node("number", "2")))
+
+
+def _without_sign(node: Node) -> Node | None:
+    """The opposite of a term that starts with a minus sign."""
+    if node.kind == "product" and (first := _without_sign(node.children[0].bare)):
+        return replace(node, children=(first, *node.children[1:]))
+    if node.kind == "number" and node.label[0] == "-":
+        return replace(node, label=node.label[1:])
+    return node.children[0] if node.kind == "neg" else None
 
 
 def _is_closed(integers: Node) -> bool:

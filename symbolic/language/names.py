@@ -34,6 +34,8 @@ class Definition:
     scope: Scope
 
 
+Call = tuple[str, tuple[Expr, ...]]
+"""The name of a definition, and its arguments."""
 Entity = Value | Deferred | Definition
 
 

@@ -4,9 +4,13 @@ The result has no parentheses: a printer adds them by `precedence`. A graph of s
 too large to write, so what lies beyond a budget of nodes is left out, and shown as `…`.
 """
 
+from collections.abc import Mapping
+from types import MappingProxyType
+
 from flint import fmpq
 
 from symbolic.language.build import LINE
+from symbolic.language.names import Call
 from symbolic.language.operations import RELATION_SIGNS, SIGNS
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import COMPLEX, INT, VECTOR
@@ -25,13 +29,14 @@ def precedence(node: Node) -> int:
     return LEVEL["neg"] if node.kind == "number" and node.label[0] == "-" else LEVEL.get(node.kind, LEVEL["atom"])
 
 
-def unparse(expr: Expr, budget: int = 100_000) -> Node:
-    return _Writer(expr, budget).node(expr, 0)
+def unparse(expr: Expr, budget: int = 100_000, calls: Mapping[Expr, Call] = MappingProxyType({})) -> Node:
+    """A subterm that is one of `calls` is written as that call of a definition."""
+    return _Writer(expr, budget, calls).node(expr, 0)
 
 
 def declaration(x: Var, domain: Expr) -> Node:
     """`x in DOMAIN`."""
-    return _Writer(domain, 100_000).declaration(x, domain, 0)
+    return _Writer(domain, 100_000, {}).declaration(x, domain, 0)
 
 
 def name(label: str) -> Node:
@@ -52,8 +57,8 @@ def _numeral(value: fmpq) -> Node:
 
 
 class _Writer:
-    def __init__(self, whole: Expr, budget: int) -> None:
-        self.budget = budget
+    def __init__(self, whole: Expr, budget: int, calls: Mapping[Expr, Call]) -> None:
+        self.budget, self.calls = budget, calls
         self.taken = {x.name for x in whole.free}
 
     def node(self, expr: Expr, depth: int) -> Node:
@@ -64,6 +69,8 @@ class _Writer:
             return name(expr.name)
         if expr.children and (self.budget < 0 or depth > _DEPTH):
             return ELLIPSIS
+        if (call := self.calls.get(expr)) and call[0] not in self.taken:
+            return applied(call[0], *[self.node(arg, depth + 1) for arg in call[1]]) if call[1] else name(call[0])
         if isinstance(expr, Bind):
             return self.binder(expr, depth + 1)
         op = _SAME_AS.get(expr.op, expr.op)
@@ -78,8 +85,9 @@ class _Writer:
     def flat(self, expr: Expr, depth: int) -> Node:
         """A sum or product with all the operands down its left side, which may be long."""
         kind, ops = ("sum", ("add", "sub")) if expr.op in ("add", "sub") else ("product", ("mul", "matmul", "div"))
-        signs, operands = [], []
-        while expr.op in ops:
+        signs: list[str] = []
+        operands: list[Expr] = []
+        while expr.op in ops and not (operands and expr in self.calls):
             signs.append(SIGNS[_SAME_AS.get(expr.op, expr.op)])
             operands.append(expr.args[1])
             expr = expr.args[0]

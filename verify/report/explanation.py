@@ -22,7 +22,7 @@ def explanation(result: Result) -> Iterator[Text]:
     yield from _understood(claim)
     yield Text()
     yield from answer(result)
-    if isinstance(result.evidence, Certified) and (proof := outline(claim.proposition, result.evidence)):
+    if isinstance(result.evidence, Certified) and (proof := outline(claim, result.evidence)):
         yield Text("Proof:", "bold")
         yield from _proof(proof, 1)
     if result.verdict == "proved" and result.grid and result.grid.points:
@@ -34,7 +34,7 @@ def explanation(result: Result) -> Iterator[Text]:
 
 def _proof(lines: Sequence[Line], depth: int) -> Iterator[Text]:
     for line in lines:
-        parts = (part if isinstance(part, str) else shortened(formula(part), _FORMULA_WIDTH) for part in line.parts)
+        parts = (part if isinstance(part, str) else surface_text(part) for part in line.parts)
         lemmas = f" [{', '.join(line.lemmas)}]" if line.lemmas else ""
         yield Text("  " * depth + visible("".join(parts) + lemmas))
         yield from _proof(line.below, depth + 1)

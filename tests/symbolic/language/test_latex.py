@@ -17,7 +17,9 @@ def typeset(text, *width):
     ("text", "latex"),
     [
         ("a - (b - c)", "a-(b-c)"),
-        ("a - (-b)", "a-(-b)"),
+        ("a - (-b)", "a+b"),
+        ("a + -(b + c)*a", "a-(b+c)a"),
+        ("a + -(b + c)", "a-(b+c)"),
         ("(-a)^2", "(-a)^{2}"),
         ("-a^2", "-a^{2}"),
         ("(a^b)^c", r"\bigl(a^{b}\bigr)^{c}"),

@@ -105,7 +105,7 @@ class Entry:
         elif large and evidence.threshold is not None:
             start = Node("chain", ">=", (name(large.name), unparse(evidence.threshold)))
             yield rf"\vcfield{{Threshold.}}{self.formulas.inline(start)}."
-        if lines := outline(self.claim.proposition, evidence):
+        if lines := outline(self.claim, evidence):
             opening = {"proved": "Proof.", "vacuous": "The domain is empty."}.get(verdict, "Proof of the failure.")
             yield rf"\vcfield{{{opening}}}{self._proof(lines, 0)}\par"
         for repair in self.ledger.true_repairs(self.claim.id) if verdict in FALSE else ():

@@ -16,8 +16,6 @@ _WIDE, _NARROW = 30.0, 16.5
 _INLINE = 17.0
 _MOST_NODES = 400
 
-Part = str | Expr | Node
-
 
 @dataclass(frozen=True, slots=True)
 class Formulas:
@@ -44,7 +42,7 @@ class Formulas:
     def declaration(self, items: Sequence[Node]) -> str:
         return f"${self._fitted(lambda typesetter: typesetter.declaration(items)).latex}$"
 
-    def sentence(self, parts: Iterable[Part]) -> str:
+    def sentence(self, parts: Iterable[str | Expr | Node]) -> str:
         """Text and formulas in turn. A displayed formula takes with it the punctuation that follows."""
         pieces: list[str] = []
         for part in parts:

@@ -6,60 +6,69 @@ summarised by their number of steps, one level after another.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from symbolic.language.build import FALSE, TRUE
+from symbolic.language.build import FALSE, TRUE, conjuncts, normal
+from symbolic.language.names import Call
+from symbolic.language.syntax import Node
 from symbolic.language.tree import Bind, Expr, Var
-from verify.claims.model import Proposition
+from symbolic.language.unparse import unparse
+from verify.claims.model import Claim
 from verify.engine.results import Certified
 from verify.kernel.checker import first_goal
 from verify.kernel.goal import Goal
+from verify.kernel.meaning import defined
 from verify.kernel.rules.facts import fact_claim
 from verify.kernel.rules.logic import equal
 from verify.report.phrases import counted
-from verify.report.proofs.sentences import CLOSING, Sentence, closing, listed, printed_size, reason, shown_or_sized
+from verify.report.proofs.routine import (
+    REWRITING,
+    goes_without_saying,
+    is_elementary,
+    is_familiar,
+    is_routine,
+    printed_size,
+)
+from verify.report.proofs.sentences import CLOSING, LARGEST, Part, closing, listed, reason
 from verify.report.proofs.tree import Proof, proof_tree, terms_in
 
-_DEEPEST, _BUDGET = 6, 2400
+_DEEPEST, _BUDGET = 7, 2400
 """Levels of side arguments, and the size of a printed proof: nodes of its formulas, and ten for each sentence."""
-_SMALL = 12
-_REWRITING = ("rewrite", "name", "entrywise", "pointwise")
+_PLAIN_EQUATION, _EQUATION_BY_HAND = 20, 45
 _BRANCHING = ("cases", "either", "split", "induct")
-_ELEMENTARY = frozenset(
-    ("assumption", "have", "cases", "split", "suppose", "either", "fix", "choose", "instantiate", "all_terms", "unfold")
-) | frozenset((*_REWRITING, "combine", "coefficients", "compute", "fact", "recur"))
 
 
 @dataclass(frozen=True, slots=True)
 class Line:
     """`lemmas` are the ids of the other claims that the sentence draws on."""
 
-    parts: Sentence
+    parts: tuple[str | Node, ...]
     below: tuple[Line, ...] = ()
     lemmas: tuple[str, ...] = ()
 
     @property
     def size(self) -> int:
-        own = sum(printed_size(part) for part in self.parts if isinstance(part, Expr))
+        own = sum(1 for part in self.parts if isinstance(part, Node) for _ in part.walk())
         return 10 + own + sum(line.size for line in self.below)
 
 
-def outline(proposition: Proposition, evidence: Certified) -> list[Line]:
-    """Empty where all is routine, as for a counterexample that is simply evaluated."""
-    certificate = evidence.certificate
-    proof = proof_tree(first_goal(proposition, certificate, evidence.lemmas), certificate.steps)
-    if certificate.verdict in ("refuted", "undefined") and proof.rules <= {"compute", "split", "assumption"}:
+def outline(claim: Claim, evidence: Certified) -> list[Line]:
+    """Empty for a counterexample that is simply evaluated."""
+    certificate, proposition = evidence.certificate, claim.proposition
+    if certificate.verdict in ("refuted", "undefined") and [step.rule for step in certificate.steps] == ["compute"]:
         return []
+    proof = proof_tree(first_goal(proposition, certificate, evidence.lemmas), certificate.steps)
     lemmas = {
-        hypothesis: name
-        for name in certificate.lemmas
-        for hypothesis in Goal.of((evidence.lemmas[name].statement,), TRUE).hypotheses
+        h: name for name in certificate.lemmas for h in Goal.of([evidence.lemmas[name].statement], TRUE).hypotheses
     }
+    new_names = {x.name for step in certificate.steps for x in terms_in(step.arguments) if isinstance(x, Var)}
+    calls = {e: call for e, call in (claim.wording.calls if claim.wording else {}).items() if call[0] not in new_names}
+    has_value = frozenset(conjuncts(normal(defined(proposition.statement))))
     for depth in range(_DEEPEST, -1, -1):
-        lines = _Narrator(lemmas).told(proof, depth)
+        lines = _Narrator(lemmas, calls, has_value).told(proof, depth)
         if sum(line.size for line in lines) <= _BUDGET:
-            return lines
+            return lines or [Line(("This is immediate.",))]
     return list(_cut_short(lines, proof))
 
 
@@ -72,151 +81,186 @@ def _cut_short(lines: Sequence[Line], proof: Proof) -> Iterator[Line]:
     yield Line((f"The rest is in the certificate, which has {counted(proof.steps, 'step')}.",))
 
 
-def _is_routine(proof: Proof) -> bool:
-    """A side condition that a reader takes in at a glance, such as the sign of a product of positive factors."""
-    conclusion = proof.goal.conclusion
-    while conclusion.op in ("forall", "implies"):
-        conclusion = conclusion.children[-1]
-    if proof.rule == "assumption" or conclusion.op in ("is_integer", "at") or proof.rules == {"compute"}:
-        return True
-    if not proof.rules <= _ELEMENTARY:
-        return False
-    is_sign = conclusion.op in ("lt", "le", "ne") and any(side.rational == 0 for side in conclusion.args)
-    return printed_size(conclusion) <= (3 * _SMALL if is_sign else _SMALL) and proof.steps <= 3 * _SMALL
-
-
-def _is_identity(proof: Proof) -> bool:
-    return proof.rule == "combine" and proof.goal.conclusion.op == "eq" and not proof.arguments[0]
-
-
+@dataclass
 class _Narrator:
-    def __init__(self, lemmas: dict[Expr, str]) -> None:
-        self.lemmas = lemmas
-        self.said: set[Expr] = set()
-        self.cited: set[str] = set()
-        self.shown: dict[Expr, frozenset[Expr]] = {}
+    """`has_value` holds the conditions under which the claim is defined. `said` is what the reader has been told."""
 
-    def told(self, proof: Proof, depth: int) -> list[Line]:
-        """Follows the main line, which is each rule's last subgoal."""
+    lemmas: Mapping[Expr, str]
+    calls: Mapping[Expr, Call]
+    has_value: frozenset[Expr]
+    said: set[Expr] = field(default_factory=set)
+    familiar: set[Expr] = field(default_factory=set)
+    cited: set[str] = field(default_factory=set)
+    shown: dict[Expr, frozenset[Expr]] = field(default_factory=dict)
+
+    def line(self, *parts: Part, below: Iterable[Line] = ()) -> Line:
+        return Line(tuple(part if isinstance(part, str) else self.formula(part) for part in parts), tuple(below))
+
+    def formula(self, expr: Expr) -> str | Node:
+        if expr is FALSE:
+            return "a contradiction"
+        node = unparse(expr, 2 * LARGEST, self.calls)
+        is_long = sum(1 for _ in node.walk()) > LARGEST
+        return f"⟨a formula of {printed_size(expr):,} operations⟩" if is_long else node
+
+    def told(self, proof: Proof, depth: int, is_stated: bool = True) -> list[Line]:
+        """Follows the main line, which is each rule's last subgoal. `is_stated`: the reader has just seen the goal."""
         lines: list[Line] = []
-        stated = proof.goal.conclusion
-        while True:
+        known = proof.goal.conclusion
+        while proof.rule not in CLOSING and proof.children:
             conclusion = proof.goal.conclusion
-            is_last = proof.rule in CLOSING or not proof.children
-            if conclusion is not stated and not is_last and proof.rule not in (*_REWRITING, "split"):
-                lines += [Line(("It remains to show ", shown_or_sized(conclusion), "."))] * (conclusion is not FALSE)
-                stated = conclusion
-            if is_last:
-                sentence = closing(proof)
-                return [*lines, *[Line(sentence, self.sides(proof, len(proof.children), depth))] * bool(sentence)]
             if proof.rule in _BRANCHING:
                 live = [i for i, child in enumerate(proof.children) if not self.is_passed_over(proof, child)]
-                if proof.rule != "split" or len(live) > 1:
+                if len(live) > 1 or proof.rule == "induct":
+                    is_new = conclusion is not known and conclusion is not FALSE and proof.rule != "split"
+                    lines += [self.line("It remains to show ", conclusion, ".")] * is_new
                     return [*lines, *self.branches(proof, live, depth)]
-                proof = proof.children[live[0] if live else -1]
-                stated = proof.goal.conclusion if conclusion is stated else stated
+                i = live[0] if live else -1
+                if proof.rule != "split" and (assumed := proof.gained(i)):
+                    lines.append(self.line("The other cases are plain, so assume ", *listed(assumed), "."))
+                    is_stated = False
+                proof = proof.children[i]
+                known = proof.goal.conclusion if conclusion is known else known
                 continue
-            lines += self.step(proof, depth)
-            if proof.rule not in _REWRITING:
-                stated = proof.subgoals[-1].conclusion
+            sentences = self.step(proof, depth)
+            lines += sentences
+            is_stated = is_stated and not sentences
+            remaining = proof.subgoals[-1].conclusion
+            if proof.rule not in REWRITING and remaining is not conclusion and (conclusion is known or sentences):
+                known, is_stated = remaining, is_stated or proof.rule not in ("choose", "fix")
             proof = proof.children[-1]
+        if lines and _is_rearrangement(proof) and proof.needs <= self.said:
+            return lines
+        sentence = closing(proof, is_stated and proof.goal.conclusion is known)
+        self.said.add(proof.goal.conclusion)
+        return [*lines, self.line(*sentence, below=self.sides(proof, proof.children, depth))] if sentence else lines
 
     def is_passed_over(self, proof: Proof, child: Proof) -> bool:
-        return proof.rule == "split" and _is_routine(child)
+        if proof.rule != "split":
+            return child.rule == "assumption" and proof.rule != "induct"
+        return is_routine(child) or (child.goal.conclusion in self.has_value and is_elementary(child))
 
-    def supported(self, sentence: Sentence, proof: Proof, depth: int) -> Line:
+    def supported(self, proof: Proof, depth: int, *sentence: Part, is_stated: bool = True) -> Line:
         """The sentence, then the proof of what it asserts."""
         conclusion = proof.goal.conclusion
         if conclusion in self.shown and self.shown[conclusion] <= set(proof.goal.hypotheses) and proof.steps > 2:
-            return Line((*sentence, " (As above.)"))
-        if depth <= 0:
-            return Line((*sentence, f" ({counted(proof.steps, 'step')} of the certificate.)"))
-        below = self.told(proof, depth - 1)
+            return self.line(*sentence, " This is as above.")
+        if depth <= 0 and proof.steps > 1:
+            return self.line(*sentence, f" This takes {proof.steps:,} steps of the certificate.")
+        below = self.told(proof, depth - 1, is_stated)
         self.shown[conclusion] = proof.needs
-        return Line(sentence, tuple(below))
+        if len(below) == 1:
+            return replace(below[0], parts=(*self.line(*sentence, " ").parts, *below[0].parts))
+        return self.line(*sentence, below=below)
 
-    def sides(self, proof: Proof, count: int, depth: int) -> tuple[Line, ...]:
-        lines: list[Line] = []
-        for i, child in enumerate(proof.children[:count]):
-            if not _is_routine(child):
+    def sides(self, proof: Proof, children: Sequence[Proof], depth: int) -> Iterator[Line]:
+        for i, child in enumerate(children):
+            if not is_routine(child):
                 given = (", given ", *listed(proof.gained(i))) if proof.gained(i) else ()
-                if child.rule in CLOSING and not given and depth > 0:
-                    lines += self.told(child, depth - 1)
-                else:
-                    sentence = "Here ", shown_or_sized(child.goal.conclusion), *given, "."
-                    lines.append(self.supported(sentence, child, depth))
-        return tuple(lines)
+                yield self.supported(child, depth, "Here ", child.goal.conclusion, *given, ".")
 
     def branches(self, proof: Proof, live: Sequence[int], depth: int) -> Iterator[Line]:
         for number, i in enumerate(live, 1):
-            child = proof.children[i]
-            wanted = shown_or_sized(proof.subgoals[i].conclusion)
+            child, wanted, assumed = proof.children[i], proof.subgoals[i].conclusion, listed(proof.assumed(i))
             if proof.rule == "split":
-                given = (", given ", *listed(proof.assumed(i))) if proof.goal.conclusion.op == "iff" else ()
-                sentence: Sentence = f"Part {number}: ", wanted, *given, "."
+                given = (", given ", *assumed) if proof.goal.conclusion.op == "iff" and assumed else ()
+                yield self.supported(child, depth, f"Part {number}: ", wanted, *given, ".")
             elif proof.rule == "induct" and i == 0:
-                sentence = "By induction on ", *terms_in(proof.arguments), ". The first case is ", wanted, "."
+                k = next(terms_in(proof.arguments))
+                yield self.supported(child, depth, "Use induction on ", k, ". The first case is ", wanted, ".")
             elif proof.rule == "induct":
-                sentence = "For the step, assume ", *listed(proof.assumed(i)), ", and show ", wanted, "."
+                yield self.supported(child, depth, "For the step, assume ", *assumed, ", and show ", wanted, ".")
             else:
-                sentence = f"Case {number}", *((": ", *listed(proof.assumed(i))) if proof.assumed(i) else ()), "."
-            yield self.supported(sentence, child, depth)
+                yield self.supported(
+                    child, depth, f"Case {number}{': ' * bool(assumed)}", *assumed, ".", is_stated=False
+                )
+        if proof.rule != "split" and len(live) < len(proof.children):
+            yield Line(("The other cases are plain.",))
 
     def step(self, proof: Proof, depth: int) -> list[Line]:
         """One step of the main line."""
         conclusion, remaining = proof.goal.conclusion, proof.subgoals[-1].conclusion
-        sides = len(proof.children) - 1
         match proof.rule, proof.arguments:
             case "fix", (Var() as x,) if isinstance(conclusion, Bind) and (x.name != conclusion.variables[0].name):
-                return [Line(("Take any ", x, *((" with ", *listed(proof.assumed())) if proof.assumed() else ()), "."))]
-            case "suppose", _ if remaining is FALSE:
-                return [Line(("Suppose, to the contrary, ", *listed(proof.assumed()), "."))]
+                return [
+                    self.line("Take any ", x, *((" with ", *listed(proof.assumed())) if proof.assumed() else ()), ".")
+                ]
+            case "suppose", _ if remaining is FALSE and proof.assumed():
+                return [self.line("Suppose, to the contrary, ", *listed(proof.assumed()), ".")]
             case "fix" | "suppose" | "all_terms" | "entrywise", _:
                 return []
             case "choose", (Expr() as value,) if isinstance(conclusion, Bind):
-                return [Line(("Take ", equal(conclusion.variables[0], value), "."))]
+                return [self.line("Take ", equal(conclusion.variables[0], value), ".")]
             case "obtain", (_, Var() as x):
-                return [Line(("Let ", x, " be such that ", *listed(proof.assumed() or (TRUE,)), "."))]
+                return [self.line("Let ", x, " be such that ", *listed(proof.assumed() or (TRUE,)), ".")]
             case "name", (Var() as x, Expr() as value):
                 self.said.add(equal(x, value))
-                return [Line(("Put ", shown_or_sized(equal(x, value)), "."))]
+                return [self.line("Put ", equal(x, value), ".")]
             case "rewrite", (Expr() as old, Expr() as new, *_):
                 return self.rewriting(proof, equal(old, new), depth)
             case "pointwise", (Bind() as binder, Expr() as body):
                 return self.rewriting(proof, equal(binder.body, body), depth)
             case "have", (Expr() as statement,):
-                self.said.add(statement)
-                if _is_routine(lemma := proof.children[0]):
-                    return []
-                if lemma.rule in CLOSING and depth > 0:
-                    return self.told(lemma, depth - 1)
-                return [self.supported(("We first show ", shown_or_sized(statement), "."), lemma, depth)]
-        gained = proof.gained()
-        self.said.update(gained)
-        below = self.sides(proof, sides, depth)
-        if remaining is not conclusion or not gained:
-            return [Line((*reason(proof), ", it is enough to show ", shown_or_sized(remaining), "."), below)]
+                return self.lemma(statement, proof.children[0], depth)
+            case "unfold" | "instantiate", (Expr() as term, *_) if term in self.familiar or (
+                proof.rule == "unfold" and is_familiar(term)
+            ):
+                self.familiar.update(proof.assumed())
+                self.said.update(proof.assumed())
+                return list(self.sides(proof, proof.children[:-1], depth))
+        return self.inference(proof, depth)
+
+    def inference(self, proof: Proof, depth: int) -> list[Line]:
+        """A rule that gives new hypotheses, or another goal."""
+        below = list(self.sides(proof, proof.children[:-1], depth))
+        remaining, premises = proof.subgoals[-1].conclusion, {goal.conclusion for goal in proof.subgoals[:-1]}
+        if remaining is not proof.goal.conclusion or not proof.gained():
+            return [self.line(*reason(proof), ", it is enough to show ", remaining, ".", below=below)]
+        gained = [h for h in proof.gained() if h not in premises and not goes_without_saying(h)]
+        gained = [h for h in gained if h not in self.said or below]
+        self.said.update(proof.gained())
+        if not gained:
+            return below
         if proof.rule == "fact":
-            return [Line(("We have ", *listed(gained), self.citation(str(proof.arguments[0]), gained), "."), below)]
-        line = Line((*reason(proof), ", ", *listed(gained), "."), below)
+            return [
+                self.line("We have ", *listed(gained), self.citation(str(proof.arguments[0]), gained), ".", below=below)
+            ]
         if lemma_id := next(filter(None, map(self.lemmas.get, terms_in(proof.arguments))), None):
-            line = replace(line, parts=("By an earlier claim, ", *listed(gained), "."), lemmas=(lemma_id,))
-        return [line]
+            return [replace(self.line("By another claim, ", *listed(gained), ".", below=below), lemmas=(lemma_id,))]
+        return [self.line(*reason(proof), ", ", *listed(gained), ".", below=below)]
+
+    def lemma(self, statement: Expr, proof: Proof, depth: int) -> list[Line]:
+        self.said.add(statement)
+        if is_routine(proof):
+            return []
+        if proof.rule in CLOSING and depth > 0:
+            return self.told(proof, depth - 1, is_stated=False)
+        return [self.supported(proof, depth, "We show ", statement, ".")]
 
     def rewriting(self, proof: Proof, equation: Expr, depth: int) -> list[Line]:
         """An equation that was just stated, or a small simplification, needs no words."""
-        side = proof.children[0] if len(proof.children) > 1 else None
-        if side is None or equation in self.said:
+        if len(proof.children) < 2 or equation in self.said:
             return []
         self.said.add(equation)
-        if _is_identity(side) or _is_routine(side):
-            is_plain = printed_size(equation) <= 2 * _SMALL and _is_identity(side)
-            return [] if is_plain else [Line(("Note ", shown_or_sized(equation), "."))]
-        return [self.supported(("We use ", shown_or_sized(equation), "."), side, depth)]
+        side, size = proof.children[0], printed_size(equation)
+        is_identity = side.rule == "combine" and not side.arguments[0]
+        if is_identity and (size <= _PLAIN_EQUATION or isinstance(self.formula(equation), str)):
+            return []
+        if is_identity or is_routine(side) or (is_elementary(side) and size <= _EQUATION_BY_HAND and side.steps < 40):
+            return [self.line("Note that ", equation, ".")]
+        return [self.supported(side, depth, "We use ", equation, ".")]
 
     def citation(self, fact: str, statements: Sequence[Expr]) -> str:
         source = fact_claim(fact).source
-        if source in self.cited or all(statement.op == "eq" or statement.size <= 4 for statement in statements):
+        if source in self.cited or all(statement.op == "eq" or statement.size <= 6 for statement in statements):
             return ""
         self.cited.add(source)
         return f" ({source})"
+
+
+def _is_rearrangement(proof: Proof) -> bool:
+    """Is the conclusion one hypothesis with its terms moved?"""
+    if proof.rule != "combine" or proof.steps > 1 or len(proof.needs) != 1:
+        return False
+    (premise,), conclusion = proof.needs, proof.goal.conclusion
+    return premise.op == conclusion.op and premise.free == conclusion.free

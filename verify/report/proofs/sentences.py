@@ -7,6 +7,7 @@ from symbolic.language.traversal import subterms
 from symbolic.language.tree import ZERO, Bind, Expr
 from verify.kernel.rules.arithmetic import slack
 from verify.report.phrases import counted
+from verify.report.proofs.routine import goes_without_saying, printed_size
 from verify.report.proofs.tree import Proof
 
 Part = str | Expr
@@ -47,7 +48,7 @@ REASONS = {
 
 def listed(formulas: Iterable[Expr], word: str = "and") -> Sentence:
     items = list(dict.fromkeys(formulas))
-    shown: list[Part] = [shown_or_sized(item) for item in items[:_MOST_LISTED]]
+    shown: list[Part] = [*items[:_MOST_LISTED]]
     if len(items) > _MOST_LISTED:
         shown.append(f"{len(items) - _MOST_LISTED} more")
     parts = [part for item in shown for part in (", ", item)][1:]
@@ -56,32 +57,14 @@ def listed(formulas: Iterable[Expr], word: str = "and") -> Sentence:
     return tuple(parts)
 
 
-def shown_or_sized(formula: Expr) -> Part:
-    if formula is FALSE:
-        return "a contradiction"
-    if printed_size(formula) <= LARGEST:
-        return formula
-    return f"a formula of {printed_size(formula):,} operations"
-
-
-def printed_size(formula: Expr) -> int:
-    """A term of a run prints as its name, whatever its lines hold."""
-    if "run" not in formula.ops:
-        return formula.size
-    sizes: dict[Expr, int] = {}
-    for node in subterms(formula, under_binders=True):
-        sizes[node] = 1 if node.op == "component" else 1 + sum(sizes[child] for child in node.children)
-    return sizes[formula]
-
-
 def reason(proof: Proof) -> Sentence:
     """The opening of a sentence that goes on to say what the step gives."""
     match proof.rule, proof.arguments:
         case "monotone", (Expr() as x, Expr() as f, Expr() as a, Expr() as b, _):
-            return "As ", shown_or_sized(f), " increases with ", x, " from ", a, " to ", b
+            return "As ", f, " increases with ", x, " from ", a, " to ", b
         case "taylor", (Expr() as x, Expr() as f, Expr() as a, Expr() as b, int(order)):
             theorem = "the mean value theorem" if order == 1 else "Taylor’s theorem"
-            return f"By {theorem} for ", shown_or_sized(f), ", with some ", x, " between ", a, " and ", b
+            return f"By {theorem} for ", f, ", with some ", x, " between ", a, " and ", b
         case "schur", (int(k), *others):
             if any(others):
                 return (f"As row {k + 1} vanishes",)
@@ -100,22 +83,40 @@ def reason(proof: Proof) -> Sentence:
     return (REASONS.get(proof.rule) or f"By the rule “{proof.rule.replace('_', ' ')}”",)
 
 
-def _combine(proof: Proof, premises: Sequence[Expr], form: Expr) -> Sentence:
+def _combine(proof: Proof, subject: Part, premises: Sequence[Expr], form: Expr) -> Sentence:
     conclusion = proof.goal.conclusion
-    since = (", since ", *listed(premises)) if premises else ()
+    named = [premise for premise in premises if not goes_without_saying(premise)]
+    since = (", since ", *listed(named)) if named else ()
+    rest = _without_multiples(form, {slack(premise) for premise in premises if premise.op == "eq"})
+    is_plain = _is_linear(rest, premises)
     if conclusion is FALSE:
-        if _is_linear(form, premises) or printed_size(form) > LARGEST:
+        if is_plain or printed_size(rest) > LARGEST:
             return "No point satisfies ", *listed(premises), "."
-        return "But ", form, " is identically zero, and must be positive", *since, "."
-    if form is ZERO:
-        return shown_or_sized(conclusion), " is an identity."
-    if _is_linear(form, premises) or conclusion.op == "eq":
-        return shown_or_sized(conclusion), *((" follows from ", *listed(premises)) if premises else ()), "."
+        return "But ", rest, " comes to zero, and must be positive", *since, "."
+    if rest is ZERO and not named:
+        return ("Both sides in ", subject, " are equal.") if subject is conclusion else ("The two sides are equal.",)
+    if is_plain or conclusion.op == "eq":
+        return (subject, " follows from ", *listed(named), ".") if named else (subject, " is plain.")
     sign = {"lt": "positive", "le": "not negative"}.get(conclusion.op, "not zero")
-    if printed_size(form) > LARGEST or printed_size(conclusion) > LARGEST:
-        return f"The difference of the two sides is identically a sum of products that is {sign}", *since, "."
-    difference = slack(conclusion)
-    return (difference if difference is form else call("eq", difference, form)), f" is {sign}", *since, "."
+    if (difference := slack(conclusion)) is rest:
+        return subject, " holds", *(since or (" by the signs of its terms",)), "."
+    if printed_size(rest) > LARGEST:
+        return subject, f" holds, as the difference of its sides is a sum of products that is {sign}", *since, "."
+    if subject is conclusion and printed_size(conclusion) <= LARGEST:
+        return call("eq", difference, rest), f" is {sign}", *since, "."
+    return "The difference of the sides is ", rest, f", which is {sign}", *since, "."
+
+
+def _without_multiples(form: Expr, zeros: set[Expr]) -> Expr:
+    """The form without its terms that have one of `zeros` for a factor."""
+    if form in zeros:
+        return ZERO
+    if not zeros or form.op not in ("add", "sub", "mul", "div", "neg"):
+        return form
+    a, b = (_without_multiples(arg, zeros) for arg in (form.args[0], form.args[-1]))
+    if form.op in ("add", "sub"):
+        return a + b if form.op == "add" else a - b
+    return ZERO if a is ZERO or (b is ZERO and form.op == "mul") else form
 
 
 def _is_linear(form: Expr, premises: Sequence[Expr]) -> bool:
@@ -131,31 +132,33 @@ def _is_linear(form: Expr, premises: Sequence[Expr]) -> bool:
     return True
 
 
-def _coefficients(proof: Proof, ranges: Sequence[tuple[Expr, Expr | None, Expr | None]]) -> Sentence:
+def _coefficients(proof: Proof, subject: Part, ranges: Sequence[tuple[Expr, Expr | None, Expr | None]]) -> Sentence:
     bounds = [bound for _, *both in ranges for bound in both if bound is not None]
     if not bounds:
-        return "Multiplied out, the gap in ", shown_or_sized(proof.goal.conclusion), " is a sum of even powers."
-    opening = "Written in the gaps of ", *listed(bounds), ", the gap in ", shown_or_sized(proof.goal.conclusion)
-    return *opening, " is a polynomial with no negative coefficient."
+        return subject, " holds, as the difference of its sides expands to a sum of even powers."
+    opening = subject, " holds: written in the gaps of ", *listed(bounds)
+    return *opening, ", the difference of its sides is a polynomial with no negative coefficient."
 
 
-def _box(proof: Proof, bits: int, cuts: Sequence[int]) -> Sentence:
+def _box(proof: Proof, subject: Part, bits: int, cuts: Sequence[int]) -> Sentence:
     pieces = 1 + sum(cut >= 0 for cut in cuts)
     where = "on the whole range" if pieces == 1 else f"on each of {pieces:,} pieces of the range"
-    return f"Interval arithmetic {where} gives ", shown_or_sized(proof.goal.conclusion), "."
+    return subject, f" holds by interval arithmetic {where}."
 
 
-def _decompose(proof: Proof, premises: Sequence[Expr], *_: object) -> Sentence:
-    given = (" from ", *listed(premises)) if premises else ()
-    return "A cylindrical algebraic decomposition gives ", shown_or_sized(proof.goal.conclusion), *given, "."
+def _decompose(proof: Proof, subject: Part, premises: Sequence[Expr], *_: object) -> Sentence:
+    named = [premise for premise in premises if not goes_without_saying(premise)]
+    given = (" follows from ", *listed(named)) if named else (" holds",)
+    return subject, *given, ", by a cylindrical algebraic decomposition."
 
 
-def _compute(proof: Proof, *_: object) -> Sentence:
-    return "Exact or ball arithmetic gives ", shown_or_sized(proof.goal.conclusion), "."
+def _compute(proof: Proof, subject: Part, *_: object) -> Sentence:
+    return subject, " holds by exact or ball arithmetic."
 
 
 def _gram(
     proof: Proof,
+    subject: Part,
     definitions: Sequence[Expr],
     signs: Sequence[Expr],
     weighted: Sequence[tuple[Expr, Expr]],
@@ -164,17 +167,17 @@ def _gram(
 ) -> Sentence:
     parts: list[Part] = ["Add up "]
     for weight, premise in weighted[:_MOST_LISTED]:
-        parts += [shown_or_sized(premise), " with the weight ", _weight(weight), "; "]
+        parts += [premise, " with the weight ", _weight(weight), "; "]
     parts += [f"{len(weighted) - _MOST_LISTED} more hypotheses; "] * (len(weighted) > _MOST_LISTED)
     if len(pairs) > _MOST_LISTED:
         parts.append(f"the interpolation inequalities of the class for {len(pairs)} pairs of points; ")
     elif pairs:
         parts.append("the interpolation inequality of the class ")
         for weight, _, x, y in pairs:
-            parts += ["from ", shown_or_sized(x), " to ", shown_or_sized(y), " with the weight ", _weight(weight), "; "]
+            parts += ["from ", x, " to ", y, " with the weight ", _weight(weight), "; "]
     for weight, basis, form in squares[:_MOST_LISTED]:
         if len(basis) == 1 and weight.size + form[0][0].size < 40:
-            parts += [shown_or_sized(weight * form[0][0] * call("norm", basis[0]) ** 2), "; "]
+            parts += [weight * form[0][0] * call("norm", basis[0]) ** 2, "; "]
         else:
             parts.append(f"a semidefinite form in {counted(len(basis), 'vector')}; ")
     return *parts, "every term cancels, although the sum must be positive."
@@ -185,17 +188,17 @@ def _weight(weight: Expr) -> Part:
     return "given in the certificate" if is_long or weight.size > 40 else weight
 
 
-def _leading_term(proof: Proof, *arguments: object) -> Sentence:
+def _leading_term(proof: Proof, subject: Part, *arguments: object) -> Sentence:
     conclusion = proof.goal.conclusion
     if isinstance(conclusion, Bind):
         opening = "In an expansion for large ", conclusion.variables[0], ", the leading term gives "
-        return *opening, shown_or_sized(conclusion.body), "."
+        return *opening, conclusion.body, "."
     x, start = (argument for argument in arguments[:2] if isinstance(argument, Expr))
     opening_from = "For ", call("ge", x, start), " the leading term of the expansion outweighs the enclosed rest, so "
-    return *opening_from, shown_or_sized(conclusion), "."
+    return *opening_from, conclusion, "."
 
 
-def _assumption(proof: Proof) -> Sentence:
+def _assumption(proof: Proof, subject: Part) -> Sentence:
     conclusion = proof.goal.conclusion
     return () if conclusion is TRUE or proof.goal.evident(conclusion) else ("This case cannot occur.",)
 
@@ -211,10 +214,14 @@ CLOSING: dict[str, Callable[..., Sentence]] = {
     "leading_term": _leading_term,
     "leading_term_from": _leading_term,
 }
-"""The rules that end a line of argument; their subgoals are side conditions. Each takes the proof and its arguments."""
+"""The rules that end a line of argument; their subgoals are side conditions."""
 
 
-def closing(proof: Proof) -> Sentence:
+def closing(proof: Proof, is_stated: bool) -> Sentence:
+    """A conclusion that has just been stated is not printed again."""
+    conclusion = proof.goal.conclusion
     if proof.rule in CLOSING:
-        return CLOSING[proof.rule](proof, *proof.arguments)
-    return *reason(proof), ", ", shown_or_sized(proof.goal.conclusion), "."
+        return CLOSING[proof.rule](
+            proof, "This" if is_stated and conclusion is not FALSE else conclusion, *proof.arguments
+        )
+    return *reason(proof), ", ", proof.goal.conclusion, "."
