@@ -4,7 +4,7 @@ from itertools import combinations
 
 from flint import fmpq_mat
 
-from symbolic.language.build import call, eq, le, lt, ne, total
+from symbolic.language.build import call, eq, le, lt, negate, total
 from symbolic.language.sorts import VECTOR
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import ONE, ZERO, App, Expr, Num
@@ -13,6 +13,7 @@ from verify.kernel.polynomials import Ring
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.kernel.rules.vectors import gram, squared
+from verify.search.algebra.equations import by_antisymmetry
 from verify.search.attempt import Attempt, Prover, Stuck
 from verify.search.functions.chart import occurring
 from verify.search.functions.forms import is_scalar
@@ -178,13 +179,13 @@ def _coordinates(vectors: list[Expr], definitions: list[Expr]) -> tuple[list[Exp
 def by_expansion(at: Attempt, definitions: tuple[Expr, ...] = (), prover: Prover = Attempt.solve) -> None:
     """An equation of numbers or vectors whose two sides expand alike."""
     a, b = at.goal.conclusion.args
-    at = contrary(at)
-    cases = [(at, ne(a, b))]
-    if a.sort != VECTOR:
-        below, rest = at.apply(logic.cases, lt(a, b))
-        above, same = rest.apply(logic.cases, lt(b, a))
-        same.have(eq(a, b), by=lambda goal: goal.close(combine, (le(a, b), le(b, a)), a - b)).apply(logic.assumption)
-        cases = [(below, lt(a, b)), (above, lt(b, a))]
-    for case, premise in cases:
-        for side in case.apply(gram, (*stationary(at.goal), *definitions), (), ((ONE, premise),), (), ()):
+
+    def refute(goal: Attempt) -> None:
+        premise = negate(goal.goal.conclusion)
+        for side in contrary(goal).apply(gram, (*stationary(at.goal), *definitions), (), ((ONE, premise),), (), ()):
             prover(side)
+
+    if a.sort == VECTOR:
+        refute(at)
+    else:
+        by_antisymmetry(at.have(le(a, b), by=refute).have(le(b, a), by=refute))

@@ -9,6 +9,7 @@ from verify.kernel.meaning import value
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.kernel.rules.definitions import definition, unfold
+from verify.search.algebra.equations import by_antisymmetry
 from verify.search.algebra.forms import tidy, vanishes
 from verify.search.attempt import Attempt, Prover, Stuck
 from verify.search.discrete.induction import at_index, extent, from_index, induction
@@ -58,7 +59,7 @@ def _equation(at: Attempt) -> None:
         _linear(rational_goal(_with_squared_hypotheses(at)))
     else:
         at = at.have(le(a, b)).have(le(b, a), by=lambda goal: goal.keep(lambda h: h is not le(a, b)).solve())
-        at.close(combine, (le(a, b), le(b, a)), a - b)
+        by_antisymmetry(at)
 
 
 def _by_expansion(at: Attempt) -> None:
@@ -105,7 +106,11 @@ def _on_quadratics(at: Attempt, prover: Prover = on_one_eigenvalue) -> bool:
         prover(on_the_line(goal, memberships(goal.goal)[0]))
 
     classes = [h.args[1] for h in memberships(at.goal)[:1]]
-    return any(c.op == "quadratic" or vanishes(c.args[1] - c.args[0]) for c in classes) and at.tries(reduce, 0.85)
+    if not any(c.op == "quadratic" or vanishes(c.args[1] - c.args[0]) for c in classes):
+        return False
+    k = counter(at.goal.conclusion)  # a method without memory often meets its bound on the whole class, which is quick
+    memoryless = k and len(Unrolling(k, [substitute(at.goal.conclusion, {k: k + 1})]).state) == 1
+    return bool(memoryless and at.tries(_mixed, 0.1)) or at.tries(reduce, 0.85)
 
 
 def _by_homogeneity(at: Attempt) -> None:

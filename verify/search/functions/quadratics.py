@@ -2,13 +2,17 @@
 
 from itertools import combinations
 
-from symbolic.language.build import call, le
+from symbolic.language.build import call, le, total
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Var
-from verify.kernel.rules.quadratics import Separability, spectral
 from verify.kernel.rules import logic
+from verify.kernel.rules.arithmetic import combine, slack
+from verify.kernel.rules.quadratics import Separability, spectral
+from verify.search.algebra.equations import equations
 from verify.search.algebra.forms import identity
 from verify.search.attempt import Attempt, Stuck
+from verify.search.discrete.forms import combination
+from verify.search.discrete.terms import unfold_terms
 from verify.search.discrete.two_step import by_root_bound
 from verify.search.functions.norms import Side, square_hypothesis
 from verify.search.functions.unrolling import stationary
@@ -50,8 +54,17 @@ def _tidied(at: Attempt, eigenvalue: Var, m: Expr, L: Expr) -> Attempt:
 
 def on_one_eigenvalue(at: Attempt) -> None:
     """The bound by the characteristic roots goes first: splitting absolute values would hide it."""
-    if not at.tries(by_root_bound, 0.8):
+    if not at.tries(_by_linear_equations if at.goal.conclusion.op == "eq" else by_root_bound, 0.8):
         at.solve()
+
+
+def _by_linear_equations(at: Attempt) -> None:
+    """The conclusion is a combination of the equations, wherever their determinant does not vanish."""
+    at = unfold_terms(at)
+    given = equations(at)
+    weights = combination(slack(at.goal.conclusion), [slack(h) for h in given], lambda atom: "[" in repr(atom)) if given else None
+    if weights is not None:
+        at.close(combine, tuple(given), total(weight * slack(h) for weight, h in zip(weights, given, strict=True)))
 
 
 def _stem(x: Var) -> str:
