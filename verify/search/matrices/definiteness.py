@@ -35,7 +35,11 @@ def by_pairing(at: Attempt) -> None:
     """Write the conclusion's slack as a sum of traces of AG, one for each A that is given as semidefinite."""
     given = _given(at.goal)
     if given and _is_definiteness(at.goal.conclusion):
-        form = next(s for s in subterms(matrices.criterion(at.goal.conclusion, "form"), under_binders=True) if s.op in ("le", "lt"))
+        form = next(
+            s
+            for s in subterms(matrices.criterion(at.goal.conclusion, "form"), under_binders=True)
+            if s.op in ("le", "lt")
+        )
         if _weights(slack(form), [grid(h.args[0]) for h in given]):
             _replaced(at, at.goal.conclusion, "form").solve()
     elif given and at.goal.conclusion.op in ("le", "lt") and is_comparison(at.goal.conclusion):

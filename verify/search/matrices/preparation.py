@@ -1,15 +1,19 @@
 """What is done to a goal about matrices before any test is applied."""
 
+from flint import fmpq
+
+from symbolic.language.build import eq, le, ne
 from symbolic.language.sorts import REAL
 from symbolic.language.traversal import subterms
-from symbolic.language.tree import Bind, Num
+from symbolic.language.tree import Bind, Expr
 from verify.kernel.matrices import expanded
+from verify.kernel.polynomials import Ring
 from verify.kernel.rules import matrices
 from verify.kernel.rules.spectra import SPECTRAL
 from verify.numeric.probe import looks_false
-from verify.search.algebra.radicals import rationalised
+from verify.search.algebra.forms import factorisation, powers_product
+from verify.search.algebra.radicals import rationalised, rationalisers
 from verify.search.attempt import Attempt, tactic
-from verify.search.matrices.polynomials import in_powers_of
 
 SOURCES = ("column", "eye", "zeros", "vector", "matrix", "entry", "matmul", "matpow")
 """Each matrix is built from one of these."""
@@ -41,9 +45,27 @@ def _can_be_sampled(at: Attempt) -> bool:
 
 def without_radicals(at: Attempt) -> Attempt:
     """A square root of a linear function of a variable takes that variable's place, so that polynomials factor."""
-    roots = [r for r in subterms(at.goal.conclusion) if r.op == "sqrt"]
-    for r, x in ((r, x) for r in roots for x in sorted(r.free, key=repr) if x.sort == REAL):
-        p = in_powers_of(r.args[0], x) if sum(x in other.free for other in roots) == 1 else None
-        if p and len(p) == 2 and isinstance(p[0], Num) and x not in p[1].free:
-            return without_radicals(rationalised(at, r, x, *p))
+    statements = [s for s in at.goal.statements if not TESTED.isdisjoint(s.ops)]
+    roots = sorted((r for r in subterms(*statements) if r.op == "sqrt" and r.free), key=lambda r: r.size)
+    for r in roots:
+        if (value := _half_power(r.args[0])) and at.shows(le(0, value), eq(r, value)):
+            return without_radicals(at.rewrite(r, value))
+    for r in roots:
+        for x, slope, rest in rationalisers(r):
+            alone = r.args[0] is x or sum(x in other.free for other in roots) == 1
+            if alone and x.sort == REAL and at.shows(ne(slope, 0), le(0, r.args[0])):
+                return without_radicals(rationalised(at, r, x, slope, rest, at.fresh("s"))[0])
     return at
+
+
+def _half_power(u: Expr) -> Expr | None:
+    """A rational function whose square is u."""
+    ring = Ring([u])
+    constant, powers = factorisation(*ring.quotient(u))
+    if constant <= 0 or (root := fmpq(constant.p.isqrt(), constant.q.isqrt())) ** 2 != constant:
+        return None
+    return (
+        None
+        if any(n % 2 for _, n in powers)
+        else powers_product(root, ((ring.expression(p), n // 2) for p, n in powers))
+    )
