@@ -3,11 +3,12 @@
 from functools import partial
 from operator import is_not
 
-from symbolic.language.build import call, conjuncts, disjuncts
+from symbolic.language.build import call, conjuncts, disjuncts, lt
 from symbolic.language.sorts import COMPLEX
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr
 from verify.kernel.rules import logic
+from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.kernel.rules.definitions import definition, unfold
 from verify.search.algebra.forms import occurring
 from verify.search.algebra.premises import relevant
@@ -71,6 +72,10 @@ def by_rounding(at: Attempt) -> None:
 def by_real_parts(at: Attempt) -> None:
     """Until the only complex terms left are atoms inside `re` and `im`."""
     rest = at
+    for h in at.goal.hypotheses:
+        if h.op == "ne" and is_comparison(h) and slack(h).sort == COMPLEX:
+            size = call("abs", slack(h))  # one inequality serves better than the two cases that `!=` unfolds to
+            rest = rest.have(lt(0, size), partial(_by_form, (h,), size))
     while t := next(occurring(rest, lambda t: t.op == "csqrt" and not _is_unfolded(rest, t)), None):  # noqa: B023
         rest = rest.then(unfold, t)
     while t := _next_complex(rest):
@@ -82,6 +87,10 @@ def by_real_parts(at: Attempt) -> None:
         rest = rest.rewrite(t, stated.args[1])
     if rest is not at:
         rest.solve()
+
+
+def _by_form(premises: tuple[Expr, ...], form: Expr, at: Attempt) -> None:
+    at.close(combine, premises, form)
 
 
 def _is_unfolded(at: Attempt, root: Expr) -> bool:

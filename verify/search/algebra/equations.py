@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from symbolic.language.build import call, eq, le, ne, total
+from symbolic.language.build import all_of, call, eq, le, ne, total
 from symbolic.language.sorts import REAL
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import ZERO, Expr, Var
 from verify.kernel.polynomials import Polynomial, Ring, coefficients_in
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.kernel.rules.logic import have
-from verify.search.algebra.forms import atoms, factored, ordered_ring, same_as, tidy, vanishes
+from verify.search.algebra.forms import atoms, factored, nonzero_divisors, ordered_ring, same_as, tidy, vanishes
 from verify.search.algebra.ranges import slopes
 from verify.search.attempt import Attempt
 
@@ -18,11 +18,16 @@ def equations(at: Attempt) -> list[Expr]:
     return [h for h in at.goal.hypotheses if h.op == "eq" and is_comparison(h)]
 
 
+def with_value(at: Attempt, x: Expr, value: Expr, equation: Expr, factor: Expr) -> Attempt:
+    """Put the value for x, where x - value is `factor` times the equation's slack. Its divisors are kept non-zero."""
+    at = at.have(all_of(*nonzero_divisors(value)))
+    return without_identities(at.rewrite(x, value, partial(same_as, premise=equation, factor=factor)))
+
+
 def solved_for(at: Attempt, equation: Expr, x: Expr) -> Attempt:
     """Put for x its value from an equation that is linear in it."""
     slope = slopes(equation)[x]
-    value = tidy(x - slack(equation) / slope)
-    return at.rewrite(x, value, lambda side: same_as(side, equation, 1 / slope))
+    return with_value(at, x, tidy(x - slack(equation) / slope), equation, 1 / slope)
 
 
 def by_solving(at: Attempt) -> None:
@@ -41,7 +46,7 @@ def by_solving(at: Attempt) -> None:
         with at.search.limited(0.1 * at.search.seconds_left):
             usable = at.shows(ne(slopes(h)[x], 0))
         if usable:
-            without_identities(solved_for(at, h, x)).solve()
+            solved_for(at, h, x).solve()
             return
 
 
@@ -58,8 +63,7 @@ def with_inverse(at: Attempt, s: Var, term: Expr) -> tuple[Attempt, dict[Expr, E
         if x is not s and isinstance(x, Var) and x.sort == REAL and alone and top.degrees()[i] == 1:
             rest, slope = coefficients_in(top, i)
             inverse, scale = factored(ring, -rest, slope), factored(ring, -bottom, slope)
-            at = at.rewrite(x, inverse, partial(same_as, premise=eq(s, term), factor=scale))
-            return without_identities(at), {x: inverse}
+            return with_value(at, x, inverse, eq(s, term), scale), {x: inverse}
     return at, {}
 
 

@@ -10,7 +10,17 @@ from symbolic.language.tree import Expr
 from verify.kernel.polynomials import Ring
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import SLACK_SIGNS, combine, is_comparison, sign_reader, slack
-from verify.search.algebra.forms import Power, factorisation, nonzero_divisors, ordered_ring, powers_product, tidy
+from verify.search.algebra.forms import (
+    Power,
+    atoms,
+    factorisation,
+    nonzero_divisors,
+    ordered_ring,
+    powers_product,
+    same_as,
+    tidy,
+    vanishes,
+)
 from verify.search.algebra.premises import relevant, sampled_signs
 from verify.search.attempt import Attempt, Stuck
 
@@ -24,6 +34,21 @@ def by_shape(at: Attempt) -> None:
         if sign_reader(premises)(form) <= SLACK_SIGNS[conclusion.op]:
             used = set(subterms(form))
             at.close(combine, tuple(h for h in premises if slack(h) in used), form)
+
+
+def by_nonzero_hypothesis(at: Attempt) -> None:
+    """The conclusion's slack is a constant multiple of something that is known not to vanish."""
+    conclusion = at.goal.conclusion
+    if conclusion.op not in ("ne", "lt") or not is_comparison(conclusion):
+        return
+    for h in at.goal.hypotheses:
+        if h.op == "ne" and is_comparison(h) and set(atoms(h)) == set(atoms(conclusion)) and not vanishes(slack(h)):
+            ratio = tidy(slack(conclusion) / slack(h))
+            if ratio.rational is not None:
+                term = slack(conclusion)
+                at = at.have(ne(term, 0), partial(same_as, premise=h, factor=ratio))
+                at.close(combine, (ne(term, 0), *([le(0, term)] if conclusion.op == "lt" else [])), term)
+                return
 
 
 def by_factors(at: Attempt) -> None:

@@ -16,7 +16,7 @@ from verify.kernel.polynomials import coefficients_in
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.kernel.rules.definitions import definition, unfold
-from verify.search.algebra.equations import after_reduction, reduced, without_identities
+from verify.search.algebra.equations import after_reduction, reduced, with_value
 from verify.search.algebra.factors import likely_sign
 from verify.search.algebra.forms import (
     atoms,
@@ -151,8 +151,7 @@ def rationalised(at: Attempt, r: Expr, x: Var, slope: Expr, rest: Expr, s: Var) 
     at = at.then(logic.name, s, r).keep(partial(is_not, eq(s, r)))
     relation = replace(relations[0], {r: s})
     inverse = tidy((relation.args[0] - rest) / slope)
-    at = at.rewrite(x, inverse, lambda side: same_as(side, relation, -1 / slope))
-    return with_bounds_on(without_identities(at), s), inverse
+    return with_bounds_on(with_value(at, x, inverse, relation, -1 / slope), s), inverse
 
 
 def with_bounds_on(at: Attempt, s: Var) -> Attempt:

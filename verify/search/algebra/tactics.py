@@ -105,6 +105,9 @@ def by_ranges(at: Attempt) -> None:
 by_factors = tactic(rank=43, quick=True, share=0.7)(factors.by_factors)
 
 
+by_nonzero_hypothesis = tactic(rank=39, on=("ne",), quick=True, share=0.4)(factors.by_nonzero_hypothesis)
+
+
 @tactic(rank=44, on=("ne",), quick=True, share=0.7)
 def by_sign(at: Attempt) -> None:
     conclusion = at.goal.conclusion
