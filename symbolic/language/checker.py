@@ -12,7 +12,7 @@ from flint import fmpq, fmpz
 
 from symbolic.language import binders, limits, operations
 from symbolic.language.build import FALSE, OO, ORIGIN, PI, TRUE, E, I, call, conjuncts, disjuncts
-from symbolic.language.names import Call, Deferred, Definition, Entity, Scope, Value
+from symbolic.language.names import Deferred, Definition, Entity, Scope, Value
 from symbolic.language.operations import ARITIES, RELATION_SIGNS, SIGNS
 from symbolic.language.sorts import BOOL, FUNCTION, Sort, SortError
 from symbolic.language.syntax import LanguageError, Node, did_you_mean
@@ -23,7 +23,6 @@ CONSTANTS = {"e": E, "pi": PI, "I": I, "oo": OO, "inf": OO, "infinity": OO, "tru
 ALIASES = {"ln": "log", "arctan": "atan", "arcsin": "asin", "arccos": "acos", "tr": "trace", "sgn": "sign"}
 INTERNAL_FUNCTIONS = ("is_integer", "finite", "rises", "falls", "height", "width", "csqrt", "clog", "cpow")
 _OPERATIONS = {sign: op for op, sign in (SIGNS | RELATION_SIGNS).items()}
-_WORTH_A_NAME = 4
 _RUN_OF_TERMS = 30
 """A long sum is grouped in runs of this many terms, so that its tree stays shallow."""
 
@@ -34,7 +33,6 @@ class Checker:
     def __init__(self, variables: Iterable[str] = (), internal: bool = False) -> None:
         self.internal = internal
         self.used: dict[Definition, None] = {}
-        self.calls: dict[Expr, Call] = {}
         self._live = set(variables)
         self._standing_in: Mapping[Entity, Expr] = {}
         self._expanded: dict[tuple[Entity, tuple[Expr, ...]], Expr] = {}
@@ -110,8 +108,6 @@ class Checker:
                 given = dict(zip(entity.parameters, map(Value, args), strict=True))
                 expr = self.term(entity.body, Scope(given, entity.scope))
                 self.used[entity] = None
-                if expr.size > _WORTH_A_NAME + sum(arg.size for arg in args) and not self._standing_in:
-                    self.calls[expr] = entity.name, args
             self._expanded[entity, args] = expr
         return self._expanded[entity, args]
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from math import inf
 
 from symbolic.language.symbols import symbol
@@ -208,10 +208,15 @@ class Typesetter:
         if size := _without_sign(node):
             return self._unbracketed(Node("neg", "", (size,)))
         first, *others = node.children
+        if first.kind == "product" and first.label == "/" and node.label[0] == "/":
+            return self._product(Node("product", f"/ {node.label}", (*first.children, *others)))
         factors = [self.box(first)]
-        for sign, operand in zip(node.label.split(), others, strict=True):
-            box = self.box(operand)
-            factors = [*factors, box] if sign == "*" else [self._quotient(self._multiplied(factors), box)]
+        for sign, run in groupby(zip(node.label.split(), others, strict=True), key=lambda pair: pair[0]):
+            boxes = [self.box(operand) for _, operand in run]
+            if sign == "*":
+                factors += boxes
+            else:
+                factors = [self._quotient(self._multiplied(factors), self._multiplied(boxes))]
         return self._multiplied(factors)
 
     def _multiplied(self, factors: Sequence[Box]) -> Box:

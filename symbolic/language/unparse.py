@@ -4,8 +4,7 @@ The result has no parentheses: a printer adds them by `precedence`. A graph of s
 too large to write, so what lies beyond a budget of nodes is left out, and shown as `…`.
 """
 
-from collections.abc import Mapping
-from types import MappingProxyType
+from collections.abc import Callable
 
 from flint import fmpq
 
@@ -29,14 +28,14 @@ def precedence(node: Node) -> int:
     return LEVEL["neg"] if node.kind == "number" and node.label[0] == "-" else LEVEL.get(node.kind, LEVEL["atom"])
 
 
-def unparse(expr: Expr, budget: int = 100_000, calls: Mapping[Expr, Call] = MappingProxyType({})) -> Node:
-    """A subterm that is one of `calls` is written as that call of a definition."""
-    return _Writer(expr, budget, calls).node(expr, 0)
+def unparse(expr: Expr, budget: int = 100_000, as_call: Callable[[Expr], Call | None] = lambda _: None) -> Node:
+    """A subterm for which `as_call` gives the call of a definition is written as that call."""
+    return _Writer(expr, budget, as_call).node(expr, 0)
 
 
 def declaration(x: Var, domain: Expr) -> Node:
     """`x in DOMAIN`."""
-    return _Writer(domain, 100_000, {}).declaration(x, domain, 0)
+    return _Writer(domain, 100_000, lambda _: None).declaration(x, domain, 0)
 
 
 def name(label: str) -> Node:
@@ -57,8 +56,8 @@ def _numeral(value: fmpq) -> Node:
 
 
 class _Writer:
-    def __init__(self, whole: Expr, budget: int, calls: Mapping[Expr, Call]) -> None:
-        self.budget, self.calls = budget, calls
+    def __init__(self, whole: Expr, budget: int, as_call: Callable[[Expr], Call | None]) -> None:
+        self.budget, self.as_call = budget, as_call
         self.taken = {x.name for x in whole.free}
 
     def node(self, expr: Expr, depth: int) -> Node:
@@ -69,7 +68,7 @@ class _Writer:
             return name(expr.name)
         if expr.children and (self.budget < 0 or depth > _DEPTH):
             return ELLIPSIS
-        if (call := self.calls.get(expr)) and call[0] not in self.taken:
+        if (call := self.as_call(expr)) and call[0] not in self.taken:
             return applied(call[0], *[self.node(arg, depth + 1) for arg in call[1]]) if call[1] else name(call[0])
         if isinstance(expr, Bind):
             return self.binder(expr, depth + 1)
@@ -87,7 +86,7 @@ class _Writer:
         kind, ops = ("sum", ("add", "sub")) if expr.op in ("add", "sub") else ("product", ("mul", "matmul", "div"))
         signs: list[str] = []
         operands: list[Expr] = []
-        while expr.op in ops and not (operands and expr in self.calls):
+        while expr.op in ops and not (operands and self.as_call(expr)):
             signs.append(SIGNS[_SAME_AS.get(expr.op, expr.op)])
             operands.append(expr.args[1])
             expr = expr.args[0]

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from symbolic.language.names import Call
 from symbolic.language.sorts import INT
 from symbolic.language.syntax import Node
 from symbolic.language.tree import Expr, Var
@@ -65,7 +64,7 @@ class Wording:
     """A claim as its author put it, with definitions unexpanded: for showing it to a reader, never for deciding it.
 
     Each of `declarations` holds the items of one string of `for`. Only the definitions that are used are listed:
-    the claim's own, and those that the file shares. `calls` leads from an expansion back to the call that gave it.
+    the claim's own, and those that the file shares.
     """
 
     show: Node
@@ -74,7 +73,6 @@ class Wording:
     run: tuple[Node, ...]
     definitions: tuple[Node, ...]
     shared_definitions: tuple[Node, ...]
-    calls: Mapping[Expr, Call] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

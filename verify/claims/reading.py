@@ -106,7 +106,7 @@ class Reading:
         with self._noting():
             large = self.formulas.eventually
             self._eventually = self._large_variable(large, pairs) if large else None
-        self._used, self._calls = tuple(self.checker.used), dict(self.checker.calls)
+        self._used = tuple(self.checker.used)
 
     @contextmanager
     def _noting(self, name: str = "") -> Iterator[None]:
@@ -262,5 +262,4 @@ class Reading:
             tuple(formulas.run),
             tuple(definition.line for definition in used if definition in self._definitions),
             tuple(definition.line for definition in used if definition not in self._definitions),
-            self._calls,
         )

@@ -8,6 +8,7 @@ from typing import get_args
 from symbolic.derivations.steps import Derivation
 from verify.claims.model import ClaimFile, Verdict
 from verify.engine.results import Result
+from verify.kernel.instance import has_vectors
 from verify.report.latex.entries import Entry, wording
 from verify.report.latex.escape import escape, folded
 from verify.report.latex.figures import requested_figure
@@ -25,6 +26,10 @@ _MEANINGS: dict[Verdict, str] = {
     "checked": "not proved, but true at every point of a grid",
     "proved": "true and defined on its whole domain, with a certificate",
 }
+_CLASSES = r"""$\mathcal{F}_{m,L}$ holds the $m$-strongly convex functions with an $L$-Lipschitz gradient and a minimiser,
+and $\mathcal{Q}_{m,L}$ the quadratics among them. With $h = f - m \lVert \cdot \rVert^2 / 2$, the interpolation
+inequality for $x$ and $y$ is \vcdisplay{\tfrac12 \lVert \nabla h(x) - \nabla h(y) \rVert^2 \le (L - m)
+\bigl( h(x) - h(y) - \langle \nabla h(y), x - y \rangle \bigr).}"""
 _DOCUMENT = r"""\documentclass[10pt]{article}
 \usepackage[T1]{fontenc}
 \usepackage{lmodern}
@@ -167,7 +172,9 @@ def _closing(ledger: Ledger, command: str) -> Iterator[str]:
         if left_out := len(file.claims) - sum(map(len, groups)):
             yield f"Left out of this run: {counted(left_out, 'claim')} of {escape(file.title or file.path)}."
         yield from (rf"\vcindent{{\leavevmode\llap{{\textbullet\ }}{escape(text)}}}" for text in file.unchecked)
-    yield r"\subsection*{Checking it again}"
+    yield r"\subsection*{Reading the proofs, and checking them again}"
+    if any(has_vectors(result.claim.proposition) for result in ledger.results.values()):
+        yield _CLASSES
     yield (
         "The proofs are printed from their certificates, without the routine steps: that a denominator is not zero, "
         "or that a quantity is plainly positive. The kernel has checked those too. This command writes the report:"

@@ -1,5 +1,6 @@
 """Formulas and sentences on the page: inline if short, displayed if long, and in a second form for a narrow column."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -50,6 +51,9 @@ class Formulas:
                 box = self.box(part)
                 is_short = box.width <= _INLINE and box.height < 3
                 pieces.append(f"${box.latex}$" if is_short else rf"\vcdisplay{{{box.latex}}}")
+                continue
+            if pieces and pieces[-1].startswith(r"\vcdisplay") and re.fullmatch(r" \(\d+\)", part):
+                pieces[-1] = f"{pieces[-1][:-1]}\\quad{part}}}"
                 continue
             if pieces and pieces[-1].startswith(r"\vcdisplay") and part[:1] in tuple(".,;:"):
                 pieces[-1], part = f"{pieces[-1][:-1]}\\,{{{part[0]}}}}}", part[1:]

@@ -4,10 +4,46 @@ from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr
 from verify.report.proofs.tree import Proof
 
+CLOSING = (
+    "assumption",
+    "combine",
+    "coefficients",
+    "decompose",
+    "box",
+    "compute",
+    "gram",
+    "leading_term",
+    "leading_term_from",
+)
+"""The rules that end a line of argument; their subgoals are side conditions."""
 REWRITING = ("rewrite", "name", "entrywise", "pointwise")
-_LOGIC = ("assumption", "have", "cases", "split", "suppose", "either", "fix", "choose", "instantiate", "all_terms")
-_ALGEBRA = ("unfold", "recur", "fact", "combine", "coefficients", "decompose", "compute", "split_range")
+_LOGIC = (
+    "assumption",
+    "nearby",
+    "have",
+    "cases",
+    "split",
+    "suppose",
+    "either",
+    "fix",
+    "choose",
+    "instantiate",
+    "all_terms",
+)
+_ALGEBRA = (
+    "unfold",
+    "recur",
+    "fact",
+    "combine",
+    "coefficients",
+    "decompose",
+    "compute",
+    "box",
+    "logarithms",
+    "split_range",
+)
 _ELEMENTARY = frozenset((*_LOGIC, *_ALGEBRA, *REWRITING))
+_WITH_LETTERS = _ELEMENTARY - {"box", "logarithms", "recur", "split_range"}
 _SMALL, _FEW_STEPS = 10, 16
 _OWN_DEFINITION = ("sqrt", "csqrt", "abs", "sign", "min", "max", "floor", "ceil", "re", "im", "conj", "pow")
 
@@ -29,22 +65,74 @@ def is_elementary(proof: Proof) -> bool:
 def is_routine(proof: Proof) -> bool:
     """A side condition such as the sign of a product of positive terms, or a short comparison with a short proof."""
     conclusion = proof.goal.conclusion
-    while conclusion.op in ("forall", "implies"):
+    while conclusion.op in ("forall", "implies", "near"):
         conclusion = conclusion.children[-1]
     if proof.rule == "assumption" or conclusion.op in ("is_integer", "at") or proof.rules == {"compute"}:
+        return True
+    if "is_integer" in conclusion.ops or (conclusion.op == "le" and conclusion.args[0] is conclusion.args[1]):
         return True
     if not is_elementary(proof):
         return False
     is_sign = conclusion.op in ("lt", "le") and conclusion.args[0].rational == 0
-    if conclusion.op == "ne" or (is_sign and not any(map(_may_be_negative, subterms(conclusion)))):
+    if conclusion.op == "ne" or (is_sign and _looks_positive(conclusion.args[1])):
         return True
     if conclusion.op == "exists" and conclusion.children[-1].op == "true":
         return True
     return printed_size(conclusion) <= _SMALL and proof.steps <= _FEW_STEPS
 
 
-def _may_be_negative(node: Expr) -> bool:
-    return node.op in ("sub", "neg", "log", "sin", "cos") and node.size > 3
+def _looks_positive(term: Expr) -> bool:
+    """Is it made of squares, and of short terms, with no subtraction between them?"""
+    if term.size <= 3 or term.op in ("sqrt", "exp", "abs", "norm", "factorial"):
+        return True
+    if term.op == "pow":
+        return term.args[1].rational == 2 or _looks_positive(term.args[0])
+    return term.op in ("add", "mul", "div") and term.size < 1000 and all(map(_looks_positive, term.args))
+
+
+def is_minor(proof: Proof) -> bool:
+    """A premise that is a line of the recurrence or a known fact, or that is short and takes a step or two."""
+    is_quoted = proof.rule in ("recur", "fact", "unfold") and _only_concludes(proof)
+    is_short = proof.steps <= 3 and printed_size(proof.goal.conclusion) <= 2 * _SMALL
+    return is_elementary(proof) and (is_quoted or is_short)
+
+
+def is_plain_algebra(proof: Proof) -> bool:
+    """Does a short argument only add up hypotheses, or give letters to their terms and compare the letters?"""
+    if len(proof.needs) > 4 or not proof.needs or proof.goal.conclusion.op not in ("lt", "le"):
+        return False
+    if proof.rule == "suppose" and (last := proof.children[-1]).rule == "gram":
+        return not any(last.arguments[3:]) and all(map(is_routine, last.children))
+    if proof.rule != "name" or proof.steps > 3 * _FEW_STEPS or not proof.rules <= _WITH_LETTERS:
+        return False
+    return (proof.rules == {"name", "combine"} and all(h.size > _SMALL for h in proof.needs)) or _is_near(proof)
+
+
+def _is_near(proof: Proof) -> bool:
+    """Does one hypothesis, at least, compare the same terms as the conclusion?"""
+    terms = {term for term in subterms(proof.goal.conclusion) if term.size > _SMALL}
+    return any(all(not terms.isdisjoint(subterms(side)) for side in h.args) for h in proof.needs if h.args)
+
+
+def is_restatement(proof: Proof) -> bool:
+    """Is the conclusion one hypothesis with its terms moved, or a term's equality with itself?"""
+    conclusion = proof.goal.conclusion
+    if proof.rule != "combine" or proof.steps > 1:
+        return False
+    if not proof.needs:
+        return len(set(conclusion.args)) == 1
+    return len(proof.needs) == 1 and all(h.op == conclusion.op and h.free == conclusion.free for h in proof.needs)
+
+
+def speaks_for_itself(proof: Proof) -> bool:
+    """Is it one step, or the collection of statements that are each announced?"""
+    if proof.goal.conclusion.op == "and" and proof.rule in ("have", "optimal", "bounded", "converges"):
+        return True
+    return proof.rule in CLOSING or (proof.rule != "have" and bool(proof.children) and _only_concludes(proof))
+
+
+def _only_concludes(proof: Proof) -> bool:
+    return proof.goal.conclusion in proof.assumed() and proof.children[-1].rule == "assumption"
 
 
 def is_familiar(term: Expr) -> bool:

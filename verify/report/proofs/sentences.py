@@ -5,16 +5,17 @@ from collections.abc import Callable, Iterable, Sequence
 from symbolic.language.build import FALSE, TRUE, call
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import ZERO, Bind, Expr
+from verify.kernel.matrices import literal
 from verify.kernel.rules.arithmetic import slack
 from verify.report.phrases import counted
+from verify.report.proofs.notation import LARGEST
 from verify.report.proofs.routine import goes_without_saying, printed_size
 from verify.report.proofs.tree import Proof
+from verify.search.algebra.forms import tidy
 
 Part = str | Expr
 Sentence = tuple[Part, ...]
 
-LARGEST = 220
-"""Nodes of a formula that is still worth printing."""
 _MOST_LISTED = 8
 
 REASONS = {
@@ -43,6 +44,8 @@ REASONS = {
     "from_each_side": "Approaching from each side",
     "along": "Along a path to the point",
     "instantiate": "In particular",
+    "pairing": "Pairing two semidefinite matrices",
+    "log_of_product": "Taking logarithms",
 }
 
 
@@ -165,25 +168,34 @@ def _gram(
     pairs: Sequence[tuple[Expr, Expr, Expr, Expr]],
     squares: Sequence[tuple[Expr, Sequence[Expr], Sequence[Sequence[Expr]]]],
 ) -> Sentence:
-    parts: list[Part] = ["Add up "]
-    for weight, premise in weighted[:_MOST_LISTED]:
-        parts += [premise, " with the weight ", _weight(weight), "; "]
-    parts += [f"{len(weighted) - _MOST_LISTED} more hypotheses; "] * (len(weighted) > _MOST_LISTED)
+    terms: list[Sentence] = []
+    weighted = [(weight, premise) for weight, premise in weighted if len(set(premise.args)) > 1]
+    terms += [(premise, " with the weight ", _weight(weight)) for weight, premise in weighted[:_MOST_LISTED]]
+    terms += [(f"{len(weighted) - _MOST_LISTED} more hypotheses",)] * (len(weighted) > _MOST_LISTED)
     if len(pairs) > _MOST_LISTED:
-        parts.append(f"the interpolation inequalities of the class for {len(pairs)} pairs of points; ")
-    elif pairs:
-        parts.append("the interpolation inequality of the class ")
-        for weight, _, x, y in pairs:
-            parts += ["from ", x, " to ", y, " with the weight ", _weight(weight), "; "]
-    for weight, basis, form in squares[:_MOST_LISTED]:
-        if len(basis) == 1 and weight.size + form[0][0].size < 40:
-            parts += [weight * form[0][0] * call("norm", basis[0]) ** 2, "; "]
-        else:
-            parts.append(f"a semidefinite form in {counted(len(basis), 'vector')}; ")
-    return *parts, "every term cancels, although the sum must be positive."
+        terms.append((f"the interpolation inequalities of {len(pairs)} pairs of points",))
+    for i, (weight, _, x, y) in enumerate(pairs if len(pairs) <= _MOST_LISTED else ()):
+        opening = "for " if i else "the interpolation inequality for "
+        terms.append((opening, x, " and ", y, " with the weight ", _weight(weight)))
+    terms += [_square(*square) for square in squares[:_MOST_LISTED]]
+    terms += [(f"{len(squares) - _MOST_LISTED} more semidefinite forms",)] * (len(squares) > _MOST_LISTED)
+    parts = [part for term in terms for part in ("; ", *term)][1:]
+    return "Add up the gaps in ", *parts, ". The sum is positive, and yet every term cancels."
+
+
+def _square(weight: Expr, basis: Sequence[Expr], form: Sequence[Sequence[Expr]]) -> Sentence:
+    if len(basis) == 1 and isinstance(factor := _weight(weight * form[0][0]), Expr):
+        return (factor * call("norm", basis[0]) ** 2,)
+    entries = [_weight(weight * entry) for row in form for entry in row] if len(basis) <= 4 else [""]
+    shown = [entry for entry in entries if isinstance(entry, Expr)]
+    if len(shown) < len(entries):
+        return (f"a semidefinite form in {counted(len(basis), 'vector')}",)
+    matrix = literal(tuple(tuple(shown[i : i + len(basis)]) for i in range(0, len(shown), len(basis))))
+    return "the form in ", *listed(basis), " with the semidefinite matrix ", matrix
 
 
 def _weight(weight: Expr) -> Part:
+    weight = tidy(weight) if weight.sort.is_number else weight
     is_long = any(node.rational is not None and node.rational.height_bits() > 40 for node in subterms(weight))
     return "given in the certificate" if is_long or weight.size > 40 else weight
 
@@ -203,7 +215,7 @@ def _assumption(proof: Proof, subject: Part) -> Sentence:
     return () if conclusion is TRUE or proof.goal.evident(conclusion) else ("This case cannot occur.",)
 
 
-CLOSING: dict[str, Callable[..., Sentence]] = {
+_ENDINGS: dict[str, Callable[..., Sentence]] = {
     "assumption": _assumption,
     "combine": _combine,
     "coefficients": _coefficients,
@@ -214,14 +226,14 @@ CLOSING: dict[str, Callable[..., Sentence]] = {
     "leading_term": _leading_term,
     "leading_term_from": _leading_term,
 }
-"""The rules that end a line of argument; their subgoals are side conditions."""
 
 
 def closing(proof: Proof, is_stated: bool) -> Sentence:
     """A conclusion that has just been stated is not printed again."""
     conclusion = proof.goal.conclusion
-    if proof.rule in CLOSING:
-        return CLOSING[proof.rule](
-            proof, "This" if is_stated and conclusion is not FALSE else conclusion, *proof.arguments
-        )
-    return *reason(proof), ", ", proof.goal.conclusion, "."
+    subject = "This" if is_stated and conclusion is not FALSE else conclusion
+    if proof.rule in _ENDINGS:
+        return _ENDINGS[proof.rule](proof, subject, *proof.arguments)
+    if proof.children:
+        return subject, " follows from ", *listed(h for h in proof.goal.hypotheses if h in proof.needs), "."
+    return *reason(proof), ", ", conclusion, "."

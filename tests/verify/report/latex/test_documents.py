@@ -1,0 +1,76 @@
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from verify.api import check
+from verify.claims.load import load_files
+from verify.report.latex import PREAMBLE_LINE, documents
+
+SAMPLE = Path(__file__).with_name("sample.toml")
+PAPER = r"""\documentclass{%s}
+%s
+\begin{document}
+See \ref{claim:step+20+1+20++25++7B+} and \ref{claim:theorem}.
+\%s
+\input{appendix}
+\ifdim\parindent=0pt \errmessage{The appendix changed the paper}\fi
+\end{document}
+"""
+
+
+@pytest.fixture(scope="module")
+def written():
+    return documents(load_files([SAMPLE]), list(check(SAMPLE, points=20)), command="verify-claims report 'a $b.toml'")
+
+
+def entry(written, number):
+    return written["appendix.tex"].split("\n\\vcclaim{")[number]
+
+
+def test_failures_come_first_with_their_repairs(written):
+    summary = written["appendix.tex"].split(r"\section{")[1]
+    assert r"\textbf{2 are false}" in summary
+    assert re.search(r"\{C1\}.*refuted.*Repaired by .*\{C2\}", summary)
+
+
+def test_a_false_step_flags_all_that_rests_on_it(written):
+    flagged = [number for number in range(1, 8) if "rests on a false step:" in entry(written, number)]
+    assert flagged == [3, 4]
+    assert len(re.findall(r"\\node\[vcnode=proved,vcflagged\]", written["appendix.tex"])) == 2
+    assert r"\draw[vcusesfalse] (C3) to (C1);" in written["appendix.tex"]
+    assert "(not in this report)" in entry(written, 3)
+
+
+def test_a_counterexample_shows_both_sides_a_plot_and_its_repair(written):
+    text = entry(written, 1)
+    assert "At $x = 3$. There the left side is $9$ and the right side is $6$." in text
+    assert "(3,9)" in text and "(3,6)" in text and "(3.25," not in text
+    assert r"\emph{Repair:}" in text
+
+
+def test_figures_hold_computed_points(written):
+    assert "{(0,1) (1,0.5) (2,0.25) (3,0.125)}" in written["appendix.tex"]
+    assert "the iterates" in entry(written, 7)
+
+
+def test_an_induction_is_told(written):
+    assert "Use induction on" in entry(written, 4)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+@pytest.mark.parametrize(("layout", "opening"), [("", ""), ("article", "appendix"), ("IEEEtran", "appendices")])
+def test_it_compiles_with_no_line_in_the_margin(written, tmp_path, layout, opening):
+    if layout and subprocess.run(["kpsewhich", f"{layout}.cls"], capture_output=True).returncode:
+        pytest.skip(f"{layout} is not installed")
+    main = PAPER % (layout, PREAMBLE_LINE, opening) if layout else written["report.tex"]
+    (tmp_path / "main.tex").write_text(main)
+    (tmp_path / "appendix.tex").write_text(written["appendix.tex"])
+    command = ["pdflatex", "-draftmode", "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", "main.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-1000:]
+    assert "Overfull" not in done.stdout
+    labels = (tmp_path / "main.aux").read_text()
+    assert r"\newlabel{claim:step+20+1+20++25++7B+}{{C1}" in labels and r"\newlabel{claim:theorem}{{C4}" in labels

@@ -1,0 +1,66 @@
+from symbolic.language.build import le, lt
+from symbolic.language.parse import parse
+from symbolic.language.text import surface_text
+from symbolic.language.tree import Var
+from verify.claims.load import build_claim
+from verify.kernel.certificate import Step
+from verify.kernel.goal import Goal
+from verify.report.proofs.narration import Narrator
+from verify.report.proofs.notation import Notation
+from verify.report.proofs.tree import proof_tree
+
+x, y = Var("x"), Var("y")
+
+
+def read(text):
+    return parse(text, {"x": x, "y": y})
+
+
+def test_a_lemma_that_nothing_draws_on_is_left_out():
+    idle, used = le(0, y**2), lt(0, x + 1)
+    steps = (
+        Step("have", (idle,)),
+        Step("combine", ((), y**2)),
+        Step("have", (used,)),
+        Step("combine", ((lt(0, x),), x + 1)),
+        Step("combine", ((used,), (x + 1) ** 3)),
+    )
+    proof = proof_tree(Goal.of([lt(0, x), lt(0, y)], lt(0, (x + 1) ** 3)), steps)
+    assert (proof.rule, proof.arguments, proof.steps) == ("have", (used,), 3)
+    assert proof.needs == {lt(0, x)}
+
+
+def test_a_lemma_that_is_a_side_condition_of_a_later_rule_is_kept():
+    equation = read("(x + y)^2 == x^2 + 2*x*y + y^2")
+    steps = (
+        Step("have", (equation,)),
+        Step("combine", ((), read("0"))),
+        Step("rewrite", equation.args),
+        Step("assumption"),
+    )
+    goal = Goal.of([lt(1, equation.args[1])], lt(1, equation.args[0]))
+    assert proof_tree(goal, steps).rule == "have"
+
+
+def test_a_factorisation_is_shown_with_its_premises():
+    goal = Goal.of([le(1, x)], le(3 * x, x**3 + 2))
+    form = (x - 1) ** 2 * (x + 2)
+    steps = (Step("combine", ((le(0, x + 2),), form)), Step("combine", ((le(1, x),), x - 1 + 3)))
+    (line,) = Narrator({}, frozenset()).told(proof_tree(goal, steps), 3)
+    assert form in line.parts and le(0, x + 2) in line.parts
+    assert not line.below
+
+
+def test_the_authors_definitions_come_back_at_any_argument():
+    claim = build_claim({"for": "x, y in reals", "let": "g(t) = t*exp(-t) + t^2", "show": "g(x) > y"})
+    term = read("(y + 1)*exp(-(y + 1)) + (y + 1)^2 < x*exp(-y) + x^2")
+    assert surface_text(Notation(claim, set()).node(term)) == "g(y + 1) < x*exp(-y) + x^2"
+    assert "g(" not in surface_text(Notation(claim, {"g"}).node(term))
+
+
+def test_a_recurring_term_gets_a_free_letter():
+    notation = Notation(build_claim({"for": "x, y, V in reals", "show": "x > y"}), set())
+    term = read("sqrt(x^2 + x*y + y^2)/(1 + exp(x - y))")
+    notation.choose_letters([lt(n, term) for n in range(6)])
+    assert surface_text(notation.node(lt(0, term))) == "0 < W"
+    assert surface_text(notation.definition(notation.letters[0])) == "W = sqrt(x^2 + x*y + y^2)/(1 + exp(x - y))"
