@@ -26,9 +26,10 @@ _MEANINGS: dict[Verdict, str] = {
     "checked": "not proved, but true at every point of a grid",
     "proved": "true and defined on its whole domain, with a certificate",
 }
-_CLASSES = r"""$\mathcal{F}_{m,L}$ holds the $m$-strongly convex functions with an $L$-Lipschitz gradient and a minimiser,
-and $\mathcal{Q}_{m,L}$ the quadratics among them. With $h = f - m \lVert \cdot \rVert^2 / 2$, the interpolation
-inequality for $x$ and $y$ is \vcdisplay{\tfrac12 \lVert \nabla h(x) - \nabla h(y) \rVert^2 \le (L - m)
+_CLASSES = r"""$\mathcal{F}_{m,L}$ holds the $m$-strongly convex functions with an $L$-Lipschitz gradient and a
+minimiser, and $\mathcal{Q}_{m,L}$ the quadratics among them. With $h = f - m \lVert \cdot \rVert^2 / 2$,
+the interpolation inequality for $x$ and $y$ is
+\vcdisplay{\tfrac12 \lVert \nabla h(x) - \nabla h(y) \rVert^2 \le (L - m)
 \bigl( h(x) - h(y) - \langle \nabla h(y), x - y \rangle \bigr).}"""
 _DOCUMENT = r"""\documentclass[10pt]{article}
 \usepackage[T1]{fontenc}
@@ -37,8 +38,7 @@ _DOCUMENT = r"""\documentclass[10pt]{article}
 %(preamble)s
 \usepackage[hidelinks,bookmarks=false]{hyperref}
 \begin{document}
-\begin{center}\Large %(title)s\end{center}
-%(appendix)s
+%(body)s
 \end{document}
 """
 
@@ -52,10 +52,10 @@ def documents(
     for file, groups in ledger.groups:
         parts += _audit(ledger, file, groups)
     parts += _closing(ledger, command)
-    appendix = _enclosed(parts)
     titles = [file.title for file, _ in ledger.groups] or [derivation.title for derivation in derivations]
     title = escape(titles[0]) if len(titles) == 1 and titles[0] else "Verification of the claims"
-    return {"appendix.tex": appendix, "report.tex": _standalone(title, appendix)}
+    titled = _enclosed([rf"\begin{{center}}\Large {title}\end{{center}}", *parts])
+    return {"appendix.tex": _enclosed(parts), "report.tex": _DOCUMENT % {"preamble": PREAMBLE_LINE, "body": titled}}
 
 
 def _enclosed(parts: Sequence[str]) -> str:
@@ -64,10 +64,6 @@ def _enclosed(parts: Sequence[str]) -> str:
     body = folded("\n\n".join(filter(None, parts)))
     head = f"% Written by verify-claims. The preamble needs: {PREAMBLE_LINE}"
     return f"{head}\n\\begingroup\n{macros}\n{body}\n\\par\\endgroup\n"
-
-
-def _standalone(title: str, appendix: str) -> str:
-    return _DOCUMENT % {"preamble": PREAMBLE_LINE, "title": folded(title), "appendix": appendix}
 
 
 def _summary(ledger: Ledger) -> Iterator[str]:
