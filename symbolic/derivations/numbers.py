@@ -53,8 +53,8 @@ def _peak(writer: Writer, spectrum: list[Symbolic], matrices: np.ndarray) -> Non
     writer.define(text, "A", f"M({from_sympy(spectrum[worst])})")
     first = from_sympy(sympy.eye(n)[0, :])
     writer.result("peak", f"It peaks at step {time}:", f"{low} <= norm({first}*A^{time}) <= {high}")
-    template, over = f"norm({first}*A^t) <= {high}", [f"t in integers[0, {len(gains)}]"]
-    writer.result("highest", "No early step is higher,", template, over=over)
+    template = f"sup(norm({first}*A^t), t in integers[0, {len(gains)}]) <= {high}"
+    writer.result("highest", "No early step is higher,", template)
     writer.result("contracts", "and no later one can be, since", f"norm(A^{len(gains)}) <= 1")
     P, entries = lyapunov_matrix(general_matrix(n)), ", ".join(map(str, ENTRIES[:n]))
     writer.definitions.append(f"lyapunov({entries}) = {from_sympy(P)}")
