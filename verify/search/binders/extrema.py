@@ -120,6 +120,8 @@ def _by_lower_bound(at: Attempt, binder: Bind) -> None:
 def _by_best_point(at: Attempt, binder: Bind) -> None:
     """The guessed point is compared with every other, by any means."""
     peak = find_peak(Profile(at, binder))
+    if at.search.proved.get(is_optimal(binder, peak.point)):  # the route by the slope has been here
+        return
     optimal = conjuncts(is_optimal(binder, peak.point))
     _located(at.have(all_of(*(optimal if binder.op in POINTS else optimal[-1:])), by=_plainly), binder, peak)
 

@@ -57,7 +57,9 @@ def _from(at: Attempt, *statements: Expr, by: Prover = Attempt.solve) -> None:
 
 
 def _holds_throughout(at: Attempt, x: Var, domain: Expr, body: Expr) -> bool:
-    if (is_comparison(body) and body.op != "eq" and _point(at) is OO) or not plausible(at, body, membership(x, domain)):
+    if (body.op in ("lt", "le", "ne", "or", "implies") and _point(at) is OO) or not plausible(
+        at, body, membership(x, domain)
+    ):
         return False
     if not is_comparison(body) and body.op not in ("or", "implies"):
         return at.tries(_from, 0.7)

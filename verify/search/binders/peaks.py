@@ -24,6 +24,7 @@ from verify.numeric.probe import tightest
 from verify.search.attempt import Attempt, Stuck
 from verify.search.binders.roots import roots, roots_of_factor, vanishing_factors
 from verify.search.binders.steps import NeedsCases, opened, plausible
+from verify.search.discrete.forms import tidy
 
 MOST_LISTED = 12
 
@@ -135,6 +136,11 @@ class Profile:
             and all(plausible(at, implies(self.is_inside(r), no_better(binder, r.value, peak.value))) for r in rivals)
         )
 
+    def rises_at(self, g: Expr, point: Expr) -> Expr:
+        """That a factor with the slope's sign is not negative there; the bases of powers are kept whole."""
+        value = tidy(substitute(replace(g, self.names), {self.x: point}))
+        return le(0, replace(value, {name: base for base, name in self.names.items()}))
+
     def is_open(self, statement: Expr) -> bool:
         return not plausible(self.at, statement) and not plausible(self.at, negate(statement))
 
@@ -156,7 +162,7 @@ def find_peak(profile: Profile) -> Peak:
 
 def _questions(profile: Profile, candidates: list[Peak]) -> Iterator[Expr]:
     for g, _ in profile.factors:
-        yield from (le(0, substitute(g, {profile.x: end})) for end in profile.ends if profile.x.sort != INT)
+        yield from (profile.rises_at(g, end) for end in profile.ends if profile.x.sort != INT)
     yield from (profile.is_inside(peak) for peak in candidates)
     inside = [peak for peak in candidates if plausible(profile.at, profile.is_inside(peak))]
     for a, b in combinations(inside[:4], 2):

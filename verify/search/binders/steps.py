@@ -1,6 +1,7 @@
 """Small moves that the tactics of this package share."""
 
 from collections.abc import Iterable, Iterator
+from copy import copy
 from typing import cast
 
 from symbolic.language.build import FALSE, TRUE, conjuncts, eq
@@ -91,6 +92,17 @@ def abstractly(at: Attempt, *premises: Expr, hiding: Iterable[Expr] = ()) -> Non
         if term.args and term in subterms(*at.goal.statements):
             at = forget_value(at, term, at.fresh("u"))
     at.solve()
+
+
+def once(at: Attempt, prover: Prover) -> None:
+    """Close the goal, by the proof of an earlier call if that had the same conclusion and no other hypotheses."""
+    earlier = at.search.proved.setdefault(at.goal.conclusion, [])
+    if any(set(known.goal.hypotheses) <= set(at.goal.hypotheses) for known in earlier):
+        at.solve()
+    else:
+        prover(at)
+        if at.closed:
+            earlier.append(copy(at))
 
 
 def without(at: Attempt, *hypotheses: Expr) -> Attempt:

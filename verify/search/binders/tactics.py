@@ -4,12 +4,15 @@ from verify.search.binders.extrema import extremum_assumed, extremum_to_show
 from verify.search.binders.limits import limit_assumed, limit_to_show
 from verify.search.binders.near import fails_near, holds_near
 from verify.search.binders.quantifiers import by_a_counterexample, by_a_guessed_value, by_a_neighbourhood, near_an_end
-from verify.search.binders.tails import from_the_lower_bound, tail_and_the_rest, toward_an_open_end
+from verify.search.binders.rounding import by_worst_rounding
+from verify.search.binders.tails import by_ends, from_the_lower_bound, unwieldy_by_ends
 
 __all__ = [
     "by_a_counterexample",
     "by_a_guessed_value",
     "by_a_neighbourhood",
+    "by_ends",
+    "by_worst_rounding",
     "extremum_assumed",
     "extremum_to_show",
     "fails_near",
@@ -18,6 +21,5 @@ __all__ = [
     "limit_assumed",
     "limit_to_show",
     "near_an_end",
-    "tail_and_the_rest",
-    "toward_an_open_end",
+    "unwieldy_by_ends",
 ]

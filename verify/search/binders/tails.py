@@ -5,20 +5,25 @@ from contextlib import suppress
 
 from flint import fmpq
 
-from symbolic.language.build import conjuncts, le, lt
+from symbolic.language.build import all_of, conjuncts, le, lt, ne
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import substitute
-from symbolic.language.tree import ONE, App, Expr, Num, Var
+from symbolic.language.tree import Expr, Num, Var
 from verify.kernel.asymptotics.scale import LEAST_START
+from verify.kernel.evaluation import decide
 from verify.kernel.goal import Goal, Rejected
+from verify.kernel.meaning import defined
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import atoms_of
 from verify.kernel.rules import limits, logic
 from verify.kernel.rules.arithmetic import SLACK_SIGNS, is_comparison, slack
-from verify.search.attempt import Attempt, Stuck, tactic
+from verify.search.analysis.subdivision import subdivide
+from verify.search.attempt import Attempt, Prover, Stuck, tactic
 from verify.search.binders.asymptote import Bounds
 from verify.search.binders.squeezes import expansions
 
+_UNWIELDY = 60
+_MOST_BOXES = 2000
 _BEYOND_ALGEBRA = ("exp", "log", "sin", "cos", "tan", "atan", "asin", "acos", "sinh", "cosh", "tanh", "atanh")
 _ON = (*_BEYOND_ALGEBRA, "asinh", "acosh", "pow", "sqrt", "floor", "ceil", "factorial", "binomial", "sum")
 
@@ -79,7 +84,7 @@ def _unbounded(at: Attempt) -> Iterator[tuple[Var, fmpq | None]]:
                 yield x, None if low is None else rational_value(low)
 
 
-@tactic(rank=39, on=_ON, share=0.3)
+@tactic(rank=37, on=_ON, share=0.3)
 def from_the_lower_bound(at: Attempt) -> None:
     for x, low in _unbounded(at):
         if low is not None and low >= LEAST_START and not _is_rational(at.goal.conclusion):
@@ -88,35 +93,66 @@ def from_the_lower_bound(at: Attempt) -> None:
                 tail.prove(at, low)
 
 
-@tactic(rank=79, on=_BEYOND_ALGEBRA, share=0.5)
-def tail_and_the_rest(at: Attempt) -> None:
-    """What the expansion leaves is a bounded range."""
-    for x, _ in _unbounded(at):
-        tail = Tail(at, x, at.goal.conclusion)
-        start = tail.start()
-        far, rest = at.apply(logic.cases, le(start, x))
-        tail.prove(far, start)
-        rest.solve()
+@tactic(rank=38, on=_ON, share=0.5)
+def unwieldy_by_ends(at: Attempt) -> None:
+    """Derivatives are of no use on a term that jumps, and only make a long one longer."""
+    claim = at.goal.conclusion
+    if not claim.ops.isdisjoint(_BEYOND_ALGEBRA) and (claim.size > _UNWIELDY or claim.ops & {"floor", "ceil"}):
+        _by_ends(at, lambda rest: subdivide(rest, _MOST_BOXES))
 
 
-@tactic(rank=88, on=_BEYOND_ALGEBRA, share=0.5)
-def toward_an_open_end(at: Attempt) -> None:
-    """Near an end a of its range, x is a ± 1/y for a large y."""
+@tactic(rank=85, on=_ON, share=0.5)
+def by_ends(at: Attempt) -> None:
+    if not _is_rational(at.goal.conclusion):
+        _by_ends(at, Attempt.solve)
+
+
+def _by_ends(at: Attempt, between: Prover) -> None:
+    """An inequality in one variable: by expansions at the ends of its range, and by `between` on what they leave."""
     claim = at.goal.conclusion
     if not is_comparison(claim) or claim.op == "eq" or len(claim.free) != 1:
         return
-    (x,), y = claim.free, at.fresh("y")
-    for end, side in zip(constant_bounds(at.goal, x), (1, -1), strict=True):
-        if x.sort != INT and end is not None and lt(*(end, x)[::side]) in at.goal.hypotheses:
-            tail = Tail(at, y, substitute(claim, {x: end + side / y}))
-            start, distance = tail.start(), x - end if side > 0 else end - x
-            close, rest = at.apply(logic.cases, le(*(x, end + side / Num(start))[::side]))
-            close = close.have(le(start, 1 / distance)).then(logic.name, y, App("div", (ONE, distance)))
-            close = close.rewrite(x, end + side / y, within=(claim,))
-            tail.prove(close.keep(lambda h: x not in h.free), start)
-            rest.solve()
-            return
+    (x,), rest = claim.free, at
+    if not x.sort.is_real:
+        return
+    for end, side in reversed(list(zip(constant_bounds(at.goal, x), (1, -1), strict=True))):
+        if end is None or (x.sort != INT and not _is_clear_at(claim, x, end)):
+            rest = _near_end(rest, x, end, side)
+    if rest is not at or between is not Attempt.solve:
+        between(rest)
+
+
+def _is_clear_at(claim: Expr, x: Var, end: Expr) -> bool:
+    at_end = substitute(claim, {x: end})
+    return bool(decide(all_of(defined(at_end), at_end, ne(slack(at_end), 0)), stages=1))
+
+
+def _near_end(at: Attempt, x: Var, end: Expr | None, side: int) -> Attempt:
+    """Settle the points near the lower end (side 1) or the upper one (-1), as values of a large y; return the rest."""
+    claim = at.goal.conclusion
+    if end is None and side < 0:
+        tail = Tail(at, x, claim)
+        far, rest = at.apply(logic.cases, le(start := tail.start(), x))
+        tail.prove(far, start)
+        return rest
+    y = at.fresh("y", x.sort)
+    place = -y if end is None else end + 1 / y if side > 0 else end - 1 / y
+    tail = Tail(at, y, substitute(claim, {x: place}))
+    start = tail.start()
+    close, rest = at.apply(logic.cases, le(*(x, substitute(place, {y: Num(start)}))[::side]))
+    if end is not None and not close.goal.evident(inside := lt(*(end, x)[::side])):
+        close, on_the_end = close.apply(logic.cases, inside)
+        on_the_end.rewrite(x, end, by=_from_bounds).solve()
+    size = -x if end is None else 1 / (x - end if side > 0 else end - x)
+    close = close.have(le(start, size), by=_from_bounds).then(logic.name, y, size)
+    close = close.rewrite(x, place, by=_from_bounds, within=(claim,))
+    tail.prove(close.keep(lambda h: x not in h.free), start)
+    return rest
+
+
+def _from_bounds(at: Attempt) -> None:
+    at.keep(lambda h: h.size < _UNWIELDY and h.ops.isdisjoint(("log", "floor", "ceil"))).solve()
 
 
 def _is_rational(comparison: Expr) -> bool:
-    return all(not atom.args or not atom.free for atom in atoms_of(*comparison.args))
+    return not is_comparison(comparison) or all(not atom.args or not atom.free for atom in atoms_of(*comparison.args))

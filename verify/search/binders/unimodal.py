@@ -6,13 +6,13 @@ from symbolic.language.build import conjuncts, forall, interval, le, lt, members
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import replace, substitute, subterms
 from symbolic.language.tree import Bind, Expr, Var
-from verify.kernel.polynomials import Ring
+from verify.kernel.polynomials import Ring, atoms_of
 from verify.kernel.rules import calculus, facts, logic
 from verify.kernel.rules.extrema import is_optimal
 from verify.search.attempt import Attempt
 from verify.search.binders.peaks import Peak, Profile
 from verify.search.binders.roots import coefficients, quadratic_root
-from verify.search.binders.steps import abstractly, forget_value, introduce, plausible
+from verify.search.binders.steps import abstractly, forget_value, introduce, once, plausible
 
 
 def seems_unimodal(profile: Profile, peak: Peak) -> bool:
@@ -35,7 +35,12 @@ def with_plain_bases(at: Attempt, profile: Profile, peak: Peak, binder: Bind) ->
     for base, name in profile.names.items():
         at = forget_value(at, base, name)
     plain = [replace(part, profile.names) for part in (binder, peak.point, peak.value)]
-    at = at.keep(lambda h: h.op not in ("forall", "exists") and (not profile.names or h.free <= plain[0].free))
+    at = at.keep(
+        lambda h: (
+            h.op not in ("forall", "exists")
+            and (h.free <= plain[0].free or (not profile.names and not h.free.isdisjoint(plain[0].free)))
+        )
+    )
     return (
         at,
         Profile(at, cast(Bind, plain[0])),
@@ -50,11 +55,11 @@ def prove_optimal(at: Attempt, profile: Profile, peak: Peak) -> None:
         g is not None
         and x.sort != INT
         and profile.ends
-        and plausible(at, rising := le(0, substitute(g, {x: profile.ends[0]})))
+        and plausible(at, rising := profile.rises_at(g, profile.ends[0]))
     ):
         at = at.have(rising)
     at, profile, peak = with_plain_bases(at, profile, peak, profile.binder)
-    _Climb(profile, peak).prove(at)
+    once(at, _Climb(profile, peak).prove)
 
 
 class _Climb:
@@ -140,11 +145,24 @@ class _Climb:
                 at = at.then(logic.instantiate, self.signs[not strict], (z,))
                 at = at.have(sign, by=lambda at: abstractly(at, at.goal.hypotheses[-1]))
             elif plausible(at, sign):
-                at = at.have(sign, by=lambda at: self._without_quantifiers(at).solve())
+                at = at.have(sign, by=lambda at: self._factor_sign(at, z, strict=strict))
             if self.point.args and at.goal.evident(sign):
                 at = at.have(membership(z, self.profile.domain), by=lambda at: self._without_quantifiers(at).solve())
                 at = at.keep(lambda h: self.point not in subterms(h) and (h.free <= {z, *self.profile.binder.free}))
         self._without_quantifiers(at).solve()
+
+    def _factor_sign(self, at: Attempt, z: Var, *, strict: bool) -> None:
+        """By algebra alone, where the signs of the constants are enough."""
+        at = self._without_quantifiers(at)
+        if self.point.op == "ceil":
+            root, known = self.point.args[0], at.goal.hypotheses
+            at = at.have(lt(z, root) if strict else le(root, z), by=lambda at: abstractly(at, *known, hiding=[root]))
+            at = at.keep(lambda h: self.point not in subterms(h))
+        constants = [a for a in atoms_of(*at.goal.conclusion.args) if a.args and a.free and z not in a.free]
+        for sign in (s for a in constants for s in (lt(0, a), lt(a, 0)) if plausible(at, s)):
+            at = at.have(sign)
+        if not constants or not at.tries(lambda at: abstractly(at, *at.goal.hypotheses, hiding=constants), 0.5):
+            at.solve()
 
     def _without_quantifiers(self, at: Attempt) -> Attempt:
         at = at.keep(lambda h: h.op != "forall")
