@@ -1,0 +1,38 @@
+"""An inequality with floors and ceilings of transcendental terms, from the one that allows for the worst rounding."""
+
+from symbolic.language.build import le, lt
+from symbolic.language.sorts import INT
+from symbolic.language.traversal import replace
+from verify.kernel.polynomials import atoms_of
+from verify.kernel.rules.arithmetic import is_comparison, slack
+from verify.kernel.rules.definitions import unfold
+from verify.search.analysis.terms import transcendentals
+from verify.search.attempt import Attempt, tactic
+from verify.search.binders.roots import coefficients
+from verify.search.binders.steps import abstractly, plausible
+from verify.search.discrete.forms import tidy
+
+
+@tactic(rank=36, on=("floor", "ceil"), share=0.6)
+def by_worst_rounding(at: Attempt) -> None:
+    claim = at.goal.conclusion
+    if claim.op not in ("le", "lt") or not is_comparison(claim) or not claim.free or not transcendentals(claim):
+        return
+    margin = slack(claim)
+    steps = [atom for atom in atoms_of(margin) if atom.op in ("floor", "ceil")]
+    slopes = [parts[1].rational if len(parts := coefficients(tidy(margin), step)) == 2 else None for step in steps]
+    if not steps or None in slopes:
+        return
+    # Where a step is at its worst at the open end of its range, the margin is strictly more than its worst.
+    worst, is_open = {}, False
+    for step, slope in zip(steps, slopes, strict=True):
+        shift = 0 if (step.op == "ceil") == ((slope or 0) > 0) else 1 if step.op == "ceil" else -1
+        worst[step], is_open = step.args[0] + shift, is_open or shift != 0
+    least = replace(margin, worst) + int(margin.sort == INT and claim.op == "le")
+    enough = le(0, least) if is_open or (claim.op == "le" and margin.sort != INT) else lt(0, least)
+    if plausible(at, enough):
+        at = at.have(enough, by=lambda at: at.keep(lambda h: h.ops.isdisjoint(("floor", "ceil"))).solve())
+        known = len(at.goal.hypotheses) - 1
+        for step in steps:
+            at = at.then(unfold, step)
+        abstractly(at, enough, *at.goal.hypotheses[known:], hiding=[step.args[0] for step in steps])
