@@ -9,7 +9,7 @@ from verify.kernel.numerals import rational_value
 from verify.search.algebra.forms import identity, occurring
 from verify.search.attempt import Attempt
 from verify.search.discrete.forms import Affine, affine
-from verify.search.discrete.steps import repeatedly, replace_by_fact
+from verify.search.discrete.steps import knows, repeatedly, replace_by_fact
 from verify.search.discrete.terms import FURTHEST_SHIFT
 
 LARGEST_NUMERAL = 200
@@ -37,9 +37,9 @@ def _argument(at: Attempt) -> Attempt:
 def _binomial(at: Attempt) -> Attempt:
     for node in _found(at, "binomial"):
         n, k = node.args
-        if at.shows(le(0, k), le(k, n)):
+        if knows(at, le(0, k), le(k, n)):
             return at.rewrite_by("binomial-by-factorials", n, k)
-        if at.shows(le(0, n), any_of(lt(k, 0), lt(n, k))):
+        if knows(at, le(0, n), any_of(lt(k, 0), lt(n, k))):
             return replace_by_fact(at, node, ZERO, "binomial-outside", n, k)
     return at
 
@@ -50,7 +50,7 @@ def _factorial(at: Attempt) -> Attempt:
         direction, offset = affine(node.args[0])
         lowest = min(form.offset for other in nodes if (form := affine(other.args[0])).direction == direction)
         before = Affine(direction, offset - 1).term
-        if direction and 0 < offset - lowest <= 2 * FURTHEST_SHIFT and at.shows(le(0, before)):
+        if direction and 0 < offset - lowest <= 2 * FURTHEST_SHIFT and knows(at, le(0, before)):
             new = node.args[0] * call("factorial", before)
             return replace_by_fact(at, node, new, "factorial-step", node.args[0], before)
     return at
@@ -58,7 +58,7 @@ def _factorial(at: Attempt) -> Attempt:
 
 def bound_factorials(at: Attempt) -> Attempt:
     for node in _found(at, "factorial"):
-        if at.shows(le(0, node.args[0])):
+        if knows(at, le(0, node.args[0])):
             at = at.fact("factorial-positive", node.args[0])
     return at
 

@@ -13,7 +13,8 @@ from verify.kernel.rules.sums import ends
 from verify.search.attempt import Attempt, Prover, Stuck
 from verify.search.discrete.forms import affine
 from verify.search.discrete.ranges import is_range
-from verify.search.discrete.reduction import about_sequences, atoms, conclude
+from verify.search.discrete.reduction import atoms, conclude
+from verify.search.discrete.steps import about_sequences, knows
 from verify.search.discrete.terms import is_term
 
 FURTHEST_START = 200
@@ -51,14 +52,14 @@ def at_index(at: Attempt, index: Expr) -> Attempt:
         if h.op == "forall" and (binder := cast(Bind, h)).variables[0].sort == INT and about_sequences(binder.body):
             given = "component" not in h.ops and "at" in h.ops
             for n in (index, index + 1) if given else (index,):
-                if at.shows(membership(n, h.args[0])):
+                if knows(at, membership(n, h.args[0])):
                     at = at.then(logic.instantiate, h, (n,))
     return at
 
 
 def from_index(at: Attempt, k: Var, start: Operand) -> Attempt:
     """The goal for k >= start, once the cases below it are solved."""
-    if at.shows(le(start, k)):
+    if knows(at, le(start, k)):
         return at.have(le(start, k))
     onward, before = at.apply(logic.cases, le(start, k))
     before.solve()
@@ -85,7 +86,7 @@ def extent(at: Attempt, k: Var) -> tuple[Expr | None, Expr]:
     numerals = sorted(affine(low).offset for low in lows if isinstance(low, Num))
     near = [n for n in numerals if n <= FURTHEST_START] or numerals[:1]
     symbolic = [low for low in lows if not isinstance(low, Num)]
-    first = symbolic[0] if symbolic and (not near or at.shows(le(near[-1], symbolic[0]))) else None
+    first = symbolic[0] if symbolic and (not near or knows(at, le(near[-1], symbolic[0]))) else None
     return first or (Num(near[-1]) if near else None), highs[0] if highs else OO
 
 

@@ -15,7 +15,7 @@ from symbolic.language.sorts import INT
 from symbolic.language.tree import Expr, Num, Var
 from verify.kernel.meaning import value
 from verify.kernel.rules.arithmetic import is_comparison, slack
-from verify.search.attempt import Attempt, Stuck, tactic
+from verify.search.attempt import Attempt, Stuck
 from verify.search.discrete import guesses
 from verify.search.discrete.forms import affine, is_power, shifted
 from verify.search.discrete.induction import (
@@ -27,18 +27,9 @@ from verify.search.discrete.induction import (
     settled_from,
     starting_index,
 )
-from verify.search.discrete.reduction import (
-    DISCRETE,
-    about_sequences,
-    atoms,
-    beyond,
-    conclude,
-    is_discrete,
-    is_state,
-    normal_forms,
-)
+from verify.search.discrete.reduction import atoms, beyond, conclude, is_discrete, is_state, normal_forms
 from verify.search.discrete.states import Sample, Transitions, trajectories
-from verify.search.discrete.steps import first_proof
+from verify.search.discrete.steps import about_sequences, first_proof
 
 DELAYS = (0, 1, 2, 3, 4, 6, 8, 11, 16)
 MOST_PLANS = 4
@@ -53,14 +44,12 @@ class Plan:
     start: Expr
 
 
-@tactic(rank=74, on=DISCRETE)
 def by_invariant(at: Attempt) -> None:
     for k in indices(at)[:2]:
         if _prove_for_all(k, at):
             return
 
 
-@tactic(rank=69, on=DISCRETE, share=0.9)
 def by_given_invariant(at: Attempt) -> None:
     """The author's invariant: alone if it is inductive, and otherwise beside the goal (see `_hinted`)."""
     for k in indices(at):

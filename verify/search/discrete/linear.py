@@ -18,21 +18,12 @@ from verify.kernel.polynomials import Ring
 from verify.kernel.rules import arithmetic, logic
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.search.algebra.forms import occurring, vanishes
-from verify.search.attempt import Attempt, Stuck, tactic
+from verify.search.attempt import Attempt, Stuck
 from verify.search.discrete.forms import affine, combination, factors, generic, is_power, shifted
 from verify.search.discrete.guesses import roots
 from verify.search.discrete.induction import from_index, indices, induction, settled_from, starting_index
-from verify.search.discrete.reduction import (
-    DISCRETE,
-    atoms,
-    beyond,
-    conclude,
-    exactly,
-    is_state,
-    normal_forms,
-    simplify,
-)
-from verify.search.discrete.steps import first_proof
+from verify.search.discrete.reduction import atoms, beyond, conclude, exactly, is_state, normal_forms, simplify
+from verify.search.discrete.steps import first_proof, is_nonzero, knows, plain
 
 ORDERS = (1, 2, 4, 7)
 
@@ -93,13 +84,12 @@ def _base_cases(at: Attempt) -> None:
         conclude(part.keep(lambda h: h in at.goal.hypotheses))
 
 
-@tactic(rank=71, on=DISCRETE)
 def by_common_recurrence(at: Attempt) -> None:
     equation = at.goal.conclusion
 
     def prove(k: Var, start: Expr, constant: bool, at: Attempt) -> None:
         if found := recurrence(at, slack(equation), k, start, constant=constant, most=ORDERS[-1] if constant else 2):
-            by_recurrence(from_index(at, k, start), k, equation, found, start).solve()
+            by_recurrence(from_index(plain(at), k, start), k, equation, found, start).solve()
 
     for k in indices(at, is_state)[:2] if equation.op == "eq" and is_comparison(equation) else ():
         if (first := starting_index(at, equation, k)) is not None:
@@ -127,7 +117,7 @@ def characteristic_roots(at: Attempt, coefficients: Sequence[Expr]) -> Counter[E
         zeros = list(roots(factor, z)) if multiplicity > 0 else []
         if len(zeros) == 2:
             radicands = [node.args[0] for node in atoms(zeros, lambda node: node.op == "sqrt")]
-            if not at.shows(*(le(0, u) for u in radicands)):
+            if not knows(at, *(le(0, u) for u in radicands)):
                 return None
         found.update(zeros * multiplicity)
     return found if found.total() == len(coefficients) else None
@@ -156,7 +146,7 @@ def closed_form(at: Attempt, x: Expr, k: Var) -> tuple[Expr, list[Expr], Expr] |
     weights = combination(total(value * z**i for i, value in enumerate(initial)), columns, lambda atom: atom is z)
     if weights is None:
         return None
-    lag = max((j for mu, j in modes if j and not at.shows(ne(mu, 0))), default=0)
+    lag = max((j for mu, j in modes if j and not is_nonzero(at, mu)), default=0)
     formula = total(w * mode(mu, j, n) for w, (mu, j) in zip(weights, modes, strict=True))
     return formula, coefficients, affine(start + lag).term
 
@@ -182,7 +172,7 @@ def _by_closed_forms(at: Attempt, ops: Sequence[str]) -> None:
 
 def doubtful_divisor(at: Attempt, expr: Expr) -> Expr | None:
     divisors = (f for f, n in factors(expr)[1] if n < 0 and not atoms([f], is_power))
-    return next((f for f in divisors if not at.shows(ne(f, 0), seconds=1, quick=False)), None)
+    return next((f for f in divisors if not is_nonzero(at, f)), None)
 
 
 def apart(at: Attempt, divisor: Expr) -> None:
@@ -198,11 +188,9 @@ def apart(at: Attempt, divisor: Expr) -> None:
     other.solve()
 
 
-@tactic(rank=72, on=("matpow",))
 def by_eigenvalues(at: Attempt) -> None:
     _by_closed_forms(at, ("entry",))
 
 
-@tactic(rank=75, on=("at", "sum", "product"))
 def by_closed_forms(at: Attempt) -> None:
     _by_closed_forms(at, ("at", "sum", "product"))

@@ -21,19 +21,11 @@ from verify.kernel.rules import arithmetic, definitions, logic, matrices, spectr
 from verify.kernel.rules.arithmetic import slack
 from verify.numeric import probe
 from verify.search.algebra.forms import tidy
-from verify.search.attempt import Attempt, tactic
+from verify.search.attempt import Attempt
 from verify.search.discrete.forms import combination, is_power
 from verify.search.discrete.induction import induction
-from verify.search.discrete.reduction import (
-    abstract,
-    atoms,
-    conclude,
-    generalise,
-    is_state,
-    parameters,
-    simplify,
-)
-from verify.search.discrete.steps import first_proof
+from verify.search.discrete.reduction import abstract, atoms, conclude, generalise, is_state, simplify
+from verify.search.discrete.steps import first_proof, parameters
 
 LARGEST_ORDER = 4
 Vector = Sequence[Expr]
@@ -83,7 +75,6 @@ class Energy:
         return self.decay * self.extremes[1] / self.extremes[0]
 
 
-@tactic(rank=73, on=("matpow",), share=0.7)
 def by_lyapunov_matrix(at: Attempt) -> None:
     goal = at.goal.conclusion
     powers = (p for p in subterms(goal) if p.op == "matpow" and isinstance(p.args[1], Var) and is_fixed(p))

@@ -15,7 +15,7 @@ from verify.kernel.numerals import rational_value
 from verify.search.algebra.forms import identity, occurring, vanishes
 from verify.search.attempt import Attempt
 from verify.search.discrete.forms import Affine, Direction, affine, is_power, primes
-from verify.search.discrete.steps import repeatedly, replace_by_fact
+from verify.search.discrete.steps import is_nonzero, knows, repeatedly, replace_by_fact
 
 MINUS_ONE = Num(-1)
 MOST_POWERS = 8
@@ -39,7 +39,7 @@ def _size(at: Attempt) -> Attempt:
         match node.args[0]:
             case App("mul", (a, b)):
                 return replace_by_fact(at, node, call("abs", a) * call("abs", b), "size-of-product", a, b)
-            case App("pow", (a, n)) if at.shows(le(0, n)) or at.shows(ne(a, 0)):
+            case App("pow", (a, n)) if knows(at, le(0, n)) or is_nonzero(at, a):
                 return replace_by_fact(at, node, _pow(call("abs", a), n), "integer-power-size", a, n)
     return at
 
@@ -66,16 +66,16 @@ def _base(at: Attempt) -> Attempt:
         a, n = power.args
         if a is ONE:
             return replace_by_fact(at, power, ONE, "integer-power-of-one", n)
-        if a is ZERO and at.shows(le(1, n)):
+        if a is ZERO and knows(at, le(1, n)):
             return replace_by_fact(at, power, ZERO, "integer-power-of-zero", n)
         if a is ZERO or a is MINUS_ONE:
             continue
         for b in (ZERO, ONE, MINUS_ONE, *bases[: bases.index(a)]):
             if vanishes(a - b):
                 return at.rewrite(a, b, identity)
-        if a.op == "abs" and a.args[0].sort != COMPLEX and at.shows(le(0, a.args[0])):
+        if a.op == "abs" and a.args[0].sort != COMPLEX and knows(at, le(0, a.args[0])):
             return at.rewrite(a, a.args[0])
-        if (split := _split(a, bases)) and (at.shows(le(0, n)) or at.shows(ne(split[0], 0), ne(split[1], 0))):
+        if (split := _split(a, bases)) and (knows(at, le(0, n)) or knows(at, ne(split[0], 0), ne(split[1], 0))):
             return _product(at, power, *split)
     return at
 
@@ -124,16 +124,16 @@ def _primitive(exponent: Expr) -> tuple[Direction, int, int]:
 
 def _anchor(at: Attempt) -> Attempt:
     powers = _powers(at)
-    fragile = [power for power in powers if not at.shows(ne(power.args[0], 0))]
+    fragile = [power for power in powers if not is_nonzero(at, power.args[0])]
     for power in powers:
         a, exponent = power.args
         direction, c, offset = _primitive(exponent)
         lowest = [d // m for e, m, d in (_primitive(p.args[1]) for p in fragile) if e == direction]
         if lowest:
             n = Affine(direction, min(lowest)).term
-            if power in fragile and not at.shows(le(0, n)):
+            if power in fragile and not knows(at, le(0, n)):
                 n = Affine(direction, offset // c).term
-                if not at.shows(le(0, n)):
+                if not knows(at, le(0, n)):
                     continue
         else:
             n, c = affine(exponent).direction[0]
@@ -160,7 +160,7 @@ def _sum_of_exponents(at: Attempt) -> Attempt:
         if len(affine(n).direction) > 1 and any(c < 0 for _, c in affine(n).direction):
             for power in powers:
                 rest = affine(power.args[1] - m - n)
-                if not rest.direction and at.shows(le(0, m), le(0, n), le(0, n + rest.offset)):
+                if not rest.direction and knows(at, le(0, m), le(0, n), le(0, n + rest.offset)):
                     return _sum(at, power, m, 1, affine(n + rest.offset).term)
     return at
 
@@ -169,7 +169,7 @@ def bound_powers(at: Attempt) -> Attempt:
     """Add the sign of each real power, how it compares with 1, and how it compares with the others."""
     powers = [power for power in _powers(at) if power.sort.is_real][:MOST_POWERS]
     for power in _powers(at):
-        if not power.sort.is_real and at.shows(ne(power.args[0], 0)):
+        if not power.sort.is_real and is_nonzero(at, power.args[0]):
             at = at.fact("integer-power-nonzero", *power.args)
     for power in powers:
         for options in _bounds(power):
@@ -214,13 +214,13 @@ def _by_base(a: Expr, b: Expr, n: Expr) -> list[Option]:
 
 
 def _first_that_applies(at: Attempt, options: list[Option]) -> Attempt:
-    return next((at.fact(name, *values) for condition, name, values in options if at.shows(condition)), at)
+    return next((at.fact(name, *values) for condition, name, values in options if knows(at, condition)), at)
 
 
 def bernoulli(at: Attempt) -> Attempt:
     """Add the tangent bounds 1 + n(a - 1) <= a^n <= 1/(1 + n(1 - a))."""
     for power in _powers(at)[:MOST_POWERS]:
         a, n = power.args
-        if power.sort.is_real and n.sort == INT and at.shows(le(0, a), le(0, n)):
+        if power.sort.is_real and n.sort == INT and knows(at, le(0, a), le(0, n)):
             at = at.fact("integer-power-bernoulli", a, n)
     return at

@@ -13,7 +13,7 @@ from verify.kernel.rules.sums import ends
 from verify.search.algebra.forms import occurring, same_as, vanishes
 from verify.search.attempt import Attempt, Prover, tactic
 from verify.search.discrete.forms import Affine, affine, combination, depends_on, generic
-from verify.search.discrete.steps import repeatedly, use_equation
+from verify.search.discrete.steps import knows, repeatedly, use_equation
 from verify.search.discrete.terms import FURTHEST_SHIFT
 
 MOST_TERMS = 200
@@ -83,7 +83,7 @@ def _tidy_ends(at: Attempt) -> Attempt:
 def _empty(at: Attempt) -> Attempt:
     for binder in ranges_in(at):
         first, last = ends(binder)
-        if at.shows(lt(last, first)):
+        if knows(at, lt(last, first)):
             return split(at, binder, ())
     return at
 
@@ -113,7 +113,7 @@ def _peel(at: Attempt) -> Attempt:
         before = [Affine(first.direction, n).term for n in range(first.offset, low)]
         after = [Affine(last.direction, n + 1).term for n in range(high, last.offset)]
         core = over(binder, Affine(first.direction, low).term, Affine(last.direction, high).term)
-        if 0 < len(before) + len(after) <= 2 * FURTHEST_SHIFT and at.shows(le(ends(core)[0], ends(core)[1] + 1)):
+        if 0 < len(before) + len(after) <= 2 * FURTHEST_SHIFT and knows(at, le(ends(core)[0], ends(core)[1] + 1)):
             return split(at, binder, (*before, core, *after))
     for a, b in combinations(binders, 2):
         for whole, part in ((a, b), (b, a)):
@@ -122,7 +122,7 @@ def _peel(at: Attempt) -> Attempt:
                 over(whole, low, high) is part
                 and low is first
                 and affine(last - high).direction
-                and at.shows(le(low, high + 1), le(high, last))
+                and knows(at, le(low, high + 1), le(high, last))
             ):
                 return split(at, whole, (part, over(whole, high + 1, last)))
     return at

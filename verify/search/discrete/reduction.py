@@ -5,26 +5,23 @@ written through as few as possible, what is known of those is added, and each is
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
 
-from symbolic.language.build import FALSE, TRUE, call, exists, le
+from symbolic.language.build import FALSE, TRUE, call, exists, le, lt
 from symbolic.language.sorts import BOOL, COMPLEX, INT, REAL, widest
-from symbolic.language.traversal import subterms
+from symbolic.language.traversal import replace, subterms
 from symbolic.language.tree import Expr, Var
 from verify.kernel.goal import Goal
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.search.algebra.forms import identity, vanishes
-from verify.search.attempt import Attempt, Stuck, tactic
+from verify.search.attempt import Attempt, Stuck
 from verify.search.discrete.factorials import bound_factorials, normalise_factorials, undecided_binomial
 from verify.search.discrete.forms import is_power
 from verify.search.discrete.powers import bernoulli, bound_powers, normalise_powers
 from verify.search.discrete.ranges import is_range, normalise_ranges
-from verify.search.discrete.steps import repeatedly
+from verify.search.discrete.steps import about_sequences, knows, parameters, plain, repeatedly
 from verify.search.discrete.terms import unfold_terms
 
-DISCRETE = ("pow", "at", "sum", "product", "factorial", "binomial", "matpow")
-TRANSCENDENTAL = frozenset(("exp", "log", "e", "sin", "cos", "tan", "sinh", "cosh", "tanh", "atan", "atanh"))
 _NAMES = {"pow": "P", "sum": "S", "product": "P", "factorial": "F", "binomial": "B"}
 
 
@@ -65,27 +62,9 @@ def normal_forms(at: Attempt, terms: Sequence[Expr]) -> tuple[Attempt, tuple[Exp
     return scratch, scratch.goal.conclusion.args[0].args
 
 
-def plain(at: Attempt) -> Attempt:
-    """Forget the hypotheses about sequences, but for those on their start values."""
-    return at.keep(lambda h: not about_sequences(h))
-
-
-def parameters(at: Attempt) -> tuple[Expr, ...]:
-    """The hypotheses that `plain` keeps."""
-    return tuple(h for h in at.goal.hypotheses if not about_sequences(h))
-
-
 def beyond(at: Attempt, k: Var, start: Expr) -> Attempt:
     """A scratch attempt that knows nothing of k but that it is at least `start`."""
     return Attempt(Goal.of((*(h for h in parameters(at) if k not in h.free), le(start, k)), FALSE), at.search)
-
-
-@lru_cache(maxsize=1 << 14)
-def about_sequences(statement: Expr) -> bool:
-    return any(
-        (is_discrete(node) or node.op == "at") and any(x.sort == INT for x in node.free)
-        for node in subterms(statement, under_binders=True)
-    )
 
 
 def bound_atoms(at: Attempt) -> Attempt:
@@ -144,7 +123,18 @@ def exactly(at: Attempt) -> None:
     conclude(plain(at))
 
 
-@tactic(rank=70, on=DISCRETE, quick=True, share=0.4)
 def by_atoms(at: Attempt) -> None:
-    if any(atom.free or atom.op != "pow" for atom in atoms(at.goal.statements)):
+    if atoms(at.goal.statements):
         conclude(at)
+
+
+def by_naming_base(at: Attempt) -> None:
+    """Where a claim depends on its parameters only through a rate, all that matters of the rate is often 0 < ρ < 1."""
+    goal = at.goal.conclusion
+    bases = (t.args[0] for t in subterms(goal, under_binders=True) if is_power(t) and t.sort.is_real)
+    for base in dict.fromkeys(b for b in bases if b.size > 4 and b.free and b.free <= goal.free):
+        if base.free.isdisjoint(replace(goal, {base: Var("#", base.sort)}).free):
+            for options in ((lt(1, base), le(1, base), lt(0, base), le(0, base)), (lt(base, 1), le(base, 1))):
+                at = next((at.have(bound) for bound in options if knows(at, bound)), at)
+            generalise(at, base).keep(lambda h: h.free.isdisjoint(base.free)).solve()
+            return

@@ -15,11 +15,11 @@ from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
 from verify.kernel.rules import facts, logic, sums
 from verify.kernel.rules.sums import ends
 from verify.numeric import probe
-from verify.search.attempt import Attempt, Prover, tactic
+from verify.search.attempt import Attempt, Prover
 from verify.search.discrete.forms import affine, combination, factors, generic, is_power, shifted
 from verify.search.discrete.ranges import index_for, is_finite, over, split, termwise, with_body
-from verify.search.discrete.reduction import abstract, atoms, is_state, parameters
-from verify.search.discrete.steps import first_proof
+from verify.search.discrete.reduction import abstract, atoms, is_state
+from verify.search.discrete.steps import first_proof, parameters
 from verify.search.discrete.summation import integral_bounds, open_series, plausible, sums_in
 
 Row = tuple[str, tuple[Expr, ...]]
@@ -58,7 +58,6 @@ def _equation(row: Row) -> tuple[Bind, Expr]:
     return cast(Bind, series), value
 
 
-@tactic(rank=71, on=("sum",))
 def by_known_series(at: Attempt) -> None:
     first_proof(at, (prover for series in open_series(at) for prover in _evaluations(at, series)), 0.7)
 
@@ -113,7 +112,6 @@ def _tail(at: Attempt, known: Bind, start: Expr) -> tuple[Attempt, Bind]:
     return at.then(logic.instantiate, at.goal.hypotheses[-1], ()).have(is_finite(tail)), tail
 
 
-@tactic(rank=77, on=("sum",))
 def by_majorant(at: Attempt) -> None:
     """Convergence, and a bound on the size, by comparison with a geometric or a telescoping series."""
 
@@ -161,7 +159,6 @@ def _dominate(series: Bind, head: int, bound: Bind, at: Attempt) -> None:
     (at if at.goal.conclusion.op == "finite" else abstract(at, lambda atom: atom is tail)).solve()
 
 
-@tactic(rank=70, on=("sum",), share=0.9)
 def by_divergence(at: Attempt) -> None:
     """From terms that stay away from 0, or that are no smaller than those of the harmonic series."""
 

@@ -18,7 +18,8 @@ from verify.kernel.rules.arithmetic import is_comparison
 from verify.numeric import probe
 from verify.search.attempt import Attempt
 from verify.search.discrete.forms import shifted
-from verify.search.discrete.reduction import atoms, beyond, bound_atoms, is_discrete, normal_forms, parameters
+from verify.search.discrete.reduction import atoms, beyond, bound_atoms, is_discrete, normal_forms
+from verify.search.discrete.steps import parameters
 
 Mask = NDArray[np.bool_]
 STEPS = (0, 0, 1, 1, 2, 2, 3, 4, 5, 6, 8, 11, 16, 23, 32, 40)

@@ -1,13 +1,20 @@
 """Small proof steps that need no search."""
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
-from symbolic.language.build import conjuncts
+from symbolic.language.build import FALSE, all_of, conjuncts, eq, ne
+from symbolic.language.sorts import INT
+from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr, Operand, term
+from verify.kernel.goal import Goal
 from verify.kernel.rules import facts
+from verify.numeric.probe import looks_false
 from verify.search.algebra.forms import same_as
 from verify.search.attempt import Attempt, Prover
+from verify.search.discrete.forms import is_power
 
+SEQUENCES = ("at", "sum", "product", "factorial", "binomial", "matpow")
 Simplifier = Callable[[Attempt], Attempt]
 """Returns the attempt that it was given if it has nothing to do."""
 
@@ -45,3 +52,33 @@ def repeatedly(at: Attempt, *simplifiers: Simplifier) -> Attempt:
 def first_proof(at: Attempt, provers: Iterable[Prover], share: float) -> bool:
     """Try each in turn, with this part of the time that is then left."""
     return any(at.tries(prover, share) for prover in provers)
+
+
+def knows(at: Attempt, *conditions: Expr) -> bool:
+    """`Attempt.shows`, from the hypotheses on the parameters alone, which is far quicker."""
+    given = Attempt(Goal(parameters(at), FALSE), at.search)
+    return given.shows(*(part for part in conjuncts(all_of(*conditions)) if not at.goal.evident(part)))
+
+
+def is_nonzero(at: Attempt, x: Expr) -> bool:
+    """Random samples miss a zero, so one is looked for."""
+    if at.goal.evident(ne(x, 0)):
+        return True
+    return not looks_false((*parameters(at), eq(x, 0)), FALSE) and knows(at, ne(x, 0))
+
+
+def parameters(at: Attempt) -> tuple[Expr, ...]:
+    return tuple(h for h in at.goal.hypotheses if not about_sequences(h))
+
+
+def plain(at: Attempt) -> Attempt:
+    """Forget the hypotheses about sequences, but for those on their start values."""
+    return at.keep(lambda h: not about_sequences(h))
+
+
+@lru_cache(maxsize=1 << 14)
+def about_sequences(statement: Expr) -> bool:
+    return any(
+        (is_power(node) or node.op in SEQUENCES) and any(x.sort == INT for x in node.free)
+        for node in subterms(statement, under_binders=True)
+    )

@@ -21,7 +21,7 @@ from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.sums import ends
 from verify.numeric import probe
 from verify.search.algebra.forms import tidy, vanishes
-from verify.search.attempt import Attempt, Prover, tactic
+from verify.search.attempt import Attempt, Prover
 from verify.search.discrete.forms import affine, by_monomial, combination, factors, generic, shifted
 from verify.search.discrete.linear import apart, doubtful_divisor
 from verify.search.discrete.ranges import (
@@ -35,8 +35,8 @@ from verify.search.discrete.ranges import (
     termwise,
     with_body,
 )
-from verify.search.discrete.reduction import abstract, atoms, generalise, is_state, parameters
-from verify.search.discrete.steps import first_proof
+from verify.search.discrete.reduction import abstract, atoms, generalise, is_state
+from verify.search.discrete.steps import first_proof, knows, parameters
 
 FURTHEST_DISPERSION = 8
 HEADS = (0, 1, 2, 4, 8, 16, 32, 64, 128)
@@ -94,7 +94,7 @@ def open_series(at: Attempt) -> list[Bind]:
 def long_enough(at: Attempt, binder: Bind, count: int) -> Attempt:
     """The goal when the range has at least this many terms, once the other cases are solved."""
     first, last = ends(binder)
-    if last is OO or at.shows(condition := le(first + count, last + 1)):
+    if last is OO or knows(at, condition := le(first + count, last + 1)):
         return at
     onward, short = at.apply(logic.cases, condition)
     (short if count else split(short, binder, ())).solve()
@@ -106,7 +106,6 @@ def telescoped(at: Attempt, binder: Bind, i: Var, F: Expr) -> Attempt:
     return at.rewrite(binder, at.goal.hypotheses[-1].args[1])
 
 
-@tactic(rank=72, on=("sum",))
 def by_antidifference(at: Attempt) -> None:
     for binder in (*sums_in(at), *open_series(at)):
         i = index_for(at, binder)
@@ -118,7 +117,6 @@ def by_antidifference(at: Attempt) -> None:
     return None
 
 
-@tactic(rank=73, on=("sum",), quick=True, share=0.4)
 def by_terms(at: Attempt) -> None:
     first_proof(at, (_by_triangle, _by_comparison, _by_signs), 0.7)
 
@@ -170,7 +168,7 @@ def _by_signs(at: Attempt) -> None:
         i, (first, last) = index_for(at, binder), ends(binder)
         each = forall(i, interval(first, last), le(0, body_at(binder, i))) if binder.sort.is_real else None
         if each and binder in atoms([at.goal.conclusion]) and at.shows(each):
-            if last is OO or at.shows(le(first, last)):
+            if last is OO or knows(at, le(first, last)):
                 signed = signed.then(sums.split_range, binder, (first, binder := over(binder, first + 1, last)))
             signed = termwise(signed, "le", (binder,), (-ONE,))
     if signed is not at:
@@ -205,7 +203,6 @@ def integral_bounds(f: Expr, i: Var) -> Iterator[Expr]:
             yield substitute(G, {x: i - shift}) - correction
 
 
-@tactic(rank=76, on=("sum",), share=0.7)
 def by_integral(at: Attempt) -> None:
     first_proof(at, (prover for binder in concluded_sums(at) for prover in _comparisons(at, binder)), 0.5)
 

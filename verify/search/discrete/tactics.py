@@ -1,31 +1,67 @@
-"""The tactics on sequences that `Attempt.solve` may try."""
+"""The tactics on sequences that `Attempt.solve` may try.
 
+Algebra alone seldom settles a goal about the k-th term, and is slow to find that out, so these come before it. They
+come after the tactics of a bound, a limit or a function class, if the goal holds one.
+"""
+
+from symbolic.language.sorts import VECTOR
+from symbolic.language.traversal import subterms
+from verify.search.attempt import Attempt, Prover, tactic
 from verify.search.discrete.invariants import by_given_invariant, by_invariant
 from verify.search.discrete.linear import by_closed_forms, by_common_recurrence, by_eigenvalues
 from verify.search.discrete.lyapunov import by_lyapunov_matrix
 from verify.search.discrete.ranges import by_listing_terms
-from verify.search.discrete.reduction import by_atoms
+from verify.search.discrete.reduction import by_atoms, by_naming_base, is_discrete
 from verify.search.discrete.series import by_divergence, by_known_series, by_majorant
+from verify.search.discrete.steps import SEQUENCES, about_sequences
 from verify.search.discrete.summation import by_antidifference, by_integral, by_terms
 from verify.search.discrete.terms import by_start_values, terms_defined
 from verify.search.discrete.two_step import by_root_bound
 
-__all__ = [
-    "by_antidifference",
-    "by_atoms",
-    "by_closed_forms",
-    "by_common_recurrence",
-    "by_divergence",
-    "by_eigenvalues",
-    "by_given_invariant",
-    "by_integral",
-    "by_invariant",
-    "by_known_series",
-    "by_listing_terms",
-    "by_lyapunov_matrix",
-    "by_majorant",
-    "by_root_bound",
-    "by_start_values",
-    "by_terms",
-    "terms_defined",
-]
+__all__ = ["after_binders", "before_algebra", "by_listing_terms", "by_start_values", "terms_defined"]
+
+DISCRETE = ("pow", *SEQUENCES)
+OTHERS = frozenset(("sup", "inf", "argmax", "argmin", "limit", "near", "exists", "diff", "grad", "value"))
+
+QUICK: tuple[tuple[Prover, float], ...] = ((by_atoms, 0.7), (by_terms, 1))
+METHODS: tuple[tuple[Prover, float], ...] = (
+    (by_naming_base, 0.5),
+    (by_given_invariant, 0.9),
+    (by_divergence, 0.8),
+    (by_common_recurrence, 0.6),
+    (by_known_series, 0.7),
+    (by_antidifference, 0.6),
+    (by_atoms, 0.25),
+    (by_eigenvalues, 0.6),
+    (by_lyapunov_matrix, 0.7),
+    (by_root_bound, 0.8),
+    (by_terms, 0.4),
+    (by_invariant, 0.6),
+    (by_closed_forms, 0.6),
+    (by_integral, 0.8),
+    (by_majorant, 0.9),
+)
+"""In the order in which they are tried, each with its part of the time left."""
+
+
+def _by_methods(at: Attempt) -> None:
+    if any(is_discrete(t) or t.op == "matpow" for t in subterms(*at.goal.statements)):
+        any(at.tries(method, share) for method, share in (QUICK if at.search.quick else METHODS))
+
+
+def _comes_first(at: Attempt) -> bool:
+    conclusion = at.goal.conclusion
+    ours = about_sequences(conclusion) or "sum" in conclusion.ops
+    return ours and OTHERS.isdisjoint(conclusion.ops) and all(x.sort != VECTOR for x in conclusion.free)
+
+
+@tactic(rank=36, on=DISCRETE, quick=True, share=0.75)
+def before_algebra(at: Attempt) -> None:
+    if _comes_first(at):
+        _by_methods(at)
+
+
+@tactic(rank=70, on=DISCRETE, quick=True, share=0.6)
+def after_binders(at: Attempt) -> None:
+    if not _comes_first(at):
+        _by_methods(at)

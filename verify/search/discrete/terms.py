@@ -19,7 +19,7 @@ from verify.kernel.rules import definitions, matrices, sums
 from verify.search.algebra.forms import identity, occurring
 from verify.search.attempt import Attempt, Stuck, tactic
 from verify.search.discrete.forms import Affine, Direction, affine
-from verify.search.discrete.steps import repeatedly, use_equation
+from verify.search.discrete.steps import knows, repeatedly, use_equation
 
 FURTHEST_INDEX = 400
 FURTHEST_SHIFT = 12
@@ -65,7 +65,7 @@ def shifted_term(at: Attempt, wanted: Callable[[Expr], bool]) -> Attempt:
         floors[_track(node)] = min(_offset(node), floors.get(_track(node), _offset(node)))
     for node in sorted(filter(wanted, terms), key=_offset, reverse=True):
         floor = floors[_track(node)]
-        if _offset(node) - floor <= FURTHEST_SHIFT and _rests_above(node, floor) and at.shows(line_applies(node)):
+        if _offset(node) - floor <= FURTHEST_SHIFT and _rests_above(node, floor) and knows(at, line_applies(node)):
             return unfold_term(at, node)
     return at
 
@@ -109,7 +109,7 @@ def shifted_matrix_power(at: Attempt) -> Attempt:
         M, (direction, offset) = high.args[0], affine(high.args[1])
         lowest = min(_offset(p) for p in powers if p.args[0] is M and affine(p.args[1]).direction == direction)
         n = Affine(direction, lowest).term
-        if direction and 0 < offset - lowest <= FURTHEST_SHIFT and at.shows(le(0, n)):
+        if direction and 0 < offset - lowest <= FURTHEST_SHIFT and knows(at, le(0, n)):
             return _by_entries(use_equation(at.then(sums.matrix_power, high, Num(offset - lowest), n), high))
     return at
 

@@ -22,12 +22,12 @@ from verify.kernel.rules import arithmetic, logic
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.numeric import probe
 from verify.search.algebra.forms import tidy
-from verify.search.attempt import Attempt, Prover, Stuck, tactic
+from verify.search.attempt import Attempt, Prover, Stuck
 from verify.search.discrete.forms import affine, factors, is_power
 from verify.search.discrete.induction import from_index, indices, induction
 from verify.search.discrete.linear import by_recurrence, characteristic_roots, natural_start, recurrence, values_at
-from verify.search.discrete.reduction import atoms, conclude, generalise, is_state, parameters, simplify
-from verify.search.discrete.steps import first_proof
+from verify.search.discrete.reduction import atoms, conclude, generalise, is_state, simplify
+from verify.search.discrete.steps import first_proof, parameters
 
 _u, _v, _r, _n = Var("u", COMPLEX), Var("v", COMPLEX), Var("r"), Var("n", INT)
 
@@ -146,7 +146,6 @@ class Solution:
         return [part for part in found if part[0] is not ZERO]
 
 
-@tactic(rank=73, on=("at", "matpow"), share=0.8)
 def by_root_bound(at: Attempt) -> None:
     if at.goal.conclusion.op in ("le", "lt") and is_comparison(at.goal.conclusion):
         for k in indices(at, lambda atom: is_state(atom) and atom.op in ("at", "entry"))[:1]:
