@@ -55,8 +55,8 @@ def _inverted(atom: Expr, value: Expr, x: Var) -> Iterator[Expr]:
 
 def ends(goal: Goal, x: Var) -> list[Expr]:
     """The values of x at which a hypothesis is about to fail."""
-    bounds = (h for h in goal.hypotheses if x in h.free and is_comparison(h) and h.args[0].sort.is_real)
-    return list(dict.fromkeys(root for h in bounds if h.args[1].sort.is_real for root in roots(slack(h), x)))
+    bounds = (h for h in goal.hypotheses if x in h.free and h.op in ("lt", "le") and is_comparison(h))
+    return list(dict.fromkeys(root for h in bounds for root in roots(slack(h), x)))
 
 
 def coincidences(f: Expr, x: Var) -> Iterator[Expr]:
@@ -75,7 +75,7 @@ def recognised(place: Interval) -> Iterator[Expr]:
     """The simple number, if any, that a very short interval seems to mark."""
     for unit, size in ((ONE, arb(1)), (PI, arb.pi()), (E, arb.const_e()), (1 / E, 1 / arb.const_e())):
         ratio = float(place.ball.mid() / size) if place.bounded else float("inf")
-        if abs(ratio) < 1e9 and abs((guess := Fraction(ratio).limit_denominator(200)) - ratio) < 1e-7:
+        if abs(ratio) < 1e9 and place.ball.rad() < 1e-3 and abs((guess := Fraction(ratio).limit_denominator(24)) - ratio) < 1e-9 + 8 * float(place.ball.rad()):
             yield Num(fmpq(guess.numerator, guess.denominator)) * unit
             return
 

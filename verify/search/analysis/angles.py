@@ -2,13 +2,13 @@
 
 from flint import fmpq
 
-from symbolic.language.build import PI, call, eq, le, lt, ne, total
+from symbolic.language.build import PI, call, eq, le, lt, ne, product, total
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import ONE, ZERO, Expr, Num
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Ring
-from verify.search.algebra.forms import tidy, vanishes
+from verify.search.algebra.forms import atoms, tidy, vanishes
 from verify.search.analysis.terms import CIRCULAR, by_size, denominator, relations
 from verify.search.attempt import Attempt
 
@@ -48,6 +48,21 @@ def _inverse(at: Attempt, t: Expr, terms: list[Expr]) -> Attempt:
             return at.rewrite_by(f"{t.op}-odd", u, v)
         if t.op == "atan" and vanishes(u * v - 1) and at.shows(lt(0, u)):
             return at.rewrite_by("atan-reciprocal", u, v)
+    return at
+
+
+def square_roots(at: Attempt, terms: list[Expr]) -> Attempt:
+    """The root of what is a square by Pythagoras, such as 1 - cos(u)^2, as an absolute value."""
+    angles = {t.args[0] for t in terms if t.op in ("sin", "cos")}
+    for root in (t for t in subterms(at.goal.conclusion) if t.op == "sqrt"):
+        for wave in (t for t in atoms(root.args[0]) if t.op in ("sin", "cos") and t.args[0] in angles):
+            other = call("sin" if wave.op == "cos" else "cos", *wave.args)
+            ring = Ring([wave, other, *root.args])
+            top, bottom = ring.quotient(root.args[0])
+            constant, factors = (top % ring.polynomial(wave**2 + other**2 - 1)).factor()
+            if bottom.is_one() and constant == 1 and factors and all(n % 2 == 0 for _, n in factors):
+                base = product(ring.expression(p) ** (n // 2) for p, n in factors)
+                return at.fact("pythagoras", *wave.args).rewrite_by("root-of-square", root.args[0], base)
     return at
 
 
@@ -101,7 +116,8 @@ def _by_turns(at: Attempt, t: Expr) -> Attempt:
     whole, fraction = _half_turns(u)
     rest = tidy(u - whole * PI)
     if rest is ZERO:
-        return at.rewrite_by(f"{t.op}-half-turns", u, whole)
+        at, sign = at.rewrite_by(f"{t.op}-half-turns", u, whole), call("pow", -1, whole)
+        return at.rewrite(sign, (-1) ** whole) if t.op == "cos" else at
     if whole is not ZERO:
         periods = tidy(whole / 2)
         if periods.sort == INT:

@@ -28,6 +28,7 @@ class Form:
 
     g: Expr
     factors: tuple[tuple[Expr, int], ...] = ()
+    isolating: bool = False
 
 
 def slope(f: Expr, x: Var) -> Expr:
@@ -83,7 +84,7 @@ def divisors(g: Expr, x: Var) -> Iterator[Expr]:
     """Of a polynomial g: what to divide it by, so that one of its groups of terms becomes simple."""
     ring = Ring([g])
     found = groups(ring, ring.quotient(g)[0], x)
-    for outer, coefficient in sorted(found.items(), key=lambda item: -sum(item[0]))[:_MAX_GROUPS]:
+    for outer, coefficient in sorted(found.items(), key=lambda item: -sum(item[0]))[: _MAX_GROUPS * (len(found) > 1)]:
         varying = [(p, n) for p, n in coefficient.factor()[1] if x in ring.expression(p).free]
         kept = (
             atom**n
@@ -103,17 +104,16 @@ def isolated(form: Form, divisor: Expr, x: Var) -> Form:
         top = coefficient * ring.context.from_dict({outer: 1})
         common = top.gcd(bottom)
         g += factored(ring, top / common) / factored(ring, bottom / common)
-    return Form(g, (*form.factors, (divisor, 1)))
+    return Form(g, (*form.factors, (divisor, 1)), isolating=True)
 
 
 def intricacy(f: Expr, x: Var | None) -> tuple[int, int, int]:
     """How far the sign of f is from being a question of algebra."""
     ring = Ring([f])
-    top = ring.quotient(f)[0]
-    if top.is_zero():
-        return 0, 0, 0
-    found = groups(ring, top / top.term_content(), x)
-    atoms = {
-        t for outer in found for atom, n in zip(ring.atoms, outer, strict=False) if n for t in transcendentals(atom)
-    }
-    return len(found) - 1 + len(atoms), max(map(sum, found)), len(top)
+    worst = (0, 0, 0)
+    for factor, multiplicity in ring.quotient(f)[0].factor()[1]:
+        found = groups(ring, factor, x)
+        if multiplicity % 2 and len(factor) > 1:
+            present = (atom for outer in found for atom, n in zip(ring.atoms, outer, strict=False) if n)
+            worst = max(worst, (len(found) - 1 + len(transcendentals(*present)), max(map(sum, found)), len(factor)))
+    return worst

@@ -66,3 +66,7 @@ def _slope(hypothesis: Expr, x: Var) -> Expr | None:
 
 def combination(premises: tuple[Expr, ...], form: Expr) -> Prover:
     return lambda at: at.close(combine, premises, form)
+
+
+def without(at: Attempt, hypothesis: Expr) -> Attempt:
+    return at.keep(lambda other: other is not hypothesis)

@@ -17,7 +17,7 @@ from verify.kernel.polynomials import Ring
 from verify.kernel.rules import calculus
 from verify.kernel.rules.arithmetic import combine
 from verify.search.algebra.forms import atoms, tidy, vanishes
-from verify.search.analysis.angles import angle_laws, inverse_laws
+from verify.search.analysis.angles import angle_laws, inverse_laws, square_roots
 from verify.search.analysis.terms import (
     HYPERBOLIC,
     Relation,
@@ -35,7 +35,7 @@ Stage = Callable[[Attempt, list[Expr]], Attempt]
 
 def normalise(at: Attempt, *, hypotheses: bool = True) -> Attempt:
     """Rewrite the whole goal; without `hypotheses`, only the terms that occur in the conclusion are looked at."""
-    stages: tuple[Stage, ...] = (_arguments, _values, inverse_laws, _logarithms, _exponentials, angle_laws)
+    stages: tuple[Stage, ...] = (_arguments, _values, square_roots, inverse_laws, _logarithms, _exponentials, angle_laws)
     for _ in range(_MAX_PASSES):
         found = subterms(*(at.goal.statements if hypotheses else (at.goal.conclusion,)))
         terms = [t for t in found if is_transcendental(t) or _is_root_of_exponential(t)]

@@ -18,7 +18,7 @@ from verify.kernel.boxes import Constraints
 from verify.kernel.goal import Goal
 from verify.kernel.intervals import FUNCTIONS, Empty, Interval, point
 
-_BITS, _COUNT = 256, 48
+_BITS, _COUNT = 256, 40
 Sign = int | None
 """0 where the value is zero as far as the precision tells; None where there is no value."""
 
@@ -40,9 +40,9 @@ class Samples:
             for leaf in leaves:
                 constraints.include(leaf)
             order = [i for i, node in enumerate(constraints.nodes) if i in node.leaves]
-            whole = constraints.whole()
+            whole, count = constraints.whole(), _COUNT * min(len(order), 2) or 1
             self.ranges = {constraints.nodes[i].term: whole[i] for i in order}
-            for attempt in range(3 * _COUNT):
+            for attempt in range(3 * count):
                 box = whole
                 random.shuffle(order)
                 with suppress(Empty):
@@ -52,13 +52,13 @@ class Samples:
                         value = (value + 0.5).floor() if constraints.nodes[i].term.sort == INT else value
                         box = constraints.restricted(box, i, point(value))
                     self.points.append({constraints.nodes[i].term: box[i].ball for i in order})
-                if len(self.points) == _COUNT:
+                if len(self.points) == count:
                     break
 
     @staticmethod
     def of(goal: Goal) -> Samples:
         sides = goal.conclusion.args if all(side.sort.is_real for side in goal.conclusion.args) else ()
-        return _samples(goal.hypotheses, tuple(sorted(unknowns(*sides), key=repr)))
+        return _samples(goal.hypotheses, tuple(sorted(unknowns(*sides), key=hash)))
 
     def values(self, term: Expr) -> list[arb | None]:
         if term not in self._values:
@@ -74,6 +74,16 @@ class Samples:
                     values.append(value if value.is_finite() else None)
                 self._values[term] = values
         return self._values[term]
+
+    def reaches(self, x: Expr, c: Expr) -> bool:
+        """Does the constant c lie in the range of x, or at an end of it?"""
+        value = self.values(c)[0] if self.points else None
+        return value is not None and not value < self.ranges[x].low and not value > self.ranges[x].high
+
+    def meets(self, place: Interval, c: Expr, side: int) -> bool:
+        """Does the interval have points above (1) or below (-1) the constant c?"""
+        value = self.values(c)[0]
+        return value is not None and bool(place.high > value if side > 0 else place.low < value)
 
     def signs(self, term: Expr) -> list[Sign]:
         return [None if value is None else (value > 0) - (value < 0) for value in self.values(term)]

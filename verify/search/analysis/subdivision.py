@@ -20,7 +20,7 @@ _FINEST, _LARGEST = arb(2) ** -56, arb(2) ** 400
 
 
 class Unclosed(Stuck):
-    """`place` is a box that cannot usefully be cut: it holds a counterexample, a tight point or a singular one."""
+    """`place` is the box at which the search gave up: it may hold a counterexample, a tight point or a singular one."""
 
     def __init__(self, goal: Goal, place: dict[Expr, Interval]) -> None:
         super().__init__(goal)
@@ -51,9 +51,10 @@ def subdivide(at: Attempt, limit: int) -> None:
                 constraints.sharpen(list(piece.box))
             except Empty:
                 continue
-            if (limit := limit - 1) < 0:
-                raise Stuck(at.goal)
-            piece.cut = _direction(at.goal, constraints, piece)
+            if (limit := limit - 1) < 0 or (cut := _direction(constraints, piece)) is None:
+                leaves = (i for i, node in enumerate(constraints.nodes) if i in node.leaves)
+                raise Unclosed(at.goal, {constraints.nodes[i].term: piece.box[i] for i in leaves})
+            piece.cut = cut
             made = piece.cuts_made | {piece.cut: piece.cuts_made.get(piece.cut, 0) + 1}
             piece.parts = [_Piece(part, made) for part in remainder(constraints, piece.box, piece.cut)]
             pending += sorted(piece.parts, key=lambda part: _suspicion(constraints, part.box))
@@ -88,7 +89,7 @@ def _suspicion(constraints: Constraints, piece: Box) -> float:
     return float(value) if value is not None and value.is_finite() else float("inf")
 
 
-def _direction(goal: Goal, constraints: Constraints, piece: _Piece) -> int:
+def _direction(constraints: Constraints, piece: _Piece) -> int | None:
     """The leaf that adds most to the widths of the comparisons that are still in doubt."""
     sides = piece.box
     doubtful = [i for i in constraints.slacks.values() if sides[i].low <= 0 <= sides[i].high]
@@ -96,7 +97,7 @@ def _direction(goal: Goal, constraints: Constraints, piece: _Piece) -> int:
     leaves = sorted(set[int]().union(*(constraints.nodes[i].leaves for i in doubtful)))
     candidates = [i for i in leaves if _divisible(sides[i])]
     if not candidates or (first in doubtful and not constraints.nodes[first].leaves.intersection(candidates)):
-        raise Unclosed(goal, {node.term: sides[i] for i, node in enumerate(constraints.nodes) if i in node.leaves})
+        return None
     if len(candidates) == 1:
         return candidates[0]
     shares = dict.fromkeys(candidates, 0.0)

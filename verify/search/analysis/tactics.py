@@ -1,6 +1,6 @@
 """Tactics for goals with exp, log, real powers and trigonometric functions."""
 
-from symbolic.language.build import FALSE, le, lt, negate
+from symbolic.language.build import FALSE, call, le, lt, negate
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Bind, Expr, Var
@@ -9,8 +9,9 @@ from verify.kernel.rules import calculus, logic
 from verify.kernel.rules.arithmetic import is_comparison
 from verify.search.algebra.tactics import by_large_decomposition
 from verify.search.analysis.anchors import coincidences
-from verify.search.analysis.descent import descend
+from verify.search.analysis.descent import MANY_CUTS, descend
 from verify.search.analysis.estimates import with_circles, with_order, with_signs, with_tangents
+from verify.search.analysis.monotonic import without
 from verify.search.analysis.normal import normalise
 from verify.search.analysis.samples import Samples, unknowns
 from verify.search.analysis.subdivision import connected, subdivide
@@ -43,7 +44,7 @@ def derivatives(at: Attempt) -> None:
         if isinstance(t, Bind) and t.op == "diff":
             at = at.then(calculus.differentiate, t).rewrite(t, slope_at(t)[0])
             settled = at.goal.evident(at.goal.conclusion)
-            (at if settled else at.keep(lambda h, t=t: t not in h.args)).solve()  # type: ignore[misc]
+            (at if settled else without(at, call("finite", t))).solve()
             return
 
 
@@ -140,7 +141,7 @@ def by_contraposition(at: Attempt) -> None:
 
         def refute(at: Attempt, h: Expr = h) -> None:
             at.then(logic.suppose, FALSE).have(
-                negate(h), by=lambda side: descend(side.keep(lambda g: g is not h))
+                negate(h), by=lambda side: descend(without(side, h))
             ).solve()
 
         if at.tries(refute, 0.5):
@@ -150,4 +151,4 @@ def by_contraposition(at: Attempt) -> None:
 @tactic(rank=88, on=(*_IRRATIONAL, "sqrt", "mul"), share=0.5)
 def many_boxes(at: Attempt) -> None:
     if at.goal.conclusion.op != "eq" and _is_real_comparison(at.goal.conclusion):
-        subdivide(at, 40_000)
+        subdivide(at, MANY_CUTS)

@@ -1,0 +1,181 @@
+"""The steps by calculus that sample points suggest for one function of one variable, and their proofs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from symbolic.language.build import FALSE, eq, le, lt, ne, product
+from symbolic.language.traversal import replace
+from symbolic.language.tree import Expr, Var
+from verify.kernel.intervals import Interval
+from verify.kernel.rules import logic
+from verify.kernel.rules.arithmetic import combine, slack
+from verify.search.analysis import anchors
+from verify.search.analysis.forms import Form, intricacy, slope
+from verify.search.analysis.monotonic import combination, forget, rises
+from verify.search.analysis.normal import normalise
+from verify.search.analysis.samples import Samples
+from verify.search.analysis.terms import by_size, transcendentals
+from verify.search.attempt import Attempt, Prover
+
+
+@dataclass(frozen=True)
+class Move:
+    cost: tuple[float, ...]
+    run: Prover
+
+
+def cut_at(statement: Expr, near: Prover, far: Prover) -> Prover:
+    return partial(_cut, statement=statement, near=near, far=far)
+
+
+def _cut(at: Attempt, statement: Expr, near: Prover, far: Prover) -> None:
+    first, second = at.apply(logic.cases, statement)
+    near(first)
+    far(second)
+
+
+class Survey:
+    """One form g of the slack, as a function of x. A `side` is 1 for the right of an anchor, or for the lower end."""
+
+    def __init__(self, at: Attempt, samples: Samples, x: Var, form: Form, by: Prover) -> None:
+        self.samples, self.x, self.form, self.by = samples, x, form, by
+        self.strict = at.goal.conclusion.op == "lt"
+        self.slope = slope(form.g, x)
+        self.slopes = samples.signs(self.slope)
+
+    def moves(self, points: list[Expr], ends: list[Expr], trouble: Interval | None) -> Iterator[Move]:
+        samples, x = self.samples, self.x
+        if not samples.points or 2 * self.slopes.count(None) > len(self.slopes):
+            return
+        usable = [c for c in by_size((*points, *anchors.roots(self.slope, x))) if self._holds_at(c)]
+        if least := [c for c in usable if self._rises_from(c)]:
+            c = min(least, key=self._cost_at)
+            yield self._move(self._cost_at(c), partial(self._scaled, partial(self._sweep, c)))
+            return
+        lows, highs = ([c for c in usable if c in ends and samples.sign(x - c) == side] for side in (1, -1))
+        if lows and highs and samples.sign(curvature := slope(self.slope, x)) in (-1, 0):
+            cost = 0.5 + (self._cost_at(lows[0]) + self._cost_at(highs[0])) / 2
+            yield self._move(cost, partial(self._scaled, partial(self._between, lows[0], highs[0])), curvature)
+        for c in (c for c in usable if not c.free and samples.sign(self._at(c)) == 0 and samples.reaches(x, c)):
+            if (side := samples.sign(x - c)) is None:
+                yield self._move(0.6, cut_at(le(x, c), self.by, self.by))
+            elif side and (cut := self._run(side, side)) is not None:
+                yield self._piece(0.6, cut, side, c)
+        for side in (1, -1):
+            if self._is_singular(side, ends) and (cut := self._run(side, -side)) is not None and self._holds_at(cut):
+                elsewhere = trouble is not None and not samples.meets(trouble, cut, -side)
+                yield self._piece(0.8 + 3 * elsewhere + 2 * bool(self._at(cut).free), cut, side, cut)
+
+    def _move(self, cost: float, run: Prover, decisive: Expr | None = None) -> Move:
+        """`decisive` is the derivative whose sign remains to be proved."""
+        terms, degree, length = intricacy(decisive or self.slope, self.x)
+        inert = not any(self.x in t.free for t in transcendentals(self.form.g))
+        return Move((cost + terms + 0.3 * inert + 0.4 * self.form.isolating, degree, length, self.form.g.size), run)
+
+    def _at(self, c: Expr) -> Expr:
+        return replace(self.form.g, {self.x: c})
+
+    def _holds_at(self, c: Expr) -> bool:
+        return self.x not in c.free and {-1, None}.isdisjoint(self.samples.signs(self._at(c)))
+
+    def _rises_from(self, c: Expr) -> bool:
+        sides = self.samples.signs(self.x - c)
+        agrees = all(s is None or (d is not None and s * d >= 0) for s, d in zip(self.slopes, sides, strict=True))
+        # From an anchor outside the domain, the samples say nothing of the way in.
+        return agrees and (bool(c.free) or self.samples.reaches(self.x, c) or not transcendentals(self.slope))
+
+    def _cost_at(self, c: Expr) -> float:
+        value = self._at(c)
+        easy = not value.free or self.samples.sign(value) == 0
+        return c.size / 16 + (0 if easy else 0.5 + intricacy(value, None)[0] / 3)
+
+    def _is_singular(self, side: int, ends: list[Expr]) -> bool:
+        """Is this end infinite, or a point at which the form has no value?"""
+        extent = self.samples.ranges[self.x]
+        facing = (c for c in ends if self.samples.sign(self.x - c) == side and not c.free)
+        return not (extent.low if side > 0 else extent.high).is_finite() or any(
+            None in self.samples.signs(self._at(c)) for c in facing
+        )
+
+    def _run(self, side: int, sign: int) -> Expr | None:
+        """A point well inside the stretch, from this end, on which the slope has this sign."""
+        row = [(float(v), s) for v, s in zip(self.samples.values(self.x), self.slopes, strict=True) if v is not None]
+        row.sort(key=lambda pair: side * pair[0])
+        good = next((i for i, (_, s) in enumerate(row) if s == -sign), len(row))
+        last = min(good - 1, 3 * len(row) // 4)
+        if good < 2 or row[last // 2][0] == row[last][0]:
+            return None
+        return anchors.simplest_between(row[2 * last // 3][0], row[last][0])
+
+    def _piece(self, cost: float, cut: Expr, side: int, anchor: Expr) -> Move:
+        near = partial(self._scaled, partial(self._sweep, anchor))
+        return self._move(cost, cut_at(le(self.x, cut) if side > 0 else le(cut, self.x), near, self.by))
+
+    def _scaled(self, prover: Prover, at: Attempt) -> None:
+        """Prove the goal from the sign of the form, and apart at each end at which a factor vanishes."""
+        x = self.x
+        for factor, _ in self.form.factors:
+            if not at.shows(lt(0, factor), seconds=0.1):
+                for c in (c for c in anchors.roots(factor, x) if self.samples.sign(x - c) and not at.shows(ne(x, c))):
+                    same, at = at.apply(logic.cases, eq(x, c))
+                    self.by(same.rewrite(x, c))
+            at = at.have(lt(0, factor), by=Attempt.solve if at.shows(lt(0, factor), seconds=0.1) else self.by)
+        wanted = (lt if self.strict else le)(0, self.form.g)
+        premises = (wanted, *(lt(0, factor) for factor, _ in self.form.factors))
+        form = product((self.form.g, *(factor**n for factor, n in self.form.factors)))
+        at.have(wanted, by=prover).close(combine, premises, form)
+
+    def _is_steep(self, c: Expr) -> bool:
+        """Must a strict goal get its strictness from the slope, since the value at c may be zero?"""
+        return self.strict and 0 in self.samples.signs(self._at(c))
+
+    def _start(self, c: Expr) -> Expr:
+        return (lt if self.strict and not self._is_steep(c) else le)(0, self._at(c))
+
+    def _value(self, at: Attempt) -> None:
+        self.by(normalise(forget(at, self.x), hypotheses=False))
+
+    def _sweep(self, c: Expr, at: Attempt) -> None:
+        """From the value at c, toward x on whichever side it lies."""
+        x, steep = self.x, self._is_steep(c)
+        at = at.have(self._start(c), by=self._value)
+        below = lt if steep else le
+        tests = {1: below(c, x), -1: below(x, c)}
+        if (side := self.samples.sign(x - c)) and at.shows(tests[side]):
+            return self._step(at, c, side, self.by)
+        for side in (1, -1)[: 1 + steep]:
+            here, at = at.apply(logic.cases, tests[side])
+            if self.samples.sign(x - c) == -side and here.shows(FALSE):
+                here.have(FALSE).solve()
+            else:
+                self._step(here, c, side, self.by)
+        if not steep:
+            return self._step(at, c, -1, self.by)
+        return at.have(FALSE).solve() if at.shows(FALSE) else self.by(at.rewrite(x, c))
+
+    def _step(self, at: Attempt, c: Expr, side: int, by: Prover) -> None:
+        x, g, steep = self.x, self.form.g, self._is_steep(c)
+        rest = rises(at, x, g, c, x, steep, by) if side > 0 else rises(at, x, -g, x, c, steep, by)
+        gained = (lt if steep else le)(*((self._at(c), g) if side > 0 else (-g, replace(-g, {x: c}))))
+        combination((self._start(c), gained), slack(self._start(c)) + slack(gained))(rest)
+
+    def _between(self, a: Expr, b: Expr, at: Attempt) -> None:
+        """A concave function is least at an end: where its slope is not negative, it has been no less since a."""
+        for branch, c, side in zip(at.apply(logic.cases, le(0, self.slope)), (a, b), (1, -1), strict=True):
+            known = le(0, self.slope) if side > 0 else lt(self.slope, 0)
+            falling = partial(self._falling, at.goal.free, known, side)
+            self._step(branch.have(self._start(c), by=self._value), c, side, falling)
+
+    def _falling(self, before: frozenset[Var], known: Expr, side: int, at: Attempt) -> None:
+        """The sign of the slope at a new point between x and the end, from its sign at x."""
+        x, strict = self.x, at.goal.conclusion.op == "lt"
+        if at.goal.conclusion.free <= before:
+            return at.solve()
+        (t,) = at.goal.conclusion.free - before
+        ends = (t, x) if side > 0 else (x, t)
+        rest = rises(at, x, -self.slope, *ends, strict=strict, by=self.by)
+        gained = (lt if strict else le)(*(replace(-self.slope, {x: end}) for end in ends))
+        return combination((gained, known), slack(gained) + slack(known))(rest)
