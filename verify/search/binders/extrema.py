@@ -28,7 +28,7 @@ from verify.search.binders.steps import (
     put_in,
     without,
 )
-from verify.search.binders.unimodal import prove_optimal, seems_unimodal
+from verify.search.binders.unimodal import prove_optimal, seems_unimodal, with_known_bases
 
 _OPS = (*VALUES, *POINTS)
 
@@ -79,6 +79,7 @@ def _by_slope(at: Attempt, binder: Bind) -> None:
     if binder.args[0].op in INTERVALS and (profile.factors or binder.op in POINTS):
         peak = find_peak(profile)
         if seems_unimodal(profile, peak):
+            at = with_known_bases(at, profile)
             at = at.have(is_optimal(binder, peak.point), by=lambda at: prove_optimal(at, profile, peak))
             _located(at, binder, peak)
 

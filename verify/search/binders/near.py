@@ -6,7 +6,7 @@ from typing import cast
 
 from symbolic.language.build import MINUS_OO, OO, all_of, conjuncts, disjuncts, le, lt, membership, negate, normal
 from symbolic.language.sorts import INT
-from symbolic.language.traversal import body_at, fresh, substitute
+from symbolic.language.traversal import body_at, fresh, substitute, subterms
 from symbolic.language.tree import Bind, Expr, Var
 from verify.kernel.goal import Rejected
 from verify.kernel.rules import limits
@@ -64,7 +64,7 @@ def _holds_throughout(at: Attempt, x: Var, domain: Expr, body: Expr) -> bool:
     if not is_comparison(body) and body.op not in ("or", "implies"):
         return at.tries(_from, 0.7)
     with at.search.limited(_GLANCE_SECONDS):
-        return at.tries(_from)
+        return not any(isinstance(term, Bind) for term in subterms(body)) and at.tries(_from)
 
 
 def _point(at: Attempt) -> Expr:

@@ -46,15 +46,12 @@ class Profile:
         self.inside = membership(self.x, self.domain)
         self.core = self.f.args[0] if self.f.op == "sqrt" else self.f
         self.height = self.core if binder.op in ("sup", "argmax") else -self.core
+        self.steps = all_of(self.inside, membership(self.x + 1, self.domain)) if self.x.sort == INT else self.inside
+        powers = [term.args for term in subterms(self.f) if term.op == "pow" and self.x in term.args[1].free]
+        self.bases = list(dict.fromkeys(u for u, _ in powers if self.x not in u.free and rational_value(u) is None))
         self.names: dict[Expr, Var] = {}
-        for term in subterms(self.f):
-            if (
-                term.op == "pow"
-                and self.x in term.args[1].free
-                and self.x not in (base := term.args[0]).free
-                and base.args
-            ):
-                self.names.setdefault(base, fresh("rho", (*at.goal.free, self.x, *self.names.values())))
+        for base in (base for base in self.bases if base.args):
+            self.names[base] = fresh("rho", (*at.goal.free, self.x, *self.names.values()))
 
     @property
     def slope(self) -> Expr:

@@ -26,9 +26,14 @@ _INVERSES: dict[str, Callable[[Expr], list[Expr]]] = {
 }
 
 
+def independent(f: Expr) -> Expr:
+    """The same function, with its powers and factorials written through independent atoms."""
+    return generic(transform(f, _split_exponent))
+
+
 def vanishing_factors(f: Expr, x: Var) -> list[Expr]:
-    """The factors of the numerator that depend on x, once powers are written through independent atoms."""
-    return [g for g, n in factors(generic(transform(f, _split_exponent)))[1] if n > 0 and x in g.free]
+    """The factors of the numerator that depend on x."""
+    return [g for g, n in factors(independent(f))[1] if n > 0 and x in g.free]
 
 
 def coefficients(g: Expr, atom: Expr) -> list[Expr]:
@@ -85,7 +90,7 @@ def _logarithm(f: Expr, x: Var) -> Expr:
 def _polynomial_roots(parts: list[Expr]) -> list[Expr]:
     match parts:
         case [c, b]:
-            return [tidy(-c / b)]
+            return [min(tidy(-c / b), c / _expanded(-b), key=lambda root: root.size)]
         case [c, *middle, a] if all(part is ZERO for part in middle):
             power = tidy(-c / a)
             root = call("sqrt", power) if len(parts) == 3 else power ** Num(fmpq(1, len(parts) - 1))
@@ -93,6 +98,11 @@ def _polynomial_roots(parts: list[Expr]) -> list[Expr]:
         case [c, b, a]:
             return [quadratic_root(a, b, c), quadratic_root(a, b, c, 1)]
     return []
+
+
+def _expanded(polynomial: Expr) -> Expr:
+    ring = Ring([polynomial])
+    return ring.expression(ring.polynomial(polynomial))
 
 
 def _where(atom: Expr, value: Expr, x: Var) -> Iterator[Expr]:

@@ -8,7 +8,6 @@ from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.definitions import unfold
 from verify.search.analysis.terms import transcendentals
 from verify.search.attempt import Attempt, tactic
-from verify.search.binders.roots import coefficients
 from verify.search.binders.steps import abstractly, plausible
 from verify.search.discrete.forms import tidy
 
@@ -20,7 +19,7 @@ def by_worst_rounding(at: Attempt) -> None:
         return
     margin = slack(claim)
     steps = [atom for atom in atoms_of(margin) if atom.op in ("floor", "ceil")]
-    slopes = [parts[1].rational if len(parts := coefficients(tidy(margin), step)) == 2 else None for step in steps]
+    slopes = [tidy(replace(margin, {step: step + 1}) - margin).rational for step in steps]
     if not steps or None in slopes:
         return
     # Where a step is at its worst at the open end of its range, the margin is strictly more than its worst.

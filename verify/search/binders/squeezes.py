@@ -7,10 +7,12 @@ from verify.kernel.asymptotics.series import Series
 from verify.kernel.matrices import grid
 from verify.kernel.numerals import rational_value
 from verify.kernel.rules import facts
+from verify.kernel.rules.definitions import unfold
 from verify.kernel.rules.extrema import POINTS, VALUES
 from verify.search.attempt import Attempt, Prover, Stuck
 from verify.search.binders.asymptote import Asymptote, Bounds
 from verify.search.binders.peaks import Profile, find_peak
+from verify.search.binders.steps import abstractly
 from verify.search.binders.summation import sum_bounds
 from verify.search.discrete.forms import affine, tidy
 from verify.search.discrete.linear import closed_form
@@ -76,6 +78,10 @@ def _whole_part(u: Expr, asymptote: Asymptote) -> Expr | None:
 
 
 def _step(term: Expr, u: Expr, asymptote: Asymptote) -> Bounds:
+    def prove(at: Attempt) -> None:
+        at = at.then(unfold, term)
+        abstractly(at, *(h for h in at.goal.hypotheses if u in h.args), hiding=[u])
+
     if (whole := _whole_part(u, asymptote)) is not None:
         rest = asymptote.read(u - whole, lambda series: series.parts()[1].expr)
         if not rest.free:
@@ -84,10 +90,10 @@ def _step(term: Expr, u: Expr, asymptote: Asymptote) -> Bounds:
             side = 1 if number is None or number.q != 1 else 0 if tidy(u - k) is ZERO else asymptote.sign(u - k)
             if term.op == "floor":
                 k = k - 1 if side < 0 else k
-                return Bounds(k, k, all_of(le(k, u), lt(u, k + 1)))
+                return Bounds(k, k, all_of(le(k, u), lt(u, k + 1)), prove)
             k = k + 1 if side > 0 else k
-            return Bounds(k, k, all_of(lt(k - 1, u), le(u, k)))
-    return Bounds(u - 1, u) if term.op == "floor" else Bounds(u, u + 1)
+            return Bounds(k, k, all_of(lt(k - 1, u), le(u, k)), prove)
+    return Bounds(u - 1, u, TRUE, prove) if term.op == "floor" else Bounds(u, u + 1, TRUE, prove)
 
 
 def _wave(term: Expr, u: Expr, asymptote: Asymptote) -> Bounds:

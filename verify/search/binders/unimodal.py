@@ -1,172 +1,209 @@
-"""That a function rises up to a point and does not rise after it: by its derivative, or by its forward difference."""
+"""That a function rises up to a point and does not rise after it: by its derivative, or by its forward difference.
 
+Where the slope is a positive multiple of a factor g that changes sign at the peak, that is shown once, for the whole
+domain, and then only the sign of g is needed.
+"""
+
+from functools import partial
 from typing import cast
 
-from symbolic.language.build import conjuncts, forall, interval, le, lt, membership
+from symbolic.language.build import all_of, call, conjuncts, eq, forall, interval, le, lt, membership
 from symbolic.language.sorts import INT
-from symbolic.language.traversal import replace, substitute, subterms
-from symbolic.language.tree import Bind, Expr, Var
-from verify.kernel.polynomials import Ring, atoms_of
+from symbolic.language.traversal import body_at, replace, substitute, subterms
+from symbolic.language.tree import ONE, ZERO, Bind, Expr, Var
+from verify.kernel.polynomials import Ring
 from verify.kernel.rules import calculus, facts, logic
+from verify.kernel.rules.arithmetic import combine, slack
+from verify.kernel.rules.definitions import unfold
 from verify.kernel.rules.extrema import is_optimal
-from verify.search.attempt import Attempt
+from verify.search.algebra.forms import tidy
+from verify.search.attempt import QUICK_SECONDS, Attempt
 from verify.search.binders.peaks import Peak, Profile
-from verify.search.binders.roots import coefficients, quadratic_root
+from verify.search.binders.roots import coefficients, independent, quadratic_root
 from verify.search.binders.steps import abstractly, forget_value, introduce, once, plausible
 
 
 def seems_unimodal(profile: Profile, peak: Peak) -> bool:
     at, x, slope = profile.at, profile.x, profile.slope
-    return plausible(at, le(0, slope), profile.inside, lt(x, peak.point)) and plausible(
-        at,
-        le(slope, 0),
-        profile.inside,
-        membership(x + 1, profile.domain) if x.sort == INT else profile.inside,
-        le(peak.point, x),
-    )
+    before, after = lt(x, peak.point), le(peak.point, x)
+    return plausible(at, le(0, slope), profile.inside, before) and plausible(at, le(slope, 0), profile.steps, after)
 
 
-def with_plain_bases(at: Attempt, profile: Profile, peak: Peak, binder: Bind) -> tuple[Attempt, Profile, Peak]:
-    """Name the bases of the powers, and forget all about them but their place relative to 0 and 1."""
-    for base in profile.names:
-        for statement in (lt(0, base), lt(base, 1), lt(1, base)):
-            if plausible(at, statement):
-                at = at.have(statement)
-    for base, name in profile.names.items():
-        at = forget_value(at, base, name)
-    plain = [replace(part, profile.names) for part in (binder, peak.point, peak.value)]
-    at = at.keep(
-        lambda h: (
-            h.op not in ("forall", "exists")
-            and (h.free <= plain[0].free or (not profile.names and not h.free.isdisjoint(plain[0].free)))
-        )
-    )
-    return (
-        at,
-        Profile(at, cast(Bind, plain[0])),
-        Peak(plain[1], plain[2], peak.factor and replace(peak.factor, profile.names)),
-    )
+def with_known_bases(at: Attempt, profile: Profile) -> Attempt:
+    """Add the side of 0 and of 1 on which the base of each power lies, and so the sign of its logarithm."""
+    for base in profile.bases:
+        if plausible(at, lt(0, base)):
+            at = at.have(lt(0, base))
+            for side in (side for side in (1, -1) if plausible(at, lt(*(base, ONE)[::side]))):
+                at = at.have(lt(*(base, ONE)[::side]))
+                if profile.x.sort != INT:
+                    at = at.have(lt(*(call("log", base), ZERO)[::side]), by=partial(_by_tangents, base=base))
+    return at
+
+
+def _by_tangents(at: Attempt, base: Expr) -> None:
+    at = at.keep(lambda h: h.op == "lt" and base in h.args and h.args[h.args[0] is base].rational is not None)
+    at = at.fact("log-tangent", base)
+    abstractly(at, *at.goal.hypotheses, hiding=[call("log", base), base])
 
 
 def prove_optimal(at: Attempt, profile: Profile, peak: Peak) -> None:
-    """Close the goal that `is_optimal` states."""
-    g, x = peak.factor, profile.x
-    if (
-        g is not None
-        and x.sort != INT
-        and profile.ends
-        and plausible(at, rising := profile.rises_at(g, profile.ends[0]))
-    ):
+    """Close the goal that `is_optimal` states. Of a base that is a long term, only its side of 0 and 1 is kept."""
+    g, ends, names = peak.factor, profile.ends, profile.names
+    if g is not None and ends and profile.x.sort != INT and plausible(at, rising := profile.rises_at(g, ends[0])):
         at = at.have(rising)
-    at, profile, peak = with_plain_bases(at, profile, peak, profile.binder)
-    once(at, _Climb(profile, peak).prove)
+    for base, name in names.items():
+        at = forget_value(at, base, name)
+    binder = cast(Bind, replace(profile.binder, names))
+    at = at.keep(lambda h: h.op != "forall" and (h.free <= binder.free or bool(not names and h.free & binder.free)))
+    once(at, _Climb(Profile(at, binder), replace(peak.point, names), g and replace(g, names), profile.x).prove)
 
 
 class _Climb:
-    def __init__(self, profile: Profile, peak: Peak) -> None:
-        self.profile, self.factor, self.point = profile, peak.factor, peak.point
-        self.x, self.height = profile.x, profile.height
+    def __init__(self, profile: Profile, point: Expr, factor: Expr | None, was: Var) -> None:
+        self.profile, self.point, self.x = profile, point, profile.x
+        self.g = factor and substitute(factor, {was: profile.x})
+        self.given = profile.at.goal.hypotheses
+        self.radicand = forall(self.x, profile.domain, le(0, profile.core))
+        self.factorisation: Expr | None = None
         self.signs: tuple[Expr, ...] = ()
-        self._radicand = forall(self.x, profile.domain, le(0, profile.core))
 
     def prove(self, at: Attempt) -> None:
         profile, x = self.profile, self.x
-        at = self._by_quadratic(at).have(membership(self.point, profile.domain))
         if profile.core is not profile.f:
-            at = at.have(
-                self._radicand,
-                by=lambda at: at.keep(lambda h: self.point not in subterms(h) and h.op != "forall").solve(),
-            )
+            at = at.have(self.radicand)
+        at = self._with_quadratic_signs(self._with_factorisation(at))
+        at = at.have(membership(self.point, profile.domain), by=self._by_order)
         *_, earlier, everywhere = conjuncts(is_optimal(profile.binder, self.point))
         at = at.have(earlier, by=lambda at: self._compare(introduce(at, x), x, self.point, strict=True))
 
         def each_point(at: Attempt) -> None:
             before, after = introduce(at, x).apply(logic.cases, lt(x, self.point))
             before = before.then(logic.instantiate, earlier, (x,))
-            abstractly(before, before.goal.hypotheses[-1])
+            before.close(combine, before.goal.hypotheses[-1:], slack(before.goal.hypotheses[-1]))
             self._compare(after.keep(lambda h: h is not earlier), self.point, x, strict=False)
 
-        at.have(everywhere, by=each_point).solve()
+        at.have(everywhere, by=each_point).close(logic.split)
 
-    def _by_quadratic(self, at: Attempt) -> Attempt:
-        """If the slope has the sign of a concave quadratic, its sign on each side of the larger root is a fact."""
-        g, x, ends = self.factor, self.x, self.profile.ends
+    def _with_factorisation(self, at: Attempt) -> Attempt:
+        if self.g is None:
+            return at
+        profile, slope = self.profile, self.profile.slope
+        multiple = tidy(independent(slope) / self.g)
+        positive = lt(0, multiple)
+        if not plausible(at, positive, profile.steps) or not plausible(at, eq(slope, multiple * self.g), profile.steps):
+            return at
+        low, high = profile.domain.args
+        domain = interval(low, high, "()") if self.x.sort != INT else profile.domain
+        statement = forall(self.x, domain, all_of(positive, eq(slope, multiple * self.g)))
+        proof, rest = at.apply(logic.have, statement)
+        if not self._plainly(proof).tries(Attempt.solve, 0.5):
+            return at
+        self.factorisation = statement
+        return rest
+
+    def _with_quadratic_signs(self, at: Attempt) -> Attempt:
+        """If g is a concave quadratic, its sign on each side of the larger root is a fact."""
+        g, x, ends = self.g, self.x, self.profile.ends
         if g is None or not ends or x.sort == INT or [a for a in Ring([g]).atoms if x in a.free] != [x]:
             return at
         match coefficients(g, x):
             case [c, b, a] if quadratic_root(a, b, c) is self.point:
                 self.signs = conjuncts(facts.instance("quadratic-changes-sign", (a, b, c, ends[0]))[1])[1:]
-                return at.fact("quadratic-changes-sign", a, b, c, ends[0])
+                *premises, at = at.apply(facts.fact, "quadratic-changes-sign", (a, b, c, ends[0]))
+                for premise in premises:
+                    self._plainly(premise).solve()
         return at
 
     def _compare(self, at: Attempt, a: Expr, b: Expr, *, strict: bool) -> None:
         """The height rises strictly from a to b; or, if not `strict`, it does not rise."""
-        below, height = (lt, self.height) if strict else (le, -self.height)
-        gained = below(*(substitute(height, {self.x: end}) for end in (a, b)))
+        profile, below = self.profile, lt if strict else le
+        height = profile.height if strict else -profile.height
         z = at.fresh("s", self.x.sort)
+        at_a, at_b, at_z = (substitute(height, {self.x: place}) for place in (a, b, z))
         if z.sort == INT:
-            onward = forall(
-                z, interval(a + 1 if strict else a, b), below(gained.args[0], substitute(height, {self.x: z}))
-            )
+            onward = forall(z, interval(a + 1 if strict else a, b), below(at_a, at_z))
             at = at.have(onward, by=lambda at: self._induct(at, z, height, strict=strict))
-            at = at.then(logic.instantiate, onward, (b,))
+            at = self._instance(at, onward, b)
         else:
-            *conditions, slope, at = at.apply(calculus.monotone, z, substitute(height, {self.x: z}), a, b, strict)
+            *conditions, slope, at = at.apply(calculus.monotone, z, at_z, a, b, strict)
             for condition in conditions:
-                self._without_quantifiers(condition).solve()
+                self._in_domain(condition, z).solve()
             self._slope(slope, z, strict=strict)
-        cores = [substitute(self.profile.core, {self.x: end}) for end in (a, b)]
-        signs = [le(0, core) for core in cores] if self.profile.core is not self.profile.f else []
-        for end in (a, b) if signs else ():
-            at = at.then(logic.instantiate, self._radicand, (end,))
-        abstractly(at, gained, *signs, hiding=cores)
+        cores = [substitute(profile.core, {self.x: place}) for place in (a, b)]
+        order = cores if (profile.height is profile.core) == strict else cores[::-1]
+        at = at.have(below(*order), by=lambda at: at.close(combine, (below(at_a, at_b),), slack(below(at_a, at_b))))
+        if profile.core is not profile.f:
+            at = self._instance(at, self.radicand, (a, b)[order is not cores])
+            at = at.have(le(*order), by=lambda at: at.close(combine, (lt(*order),), slack(lt(*order))))
+            at = at.fact("square-root-rises", *order)
+            at = at.then(logic.instantiate, at.goal.hypotheses[-1], ()) if strict else at
+        at.solve()
 
     def _induct(self, at: Attempt, z: Var, height: Expr, *, strict: bool) -> None:
         below = lt if strict else le
         base, step = at.apply(logic.induct, z)
-        if strict:
-            base = introduce(base, z).have(
-                below(height, substitute(height, {self.x: self.x + 1})),
-                by=lambda at: self._slope(at, self.x, strict=True),
-            )
-        base.solve()
-        so_far, here, there = step.goal.hypotheses[-1], *(substitute(height, {self.x: k}) for k in (z, z + 1))
-        step = step.have(
-            below(here, there), by=lambda at: self._slope(at.keep(lambda h: h is not so_far), z, strict=strict)
-        )
-        abstractly(step, so_far, below(here, there), hiding=(so_far.args[0], here, there))
+        base = introduce(base, z)
+        self._slope(base, self.x, strict=True) if strict else base.close(combine, (), ZERO)
+        so_far, next_step = step.goal.hypotheses[-1], below(*(substitute(height, {self.x: k}) for k in (z, z + 1)))
+        step = step.have(next_step, by=lambda at: self._slope(at.keep(lambda h: h is not so_far), z, strict=strict))
+        step.close(combine, (so_far, next_step), slack(so_far) + slack(next_step))
 
     def _slope(self, at: Attempt, z: Var, *, strict: bool) -> None:
-        """The sign of the slope follows from that of its one factor that changes sign."""
-        if self.factor is not None:
-            g = substitute(self.factor, {self.x: z})
-            sign = lt(0, g) if strict else le(g, 0)
-            if self.signs:
-                at = at.then(logic.instantiate, self.signs[not strict], (z,))
-                at = at.have(sign, by=lambda at: abstractly(at, at.goal.hypotheses[-1]))
-            elif plausible(at, sign):
-                at = at.have(sign, by=lambda at: self._factor_sign(at, z, strict=strict))
-            if self.point.args and at.goal.evident(sign):
-                at = at.have(membership(z, self.profile.domain), by=lambda at: self._without_quantifiers(at).solve())
-                at = at.keep(lambda h: self.point not in subterms(h) and (h.free <= {z, *self.profile.binder.free}))
-        self._without_quantifiers(at).solve()
+        if self.g is None or self.factorisation is None:
+            self._unquantified(at).solve()
+            return
+        g = substitute(self.g, {self.x: z})
+        sign = lt(0, g) if strict else le(g, 0)
+        at = at.have(sign, by=lambda at: self._sign_of_factor(at, z, g, strict=strict))
+        at = self._instance(at, self.factorisation, z)
+        positive, equation = conjuncts(body_at(cast(Bind, self.factorisation), z))
+        form = slack(positive) * slack(sign)
+        at.close(combine, (positive, sign, equation), form + slack(equation) if strict else form - slack(equation))
 
-    def _factor_sign(self, at: Attempt, z: Var, *, strict: bool) -> None:
-        """By algebra alone, where the signs of the constants are enough."""
-        at = self._without_quantifiers(at)
-        if self.point.op == "ceil":
-            root, known = self.point.args[0], at.goal.hypotheses
-            at = at.have(lt(z, root) if strict else le(root, z), by=lambda at: abstractly(at, *known, hiding=[root]))
-            at = at.keep(lambda h: self.point not in subterms(h))
-        constants = [a for a in atoms_of(*at.goal.conclusion.args) if a.args and a.free and z not in a.free]
-        for sign in (s for a in constants for s in (lt(0, a), lt(a, 0)) if plausible(at, s)):
-            at = at.have(sign)
-        if not constants or not at.tries(lambda at: abstractly(at, *at.goal.hypotheses, hiding=constants), 0.5):
-            at.solve()
+    def _sign_of_factor(self, at: Attempt, z: Var, g: Expr, *, strict: bool) -> None:
+        if self.signs:
+            at = self._instance(at, self.signs[not strict], z)
+            at.close(combine, at.goal.hypotheses[-1:], slack(at.goal.hypotheses[-1]))
+            return
+        root = self.point.args[0] if self.point.op == "ceil" else self.point
+        if z not in (weight := tidy(g / (root - z))).free and plausible(at, lt(0, weight)):
+            side = lt(z, root) if strict else le(root, z)
+            at = at.have(side, by=self._by_order).have(lt(0, weight), by=lambda at: self._plainly(at).solve())
+            for divisor in at.apply(combine, (side, lt(0, weight)), slack(side) * weight):
+                self._plainly(divisor).solve()
+        else:
+            self._unquantified(at).solve()
 
-    def _without_quantifiers(self, at: Attempt) -> Attempt:
-        at = at.keep(lambda h: h.op != "forall")
-        if self.signs and self.point in subterms(*at.goal.statements):
-            at = at.then(logic.name, at.fresh("r"), self.point)
-            at = at.keep(lambda h: self.point not in subterms(h))
+    def _instance(self, at: Attempt, hypothesis: Expr, value: Expr) -> Attempt:
+        *premises, at = at.apply(logic.instantiate, hypothesis, (value,))
+        for premise in premises:
+            self._by_order(premise)
         return at
+
+    def _by_order(self, at: Attempt) -> None:
+        """Close a comparison among the variables, the ends and the peak; if possible, whatever the peak's formula."""
+        at, point = self._unquantified(at), self.point
+        hidden = point.args[0] if point.op == "ceil" else point
+        if point.op == "ceil":
+            at = at.then(unfold, point)
+        order = [h for h in at.goal.hypotheses if h.size <= 2 * point.size + 4]
+        with at.search.limited(QUICK_SECONDS, quick=True):
+            if at.tries(lambda at: abstractly(at, *order, hiding=[hidden])):
+                return
+        at.solve()
+
+    def _in_domain(self, at: Attempt, z: Var) -> Attempt:
+        """Know of z only that it lies in the domain, if that is enough to look at."""
+        if self.point in subterms(at.goal.conclusion):
+            return self._unquantified(at)
+        inside = conjuncts(membership(z, self.profile.domain)) if z in at.goal.free else ()
+        return at.have(all_of(*inside), by=self._by_order).keep(
+            lambda h: h in self.given or h in inside or (h.free <= {z, self.x} and h.op != "forall")
+        )
+
+    def _plainly(self, at: Attempt) -> Attempt:
+        return at.keep(lambda h: h in self.given)
+
+    def _unquantified(self, at: Attempt) -> Attempt:
+        return at.keep(lambda h: h.op != "forall")
