@@ -7,14 +7,16 @@ Reference: Taylor, Hendrickx and Glineur, Smooth strongly convex interpolation a
 first-order methods, Mathematical Programming 161 (2017), Theorem 4.
 """
 
+from operator import mul
+
 from flint import fmpq_mat
 
-from symbolic.language.build import call, le, ne, total
+from symbolic.language.build import TRUE, call, le, ne, total
 from symbolic.language.sorts import VECTOR
-from symbolic.language.tree import Expr, Num
+from symbolic.language.tree import Expr
 from verify.kernel.expansion import Expansion, common_denominator, without_square
 from verify.kernel.goal import Goal, Subgoals, require, rule
-from verify.kernel.matrices import Grid
+from verify.kernel.matrices import Grid, literal
 from verify.kernel.polynomials import Quotient, quotient_product, quotient_sum
 from verify.kernel.rules.arithmetic import POSITIVE, SLACK_SIGNS, sign_reader, slack
 
@@ -23,7 +25,7 @@ Weighted = tuple[Expr, Expr]
 Pair = tuple[Expr, Expr, Expr, Expr]
 """A weight, a hypothesis `member(f, class)`, and two points."""
 Square = tuple[Expr, tuple[Expr, ...], Grid]
-"""A weight, vectors b, and the rows of a rational matrix Q: the weight times the sum of Q[i, j]·⟨b[i], b[j]⟩."""
+"""A weight, vectors b, and the rows of a matrix Q: the weight times the sum of Q[i, j]·⟨b[i], b[j]⟩."""
 
 
 def squared(u: Expr) -> Expr:
@@ -89,18 +91,28 @@ def gram(
         *(premise for _, premise in weighted),
         *(membership for _, membership, _, _ in pairs),
         *radicands,
+        *(_semidefinite(Q) for _, _, Q in squares),
         *(ne(d, 0) for d in ring.divisors if 0 in sign(d)),
     )
 
 
 def _quadratic_form(ring: Expansion, basis: tuple[Expr, ...], Q: Grid) -> Quotient:
-    require(all(b.sort == VECTOR for b in basis) and all(isinstance(q, Num) for row in Q for q in row), "a form is misshapen")
-    rows = [[q.rational for q in row] for row in Q]
-    require(Q == tuple(zip(*Q, strict=True)) and is_semidefinite(fmpq_mat(rows)), "a form is not semidefinite")
+    require(all(b.sort == VECTOR for b in basis) and Q == tuple(zip(*Q, strict=True)), "a form is not symmetric")
     tops, common = common_denominator([ring.quotient(b) for b in basis])
-    zero = 0 * common
-    rights = (sum((top * q for q, top in zip(row, tops, strict=True) if q), zero) for row in rows)
-    return sum((left * right for left, right in zip(tops, rights, strict=True)), zero), common**2
+    entries, bottom = [q.rational for row in Q for q in row], ring.one
+    if None in entries:
+        entries, bottom = common_denominator([ring.quotient(q) for row in Q for q in row])
+    n, zero = len(Q), 0 * common
+    rights = (sum(map(mul, tops, entries[i * n : i * n + n]), zero) for i in range(n))
+    return sum((left * right for left, right in zip(tops, rights, strict=True)), zero), bottom * common**2
+
+
+def _semidefinite(Q: Grid) -> Expr:
+    rows = [[q.rational for q in row] for row in Q]
+    if any(None in row for row in rows):
+        return call("psd", literal(Q)) if len(Q) > 1 else le(0, Q[0][0])
+    require(is_semidefinite(fmpq_mat(rows)), "a form is not semidefinite")
+    return TRUE
 
 
 def is_semidefinite(Q: fmpq_mat) -> bool:

@@ -4,7 +4,7 @@ from itertools import combinations
 
 from flint import fmpq_mat
 
-from symbolic.language.build import call, eq, le, lt, negate, total
+from symbolic.language.build import call, eq, le, lt, ne, negate, total
 from symbolic.language.sorts import VECTOR
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import ONE, ZERO, App, Expr, Num
@@ -14,7 +14,10 @@ from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.kernel.rules.vectors import gram, squared
 from verify.search.algebra.equations import by_antisymmetry
+from verify.search.algebra.forms import identity
 from verify.search.attempt import Attempt, Prover, Stuck
+from verify.search.discrete.forms import by_monomial
+from verify.search.discrete.terms import unfold_terms
 from verify.search.functions.chart import occurring
 from verify.search.functions.forms import is_scalar
 from verify.search.functions.linear import add_up, collected, is_linear, sign_of
@@ -69,13 +72,9 @@ def _with_squares(at: Attempt, statement: Expr, pair: tuple[Side, Side]) -> Atte
     """Put `square` of each side for its plain square, in one statement."""
     for side in pair:
         old, new = (side[0] * side[1]) ** 2, square(side)
-        at = at.rewrite(old, new, by=_alone if side[1].op == "sqrt" else _identical, within=(statement,))
+        at = at.rewrite(old, new, by=_alone if side[1].op == "sqrt" else identity, within=(statement,))
         statement = App(statement.op, tuple(new if arg is old else arg for arg in statement.args))
     return at
-
-
-def _identical(at: Attempt) -> None:
-    at.close(combine, (), ZERO)
 
 
 def by_squaring(at: Attempt, pair: tuple[Side, Side], prover: Prover = Attempt.solve) -> None:
@@ -130,12 +129,45 @@ def without_denominators(at: Attempt) -> Attempt | None:
     return None
 
 
-def with_cauchy_schwarz(at: Attempt) -> Attempt:
-    """Add the inequality for each two norms in the conclusion."""
-    vectors = [measure.args[0] for measure in _measures(at.goal.conclusion) if measure.op == "norm"]
-    for u, v in combinations(vectors[:MAX_BASIS], 2):
-        at = at.fact("cauchy-schwarz", u, v)
+def linearised(at: Attempt) -> Attempt:
+    """Tie each norm and each product of two norms in the conclusion to inner products.
+
+    On the larger side Cauchy–Schwarz does it. On the smaller side it takes a new vector at which that is an equality.
+    """
+    ring = Ring([slack(at.goal.conclusion)])
+    top, bottom = ring.quotient(slack(at.goal.conclusion))
+    norms = [atom.args[0] for atom in ring.atoms if atom.op == "norm" and atom.args[0].sort == VECTOR]
+    for powers, c in by_monomial(ring, top, lambda atom: not is_scalar(atom)).items():
+        factors = [atom for atom, n in zip(ring.atoms, powers, strict=True) if n and not is_scalar(atom)]
+        if not factors or sum(powers) != len(factors) or len(factors) > 2 or any(t.op != "norm" for t in factors):
+            continue
+        vectors = [factor.args[0] for factor in factors]
+        if sign_of(at, ring.expression(c * bottom)) is ONE:
+            at = at.fact("cauchy-schwarz", *vectors) if len(vectors) == 2 else at
+            continue
+        at = at.fact("aligned-vector" if len(vectors) == 2 else "dual-norm", *vectors)
+        at = at.then(logic.obtain, at.goal.hypotheses[-1], at.fresh("w", VECTOR))
+        if (bound := at.goal.hypotheses[-1]).op == "forall":
+            for v in norms:
+                at = at.then(logic.instantiate, bound, (v,))
     return at
+
+
+def with_named_steps(at: Attempt) -> Attempt:
+    """A step size a/b that depends on the iterates becomes a parameter h, with the linear premise h·b == a."""
+    if not any(map(_is_adaptive, subterms(*at.goal.statements, under_binders=True))):
+        return at
+    at = unfold_terms(at)
+    for step in (part for t in subterms(*at.goal.statements) if _is_adaptive(t) for part in subterms(t.args[0])):
+        if step.op == "div" and step.sort.is_real and not is_scalar(step.args[1]):
+            at = at.have(ne(step.args[1], 0)).have(eq(step * step.args[1], step.args[0]), by=identity)
+            named = at.then(logic.name, h := at.fresh("h"), step)
+            return with_named_steps(named.keep(lambda other: other is not eq(h, step)))  # noqa: B023
+    return at
+
+
+def _is_adaptive(term: Expr) -> bool:
+    return term.op == "mul" and term.args[1].sort == VECTOR and not term.args[0].ops.isdisjoint(("norm", "dot", "value"))
 
 
 def by_gram_entries(at: Attempt) -> None:

@@ -35,7 +35,9 @@ def prove(at: Attempt) -> None:
     statements = (conclusion, *vector_premises(at.goal))
     if solved := without_equation(at):
         solved.solve()
-    elif piecewise := next((t for t in subterms(*statements) if t.op in ("abs", "min", "max") and not is_scalar(t)), None):
+    elif (named := norms.with_named_steps(at)) is not at and named.goal != at.goal:
+        named.solve()
+    elif piecewise := next((t for t in subterms(*statements) if t.op in ("abs", "min", "max")), None):
         _by_cases(at, piecewise)
     elif conclusion.op == "ne":
         contrary(at).solve()
@@ -48,7 +50,10 @@ def prove(at: Attempt) -> None:
 def _by_cases(at: Attempt, term: Expr) -> None:
     at = at.then(unfold, term)
     for case, meaning in zip(at.apply(logic.either, definition(term)), definition(term).args, strict=True):
-        case.rewrite(term, meaning.args[-1].args[1]).solve()
+        if case.shows(FALSE):
+            case.have(FALSE).solve()
+        else:
+            case.rewrite(term, meaning.args[-1].args[1]).solve()
 
 
 def _equation(at: Attempt) -> None:
@@ -164,11 +169,21 @@ def _descend(bound: Expr, decrease: Expr, at: Attempt) -> None:
 
 
 def _mixed(at: Attempt) -> None:
-    comparisons = [s for s in (at.goal.conclusion, *vector_premises(at.goal)) if is_comparison(s)]
-    if all(is_linear(slack(s)) for s in comparisons):
-        _linear(rational_goal(at))
-    elif not at.tries(norms.by_gram_entries, 0.3 if memberships(at.goal) else 0.7):
-        _linear(norms.with_cauchy_schwarz(rational_goal(at)))
+    """Premises that are not linear are often just the earlier parts of a conjunction, so they are left out at first."""
+    conclusion = at.goal.conclusion
+    awkward = [h for h in vector_premises(at.goal) if is_comparison(h) and not is_linear(slack(h))]
+
+    def solve(goal: Attempt) -> None:
+        goal = rational_goal(goal)
+        _linear(goal if conclusion is FALSE or is_linear(slack(conclusion)) else norms.linearised(goal))
+
+    if not awkward and (conclusion is FALSE or is_linear(slack(conclusion))):
+        solve(at)
+        return
+    for keep in (lambda h: h not in awkward, lambda h: True)[: 2 if awkward else 1]:
+        for method in (solve, norms.by_gram_entries):
+            if at.tries(lambda goal: method(goal.keep(keep)), 0.5):  # noqa: B023
+                return
 
 
 def _linear(at: Attempt) -> None:

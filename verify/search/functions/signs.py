@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from symbolic.language.build import FALSE, eq, le, lt, product
+from symbolic.language.build import FALSE, all_of, eq, le, lt, product
 from symbolic.language.tree import Expr, Num
 from verify.kernel.polynomials import Polynomial, Quotient
 from verify.kernel.rules import logic
@@ -52,8 +52,9 @@ def positive(at: Attempt, factors: Iterable[Expr]) -> Attempt:
 def with_sign(at: Attempt, unbounded: Unbounded) -> None:
     """Solve the goal with a sign for a parameter that has no bound: the sign it has, or else each in turn."""
     (p,) = unbounded.args
-    if at.goal.evident(le(0, p)) or at.goal.evident(lt(0, p)) or at.goal.evident(lt(p, 0)):
+    if any(map(at.goal.evident, (le(1, p), le(0, p), lt(0, p), lt(p, 0)))):
         raise Stuck(at.goal)
-    known = next((sign for sign in (lt(0, p), le(0, p)) if at.shows(sign)), None)
-    for case in [at.have(known)] if known else at.apply(logic.cases, le(0, p)):
+    lower = next((bound for bound in (le(1, p), lt(0, p), le(0, p)) if at.shows(bound, quick=p.op != "at")), None)
+    bounds = [lower, le(p, 1)] if lower and lower is not le(1, p) and at.shows(le(p, 1)) else [lower] if lower else []
+    for case in [at.have(all_of(*bounds))] if bounds else at.apply(logic.cases, le(0, p)):
         case.solve()
