@@ -117,7 +117,7 @@ def _by_turns(at: Attempt, t: Expr) -> Attempt:
     rest = tidy(u - whole * PI)
     if rest is ZERO:
         at, sign = at.rewrite_by(f"{t.op}-half-turns", u, whole), call("pow", -1, whole)
-        return at.rewrite(sign, (-1) ** whole) if t.op == "cos" else at
+        return at.rewrite(sign, Num(-1) ** whole) if t.op == "cos" else at
     if whole is not ZERO:
         periods = tidy(whole / 2)
         if periods.sort == INT:

@@ -69,9 +69,10 @@ def _moves(at: Attempt, samples: Samples, trouble: dict[Expr, Interval], by: Pro
     f = slack(at.goal.conclusion)
     base, terms = cleared(f, samples), transcendentals(f)
     if factoring := reshaping.by_factors(at, by):
-        yield Move((0.1,), factoring)
+        yield Move((0,), factoring)
     if logarithms := reshaping.by_logarithms(at, by):
         yield Move((0.3 if any(is_power(t) and t.args[0].free and t.args[1].free for t in terms) else 2.5,), logarithms)
+    yield from (Move((cost,), prover) for cost, prover in reshaping.by_exponentials(at, by))
     if any(t.op in reshaping.DEFINED for t in terms):
         yield Move((2.4,), partial(reshaping.by_definitions, by=by))
     for x in sorted(f.free, key=repr):

@@ -17,7 +17,7 @@ from verify.kernel.derivatives import derivative
 from verify.kernel.polynomials import Polynomial, Ring
 from verify.search.algebra.forms import factored
 from verify.search.analysis.samples import Samples
-from verify.search.analysis.terms import is_power, transcendentals
+from verify.search.analysis.terms import is_exponential, transcendentals
 
 _MAX_GROUPS = 5
 
@@ -67,7 +67,7 @@ def cleared(f: Expr, samples: Samples) -> Form | None:
 
 
 def _is_exponential(ring: Ring, monomial: Polynomial) -> bool:
-    return all(atom.op == "exp" or is_power(atom) for atom, n in zip(ring.atoms, monomial.degrees(), strict=False) if n)
+    return all(is_exponential(atom) for atom, n in zip(ring.atoms, monomial.degrees(), strict=False) if n)
 
 
 def groups(ring: Ring, polynomial: Polynomial, x: Var | None) -> dict[tuple[int, ...], Polynomial]:

@@ -23,6 +23,7 @@ from verify.search.analysis.terms import (
     Relation,
     by_size,
     denominator,
+    is_exponential,
     is_power,
     is_transcendental,
     relations,
@@ -57,7 +58,7 @@ def identity(at: Attempt) -> None:
 
 def _is_root_of_exponential(t: Expr) -> bool:
     root = t.op == "sqrt" or (t.op == "pow" and (q := rational_value(t.args[1])) is not None and q.q > 1)
-    return root and (t.args[0].op == "exp" or is_power(t.args[0]))
+    return root and is_exponential(t.args[0])
 
 
 def _arguments(at: Attempt, terms: list[Expr]) -> Attempt:
@@ -205,7 +206,7 @@ def _exponentials(at: Attempt, terms: list[Expr]) -> Attempt:
     members = by_size(t for t in terms if t.op in ("exp", "pow", "sqrt"))
     ring = _ring(terms)
     logged = (t.args[0] for t in subterms(*map(_log, members)) if t.op == "log")
-    plain = [u for u in by_size(logged) if u is not E and not any(t.op == "exp" or is_power(t) for t in atoms(u))]
+    plain = [u for u in by_size(logged) if u is not E and not any(is_exponential(t) for t in atoms(u))]
     while members:
         free = [E, *plain]
         basis = [*free, *members]

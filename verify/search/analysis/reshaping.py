@@ -1,20 +1,24 @@
 """Changes of an inequality that make it fit for calculus: new variables, cases at corners, logarithms."""
 
+from collections.abc import Iterator
 from functools import partial
 
-from symbolic.language.build import call, conjuncts, eq, le, lt, ne, product
+from symbolic.language.build import call, conjuncts, eq, le, lt, ne, product, total
+from symbolic.language.sorts import REAL
 from symbolic.language.traversal import replace, subterms
-from symbolic.language.tree import App, Expr, Var
-from verify.kernel.polynomials import Ring
+from symbolic.language.tree import ZERO, App, Expr, Var
+from verify.kernel.numerals import rational_value
+from verify.kernel.polynomials import Ring, coefficients_in
 from verify.kernel.rules import calculus, definitions, logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.search.algebra.forms import atoms, factorisation, tidy
+from verify.search.algebra.radicals import exponent, rationalised, rationalisers
 from verify.search.analysis.anchors import roots
 from verify.search.analysis.forms import cleared, groups, signed_factors
 from verify.search.analysis.monotonic import without
 from verify.search.analysis.samples import Samples, unknowns
 from verify.search.analysis.subdivision import connected
-from verify.search.analysis.terms import HYPERBOLIC, is_power, transcendentals
+from verify.search.analysis.terms import HYPERBOLIC, is_exponential, is_power, transcendentals
 from verify.search.attempt import Attempt, Prover
 
 DEFINED = ("tan", *HYPERBOLIC)
@@ -37,9 +41,25 @@ def prepared(at: Attempt) -> Attempt:
             return without(at, h)
         if h.op == "eq" and all(side.sort.is_real for side in h.args):
             solutions = [(x, c) for x in sorted(h.free, key=repr) for c in roots(slack(h), x) if c.sort.within(x.sort)]
-            for x, c in sorted(solutions, key=lambda pair: (len(pair[1].ops & {"sqrt", "log"}), pair[1].size)):
+            for x, c in sorted(solutions, key=lambda pair: _awkwardness(goal.conclusion, *pair)):
                 if at.shows(eq(x, c)):
                     return without(at.rewrite(x, c), replace(h, {x: c}))
+    return _without_radical(at)
+
+
+def _awkwardness(conclusion: Expr, x: Var, value: Expr) -> tuple[int, bool, int]:
+    inside = any(x in t.free for t in transcendentals(conclusion))
+    return len(value.ops & {"sqrt", "log"}) * bool(value.free), inside, value.size
+
+
+def _without_radical(at: Attempt) -> Attempt:
+    """Make a variable of the one root that holds x, where its operand is linear in x."""
+    found = [t for t in subterms(at.goal.conclusion) if exponent(t) is not None and t.free]
+    for root in found:
+        for x, slope, rest in rationalisers(root):
+            alone = all(x not in other.free for other in found if other is not root)
+            if alone and x.sort == REAL and slope.rational and at.shows(le(0, root.args[0])):
+                return rationalised(at, root, x, slope, rest, at.fresh("s"))[0]
     return at
 
 
@@ -84,12 +104,12 @@ def at_a_gap(at: Attempt, by: Prover) -> bool:
 
 
 def by_factors(at: Attempt, by: Prover) -> Prover | None:
-    """A proof by the sign of each factor, if the slack has several and one is more than a monomial."""
+    """A proof by the sign of each factor, if the slack has several, or none that is hard."""
     f, samples = slack(at.goal.conclusion), Samples.of(at.goal)
     ring, strict = Ring([f]), at.goal.conclusion.op == "lt"
     _, parts = factorisation(*ring.quotient(f))
-    above = [(p, n) for p, n in parts if n > 0 and ring.expression(p).op not in ("exp", "pow")]
-    if sum(n for _, n in above) < 2:
+    above = [(term, n) for p, n in parts if n > 0 and not is_exponential(term := ring.expression(p))]
+    if sum(n for _, n in above) < 2 and (len(parts) < 2 or any(transcendentals(term) for term, _ in above)):
         return None
     premises, powers = [], []
     for p, n in parts:
@@ -132,12 +152,54 @@ def by_logarithms(at: Attempt, by: Prover) -> Prover | None:
     return partial(_logged_first, wanted, partial(_from_premises, premises, scaled, by=by), by=by)
 
 
+def by_exponentials(at: Attempt, by: Prover) -> Iterator[tuple[float, Prover]]:
+    """Proofs that isolate logarithms and undo them, each with a guess of its cost."""
+    samples = Samples.of(at.goal)
+    form = cleared(slack(at.goal.conclusion), samples)
+    if form is None:
+        return
+    ring = Ring([form.g])
+    g = ring.polynomial(form.g)
+    rows = {t: coefficients_in(g, i) for i, t in enumerate(ring.atoms) if t.op == "log" and t.free}
+    slopes = {t: ring.expression(row[1]) for t, row in rows.items() if len(row) == 2}
+    for t, c in slopes.items():
+        sign = samples.sign(c)
+        if not sign or "log" in c.ops or (not _has_powers(*t.args) and t is not next(iter(slopes))):
+            continue
+        size = tidy(sign * c)
+        multiples = {s: q for s, d in slopes.items() if (q := rational_value(tidy(d / size))) is not None}
+        multiples = {s: q for s, q in multiples.items() if q.q == 1 and abs(q) <= 8}
+        rest = tidy(form.g / size - total(q * s for s, q in multiples.items()))
+        if rest.free and not _has_powers(*t.args):
+            continue
+        small = product(s.args[0] ** -q for s, q in multiples.items() if q < 0)
+        large = product(s.args[0] ** q for s, q in multiples.items() if q > 0)
+        wanted = App(at.goal.conclusion.op, (small if rest is ZERO else small * call("exp", tidy(-rest)), large))
+        yield 0.25 + len(transcendentals(rest)) + _degree(rest) // 2 * 3, partial(
+            _exponentiated, wanted, tuple(s.args[0] for s in multiples), ((size, 1), *form.factors), by=by
+        )
+
+
+def _degree(term: Expr) -> int:
+    ring = Ring([term])
+    return max(int(n) for part in ring.quotient(term) for n in part.degrees())
+
+
+def _exponentiated(
+    wanted: Expr, whole: tuple[Expr, ...], factors: tuple[tuple[Expr, int], ...], at: Attempt, by: Prover
+) -> None:
+    gained = App(wanted.op, tuple(calculus.logarithm(side, whole)[0] for side in wanted.args))
+    at = at.have(wanted, by=by).then(calculus.logarithms, wanted, whole, True)
+    premises = (gained, *(lt(0, factor) for factor, _ in factors))
+    _from_premises(premises, product((slack(gained), *(factor**n for factor, n in factors))), at, by)
+
+
 def _logged_first(comparison: Expr, then: Prover, at: Attempt, by: Prover) -> None:
     then(at.have(comparison, by=partial(_logged, by=by)))
 
 
 def _has_powers(*exprs: Expr) -> bool:
-    return any(t.op == "exp" or is_power(t) for expr in exprs for t in atoms(expr))
+    return any(is_exponential(t) for expr in exprs for t in atoms(expr))
 
 
 def _logged_parts(u: Expr) -> list[Expr]:

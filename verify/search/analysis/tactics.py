@@ -54,6 +54,12 @@ def enclosure(at: Attempt) -> None:
         subdivide(at, 0 if at.search.quick else 8)
 
 
+@tactic(rank=57, on=("abs", "sqrt", "min", "max", "floor", "ceil", "sign"), quick=True, share=0.3)
+def few_boxes(at: Attempt) -> None:
+    if at.goal.conclusion.op != "eq" and _is_real_comparison(at.goal.conclusion):
+        subdivide(at, 0 if at.search.quick else 60)
+
+
 @tactic(rank=39, on=_TRANSCENDENTAL, quick=True, share=0.5)
 def normal_equation(at: Attempt) -> None:
     conclusion = at.goal.conclusion

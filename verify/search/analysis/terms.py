@@ -21,6 +21,10 @@ def is_power(t: Expr) -> bool:
     return t.op == "pow" and t.sort.is_real and rational_value(t.args[1]) is None
 
 
+def is_exponential(t: Expr) -> bool:
+    return t.op == "exp" or is_power(t)
+
+
 def is_transcendental(t: Expr) -> bool:
     return is_power(t) or (t.op in FUNCTIONS and t.sort.is_real)
 
