@@ -137,7 +137,7 @@ def dominated(goal: Goal, series: Bind, bound: Bind) -> Subgoals:
 
 @rule
 def diverges(goal: Goal, series: Bind, start: Expr, c: Expr) -> Subgoals:
-    """A series diverges if from some index on |f(i)| >= |c|, or f(i)/c >= 1/i, for a constant c != 0 (3.23 and 3.28)."""
+    """A series diverges if from some index on |f(i)| >= |c|, or f(i)/c >= 1/i, for some c != 0 (3.23 and 3.28)."""
     require(series.op == "sum" and ends(series)[1] is OO and start.sort == INT, "this is not a series")
     i = _index(goal, series, start, c)
     f, tail = body_at(series, i), interval(start, OO)

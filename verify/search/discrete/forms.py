@@ -15,7 +15,7 @@ from symbolic.language.traversal import rebuild, substitute, transform
 from symbolic.language.tree import ONE, ZERO, App, Expr, Num, Var
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Polynomial, Ring, operands
-from verify.search.algebra.forms import factorisation, ordered_ring, tidy, vanishes
+from verify.search.algebra.forms import factorisation, ordered_ring, powers_product, tidy, vanishes
 
 Direction = tuple[tuple[Expr, int], ...]
 """Integer terms with their multiples, in a fixed order."""
@@ -154,3 +154,14 @@ def _eliminated(row: list[Polynomial], pivot: list[Polynomial], j: int) -> list[
     new = [x * pivot[j] - y * row[j] for x, y in zip(row, pivot, strict=True)]
     content = reduce(Polynomial.gcd, new)
     return new if content.is_zero() else [x / content for x in new]
+
+
+def absorbed(expr: Expr) -> Expr:
+    """Factored, with a·a^n written a^(n + 1), which is the safer form where a may be zero."""
+    constant, powers = factors(expr)
+    left = dict(powers)
+    for power in [f for f, n in powers if is_power(f) and n == 1]:
+        if (base := tidy(power.args[0])) in left and base.rational is None:
+            del left[power]
+            left[power.args[0] ** affine(power.args[1] + left.pop(base)).term] = 1
+    return powers_product(constant, left.items())

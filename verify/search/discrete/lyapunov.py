@@ -25,7 +25,7 @@ from verify.search.attempt import Attempt
 from verify.search.discrete.forms import combination, is_power
 from verify.search.discrete.induction import induction
 from verify.search.discrete.reduction import abstract, atoms, conclude, generalise, is_state, simplify
-from verify.search.discrete.steps import first_proof, parameters
+from verify.search.discrete.steps import across, first_proof, parameters
 
 LARGEST_ORDER = 4
 Vector = Sequence[Expr]
@@ -176,25 +176,13 @@ def _at(at: Attempt, statement: Expr, w: Vector) -> tuple[Attempt, Expr]:
 def _as_form(at: Attempt, semidefinite: Expr) -> tuple[Attempt, Expr]:
     everywhere = matrices.criterion(semidefinite, "form")
     at = at.have(semidefinite).then(matrices.definite, semidefinite, "form")
-    return _across(at, everywhere, call("iff", semidefinite, everywhere)), everywhere
-
-
-def _across(at: Attempt, wanted: Expr, equivalence: Expr) -> Attempt:
-    """Add one side of an equivalence whose other side is a hypothesis."""
-
-    def prove(side: Attempt) -> None:
-        for case in side.apply(logic.either, equivalence):
-            case.apply(logic.assumption)
-
-    return at.have(wanted, prove).keep(lambda h: h is not equivalence)
+    return across(at, everywhere, call("iff", semidefinite, everywhere)), everywhere
 
 
 def _rayleigh(at: Attempt, extreme: Expr) -> tuple[Attempt, Expr]:
     comparison, condition = spectra.bound_condition(extreme, extreme, False)
     at = at.have(comparison, lambda side: side.close(arithmetic.combine, (), ZERO))
-    at = _across(
-        at.then(spectra.spectral_bound, extreme, extreme, False), condition, call("iff", comparison, condition)
-    )
+    at = across(at.then(spectra.spectral_bound, extreme, extreme, False), condition, call("iff", comparison, condition))
     return _as_form(at, condition)
 
 
@@ -286,7 +274,7 @@ def _norm(at: Attempt, bounded: Expr, gain: Expr, w: Sequence[Var]) -> None:
         side.close(arithmetic.combine, (known, squared), slack(known) + square(w) * slack(squared))
 
     at = at.have(everywhere, prove).then(matrices.definite, semidefinite, "form")
-    at = _across(at, semidefinite, call("iff", semidefinite, everywhere))
+    at = across(at, semidefinite, call("iff", semidefinite, everywhere))
     at = at.have(le(0, root), lambda side: side.close(arithmetic.combine, (), root))
     at = at.then(spectra.spectral_bound, norm, root, False)
     at.rewrite(comparison, condition).solve()

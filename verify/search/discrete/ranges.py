@@ -1,19 +1,24 @@
 """Sums and products in a goal, brought to common ranges and to bodies that are linearly independent."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import combinations
 from typing import cast
 
-from symbolic.language.build import MINUS_OO, OO, call, eq, interval, le, lt, total
+from symbolic.language.build import MINUS_OO, OO, call, interval, le, lt, total
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, canonical, fresh
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Operand, Var, term
 from verify.kernel.rules import logic, sums
+from verify.kernel.rules.arithmetic import is_comparison
 from verify.kernel.rules.sums import ends
 from verify.search.algebra.forms import occurring, same_as, vanishes
-from verify.search.attempt import Attempt, Prover, tactic
-from verify.search.discrete.forms import Affine, affine, combination, depends_on, generic
-from verify.search.discrete.steps import knows, repeatedly, use_equation
+from verify.search.algebra.structure import introduced
+from verify.search.attempt import Attempt, Prover, Stuck, tactic
+from verify.search.discrete.factorials import normalise_factorials
+from verify.search.discrete.forms import Affine, affine, combination, depends_on, factors, generic
+from verify.search.discrete.powers import normalise_powers
+from verify.search.discrete.steps import across, is_nonzero, knows, plain, repeatedly, use_equation
 from verify.search.discrete.terms import FURTHEST_SHIFT
 
 MOST_TERMS = 200
@@ -53,11 +58,23 @@ def normalise_ranges(at: Attempt) -> Attempt:
 
 
 def split(at: Attempt, binder: Bind, parts: Sequence[Expr]) -> Attempt:
-    """Put its parts for a sum or product. Of a series, the whole or the tail must be known to converge."""
+    """Put its parts for a sum or product."""
+    return use_equation(with_parts(at, binder, parts), binder)
+
+
+def with_parts(at: Attempt, binder: Bind, parts: Sequence[Expr]) -> Attempt:
+    """Add that it is made of its parts. Of a series, the whole or the tail must be known to converge."""
     at = at.then(sums.split_range, binder, tuple(parts))
     if ends(binder)[1] is OO:
-        at = at.then(logic.instantiate, at.goal.hypotheses[-1], ()).have(is_finite(parts[-1]))
-    return use_equation(at, binder)
+        at = both_converge(at, binder, parts[-1])
+        at = at.then(logic.instantiate, next(h for h in reversed(at.goal.hypotheses) if h.op == "implies"), ())
+    return at
+
+
+def both_converge(at: Attempt, a: Expr, b: Expr) -> Attempt:
+    """From the hypothesis that a converges exactly when b does, and one that either does."""
+    equivalence = call("iff", is_finite(a), is_finite(b))
+    return across(at, is_finite(b if at.goal.evident(is_finite(a)) else a), equivalence) if a is not b else at
 
 
 def list_terms(at: Attempt) -> Attempt:
@@ -76,7 +93,7 @@ def _tidy_ends(at: Attempt) -> Attempt:
         tidy = over(binder, *ends(binder))
         tidy = seen.setdefault(canonical(tidy), tidy)
         if tidy is not binder:
-            return at.then(sums.reindex, binder, tidy, ZERO, 1).rewrite(binder, tidy)
+            return reindex(at, binder, tidy, ZERO).rewrite(binder, tidy)
     return at
 
 
@@ -98,7 +115,7 @@ def _align(at: Attempt) -> Attempt:
             image = shift + j if direction == 1 else shift - j
             if vanishes(generic(body_at(b, image) - body_at(a, j))):
                 moved = over(a, low - shift, high - shift) if direction == 1 else over(a, shift - high, shift - low)
-                return at.then(sums.reindex, b, moved, affine(shift).term, direction).rewrite(b, moved)
+                return reindex(at, b, moved, shift, direction).rewrite(b, moved)
     return at
 
 
@@ -136,10 +153,10 @@ def _dependent(at: Attempt) -> Attempt:
             i = index_for(at, binder, *simpler)
             bodies = [generic(body_at(other, i)) for other in simpler]
             weights = combination(generic(body_at(binder, i)), bodies, depends_on(i))
-            if weights is not None:
+            if weights is not None and all(is_nonzero(at, f) for w in weights for f, n in factors(w)[1] if n < 0):
                 new = total(w * other for w, other in zip(weights, simpler, strict=True))
-                if at.aside(eq(binder, new)).tries(prover := by_linearity(binder, simpler, weights), 0.3):
-                    return at.rewrite(binder, new, prover)
+                with suppress(Stuck), at.search.limited(0.3 * at.search.seconds_left):
+                    return at.rewrite(binder, new, by_linearity(binder, simpler, weights))
     return at
 
 
@@ -155,9 +172,23 @@ def termwise(
     at: Attempt, relation: str, binders: Sequence[Bind], weights: Sequence[Expr], i: Var | None = None, F: Expr = ZERO
 ) -> Attempt:
     """Add what `sums.termwise` concludes, with F a term in i."""
-    return at.then(
-        sums.termwise, relation, tuple(binders), tuple(weights), Bind("sequence", (i or Var("i", INT),), (), F)
-    )
+    sequence = Bind("sequence", (i or Var("i", INT),), (), F)
+    return _with_terms(at.apply(sums.termwise, relation, tuple(binders), tuple(weights), sequence))
+
+
+def reindex(at: Attempt, old: Bind, new: Bind, shift: Expr, direction: int = 1) -> Attempt:
+    return _with_terms(at.apply(sums.reindex, old, new, affine(shift).term, direction))
+
+
+def _with_terms(subgoals: Sequence[Attempt]) -> Attempt:
+    """Solve all but the last. An equation between terms is most often an identity, once its powers are normalised."""
+    for side in subgoals[:-1]:
+        if side.goal.conclusion.op == "forall":
+            side = introduced(side)
+            if (goal := side.goal.conclusion).op == "eq" and is_comparison(goal):
+                side = repeatedly(plain(side), normalise_factorials, normalise_powers)
+        side.solve()
+    return subgoals[-1]
 
 
 def is_finite(series: Expr) -> Expr:

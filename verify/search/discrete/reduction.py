@@ -9,11 +9,13 @@ from collections.abc import Callable, Iterable, Sequence
 from symbolic.language.build import FALSE, TRUE, call, exists, le, lt
 from symbolic.language.sorts import BOOL, COMPLEX, INT, REAL, widest
 from symbolic.language.traversal import replace, subterms
-from symbolic.language.tree import Expr, Var
+from symbolic.language.tree import Expr, Num, Var
 from verify.kernel.goal import Goal
+from verify.kernel.polynomials import operands
 from verify.kernel.rules import logic
-from verify.kernel.rules.arithmetic import is_comparison, slack
-from verify.search.algebra.forms import identity, vanishes
+from verify.kernel.rules.arithmetic import is_comparison, sign_reader, slack
+from verify.search.algebra.forms import identity, occurring, vanishes
+from verify.search.algebra.radicals import with_definitions
 from verify.search.attempt import Attempt, Stuck
 from verify.search.discrete.factorials import bound_factorials, normalise_factorials, undecided_binomial
 from verify.search.discrete.forms import is_power
@@ -53,7 +55,7 @@ def atoms(exprs: Iterable[Expr], wanted: Callable[[Expr], bool] = is_discrete) -
 
 def simplify(at: Attempt) -> Attempt:
     """Write the discrete atoms through as few as possible."""
-    return repeatedly(at, unfold_terms, normalise_ranges, normalise_factorials, normalise_powers)
+    return repeatedly(at, unfold_terms, normalise_ranges, normalise_factorials, normalise_powers, without_roots)
 
 
 def normal_forms(at: Attempt, terms: Sequence[Expr]) -> tuple[Attempt, tuple[Expr, ...]]:
@@ -89,6 +91,28 @@ def generalise(at: Attempt, term: Expr) -> Attempt:
     return named.keep(lambda h: h is not logic.equal(x, term))
 
 
+def by_sizes(at: Attempt) -> Attempt:
+    """Put a real variable for each |z|, where the complex atoms occur only so."""
+    sizes = atoms([at.goal.conclusion], lambda t: t.op == "abs" and t.args[0].sort == COMPLEX)
+    rest = replace(at.goal.conclusion, dict.fromkeys(sizes, Var("#")))
+    if all(operands(size.args[0]) is None for size in sizes) and all(t.sort != COMPLEX for t in subterms(rest)):
+        for size in sizes:
+            at = generalise(at.have(le(0, size)), size)
+    return at
+
+
+def without_roots(at: Attempt) -> Attempt:
+    """The square of a norm is a sum of squares."""
+    for square in occurring(at, lambda t: t.op == "pow" and t.args[0].op == "sqrt" and t.args[1] is Num(2)):
+        if -1 not in sign_reader(())(inside := square.args[0].args[0]):
+            return (
+                with_definitions(at, [square.args[0]])[0]
+                .rewrite(square, inside)
+                .keep(lambda h: square.args[0] not in h.args)
+            )
+    return at
+
+
 def relax(at: Attempt) -> Attempt:
     """Let each integer variable be any real number."""
     for k in sorted((x for x in at.goal.free if x.sort == INT), key=repr):
@@ -106,7 +130,7 @@ def conclude(at: Attempt) -> None:
         for case in at.apply(logic.cases, condition):
             conclude(case)
         return None
-    bounded = bound_atoms(at)
+    bounded = bound_atoms(at := by_sizes(at))
     if not atoms(bounded.goal.statements, is_power):
         return abstract(bounded).solve()
     if bounded.tries(lambda at: abstract(at).solve(), 0.5):
@@ -136,5 +160,6 @@ def by_naming_base(at: Attempt) -> None:
         if base.free.isdisjoint(replace(goal, {base: Var("#", base.sort)}).free):
             for options in ((lt(1, base), le(1, base), lt(0, base), le(0, base)), (lt(base, 1), le(base, 1))):
                 at = next((at.have(bound) for bound in options if knows(at, bound)), at)
-            generalise(at, base).keep(lambda h: h.free.isdisjoint(base.free)).solve()
+            at = generalise(at, base)
+            at.then(logic.keep, tuple(h for h in at.goal.hypotheses if h.free.isdisjoint(base.free))).solve()
             return

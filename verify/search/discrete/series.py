@@ -5,20 +5,32 @@ Reference: Rudin, Principles of Mathematical Analysis, chapter 3.
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from operator import mul
 from typing import cast
 
 import numpy as np
 
-from symbolic.language.build import FALSE, OO, all_of, call, conjuncts, eq, le, negate, product, total
+from symbolic.language.build import FALSE, OO, call, conjuncts, eq, le, negate, product, total
 from symbolic.language.traversal import body_at, substitute
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
-from verify.kernel.rules import facts, logic, sums
+from verify.kernel.rules import facts, sums
+from verify.kernel.rules.arithmetic import combine, slack
 from verify.kernel.rules.sums import ends
 from verify.numeric import probe
 from verify.search.attempt import Attempt, Prover
 from verify.search.discrete.forms import affine, combination, factors, generic, is_power, shifted
-from verify.search.discrete.ranges import index_for, is_finite, over, split, termwise, with_body
-from verify.search.discrete.reduction import abstract, atoms, is_state
+from verify.search.discrete.ranges import (
+    both_converge,
+    index_for,
+    is_finite,
+    over,
+    reindex,
+    split,
+    termwise,
+    with_body,
+    with_parts,
+)
+from verify.search.discrete.reduction import abstract, atoms
 from verify.search.discrete.steps import first_proof, parameters
 from verify.search.discrete.summation import integral_bounds, open_series, plausible, sums_in
 
@@ -76,40 +88,28 @@ def _evaluations(at: Attempt, series: Bind) -> Iterator[Prover]:
 
 
 def _evaluate(series: Bind, i: Var, shift: Expr, used: Sequence[tuple[Row, Expr]], at: Attempt) -> None:
-    """Add that the series converges, and put its value for it."""
+    """Shifted, the series is a combination of the tails of known ones. Add that it converges, and put in its value."""
     start = affine(ends(series)[0] - shift).term
-    values = [_tail_value(row, start) for row, _ in used]
-    value = total(w * v for (_, w), v in zip(used, values, strict=True))
-
-    def prove(at: Attempt) -> None:
-        tails = []
-        for row, _ in used:
-            at, tail = _tail(at.fact(row[0], *row[1]), _equation(row)[0], start)
-            tails.append(tail)
-        moved = over(with_body(series, i, shifted(body_at(series, i), i, shift)), start, OO)
-        at = termwise(at, "eq", (moved, *tails), (ONE, *(-w for _, w in used)))
-        at = at.then(sums.reindex, series, moved, shift, 1)
-        for part in at.apply(logic.split):
-            (part if part.goal.conclusion.op == "finite" else abstract(part, is_state)).solve()
-
-    at.have(all_of(is_finite(series), eq(series, value)), prove).rewrite(series, value).solve()
-
-
-def _head(known: Bind, start: Expr) -> Bind:
-    return over(known, ends(known)[0], start - 1)
-
-
-def _tail_value(row: Row, start: Expr) -> Expr:
-    known, value = _equation(row)
-    return value if start is ends(known)[0] else value - _head(known, start)
-
-
-def _tail(at: Attempt, known: Bind, start: Expr) -> tuple[Attempt, Bind]:
-    if start is ends(known)[0]:
-        return at, known
-    tail = over(known, start, OO)
-    at = at.then(sums.split_range, known, (_head(known, start), tail))
-    return at.then(logic.instantiate, at.goal.hypotheses[-1], ()).have(is_finite(tail)), tail
+    moved = over(with_body(series, i, shifted(body_at(series, i), i, shift)), start, OO)
+    equations, tails, value = [(ONE, eq(series, moved))], [], ZERO
+    given = at.goal.hypotheses
+    for row, weight in used:
+        known, whole = _equation(row)
+        at, first = at.fact(row[0], *row[1]), ends(known)[0]
+        equations.append((weight, eq(known, whole)))
+        tails.append(known if start is first else over(known, start, OO))
+        head = ZERO if start is first else over(known, first, start - 1)
+        if head is not ZERO:
+            at = with_parts(at, known, (head, tails[-1]))
+            equations.append((-weight, eq(known, head + tails[-1])))
+        value += weight * (whole - head)
+    weights = (ONE, *(-weight for _, weight in used))
+    at = termwise(at, "eq", (moved, *tails), weights)
+    equations.append((ONE, eq(total(map(mul, weights, (moved, *tails))), 0)))
+    at = both_converge(reindex(at, series, moved, shift), series, moved)
+    premises, form = tuple(e for _, e in equations), total(w * slack(e) for w, e in equations)
+    at = at.have(eq(series, value), lambda side: side.close(combine, premises, form))
+    at.keep((*given, is_finite(series), eq(series, value)).__contains__).rewrite(series, value).solve()
 
 
 def by_majorant(at: Attempt) -> None:

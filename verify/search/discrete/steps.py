@@ -8,7 +8,7 @@ from symbolic.language.sorts import INT
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr, Operand, term
 from verify.kernel.goal import Goal
-from verify.kernel.rules import facts
+from verify.kernel.rules import facts, logic
 from verify.numeric.probe import looks_false
 from verify.search.algebra.forms import same_as
 from verify.search.attempt import Attempt, Prover
@@ -82,3 +82,13 @@ def about_sequences(statement: Expr) -> bool:
         (is_power(node) or node.op in SEQUENCES) and any(x.sort == INT for x in node.free)
         for node in subterms(statement, under_binders=True)
     )
+
+
+def across(at: Attempt, wanted: Expr, equivalence: Expr) -> Attempt:
+    """Add one side of an equivalence whose other side is a hypothesis."""
+
+    def prove(side: Attempt) -> None:
+        for case in side.apply(logic.either, equivalence):
+            case.apply(logic.assumption)
+
+    return at.have(wanted, prove).keep(lambda h: h is not equivalence)

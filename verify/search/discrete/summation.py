@@ -22,7 +22,7 @@ from verify.kernel.rules.sums import ends
 from verify.numeric import probe
 from verify.search.algebra.forms import tidy, vanishes
 from verify.search.attempt import Attempt, Prover
-from verify.search.discrete.forms import affine, by_monomial, combination, factors, generic, shifted
+from verify.search.discrete.forms import absorbed, affine, by_monomial, combination, factors, generic, shifted
 from verify.search.discrete.linear import apart, doubtful_divisor
 from verify.search.discrete.ranges import (
     index_for,
@@ -78,7 +78,7 @@ def _gosper(f: Expr, i: Var) -> Expr | None:
     ring = Ring([i, c])
     powers = [i**d for d in range(int(ring.polynomial(c).degrees()[0]) + 3)]
     weights = combination(c, [a * shifted(x, i, 1) - b * x for x in powers], lambda atom: atom is i)
-    return None if weights is None else tidy(b * total(w * x for w, x in zip(weights, powers, strict=True)) / c * f)
+    return None if weights is None else absorbed(b * total(w * x for w, x in zip(weights, powers, strict=True)) / c * f)
 
 
 def sums_in(at: Attempt, *, infinite: bool = False) -> list[Bind]:

@@ -33,7 +33,12 @@ def is_term(expr: Expr) -> bool:
 def unfold_terms(at: Attempt, wanted: Callable[[Expr], bool] = lambda term: True) -> Attempt:
     """Normalise every index, and unfold the wanted terms of runs and the powers of matrices."""
     return repeatedly(
-        at, tidy_index, lambda at: numeric_term(at, wanted), lambda at: shifted_term(at, wanted), shifted_matrix_power
+        at,
+        tidy_index,
+        _by_entries,
+        lambda at: numeric_term(at, wanted),
+        lambda at: shifted_term(at, wanted),
+        shifted_matrix_power,
     )
 
 
@@ -115,7 +120,8 @@ def shifted_matrix_power(at: Attempt) -> Attempt:
 
 
 def _by_entries(at: Attempt) -> Attempt:
-    return at.then(matrices.entrywise) if any(expanded(s) is not s for s in at.goal.statements) else at
+    opens = not at.goal.ops.isdisjoint(("column", "entry")) and any(expanded(s) is not s for s in at.goal.statements)
+    return at.then(matrices.entrywise) if opens else at
 
 
 @tactic(rank=33, on=("at",), quick=True, final=True)

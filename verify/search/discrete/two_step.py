@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import cast
 
-from symbolic.language.build import LINE, OO, WHOLE, all_of, call, eq, forall, implies, interval, le, product
+from symbolic.language.build import LINE, OO, WHOLE, all_of, call, eq, forall, implies, interval, le, product, total
 from symbolic.language.runs import Recurrence, solutions
 from symbolic.language.runs import at as term_at
 from symbolic.language.sorts import COMPLEX, INT, REAL, Sort, widest
@@ -23,11 +23,11 @@ from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.numeric import probe
 from verify.search.algebra.forms import tidy
 from verify.search.attempt import Attempt, Prover, Stuck
-from verify.search.discrete.forms import affine, factors, is_power
+from verify.search.discrete.forms import affine, combination, factors, is_power
 from verify.search.discrete.induction import from_index, indices, induction
 from verify.search.discrete.linear import by_recurrence, characteristic_roots, natural_start, recurrence, values_at
-from verify.search.discrete.reduction import atoms, conclude, generalise, is_state, simplify
-from verify.search.discrete.steps import first_proof, parameters
+from verify.search.discrete.reduction import abstract, atoms, conclude, is_state, simplify, without_roots
+from verify.search.discrete.steps import first_proof, parameters, repeatedly
 
 _u, _v, _r, _n = Var("u", COMPLEX), Var("v", COMPLEX), Var("r"), Var("n", INT)
 
@@ -206,20 +206,40 @@ def _promising(at: Attempt, found: list[Solution], r: Expr, chebyshev: bool, sca
 
 
 def _conclude(found: list[Solution], r: Expr, chebyshev: bool, at: Attempt) -> None:
+    at = repeatedly(plain(at), without_roots)
     for s in found:
         at = from_index(at, s.k, affine(s.start + 1).term)
-    known: dict[tuple[Expr, Expr, Expr], None] = {}
-    given = parameters(at)
+    given = at.goal.hypotheses
+    for s in {(s.p, s.q, s.n): s for s in found}.values():
+        at = _basic_bounds(at, s, r)
+    bounds = {s.x: _bound(s, r, chebyshev) for s in found}
     for s in found:
-        if (s.p, s.q, s.n) not in known:
-            at = _basic_bounds(at, s, r)
-            known[s.p, s.q, s.n] = None
-        at = at.have(le(size(s.x), _bound(s, r, chebyshev)), partial(_by_parts, s, r, chebyshev))
-    wanted = (*given, *(le(size(s.x), _bound(s, r, chebyshev)) for s in found))
-    at = at.keep(wanted.__contains__)
-    for s in found:
-        at = generalise(at, atoms([s.x], is_state)[0])
-    conclude(at)
+        at = at.have(le(size(s.x), bounds[s.x]), partial(_by_parts, s, r, chebyshev))
+    within_bounds(at.keep(lambda h: h in given or (h.op == "le" and h.args[1] in bounds.values())), bounds)
+
+
+def within_bounds(at: Attempt, bounds: Mapping[Expr, Expr]) -> None:
+    """Close a goal from the hypotheses |x| <= b. One that grows with each |x| is proved with b in its place."""
+    goal = at.goal.conclusion
+    largest = {t: top for x, b in bounds.items() for t, top in ((x**2, b**2), (size(x) ** 2, b**2), (size(x), b))}
+    present = atoms([goal], largest.__contains__)
+    extreme = replace(goal, largest)
+    weights = combination(
+        slack(extreme) - slack(goal), [t - largest[t] for t in present], lambda atom: bool(atoms([atom], is_state))
+    )
+    if weights is None or atoms([extreme], is_state):
+        return conclude(abstract(at, is_state))
+    for x, b in bounds.items():
+        at = at.fact("bound-on-square", x, b) if x**2 in present or size(x) ** 2 in present else at
+        at = (
+            at.fact("square-of-size", x).rewrite(size(x) ** 2, x**2, within=(le(size(x) ** 2, b**2),))
+            if x**2 in present
+            else at
+        )
+    below, signs = [le(t, largest[t]) for t in present], [le(0, w) for w in weights]
+    at = at.have(extreme, lambda side: conclude(plain(side)))
+    form = slack(extreme) + total(w * slack(bound) for w, bound in zip(weights, below, strict=True))
+    return at.close(arithmetic.combine, (extreme, *below, *signs), form)
 
 
 def _by_parts(s: Solution, r: Expr, chebyshev: bool, at: Attempt) -> None:
