@@ -18,16 +18,23 @@ def rebuild(expr: Expr, children: Sequence[Expr]) -> Expr:
 
 def subterms(*exprs: Expr, under_binders: bool = False) -> Iterator[Expr]:
     """Each distinct subterm, children before parents."""
-    seen: set[Expr] = set()
-    stack = [(expr, False) for expr in reversed(exprs)]
+    if len(exprs) == 1:
+        return iter(_subterms(exprs[0], under_binders))
+    return iter({id(node): node for expr in exprs for node in _subterms(expr, under_binders)}.values())
+
+
+@lru_cache(maxsize=1 << 12)
+def _subterms(root: Expr, under_binders: bool) -> tuple[Expr, ...]:
+    found, seen, stack = [], set(), [(root, False)]
     while stack:
         expr, finished = stack.pop()
         if finished:
-            yield expr
-        elif expr not in seen:
-            seen.add(expr)
+            found.append(expr)
+        elif id(expr) not in seen:
+            seen.add(id(expr))
             stack.append((expr, True))
-            stack.extend((child, False) for child in reversed(expr.children if under_binders else expr.args))
+            stack += [(child, False) for child in reversed(expr.children if under_binders else expr.args)]
+    return tuple(found)
 
 
 def transform(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:

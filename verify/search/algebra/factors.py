@@ -4,7 +4,7 @@ from functools import lru_cache, partial
 
 from flint import fmpq
 
-from symbolic.language.build import eq, le, lt, ne
+from symbolic.language.build import FALSE, eq, le, lt, ne, negate
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr
 from verify.kernel.polynomials import Ring
@@ -19,7 +19,6 @@ from verify.search.algebra.forms import (
     powers_product,
     same_as,
     tidy,
-    vanishes,
 )
 from verify.search.algebra.premises import relevant, sampled_signs
 from verify.search.attempt import Attempt, Stuck
@@ -37,18 +36,38 @@ def by_shape(at: Attempt) -> None:
 
 
 def by_nonzero_hypothesis(at: Attempt) -> None:
-    """The conclusion's slack is a constant multiple of something that is known not to vanish."""
+    """The conclusion's slack divides something that is known not to vanish."""
     conclusion = at.goal.conclusion
     if conclusion.op not in ("ne", "lt") or not is_comparison(conclusion):
         return
+    term = slack(conclusion)
     for h in at.goal.hypotheses:
-        if h.op == "ne" and is_comparison(h) and set(atoms(h)) == set(atoms(conclusion)) and not vanishes(slack(h)):
-            ratio = tidy(slack(conclusion) / slack(h))
-            if ratio.rational is not None:
-                term = slack(conclusion)
-                at = at.have(ne(term, 0), partial(same_as, premise=h, factor=ratio))
-                at.close(combine, (ne(term, 0), *([le(0, term)] if conclusion.op == "lt" else [])), term)
-                return
+        if (
+            h.op in ("ne", "lt")
+            and "ne" in (h.op, conclusion.op)
+            and is_comparison(h)
+            and (ratio := _cofactor(h, term))
+        ):
+            if conclusion.op == "lt":
+                at.have(ne(term, 0)).close(combine, (ne(term, 0), le(0, term)), term)
+            elif ratio.rational is not None:
+                same_as(at, h, 1 / ratio)
+            elif slack(h).sort.is_real:
+                zero = negate(conclusion)
+                at.then(logic.suppose, FALSE).close(combine, (h, zero), slack(h) ** 2 - slack(h) * ratio * slack(zero))
+            return
+
+
+@lru_cache(maxsize=1 << 12)
+def _cofactor(comparison: Expr, term: Expr) -> Expr | None:
+    """The slack over the term, if the term is a polynomial that divides the slack's numerator."""
+    if not set(atoms(term)) <= set(atoms(comparison)):
+        return None
+    ring = ordered_ring([slack(comparison), term])
+    (top, bottom), (divisor, scale) = ring.quotient(slack(comparison)), ring.quotient(term)
+    if top.is_zero() or divisor.is_constant() or not (top % divisor).is_zero():
+        return None
+    return tidy(ring.expression(top / divisor * scale) / ring.expression(bottom))
 
 
 def by_factors(at: Attempt) -> None:

@@ -1,15 +1,15 @@
 """Square roots and rational powers: simplify them, make them the variables, or square them away."""
 
 from collections.abc import Iterator
-from functools import partial
-from math import lcm
+from functools import lru_cache, partial
+from math import lcm, prod
 from operator import is_not
 
 from flint import fmpq
 
 from symbolic.language.build import FALSE, call, conjuncts, eq, le, lt, ne
 from symbolic.language.sorts import REAL
-from symbolic.language.traversal import replace
+from symbolic.language.traversal import replace, subterms
 from symbolic.language.tree import ZERO, Expr, Num, Var
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import coefficients_in
@@ -60,7 +60,7 @@ def with_definitions(at: Attempt, roots: list[Expr]) -> tuple[Attempt, list[Expr
         condition = conjuncts(definition(r))[-1]
         if at.goal.evident(relation := conjuncts(condition.args[1])[-1]):
             relations.append(relation)
-        elif at.shows(condition.args[0], seconds=0.4 * at.search.seconds_left, quick=False):
+        elif at.shows(condition.args[0]):
             relations.append(relation)
             at = at.have(condition.args[0]).then(unfold, r).then(logic.instantiate, condition, ())
             at = at.keep(partial(is_not, condition))
@@ -70,6 +70,7 @@ def with_definitions(at: Attempt, roots: list[Expr]) -> tuple[Attempt, list[Expr
 def by_simpler_radicals(at: Attempt) -> None:
     """Make every radical the root of an irreducible polynomial where the signs allow, so that equal ones are one."""
     roots = radicals(at)
+    own = set(subterms(at.goal.conclusion))
     for r in roots:
         u, q = r.args[0], exponent(r) or fmpq(1)
         degree = lcm(*(int((exponent(other) or q).q) for other in roots if other.args[0] is u))
@@ -79,9 +80,27 @@ def by_simpler_radicals(at: Attempt) -> None:
             return at.fact("root-as-power", u).rewrite(r, u ** Num(q), _turned).solve()
         if r.op == "pow" and r is not u ** Num(fmpq(1, degree)):
             return at.rewrite_by("power-of-root", u, r.args[1], fmpq(1, degree), (q * degree).p).solve()
-        if r.op == "sqrt" and (value := _simpler_root(at, u, len(roots) > 1)) is not r:
+        matters = r in own or not own.isdisjoint(roots) or at.goal.conclusion is FALSE
+        if (
+            r.op == "sqrt"
+            and matters
+            and (value := _simpler_root(at, u, any(_share(r, other) for other in roots))) is not r
+        ):
             return at.rewrite(r, value, partial(_is_root, u, value)).solve()
     return None
+
+
+@lru_cache(maxsize=1 << 12)
+def _share(r: Expr, other: Expr) -> bool:
+    """Have the operands of two square roots a factor in common?"""
+    if other is r or other.op != "sqrt":
+        return False
+    ring = ordered_ring([r.args[0], other.args[0]])
+    p, q = (prod(ring.quotient(root.args[0]), start=ring.one) for root in (r, other))
+    if p.is_constant() or q.is_constant():
+        a, b = (fmpq(f.leading_coefficient()) for f in (p, q))
+        return bool((a.p * a.q).gcd(b.p * b.q) > 1)
+    return not p.gcd(q).is_constant()
 
 
 def _turned(at: Attempt) -> None:
@@ -126,6 +145,8 @@ def _simpler_root(at: Attempt, u: Expr, apart: bool) -> Expr:
             outside += [(size, n // 2), *([(call("sqrt", base), 1)] if n % 2 else [])]
         sign *= side if side and n % 2 else 1
     if sign < 0 and not inside:
+        return call("sqrt", u)
+    if not outside:
         return call("sqrt", u)
     if inside:
         outside.append((call("sqrt", tidy(powers_product(fmpq(sign), inside))), 1))

@@ -11,12 +11,13 @@ from verify.numeric.probe import looks_false
 from verify.search.algebra import branches, equations, factors, radicals, structure
 from verify.search.algebra.cells import by_cells
 from verify.search.algebra.combinations import by_combination
-from verify.search.algebra.forms import identity, nonzero_divisors, occurring, tidy, vanishes
+from verify.search.algebra.forms import atoms, identity, nonzero_divisors, occurring, tidy, vanishes
 from verify.search.algebra.premises import is_arithmetic, needs_more_than_algebra, relevant, with_evident_signs
 from verify.search.algebra.ranges import by_coefficients
 from verify.search.attempt import Attempt, LooksFalse, tactic
 
 _ROOTS = ("sqrt", "pow")
+_PLAIN = ("variable", "re", "im")
 
 by_absurdity = tactic(rank=0, quick=True)(structure.by_absurdity)
 
@@ -94,18 +95,35 @@ by_real_parts = tactic(rank=41, on=("re", "im", "abs", "conj", "I", "eq", "ne"),
 by_simpler_radicals = tactic(rank=41, on=_ROOTS, quick=True, share=0.8)(radicals.by_simpler_radicals)
 
 
-@tactic(rank=42, quick=True, share=0.3)
-def by_ranges(at: Attempt) -> None:
+def _by_ranges(at: Attempt) -> None:
     if at.goal.conclusion.op in ("lt", "le", "false") and is_arithmetic(at.goal.conclusion):
         rest = factors.with_polynomial_hypotheses(with_evident_signs(at))
         if not rest.tries(lambda rest: by_combination(rest, 1)):
             by_coefficients(rest, 3 if at.search.quick else 24)
 
 
+def _is_plain(at: Attempt) -> bool:
+    """A comparison of rational functions of the variables: no rewriting of the hypotheses should come before it."""
+    conclusion = at.goal.conclusion
+    return is_comparison(conclusion) and is_arithmetic(conclusion) and all(x.op in _PLAIN for x in atoms(conclusion))
+
+
+@tactic(rank=14, quick=True, share=0.3)
+def by_plain_algebra(at: Attempt) -> None:
+    if _is_plain(at) and not at.tries(_by_ranges):
+        by_cells(at, 10_000)
+
+
+@tactic(rank=42, quick=True, share=0.3)
+def by_ranges(at: Attempt) -> None:
+    if not _is_plain(at):
+        _by_ranges(at)
+
+
 by_factors = tactic(rank=43, quick=True, share=0.7)(factors.by_factors)
 
 
-by_nonzero_hypothesis = tactic(rank=39, on=("ne",), quick=True, share=0.4)(factors.by_nonzero_hypothesis)
+by_nonzero_hypothesis = tactic(rank=13, on=("ne",), quick=True, share=0.4)(factors.by_nonzero_hypothesis)
 
 
 @tactic(rank=44, on=("ne",), quick=True, share=0.7)
@@ -124,7 +142,7 @@ by_new_variable = tactic(rank=47, on=_ROOTS, quick=True, share=0.5)(radicals.by_
 
 @tactic(rank=48, on=_ROOTS, quick=True, share=0.5)
 def by_squaring(at: Attempt) -> None:
-    if radicals.radicals(at):
+    if any(map(radicals.exponent, atoms(at.goal.conclusion))):
         radicals.by_squaring(at)
 
 
