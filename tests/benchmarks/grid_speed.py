@@ -81,7 +81,7 @@ def lambdified(claim, points):
     return held, time.process_time() - started
 
 
-def grid(claim, points, mpmath_points):
+def grid(claim, points, library):
     sys.path.insert(0, str(ROOT))
     from verify.claims.load import build_claim
     from verify.numeric.grid import check_grid
@@ -91,15 +91,15 @@ def grid(claim, points, mpmath_points):
     domains = [f"{name} in ({low}, {high or 'oo'})" for name, (low, high) in ranges.items()]
     proposition = build_claim({"for": domains, "show": f"{left} {relation} {right}"}).proposition
     started = time.process_time()
-    report = check_grid(proposition, GridSettings(points=points, seconds=3600), mpmath_points)
+    report = check_grid(proposition, GridSettings(points=points, seconds=3600, library=library))
     assert report.outcome == "holds", report
     return report.points, time.process_time() - started
 
 
 SIDES = {
     "baseline": lambdified,
-    "default": lambda claim, points: grid(claim, points, 2000),
-    "mpmath": lambda claim, points: grid(claim, points, points),
+    "default": lambda claim, points: grid(claim, points, "arb"),
+    "mpmath": lambda claim, points: grid(claim, points, "mpmath"),
 }
 
 
@@ -125,7 +125,11 @@ def main():
         print(json.dumps(SIDES[side](CLAIMS[int(number)], int(points))))
         return
     points = options.points
-    counts = {"baseline": options.baseline_points or points, "default": points, "mpmath": options.mpmath_points or points}
+    counts = {
+        "baseline": options.baseline_points or points,
+        "default": points,
+        "mpmath": options.mpmath_points or points,
+    }
     print(f"{points:,} points at 50 digits; points run: " + ", ".join(f"{side} {n:,}" for side, n in counts.items()))
     print(f"{'claim':22}{'lambdify s':>11}{'grid s':>8}{'ratio':>7}{'MB':>6}{'mpmath s':>10}{'ratio':>7}")
     ratios = []

@@ -106,7 +106,7 @@ class Floats(Numbers):
 
     def bind(self, node: Bind, body: Body, *args: Value) -> Value:
         counted = node.variables[0].sort == INT and isinstance(args[0], Interval)
-        if counted and node.op in ("argmax", "argmin"):
+        if node.op in ("argmax", "argmin"):
             return self.infinite(node, body, *args)
         if not counted or node.op not in ("sum", "product", "forall", "exists", "sup", "inf"):
             return super().bind(node, body, *args)

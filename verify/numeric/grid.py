@@ -1,7 +1,7 @@
 """The high-precision grid: a claim at a stated number of distinct points of its domain.
 
 The points most likely to fail come first. Balls decide each point, and mpmath evaluates those of the default grid a
-second time. Points past that run in blocks of balls.
+second time. Points past that run in blocks.
 """
 
 from collections.abc import Hashable
@@ -32,12 +32,11 @@ class _Settled(Exception):
     """More points would not change the outcome."""
 
 
-def check_grid(proposition: Proposition, settings: GridSettings, mpmath_points: int = DEFAULT_POINTS) -> GridReport:
-    """`mpmath_points` is how many points mpmath evaluates before balls go on alone."""
+def check_grid(proposition: Proposition, settings: GridSettings) -> GridReport:
     found = surveys(proposition, settings.digits, settings.seconds, settings.values)
     if not found:
         return GridReport("unknown", settings.digits, reason="a grid cannot range over a class of functions")
-    grid = _Grid(proposition, settings, found, min(settings.points, mpmath_points))
+    grid = _Grid(proposition, settings, found, min(settings.points, DEFAULT_POINTS))
     try:
         with suppress(_Settled):
             grid.run()
@@ -113,12 +112,12 @@ class _Grid:
         if self.tally.points >= self.settings.points or survey.judge.estimated or self.failures:
             return
         barren = 0
-        for block in blocks(survey.space, self.statement, survey.judge.bits, survey.rng):
+        for block in blocks(survey.space, self.statement, self.settings.library, survey.judge.bits, survey.rng):
             before = self.tally.points
-            self.tally.libraries["arb"] += block.held
+            self.tally.libraries[self.settings.library] += block.held
             self.tally.skipped[OUTSIDE] += block.outside
-            for position in block.doubtful[: max(0, self.settings.points - self.tally.points)]:
-                self._record(survey, position, survey.judged(position), twice=False)
+            for position in block.doubtful:
+                self._record(survey, position, survey.judged(position), self.settings.library == "mpmath")
             barren = 0 if self.tally.points > before else barren + 1
             if self.tally.points >= self.settings.points or barren > 20:
                 return
@@ -127,7 +126,9 @@ class _Grid:
     def _take(self, survey: Survey, findings: Findings, twice: bool = True, target: int | None = None) -> None:
         for position, finding in findings:
             if finding.status in ("outside", "unknown") or self._is_new(survey, position):
-                self._record(survey, position, finding, twice and self.asked < self.quota)
+                self._record(
+                    survey, position, finding, twice and (self.asked < self.quota or self.settings.library == "mpmath")
+                )
                 if target is not None and self._missing(target) <= 0:
                     return
 

@@ -7,18 +7,23 @@ from typing import Literal
 from symbolic.language.tree import Expr, Var
 
 Outcome = Literal["holds", "violated", "undefined", "empty", "unknown"]
+Library = Literal["arb", "mpmath"]
 Point = Mapping[Var, Expr]
 """An exact, closed value for each variable."""
 
 
 @dataclass(frozen=True, slots=True)
 class GridSettings:
-    """`values` fixes the grid values of variables, by name. `seconds` is CPU time."""
+    """`values` fixes the grid values of variables, by name. `seconds` is CPU time.
+
+    `library` evaluates the points past the default grid.
+    """
 
     digits: int = 50
     points: int = 2000
     values: Mapping[str, tuple[Expr, ...]] = field(default_factory=dict)
     seconds: float = 10.0
+    library: Library = "arb"
 
 
 @dataclass(frozen=True, slots=True)
