@@ -44,6 +44,8 @@ def decide_eventually(proposition: Proposition, search: Search) -> Certificate:
     stuck, tried = Stuck(guesser.at.goal), []
     for verdict, family, threshold, seconds in guesser.guesses():
         if (verdict, family, threshold) not in tried:
+            if search.trace:
+                search.trace(f"trying {verdict} from {threshold!r} along {family!r} 9s:")
             tried.append((verdict, family, threshold))
             try:
                 with search.limited(seconds), suppress(Rejected):

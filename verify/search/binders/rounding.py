@@ -2,7 +2,8 @@
 
 from symbolic.language.build import le, lt
 from symbolic.language.sorts import INT
-from symbolic.language.traversal import replace
+from symbolic.language.traversal import replace, subterms
+from symbolic.language.tree import Expr
 from verify.kernel.polynomials import atoms_of
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.definitions import unfold
@@ -10,6 +11,13 @@ from verify.search.analysis.terms import transcendentals
 from verify.search.attempt import Attempt, tactic
 from verify.search.binders.steps import abstractly, plausible
 from verify.search.discrete.forms import tidy
+
+
+def _beside(expr: Expr, steps: list[Expr]) -> list[Expr]:
+    """The largest subterms that hold no step."""
+    if expr in steps:
+        return []
+    return [expr] if set(steps).isdisjoint(subterms(expr)) else [t for u in expr.args for t in _beside(u, steps)]
 
 
 @tactic(rank=36, on=("floor", "ceil"), share=0.6)
@@ -34,4 +42,4 @@ def by_worst_rounding(at: Attempt) -> None:
         known = len(at.goal.hypotheses) - 1
         for step in steps:
             at = at.then(unfold, step)
-        abstractly(at, enough, *at.goal.hypotheses[known:], hiding=[step.args[0] for step in steps])
+        abstractly(at, enough, *at.goal.hypotheses[known:], hiding=[*_beside(claim, steps), *(s.args[0] for s in steps)])
