@@ -32,7 +32,8 @@ from verify.search.certify import certify
 from verify.search.hints import with_steps
 
 _RUNGS = (2, 3, 5, 10, 30, 100, 1000, 10**4, 10**6, 10**12, 10**30, 10**100, 10**400)
-_CHEAP_SECONDS = 1.0
+_SCATTER = (97, 131, 173, 229, 313, 419)
+_CHEAP_SECONDS = 0.6
 _VERDICT_OF: dict[str, Decided] = {"false": "refuted", "undefined": "undefined"}
 Guess = tuple[Decided, Family, Expr, float]
 """A verdict, its family and its threshold, with the most seconds to be spent on it."""
@@ -45,7 +46,7 @@ def decide_eventually(proposition: Proposition, search: Search) -> Certificate:
     for verdict, family, threshold, seconds in guesser.guesses():
         if (verdict, family, threshold) not in tried:
             if search.trace:
-                search.trace(f"trying {verdict} from {threshold!r} along {family!r} 9s:")
+                search.trace(f"eventually: {verdict} from {threshold!r} {family or ''}")
             tried.append((verdict, family, threshold))
             try:
                 with search.limited(seconds), suppress(Rejected):
@@ -64,10 +65,10 @@ class _Guesser:
         self.at = Attempt(Goal.of((*domain, le(FAR, self.x)), holds(proposition.statement)), search)
         self.conditions: list[Expr] = []
         self.proposition = changed(proposition, statement=self._in_closed_form(proposition.statement))
-        self.judge = Judge(self.proposition)
+        self.judge = Judge(changed(self.proposition, statement=all_of(*self.conditions, self.proposition.statement)))
         own = next(d.domain for d in proposition.declarations if d.variable is self.x)
         low = rational_value(own.args[0]) if own.args else None
-        self.low = fmpq(1 if low is None else low.ceil())
+        self.low = fmpq(1 if low is None else low.floor() + 1 if self.conditions else low.ceil())
 
     def guesses(self) -> Iterator[Guess]:
         hints = {hint.kind: hint for hint in self.search.hints}
@@ -115,7 +116,7 @@ class _Guesser:
         """The least that the samples allow, if it is cheap or all that there is; then safer ones."""
         if start is not None:
             start = max(start, sampled or start) if sampled is None or sampled < 10**4 else start
-            if sampled is not None and 20 * sampled < start and not family:
+            if sampled is not None and 20 * sampled < start and not family and not self.conditions:
                 yield verdict, family, written(sampled), _CHEAP_SECONDS
             yield verdict, family, written(start), 0.7 * self.search.seconds_left
         least = sampled or start or fmpq(1)
@@ -153,7 +154,8 @@ class _Guesser:
         """What becomes of the claim at the largest index at which it can be evaluated."""
         for n in (10**400, 10**30, 1000, 30):
             if (status := self._status(family, n)) != "unknown":
-                return status if self._status(family, n + 1) in (status, "unknown") else "unknown"
+                others = (self._status(family, n * k // 97 + 1) for k in _SCATTER)
+                return status if all(other in (status, "unknown") for other in others) else "mixed"
         return "unknown"
 
     def _sampled(self, families: list[Family], wanted: tuple[str, ...], low: fmpq) -> fmpq | None:

@@ -9,7 +9,7 @@ from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.definitions import unfold
 from verify.search.analysis.terms import transcendentals
 from verify.search.attempt import Attempt, tactic
-from verify.search.binders.steps import abstractly, plausible
+from verify.search.binders.steps import abstractly, by_integer_gaps, plausible
 from verify.search.discrete.forms import tidy
 
 
@@ -42,4 +42,10 @@ def by_worst_rounding(at: Attempt) -> None:
         known = len(at.goal.hypotheses) - 1
         for step in steps:
             at = at.then(unfold, step)
-        abstractly(at, enough, *at.goal.hypotheses[known:], hiding=[*_beside(claim, steps), *(s.args[0] for s in steps)])
+        abstractly(
+            at,
+            enough,
+            *at.goal.hypotheses[known:],
+            hiding=[*_beside(claim, steps), *(s.args[0] for s in steps)],
+            by=by_integer_gaps,
+        )

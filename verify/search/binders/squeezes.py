@@ -12,7 +12,7 @@ from verify.kernel.rules.extrema import POINTS, VALUES
 from verify.search.attempt import Attempt, Prover, Stuck
 from verify.search.binders.asymptote import Asymptote, Bounds
 from verify.search.binders.peaks import Profile, find_peak
-from verify.search.binders.steps import abstractly
+from verify.search.binders.steps import abstractly, by_integer_gaps
 from verify.search.binders.summation import sum_bounds
 from verify.search.discrete.forms import affine, tidy
 from verify.search.discrete.linear import closed_form
@@ -80,7 +80,7 @@ def _whole_part(u: Expr, asymptote: Asymptote) -> Expr | None:
 def _step(term: Expr, u: Expr, asymptote: Asymptote) -> Bounds:
     def prove(at: Attempt) -> None:
         at = at.then(unfold, term)
-        abstractly(at, *(h for h in at.goal.hypotheses if u in h.args), hiding=[u])
+        abstractly(at, *(h for h in at.goal.hypotheses if u in h.args), hiding=[u], by=by_integer_gaps)
 
     if (whole := _whole_part(u, asymptote)) is not None:
         rest = asymptote.read(u - whole, lambda series: series.parts()[1].expr)

@@ -5,6 +5,7 @@ from copy import copy
 from typing import cast
 
 from symbolic.language.build import FALSE, TRUE, conjuncts, eq
+from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, subterms
 from symbolic.language.tree import Bind, Expr, Var
 from verify.kernel.goal import Goal
@@ -85,12 +86,21 @@ def forget_value(at: Attempt, term: Expr, name: Var) -> Attempt:
     return at.keep(lambda h: h is not eq(name, term))
 
 
-def abstractly(at: Attempt, *premises: Expr, hiding: Iterable[Expr] = ()) -> None:
+def abstractly(at: Attempt, *premises: Expr, hiding: Iterable[Expr] = (), by: Prover = Attempt.solve) -> None:
     """Close the goal from these hypotheses alone, whatever the values of the hidden terms."""
     at = at.keep(lambda h: h in premises)
     for term in sorted(dict.fromkeys(hiding), key=lambda term: -term.size):
         if term.args and term in subterms(*at.goal.statements):
             at = forget_value(at, term, at.fresh("u"))
+    by(at)
+
+
+def by_integer_gaps(at: Attempt) -> None:
+    """Between integers, a <= b follows from a < b + 1."""
+    claim = at.goal.conclusion
+    if claim.op in ("le", "eq") and all(side.sort == INT for side in claim.args):
+        for a, b in (claim.args, claim.args[::-1])[: 1 + (claim.op == "eq")]:
+            at = at.fact("integer-gap", a, b + 1)
     at.solve()
 
 
