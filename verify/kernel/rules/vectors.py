@@ -73,8 +73,9 @@ def gram(
     require(all(w.sort.is_real and sign(w) <= SLACK_SIGNS["le"] for w in weights), "a weight may be negative")
     require(any(p.op in ("lt", "ne") and sign(w) == POSITIVE for w, p in weighted), "no term is surely positive")
     linear = total(weighted_slack(weight, premise) for weight, premise in premises)
+    entries = (q for _, _, Q in squares for row in Q for q in row if q.rational is None)
     ring = Expansion(
-        [linear, *(term for weight, basis, Q in squares for term in (weight, *basis))], definitions
+        [linear, *entries, *(term for weight, basis, _ in squares for term in (weight, *basis))], definitions
     )
     result = ring.form(linear)
     for weight, basis, Q in squares:

@@ -7,11 +7,15 @@ Reference: Drori and Teboulle, Performance of first-order methods for smooth con
 Mathematical Programming 145 (2014).
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from operator import sub
+from math import prod
+from operator import mul, sub
+from random import Random
 
-from symbolic.language.build import le, lt, negate
+from flint import fmpq
+
+from symbolic.language.build import le, lt, negate, total
 from symbolic.language.sorts import VECTOR
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import ONE, ZERO, Expr
@@ -19,16 +23,16 @@ from verify.kernel.expansion import reachable
 from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.vectors import Square, Weighted, gram, interpolation, weighted_slack
 from verify.search.attempt import Attempt, Stuck
-from verify.search.functions.forms import Forms, scalar_bounds
+from verify.search.functions.extremes import Extremes
+from verify.search.functions.forms import Forms, Powers, scalar_bounds
 from verify.search.functions.identity import Identity, highest, solved
-from verify.search.functions.irrational import Irrational
 from verify.search.functions.semidefinite import Cone
-from verify.search.functions.setting import Link, Setting, is_vector_relation, memberships, unit_of, vector_premises
+from verify.search.functions.setting import Link, Setting, is_vector_relation, unit_of, vector_premises
 from verify.search.functions.signs import Factors, contrary, positive
 from verify.search.functions.unrolling import Unrolling, stationary
 
 MAX_AXES = 3
-_FEW_LINKS = 20
+_FEW_LINKS, _LOW_DEGREE = 20, 2
 
 
 def estimate(at: Attempt, unrolling: Unrolling | None = None, effort: int = 2) -> None:
@@ -83,7 +87,11 @@ class Estimate:
         """What is known of the numbers that stand alone in the premises, as a tolerance or a radius does."""
         alone = set(self.forms.numbers)
         squares = (t for t in subterms(*terms) if t.op == "pow" and t.args[0] in alone and t.args[1].rational == 2)
-        bounds = (h for h in scalar_bounds(self.at.goal.assuming(negate(self.at.goal.conclusion))) if not alone.isdisjoint(subterms(h)))
+        bounds = (
+            h
+            for h in scalar_bounds(self.at.goal.assuming(negate(self.at.goal.conclusion)))
+            if not alone.isdisjoint(subterms(h))
+        )
         return [lt(0, 1), *bounds, *(le(0, square) for square in squares)]
 
     def proves(self, raised: int, unrolling: Unrolling | None) -> bool:
@@ -94,32 +102,65 @@ class Estimate:
         unknowns = [identity.weigh(form, signed=kind == "eq") for form, kind in zip(forms, kinds, strict=True)]
         identity.close()
         strict = [n for n, kind in enumerate(kinds) if kind in ("lt", "ne")]
-        if self.forms.constants and strict and not self.forms.axes:
-            found = self._with_roots(cone, [unknown[()] for unknown in unknowns], strict[0])
-        elif not self.forms.constants and (point := cone.interior_point([j for n in strict for j in unknowns[n].values()], self.at)):
+        wanted, found = [j for n in strict for j in unknowns[n].values()], None
+        rounded, varying = bool(self.forms.constants), bool(self.forms.axes)
+        if len(strict) == 1 and varying and not rounded and not unrolling and max(degrees) > _LOW_DEGREE:
+            identity.vanish_on(self._attained(strict[0], degrees))
+        if not (rounded and varying) and (point := cone.interior_point(wanted, self.at, not rounded)):
             multipliers = [
                 self.forms.homogeneous(solved(unknown, point), tuple(map(sub, degrees, form.degrees)))
                 for form, unknown in zip(forms, unknowns, strict=True)
             ]
-            found = multipliers, list(identity.squares(self.forms, point))
-        else:
-            return False
+            found = (
+                multipliers,
+                (self._remainder(multipliers) if rounded else list(identity.squares(self.forms, point))),
+            )
+        elif strict and not varying and "eq" not in kinds:
+            found = self._on_the_face(cone, [unknown[()] for unknown in unknowns], strict[0])
         if found:
             self._certify(*found, next(found[0][n] for n in strict if found[0][n] is not ZERO), unrolling)
         return bool(found)
 
-    def _with_roots(self, cone: Cone, unknowns: Sequence[int], goal: int) -> tuple[list[Expr], list[Square]] | None:
+    def _scaled_terms(self) -> list[Expr]:
+        factors = Factors(self.forms)
+        return [factors.of(form.ratio) * term for (form,), term in zip(self.forms.groups, self.terms, strict=True)]
+
+    def _attained(self, goal: int, degrees: Powers) -> Iterator[tuple[Sequence[fmpq], dict[int, fmpq]]]:
+        """Coordinates y, each with the vectors of a run that attains the bound there."""
+        random, runs = Random(0), []
+        for _ in range(2 * prod(d + 1 for d in degrees)):
+            y = [fmpq(random.randint(1, 400), 101) for _ in degrees]
+            field = Extremes(self.forms, self.basis, self.forms.parameters_at(y))
+            runs.append((y, field.attaining(field.exact(self.terms[goal]), self.at.goal)))
+            if not runs[-1][1]:
+                return
+        for y, attaining in runs:
+            yield from ((y, {i: x.rational for i, x in run[0].items()}) for run in attaining)
+
+    def _remainder(self, multipliers: Sequence[Expr]) -> list[Square]:
+        """The exact matrix that cancels the weighted premises, where the search had only rounded constants."""
+        entries = self.forms.entries(-total(map(mul, multipliers, self._scaled_terms())))
+        exact = {
+            key: self.forms.expression(top) / self.forms.expression(bottom) for key, (top, bottom) in entries.items()
+        }
+        Q = tuple(
+            tuple(exact.get((min(i, j), max(i, j)), ZERO) / (1 + (i != j)) for j in self.basis) for i in self.basis
+        )
+        return [(ONE, tuple(self.basis.values()), Q)]
+
+    def _on_the_face(self, cone: Cone, unknowns: Sequence[int], goal: int) -> tuple[list[Expr], list[Square]] | None:
         if (estimates := cone.estimate(self.at)) is None:
             return None
-        factors = Factors(self.forms)
-        terms = [factors.of(form.ratio) * term for (form,), term in zip(self.forms.groups, self.terms, strict=True)]
-        curvatures = [end for h in memberships(self.at.goal) for end in h.args[1].args]
         with suppress(ZeroDivisionError):  # the roots depend on one another, or a constant is no root
-            field = Irrational(self.forms, self.basis, terms, goal)
-            return field.certificate([estimates.get(j, 0) for j in unknowns], curvatures)
+            field = Extremes(self.forms, self.basis, self.forms.parameters_at(()))
+            terms = [field.exact(term) for term in self._scaled_terms()]
+            tight = field.attaining(terms[goal], self.at.goal)
+            return field.certificate(terms, goal, tight, [estimates.get(j, 0) for j in unknowns])
         return None
 
-    def _certify(self, multipliers: list[Expr], squares: list[Square], leading: Expr, unrolling: Unrolling | None) -> None:
+    def _certify(
+        self, multipliers: list[Expr], squares: list[Square], leading: Expr, unrolling: Unrolling | None
+    ) -> None:
         """`leading` is the multiplier of a strict premise."""
         factors = Factors(self.forms)
         scaled = zip(multipliers, self.forms.groups, strict=True)
@@ -132,7 +173,9 @@ class Estimate:
         at = positive(self.at, factors.found)
         if not at.shows(lt(0, leading), seconds=1):
             at = positive(at, sides)
-        signs = [lt(0, p) for p in (*factors.found, leading)] + [le(0, p) for p in (*sides, *irrational) if p.rational is None]
+        signs = [lt(0, p) for p in (*factors.found, leading)] + [
+            le(0, p) for p in (*sides, *irrational) if p.rational is None
+        ]
         arguments = self.setting.definitions, tuple(signs), tuple(weighted), tuple(pairs), tuple(squares)
         for side in contrary(at).apply(gram, *arguments):
             (unrolling.prove if unrolling else Attempt.solve)(side)

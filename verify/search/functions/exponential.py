@@ -25,7 +25,14 @@ def by_geometric_rate(at: Attempt, k: Var) -> None:
             lemma = replace(call("le", *conclusion.args), {old: size * new})
             smaller = call(given.op if given else "le", size * new, old)
 
-            def follow(at: Attempt, new: Expr = new, lemma: Expr = lemma, smaller: Expr = smaller, given: Expr | None = given, exponent: Expr = exponent) -> None:
+            def follow(
+                at: Attempt,
+                new: Expr = new,
+                lemma: Expr = lemma,
+                smaller: Expr = smaller,
+                given: Expr | None = given,
+                exponent: Expr = exponent,
+            ) -> None:
                 at = at.have(lemma, by=lambda goal: goal.keep(lambda h: h is not given).solve())
                 at = at.have(le(new, call("exp", exponent))).then(logic.name, power := at.fresh("q"), new)
                 at = at.keep(lambda h: h.op != "eq").have(replace(smaller, {new: power}), by=as_numbers)
@@ -41,7 +48,9 @@ def _exponentials(at: Attempt, k: Var) -> Iterator[tuple[Expr, Expr, Expr, Expr 
         if (t.op == "exp" or (t.op == "pow" and t.args[0] is E)) and k in t.free and is_scalar(t):
             yield t, ONE, t.args[-1], None
     for h in at.goal.hypotheses:
-        for log in (t for t in subterms(h) if t.op == "log" and k in h.free and h.op in ("le", "lt") and is_comparison(h)):
+        for log in (
+            t for t in subterms(h) if t.op == "log" and k in h.free and h.op in ("le", "lt") and is_comparison(h)
+        ):
             constant, at_one = (replace(slack(h), {log: value}) for value in (ONE - 1, ONE))
             root = tidy(constant / (constant - at_one))
             for eps in sorted(log.free & at.goal.conclusion.free, key=repr):

@@ -23,7 +23,9 @@ from verify.search.functions.linear import is_linear
 from verify.search.functions.norms import sides, square
 from verify.search.functions.setting import is_vector_relation, rational_root
 
-_PARTS = tuple(fmpq(*part) for part in ((1, 1), (19, 20), (1, 2), (1, 25), (3, 4), (0, 1), (199, 200), (1, 4), (1, 100)))
+_PARTS = tuple(
+    fmpq(*part) for part in ((1, 1), (19, 20), (1, 2), (1, 25), (3, 4), (0, 1), (199, 200), (1, 4), (1, 100))
+)
 _MULTIPLES = (25, 4, 100, 9, 1, 2, 400)
 _SIZES = (fmpq(1), fmpq(1, 2), fmpq(2), fmpq(1, 10), fmpq(10))
 _STEPS = (0, 1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20)
@@ -39,7 +41,9 @@ def assignments(declarations: Sequence[Declaration]) -> Iterator[dict[Var, Expr]
             yield values
             continue
         x, domain = declarations[len(values)].variable, substitute(declarations[len(values)].domain, values)
-        inside = (value for value in dict.fromkeys(_values(x, domain)) if not looks_false((), membership(value, domain)))
+        inside = (
+            value for value in dict.fromkeys(_values(x, domain)) if not looks_false((), membership(value, domain))
+        )
         for more, value in enumerate(inside):
             heappush(waiting, (rank + more * (0.4 if x.sort == INT else 1), next(tickets), {**values, x: value}))
 
@@ -57,7 +61,11 @@ def _values(x: Var, domain: Expr) -> list[Expr]:
         return [folded(low * multiple) for multiple in _MULTIPLES]
     if high is not OO:
         return [folded(high - size) for size in (*_SIZES, 0)]
-    return [folded(low + size) for size in (*_SIZES, 0)] if low is not MINUS_OO else [Num(s * z) for z in _SIZES for s in (1, -1)]
+    return (
+        [folded(low + size) for size in (*_SIZES, 0)]
+        if low is not MINUS_OO
+        else [Num(s * z) for z in _SIZES for s in (1, -1)]
+    )
 
 
 def folded(expr: Expr) -> Expr:

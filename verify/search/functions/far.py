@@ -38,9 +38,14 @@ def far_witnesses(proposition: Proposition, search: Search) -> Iterator[dict[str
     scalars = [d for d in proposition.declarations if not is_abstract(d.variable) and d.variable is not k]
     if k is None or len(classes) != 1 or not all(d.variable.sort.is_real and k not in d.domain.free for d in scalars):
         return
-    (f, domain), steps = (classes[0].variable, classes[0].domain), next(d.domain for d in proposition.declarations if d.variable is k)
+    (f, domain), steps = (
+        (classes[0].variable, classes[0].domain),
+        next(d.domain for d in proposition.declarations if d.variable is k),
+    )
     last = int(approximate(steps.args[1])) if steps.op == "[]" and not steps.args[1].free else HORIZONS[-1]
-    for horizon, fixed in product(sorted({min(n, last) for n in HORIZONS}), islice(assignments(scalars), MOST_ASSIGNMENTS)):
+    for horizon, fixed in product(
+        sorted({min(n, last) for n in HORIZONS}), islice(assignments(scalars), MOST_ASSIGNMENTS)
+    ):
         m, L = (folded(substitute(end, fixed)) for end in domain.args)
         shapes = [call("spline", 0, 0, m + (L - m) * _TUNED)]
         if domain.op != "quadratic":
@@ -89,7 +94,9 @@ def _first_failure(comparison: Expr, k: Var, horizon: int, search: Search) -> tu
     low, best = 0, worst(horizon)
     while best is not None and horizon - low > 1 and search.seconds_left > 0:
         middle = (low + horizon) // 2
-        low, horizon, best = (low, middle, earlier) if (earlier := worst(middle)) is not None else (middle, horizon, best)
+        low, horizon, best = (
+            (low, middle, earlier) if (earlier := worst(middle)) is not None else (middle, horizon, best)
+        )
     if best is None:
         return None
     simple = [simplest(best, best * 10.0**-digits) for digits in (1, 2, 3, 4, 6, 9)]

@@ -11,7 +11,7 @@ from functools import reduce
 from math import isfinite, prod
 from random import Random
 
-from flint import fmpq, fmpq_mat, fmpq_mpoly_ctx
+from flint import fmpq, fmpq_mpoly_ctx
 
 from symbolic.language.build import call, product, total
 from symbolic.language.explicit import is_abstract
@@ -25,6 +25,7 @@ from verify.kernel.polynomials import Polynomial, Quotient, atoms_of, quotient_p
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.numeric.probe import values
 from verify.search.functions.chart import Chart, occurring
+from verify.search.functions.semidefinite import echelon
 
 Powers = tuple[int, ...]
 """An exponent for each coordinate y."""
@@ -60,7 +61,9 @@ class Form:
         for (key, powers), c in self.coefficients.items():
             left = tuple(0 if pin else n for pin, n in zip(which, powers, strict=True))
             coefficients[key, left] += c * 2 ** (sum(powers) - sum(left))
-        return Form(coefficients, tuple(0 if pin else d for pin, d in zip(which, self.degrees, strict=True)), self.ratio)
+        return Form(
+            coefficients, tuple(0 if pin else d for pin, d in zip(which, self.degrees, strict=True)), self.ratio
+        )
 
 
 class Unbounded(Exception):
@@ -78,9 +81,13 @@ class Forms:
         self._encode(atoms_of(*bounds), size)
         lowered = [[self.lower(quotient) for quotient in group] for group in expanded]
         self._parameters = self._find_parameters(lowered)
-        self.constants = {i: approximate(self._closed(self.scalars[i])) for i in self._parameters if self.is_constant(self.scalars[i])}
+        self.constants = {
+            i: approximate(self._closed(self.scalars[i])) for i in self._parameters if self.is_constant(self.scalars[i])
+        }
         constraints = [top * bottom for top, bottom in map(self.lower, limits)]
-        self.chart = Chart(self._generators, [c for c in constraints if occurring(c) <= self._parameters], self.constants)
+        self.chart = Chart(
+            self._generators, [c for c in constraints if occurring(c) <= self._parameters], self.constants
+        )
         cleared = [common_denominator(group) for group in lowered]
         self._rescale_numbers(cleared)
         charted = [self._in_chart(tops) for tops, _ in cleared]
@@ -215,6 +222,14 @@ class Forms:
         generators = [self.ring.quotient(atom)[0] for atom in self.scalars]
         return self.ring.expression(polynomial.compose(*generators, self.ring.one, ctx=self.ring.context))
 
+    def parameters_at(self, y: Sequence[fmpq]) -> dict[int, fmpq]:
+        """The parameters at these coordinates; any other coordinate is 1."""
+        point, given = list(self.chart.sample), dict(zip(self.axes, y, strict=True))
+        for i, axis in self.chart.axes.items():
+            point[i] = given.get(i, fmpq(1))
+            point[i] = axis.value[0](*point) / axis.value[1](*point)
+        return {i: point[i] for i in self.chart.axes}
+
     def sides(self) -> list[tuple[Expr, Expr]]:
         """u and v, for each coordinate."""
         return [(self.expression(self.chart.axes[i].u), self.expression(self.chart.axes[i].v)) for i in self.axes]
@@ -246,16 +261,19 @@ class Forms:
         n, random = len(self.vectors), Random(0)
         rows = [[fmpq(0)] * n for _ in range(2 * n)]
         for form in forms:
-            weights: defaultdict[Powers, tuple[int, int]] = defaultdict(lambda: (random.getrandbits(20), random.getrandbits(20)))
+            weights: defaultdict[Powers, tuple[int, int]] = defaultdict(
+                lambda: (random.getrandbits(20), random.getrandbits(20))
+            )
             for (key, powers), c in form.coefficients.items():
                 if isinstance(key, tuple):
                     for offset, weight in zip((0, n), weights[powers], strict=True):
                         rows[offset + key[0]][key[1]] += c * weight
                         rows[offset + key[1]][key[0]] += c * weight
-        echelon, rank = fmpq_mat(rows).rref() if n else (fmpq_mat(0, 0), 0)
         scaled = [atom / self.unit if atom.op == "grad" else atom for atom in self.vectors]
-        combinations = ([(j, c) for j, c in enumerate(row) if c] for row in echelon.tolist()[:rank])
-        return {row[0][0]: total(Num(c) * scaled[j] if c > 0 else -(Num(-c) * scaled[j]) for j, c in row) for row in combinations}
+        return {
+            pivot: total(Num(c) * scaled[j] if c > 0 else -(Num(-c) * scaled[j]) for j, c in row.items())
+            for pivot, row in (echelon(rows) if n else {}).items()
+        }
 
 
 def approximate(constant: Expr) -> fmpq:

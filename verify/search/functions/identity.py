@@ -7,6 +7,7 @@ times the powers of y, so that one semidefinite program with constant data serve
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import product
+from math import prod
 from operator import add, sub
 
 from flint import fmpq
@@ -14,7 +15,7 @@ from flint import fmpq
 from symbolic.language.tree import Expr, Num
 from verify.kernel.rules.vectors import Square
 from verify.search.functions.forms import Form, Forms, Powers
-from verify.search.functions.semidefinite import Block, Cone, Linear
+from verify.search.functions.semidefinite import Block, Cone, Linear, echelon
 
 Multiplier = Mapping[Powers, int]
 """The unknown coefficient of each power of y."""
@@ -68,9 +69,18 @@ class Identity:
             for column, (right, j) in enumerate(z):
                 for row, (left, i) in enumerate(z[: column + 1]):
                     powers = tuple(map(sum, zip(parity, left, right, strict=True)))
-                    self._equations[(min(i, j), max(i, j)), powers][block[row][column]] = fmpq(1 if row == column else 2)
+                    self._equations[(min(i, j), max(i, j)), powers][block[row][column]] = fmpq(
+                        1 if row == column else 2
+                    )
             self._squares.append((parity, halves, z, block))
         self.cone.equations += ({j: c for j, c in row.items() if c} for row in self._equations.values())
+
+    def vanish_on(self, runs: Iterable[tuple[Sequence[fmpq], Mapping[int, fmpq]]]) -> None:
+        """Each run gives y and a number for each vector, at which every term of the identity is zero."""
+        if runs := list(runs):
+            for _, _, z, block in self._squares:
+                rows = [[prod(map(pow, y, powers), start=vectors[i]) for powers, i in z] for y, vectors in runs]
+                self.cone.kernels[block[0][0]] = echelon(rows)
 
     def squares(self, forms: Forms, point: Sequence[fmpq]) -> Iterator[Square]:
         for parity, halves, z, block in self._squares:

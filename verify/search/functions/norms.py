@@ -57,7 +57,9 @@ def sides(at: Attempt, comparison: Expr) -> tuple[Side, Side] | None:
     if not is_comparison(comparison) or comparison.op == "ne" or is_linear(slack(comparison)):
         return None
     parts = [(c, term) for term, c in collected(slack(comparison)).items()]
-    if len(parts) > 2 or not all(t is ONE or t.op == "norm" or (t.op == "sqrt" and is_linear(t.args[0])) for _, t in parts):
+    if len(parts) > 2 or not all(
+        t is ONE or t.op == "norm" or (t.op == "sqrt" and is_linear(t.args[0])) for _, t in parts
+    ):
         return None
     (a, u), (b, v) = sorted([*parts, (ZERO, ONE)][:2], key=lambda part: part[1] is ONE)
     return ((-a, u), (b, v)) if sign_of(at, a) is not ONE else ((-b, v), (a, u))
@@ -167,7 +169,9 @@ def with_named_steps(at: Attempt) -> Attempt:
 
 
 def _is_adaptive(term: Expr) -> bool:
-    return term.op == "mul" and term.args[1].sort == VECTOR and not term.args[0].ops.isdisjoint(("norm", "dot", "value"))
+    return (
+        term.op == "mul" and term.args[1].sort == VECTOR and not term.args[0].ops.isdisjoint(("norm", "dot", "value"))
+    )
 
 
 def by_gram_entries(at: Attempt) -> None:
@@ -198,8 +202,14 @@ def _coordinates(vectors: list[Expr], definitions: list[Expr]) -> tuple[list[Exp
     """A basis among the vectors themselves if their coefficients are rational, and else their atoms."""
     ring = Expansion(vectors, definitions)
     quotients = [ring.quotient(u) for u in vectors]
-    used = [i for i, atom in enumerate(ring.atoms) if atom.sort == VECTOR and any(i in occurring(top) for top, _ in quotients)]
-    columns = [[ring.expression(top.derivative(i)) / ring.expression(bottom) for i in used] for top, bottom in quotients]
+    used = [
+        i
+        for i, atom in enumerate(ring.atoms)
+        if atom.sort == VECTOR and any(i in occurring(top) for top, _ in quotients)
+    ]
+    columns = [
+        [ring.expression(top.derivative(i)) / ring.expression(bottom) for i in used] for top, bottom in quotients
+    ]
     if not used or any(c.rational is None for column in columns for c in column):
         return [ring.atoms[i] for i in used], dict(zip(vectors, columns, strict=True))
     echelon, rank = fmpq_mat([[c.rational for c in column] for column in columns]).transpose().rref()

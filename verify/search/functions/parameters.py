@@ -45,7 +45,9 @@ def _without_root(at: Attempt) -> Attempt | None:
         top, bottom = ring.quotient(radicand)
         constant, factors = (top * bottom).factor_squarefree()
         if constant >= 0 and (constant.p * constant.q).is_square() and all(n % 2 == 0 for _, n in factors):
-            half = prod((p ** (n // 2) for p, n in factors), start=ring.one * (constant.p * constant.q).isqrt() / constant.q)
+            half = prod(
+                (p ** (n // 2) for p, n in factors), start=ring.one * (constant.p * constant.q).isqrt() / constant.q
+            )
             value = ring.expression(half) / ring.expression(bottom)
             if signed := next((v for v in (value, -value) if at.shows(le(0, v))), None):
                 return at.rewrite(root, signed)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from symbolic.language.build import FALSE, call, eq, le
+from symbolic.language.build import FALSE, call, le
 from symbolic.language.traversal import substitute, subterms
 from symbolic.language.tree import ONE, ZERO, Expr, Var
 from verify.kernel.meaning import value
@@ -122,7 +122,9 @@ def _by_homogeneity(at: Attempt) -> None:
     """A premise ties a number, such as a radius or a tolerance, to the start; prove the goal with that number eliminated."""
     conclusion = at.goal.conclusion
     wanted = collected(slack(conclusion))
-    if ONE not in wanted or (counter(conclusion) is None and not any(h.args[1].op == "quadratic" for h in memberships(at.goal))):
+    if ONE not in wanted or (
+        counter(conclusion) is None and not any(h.args[1].op == "quadratic" for h in memberships(at.goal))
+    ):
         return
     for h in vector_premises(at.goal):
         if not is_vector_relation(h) and ONE in (given := collected(slack(h))) and tidy(given[ONE]) is not ZERO:

@@ -65,7 +65,9 @@ def by_potential(at: Attempt, k: Var, low: int) -> None:
 
 
 def _is_kept(hypothesis: Expr, k: Var) -> bool:
-    return k not in hypothesis.free or (hypothesis.op == "le" and hypothesis.args[1] is k and not hypothesis.args[0].free)
+    return k not in hypothesis.free or (
+        hypothesis.op == "le" and hypothesis.args[1] is k and not hypothesis.args[0].free
+    )
 
 
 def _templates(at: Attempt, rate: Rate, low: int) -> Iterator[Template]:
@@ -126,7 +128,10 @@ def _is_slope(term: Expr) -> bool:
     ring, early = _early(term)
     top, bottom = ring.quotient(early)
     slopes = (top.derivative(i) for i, atom in enumerate(ring.atoms) if atom.op == "grad")
-    return any(not slope.is_zero() and slope * bottom.leading_coefficient() == bottom * slope.leading_coefficient() for slope in slopes)
+    return any(
+        not slope.is_zero() and slope * bottom.leading_coefficient() == bottom * slope.leading_coefficient()
+        for slope in slopes
+    )
 
 
 class _Program:
@@ -200,5 +205,3 @@ def _prove(at: Attempt, rate: Rate, first: int, potential: Expr, sigma: Expr) ->
     lower = le(sigma * rate.current, rate.factor * potential)
     at = at_index(induction(at, k, invariant, first, step=step), k).have(lower, by=alone)
     add_up(at, [(rate.factor, invariant), (ONE, lower)], sigma * rate.weight)
-
-

@@ -62,7 +62,11 @@ def _by_linear_equations(at: Attempt) -> None:
     """The conclusion is a combination of the equations, wherever their determinant does not vanish."""
     at = unfold_terms(at)
     given = equations(at)
-    weights = combination(slack(at.goal.conclusion), [slack(h) for h in given], lambda atom: "[" in repr(atom)) if given else None
+    weights = (
+        combination(slack(at.goal.conclusion), [slack(h) for h in given], lambda atom: "[" in repr(atom))
+        if given
+        else None
+    )
     if weights is not None:
         at.close(combine, tuple(given), total(weight * slack(h) for weight, h in zip(weights, given, strict=True)))
 

@@ -54,11 +54,16 @@ class Radical:
             raise ZeroDivisionError
         return Radical(self.tower, self.polynomial**0 * numerator / self.polynomial.leading_coefficient())
 
+    @property
+    def rational(self) -> fmpq:
+        """The number itself if it has no root, and else an approximation."""
+        return sum(self.polynomial.subs(dict(self.tower.approximations)).coeffs(), fmpq())
+
     def __bool__(self) -> bool:
         return not self.polynomial.is_zero()
 
     def __float__(self) -> float:
-        return float(sum(self.polynomial.subs(dict(self.tower.approximations)).coeffs(), fmpq()))
+        return float(self.rational)
 
     def __abs__(self) -> float:
         return abs(float(self))

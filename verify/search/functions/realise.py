@@ -36,7 +36,9 @@ def realisations(case: WorstCase, centres: Mapping[Var, Var], data: Data) -> Ite
             for i, atom in enumerate(ring.atoms)
             if atom.sort == VECTOR
         }
-        exact = {i: [sum((c * near[j][n] for j, c in space.of(i).items()), fmpq()) for n in range(dimension)] for i in near}
+        exact = {
+            i: [sum((c * near[j][n] for j, c in space.of(i).items()), fmpq()) for n in range(dimension)] for i in near
+        }
 
         def point(vector: Expr, exact: Mapping[int, Sequence[fmpq]] = exact) -> Expr:
             top, bottom = ring.quotient(vector)
@@ -50,7 +52,10 @@ def realisations(case: WorstCase, centres: Mapping[Var, Var], data: Data) -> Ite
             centre = centres[f]  # type: ignore[index]
             sites = [centre, *(x for x in case.setting.points(f, case.terms) if x is not centre)]
             heights = [data.values[ring.expression(ring.quotient(call("value", f, x))[0])] for x in sites]
-            values = [simplest(height - heights[0], tolerance**2 * unit if dimension == 1 else tolerance * unit) for height in heights]
+            values = [
+                simplest(height - heights[0], tolerance**2 * unit if dimension == 1 else tolerance * unit)
+                for height in heights
+            ]
             rows = [(point(x), point(call("grad", f, x)), Num(v)) for x, v in zip(sites, values, strict=True)]
             if dimension > 1:
                 found[f] = call("interpolant", *(call("sample", *row) for row in rows))
@@ -73,7 +78,9 @@ def spline_through(samples: Sequence[Sample], m: Expr, L: Expr, tolerance: float
             direct = [(x, Num((h - g) / width))]
             knots += [(x, m), (start, L), (start + steep, m)] if match_values else direct
     ends = [b for b, _ in knots[1:]] + [max(samples)[0]]
-    pieces = [(b, a) for (b, a), end in zip(knots, ends, strict=False) if end - b > fmpq(*(tolerance / 3).as_integer_ratio())] or [(centre, L)]
+    pieces = [
+        (b, a) for (b, a), end in zip(knots, ends, strict=False) if end - b > fmpq(*(tolerance / 3).as_integer_ratio())
+    ] or [(centre, L)]
     changes = [(b, before, a) for (_, before), (b, a) in pairwise(pieces) if before is not a]
     if tolerance:
         changes = [(simplest(float(b), tolerance / 3), before, a) for b, before, a in changes]

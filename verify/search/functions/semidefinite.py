@@ -77,6 +77,7 @@ class Cone:
         self.count = 0
         self.blocks: list[Block] = []
         self.equations: list[Linear] = []
+        self.kernels: dict[int, dict[int, Linear]] = {}  # by the block's first unknown: what it is known to annihilate
 
     def free(self) -> int:
         self.count += 1
@@ -90,8 +91,11 @@ class Cone:
     def nonnegative(self) -> int:
         return self.block(1)[0][0]
 
-    def interior_point(self, wanted: Sequence[int], at: Attempt) -> list[fmpq] | None:
-        """A point of the relative interior, unless none is found at which one of the `wanted` unknowns is positive."""
+    def interior_point(self, wanted: Sequence[int], at: Attempt, exact: bool = True) -> list[fmpq] | None:
+        """A point of the relative interior, unless none is found at which one of the `wanted` unknowns is positive.
+
+        If the equations are not `exact` but rounded, only a point well inside the cone itself is of use.
+        """
         if self.count > MAX_UNKNOWNS:
             return None
         face = Face(self)
@@ -103,10 +107,10 @@ class Cone:
             if (optimum := face.centre(entries, at)) is None:
                 return None
             found, sizes = entries @ optimum.point[:-1], [len(block) for block in face.blocks]
-            if optimum.point[-1] > 1e-9 and (point := face.rounded(entries, optimum.point[:-1])):
+            if optimum.point[-1] > (1e-9 if exact else 1e-7) and (point := face.rounded(entries, optimum.point[:-1])):
                 return point
             estimate = dict(zip(face.unknowns(), found, strict=True))
-            if not face.reduce(matrices(found, sizes), matrices(optimum.duals * sum(sizes), sizes)):
+            if not exact or not face.reduce(matrices(found, sizes), matrices(optimum.duals * sum(sizes), sizes)):
                 return None
             if any(map(face.space.of, wanted)) and (point := face.near(estimate)):
                 return point
@@ -130,6 +134,7 @@ class Face:
             self.space.solved[unknown] = {}
         for equation in cone.equations:
             self.space.impose(equation)
+        self.blocks = [self._restricted(block, cone.kernels.get(block[0][0], {})) for block in self.blocks if block]
         self._drop_zero_rows()
 
     def unknowns(self) -> list[int]:
@@ -185,14 +190,17 @@ class Face:
     def reduce(self, primal: Sequence[Array], dual: Sequence[Array]) -> bool:
         """Pass to the face that the dual matrices expose. False if nothing could be recognised."""
         size = sum(map(len, self.blocks))
-        for position, (block, X, Z) in enumerate(zip(self.blocks, primal, dual, strict=True)):
-            kernel = _kernel(X, Z)
-            for vector in kernel.values():
-                for row in block:
-                    self.space.impose({row[j]: c for j, c in vector.items()})
-            self.blocks[position] = _without(block, kernel)
+        self.blocks = [
+            self._restricted(block, _kernel(X, Z)) for block, X, Z in zip(self.blocks, primal, dual, strict=True)
+        ]
         self._drop_zero_rows()
         return 0 < sum(map(len, self.blocks)) < size
+
+    def _restricted(self, block: Block, kernel: Mapping[int, Linear]) -> Block:
+        for vector in kernel.values():
+            for row in block:
+                self.space.impose({row[j]: c for j, c in vector.items()})
+        return _without(block, kernel)
 
     def _drop_zero_rows(self) -> None:
         while any(not self.space.of(row[i]) for block in self.blocks for i, row in enumerate(block)):
@@ -221,6 +229,13 @@ def _evidently_zero(cone: Cone) -> set[int]:
             if all(j in rows for j in left) and len({equation[j] > 0 for j in left}) == 1:
                 zero.update(unknown for j in left for unknown in rows[j])
     return zero
+
+
+def echelon(rows: Sequence[Sequence[fmpq]]) -> dict[int, Linear]:
+    """A basis of the rows' span, by its pivots."""
+    reduced, rank = fmpq_mat(rows).rref()
+    sparse = ({j: c for j, c in enumerate(row) if c} for row in reduced.tolist()[:rank])
+    return {min(row): row for row in sparse}
 
 
 def _kernel(X: Array, Z: Array) -> dict[int, Linear]:
@@ -252,7 +267,9 @@ def _recognised(rows: Array) -> tuple[float, dict[int, Linear]]:
         pivots.append(int(pivot))
     best: tuple[float, dict[int, Linear]] = (1, {})
     for tolerance in (1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7):
-        fractions = [{j: simplest(x, tolerance) for j, x in enumerate(row) if abs(x) > tolerance} for row in rows.tolist()]
+        fractions = [
+            {j: simplest(x, tolerance) for j, x in enumerate(row) if abs(x) > tolerance} for row in rows.tolist()
+        ]
         distinct = [{abs(q) for q in row.values() if q.q > 1} for row in fractions]
         logarithm = max(log2(lcm(*(int(q.q) for q in row))) * (1 + 1 / max(1, len(row))) for row in distinct)
         if logarithm < 64 and (chance := tolerance * 2**logarithm) < best[0]:

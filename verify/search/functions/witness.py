@@ -16,13 +16,19 @@ NEAR, FAR = 24, 200
 """Horizons, for a first look and for a thorough one."""
 
 
-def find_function_witness(proposition: Proposition, search: Search, effort: float = 1) -> Certificate | Suspicion | None:
+def find_function_witness(
+    proposition: Proposition, search: Search, effort: float = 1
+) -> Certificate | Suspicion | None:
     """None if nothing looks wrong. An effort of 1 is a first look; a greater one may use all the time that is left."""
     thorough = effort > 1
     candidates = list(families(proposition, FAR if thorough else NEAR))
     found: Certificate | Suspicion | None = None
     for n, family in enumerate(candidates if thorough else candidates[:1]):
-        if n == 0 and thorough and (worst := _far(proposition, search) or _worst_case(proposition, search, 0.4 * search.seconds_left)):
+        if (
+            n == 0
+            and thorough
+            and (worst := _far(proposition, search) or _worst_case(proposition, search, 0.4 * search.seconds_left))
+        ):
             return worst
         with search.limited(search.seconds_left / (len(candidates) - n if thorough else 1)):
             finding = _in_family(proposition, family, search, effort)
@@ -33,8 +39,8 @@ def find_function_witness(proposition: Proposition, search: Search, effort: floa
 
 
 def _worst_case(proposition: Proposition, search: Search, seconds: float) -> Certificate | None:
-    extremal = import_module("verify.search.functions.extremal")  # it loads the solver
-    certificate: Certificate | None = extremal.refute_by_worst_case(proposition, search, seconds)
+    refutation = import_module("verify.search.functions.refutation")  # it loads the solver
+    certificate: Certificate | None = refutation.refute_by_worst_case(proposition, search, seconds)
     return certificate
 
 
@@ -47,7 +53,9 @@ def _far(proposition: Proposition, search: Search) -> Certificate | None:
     return None
 
 
-def _in_family(proposition: Proposition, family: Family, search: Search, effort: float) -> Certificate | Suspicion | None:
+def _in_family(
+    proposition: Proposition, family: Family, search: Search, effort: float
+) -> Certificate | Suspicion | None:
     finding = find_witness(family.proposition, search, effort)
     if finding is None:
         return None

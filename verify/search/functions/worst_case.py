@@ -82,7 +82,10 @@ class WorstCase:
         if (solution := self._solve(roomy)) is None:
             return
         for penalty in (0, *_PENALTIES):
-            if penalty and (solution := self._solve(roomy, penalty * np.linalg.eigh(self._gram(solution))[1][:, :-1])) is None:
+            if (
+                penalty
+                and (solution := self._solve(roomy, penalty * np.linalg.eigh(self._gram(solution))[1][:, :-1])) is None
+            ):
                 break
             heights = np.linalg.eigvalsh(self._gram(solution))
             if self.n == 1 or heights[-2] < 1e-5 * heights[-1]:
@@ -110,7 +113,10 @@ class WorstCase:
         bounds += [10 * trace + sign * identity[j] for j in range(self.size, width - 1) for sign in (1, -1)]
         cost = -identity[width]
         if unwanted is not None:
-            cost = cost + np.pad((unwanted @ unwanted.T)[triangle(self.n)] * (2 - diagonal), (0, width + 1 - self.size)) * 1e-2
+            cost = (
+                cost
+                + np.pad((unwanted @ unwanted.T)[triangle(self.n)] * (2 - diagonal), (0, width + 1 - self.size)) * 1e-2
+            )
         entries = np.vstack([identity[: self.size], rows[~exact], *bounds])
         sizes = [self.n] + [1] * (len(entries) - self.size)
         targets = np.eye(len(equations))[0]
@@ -120,7 +126,9 @@ class WorstCase:
     def _vector_equations(self, width: int) -> Iterator[Array]:
         atoms, unit = self.setting.ring.atoms, float(approximate(self.forms.unit))
         for equation in self.equations:
-            given = {atoms[i]: float(c) * (unit if atoms[i].op == "grad" else 1) for i, c in self.linear(equation).items()}
+            given = {
+                atoms[i]: float(c) * (unit if atoms[i].op == "grad" else 1) for i, c in self.linear(equation).items()
+            }
             a = np.array([given.get(self.forms.vectors[i], 0) for i in self.basis])
             for row in np.eye(self.n):
                 both = np.outer(a, row) + np.outer(row, a)

@@ -40,7 +40,9 @@ def _witnesses(proposition: Proposition, search: Search) -> Iterator[dict[str, E
     named = {d.domain.args[0]: d.variable for d in declarations if d.domain.op == "minimisers"}
     centres = {f: named.get(f) or Var(f"{f.name}.minimiser", VECTOR) for f in classes}
     scalars = [d for d in declarations if not is_abstract(d.variable)]
-    if any(domain.op == "quadratic" for domain in classes.values()) or not all(d.variable.sort.is_real for d in scalars):
+    if any(domain.op == "quadratic" for domain in classes.values()) or not all(
+        d.variable.sort.is_real for d in scalars
+    ):
         return
     failure = all_of(*proposition.assumptions, negate(proposition.statement))
     seen: set[bytes] = set()
@@ -51,7 +53,11 @@ def _witnesses(proposition: Proposition, search: Search) -> Iterator[dict[str, E
         with suppress(Rejected):  # a divisor may vanish at these values
             for way in islice(ways(folded(substitute(failure, values)), at), MOST_WAYS):
                 case = WorstCase(at, centres, way)
-                if case.is_small and case.n and (key := case.rows.round(9).tobytes() + repr(case.equations).encode()) not in seen:
+                if (
+                    case.is_small
+                    and case.n
+                    and (key := case.rows.round(9).tobytes() + repr(case.equations).encode()) not in seen
+                ):
                     seen.add(key)
                     for data in case.candidates():
                         for found in realisations(case, centres, data):
