@@ -103,14 +103,11 @@ def by_sizes(at: Attempt) -> Attempt:
 
 def without_roots(at: Attempt) -> Attempt:
     """The square of a norm is a sum of squares."""
-    for square in occurring(at, lambda t: t.op == "pow" and t.args[0].op == "sqrt" and t.args[1] is Num(2)):
-        if -1 not in sign_reader(())(inside := square.args[0].args[0]):
-            return (
-                with_definitions(at, [square.args[0]])[0]
-                .rewrite(square, inside)
-                .keep(lambda h: square.args[0] not in h.args)
-            )
-    return at
+    squares = occurring(at, lambda t: t.op == "pow" and t.args[0].op == "sqrt" and t.args[1] is Num(2))
+    root = next((t.args[0] for t in squares if -1 not in sign_reader(())(t.args[0].args[0])), None)
+    if root is None:
+        return at
+    return with_definitions(at, [root])[0].rewrite(root**2, root.args[0]).keep(lambda h: h is not le(0, root))
 
 
 def relax(at: Attempt) -> Attempt:

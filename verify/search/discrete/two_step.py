@@ -27,7 +27,7 @@ from verify.search.discrete.forms import affine, combination, factors, is_power
 from verify.search.discrete.induction import from_index, indices, induction
 from verify.search.discrete.linear import by_recurrence, characteristic_roots, natural_start, recurrence, values_at
 from verify.search.discrete.reduction import abstract, atoms, conclude, is_state, simplify, without_roots
-from verify.search.discrete.steps import first_proof, parameters, repeatedly
+from verify.search.discrete.steps import first_proof, parameters, plain, repeatedly
 
 _u, _v, _r, _n = Var("u", COMPLEX), Var("v", COMPLEX), Var("r"), Var("n", INT)
 
@@ -230,12 +230,8 @@ def within_bounds(at: Attempt, bounds: Mapping[Expr, Expr]) -> None:
     if weights is None or atoms([extreme], is_state):
         return conclude(abstract(at, is_state))
     for x, b in bounds.items():
-        at = at.fact("bound-on-square", x, b) if x**2 in present or size(x) ** 2 in present else at
-        at = (
-            at.fact("square-of-size", x).rewrite(size(x) ** 2, x**2, within=(le(size(x) ** 2, b**2),))
-            if x**2 in present
-            else at
-        )
+        at = at.fact("bound-on-square", x, b) if x**2 in present else at
+        at = at.fact("bound-on-power", x, b, 2) if size(x) ** 2 in present else at
     below, signs = [le(t, largest[t]) for t in present], [le(0, w) for w in weights]
     at = at.have(extreme, lambda side: conclude(plain(side)))
     form = slack(extreme) + total(w * slack(bound) for w, bound in zip(weights, below, strict=True))
