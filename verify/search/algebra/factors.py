@@ -1,5 +1,6 @@
 """The sign of a quotient from the signs of its factors."""
 
+from contextlib import suppress
 from functools import lru_cache, partial
 
 from flint import fmpq
@@ -42,12 +43,7 @@ def by_nonzero_hypothesis(at: Attempt) -> None:
         return
     term = slack(conclusion)
     for h in at.goal.hypotheses:
-        if (
-            h.op in ("ne", "lt")
-            and "ne" in (h.op, conclusion.op)
-            and is_comparison(h)
-            and (ratio := _cofactor(h, term))
-        ):
+        if {h.op, conclusion.op} in ({"ne"}, {"ne", "lt"}) and is_comparison(h) and (ratio := _cofactor(h, term)):
             if conclusion.op == "lt":
                 at.have(ne(term, 0)).close(combine, (ne(term, 0), le(0, term)), term)
             elif ratio.rational is not None:
@@ -106,7 +102,11 @@ def _by_signs(at: Attempt, ring: Ring, constant: fmpq, powers: list[Power]) -> N
             return _by_cases(at, next((b for b, _ in bases if not at.shows(ne(b, 0))), None))
         bases.append((base, n))
         premises.append((lt if strict or n < 0 else le)(0, base))
-    return at.close(combine, tuple(premises), powers_product(constant, bases))
+    # Where one factor vanishes, the others may have any sign.
+    weak = [p.args[1] for p in premises[:-1] if p.op == "le" and not at.search.quick and not at.shows(lt(*p.args))]
+    with suppress(*([Stuck] if weak else [])), at.search.limited((0.5 if weak else 1) * at.search.seconds_left):
+        return at.close(combine, tuple(premises), powers_product(constant, bases))
+    return _by_cases(at, weak[0])
 
 
 def _by_cases(at: Attempt, factor: Expr | None) -> None:

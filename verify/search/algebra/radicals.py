@@ -10,7 +10,7 @@ from flint import fmpq
 from symbolic.language.build import FALSE, call, conjuncts, eq, le, lt, ne
 from symbolic.language.sorts import REAL
 from symbolic.language.traversal import replace, subterms
-from symbolic.language.tree import ZERO, Expr, Num, Var
+from symbolic.language.tree import ONE, ZERO, Expr, Num, Var
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import coefficients_in
 from verify.kernel.rules import logic
@@ -136,7 +136,7 @@ def _simpler_root(at: Attempt, u: Expr, apart: bool) -> Expr:
         base = ring.expression(p)
         side = 1 if p.is_constant() else likely_sign(at, base)
         known = side and at.shows(le(0, base := ring.expression(side * p)))
-        if n % 2 and not known and abs(n) > 1:
+        if not known and (n < -1 or (n > 1 and n % 2)):
             return call("sqrt", u)
         size = base if known else call("abs", base)
         if n % 2 and not (known and (apart or n > 1)):
@@ -146,7 +146,7 @@ def _simpler_root(at: Attempt, u: Expr, apart: bool) -> Expr:
         sign *= side if side and n % 2 else 1
     if sign < 0 and not inside:
         return call("sqrt", u)
-    if not outside:
+    if all(base is ONE for base, n in outside if n):
         return call("sqrt", u)
     if inside:
         outside.append((call("sqrt", tidy(powers_product(fmpq(sign), inside))), 1))

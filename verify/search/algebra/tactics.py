@@ -1,9 +1,13 @@
 """The order in which logic and algebra are tried."""
 
+from functools import lru_cache
 from importlib import import_module
 
 from symbolic.language.build import FALSE, lt
+from symbolic.language.signatures import RELATIONS
+from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr
+from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import operands
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
@@ -17,6 +21,17 @@ from verify.search.algebra.ranges import by_coefficients
 from verify.search.attempt import Attempt, LooksFalse, tactic
 
 _ROOTS = ("sqrt", "pow")
+_ALGEBRAIC = frozenset(
+    ("number", "variable", "add", "sub", "mul", "div", "neg", "re", "im", "conj", "I", "and", "or", "implies", "false")
+).union(_ROOTS, branches.PIECEWISE, RELATIONS)
+_ELIMINATIONS = (
+    branches.by_real_parts,
+    radicals.by_simpler_radicals,
+    radicals.by_new_variable,
+    radicals.by_squared_hypothesis,
+    branches.by_one_branch,
+    branches.by_branches,
+)
 _PLAIN = ("variable", "re", "im")
 
 by_absurdity = tactic(rank=0, quick=True)(structure.by_absurdity)
@@ -72,6 +87,22 @@ by_a_point = tactic(rank=10, on=("exists",), quick=True)(structure.by_a_point)
 @tactic(rank=12, share=0.9)
 def by_few_values(at: Attempt) -> None:
     structure.by_enumeration(at, everywhere=False)
+
+
+@tactic(rank=38, on=(*branches.PIECEWISE, *_ROOTS, "re", "im", "conj", "I"), share=0.9)
+def by_elimination(at: Attempt) -> None:
+    """In real algebra nothing is lost by taking cases or by naming roots, so the first that applies has the time."""
+    if all(map(_is_algebraic, (at.goal.conclusion, *relevant(at.goal)))) and at.goal.conclusion.op != "or":
+        for step in _ELIMINATIONS:
+            step(at)
+            if at.step:
+                return
+
+
+@lru_cache(maxsize=1 << 12)
+def _is_algebraic(statement: Expr) -> bool:
+    powers = (t.args[1] for t in subterms(statement) if t.op == "pow")
+    return statement.ops <= _ALGEBRAIC and all(rational_value(n) is not None for n in powers)
 
 
 @tactic(rank=40, quick=True, final=True)
