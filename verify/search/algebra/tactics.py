@@ -3,7 +3,7 @@
 from functools import lru_cache
 from importlib import import_module
 
-from symbolic.language.build import FALSE, lt
+from symbolic.language.build import FALSE, disjuncts, lt
 from symbolic.language.signatures import RELATIONS
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr
@@ -82,6 +82,13 @@ def unless_false(at: Attempt) -> None:
 
 by_one_disjunct = tactic(rank=10, on=("or",), quick=True)(structure.by_one_disjunct)
 by_a_point = tactic(rank=10, on=("exists",), quick=True)(structure.by_a_point)
+
+
+@tactic(rank=10, on=("or",), share=0.4)
+def by_joint_decomposition(at: Attempt) -> None:
+    """Among many disjuncts there is no telling which to aim for."""
+    if len(disjuncts(at.goal.conclusion)) > 2 and all(x.op in _PLAIN for x in atoms(at.goal.conclusion)):
+        by_cells(at, 500_000)
 
 
 @tactic(rank=12, share=0.9)
