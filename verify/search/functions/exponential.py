@@ -5,41 +5,54 @@ eps >= B·exp(−k/A).
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
 
-from symbolic.language.build import E, call, le, ne
+from symbolic.language.build import E, call, le
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import replace, substitute, subterms
-from symbolic.language.tree import ONE, Expr, Var
+from symbolic.language.tree import ONE, ZERO, Expr, Var
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.search.algebra.forms import tidy
 from verify.search.attempt import Attempt
 from verify.search.functions.forms import is_scalar
 from verify.search.functions.norms import as_numbers
+from verify.search.functions.signs import by_scalars
+
+
+@dataclass(frozen=True, slots=True)
+class _Geometric:
+    """front·base^n, where base <= exp(rate)."""
+
+    front: Expr
+    base: Expr
+    rate: Expr
+    n: Expr
 
 
 def by_geometric_rate(at: Attempt, k: Var) -> None:
-    conclusion = at.goal.conclusion
-    for old, size, exponent, given in _exponentials(at, k):
-        for new in _powers(at, exponent, k):
-            lemma = replace(call("le", *conclusion.args), {old: size * new})
-            smaller = call(given.op if given else "le", size * new, old)
-
-            def follow(
-                at: Attempt,
-                new: Expr = new,
-                lemma: Expr = lemma,
-                smaller: Expr = smaller,
-                given: Expr | None = given,
-                exponent: Expr = exponent,
-            ) -> None:
-                at = at.have(lemma, by=lambda goal: goal.keep(lambda h: h is not given).solve())
-                at = at.have(le(new, call("exp", exponent))).then(logic.name, power := at.fresh("q"), new)
-                at = at.keep(lambda h: h.op != "eq").have(replace(smaller, {new: power}), by=as_numbers)
-                as_numbers(at.keep(lambda h: h is not given))
-
-            if at.tries(follow, 0.6):
+    for term, size, exponent, given in _exponentials(at, k):
+        for power in _powers(at, exponent, k):
+            if at.tries(partial(_follow, term, size * power.front, given, power), 0.7):
                 return
+
+
+def _follow(term: Expr, size: Expr, given: Expr | None, geometric: _Geometric, at: Attempt) -> None:
+    """Prove the goal with size·power for the term, and that this is smaller."""
+    power, bound = call("pow", geometric.base, geometric.n), call("exp", geometric.n * geometric.rate)
+    lemma = replace(call("le", *at.goal.conclusion.args), {term: size * power})
+    at = at.have(call(given.op if given else "le", size * bound, term), by=_numerically).keep(lambda h: h is not given)
+    at = at.have(lemma, by=lambda goal: goal.keep(lambda h: bound not in subterms(h)).solve())
+    at = at.have(le(0, power)).fact("geometric-below-exponential", geometric.base, geometric.rate, geometric.n)
+    at = at.have(le(0, size), by=_numerically)
+    for atom in (power, bound, term):
+        at = at if isinstance(atom, Var) else at.then(logic.name, at.fresh("q"), atom)
+    as_numbers(at.keep(lambda h: h.op != "eq"))
+
+
+def _numerically(at: Attempt) -> None:
+    (by_scalars if is_scalar(at.goal.conclusion) else as_numbers)(at)
 
 
 def _exponentials(at: Attempt, k: Var) -> Iterator[tuple[Expr, Expr, Expr, Expr | None]]:
@@ -61,16 +74,16 @@ def _exponentials(at: Attempt, k: Var) -> Iterator[tuple[Expr, Expr, Expr, Expr 
                         yield eps, size, root, h
 
 
-def _powers(at: Attempt, exponent: Expr, k: Var) -> Iterator[Expr]:
+def _powers(at: Attempt, exponent: Expr, k: Var) -> Iterator[_Geometric]:
     start = substitute(exponent, {k: 0})
     c = tidy(start - substitute(exponent, {k: 1}))
-    if k in c.free or tidy(exponent - start + c * k).rational != 0 or not at.shows(ne(c, 0)):
+    if k in c.free or c is ZERO or tidy(exponent - start + c * k) is not ZERO:
         return
     lag = tidy(start / c)
     n, front = (k - lag, ONE) if lag.sort == INT else (k, call("exp", tidy(start)))
     if at.shows(le(c, 1)):
-        yield front * tidy(1 - c) ** n
+        yield _Geometric(front, tidy(1 - c), -c, n)
     for parts in (1, 2):
         if at.shows(le(c, 2 * parts)):
-            yield front * tidy((2 * parts - c) / (2 * parts + c)) ** (parts * n)
+            yield _Geometric(front, tidy((2 * parts - c) / (2 * parts + c)), -c / parts, parts * n)
             return

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from symbolic.language.build import FALSE, call, le
+from symbolic.language.build import FALSE, call, eq, le, lt
 from symbolic.language.traversal import substitute, subterms
 from symbolic.language.tree import ONE, ZERO, Expr, Var
 from verify.kernel.meaning import value
@@ -35,6 +35,10 @@ def prove(at: Attempt) -> None:
     statements = (conclusion, *vector_premises(at.goal))
     if solved := without_equation(at):
         solved.solve()
+    elif ends := _ends_that_may_meet(at):
+        same, apart = at.apply(logic.cases, eq(*ends))
+        apart.have(lt(*ends)).solve()
+        same.solve()
     elif (named := norms.with_named_steps(at)) is not at and named.goal != at.goal:
         named.solve()
     elif piecewise := next((t for t in subterms(*statements) if t.op in ("abs", "min", "max")), None):
@@ -45,6 +49,12 @@ def prove(at: Attempt) -> None:
         _equation(at)
     else:
         _inequality(at)
+
+
+def _ends_that_may_meet(at: Attempt) -> tuple[Expr, ...] | None:
+    """Where m = L, the interpolation inequalities lose the function's values; the class is then one of quadratics."""
+    classes = (h.args[1] for h in memberships(at.goal) if h.args[1].op == "smooth_strongly_convex")
+    return next((c.args for c in classes if c.free and not vanishes(c.args[1] - c.args[0]) and not at.goal.evident(eq(*c.args)) and not at.shows(lt(*c.args))), None)
 
 
 def _by_cases(at: Attempt, term: Expr) -> None:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
-from symbolic.language.build import FALSE, all_of, eq, le, lt, product
+from symbolic.language.build import FALSE, all_of, eq, le, lt, ne, product
 from symbolic.language.tree import Expr, Num
 from verify.kernel.polynomials import Polynomial, Quotient
 from verify.kernel.rules import logic
 from verify.search.attempt import Attempt, Stuck
+from verify.search.discrete.forms import factors
 from verify.search.functions.forms import Forms, Unbounded, is_scalar
 
 
@@ -31,21 +32,23 @@ class Factors:
         return top / bottom
 
     def _factored(self, polynomial: Polynomial) -> Expr:
-        constant, factors = polynomial.factor()
-        parts = [(self.forms.expression(p * self.forms.chart.sign(p)), int(n)) for p, n in factors]
+        constant, powers = polynomial.factor()
+        parts = [(self.forms.expression(p * self.forms.chart.sign(p)), int(n)) for p, n in powers]
         self.found.update((part, None) for part, _ in parts)
         return product((Num(abs(constant)), *(part**n for part, n in parts)))
 
 
-def positive(at: Attempt, factors: Iterable[Expr]) -> Attempt:
-    """Assume that each factor is positive. Where one may be zero, that case is proved apart."""
-    for factor in factors:
-        if not at.shows(lt(0, factor), seconds=1):
-            if not at.shows(le(0, factor), seconds=1):
-                raise Stuck(at.goal.showing(le(0, factor)))
-            zero, at = at.apply(logic.cases, eq(factor, 0))
-            zero.solve()
-        at = at.have(lt(0, factor))
+def positive(at: Attempt, terms: Iterable[Expr]) -> Attempt:
+    """Assume that each term is positive. Where one of its factors may be zero, that case is proved apart."""
+    for term in terms:
+        if not at.shows(lt(0, term), seconds=1):
+            if not at.shows(le(0, term), seconds=1):
+                raise Stuck(at.goal.showing(le(0, term)))
+            for factor, _ in factors(term)[1]:
+                if not at.shows(ne(factor, 0)):
+                    zero, at = at.apply(logic.cases, eq(factor, 0))
+                    zero.solve()
+        at = at.have(lt(0, term))
     return at
 
 
