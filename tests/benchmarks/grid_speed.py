@@ -2,8 +2,8 @@
 
     python tests/benchmarks/grid_speed.py [--points 2000000] [--baseline-points N] [--mpmath-points N]
 
-Each side is a whole process, timed by the CPU that it used. With `--baseline-points` or `--mpmath-points` that side runs
-fewer points, and the time of its loop (not of its start) is scaled up; the heading says so.
+Each side is a whole process, timed by the CPU that it used. With `--baseline-points` or `--mpmath-points` that side
+runs fewer points, and the time of its loop (not of its start) is scaled up; the heading says so.
 """
 
 import argparse

@@ -43,7 +43,7 @@ class BallArrays(Numbers):
         self.single.resolution = arb(2) ** -tie_bits
         arity = {"cpow": 2, "binomial": 2}
         arithmetic: dict[str, Any] = {"add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.true_divide}
-        super().__init__(
+        table: dict[str, Any] = (
             arithmetic
             | {"neg": np.negative}
             | {"pow": _power, "abs": np.abs, "min": np.frompyfunc(arb.min, 2, 1), "max": np.frompyfunc(arb.max, 2, 1)}
@@ -53,6 +53,7 @@ class BallArrays(Numbers):
             | spectral_table(self)
             | {"symmetric": self._symmetric}
         )
+        super().__init__(table)
 
     def number(self, value: fmpq) -> arb:
         return arb(value)

@@ -103,9 +103,9 @@ def numbers_for(kind: Draw, spread: Array, largest: float, rng: np.random.Genera
         case "count":
             varied = np.minimum(10 ** (0.6 + spread), largest + 1) ** r
             evenly = (spread > 3) & (largest <= 1e5)
-            return np.floor(np.where(spread == 0, 5 * r, np.where(evenly, min(largest + 1, 1e5) * r, varied)))
+            return np.where(spread == 0, 5 * r, np.where(evenly, min(largest + 1, 1e5) * r, varied)) // 1
         case "nudge":
-            return np.where(spread == 0, 0.5, 10 ** (-np.maximum(spread, 1.5) * r)) * rng.choice([-1, 1], n)
+            return np.copysign(np.where(spread == 0, 0.5, 10 ** (-np.maximum(spread, 1.5) * r)), rng.choice([-1, 1], n))
     return np.zeros(n)
 
 
@@ -157,7 +157,7 @@ class Cloud:
 
     def spread(self, value: Value) -> Array:
         """One entry for each point."""
-        return np.broadcast_to(value, (1, len(self.positions)))[0]
+        return np.broadcast_to(value, (1, len(self.positions))).reshape(-1)
 
     def _realise(self, axis: Axis, choices: Array) -> Value:
         options = [(choices == i, number_or_nan(self.frame, p.formula)) for i, p in enumerate(axis.placements)]

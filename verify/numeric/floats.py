@@ -57,13 +57,14 @@ class Floats(Numbers):
         self._faults: set[str] = set()
         self._disturbances = cycle(_DISTURBANCES)
         rounded: dict[str, Any] = {op: partial(self._disturbed, f) for op, f in _ROUNDED.items()}
-        super().__init__(
+        table: dict[str, Any] = (
             rounded
             | _EXACT
             | spectral_table(self)
             | {"matpow": self._matrix_power, "at": self._at, "is_integer": _is_integer}
             | {"eigenvalue_range": self._eigenvalue_range, "symmetric": self._symmetric}
         )
+        super().__init__(table)
 
     def watching(self) -> np.errstate:
         return np.errstate(all="ignore", under="call", over="call", call=lambda fault, _: self._faults.add(fault))

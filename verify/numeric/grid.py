@@ -54,6 +54,7 @@ class _Grid:
         self.asked = 0
         """How many of the points that held were put to mpmath."""
         self.failures: dict[str, Trial] = {}
+        self.leans_on_tie = False
         growing = proposition.eventually
         self.growth = Growth(growing, growing.name in settings.values) if growing else None
         self.held: list[tuple[Trial, str]] = []
@@ -158,6 +159,7 @@ class _Grid:
                 return
         if not holds:
             self.failures.setdefault(finding.status, trial)
+            self.leans_on_tie |= finding.tied and self.failures[finding.status] is trial
             if finding.status == "false":
                 raise _Settled
         elif (agreed := self.opinions[survey].agrees(finding.level) if twice else None) is False:
@@ -179,7 +181,7 @@ class _Grid:
             libraries=dict(+tally.libraries),
             skipped=dict(+tally.skipped),
             ranges={x.name: (decimal(low, 16), decimal(high, 16)) for x, (low, high) in tally.ranges.items()},
-            estimated=self.surveys[0].judge.estimated,
+            estimated=self.surveys[0].judge.estimated or self.leans_on_tie,
             complete=complete,
         )
         failure = self.failures.get("false") or self.failures.get("undefined")

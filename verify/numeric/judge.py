@@ -109,7 +109,7 @@ class Judge:
                     status, level = again, deeper
                 else:
                     self._attempt(put, level)
-            return Finding(status, bool(ties - {"equality"}) if status == "holds" else bool(ties), level)
+            return Finding(status, bool(ties - {"equality", "premise"}) if status == "holds" else bool(ties), level)
         finally:
             ctx.prec = before
 
@@ -126,6 +126,7 @@ class Judge:
             self._levels[level] = self.program.frame(), [], resolution, arb(2) ** -(bits // 4 if level else 12)
         self.frame, placed, numbers.resolution, numbers.accuracy = self._levels[level]
         numbers.work = WORK
+        numbers.ties.clear()
         try:
             self._place(put, placed) if isinstance(put, tuple) else self._put(put)
         except Undefined:
@@ -138,7 +139,9 @@ class Judge:
                 if not truth & HOLDS:
                     return "outside"
                 doubt = True
-        numbers.ties.clear()
+        if numbers.ties:
+            numbers.ties.clear()
+            numbers.ties.add("premise")
         if doubt:
             return "unknown"
         truth = self.frame.value(self.statement)

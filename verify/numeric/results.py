@@ -57,7 +57,8 @@ class GridReport:
     skipped     how many other points there were, by reason
     ranges      the least and greatest value of each real variable among the points that held
     violation   a point where the statement is false ("violated") or has no value ("undefined")
-    estimated   whether a value came from a numerical limit, series, derivative, `sup` or infinite quantifier
+    estimated   whether a value came from a numerical limit, series, derivative, `sup` or infinite quantifier,
+                or the violation takes two numbers to be equal because they agree to hundreds of digits
     complete    False if the time ran out before the number of points that was asked for
     threshold   for `eventually`: the least value tried from which on no point failed
     decades     for `eventually`: the tightest point at each power of ten of that variable

@@ -29,6 +29,8 @@ Draw = Literal["fixed", "fraction", "size", "count", "nudge"]
 Position = tuple[tuple[int, Any], ...]
 """For each axis, the number of a placement and its u: a float, or an exact rational."""
 
+_NO_VALUE = call("floor", App("div", (ONE, ZERO)))
+"""Puts a point outside the domain."""
 _MOST_LANDMARKS = 8
 _LOOPS = ("sum", "product", "forall", "exists", "sup", "inf", "argmax", "argmin")
 _SIZES = ("vector", "matrix", "eye", "zeros")
@@ -104,7 +106,8 @@ class Space:
         for y in sorted(g.free - {x} if g else (), key=repr):
             self._place(y)
         if x.name in self._values:
-            axis = Axis(x, _fixed(self._values[x.name]))
+            given = [value for value in self._values[x.name] if value.sort.within(x.sort)]
+            axis = Axis(x, _fixed(given or [_NO_VALUE]))
         elif g and roots(g, x):
             axis = Axis(x, _fixed(roots(g, x)), solves=hypothesis)
         else:

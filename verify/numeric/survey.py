@@ -86,10 +86,13 @@ class Survey:
         return self.judge.at(position)
 
     def is_failure(self, position: Position, finding: Finding) -> bool:
-        """Of the finding just made. A failure that rests on a tie counts only at a simple point."""
+        """Of the finding just made. A failure that a tie may have caused counts only at a simple point."""
         if finding.status not in ("false", "undefined"):
             return False
-        return not finding.tied or is_simple(position) or (finding.status == "false" and self.judge.margin() < 0)
+        ties = self.judge.numbers.ties
+        if ties <= {"premise"} or is_simple(position):
+            return True
+        return finding.status == "false" and "domain" not in ties and self.judge.margin() < 0
 
     def briefly(self, findings: Findings) -> Findings:
         """As many as a moment allows, so that a few costly points do not take the time of all the others."""
@@ -269,5 +272,5 @@ def _extremity(positions: Positions) -> Array:
 
 
 def is_simple(position: Position) -> bool:
-    """At such a point, two sides that agree to hundreds of digits are surely equal."""
-    return all(u == 0 or 0.05 <= abs(float(u)) <= 20 for _, u in position)
+    """At such a point, two sides that agree to hundreds of digits are very likely equal."""
+    return all(u == 0 or 0.05 <= abs(float(u)) <= 5 for _, u in position)

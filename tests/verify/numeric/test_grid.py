@@ -60,6 +60,7 @@ def test_a_false_claim_is_violated_and_suspected(domains, show, more):
     [
         ("x in [0, 200]", "cosh(x)^2 - sinh(x)^2 == 1", {}),
         ("x in (0, oo)", "1 + exp(-x) > 1", {}),
+        ("x in (0, oo)", "floor(1 - exp(-x)) == 0", {}),
         ("x in [-1, 1]", "sqrt(1 - x^2) + x^2 >= 1", {}),
         ("x, y in reals", "x + y <= sqrt(2)", {"assume": "x^2 + y^2 == 1"}),
         ("x in reals", "0.79 < x < 0.8", {"assume": "exp(x) + x == 3"}),
@@ -77,6 +78,18 @@ def test_a_true_claim_holds(domains, show, more):
 def test_a_strict_inequality_whose_sides_meet_does_not_hold():
     assert grid("x in [0, 2]", "x^3 - 2*x > -4*sqrt(6)/9", 2000).outcome == "unknown"
     assert grid("x in [0, 2]", "x^3 - 2*x >= -4*sqrt(6)/9", 2000).outcome == "holds"
+
+
+def test_a_violation_that_rests_on_a_tie_is_an_estimate():
+    assert grid("", "1 + exp(-10^6) > 1").estimated
+    assert grid("x in [10^6, oo)", "x < 0", assume="1 + exp(-x) <= 1").estimated
+    assert grid("k in integers[0, 40]", "x[k] > sqrt(2)", run=["x[0] = 2", "x[k+1] = x[k]/2 + 1/x[k]"]).estimated
+    assert not grid("x in [0, 1]", "x < 1").estimated
+
+
+def test_a_given_value_of_the_wrong_kind_is_left_out():
+    assert grid("n in integers", "n == floor(n)", values={"n": (parse("3/2"), parse("2"))}).points == 1
+    assert grid("x in reals", "x < 0", values={"x": (parse("I"),)}).outcome == "empty"
 
 
 def test_a_pole_is_found_exactly():
