@@ -10,14 +10,18 @@ from symbolic.language.tree import Expr
 from verify.claims.model import Hint, Proposition
 from verify.engine.classes import check_families
 from verify.kernel.certificate import to_json
-from verify.kernel.checker import Theorem
+from verify.kernel.checker import Theorem, all_rules
 from verify.kernel.goal import Goal
 from verify.kernel.instance import has_vectors, instance_at
 from verify.numeric.grid import check_grid
 from verify.numeric.judge import sides_at
 from verify.numeric.results import GridReport, GridSettings, Side
-from verify.search.attempt import Search
+from verify.search.attempt import Search, all_tactics
 from verify.search.strategy import decide, quick_witness
+
+# Imported with this module, so that no claim is charged for them and forked workers share them.
+all_rules()
+all_tactics()
 
 
 @dataclass(frozen=True, slots=True)

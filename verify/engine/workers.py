@@ -30,6 +30,8 @@ SLOWDOWN = 6 if HAS_PROCESSOR_TIMER else 1
 """How many times its processor time a call may take by the clock, on a busy machine, before it counts as hung."""
 START_SECONDS = 10
 """Clock time allowed for a worker to start and to import its libraries."""
+CALLS_PER_WORKER = 400
+"""A worker's caches grow with each claim, and would in the end take the memory that the next claim is allowed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,9 +63,10 @@ class Worker:
             self.process.start()
         theirs.close()
         self.allowed = self.started = self.deadline = 0.0
+        self.calls = 0
 
     def send(self, call: Call[Any]) -> None:
-        self.allowed, self.started = call.seconds, monotonic()
+        self.allowed, self.started, self.calls = call.seconds, monotonic(), self.calls + 1
         self.deadline = self.started + SLOWDOWN * call.seconds + START_SECONDS
         with suppress(ConnectionError):  # it has died, which `receive` reports
             self.connection.send(call)
@@ -132,7 +135,7 @@ class Pool:
 
     def _free_worker(self) -> Worker:
         while self._idle:
-            if (worker := self._idle.pop()).process.is_alive():
+            if (worker := self._idle.pop()).process.is_alive() and worker.calls < CALLS_PER_WORKER:
                 return worker
             worker.stop()
         return Worker(self.start, self.memory, [worker.connection for worker in self._busy])

@@ -34,6 +34,12 @@ def test_one_worker_answers_call_after_call(start):
     assert first not in [child.pid for child in multiprocessing.active_children()]
 
 
+def test_a_worker_is_retired_in_time(monkeypatch):
+    monkeypatch.setattr(workers, "CALLS_PER_WORKER", 2)
+    first, second, third = outcomes(*[Call(os.getpid, 5)] * 3)
+    assert first == second != third
+
+
 def test_c_code_is_killed_at_its_time():
     assert outcomes(Call(partial(sum, range(10**15)), 0.1), FINE) == [OUT_OF_TIME, 1024]
 
