@@ -42,8 +42,8 @@ class Oscillates(Stuck):
 class Asymptote:
     """Expansions as x → ∞, under the hypotheses of an attempt."""
 
-    def __init__(self, at: Attempt, x: Var, squeeze: Callable[[Expr, Asymptote], Bounds]) -> None:
-        self.at, self.x, self._squeeze = at, x, squeeze
+    def __init__(self, at: Attempt, x: Var, squeeze: Squeezer) -> None:
+        self.at, self.x, self.squeeze = at, x, squeeze
         self.order, self._sharp = _ORDERS[0], False
         self.bounds: dict[Expr, Bounds] = {}
         self._answers: dict[Expr, bool] = {}
@@ -68,7 +68,7 @@ class Asymptote:
                 if not self._lengthen():
                     raise
             except NoExpansion as missing:
-                self.bounds[missing.term] = self._squeeze(missing.term, self)
+                self.bounds[missing.term] = self.squeeze(missing.term, self)
             except UnknownSign as unknown:
                 c = unknown.coefficient
                 if not c.free.isdisjoint(self.expansion.thetas):
@@ -77,9 +77,6 @@ class Asymptote:
                     if self.at.decides(statement) is None:
                         raise NeedsCases(self.at.goal, statement) from unknown
                 raise
-
-    def anew(self, x: Var) -> Asymptote:
-        return Asymptote(self.at, x, self._squeeze)
 
     def settles_from(self, term: Expr, start: fmpq) -> bool:
         """Does the leading term give the sign from this number on?"""
@@ -125,6 +122,9 @@ class Asymptote:
                 likely = plausible(self.at, statement, cube)
                 self._answers[statement] = likely and self.at.aside(statement, cube).tries(Attempt.solve, 0.3)
         return self._answers[statement]
+
+
+Squeezer = Callable[[Expr, Asymptote], Bounds]
 
 
 def _limit(series: Series) -> Expr:

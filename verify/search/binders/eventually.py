@@ -115,7 +115,7 @@ class _Guesser:
     ) -> Iterator[Guess]:
         """The least that the samples allow, if it is cheap or all that there is; then safer ones."""
         if start is not None:
-            start = max(start, sampled or start) if sampled is None or sampled < 10**4 else start
+            start = max(start, sampled or start) if family else start
             if sampled is not None and 20 * sampled < start and not family and not self.conditions:
                 yield verdict, family, written(sampled), _CHEAP_SECONDS
             yield verdict, family, written(start), 0.7 * self.search.seconds_left
@@ -141,7 +141,7 @@ class _Guesser:
             return None if None in starts else max(start for start in starts if start is not None)
         if x not in statement.free or "forall" in statement.ops:
             return fmpq(1) if statement.op == "forall" or at.shows(statement) else None
-        with suppress(Stuck, Rejected), self.search.limited(0.2 * self.search.seconds_left):
+        with suppress(Stuck, Rejected), self.search.limited(0.35 * self.search.seconds_left):
             if is_comparison(statement) and statement.op != "eq":
                 return Tail(at, x, statement).start()
         return None
@@ -172,4 +172,6 @@ class _Guesser:
                 return None
             if failing is not None:
                 least = bisect(is_wanted, ladder(rungs[failing], len(str(rungs[failing + 1]))))
+                if self._status(family, least) == "unknown":
+                    return None
         return least

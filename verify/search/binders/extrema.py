@@ -10,9 +10,11 @@ from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, substitute, subterms
 from symbolic.language.tree import Bind, Expr, Var
 from verify.kernel.goal import Rejected
+from verify.kernel.polynomials import atoms_of
 from verify.kernel.rules import extrema, limits, logic
 from verify.kernel.rules.extrema import POINTS, VALUES, is_optimal, no_better
 from verify.numeric.probe import looks_false
+from verify.search.algebra.forms import identity, tidy
 from verify.search.attempt import Attempt, Stuck, tactic
 from verify.search.binders.near import follow, paths
 from verify.search.binders.peaks import Peak, Profile, find_peak
@@ -198,8 +200,9 @@ def _located(at: Attempt, binder: Bind, peak: Peak) -> None:
         if binder.op in POINTS:
             at.then(extrema.optimal, binder, peak.point).solve()
             return
-        nonempty, *_, at = at.apply(extrema.bounded, binder, peak.value)
-        nonempty.then(logic.choose, peak.point).solve()
+        *premises, at = at.apply(extrema.bounded, binder, peak.value)
+        for nonempty in premises:
+            nonempty.then(logic.choose, peak.point).solve()
         at = at.then(extrema.extreme, binder)
         at = at.then(logic.instantiate, at.goal.hypotheses[-1], (peak.point,))
         first, second = at.apply(logic.split)
@@ -208,7 +211,11 @@ def _located(at: Attempt, binder: Bind, peak: Peak) -> None:
         abstractly(second, *bounds, hiding=(binder, peak.value))
 
     at = without(at.have(known, by=by_definition), *(h for h in optimal if h.op == "forall" or binder.op in VALUES))
-    put_in(at, known).solve()
+    at = put_in(at, known)
+    for term in (u for atom in atoms_of(peak.value) for u in atom.args if binder.op in VALUES and u.sort.is_real):
+        if tidy(term).size < term.size and tidy(term).free < term.free:  # a parameter cancels at the peak
+            at = at.rewrite(term, tidy(term), by=identity)
+    at.solve()
 
 
 def _would_do(at: Attempt, S: Var, value: Expr) -> bool:

@@ -4,26 +4,29 @@ G is built term by term, each cancelling the leading term of f(i) - (G(i + 1) - 
 doubling it, give residuals of opposite signs, and so two telescoping sums that enclose the given one.
 """
 
+from functools import lru_cache
 from math import ceil
 
-from symbolic.language.build import OO, all_of, call, forall, interval, le, product
+from symbolic.language.build import FALSE, OO, all_of, call, le, product
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, fresh, substitute
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
 from verify.kernel.asymptotics.scale import Monomial, Scale
 from verify.kernel.asymptotics.series import Series
 from verify.kernel.evaluation import enclose
+from verify.kernel.goal import Goal
 from verify.kernel.rules import sums
-from verify.kernel.rules.arithmetic import slack
-from verify.search.attempt import Attempt, Stuck
-from verify.search.binders.asymptote import Asymptote, Bounds
-from verify.search.binders.steps import abstractly
+from verify.kernel.rules.arithmetic import combine, slack
+from verify.search.attempt import Attempt, Search, Stuck
+from verify.search.binders.asymptote import Asymptote, Bounds, Squeezer
+from verify.search.binders.steps import abstractly, introduce
 from verify.search.discrete.forms import affine, tidy, vanishes
-from verify.search.discrete.ranges import over, termwise
+from verify.search.discrete.ranges import over
 
 _MOST_TERMS = 7
 _VANISHING_TERMS = 3
 _LEAST_HEAD = 20
+_MOST_SECONDS = 1.5
 
 
 def sum_bounds(whole: Bind, outer: Asymptote) -> Bounds:
@@ -32,9 +35,7 @@ def sum_bounds(whole: Bind, outer: Asymptote) -> Bounds:
     f = body_at(whole, i)
     if f.free != {i} or last is OO:
         raise Stuck(at.goal)
-    below, above = _antidifferences(outer.anew(i), f, i)
-    each = le(_difference(below, i), f), le(f, _difference(above, i))
-    start = max(_LEAST_HEAD, *(int(outer.anew(i).start(slack(comparison))) for comparison in each))
+    below, above, start = _enclosing(f, i, outer.squeeze)
     head: Expr
     if first.free:
         head, tail, provided = ZERO, whole, all_of(le(start, first), le(first, last + 1))
@@ -48,12 +49,26 @@ def sum_bounds(whole: Bind, outer: Asymptote) -> Bounds:
         known = len(at.goal.hypotheses)
         if tail is not whole:
             at = at.then(sums.split_range, whole, (head, tail))
-        for sign, G, comparison in zip((-1, 1), (below, above), each, strict=True):
-            at = at.have(forall(i, interval(start, OO), comparison), by=lambda at: at.keep(lambda h: False).solve())
-            at = termwise(at, "le", (tail,), (Num(sign),), i, sign * G)
+        for sign, G in ((Num(-1), below), (ONE, above)):
+            *premises, each, at = at.apply(sums.termwise, "le", (tail,), (sign,), Bind("sequence", (i,), (), sign * G))
+            for premise in premises:
+                premise.solve()
+            j = each.fresh("i", INT)
+            each = introduce(each, j).have(le(start, j)).keep(lambda h, j=j: h is le(start, j))  # type: ignore[misc]
+            margin = le(0, substitute(sign * (_difference(G, i) - f), {i: j}))
+            each.close(combine, (margin,), slack(margin))
         abstractly(at, *(h for h in at.goal.hypotheses[known:] if h.op != "forall"), hiding=(whole, head, tail))
 
     return Bounds(low, high, provided, prove)
+
+
+@lru_cache(maxsize=64)
+def _enclosing(f: Expr, i: Var, squeeze: Squeezer) -> tuple[Expr, Expr, int]:
+    """The two antidifferences, and the index from which they enclose f; none of this depends on the goal."""
+    at = Attempt(Goal((), FALSE), Search.lasting(_MOST_SECONDS))
+    below, above = _antidifferences(Asymptote(at, i, squeeze), f, i)
+    margins = -1 * (_difference(below, i) - f), _difference(above, i) - f
+    return below, above, max(_LEAST_HEAD, *(int(Asymptote(at, i, squeeze).start(margin)) for margin in margins))
 
 
 def _antidifferences(asymptote: Asymptote, f: Expr, i: Var) -> tuple[Expr, Expr]:
@@ -73,7 +88,7 @@ def _antidifferences(asymptote: Asymptote, f: Expr, i: Var) -> tuple[Expr, Expr]
                 break
         else:
             raise Stuck(asymptote.at.goal)
-        shorter, G = G, G + tidy(c / share * H)
+        shorter, G = G, G + tidy(c / share) * asymptote.read(H, leading)[1]
         vanishing += asymptote.limit(H) is ZERO
         if vanishing == _VANISHING_TERMS:
             break

@@ -5,7 +5,13 @@ from verify.search.binders.limits import limit_assumed, limit_to_show
 from verify.search.binders.near import fails_near, holds_near
 from verify.search.binders.quantifiers import by_a_counterexample, by_a_guessed_value, by_a_neighbourhood, near_an_end
 from verify.search.binders.rounding import by_worst_rounding
-from verify.search.binders.tails import by_ends, from_the_lower_bound, unwieldy_by_ends
+from verify.search.binders.tails import (
+    by_ends,
+    from_far_out,
+    from_the_lower_bound,
+    through_the_integers,
+    unwieldy_by_ends,
+)
 
 __all__ = [
     "by_a_counterexample",
@@ -16,10 +22,12 @@ __all__ = [
     "extremum_assumed",
     "extremum_to_show",
     "fails_near",
+    "from_far_out",
     "from_the_lower_bound",
     "holds_near",
     "limit_assumed",
     "limit_to_show",
     "near_an_end",
+    "through_the_integers",
     "unwieldy_by_ends",
 ]

@@ -7,7 +7,7 @@ from flint import fmpq
 
 from symbolic.language.build import all_of, conjuncts, le, lt, ne
 from symbolic.language.sorts import INT
-from symbolic.language.traversal import substitute
+from symbolic.language.traversal import substitute, subterms
 from symbolic.language.tree import Expr, Num, Var
 from verify.kernel.asymptotics.scale import LEAST_START
 from verify.kernel.evaluation import decide
@@ -22,10 +22,11 @@ from verify.search.attempt import Attempt, Prover, Stuck, tactic
 from verify.search.binders.asymptote import Bounds
 from verify.search.binders.squeezes import expansions
 
+_FAR_OUT = 100
 _UNWIELDY = 60
 _MOST_BOXES = 2000
 _BEYOND_ALGEBRA = ("exp", "log", "sin", "cos", "tan", "atan", "asin", "acos", "sinh", "cosh", "tanh", "atanh")
-_ON = (*_BEYOND_ALGEBRA, "asinh", "acosh", "pow", "sqrt", "floor", "ceil", "factorial", "binomial", "sum")
+_ON = (*_BEYOND_ALGEBRA, "e", "pi", "asinh", "acosh", "pow", "sqrt", "floor", "ceil", "factorial", "binomial", "sum")
 
 
 class Tail:
@@ -84,10 +85,20 @@ def _unbounded(at: Attempt) -> Iterator[tuple[Var, fmpq | None]]:
                 yield x, None if low is None else rational_value(low)
 
 
+@tactic(rank=35, on=_ON, share=0.6)
+def from_far_out(at: Attempt) -> None:
+    """Induction has no base case within reach here."""
+    _from_the_lower_bound(at, _FAR_OUT)
+
+
 @tactic(rank=37, on=_ON, share=0.3)
 def from_the_lower_bound(at: Attempt) -> None:
+    _from_the_lower_bound(at, LEAST_START)
+
+
+def _from_the_lower_bound(at: Attempt, least: int) -> None:
     for x, low in _unbounded(at):
-        if low is not None and low >= LEAST_START and not _is_rational(at.goal.conclusion):
+        if low is not None and low >= least and not _is_rational(at.goal.conclusion):
             tail = Tail(at, x, at.goal.conclusion)
             if tail.holds_from(low):
                 tail.prove(at, low)
@@ -98,7 +109,19 @@ def unwieldy_by_ends(at: Attempt) -> None:
     """Derivatives are of no use on a term that jumps, and only make a long one longer."""
     claim = at.goal.conclusion
     if not claim.ops.isdisjoint(_BEYOND_ALGEBRA) and (claim.size > _UNWIELDY or claim.ops & {"floor", "ceil"}):
-        _by_ends(at, lambda rest: subdivide(rest, _MOST_BOXES))
+        _by_ends(at, _by_boxes)
+
+
+@tactic(rank=35, on=("pow",), share=0.3)
+def through_the_integers(at: Attempt) -> None:
+    """A power whose base and exponent both vary satisfies no recurrence; the first few integers are left to boxes."""
+    powers = (term.args for term in subterms(at.goal.conclusion) if term.op == "pow")
+    if all(x.sort == INT for x in at.goal.conclusion.free) and any(u.free and v.free for u, v in powers):
+        _by_ends(at, _by_boxes)
+
+
+def _by_boxes(at: Attempt) -> None:
+    subdivide(at, _MOST_BOXES)
 
 
 @tactic(rank=85, on=_ON, share=0.5)
@@ -155,4 +178,4 @@ def _from_bounds(at: Attempt) -> None:
 
 
 def _is_rational(comparison: Expr) -> bool:
-    return not is_comparison(comparison) or all(not atom.args or not atom.free for atom in atoms_of(*comparison.args))
+    return not is_comparison(comparison) or all(isinstance(atom, Var) for atom in atoms_of(*comparison.args))
