@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from itertools import permutations
 from math import gcd
 
-from symbolic.language.build import all_of, call, le, lt, ne
+from symbolic.language.build import FALSE, all_of, call, le, lt, ne
 from symbolic.language.sorts import COMPLEX, INT
 from symbolic.language.tree import ONE, ZERO, App, Expr, Num
 from verify.kernel.numerals import rational_value
-from verify.search.algebra.forms import identity, occurring, vanishes
+from verify.kernel.polynomials import atoms_of, operands
+from verify.search.algebra.forms import identity, occurring, tidy, vanishes
 from verify.search.attempt import Attempt
-from verify.search.discrete.forms import Affine, Direction, affine, is_power, primes
+from verify.search.discrete.forms import Affine, Direction, affine, factors, is_power, primes
 from verify.search.discrete.steps import is_nonzero, knows, repeatedly, replace_by_fact
 
 MINUS_ONE = Num(-1)
@@ -34,20 +35,23 @@ def _pow(base: Expr, exponent: Expr) -> Expr:
 
 
 def _size(at: Attempt) -> Attempt:
-    """Move `abs` inside a product that holds a power."""
-    for node in occurring(at, lambda node: node.op == "abs" and any(map(is_power, _factors(node.args[0])))):
-        match node.args[0]:
-            case App("mul", (a, b)):
-                return replace_by_fact(at, node, call("abs", a) * call("abs", b), "size-of-product", a, b)
-            case App("pow", (a, n)) if knows(at, le(0, n)) or is_nonzero(at, a):
-                return replace_by_fact(at, node, _pow(call("abs", a), n), "integer-power-size", a, n)
+    """Take a power out of `abs`, and with it any complex atom that is a factor."""
+    has_powers = bool(_powers(at))
+    for node in occurring(at, lambda node: has_powers and node.op == "abs" and node.args[0].sort.is_number):
+        z = node.args[0]
+        if is_power(z) and (knows(at, le(0, z.args[1])) or is_nonzero(at, z.args[0])):
+            new = _pow(call("abs", z.args[0]), z.args[1])
+            return replace_by_fact(at, node, new, "integer-power-size", *z.args)
+        if operands(z) and (z.sort == COMPLEX or any(map(is_power, atoms_of(z)))):
+            for f, n in factors(z)[1]:
+                if n > 0 and (is_power(f) or (f.sort == COMPLEX and operands(f) is None)):
+                    rest = tidy(z / f)
+                    return replace_by_fact(at, node, _abs(f) * _abs(rest), "size-of-product", f, rest, z, _abs(rest))
     return at
 
 
-def _factors(expr: Expr) -> list[Expr]:
-    if expr.op == "mul":
-        return [*_factors(expr.args[0]), *_factors(expr.args[1])]
-    return [expr, *_factors(expr.args[0])] if expr.op == "pow" else [expr]
+def _abs(z: Expr) -> Expr:
+    return call("abs", z) if z.rational is None else Num(abs(z.rational))
 
 
 def _exponent(at: Attempt) -> Attempt:
@@ -124,26 +128,28 @@ def _primitive(exponent: Expr) -> tuple[Direction, int, int]:
 
 def _anchor(at: Attempt) -> Attempt:
     powers = _powers(at)
-    fragile = [power for power in powers if not is_nonzero(at, power.args[0])]
     for power in powers:
         a, exponent = power.args
-        direction, c, offset = _primitive(exponent)
-        lowest = [d // m for e, m, d in (_primitive(p.args[1]) for p in fragile) if e == direction]
-        if lowest:
-            n = Affine(direction, min(lowest)).term
-            if power in fragile and not knows(at, le(0, n)):
-                n = Affine(direction, offset // c).term
-                if not knows(at, le(0, n)):
-                    continue
-        else:
-            n, c = affine(exponent).direction[0]
-        if exponent is n:
-            continue
-        rest = affine(exponent - c * n).term
-        if a is MINUS_ONE and c not in (0, 1):
-            at = at.fact("integer-power-of-minus-one", n)
-        return _sum(at, power, n, c, rest)
+        n, c = _anchor_of(at, power, powers)
+        if exponent is not n:
+            return _sum(at, power, n, c, affine(exponent - c * n).term)
     return at
+
+
+def _anchor_of(at: Attempt, power: Expr, powers: list[Expr]) -> tuple[Expr, int]:
+    """The exponent n of the anchor, and its multiple in this power's exponent."""
+    direction, c, offset = _primitive(power.args[1])
+    least = min(d // m for e, m, d in (_primitive(p.args[1]) for p in powers) if e == direction)
+    options = [Affine(direction, start).term for start in dict.fromkeys((min(0, least), least))]
+    simple = len(direction) == 1 and direction[0][1] == 1
+    if simple or not all(is_nonzero(at, p.args[0]) for p in powers):
+        for n in options:
+            if knows(at, le(0, n)):
+                return n, c
+    if is_nonzero(at, power.args[0]):
+        return affine(power.args[1]).direction[0]
+    own = Affine(direction, offset // c).term
+    return (own, c) if knows(at, le(0, own)) else (power.args[1], 1)
 
 
 def _sum(at: Attempt, power: Expr, n: Expr, c: int, rest: Expr) -> Attempt:
@@ -168,12 +174,12 @@ def _sum_of_exponents(at: Attempt) -> Attempt:
 def bound_powers(at: Attempt) -> Attempt:
     """Add the sign of each real power, how it compares with 1, and how it compares with the others."""
     powers = [power for power in _powers(at) if power.sort.is_real][:MOST_POWERS]
-    for power in _powers(at):
-        if not power.sort.is_real and is_nonzero(at, power.args[0]):
-            at = at.fact("integer-power-nonzero", *power.args)
     for power in powers:
         for options in _bounds(power):
             at = _first_that_applies(at, options)
+    for power in _powers(at) if at.goal.conclusion.op in ("ne", "lt") or "div" in at.goal.conclusion.ops else ():
+        if not at.goal.evident(lt(0, power) if power.sort.is_real else FALSE) and is_nonzero(at, power.args[0]):
+            at = at.fact("integer-power-nonzero", *power.args)
     for low, high in permutations(powers, 2):
         (a, m), (b, n) = low.args, high.args
         if m is n:
@@ -196,7 +202,6 @@ def _bounds(power: Expr) -> Iterator[list[Option]]:
     yield [
         (lt(0, a), "integer-power-positive", (a, n)),
         (all_of(le(0, a), le(0, n)), "integer-power-nonnegative", (a, n)),
-        (ne(a, 0), "integer-power-nonzero", (a, n)),
     ]
     yield [
         *((all_of(le(0, a), le(a, 1), le(m, n)), "integer-power-shrinks", (a, m, n)) for m in (ONE, ZERO)),

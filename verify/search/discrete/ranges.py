@@ -185,7 +185,7 @@ def _with_terms(subgoals: Sequence[Attempt]) -> Attempt:
     for side in subgoals[:-1]:
         if side.goal.conclusion.op == "forall":
             side = introduced(side)
-            if (goal := side.goal.conclusion).op == "eq" and is_comparison(goal):
+            if is_comparison(side.goal.conclusion) and side.goal.conclusion.ops.isdisjoint(("at", "sum", "product")):
                 side = repeatedly(plain(side), normalise_factorials, normalise_powers)
         side.solve()
     return subgoals[-1]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from symbolic.language.build import FALSE, all_of, conjuncts, eq, ne
+from symbolic.language.build import FALSE, all_of, conjuncts, disjuncts, eq, ne
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr, Operand, term
@@ -24,7 +24,7 @@ def replace_by_fact(at: Attempt, old: Expr, new: Operand, name: str, *values: Op
     equation = conjuncts(facts.instance(name, tuple(map(term, values)))[1])[-1]
 
     def by_fact(side: Attempt) -> None:
-        side = side.fact(name, *values)
+        side = use_fact(side, name, *values)
         same_as(side, equation)
 
     return at.rewrite(old, new, by_fact)
@@ -55,16 +55,37 @@ def first_proof(at: Attempt, provers: Iterable[Prover], share: float) -> bool:
 
 
 def knows(at: Attempt, *conditions: Expr) -> bool:
-    """`Attempt.shows`, from the hypotheses on the parameters alone, which is far quicker."""
-    given = Attempt(Goal(parameters(at), FALSE), at.search)
-    return given.shows(*(part for part in conjuncts(all_of(*conditions)) if not at.goal.evident(part)))
+    """`Attempt.shows`, from the hypotheses on the parameters that bear on each condition, which is far quicker."""
+    parts = (part for part in conjuncts(all_of(*conditions)) if not at.goal.evident(part))
+    return all(Attempt(Goal(bearing_on(at, part), FALSE), at.search).shows(part, seconds=0.3) for part in parts)
+
+
+def bearing_on(at: Attempt, expr: Expr) -> tuple[Expr, ...]:
+    given, reached = parameters(at), expr.free
+    while (wider := reached.union(*(h.free for h in given if h.free & reached))) != reached:
+        reached = wider
+    return tuple(h for h in given if h.free & reached)
+
+
+def use_fact(at: Attempt, name: str, *values: Operand) -> Attempt:
+    """`Attempt.fact`, for side conditions that `knows` can settle; of two alternatives it tries the later first."""
+    *sides, rest = at.apply(facts.fact, name, tuple(map(term, values)))
+    for side in sides:
+        options = disjuncts(side.goal.conclusion)
+        if len(options) > 1:
+            side = side.then(logic.suppose, next((part for part in options[:0:-1] if knows(at, part)), options[0]))
+        parts = side.apply(logic.split) if side.goal.conclusion.op == "and" else [side]
+        for part in parts:
+            knows(at, part.goal.conclusion)
+            part.solve()
+    return rest
 
 
 def is_nonzero(at: Attempt, x: Expr) -> bool:
     """Random samples miss a zero, so one is looked for."""
     if at.goal.evident(ne(x, 0)):
         return True
-    return not looks_false((*parameters(at), eq(x, 0)), FALSE) and knows(at, ne(x, 0))
+    return not looks_false((*bearing_on(at, x), eq(x, 0)), FALSE) and knows(at, ne(x, 0))
 
 
 def parameters(at: Attempt) -> tuple[Expr, ...]:

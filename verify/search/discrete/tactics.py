@@ -32,7 +32,7 @@ METHODS: tuple[tuple[Prover, float], ...] = (
     (by_known_series, 0.7),
     (by_terms, 0.4),
     (by_antidifference, 0.6),
-    (by_atoms, 0.25),
+    (by_atoms, 0.5),
     (by_eigenvalues, 0.6),
     (by_root_bound, 0.8),
     (by_lyapunov_matrix, 0.7),

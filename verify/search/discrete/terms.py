@@ -124,9 +124,8 @@ def _by_entries(at: Attempt) -> Attempt:
     return at.then(matrices.entrywise) if opens else at
 
 
-@tactic(rank=33, on=("at",), quick=True, final=True)
-def by_start_values(at: Attempt) -> None:
-    """Terms at numeric indices, other than points of a function's space, whose tactics keep them as they are."""
+def with_start_values(at: Attempt) -> Attempt:
+    """Unfold terms at numeric indices, but for points of a function's space, whose tactics keep them as they are."""
 
     def step(at: Attempt) -> Attempt:
         for node in occurring(at, lambda node: node.op == "at" and node.sort != VECTOR):
@@ -135,7 +134,12 @@ def by_start_values(at: Attempt) -> None:
                 return at.rewrite(index, Num(n))
         return numeric_term(at, lambda node: node.sort != VECTOR)
 
-    if (unfolded := repeatedly(at, step)) is not at:
+    return repeatedly(at, step)
+
+
+@tactic(rank=33, on=("at",), quick=True, final=True)
+def by_start_values(at: Attempt) -> None:
+    if (unfolded := with_start_values(at)) is not at:
         unfolded.solve()
 
 

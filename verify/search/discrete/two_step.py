@@ -28,6 +28,7 @@ from verify.search.discrete.induction import from_index, indices, induction
 from verify.search.discrete.linear import by_recurrence, characteristic_roots, natural_start, recurrence, values_at
 from verify.search.discrete.reduction import abstract, atoms, conclude, is_state, simplify, without_roots
 from verify.search.discrete.steps import first_proof, parameters, plain, repeatedly
+from verify.search.discrete.terms import with_start_values
 
 _u, _v, _r, _n = Var("u", COMPLEX), Var("v", COMPLEX), Var("r"), Var("n", INT)
 
@@ -148,6 +149,7 @@ class Solution:
 
 def by_root_bound(at: Attempt) -> None:
     if at.goal.conclusion.op in ("le", "lt") and is_comparison(at.goal.conclusion):
+        at = with_start_values(at)
         for k in indices(at, lambda atom: is_state(atom) and atom.op in ("at", "entry"))[:1]:
             first_proof(at, _ways(at, k), 0.7)
 
@@ -160,7 +162,7 @@ def _ways(at: Attempt, k: Var) -> Iterator[Prover]:
             if len(found) < len(subjects) or all(s.q is ZERO for s in found):
                 break
             for r in _radii(at, k) if scale is ONE else (ONE,):
-                for chebyshev in (False, True):
+                for chebyshev in sorted((False, True), key=lambda chebyshev: len(found[0].parts(ONE, chebyshev))):
                     if _promising(at, found, r, chebyshev, scale):
                         yield partial(_conclude, found, r, chebyshev)
 
