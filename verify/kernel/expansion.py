@@ -85,7 +85,8 @@ def reachable(terms: Iterable[Expr]) -> list[Expr]:
 
 
 def _is_expanded(expr: Expr) -> bool:
-    return expr.sort.is_number or expr.sort == VECTOR
+    sort = expr.sort
+    return sort.kind in ("vector", "real", "integer", "complex") and sort.shape is None and not sort.sequence
 
 
 class Expansion(Ring):
@@ -151,4 +152,4 @@ class Expansion(Ring):
     def _key(self, atom: Expr) -> Hashable:
         if not isinstance(atom, App):
             return canonical(atom)
-        return atom.op, *(str(self.quotient(arg)) if _is_expanded(arg) else canonical(arg) for arg in atom.args)
+        return atom.op, *(str(self.quotient(arg)) if _is_expanded(arg) else arg for arg in atom.args)

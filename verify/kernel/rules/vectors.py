@@ -7,6 +7,7 @@ Reference: Taylor, Hendrickx and Glineur, Smooth strongly convex interpolation a
 first-order methods, Mathematical Programming 161 (2017), Theorem 4.
 """
 
+from functools import lru_cache
 from operator import mul
 
 from flint import fmpq_mat
@@ -32,6 +33,7 @@ def squared(u: Expr) -> Expr:
     return call("norm", u) ** 2
 
 
+@lru_cache(maxsize=1 << 12)
 def interpolation(membership: Expr, x: Expr, y: Expr) -> Expr:
     """Co-coercivity of f − m‖·‖²/2 between two points, times L − m. Where m = L, both of its sides are 0."""
     require(membership.op == "member" and len(membership.args[1].args) == 2, "this is not a membership of a class")

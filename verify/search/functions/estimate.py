@@ -104,7 +104,9 @@ class Estimate:
         strict = [n for n, kind in enumerate(kinds) if kind in ("lt", "ne")]
         wanted, found = [j for n in strict for j in unknowns[n].values()], None
         rounded, varying = bool(self.forms.constants), bool(self.forms.axes)
-        if len(strict) == 1 and varying and not rounded and not unrolling and max(degrees) > _LOW_DEGREE:
+        # Powers of 1 − m/L, or of a parameter, make the numbers of a tight bound too long to be recognised from floats.
+        long = any(h.args[1].args[0] is not ZERO for h in memberships(self.at.goal)) if not varying else max(degrees) > _LOW_DEGREE
+        if long and len(strict) == 1 and not rounded and not unrolling:
             identity.vanish_on(self._attained(strict[0], degrees))
         if not (rounded and varying) and (point := cone.interior_point(wanted, self.at, not rounded)):
             multipliers = [
@@ -115,7 +117,7 @@ class Estimate:
                 multipliers,
                 (self._remainder(multipliers) if rounded else list(identity.squares(self.forms, point))),
             )
-        elif strict and not varying and "eq" not in kinds:
+        elif rounded and strict and not varying and "eq" not in kinds:
             found = self._on_the_face(cone, [unknown[()] for unknown in unknowns], strict[0])
         if found:
             self._certify(*found, next(found[0][n] for n in strict if found[0][n] is not ZERO), unrolling)
@@ -128,7 +130,7 @@ class Estimate:
     def _attained(self, goal: int, degrees: Powers) -> Iterator[tuple[Sequence[fmpq], dict[int, fmpq]]]:
         """Coordinates y, each with the vectors of a run that attains the bound there."""
         random, runs = Random(0), []
-        for _ in range(2 * prod(d + 1 for d in degrees)):
+        for _ in range(prod(2 * d + 1 for d in degrees)):
             y = [fmpq(random.randint(1, 400), 101) for _ in degrees]
             field = Extremes(self.forms, self.basis, self.forms.parameters_at(y))
             runs.append((y, field.attaining(field.exact(self.terms[goal]), self.at.goal)))

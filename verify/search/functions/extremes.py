@@ -45,10 +45,11 @@ class Extremes:
         if sum(self.forms.vectors[i].op != "grad" for i in self.basis) != 1 or len(memberships(goal)) != 1:
             return []
         one, zero, (m, L) = self.zero + 1, self.zero, memberships(goal)[0].args[1].args
-        runs = [self._run(one, self.exact(end / self.forms.unit).get(0, zero), zero) for end in (m, L)]
-        a, both, c = (self._at(slack, *self._run(one * x, zero, one * g)) for x, g in ((1, 0), (1, 1), (0, 1)))
-        if a and c and m.rational == 0:
-            runs.append(self._run(one, zero, (a + c - both) / (c * 2)))
+        low, high = (self.exact(end / self.forms.unit).get(0, zero) for end in (m, L))
+        runs = [self._run(one, low, zero), self._run(one, high, zero)]
+        if high - low:
+            a, both, c = (self._at(slack, *self._run(one * x, low, one * g)) for x, g in ((1, 0), (1, 1), (0, 1)))
+            runs += [self._run(one, low, (a + c - both) / (c * 2))] if a and c else []
         return [run for run in runs if not self._at(slack, *run)]
 
     def certificate(
@@ -84,11 +85,12 @@ class Extremes:
         return term.get((min(i, j), max(i, j)), self.zero) * (1 if i == j else fmpq(1, 2))
 
     def _at(self, term: Coefficients, vectors: Mapping[int, Radical], values: Coefficients) -> Radical:
-        products = (self._entry(term, i, j) * vectors[i] * vectors[j] for i in self.basis for j in self.basis)
+        entries = ((key, c) for key, c in term.items() if isinstance(key, tuple) and key[0] in vectors and key[1] in vectors)
+        products = (c * vectors[i] * vectors[j] for (i, j), c in entries)
         return sum(products, self.zero) + sum((c * values[key] for key, c in term.items() if key in values), self.zero)
 
     def _run(self, start: Radical, curvature: Radical, slope: Radical) -> Run:
-        """On f(x) = curvature·x²/2 + slope·x − slope²/2, but for f(xstar) = 0."""
+        """On f(x) = curvature·x²/2 + slope·x − drop, which joins x²/2 smoothly; but f(xstar) = 0."""
         forms, known = self.forms, {}
 
         def place(x: Expr) -> Radical:
@@ -97,14 +99,14 @@ class Extremes:
         for i, atom in reversed(list(enumerate(forms.vectors))):
             free = start if i in self.basis else self.zero
             known[forms.codes[atom]] = curvature * place(atom.args[1]) + slope if atom.op == "grad" else free
-        values = {}
+        values, drop = {}, slope * slope / (curvature * -2 + 2) if slope else slope
         for key, atom in forms.values.items():
             x = place(atom.args[1])
             is_centre = all(
                 code in (forms.codes[v] for i, v in enumerate(forms.vectors) if i not in self.basis)
                 for code in self.exact(atom.args[1])
             )
-            values[key] = self.zero if is_centre else (curvature * x * x - slope * slope) / 2 + slope * x
+            values[key] = self.zero if is_centre else curvature * x * x / 2 + slope * x - drop
         return {i: known[forms.codes[forms.vectors[i]]] for i in self.basis}, values  # type: ignore[return-value]
 
     def _squares(self, terms: Sequence[Coefficients], multipliers: Mapping[int, Radical]) -> list[Square] | None:

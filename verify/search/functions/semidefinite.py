@@ -10,7 +10,6 @@ Peyrl and Parrilo, Computing sum of squares decompositions with rational coeffic
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from fractions import Fraction
 from math import lcm, log2
 from typing import Generic, TypeVar
 
@@ -50,8 +49,11 @@ class Subspace(Generic[Scalar]):
             _add(row, c, self.of(unknown))
         if not row:
             return
-        last = max(row)  # an unknown that nothing depends on yet causes no fill; else the largest pivot is the stablest
-        pivot = last if last in equation and not self._users[last] else max(row, key=lambda j: abs(row[j]))
+        last = max(row)  # an unknown on which few others depend causes little fill; a tiny pivot would spoil the floats
+        pivot = last
+        if last not in equation or self._users[last]:
+            least = max(map(abs, row.values())) / 16
+            pivot = min((j for j, c in row.items() if abs(c) >= least), key=lambda j: (len(self._users[j]), -j))
         scale = -1 / row.pop(pivot)
         row = {j: c * scale for j, c in row.items()}
         users = {user for user in self._users.pop(pivot, ()) if pivot in self.solved[user]}
@@ -98,13 +100,13 @@ class Cone:
         """
         if self.count > MAX_UNKNOWNS:
             return None
-        face = Face(self)
+        face = Face(self, at)
         for _ in range(_ROUNDS):
             at.check_time()
             if not any(map(face.space.of, wanted)):
                 return None
             entries = face.entries()
-            if (optimum := face.centre(entries, at)) is None:
+            if (optimum := face.centre(entries)) is None:
                 return None
             found, sizes = entries @ optimum.point[:-1], [len(block) for block in face.blocks]
             if optimum.point[-1] > (1e-9 if exact else 1e-7) and (point := face.rounded(entries, optimum.point[:-1])):
@@ -118,24 +120,27 @@ class Cone:
 
     def estimate(self, at: Attempt) -> dict[int, float] | None:
         """The entries of the blocks at a point of the relative interior, in floats."""
-        face = Face(self)
-        optimum = face.centre(entries := face.entries(), at) if face.blocks else None
+        face = Face(self, at)
+        optimum = face.centre(entries := face.entries()) if face.blocks else None
         return optimum and dict(zip(face.unknowns(), (entries @ optimum.point[:-1]).tolist(), strict=True))
 
 
 class Face:
     """Where a block has a known kernel, it is semidefinite if a principal submatrix is; `blocks` holds those."""
 
-    def __init__(self, cone: Cone) -> None:
-        self.count, self.blocks, self.space = cone.count, list(cone.blocks), Subspace()
+    def __init__(self, cone: Cone, at: Attempt) -> None:
+        self.count, self.at = cone.count, at
+        self.space: Subspace[fmpq] = Subspace()
         self._free: list[int] = []
-        zero = _evidently_zero(cone)
-        for unknown in zero:
-            self.space.solved[unknown] = {}
+        self.space.solved.update((unknown, {}) for unknown in _evidently_zero(cone))
+        self.blocks = [self._restricted(block, cone.kernels.get(block[0][0], {})) for block in cone.blocks if block]
         for equation in cone.equations:
-            self.space.impose(equation)
-        self.blocks = [self._restricted(block, cone.kernels.get(block[0][0], {})) for block in self.blocks if block]
+            self._impose(equation)
         self._drop_zero_rows()
+
+    def _impose(self, equation: Linear) -> None:
+        self.at.check_time()
+        self.space.impose(equation)
 
     def unknowns(self) -> list[int]:
         return [block[i][j] for block in self.blocks for j in range(len(block)) for i in range(j + 1)]
@@ -150,13 +155,13 @@ class Face:
             matrix[i, [column[j] for j in row]] = [float(c) for c in row.values()]
         return matrix
 
-    def centre(self, entries: Array, at: Attempt) -> Optimum | None:
+    def centre(self, entries: Array) -> Optimum | None:
         """The free unknowns that maximise the least eigenvalue, followed by that eigenvalue; None if it is negative."""
         sizes = [len(block) for block in self.blocks]
         diagonal = np.concatenate([np.equal(*triangle(n)) for n in sizes]) * 1.0
         cost, trace = np.append(np.zeros(entries.shape[1]), -1), np.append(diagonal @ entries, 0)[None, :]
         shifted = np.column_stack([entries, -diagonal])
-        optimum = minimise(cost, trace, np.array([sum(sizes)]), shifted, sizes, at.search.seconds_left)
+        optimum = minimise(cost, trace, np.array([sum(sizes)]), shifted, sizes, self.at.search.seconds_left)
         return optimum if optimum and optimum.point[-1] > -1e-5 else None
 
     def near(self, estimate: Mapping[int, float]) -> list[fmpq] | None:
@@ -199,7 +204,7 @@ class Face:
     def _restricted(self, block: Block, kernel: Mapping[int, Linear]) -> Block:
         for vector in kernel.values():
             for row in block:
-                self.space.impose({row[j]: c for j, c in vector.items()})
+                self._impose({row[j]: c for j, c in vector.items()})
         return _without(block, kernel)
 
     def _drop_zero_rows(self) -> None:
@@ -207,7 +212,7 @@ class Face:
             for position, block in enumerate(self.blocks):
                 zero = [i for i, row in enumerate(block) if not self.space.of(row[i])]
                 for unknown in (unknown for i in zero for unknown in block[i]):
-                    self.space.impose({unknown: _UNIT})
+                    self._impose({unknown: _UNIT})
                 self.blocks[position] = _without(block, zero)
         self.blocks = [block for block in self.blocks if block]
 
@@ -251,8 +256,8 @@ def _kernel(X: Array, Z: Array) -> dict[int, Linear]:
             for basis in (vectors[:, :rank], np.linalg.eigh(X)[1][:, :rank]):
                 if np.linalg.norm(vectors[:, rank:].T @ basis) < 0.05:
                     best = min(best, _recognised(basis.T), key=lambda candidate: candidate[0])
-            if best[0] < 2e-3:
-                break
+                if best[0] < 2e-3:
+                    return best[1]
     return best[1]
 
 
@@ -279,10 +284,9 @@ def _recognised(rows: Array) -> tuple[float, dict[int, Linear]]:
 
 def simplest(x: float, tolerance: float) -> fmpq:
     """The first convergent of the continued fraction that is close enough."""
-    rest, (p, q), (r, s) = Fraction(x), (1, 0), (0, 1)
+    (top, bottom), (p, q), (r, s) = x.as_integer_ratio(), (1, 0), (0, 1)
     while True:
-        whole = rest.numerator // rest.denominator
-        (p, q), (r, s) = (whole * p + r, whole * q + s), (p, q)
+        whole, rest = divmod(top, bottom)
+        (p, q), (r, s), top, bottom = (whole * p + r, whole * q + s), (p, q), bottom, rest
         if abs(x - p / q) <= tolerance:
             return fmpq(p, q)
-        rest = 1 / (rest - whole)
