@@ -6,6 +6,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from verify.engine.settings import configure_interpreter
+
+# Tests call in this process what the command calls in its workers.
+configure_interpreter()
+
 ROOT = Path(__file__).parents[1]
 
 

@@ -27,6 +27,8 @@ def analyse(method: Method, kappa: str = KAPPA_FOR_NUMBERS) -> tuple[Derivation,
         derivations.append(lyapunov(n))
     if None not in linear.tuning.values():
         tuned = Tuned(linear)
+        if not tuned.exists_at(condition_number):
+            raise MethodError(f"at kappa = {condition_number} a parameter is not a real number, or is enormous")
         derivations.append(rate(tuned))
         if slow_roots(tuned) == {RHO: 2}:
             derivations.append(resonant_peak())

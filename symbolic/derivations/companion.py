@@ -25,7 +25,8 @@ from symbolic.language.unparse import name, unparse
 KAPPA, EIGENVALUE = sympy.Symbol("kappa", positive=True), sympy.Symbol("lambda", positive=True)
 Z = sympy.Symbol("z")
 MOST_STEPS = 4
-_RESERVED = ("M", "P", "C", "k", "t", "z", "rho", "lambda", "a", "b", "c", "d")
+_REACH = 2 * MOST_STEPS
+_RESERVED = (*"AMPabcdktz", "rho", "lambda", "tau", "rate", "gain2", "t_peak", "profile", "lyapunov")
 """Names that the derivations use; a parameter with one of them gets the suffix `_0`."""
 _KAPPA, _K = Var("kappa"), Var("k", INT)
 _GIVEN: Mapping[str, Expr] = {"kappa": _KAPPA, "m": ONE, "L": _KAPPA}
@@ -126,12 +127,12 @@ class _Rule:
         return left, right
 
     def _form(self, vector: Expr) -> Symbolic:
-        """The vector's error as a linear form in the sequences, with z^j for a shift by j."""
+        """The vector's error as a linear form in the sequences, with z^(_REACH + j) for a shift by j."""
         match vector:
             case App("at", (sequence, index)) if index.free == {_K} and isinstance(sequence, Var):
                 k = sympy.Dummy()
-                if (shift := to_sympy(index, {_K: k}) - k).is_Integer and abs(shift) <= 2 * MOST_STEPS:
-                    return self.unknowns[sequence] * Z**shift
+                if (shift := to_sympy(index, {_K: k}) - k).is_Integer and abs(shift) <= _REACH:
+                    return self.unknowns[sequence] * Z ** (_REACH + shift)
             case App("grad", (_, point)):
                 self.gradient_points.append(form := self._form(point))
                 return EIGENVALUE * form
@@ -161,13 +162,13 @@ class _Rule:
         if determinant == 0 or determinant.has(sympy.zoo, sympy.nan):
             raise MethodError("the rule does not determine its iterates")
         lowest = _lowest_power([determinant])
-        polynomial = sympy.Poly(sympy.expand(determinant / Z**lowest), Z)
+        polynomial = sympy.Poly(determinant, Z).terms_gcd()[1]
         if not polynomial.has(EIGENVALUE):
             raise MethodError("the rule takes no gradient: write it as `grad(f, x[k])`")
         if not 1 <= polynomial.degree() <= MOST_STEPS:
             raise MethodError(f"this is a {polynomial.degree()}-step method, and the limit is 1 to {MOST_STEPS} steps")
         # Each line holds from k = 0 on, so Cramer's combination of shifted lines holds from here on.
-        first = lowest - _lowest_power(system.adjugate()[list(self.sequences).index(sequence), :])
+        first = lowest - _REACH - _lowest_power(system.adjugate()[list(self.sequences).index(sequence), :])
         lines = tuple(" = ".join(map(_on_eigenvector, sides)) for sides in self.equations)
         return Linearised(self.method, lines, sequence, max(0, first), companion_matrix(polynomial), self.tuning)
 
@@ -193,8 +194,7 @@ def _not_linear(part: str) -> MethodError:
 
 
 def _lowest_power(forms: Sequence[Symbolic]) -> int:
-    terms = (term for form in forms for term in sympy.Add.make_args(sympy.expand(form)) if term != 0)
-    return min(int(term.as_coeff_exponent(Z)[1]) for term in terms)
+    return min(int(min(polynomial.monoms())[0]) for form in forms if (polynomial := sympy.Poly(form, Z)))
 
 
 def _on_eigenvector(vector: Expr) -> str:

@@ -56,6 +56,12 @@ class Tuned:
         """The matrix at λ = m or λ = L, in the root."""
         return self.matrix.subs(EIGENVALUE, ENDS[end]).applyfunc(self.in_root)
 
+    def exists_at(self, kappa: Symbolic) -> bool:
+        """Do the parameters give a real matrix, of a size that floats can work with?"""
+        entries = [*self.linear.tuning.values(), *self.matrix.subs(EIGENVALUE, KAPPA)]
+        values = [sympy.S(entry).subs(KAPPA, kappa).evalf() for entry in entries]
+        return all(value.is_real and abs(value) < 1e100 for value in values)
+
     def floats(self, kappa: Symbolic, eigenvalues: Iterable[Symbolic]) -> np.ndarray:
         matrix = self.matrix.subs(KAPPA, kappa).evalf(30)
         return np.array([matrix.xreplace({EIGENVALUE: value}).tolist() for value in eigenvalues], dtype=float)
@@ -63,6 +69,8 @@ class Tuned:
     @cached_property
     def rate(self) -> tuple[Symbolic, str] | None:
         """The rate in the root, and an end at which it is reached; None if no one formula fits every κ."""
+        if not all(map(self.exists_at, _SAMPLES)):
+            return None
         spread = [sympy.Rational(i, 16) for i in range(17)]
         radii = [abs(np.linalg.eigvals(self.floats(k, (1 + (k - 1) * u for u in spread)))).max() for k in _SAMPLES]
         # A root of multiplicity n is found to only 1/n of the digits.

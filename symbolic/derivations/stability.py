@@ -7,7 +7,7 @@ Toeplitz matrix of the leading coefficients, and Y the Hankel matrix of the trai
 
 import sympy
 
-from symbolic.bridge import Symbolic, from_sympy
+from symbolic.bridge import Symbolic
 from symbolic.derivations.companion import KAPPA, Linearised, Z
 from symbolic.derivations.steps import Derivation
 from symbolic.derivations.writer import Writer
@@ -53,13 +53,12 @@ def stability(linear: Linearised) -> Derivation:
         roots, discriminant = sympy.solve(Z**2 - b * Z - a, Z), sympy.discriminant(Z**2 - b * Z - a, Z)
         writer.define("With the entries", "a", M[1, 0])
         writer.define("and", "b", M[1, 1])
-        template = "det(z*eye(2) - M(lambda)) == (z - ({}))*(z - ({}))"
-        text = "the eigenvalues, where they are real, are the roots in"
-        real = [from_sympy(discriminant >= 0)]
-        writer.result("eigenvalues", text, template, *roots, over=["z in reals"], assume=real)
-        template, conjugate = "spectral_radius(M(lambda)) == {}", [from_sympy(discriminant < 0)]
+        template = "{} >= 0 implies det(z*eye(2) - M(lambda)) == (z - ({}))*(z - ({}))"
+        text = "real eigenvalues are the roots in"
+        writer.result("eigenvalues", text, template, discriminant, *roots, over=["z in reals"])
+        template = "{} < 0 implies spectral_radius(M(lambda)) == {}"
         modulus = sympy.sqrt(sympy.expand(roots[0] * roots[1]))
-        writer.result("modulus", "Otherwise they are conjugate, and", template, modulus, assume=conjugate)
+        writer.result("modulus", "and conjugate ones have one modulus:", template, discriminant, modulus)
     conditions = jury_conditions(p)
     template = "spectral_radius(M(lambda)) < 1 iff " + " and ".join(["{} > 0"] * len(conditions))
     writer.result("region", "By Jury's criterion, the stability region is", template, *conditions)

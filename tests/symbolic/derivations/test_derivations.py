@@ -42,6 +42,18 @@ def test_each_way_to_write_heavy_ball_gives_its_matrix(run):
     assert (linearise(Method(tuple(run))).matrix - HEAVY_BALL).expand().is_zero_matrix
 
 
+def test_a_coefficient_may_be_a_fraction_in_kappa():
+    rule = Method(("x[k+1] = x[k] - grad(f, x[k])/L + (x[k] - x[k-1])/(sqrt(L) + sqrt(m))",))
+    assert linearise(rule).matrix[1, 0] == -1 / (sqrt(KAPPA) + 1)
+
+
+def test_a_parameter_that_has_no_value_for_some_kappa():
+    method = named("gradient", ["alpha = 1/(L - 2)"])
+    assert [len(each.claims) for each in analyse(method, "100")] == [3, 0, 0, 2]
+    with pytest.raises(MethodError, match="at kappa = 2 a parameter is not a real number"):
+        analyse(method, "2")
+
+
 def test_a_gradient_inside_a_gradient():
     extragradient = Method(("x[k+1] = x[k] - alpha*grad(f, x[k] - alpha*grad(f, x[k]))",))
     assert linearise(extragradient).matrix.expand() == Matrix([1 - alpha * EIGENVALUE + (alpha * EIGENVALUE) ** 2])
