@@ -53,7 +53,11 @@ class Method:
     def proposition(self, n, bound):
         step = ["x[k+1] = x[k] - grad(f, x[k])"]
         if self.lag:
-            step = ["y[0] = x[0]", "x[k+1] = y[k] - grad(f, y[k])", f"y[k+1] = x[k+1] + k/(k + {self.lag})*(x[k+1] - x[k])"]
+            step = [
+                "y[0] = x[0]",
+                "x[k+1] = y[k] - grad(f, y[k])",
+                f"y[k+1] = x[k+1] + k/(k + {self.lag})*(x[k+1] - x[k])",
+            ]
         domain = f"f in smooth_strongly_convex({self.m}, 1)" if self.m else "f in smooth_convex(1)"
         show = f"f(x[{n}]) - f(xstar) <= {bound}*norm(x[0] - xstar)^2"
         return build_claim({"for": domain, "run": step, "show": show}).proposition

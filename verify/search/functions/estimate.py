@@ -27,7 +27,7 @@ from verify.search.functions.extremes import Extremes
 from verify.search.functions.forms import Forms, Powers, scalar_bounds
 from verify.search.functions.identity import Identity, highest, solved
 from verify.search.functions.semidefinite import Cone
-from verify.search.functions.setting import Link, Setting, is_vector_relation, unit_of, vector_premises
+from verify.search.functions.setting import Link, Setting, is_vector_relation, memberships, unit_of, vector_premises
 from verify.search.functions.signs import Factors, contrary, positive
 from verify.search.functions.unrolling import Unrolling, stationary
 
@@ -105,7 +105,11 @@ class Estimate:
         wanted, found = [j for n in strict for j in unknowns[n].values()], None
         rounded, varying = bool(self.forms.constants), bool(self.forms.axes)
         # Powers of 1 − m/L, or of a parameter, make the numbers of a tight bound too long to be recognised from floats.
-        long = any(h.args[1].args[0] is not ZERO for h in memberships(self.at.goal)) if not varying else max(degrees) > _LOW_DEGREE
+        long = (
+            any(h.args[1].args[0] is not ZERO for h in memberships(self.at.goal))
+            if not varying
+            else max(degrees) > _LOW_DEGREE
+        )
         if long and len(strict) == 1 and not rounded and not unrolling:
             identity.vanish_on(self._attained(strict[0], degrees))
         if not (rounded and varying) and (point := cone.interior_point(wanted, self.at, not rounded)):

@@ -85,7 +85,9 @@ class Extremes:
         return term.get((min(i, j), max(i, j)), self.zero) * (1 if i == j else fmpq(1, 2))
 
     def _at(self, term: Coefficients, vectors: Mapping[int, Radical], values: Coefficients) -> Radical:
-        entries = ((key, c) for key, c in term.items() if isinstance(key, tuple) and key[0] in vectors and key[1] in vectors)
+        entries = (
+            (key, c) for key, c in term.items() if isinstance(key, tuple) and key[0] in vectors and key[1] in vectors
+        )
         products = (c * vectors[i] * vectors[j] for (i, j), c in entries)
         return sum(products, self.zero) + sum((c * values[key] for key, c in term.items() if key in values), self.zero)
 

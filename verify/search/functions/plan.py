@@ -54,7 +54,17 @@ def prove(at: Attempt) -> None:
 def _ends_that_may_meet(at: Attempt) -> tuple[Expr, ...] | None:
     """Where m = L, the interpolation inequalities lose the function's values; the class is then one of quadratics."""
     classes = (h.args[1] for h in memberships(at.goal) if h.args[1].op == "smooth_strongly_convex")
-    return next((c.args for c in classes if c.free and not vanishes(c.args[1] - c.args[0]) and not at.goal.evident(eq(*c.args)) and not at.shows(lt(*c.args))), None)
+    return next(
+        (
+            c.args
+            for c in classes
+            if c.free
+            and not vanishes(c.args[1] - c.args[0])
+            and not at.goal.evident(eq(*c.args))
+            and not at.shows(lt(*c.args))
+        ),
+        None,
+    )
 
 
 def _by_cases(at: Attempt, term: Expr) -> None:
