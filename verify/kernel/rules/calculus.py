@@ -5,7 +5,7 @@ A function is given as a term f in a new real variable x. Its ends a and b are a
 
 from math import factorial
 
-from symbolic.language.build import TRUE, E, all_of, call, eq, le, lt
+from symbolic.language.build import TRUE, E, all_of, call, eq, le, lt, total
 from symbolic.language.sorts import REAL
 from symbolic.language.traversal import substitute
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Var
@@ -51,12 +51,17 @@ def taylor(goal: Goal, x: Var, f: Expr, a: Expr, b: Expr, n: int) -> Subgoals:
     _require_function(goal, x, f, a, b)
     require(1 <= n <= MAX_ORDER, "the order is out of range")
     between = goal.assuming(le(call("min", a, b), x), le(x, call("max", a, b)))
-    value, smooth = substitute(f, {x: b}), all_of()
-    series: Expr = ZERO
+    polynomial, remainder, smooth = expansion(x, f, a, b, n)
+    return *between.needs(smooth), between.assuming(eq(substitute(f, {x: b}), polynomial + remainder))
+
+
+def expansion(x: Var, f: Expr, a: Expr, b: Expr, n: int) -> tuple[Expr, Expr, Expr]:
+    """Taylor's polynomial, Lagrange's remainder at x, and the condition on x that f be n times differentiable."""
+    terms, smooth = [], all_of()
     for k in range(n):
-        series += substitute(f, {x: a}) * (b - a) ** k / factorial(k)
+        terms.append(substitute(f, {x: a}) * (b - a) ** k / factorial(k))
         smooth, f = all_of(smooth, differentiable(f, x)), derivative(f, x)
-    return *between.needs(smooth), between.assuming(eq(value, series + f * (b - a) ** n / factorial(n)))
+    return total(terms), f * (b - a) ** n / factorial(n), smooth
 
 
 def _require_function(goal: Goal, x: Var, f: Expr, *ends: Expr) -> None:

@@ -22,6 +22,7 @@ from verify.search.analysis.normal import normalise
 from verify.search.analysis.samples import Samples
 from verify.search.analysis.subdivision import Unclosed, subdivide
 from verify.search.analysis.survey import Move, Survey, cut_at
+from verify.search.analysis.tangents import by_tangents
 from verify.search.analysis.terms import is_power, transcendentals
 from verify.search.attempt import Attempt, Prover, Stuck
 
@@ -50,7 +51,7 @@ def descend(at: Attempt, depth: int = 0) -> None:
             return subdivide(at, _SOME_CUTS if len(f.free) == 1 or depth == 0 else 4 * _FEW_CUTS)
         except Unclosed as unclosed:
             trouble = unclosed.place
-    if reshaping.at_a_gap(at, deeper) or reshaping.without_corner(at, deeper):
+    if any(cases(at, deeper) for cases in (reshaping.at_a_gap, reshaping.without_corner, reshaping.at_a_zero_base)):
         return None
     if (simpler := normalise(at, hypotheses=False)).goal.conclusion is not conclusion and simpler.tries(deeper, 0.7):
         return None
@@ -72,6 +73,10 @@ def _moves(at: Attempt, samples: Samples, trouble: dict[Expr, Interval], by: Pro
         yield Move((0,), factoring)
     if logarithms := reshaping.by_logarithms(at, by):
         yield Move((0.3 if any(is_power(t) and t.args[0].free and t.args[1].free for t in terms) else 2.5,), logarithms)
+    if circle := reshaping.by_pythagoras(at, by):
+        yield Move((0.05,), circle)
+    if base:
+        yield from by_tangents(at, base, by)
     yield from (Move((cost,), prover) for cost, prover in reshaping.by_exponentials(at, by))
     if any(t.op in reshaping.DEFINED for t in terms):
         yield Move((2.4,), partial(reshaping.by_definitions, by=by))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from flint import fmpq
 
-from symbolic.language.build import product
+from symbolic.language.build import lt, product
 from symbolic.language.sorts import REAL
 from symbolic.language.traversal import fresh, replace, substitute
 from symbolic.language.tree import ONE, ZERO, Expr, Var
@@ -29,6 +29,13 @@ class Form:
     g: Expr
     factors: tuple[tuple[Expr, int], ...] = ()
     isolating: bool = False
+
+    @property
+    def premises(self) -> tuple[Expr, ...]:
+        return tuple(lt(0, factor) for factor, _ in self.factors)
+
+    def scaling(self, g: Expr) -> Expr:
+        return product((g, *(factor**n for factor, n in self.factors)))
 
 
 def slope(f: Expr, x: Var) -> Expr:

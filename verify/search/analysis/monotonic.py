@@ -1,6 +1,7 @@
 """Comparing a function's values at two points by the sign of its derivative in between."""
 
 from symbolic.language.build import le, lt
+from symbolic.language.sorts import INT
 from symbolic.language.traversal import fresh, replace, substitute
 from symbolic.language.tree import Expr, Var
 from verify.kernel.polynomials import Ring, coefficients_in
@@ -45,7 +46,7 @@ def forget(at: Attempt, x: Var) -> Attempt:
                     at = at.have(implied, by=combination((lower, upper), form))
     bare = Attempt(at.goal, at.search).keep(lambda h: x not in h.free)
     nonlinear = any(x in h.free and h not in dict(bounds) and h.op != "ne" for h in at.goal.hypotheses)
-    if nonlinear or any(slope.free for _, slope in bounds):
+    if nonlinear or x.sort == INT or any(slope.free for _, slope in bounds):
         conclusion = at.goal.conclusion
         if conclusion.op not in ("lt", "le") or Samples.of(bare.goal).sign(slack(conclusion)) not in (0, 1):
             return at

@@ -6,6 +6,7 @@ was written. Reference: Risch, Algebraic properties of the elementary functions 
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial, reduce
 
 from flint import fmpq
 
@@ -101,6 +102,10 @@ def _values(at: Attempt, terms: list[Expr]) -> Attempt:
                 return at.rewrite_by("log-one", u)
             case "lambertw" if number == 0 or u is E:
                 return at.rewrite_by("lambertw-unique", u, int(u is E))
+            case "lambertw":
+                for w in (s.args[0] for s in atoms(u) if s.op == "exp"):
+                    if vanishes(u - w * call("exp", w)) and at.shows(call("le", -1, w)):
+                        return at.rewrite_by("lambertw-unique", u, w)
             case "pow" if number == 0 and at.shows(lt(0, t.args[1])):
                 return at.rewrite_by("power-of-zero", *t.args)
             case "sinh" | "cosh" | "tanh" if exponentials > 1 or number == 0 or nested or "log" in u.ops:
@@ -180,10 +185,16 @@ def _logarithms(at: Attempt, terms: list[Expr]) -> Attempt:
     for j, relation in found.items():
         n = denominator(relation.values())
         if all(abs(n * c) <= 8 * _MAX_MULTIPLE for c in (1, *relation.values())):
-            powers = product(basis[i] ** (n * c) for i, c in relation.items())
+            powers = _unevaluated([(basis[i], n * c) for i, c in relation.items()])
             if at.shows(eq(basis[j] ** n, powers)):
                 return _expand(at, basis[j], powers, tuple(basis[i] for i in relation), n)
     return at
+
+
+def _unevaluated(powers: list[tuple[Expr, fmpq]]) -> Expr:
+    """Their product, with numerals left apart."""
+    factors = [u if n == 1 else call("pow", u, n) for u, n in powers]
+    return reduce(partial(call, "mul"), factors) if factors else ONE
 
 
 def _expand(at: Attempt, u: Expr, powers: Expr, whole: tuple[Expr, ...], n: int) -> Attempt:
@@ -194,9 +205,9 @@ def _expand(at: Attempt, u: Expr, powers: Expr, whole: tuple[Expr, ...], n: int)
         if u is powers:
             side.then(calculus.log_of_product, u, whole).solve()
         else:
-            left = calculus.logarithm(u**n, (u, *whole))[0]
-            gained = eq(left, calculus.logarithm(powers, (u, *whole))[0])
-            side = side.then(calculus.logarithms, eq(u**n, powers), (u, *whole), True)
+            sides = (_unevaluated([(u, fmpq(n))]), powers)
+            gained = eq(*(calculus.logarithm(side, (u, *whole))[0] for side in sides))
+            side = side.then(calculus.logarithms, eq(*sides), (u, *whole), True)
             side.close(combine, (gained,), (gained.args[0] - gained.args[1]) / n)
 
     return at.rewrite(call("log", u), value, by=by)
@@ -241,7 +252,7 @@ def _as_products(at: Attempt, basis: list[Expr], free: int, found: dict[int, Rel
         whole = (*kept, *_bases(basis[j], *(u for u, _ in factors if u not in kept)))
         constant = basis[j].op == "exp" and rational_value(basis[j].args[0]) is not None and new.op != "e"
         if not (constant and "exp" in new.ops) and basis[j] in subterms(*at.goal.statements):
-            at = at.rewrite(basis[j], new, by=lambda side, whole=whole: _by_logarithms(side, whole))  # type: ignore[misc]
+            at = at.rewrite(basis[j], new, by=partial(_by_logarithms, whole=whole))
     return at
 
 

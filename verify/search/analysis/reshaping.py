@@ -14,8 +14,8 @@ from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.search.algebra.forms import atoms, factorisation, tidy
 from verify.search.algebra.radicals import exponent, rationalised, rationalisers
 from verify.search.analysis.anchors import roots
-from verify.search.analysis.forms import cleared, groups, signed_factors
-from verify.search.analysis.monotonic import without
+from verify.search.analysis.forms import Form, cleared, groups, signed_factors
+from verify.search.analysis.monotonic import forget, without
 from verify.search.analysis.samples import Samples, unknowns
 from verify.search.analysis.subdivision import connected
 from verify.search.analysis.terms import HYPERBOLIC, is_exponential, is_power, transcendentals
@@ -44,6 +44,9 @@ def prepared(at: Attempt) -> Attempt:
             for x, c in sorted(solutions, key=lambda pair: _awkwardness(goal.conclusion, *pair)):
                 if at.shows(eq(x, c)):
                     return without(at.rewrite(x, c), replace(h, {x: c}))
+    for x in sorted(goal.free - goal.conclusion.free, key=repr):
+        if x not in (bare := forget(Attempt(goal, at.search), x)).goal.free and Samples.of(bare.goal).points:
+            return forget(at, x)
     return _without_radical(at)
 
 
@@ -103,6 +106,44 @@ def at_a_gap(at: Attempt, by: Prover) -> bool:
     return False
 
 
+def at_a_zero_base(at: Attempt, by: Prover) -> bool:
+    """Prove the goal apart where the base of a power is zero; False if no base reaches zero from above."""
+    for t in filter(is_power, transcendentals(at.goal.conclusion)):
+        base, exponent = t.args
+        if base.free and not at.shows(lt(0, base), seconds=0.1) and at.shows(le(0, base), seconds=0.1):
+            inside, edge = at.apply(logic.cases, lt(0, base))
+            by(inside)
+            edge = edge.have(eq(base, 0))
+            if edge.shows(lt(0, exponent)):
+                by(edge.rewrite_by("power-of-zero", base, exponent))
+            else:
+                positive, zero = edge.apply(logic.cases, lt(0, exponent))
+                by(positive.rewrite_by("power-of-zero", base, exponent))
+                by(zero.have(eq(exponent, 0)).rewrite_by("power-to-zero", base, exponent))
+            return True
+    return False
+
+
+def by_pythagoras(at: Attempt, by: Prover) -> Prover | None:
+    """A proof with the square of a sine or a cosine replaced, if that shortens the slack."""
+    f = slack(at.goal.conclusion)
+    for u in dict.fromkeys(t.args[0] for t in atoms(f) if t.op == "sin" and call("cos", *t.args) in atoms(f)):
+        circle = eq(call("sin", u) ** 2 + call("cos", u) ** 2, 1)
+        for op in ("sin", "cos"):
+            ring = Ring([call(op, u), f])
+            top, bottom = ring.quotient(f)
+            multiple, rest = divmod(top, ring.polynomial(slack(circle)))
+            if bottom.is_one() and len(rest) < len(top):
+                shorter = App(at.goal.conclusion.op, (ZERO, ring.expression(rest)))
+                form = slack(shorter) + ring.expression(multiple) * slack(circle)
+                return partial(_on_the_circle, u, partial(from_premises, (shorter, circle), form, by=by), shorter, by=by)
+    return None
+
+
+def _on_the_circle(u: Expr, then: Prover, shorter: Expr, at: Attempt, by: Prover) -> None:
+    then(at.have(shorter, by=by).fact("pythagoras", u))
+
+
 def by_factors(at: Attempt, by: Prover) -> Prover | None:
     """A proof by the sign of each factor, if the slack has several, or none that is hard."""
     f, samples = slack(at.goal.conclusion), Samples.of(at.goal)
@@ -120,10 +161,10 @@ def by_factors(at: Attempt, by: Prover) -> Prover | None:
             powers.append(ring.expression(sign * p) ** n)
         else:
             return None
-    return partial(_from_premises, tuple(premises), tidy(f / product(powers)) * product(powers), by=by)
+    return partial(from_premises, tuple(premises), tidy(f / product(powers)) * product(powers), by=by)
 
 
-def _from_premises(premises: tuple[Expr, ...], form: Expr, at: Attempt, by: Prover) -> None:
+def from_premises(premises: tuple[Expr, ...], form: Expr, at: Attempt, by: Prover) -> None:
     for premise in premises:
         at = at.have(premise, by=Attempt.solve if at.shows(premise, seconds=0.05) else by)
     at.close(combine, premises, form)
@@ -147,9 +188,8 @@ def by_logarithms(at: Attempt, by: Prover) -> Prover | None:
         factors, rest = signed_factors(ring, sign * parts[signs.index(sign)], samples)
         sides.append(product((ring.expression(rest), *(ring.expression(p) ** n for p, n in factors))))
     wanted = App(conclusion.op, tuple(sides))
-    premises = (wanted, *(lt(0, factor) for factor, _ in form.factors))
-    scaled = product((slack(wanted), *(factor**n for factor, n in form.factors)))
-    return partial(_logged_first, wanted, partial(_from_premises, premises, scaled, by=by), by=by)
+    then = partial(from_premises, (wanted, *form.premises), form.scaling(slack(wanted)), by=by)
+    return partial(_logged_first, wanted, then, by=by)
 
 
 def by_exponentials(at: Attempt, by: Prover) -> Iterator[tuple[float, Prover]]:
@@ -176,7 +216,7 @@ def by_exponentials(at: Attempt, by: Prover) -> Iterator[tuple[float, Prover]]:
         large = product(s.args[0] ** q for s, q in multiples.items() if q > 0)
         wanted = App(at.goal.conclusion.op, (small if rest is ZERO else small * call("exp", tidy(-rest)), large))
         yield 0.25 + len(transcendentals(rest)) + _degree(rest) // 2 * 3, partial(
-            _exponentiated, wanted, tuple(s.args[0] for s in multiples), ((size, 1), *form.factors), by=by
+            _exponentiated, wanted, tuple(s.args[0] for s in multiples), Form(form.g / size, ((size, 1), *form.factors)), by=by
         )
 
 
@@ -186,12 +226,11 @@ def _degree(term: Expr) -> int:
 
 
 def _exponentiated(
-    wanted: Expr, whole: tuple[Expr, ...], factors: tuple[tuple[Expr, int], ...], at: Attempt, by: Prover
+    wanted: Expr, whole: tuple[Expr, ...], form: Form, at: Attempt, by: Prover
 ) -> None:
     gained = App(wanted.op, tuple(calculus.logarithm(side, whole)[0] for side in wanted.args))
     at = at.have(wanted, by=by).then(calculus.logarithms, wanted, whole, True)
-    premises = (gained, *(lt(0, factor) for factor, _ in factors))
-    _from_premises(premises, product((slack(gained), *(factor**n for factor, n in factors))), at, by)
+    from_premises((gained, *form.premises), form.scaling(slack(gained)), at, by)
 
 
 def _logged_first(comparison: Expr, then: Prover, at: Attempt, by: Prover) -> None:

@@ -67,8 +67,9 @@ def reciprocal(at: Attempt, x: Var, by: Prover) -> Prover | None:
 
 def _toward_zero(x: Var, sign: int, cut: Expr, at: Attempt, by: Prover) -> None:
     u = at.fresh("u")
-    bounds = (lt(0, u), le(u, 1 / cut))
-    at = at.have(le(cut, sign * x)).then(logic.name, u, sign / x).have(bounds[0]).have(bounds[1])
+    below = lt if at.shows(lt(cut, sign * x)) else le
+    bounds = (lt(0, u), below(u, 1 / cut))
+    at = at.have(below(cut, sign * x)).then(logic.name, u, sign / x).have(bounds[0]).have(bounds[1])
     at = at.rewrite(x, sign / u).keep(lambda h: u not in h.free or h in bounds or len(h.free) > 1)
     by(_regular_at_zero(at, u))
 

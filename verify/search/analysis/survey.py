@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from symbolic.language.build import FALSE, eq, le, lt, ne, product
+from flint import fmpq
+
+from symbolic.language.build import FALSE, MINUS_OO, OO, eq, exists, interval, le, lt, ne
+from symbolic.language.sorts import INFINITY
 from symbolic.language.traversal import replace
-from symbolic.language.tree import Expr, Var
+from symbolic.language.tree import Expr, Num, Var
 from verify.kernel.intervals import Interval
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, slack
@@ -37,6 +40,10 @@ def _cut(at: Attempt, statement: Expr, near: Prover, far: Prover) -> None:
     far(second)
 
 
+def _close_to(end: Expr, side: int) -> Expr:
+    return Num(-side * 10**12) if end.sort == INFINITY else end + fmpq(side, 10**12)
+
+
 class Survey:
     """One form g of the slack, as a function of x. A `side` is 1 for the right of an anchor, or for the lower end."""
 
@@ -63,11 +70,25 @@ class Survey:
             if (side := samples.sign(x - c)) is None:
                 yield self._move(0.6, cut_at(le(x, c), self.by, self.by))
             elif side and (cut := self._run(side, side)) is not None:
-                yield self._piece(0.6, cut, side, c)
+                yield self._piece(0.6 + 2 * (len(self.form.g.free) > 1), cut, side, partial(self._sweep, c))
         for side in (1, -1):
-            if self._is_singular(side, ends) and (cut := self._run(side, -side)) is not None and self._holds_at(cut):
-                elsewhere = trouble is not None and not samples.meets(trouble, cut, -side)
-                yield self._piece(0.8 + 3 * elsewhere + 2 * bool(self._at(cut).free), cut, side, cut)
+            if (end := self._singular_end(side, ends)) is not None:
+                yield from self._at_a_singular_end(end, side, trouble)
+
+    def _at_a_singular_end(self, end: Expr, side: int, trouble: Interval | None) -> Iterator[Move]:
+        """Either g grows toward the end, from a point inside; or it falls toward a limit that is not negative."""
+        for sign in (-side, side):
+            if (cut := self._run(side, sign)) is None or not self._holds_at(cut):
+                continue
+            elsewhere = 3 * (trouble is not None and not self.samples.meets(trouble, cut, -side))
+            if sign != side:
+                yield self._piece(0.8 + elsewhere + 2 * bool(self._at(cut).free), cut, side, partial(self._sweep, cut))
+            elif -1 not in self.samples.signs(self._at(_close_to(end, side))):
+                limiting = partial(self._from_the_limit, end, side)
+                if self.samples.sign(self.slope) == side:
+                    yield self._move(2.3, partial(self._scaled, limiting))
+                else:
+                    yield self._piece(2.6 + elsewhere, cut, side, limiting)
 
     def _move(self, cost: float, run: Prover, decisive: Expr | None = None) -> Move:
         """`decisive` is the derivative whose sign remains to be proved."""
@@ -92,13 +113,13 @@ class Survey:
         easy = not value.free or self.samples.sign(value) == 0
         return c.size / 16 + (0 if easy else 0.5 + intricacy(value, None)[0] / 3)
 
-    def _is_singular(self, side: int, ends: list[Expr]) -> bool:
-        """Is this end infinite, or a point at which the form has no value?"""
+    def _singular_end(self, side: int, ends: list[Expr]) -> Expr | None:
+        """The end on this side, if it is infinite, or a point at which the form has no value."""
         extent = self.samples.ranges[self.x]
+        if not (extent.low if side > 0 else extent.high).is_finite():
+            return MINUS_OO if side > 0 else OO
         facing = (c for c in ends if self.samples.sign(self.x - c) == side and not c.free)
-        return not (extent.low if side > 0 else extent.high).is_finite() or any(
-            None in self.samples.signs(self._at(c)) for c in facing
-        )
+        return next((c for c in facing if None in self.samples.signs(self._at(c))), None)
 
     def _run(self, side: int, sign: int) -> Expr | None:
         """A point well inside the stretch, from this end, on which the slope has this sign."""
@@ -110,8 +131,8 @@ class Survey:
             return None
         return anchors.simplest_between(row[2 * last // 3][0], row[last][0])
 
-    def _piece(self, cost: float, cut: Expr, side: int, anchor: Expr) -> Move:
-        near = partial(self._scaled, partial(self._sweep, anchor))
+    def _piece(self, cost: float, cut: Expr, side: int, prover: Prover) -> Move:
+        near = partial(self._scaled, prover)
         return self._move(cost, cut_at(le(self.x, cut) if side > 0 else le(cut, self.x), near, self.by))
 
     def _scaled(self, prover: Prover, at: Attempt) -> None:
@@ -124,9 +145,7 @@ class Survey:
                     self.by(same.rewrite(x, c))
             at = at.have(lt(0, factor), by=Attempt.solve if at.shows(lt(0, factor), seconds=0.1) else self.by)
         wanted = (lt if self.strict else le)(0, self.form.g)
-        premises = (wanted, *(lt(0, factor) for factor, _ in self.form.factors))
-        form = product((self.form.g, *(factor**n for factor, n in self.form.factors)))
-        at.have(wanted, by=prover).close(combine, premises, form)
+        at.have(wanted, by=prover).close(combine, (wanted, *self.form.premises), self.form.scaling(self.form.g))
 
     def _is_steep(self, c: Expr) -> bool:
         """Must a strict goal get its strictness from the slope, since the value at c may be zero?"""
@@ -158,9 +177,32 @@ class Survey:
 
     def _step(self, at: Attempt, c: Expr, side: int, by: Prover) -> None:
         x, g, steep = self.x, self.form.g, self._is_steep(c)
-        rest = rises(at, x, g, c, x, steep, by) if side > 0 else rises(at, x, -g, x, c, steep, by)
+        rest = self._rising(at, c, x, side, steep, by)
         gained = (lt if steep else le)(*((self._at(c), g) if side > 0 else (-g, replace(-g, {x: c}))))
         combination((self._start(c), gained), slack(self._start(c)) + slack(gained))(rest)
+
+    def _from_the_limit(self, end: Expr, side: int, at: Attempt) -> None:
+        """If g were negative at a point, it would be less still nearer the end, where it tends to no less than 0."""
+        x = self.x
+        start: Expr = x
+        if self.strict:
+            start = x - side if end.sort == INFINITY else (x + end) / 2
+            at = self._rising(at, start, x, side, True, self.by)
+        at, done = at.apply(logic.cases, lt(self._at(start), 0))
+        done.solve()
+        y, level = at.fresh("y"), at.fresh("v")
+        at = at.then(logic.name, level, self._at(start))
+        domain = interval(end, start, "()") if side > 0 else interval(start, end, "()")
+        somewhere = exists(y, domain, lt(level, self._at(y)))
+        at = at.have(somewhere, by=lambda claim: claim.keep(lambda h: level not in h.free or h is lt(level, 0)).solve())
+        at = at.then(logic.obtain, somewhere, y)
+        plain = at.keep(lambda h: level not in h.free or h in (lt(level, self._at(y)), eq(level, self._at(start))))
+        self._rising(plain, y, start, side, False, self.by).have(FALSE).solve()
+
+    def _rising(self, at: Attempt, near: Expr, far: Expr, side: int, strict: bool, by: Prover) -> Attempt:
+        """Add that g is less at the point nearer the anchor."""
+        g = self.form.g
+        return rises(at, self.x, g, near, far, strict, by) if side > 0 else rises(at, self.x, -g, far, near, strict, by)
 
     def _between(self, a: Expr, b: Expr, at: Attempt) -> None:
         """A concave function is least at an end: where its slope is not negative, it has been no less since a."""

@@ -1,0 +1,68 @@
+"""Replacing a transcendental term by a Taylor polynomial that bounds it on the safe side.
+
+The polynomial is taken at the point where the term is trivial, or it is the tangent at the argument of another term of
+the same function, which compares f(k + 1) with f(k). Lagrange's remainder shows on which side it lies.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+from symbolic.language.build import call, le
+from symbolic.language.traversal import replace
+from symbolic.language.tree import ONE, ZERO, App, Expr, Var
+from verify.kernel.polynomials import Ring, coefficients_in
+from verify.kernel.rules import calculus
+from verify.kernel.rules.arithmetic import slack
+from verify.search.analysis.forms import Form
+from verify.search.analysis.monotonic import combination
+from verify.search.analysis.normal import normalise
+from verify.search.analysis.reshaping import from_premises
+from verify.search.analysis.samples import Samples
+from verify.search.analysis.survey import Move
+from verify.search.analysis.terms import is_transcendental, transcendentals
+from verify.search.attempt import Attempt, Prover
+
+_ORDERS = (2, 3, 4)
+
+
+def by_tangents(at: Attempt, form: Form, by: Prover) -> Iterator[Move]:
+    ring, samples, x = Ring([form.g]), Samples.of(at.goal), at.fresh("z")
+    g, relation = ring.polynomial(form.g), at.goal.conclusion.op
+    functions = {t: _as_function(t, x) for t in ring.atoms if is_transcendental(t) and t.free}
+    for t, (f, b) in functions.items():
+        rest, *slopes = map(ring.expression, coefficients_in(g, ring.position(t)))
+        if len(slopes) != 1 or not (sign := samples.sign(slopes[0])):
+            continue
+        centres = [(a, 2) for other, a in functions.values() if other is f and a is not b]
+        trivial = ONE if t.op == "log" or (t.op == "pow" and f.args[0] is x) else ZERO
+        for a, n in (*centres, *((trivial, n) for n in _ORDERS)):
+            polynomial, remainder, _ = calculus.expansion(x, f, a, b, n)
+            new = App(relation, (ZERO, rest + slopes[0] * polynomial))
+            safe = all(samples.sign(replace(remainder, {x: end})) in (sign, 0) for end in (a, b))
+            if safe and samples.sign(t - polynomial) == sign and samples.sign(slack(new)) in (1, int(relation == "lt")):
+                bound = le(0, sign * (t - polynomial))
+                lemma = partial(_by_remainder, x, f, a, b, n, sign)
+                run = partial(_replaced, form, new, le(0, sign * slopes[0]), bound, lemma, by=by)
+                yield Move((0.5 + 0.2 * n + sum(bool(s.free) for s in transcendentals(new)) / 2,), run)
+                break
+
+
+def _as_function(t: Expr, x: Var) -> tuple[Expr, Expr]:
+    """A term in x, and the value of x at which it is t."""
+    if t.op != "pow":
+        return call(t.op, x), t.args[0]
+    base, exponent = t.args
+    return (call("pow", x, exponent), base) if base.size >= exponent.size - 2 and base.free else (call("pow", base, x), exponent)
+
+
+def _by_remainder(x: Var, f: Expr, a: Expr, b: Expr, n: int, sign: int, at: Attempt) -> None:
+    remainder = calculus.expansion(x, f, a, b, n)[1]
+    at = at.then(calculus.taylor, x, f, a, b, n)
+    equation, signed = at.goal.hypotheses[-1], le(0, sign * remainder)
+    combination((equation, signed), slack(signed) + sign * slack(equation))(at.have(signed))
+
+
+def _replaced(form: Form, new: Expr, slope: Expr, bound: Expr, lemma: Prover, at: Attempt, by: Prover) -> None:
+    at = at.have(new, by=lambda side: by(normalise(side, hypotheses=False))).have(bound, by=lemma)
+    value = form.scaling(slack(new) + slack(slope) * slack(bound))
+    from_premises((new, slope, bound, *form.premises), value, at, by)
