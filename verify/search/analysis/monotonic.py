@@ -1,6 +1,6 @@
 """Comparing a function's values at two points by the sign of its derivative in between."""
 
-from symbolic.language.build import le, lt
+from symbolic.language.build import call, le, lt
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import fresh, replace, substitute
 from symbolic.language.tree import Expr, Var
@@ -39,7 +39,7 @@ def forget(at: Attempt, x: Var) -> Attempt:
     for lower, a in bounds:
         for upper, b in bounds:
             if a.rational is not None and b.rational is not None and a.rational > 0 > b.rational:
-                form = slack(lower) / a + slack(upper) / -b
+                form = call("add", slack(lower) / a, slack(upper) / -b)
                 left, right = (tidy(substitute(slack(h), {x: 0}) / -c) for h, c in ((lower, a), (upper, b)))
                 implied = (le if lower.op == upper.op == "le" else lt)(left, right)
                 if implied.free:

@@ -8,7 +8,7 @@ from functools import partial
 
 from flint import fmpq
 
-from symbolic.language.build import FALSE, MINUS_OO, OO, eq, exists, interval, le, lt, ne
+from symbolic.language.build import FALSE, MINUS_OO, OO, call, eq, exists, interval, le, lt, ne
 from symbolic.language.sorts import INFINITY
 from symbolic.language.traversal import replace
 from symbolic.language.tree import Expr, Num, Var
@@ -179,7 +179,7 @@ class Survey:
         x, g, steep = self.x, self.form.g, self._is_steep(c)
         rest = self._rising(at, c, x, side, steep, by)
         gained = (lt if steep else le)(*((self._at(c), g) if side > 0 else (-g, replace(-g, {x: c}))))
-        combination((self._start(c), gained), slack(self._start(c)) + slack(gained))(rest)
+        combination((self._start(c), gained), call("add", slack(self._start(c)), slack(gained)))(rest)
 
     def _from_the_limit(self, end: Expr, side: int, at: Attempt) -> None:
         """If g were negative at a point, it would be less still nearer the end, where it tends to no less than 0."""
@@ -220,4 +220,4 @@ class Survey:
         ends = (t, x) if side > 0 else (x, t)
         rest = rises(at, x, -self.slope, *ends, strict=strict, by=self.by)
         gained = (lt if strict else le)(*(replace(-self.slope, {x: end}) for end in ends))
-        return combination((gained, known), slack(gained) + slack(known))(rest)
+        return combination((gained, known), call("add", slack(gained), slack(known)))(rest)
