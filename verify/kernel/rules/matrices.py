@@ -1,6 +1,6 @@
 """Matrices of fixed size: their entries, and definiteness.
 
-Reference: Horn and Johnson, Matrix Analysis, 2nd edition, sections 7.1, 7.2 and 7.7.
+Reference: Horn and Johnson, Matrix Analysis, 2nd edition, sections 6.1, 7.1, 7.2 and 7.7.
 """
 
 from operator import mul
@@ -77,6 +77,21 @@ def complement(A: Grid, k: int, vanishes: bool) -> Grid:
 
     others = [i for i in range(len(A)) if i != k]
     return tuple(tuple(entry(min(i, j), max(i, j)) for j in others) for i in others)
+
+
+@rule
+def dominant(goal: Goal) -> Subgoals:
+    """A symmetric matrix is semidefinite if no diagonal entry is below the sum of the moduli of the rest of its row.
+
+    It is definite if each is above that sum (Gershgorin).
+    """
+    return goal.needs(_symmetric(goal.conclusion)[1], dominance(goal.conclusion))
+
+
+def dominance(statement: Expr) -> Expr:
+    A, above = grid(statement.args[0]), lt if statement.op == "pd" else le
+    rests = (total(call("abs", x) for j, x in enumerate(row) if j != i and x is not ZERO) for i, row in enumerate(A))
+    return all_of(*(above(rest, A[i][i]) for i, rest in enumerate(rests)))
 
 
 @rule

@@ -55,6 +55,33 @@ def bound_condition(term: Expr, c: Expr, strict: bool) -> tuple[Expr, Expr]:
 
 
 @rule
+def lyapunov(goal: Goal, P: Expr, transposed: bool) -> Subgoals:
+    """spectral_radius(A) <= c if c >= 0, P is definite and c²P − AᵀPA is semidefinite; `<` if that is definite.
+
+    At an eigenvector v the form is (c² − |λ|²)·v*Pv (Stein). A and its transpose have the same eigenvalues.
+    """
+    require(goal.conclusion.op in ("lt", "le"), "the conclusion is not an inequality")
+    term, c = goal.conclusion.args
+    require(term.op == "spectral_radius", "the conclusion does not bound a spectral radius")
+    A = call("transpose", term.args[0]) if transposed else term.args[0]
+    decrease = literal(grid(c**2 * P - call("transpose", A) * P * A))
+    definite = call("pd" if goal.conclusion.op == "lt" else "psd", decrease)
+    return goal.needs(le(0, c), equality(grid(P), transpose(grid(P))), call("pd", P), definite)
+
+
+@rule
+def symmetric_size(goal: Goal, term: Expr) -> Subgoals:
+    """The norm and the spectral radius of a real symmetric matrix are both max(eig_max, −eig_min)."""
+    require(term.op in ("norm", "spectral_radius"), "the term is not a norm or a spectral radius")
+    size = largest_modulus(term.args[0])
+    return *goal.needs(_symmetry(size.args[0])), goal.assuming(eq(term, size))
+
+
+def largest_modulus(A: Expr) -> Expr:
+    return call("max", call("eig_max", A), -call("eig_min", A))
+
+
+@rule
 def spectrum(goal: Goal, term: Expr, factors: tuple[Coefficients, ...]) -> Subgoals:
     """The eigenvalues are the roots of the factors of the characteristic polynomial, and norm(A)² = eig_max(AᵀA).
 

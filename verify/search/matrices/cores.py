@@ -20,7 +20,7 @@ MOST_ATOMS = 5
 FEWEST_PARTS = 4
 
 
-@tactic(rank=51, on=("or",), share=0.5)
+@tactic(rank=11, on=("or",), share=0.3)
 def by_few_constraints(at: Attempt) -> None:
     conclusion = at.goal.conclusion
     if conclusion.op != "or" or len(conclusion.args) < FEWEST_PARTS or not is_arithmetic(conclusion):

@@ -14,6 +14,7 @@ from verify.kernel.matrices import Grid, grid, is_fixed, literal
 from verify.kernel.polynomials import Polynomial, Ring, atoms_of
 from verify.kernel.rules import matrices
 from verify.kernel.rules.arithmetic import is_comparison, slack
+from verify.numeric.probe import looks_false
 from verify.search.algebra.forms import vanishes
 from verify.search.attempt import Attempt, Stuck, tactic
 from verify.search.matrices.polynomials import lowest_terms
@@ -89,6 +90,15 @@ def _weights(target: Expr, given: Sequence[Grid]) -> list[Grid] | None:
     ]
 
 
+@tactic(rank=32, on=DEFINITE, share=0.2)
+def by_dominance(at: Attempt) -> None:
+    """From order 3 on, where it is shorter than elimination."""
+    conclusion = at.goal.conclusion
+    large = _is_definiteness(conclusion) and len(grid(conclusion.args[0])) > 2
+    if large and not looks_false(at.goal.hypotheses, matrices.dominance(conclusion)):
+        at.close(matrices.dominant)
+
+
 @tactic(rank=33, on=DEFINITE, share=0.4)
 def by_schur(at: Attempt) -> None:
     """LDLᵀ, for as long as some row vanishes or some pivot is plainly positive."""
@@ -141,7 +151,10 @@ def _by_test(at: Attempt, test: matrices.Test) -> None:
     statements = [s for s in subterms(*at.goal.statements) if _is_definiteness(s)]
     if test == "minors" and any(s.op == "psd" and len(grid(s.args[0])) > MOST_MINORS_ORDER for s in statements):
         return
-    rest = at
+    if "matpow" in at.goal.conclusion.ops and not _is_definiteness(at.goal.conclusion):
+        return  # induction wants the hypotheses as they are
+    rest = _tidied(at)
+    statements = [s for s in subterms(*rest.goal.statements) if _is_definiteness(s)]
     for statement in statements:
         rest = _replaced(rest, statement, test)
     if statements:

@@ -2,7 +2,7 @@
 
 from flint import fmpq
 
-from symbolic.language.build import eq, le, ne
+from symbolic.language.build import FALSE, eq, le, ne
 from symbolic.language.sorts import REAL
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Bind, Expr
@@ -11,6 +11,7 @@ from verify.kernel.polynomials import Ring
 from verify.kernel.rules import matrices
 from verify.kernel.rules.spectra import SPECTRAL
 from verify.numeric.probe import looks_false
+from verify.search.algebra.equations import without_identities
 from verify.search.algebra.forms import factorisation, powers_product
 from verify.search.algebra.radicals import rationalised, rationalisers
 from verify.search.attempt import Attempt, tactic
@@ -23,16 +24,18 @@ TESTED = frozenset((*SPECTRAL, "psd", "pd"))
 @tactic(rank=30, on=SOURCES, quick=True, final=True)
 def by_entries(at: Attempt) -> None:
     if any(expanded(statement) is not statement for statement in at.goal.statements):
-        at.close(matrices.entrywise)
+        without_identities(at.then(matrices.entrywise)).solve()
 
 
 @tactic(rank=31, on=TESTED, share=0.6)
 def by_fewer_matrices(at: Attempt) -> None:
     """Each hypothesis on a matrix turns into several on its entries, so forget those that the others seem to imply."""
+    if "matpow" in at.goal.ops or not _can_be_sampled(at):
+        return
     kept = list(at.goal.hypotheses)
     for h in reversed(at.goal.hypotheses):
         others = [other for other in kept if other is not h]
-        if not TESTED.isdisjoint(h.ops) and _can_be_sampled(at) and not looks_false(others, h):
+        if not TESTED.isdisjoint(h.ops) and not looks_false(others, h):
             kept = others
     if len(kept) < len(at.goal.hypotheses):
         at.keep(kept.__contains__).solve()
@@ -40,7 +43,11 @@ def by_fewer_matrices(at: Attempt) -> None:
 
 def _can_be_sampled(at: Attempt) -> bool:
     ordinary = all(x.sort.is_number for x in at.goal.free)
-    return ordinary and not any(isinstance(t, Bind) for t in subterms(*at.goal.statements))
+    return (
+        ordinary
+        and looks_false(at.goal.hypotheses, FALSE)
+        and not any(isinstance(t, Bind) for t in subterms(*at.goal.statements))
+    )
 
 
 def without_radicals(at: Attempt) -> Attempt:

@@ -6,17 +6,23 @@ by a closed form, from the factors of the characteristic polynomial; or, failing
 
 from collections.abc import Iterable
 from functools import lru_cache, partial
+from itertools import product
 from operator import is_not
 
 from symbolic.language.build import FALSE, all_of, any_of, call, le, lt, negate, normal
 from symbolic.language.sorts import BOOL
-from symbolic.language.traversal import subterms
+from symbolic.language.traversal import substitute, subterms
 from symbolic.language.tree import ZERO, App, Expr, Num
 from verify.kernel.goal import Goal
 from verify.kernel.matrices import characteristic, grid, is_fixed
+from verify.kernel.numerals import truth
+from verify.kernel.polynomials import Ring
 from verify.kernel.rules import arithmetic, logic, spectra
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.spectra import SPECTRAL, Coefficients
+from verify.numeric.landmarks import folded
+from verify.numeric.probe import looks_false
+from verify.search.algebra.forms import factorisation, vanishes
 from verify.search.attempt import Attempt, tactic
 from verify.search.matrices.polynomials import in_powers_of, monic_factors
 from verify.search.matrices.preparation import TESTED, without_radicals
@@ -42,10 +48,22 @@ def with_closed_forms(at: Attempt, terms: Iterable[Expr]) -> Attempt:
 
 
 def _splitting(at: Attempt) -> None:
-    """Where the closed form brings in no root."""
+    """Where the closed form brings in no root of a variable."""
     terms = spectral_terms(*at.goal.statements)
-    plain = [t for t in terms if len(f := _factors(t)) > 1 and (t.op == "spectral_radius" or max(map(len, f)) == 1)]
-    _finish(at, with_closed_forms(at, plain))
+    _finish(at, with_closed_forms(at, filter(_splits, terms)))
+
+
+def _splits(term: Expr) -> bool:
+    factors = _factors(term)
+    return len(factors) > 1 if term.op == "spectral_radius" else all(map(_has_plain_roots, factors))
+
+
+def _has_plain_roots(factor: Coefficients) -> bool:
+    """Is it linear, or a quadratic whose discriminant is a constant times a square?"""
+    if len(factor) != 2:
+        return len(factor) == 1
+    discriminant = factor[0] ** 2 - 4 * factor[1]
+    return all(n % 2 == 0 for _, n in factorisation(*Ring([discriminant]).quotient(discriminant))[1])
 
 
 def _closed_forms(at: Attempt) -> None:
@@ -98,13 +116,13 @@ def _by_negating(equivalence: Expr, at: Attempt) -> None:
 
 def _clash(at: Attempt) -> None:
     """Close a goal of propositional logic whose hypotheses hold the conclusion, or a statement and its negation."""
-    if not at.tries(lambda a: a.apply(logic.assumption)):
-        if at.goal.conclusion.op == "and" and not at.goal.needs(at.goal.conclusion):
-            parts = at.apply(logic.split)
-        else:
-            parts = at.apply(logic.either, next(h for h in at.goal.hypotheses if h.op == "or"))
-        for part in parts:
-            _clash(part)
+    goal = at.goal
+    if goal.evident(goal.conclusion) or any(truth(h) is False or negate(h) in goal.hypotheses for h in goal.hypotheses):
+        at.apply(logic.assumption)
+        return
+    cases = next((h for h in goal.hypotheses if h.op == "or"), None)
+    for part in at.apply(logic.either, cases) if cases else at.apply(logic.split):
+        _clash(part)
 
 
 def _comparisons(goal: Goal, term: Expr) -> list[Expr]:
@@ -182,15 +200,40 @@ def _by_name(r: Expr, term: Expr, at: Attempt) -> None:
     at.apply(arithmetic.combine, (), term if ZERO in at.goal.conclusion.args else ZERO)
 
 
+def _lyapunov(at: Attempt) -> None:
+    """P may be a matrix that is given as definite, or what is left of one when the variables of A are zero."""
+    term = at.goal.conclusion.args[0] if at.goal.conclusion.op in ("lt", "le") else ZERO
+    if term.op != "spectral_radius" or term.args[0].sort.kind != "real":
+        return
+    A = term.args[0]
+    given = [h.args[0] for h in at.goal.hypotheses if h.op in ("psd", "pd") and h.args[0].sort == A.sort]
+    constant = [folded(substitute(H, dict.fromkeys(A.free, ZERO))) for H in given]
+    for P, transposed in product(dict.fromkeys((*given, *constant)), (False, True)):
+        subgoals = Attempt(at.goal, at.search).apply(spectra.lyapunov, P, transposed)
+        if not any(looks_false(at.goal.hypotheses, subgoal.goal.conclusion) for subgoal in subgoals):
+            at.close(spectra.lyapunov, P, transposed)
+            return
+
+
 def _finish(at: Attempt, rest: Attempt) -> None:
     if rest is not at:
         rest.solve()
 
 
+def _by_symmetry(at: Attempt) -> Attempt:
+    """Extreme eigenvalues have tests that are linear in the matrix."""
+    for term in spectral_terms(*at.goal.statements):
+        A, M = grid(term.args[0]), term.args[0]
+        square = term.op in ("norm", "spectral_radius") and len(A) == len(A[0]) and M.sort.kind == "real"
+        if square and all(vanishes(x - A[j][i]) for i, row in enumerate(A) for j, x in enumerate(row[:i])):
+            at = at.then(spectra.symmetric_size, term).rewrite(term, spectra.largest_modulus(M))
+    return at
+
+
 def _each_way(at: Attempt) -> None:
     if spectral_terms(*at.goal.statements):
-        rest = without_radicals(at)
-        any(rest.tries(way, 0.65) for way in (_splitting, _bounds, _closed_forms, _least_bounds))
+        rest = _by_symmetry(without_radicals(at))
+        any(rest.tries(way, 0.65) for way in (_lyapunov, _splitting, _bounds, _closed_forms, _least_bounds))
 
 
 @tactic(rank=37, on=SPECTRAL, share=0.9)

@@ -1,13 +1,14 @@
 """The tactics on matrices that `Attempt.solve` may try."""
 
 from verify.search.matrices.cores import by_few_constraints
-from verify.search.matrices.definiteness import by_coefficients, by_minors, by_pairing, by_schur
+from verify.search.matrices.definiteness import by_coefficients, by_dominance, by_minors, by_pairing, by_schur
 from verify.search.matrices.preparation import by_entries, by_fewer_matrices
 from verify.search.matrices.roots import by_stability, by_stable_roots
 from verify.search.matrices.spectra import by_spectra, by_spectra_of_powers
 
 __all__ = [
     "by_coefficients",
+    "by_dominance",
     "by_entries",
     "by_few_constraints",
     "by_fewer_matrices",
