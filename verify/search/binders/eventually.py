@@ -78,12 +78,12 @@ class _Guesser:
             family = {
                 d.variable: given[d.variable.name] for d in self.proposition.declarations if d.variable.name in given
             }
-            for whole in companions(self.proposition, self.x, family.get(self.x, FAMILY_INDEX)):
-                if (status := self._in_the_end(whole | family)) not in ("holds", "outside"):
-                    yield from self._against(_VERDICT_OF.get(status, "refuted"), whole | family)
+            for whole in companions(self.proposition, {self.x: FAMILY_INDEX} | family):
+                if (status := self._in_the_end(whole)) not in ("holds", "outside"):
+                    yield from self._against(_VERDICT_OF.get(status, "refuted"), whole)
         elif threshold is not None:
             yield "proved", {}, threshold, 0.8 * self.search.seconds_left
-        plain = list(companions(self.proposition, self.x, FAMILY_INDEX))
+        plain = list(companions(self.proposition, {self.x: FAMILY_INDEX}))
         start = self._start(self.at, self.x, all_of(holds(self.proposition.statement), *self.conditions))
         if start is None or self.proposition.assumptions:
             ends = [(self._in_the_end(family), family) for family in self._families()]
@@ -99,7 +99,7 @@ class _Guesser:
 
     def _families(self) -> Iterator[Family]:
         for value in growths(self.proposition, self.x):
-            yield from companions(self.proposition, self.x, value)
+            yield from companions(self.proposition, {self.x: value})
 
     def _against(self, verdict: Decided, family: Family, *, only_by_expansion: bool = False) -> Iterator[Guess]:
         n, start = FAMILY_INDEX, None

@@ -111,13 +111,27 @@ def _by_lower_bound(at: Attempt, binder: Bind) -> None:
     for peak in profile.candidates + profile.samples():
         if plausible(at, profile.is_inside(peak)) and _would_do(at, S, peak.value):
             with suppress(Stuck), at.search.limited(0.7 * at.search.seconds_left):
-                without(at.then(logic.instantiate, upper, (peak.point,)), upper).solve()
+                _reaching(without(at.then(logic.instantiate, upper, (peak.point,)), upper), S, peak.value)
                 return
     for end, n, path, value in _limits_at_ends(at, binder):
         if value is _best_of_all(binder) or (value.sort.is_real and _would_do(at, S, value)):
             reached = no_better(binder, value, S) if value.sort.is_real else FALSE
             without(_passing_to_limit(at, reached, upper, end, n, path), upper).solve()
             return
+
+
+def _reaching(at: Attempt, S: Var, value: Expr) -> None:
+    """Close the goal, given that S is at least this value: where S is one side, the value can take its place."""
+    for part in conjuncts(at.goal.conclusion):
+        if part.op in ("le", "lt", "eq") and S in part.args and plausible(at, plain := substitute(part, {S: value})):
+            at = at.have(plain, by=lambda at: at.keep(lambda h: S not in h.free).solve())
+            known = [plain, *(h for h in at.goal.hypotheses if S in h.free)]
+            at = at.have(part, by=partial(_from_the_sides, known=known, sides=(value, *part.args)))
+    at.solve()
+
+
+def _from_the_sides(at: Attempt, known: list[Expr], sides: tuple[Expr, ...]) -> None:
+    abstractly(at, *known, hiding=sides)
 
 
 def _by_best_point(at: Attempt, binder: Bind) -> None:

@@ -33,16 +33,16 @@ def growths(proposition: Proposition, x: Var) -> Iterator[Expr]:
                 break
 
 
-def companions(proposition: Proposition, x: Var, value: Expr) -> Iterator[Family]:
-    """With this value for x, the simplest choices for the other variables first."""
-    others = [d for d in proposition.declarations if d.variable is not x]
+def companions(proposition: Proposition, given: Family) -> Iterator[Family]:
+    """With the given values, the simplest choices for the other variables first."""
+    others = [d for d in proposition.declarations if d.variable not in given]
     if not all(d.variable.sort.is_number for d in others):
         return
     picks = sorted(islice(product(range(_CHOICES), repeat=len(others)), 10_000), key=sum)
     for pick in picks[:MOST_COMPANIONS]:
-        family = {x: value}
+        family = dict(given)
         for declaration, i in zip(others, pick, strict=True):
-            options = _options(declaration, family, value)
+            options = _options(declaration, family)
             if i >= len(options):
                 break
             family[declaration.variable] = options[i]
@@ -50,12 +50,12 @@ def companions(proposition: Proposition, x: Var, value: Expr) -> Iterator[Family
             yield family
 
 
-def _options(declaration: Declaration, earlier: Family, size: Expr) -> list[Expr]:
+def _options(declaration: Declaration, earlier: Family) -> list[Expr]:
     domain, whole = substitute(declaration.domain, earlier), declaration.variable.sort == INT
     if domain.op == "set":
         return list(domain.args)
     (low, high), brackets = (domain.args, domain.op) if domain.op in INTERVALS else ((MINUS_OO, OO), "()")
-    n = size if size.sort == INT else FAMILY_INDEX
+    n = FAMILY_INDEX
     options = [end for end, bracket in zip((low, high), brackets, strict=True) if bracket in "[]"]
     if low is MINUS_OO and high is OO:
         options += [ONE, ZERO, -ONE, n, -n, n**2, 1 / n, -1 / n]

@@ -10,7 +10,7 @@ from math import pi
 
 from flint import fmpq
 
-from symbolic.language.build import MINUS_OO, OO, PI, all_of, call, implies, le, membership, negate
+from symbolic.language.build import MINUS_OO, OO, PI, TRUE, all_of, call, ge, implies, le, membership, negate
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, fresh, replace, substitute, subterms
@@ -27,6 +27,7 @@ from verify.search.binders.steps import NeedsCases, opened, plausible
 from verify.search.discrete.forms import tidy
 
 MOST_LISTED = 12
+_KINKED = ("abs", "max", "min")
 
 
 @dataclass(frozen=True)
@@ -90,16 +91,35 @@ class Profile:
         factors = self.factors
         for g, zeros in factors:
             points.update({_rounded("ceil", zero) if self.x.sort == INT else zero: g for zero in zeros})
-        for point in (*self.ends, *self._corners(), *self._numerical()):
+        for point in (*self.ends, *self._corners(), *self.on_pieces, *self._numerical()):
             points.setdefault(point, factors[0][0] if len(factors) == 1 else None)
         return [Peak(p, body_at(self.binder, p), g) for p, g in points.items() if p.sort.within(self.x.sort)]
 
     def _corners(self) -> Iterator[Expr]:
         for term in subterms(self.f):
-            if self.x in term.free and term.op in ("abs", "max", "min") and term.args[0].sort.is_real:
+            if self.x in term.free and term.op in _KINKED and term.args[0].sort.is_real:
                 gaps = term.args if term.op == "abs" else [a - b for a, b in combinations(_branches(term), 2)]
                 for zero in (zero for gap in gaps for zero in roots(gap, self.x)):
                     yield from (_rounded(op, zero) for op in ("floor", "ceil")) if self.x.sort == INT else [zero]
+
+    @cached_property
+    def on_pieces(self) -> dict[Expr, Expr]:
+        """The critical points of the smooth pieces, each with the condition that it lies on its own piece."""
+        pieces: list[tuple[Expr, Expr]] = [(self.height, TRUE)]
+        kinked = [t for t in subterms(self.f) if t.op in _KINKED and self.x in t.free and t.args[0].sort.is_real]
+        for term in reversed(kinked[-2:] if self.x.sort != INT else []):
+            options = [term.args[0], -term.args[0]] if term.op == "abs" else term.args
+            beats = le if term.op == "min" else ge
+            pieces = [
+                (replace(f, {term: u}), all_of(condition, *(beats(u, v) for v in options if v is not u)))
+                for f, condition in pieces
+                for u in options
+            ]
+        found: dict[Expr, Expr] = {}
+        for f, condition in pieces if len(pieces) > 1 else ():
+            with suppress(Rejected):
+                found |= {p: substitute(condition, {self.x: p}) for p in roots(derivative(f, self.x), self.x)}
+        return found
 
     def _numerical(self) -> Iterator[Expr]:
         """Simple numbers near the best sample, where that does not depend on a parameter."""
@@ -160,6 +180,7 @@ def find_peak(profile: Profile) -> Peak:
 def _questions(profile: Profile, candidates: list[Peak]) -> Iterator[Expr]:
     for g, _ in profile.factors:
         yield from (profile.rises_at(g, end) for end in profile.ends if profile.x.sort != INT)
+    yield from profile.on_pieces.values()
     yield from (profile.is_inside(peak) for peak in candidates)
     inside = [peak for peak in candidates if plausible(profile.at, profile.is_inside(peak))]
     for a, b in combinations(inside[:4], 2):

@@ -7,7 +7,7 @@ doubling it, give residuals of opposite signs, and so two telescoping sums that 
 from functools import lru_cache
 from math import ceil
 
-from symbolic.language.build import FALSE, OO, all_of, call, le, product
+from symbolic.language.build import FALSE, OO, all_of, call, eq, le, product
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, fresh, substitute
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
@@ -15,12 +15,12 @@ from verify.kernel.asymptotics.scale import Monomial, Scale
 from verify.kernel.asymptotics.series import Series
 from verify.kernel.evaluation import enclose
 from verify.kernel.goal import Goal
-from verify.kernel.rules import sums
+from verify.kernel.rules import logic, sums
 from verify.kernel.rules.arithmetic import combine, slack
 from verify.search.attempt import Attempt, Search, Stuck
 from verify.search.binders.asymptote import Asymptote, Bounds, Squeezer
-from verify.search.binders.steps import abstractly, introduce
-from verify.search.discrete.forms import affine, tidy, vanishes
+from verify.search.binders.steps import introduce
+from verify.search.discrete.forms import tidy, vanishes
 from verify.search.discrete.ranges import over
 
 _MOST_TERMS = 7
@@ -42,22 +42,29 @@ def sum_bounds(whole: Bind, outer: Asymptote) -> Bounds:
     else:
         start = max(start, ceil(enclose(first, 64).upper()) + 1)
         head, tail, provided = over(whole, first, start - 1), over(whole, start, last), le(start, last)
-    a, b = sums.ends(tail)[0], affine(last + 1).term
+    a, b = sums.ends(tail)[0], last + 1
     low, high = (head + substitute(G, {i: b}) - substitute(G, {i: a}) for G in (below, above))
 
     def prove(at: Attempt) -> None:
-        known = len(at.goal.hypotheses)
+        joined = eq(whole, head + tail)
         if tail is not whole:
             at = at.then(sums.split_range, whole, (head, tail))
-        for sign, G in ((Num(-1), below), (ONE, above)):
-            *premises, each, at = at.apply(sums.termwise, "le", (tail,), (sign,), Bind("sequence", (i,), (), sign * G))
+        for side, sign, G in zip(at.apply(logic.split), (Num(-1), ONE), (below, above), strict=True):
+            *premises, each, rest = side.apply(
+                sums.termwise, "le", (tail,), (sign,), Bind("sequence", (i,), (), sign * G)
+            )
             for premise in premises:
                 premise.solve()
             j = each.fresh("i", INT)
             each = introduce(each, j).have(le(start, j)).keep(lambda h, j=j: h is le(start, j))  # type: ignore[misc]
             margin = le(0, substitute(sign * (_difference(G, i) - f), {i: j}))
             each.close(combine, (margin,), slack(margin))
-        abstractly(at, *(h for h in at.goal.hypotheses[known:] if h.op != "forall"), hiding=(whole, head, tail))
+            enclosed = rest.goal.hypotheses[-1]
+            rest.close(
+                combine,
+                (enclosed,) if tail is whole else (enclosed, joined),
+                slack(enclosed) - (ZERO if tail is whole else sign * slack(joined)),
+            )
 
     return Bounds(low, high, provided, prove)
 

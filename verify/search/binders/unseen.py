@@ -1,0 +1,36 @@
+"""Counterexamples that no sample shows: a quantifier over an unbounded range hides them at every point."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from symbolic.language.build import MINUS_OO, OO
+from symbolic.language.traversal import substitute, subterms
+from symbolic.language.tree import Bind, Expr, Num
+from verify.claims.model import FAMILY_INDEX, Proposition
+from verify.kernel.certificate import Certificate
+from verify.kernel.goal import Rejected
+from verify.search.algebra.forms import tidy
+from verify.search.attempt import Search, Stuck
+from verify.search.binders.families import companions
+from verify.search.certify import certify
+
+_MOST_POINTS = 4
+_INDEX = Num(8)
+
+
+def refute_unseen(proposition: Proposition, search: Search, *, given_only: bool = False) -> Certificate | None:
+    """Try to prove the claim false at the author's witness, and then at a few simple points."""
+    binders = (term for term in subterms(proposition.statement, under_binders=True) if isinstance(term, Bind))
+    if not any(b.op in ("exists", "forall") and {OO, MINUS_OO} & {*b.args[0].args} for b in binders):
+        return None
+    given = [hint.values for hint in search.hints if hint.kind == "witness"]
+    for witness in (*given, *(() if given_only else islice(_simple_points(proposition), _MOST_POINTS))):
+        with suppress(Stuck, Rejected), search.limited(0.6 * search.seconds_left):
+            return certify(proposition, "refuted", search, witness)
+    return None
+
+
+def _simple_points(proposition: Proposition) -> Iterator[dict[str, Expr]]:
+    for family in companions(proposition, {}):
+        yield {x.name: tidy(substitute(value, {FAMILY_INDEX: _INDEX})) for x, value in family.items()}
