@@ -36,7 +36,8 @@ def _selections(conclusion: Expr, hypotheses: list[Expr]) -> Iterator[tuple[Expr
     bounds = [h for h in local if h.op in ("lt", "le") and h.size <= 7]
     near = own.union(*(atoms(h) for h in hypotheses if h.op != "ne" and not own.isdisjoint(atoms(h))))
     wider = [h for h in hypotheses if h.op != "ne" and near.issuperset(atoms(h))]
-    choices = [bounds, local, wider, hypotheses] if conclusion is not FALSE else [hypotheses]
+    ordering = [h for h in local if h.op != "ne"]
+    choices = [bounds, ordering, local, wider, hypotheses] if conclusion is not FALSE else [hypotheses]
     yield from dict.fromkeys(map(tuple, choices))
 
 

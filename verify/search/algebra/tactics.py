@@ -84,11 +84,11 @@ by_one_disjunct = tactic(rank=10, on=("or",), quick=True)(structure.by_one_disju
 by_a_point = tactic(rank=10, on=("exists",), quick=True)(structure.by_a_point)
 
 
-@tactic(rank=10, on=("or",), share=0.4)
+@tactic(rank=10, on=("or",), share=0.6)
 def by_joint_decomposition(at: Attempt) -> None:
     """Among many disjuncts there is no telling which to aim for."""
     if len(disjuncts(at.goal.conclusion)) > 2 and all(x.op in _PLAIN for x in atoms(at.goal.conclusion)):
-        by_cells(at, 500_000)
+        by_cells(at, 4_000_000)
 
 
 @tactic(rank=12, share=0.9)
