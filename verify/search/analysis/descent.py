@@ -16,6 +16,8 @@ from symbolic.language.tree import ONE, ZERO, Expr, Var
 from verify.kernel.goal import Rejected
 from verify.kernel.intervals import Interval
 from verify.kernel.rules.arithmetic import slack
+from verify.search.algebra.forms import atoms
+from verify.search.algebra.radicals import by_squaring
 from verify.search.analysis import anchors, reshaping, substitution
 from verify.search.analysis.forms import Form, cleared, divisors, isolated
 from verify.search.analysis.normal import normalise
@@ -28,6 +30,7 @@ from verify.search.attempt import Attempt, Prover, Stuck
 
 _MAX_DEPTH, _MAX_MOVES, _MAX_SIZE = 32, 6, 6000
 _FEW_CUTS, _SOME_CUTS, MANY_CUTS = 6, 120, 40_000
+_CASES = (reshaping.at_a_gap, reshaping.without_corner, reshaping.at_a_zero_base, reshaping.at_a_trivial_end)
 
 
 def descend(at: Attempt, depth: int = 0) -> None:
@@ -51,11 +54,11 @@ def descend(at: Attempt, depth: int = 0) -> None:
             return subdivide(at, _SOME_CUTS if len(f.free) == 1 or depth == 0 else 4 * _FEW_CUTS)
         except Unclosed as unclosed:
             trouble = unclosed.place
-    if any(cases(at, deeper) for cases in (reshaping.at_a_gap, reshaping.without_corner, reshaping.at_a_zero_base)):
+    if any(cases(at, deeper) for cases in _CASES):
         return None
     if (simpler := normalise(at, hypotheses=False)).goal.conclusion is not conclusion and simpler.tries(deeper, 0.7):
         return None
-    if (len(f.free) > 1 or 1 not in signs) and at.shows(conclusion, seconds=0.1):
+    if (len(f.free) > 1 or 1 not in signs or f.size < 8) and at.shows(conclusion, seconds=0.1):
         return at.solve()
     moves = sorted(_moves(at, samples, trouble, deeper), key=lambda move: move.cost)
     for move in moves[: _MAX_MOVES if depth < 4 else 4]:
@@ -75,6 +78,8 @@ def _moves(at: Attempt, samples: Samples, trouble: dict[Expr, Interval], by: Pro
         yield Move((0.3 if any(is_power(t) and t.args[0].free and t.args[1].free for t in terms) else 2.5,), logarithms)
     if circle := reshaping.by_pythagoras(at, by):
         yield Move((0.05,), circle)
+    if any(t.op == "sqrt" and transcendentals(t) for t in atoms(f)):
+        yield Move((0.5,), partial(by_squaring))
     if base:
         yield from by_tangents(at, base, by)
     yield from (Move((cost,), prover) for cost, prover in reshaping.by_exponentials(at, by))

@@ -18,6 +18,7 @@ from verify.search.analysis.forms import Form, cleared, groups, signed_factors
 from verify.search.analysis.monotonic import forget, without
 from verify.search.analysis.samples import Samples, unknowns
 from verify.search.analysis.subdivision import connected
+from verify.search.analysis.survey import apart
 from verify.search.analysis.terms import HYPERBOLIC, is_exponential, is_power, transcendentals
 from verify.search.attempt import Attempt, Prover
 
@@ -121,6 +122,18 @@ def at_a_zero_base(at: Attempt, by: Prover) -> bool:
                 by(positive.rewrite_by("power-of-zero", base, exponent))
                 by(zero.have(eq(exponent, 0)).rewrite_by("power-to-zero", base, exponent))
             return True
+    return False
+
+
+def at_a_trivial_end(at: Attempt, by: Prover) -> bool:
+    """Prove the goal apart at an end where a logarithm vanishes, since a step in another variable may divide by it."""
+    conclusion = at.goal.conclusion
+    for u in (t.args[0] for t in transcendentals(conclusion) if t.op in ("log", "pow") and len(conclusion.free) > 1):
+        for x in sorted(u.free, key=repr):
+            for c in (c for c in roots(u - 1, x) if not c.free and {le(c, x), le(x, c)} & set(at.goal.hypotheses)):
+                if (rest := apart(at, x, c, by)) is not at:
+                    by(without(without(rest, le(c, x)), le(x, c)))
+                    return True
     return False
 
 

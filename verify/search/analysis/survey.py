@@ -40,6 +40,14 @@ def _cut(at: Attempt, statement: Expr, near: Prover, far: Prover) -> None:
     far(second)
 
 
+def apart(at: Attempt, x: Var, c: Expr, by: Prover) -> Attempt:
+    """Prove the goal at the end x = c on its own, and go on without that point."""
+    if not at.shows(ne(x, c)):
+        same, at = at.apply(logic.cases, eq(x, c))
+        by(normalise(same.rewrite(x, c), hypotheses=False))
+    return next((at.have(strict) for strict in (lt(c, x), lt(x, c)) if at.shows(strict)), at)
+
+
 def _close_to(end: Expr, side: int) -> Expr:
     return Num(-side * 10**12) if end.sort == INFINITY else end + fmpq(side, 10**12)
 
@@ -63,7 +71,7 @@ class Survey:
             yield self._move(self._cost_at(c), partial(self._scaled, partial(self._sweep, c)))
             return
         lows, highs = ([c for c in usable if c in ends and samples.sign(x - c) == side] for side in (1, -1))
-        if lows and highs and samples.sign(curvature := slope(self.slope, x)) in (-1, 0):
+        if lows and highs and self.form.g.size > 3 and samples.sign(curvature := slope(self.slope, x)) in (-1, 0):
             cost = 0.5 + (self._cost_at(lows[0]) + self._cost_at(highs[0])) / 2
             yield self._move(cost, partial(self._scaled, partial(self._between, lows[0], highs[0])), curvature)
         for c in (c for c in usable if not c.free and samples.sign(self._at(c)) == 0 and samples.reaches(x, c)):
@@ -140,9 +148,8 @@ class Survey:
         x = self.x
         for factor, _ in self.form.factors:
             if not at.shows(lt(0, factor), seconds=0.1):
-                for c in (c for c in anchors.roots(factor, x) if self.samples.sign(x - c) and not at.shows(ne(x, c))):
-                    same, at = at.apply(logic.cases, eq(x, c))
-                    self.by(same.rewrite(x, c))
+                for c in filter(lambda c: self.samples.sign(x - c), anchors.roots(factor, x)):
+                    at = apart(at, x, c, self.by)
             at = at.have(lt(0, factor), by=Attempt.solve if at.shows(lt(0, factor), seconds=0.1) else self.by)
         wanted = (lt if self.strict else le)(0, self.form.g)
         at.have(wanted, by=prover).close(combine, (wanted, *self.form.premises), self.form.scaling(self.form.g))
@@ -206,6 +213,8 @@ class Survey:
 
     def _between(self, a: Expr, b: Expr, at: Attempt) -> None:
         """A concave function is least at an end: where its slope is not negative, it has been no less since a."""
+        if any(None in self.samples.signs(replace(self.slope, {self.x: c})) for c in (a, b)):
+            at = apart(apart(at, self.x, a, self.by), self.x, b, self.by)
         for branch, c, side in zip(at.apply(logic.cases, le(0, self.slope)), (a, b), (1, -1), strict=True):
             known = le(0, self.slope) if side > 0 else lt(self.slope, 0)
             falling = partial(self._falling, at.goal.free, known, side)
