@@ -55,12 +55,16 @@ def _row(result: Result, id_width: int, source_width: int, width: int) -> Iterat
 def summary(results: Sequence[Result]) -> Iterator[Text]:
     """It says how many statements are false, so that exit status 0 is not read as "the paper is right"."""
     counts = Counter(result.verdict for result in results)
-    tally = [Text(f"{counts[verdict]:,} {verdict}", STYLES[verdict]) for verdict in get_args(Verdict) if counts[verdict]]
+    tally = [
+        Text(f"{counts[verdict]:,} {verdict}", STYLES[verdict]) for verdict in get_args(Verdict) if counts[verdict]
+    ]
     yield Text.assemble(counted(len(results), "claim"), ": " * bool(tally), Text(", ").join(tally), ".")
     if false := counts["refuted"]:
         yield Text(f"{counted(false, 'statement')} {'is' if false == 1 else 'are'} false.", "bold red")
     if undefined := counts["undefined"]:
-        yield Text(f"{counted(undefined, 'statement')} {'has' if undefined == 1 else 'have'} no value somewhere.", "red")
+        yield Text(
+            f"{counted(undefined, 'statement')} {'has' if undefined == 1 else 'have'} no value somewhere.", "red"
+        )
     if counts["checked"]:
         yield Text("`checked` is not a proof: it says that the statement held at the points tried.")
 
