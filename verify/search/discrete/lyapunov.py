@@ -20,12 +20,13 @@ from verify.kernel.matrices import Grid, grid, is_fixed, literal, matrix_product
 from verify.kernel.rules import arithmetic, definitions, logic, matrices, spectra
 from verify.kernel.rules.arithmetic import slack
 from verify.numeric import probe
-from verify.search.algebra.forms import tidy
+from verify.search.algebra.forms import same_as, tidy
 from verify.search.attempt import Attempt
 from verify.search.discrete.forms import combination, is_power
 from verify.search.discrete.induction import induction
-from verify.search.discrete.reduction import abstract, atoms, conclude, generalise, is_state, simplify
+from verify.search.discrete.reduction import abstract, at_extreme, atoms, conclude, generalise, is_state, simplify
 from verify.search.discrete.steps import across, first_proof, parameters
+from verify.search.matrices.spectra import with_closed_forms
 
 LARGEST_ORDER = 4
 Vector = Sequence[Expr]
@@ -206,14 +207,30 @@ def _conclude(found: Energy, at: Attempt) -> None:
     products, norm, bounds = _products(at, power), call("norm", power), []
     if any(transposed != found.transposed for _, transposed in (*products.values(), ((), False))):
         at = at.have(both[not found.transposed], lambda side: _transpose(side, bounded, E, gain, w))
-    for vector, transposed in products.values():
-        at, instance = _at(at, both[transposed], vector)
-        bounds.append(instance)
+    tops = {norm**2: gain, norm: call("sqrt", gain)}
     if norm in subterms(at.goal.conclusion):
-        bounds += [le(0, norm), le(norm, call("sqrt", gain))]
-        at = at.have(bounds[-2]).have(bounds[-1], lambda side: _norm(side, both[False], gain, w))
-    at = at.keep((*given, *bounds, lt(0, low)).__contains__)
-    conclude(generalise(at, norm))
+        at = at.have(le(norm, tops[norm]), lambda side: _norm(side, both[False], gain, w))
+        bounds += [le(norm, tops[norm]), le(0, norm)]
+    for node, (vector, transposed) in products.items():
+        at, instance = _at(at, both[transposed], vector)
+        tops |= {node**2: instance.args[1], node: call("sqrt", instance.args[1])}
+        at = at.have(le(node.args[0], instance.args[1]), partial(same_as, premise=instance))
+        bounds += [le(node.args[0], instance.args[1])]
+    for t in atoms([at.goal.conclusion], tops.__contains__):
+        at = at.have(le(t, tops[t]), partial(_by_monotonicity, (*bounds, le(0, gain))))
+    at_extreme(at, tops, lambda side: conclude(with_closed_forms(side.keep(given.__contains__), (low, high))))
+
+
+def _by_monotonicity(bounds: Sequence[Expr], at: Attempt) -> None:
+    """A bound on a norm from that on its square, or the other way, whatever the two numbers are."""
+    for bound in bounds:
+        at = at.have(bound)
+    at = at.keep(bounds.__contains__)
+    for side in (side for bound in bounds for side in bound.args):
+        inner = side.args[0] if side.op == "sqrt" else side
+        if inner.free and inner in subterms(*at.goal.statements):
+            at = generalise(at.have(le(0, inner)), inner)
+    at.solve()
 
 
 def _bound(at: Attempt, found: Energy, w: Sequence[Var]) -> None:

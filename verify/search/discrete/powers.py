@@ -129,7 +129,7 @@ def _primitive(exponent: Expr) -> tuple[Direction, int, int]:
 def _anchor(at: Attempt) -> Attempt:
     powers = _powers(at)
     for power in powers:
-        a, exponent = power.args
+        exponent = power.args[1]
         n, c = _anchor_of(at, power, powers)
         if exponent is not n:
             return _sum(at, power, n, c, affine(exponent - c * n).term)

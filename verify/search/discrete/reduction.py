@@ -4,24 +4,28 @@ The *discrete atoms* of a goal are its terms of sequences, sums, products, facto
 written through as few as possible, what is known of those is added, and each is replaced by a new variable.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from operator import is_not
 
-from symbolic.language.build import FALSE, TRUE, call, exists, le, lt
+from symbolic.language.build import FALSE, TRUE, call, exists, le, lt, total
 from symbolic.language.sorts import BOOL, COMPLEX, INT, REAL, widest
 from symbolic.language.traversal import replace, subterms
-from symbolic.language.tree import Expr, Num, Var
+from symbolic.language.tree import ONE, ZERO, Expr, Num, Var
 from verify.kernel.goal import Goal
 from verify.kernel.polynomials import operands
 from verify.kernel.rules import logic
-from verify.kernel.rules.arithmetic import is_comparison, sign_reader, slack
-from verify.search.algebra.forms import identity, occurring, vanishes
+from verify.kernel.rules.arithmetic import combine, is_comparison, sign_reader, slack
+from verify.numeric.probe import looks_false
+from verify.search.algebra.forms import identity, occurring, tidy, vanishes
 from verify.search.algebra.radicals import with_definitions
-from verify.search.attempt import Attempt, Stuck
+from verify.search.analysis.terms import transcendentals
+from verify.search.attempt import Attempt, Prover
 from verify.search.discrete.factorials import bound_factorials, normalise_factorials, undecided_binomial
-from verify.search.discrete.forms import is_power
+from verify.search.discrete.forms import combination, is_power
 from verify.search.discrete.powers import bernoulli, bound_powers, normalise_powers
 from verify.search.discrete.ranges import is_range, normalise_ranges
-from verify.search.discrete.steps import about_sequences, knows, parameters, plain, repeatedly
+from verify.search.discrete.steps import about_sequences, first_proof, knows, parameters, plain, repeatedly
 from verify.search.discrete.terms import unfold_terms
 
 _NAMES = {"pow": "P", "sum": "S", "product": "P", "factorial": "F", "binomial": "B"}
@@ -123,20 +127,62 @@ def conclude(at: Attempt) -> None:
     goal = at.goal.conclusion
     if goal.op == "eq" and is_comparison(goal) and vanishes(slack(goal)):
         return identity(at)
-    if (condition := undecided_binomial(at)) is not None:
-        for case in at.apply(logic.cases, condition):
+    if (condition := undecided_binomial(at)) is not None or goal.op == "and":
+        for case in at.apply(logic.cases, condition) if condition else at.apply(logic.split):
             conclude(case)
         return None
-    bounded = bound_atoms(at := by_sizes(at))
-    if not atoms(bounded.goal.statements, is_power):
-        return abstract(bounded).solve()
-    if bounded.tries(lambda at: abstract(at).solve(), 0.5):
+    at = by_sizes(at)
+    analytic = any(t.op != "pow" or not is_power(t) for t in transcendentals(goal))
+    powers, state = (bool(atoms(at.goal.statements, kind)) for kind in (is_power, is_state))
+    ways: list[Prover] = [_as_numbers]
+    if not at.search.quick:
+        ways = [by_elimination, *ways] if state and analytic else ways
+        ways += [lambda at: _as_numbers(bernoulli(at))] if powers else []
+        ways += [by_elimination] if state and powers and not analytic else []
+    if not first_proof(at, ways[:-1], 0.7):
+        ways[-1](at)
+    return None
+
+
+def _as_numbers(at: Attempt) -> None:
+    abstract(bound_atoms(at)).solve()
+
+
+def at_extreme(at: Attempt, tops: Mapping[Expr, Expr], prover: Prover = conclude) -> None:
+    """Close a goal from hypotheses t <= top. If it is linear in those t, it is proved with each top in its place."""
+    goal = at.goal.conclusion
+    present, extreme = atoms([goal], tops.__contains__), replace(goal, tops)
+    names = {t: Var(f"#{j}") for j, t in enumerate(present)}
+    weights = combination(-slack(replace(goal, names)), [*names.values(), ONE], set(names.values()).__contains__)
+    if weights is None or "at" in extreme.ops or "matpow" in extreme.ops:
+        return conclude(abstract(at, is_state))
+    below, signs = [le(t, tops[t]) for t in present], [le(0, w) for w in weights[:-1]]
+    form = slack(extreme) + total(w * slack(bound) for w, bound in zip(weights, below, strict=False))
+    return at.have(extreme, lambda side: prover(plain(side))).close(combine, (extreme, *below, *signs), form)
+
+
+def by_elimination(at: Attempt) -> None:
+    """Cancel a term of a sequence against a hypothesis that bounds it, where both are linear in it, and go on."""
+    goal = at.goal.conclusion
+    if not (state := atoms([goal], is_state)):
+        return relax(at.keep(lambda h: not atoms([h], is_state) and not _speaks_of_all(h))).solve()
+    slope = _slope(goal, state[0])
+    for h in reversed(at.goal.hypotheses) if slope is not None else ():
+        if slope is not None and (other := _slope(h, state[0])) not in (None, ZERO):
+            ratio = tidy(slope / other)
+            rest = call(goal.op, 0, tidy(replace(slack(goal) - ratio * slack(h), {state[0]: ZERO})))
+            if not any(looks_false(at.goal.hypotheses, s) for s in (le(0, ratio), rest)):
+                needed, proved = at.have(le(0, ratio)).apply(logic.have, rest)
+                by_elimination(needed.keep(partial(is_not, h)))
+                return proved.close(combine, (h, rest, le(0, ratio)), ratio * slack(h) + slack(rest))
+    return relax(abstract(at, is_state)).solve()
+
+
+def _slope(statement: Expr, x: Expr) -> Expr | None:
+    if statement.op not in ("le", "lt") or not is_comparison(statement):
         return None
-    if at.search.quick:
-        raise Stuck(at.goal)
-    if bounded.tries(lambda at: abstract(bernoulli(at)).solve(), 0.3):
-        return None
-    return relax(abstract(at, is_state)).solve() if atoms(at.goal.statements, is_state) else None
+    found = combination(slack(statement), [x, ONE], lambda atom: x in subterms(atom))
+    return found[0] if found else None
 
 
 def exactly(at: Attempt) -> None:

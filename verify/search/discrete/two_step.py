@@ -12,21 +12,21 @@ from dataclasses import dataclass
 from functools import partial
 from typing import cast
 
-from symbolic.language.build import LINE, OO, WHOLE, all_of, call, eq, forall, implies, interval, le, product, total
+from symbolic.language.build import LINE, OO, WHOLE, all_of, call, eq, forall, implies, interval, le, product
 from symbolic.language.runs import Recurrence, solutions
 from symbolic.language.runs import at as term_at
 from symbolic.language.sorts import COMPLEX, INT, REAL, Sort, widest
-from symbolic.language.traversal import replace, substitute
+from symbolic.language.traversal import replace, substitute, subterms
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Var
 from verify.kernel.rules import arithmetic, logic
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.numeric import probe
 from verify.search.algebra.forms import tidy
 from verify.search.attempt import Attempt, Prover, Stuck
-from verify.search.discrete.forms import affine, combination, factors, is_power
+from verify.search.discrete.forms import affine, factors, is_power
 from verify.search.discrete.induction import from_index, indices, induction
 from verify.search.discrete.linear import by_recurrence, characteristic_roots, natural_start, recurrence, values_at
-from verify.search.discrete.reduction import abstract, atoms, conclude, is_state, simplify, without_roots
+from verify.search.discrete.reduction import at_extreme, atoms, conclude, is_state, simplify, without_roots
 from verify.search.discrete.steps import first_proof, parameters, plain, repeatedly
 from verify.search.discrete.terms import with_start_values
 
@@ -221,23 +221,13 @@ def _conclude(found: list[Solution], r: Expr, chebyshev: bool, at: Attempt) -> N
 
 
 def within_bounds(at: Attempt, bounds: Mapping[Expr, Expr]) -> None:
-    """Close a goal from the hypotheses |x| <= b. One that grows with each |x| is proved with b in its place."""
-    goal = at.goal.conclusion
-    largest = {t: top for x, b in bounds.items() for t, top in ((x**2, b**2), (size(x) ** 2, b**2), (size(x), b))}
-    present = atoms([goal], largest.__contains__)
-    extreme = replace(goal, largest)
-    weights = combination(
-        slack(extreme) - slack(goal), [t - largest[t] for t in present], lambda atom: bool(atoms([atom], is_state))
-    )
-    if weights is None or atoms([extreme], is_state):
-        return conclude(abstract(at, is_state))
+    """Close a goal from the hypotheses |x| <= b."""
+    present, tops = set(subterms(at.goal.conclusion)), {}
     for x, b in bounds.items():
         at = at.fact("bound-on-square", x, b) if x**2 in present else at
         at = at.fact("bound-on-power", x, b, 2) if size(x) ** 2 in present else at
-    below, signs = [le(t, largest[t]) for t in present], [le(0, w) for w in weights]
-    at = at.have(extreme, lambda side: conclude(plain(side)))
-    form = slack(extreme) + total(w * slack(bound) for w, bound in zip(weights, below, strict=True))
-    return at.close(arithmetic.combine, (extreme, *below, *signs), form)
+        tops |= {x**2: b**2, size(x) ** 2: b**2, size(x): b}
+    at_extreme(at, tops)
 
 
 def _by_parts(s: Solution, r: Expr, chebyshev: bool, at: Attempt) -> None:
