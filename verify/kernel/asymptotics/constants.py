@@ -52,6 +52,10 @@ class Constant:
         top, bottom = (self.top, self.bottom) if n >= 0 else (self.bottom, self.top)
         return self.field.quotient(power(top, abs(n)), power(bottom, abs(n)))
 
+    @cached_property
+    def key(self) -> tuple[str, str]:
+        return str(self.top), str(self.bottom)
+
     @property
     def rational(self) -> fmpq | None:
         return sum(self.top.coeffs(), fmpq()) if self.top.is_constant() and self.bottom.is_one() else None
@@ -91,8 +95,9 @@ class Constants:
         return Constant(self, self.ring.generators[atoms.index(term)], self.ring.one)
 
     def quotient(self, top: Polynomial, bottom: Polynomial) -> Constant:
-        for relation in self._square_roots:
-            top, bottom = top % relation, bottom % relation
+        if not (top.is_constant() and bottom.is_constant()):
+            for relation in self._square_roots:
+                top, bottom = top % relation, bottom % relation
         return Constant(self, *lowest(top, bottom))
 
     def ball_of(self, polynomial: Polynomial) -> arb:

@@ -11,7 +11,7 @@ from flint import arb, fmpq
 
 from symbolic.language.build import PI, all_of, call, le
 from symbolic.language.traversal import fresh
-from symbolic.language.tree import App, Expr, Num, Var
+from symbolic.language.tree import App, Expr, Var
 from verify.kernel.asymptotics.constants import Constants
 from verify.kernel.asymptotics.scale import Scale
 from verify.kernel.asymptotics.series import Algebra, Series
@@ -22,7 +22,6 @@ from verify.kernel.polynomials import operands
 MAX_ORDER = 24
 PRECISION = 256
 """Bits; an expansion is made within `ctx.workprec(PRECISION)`."""
-_HALF = Num(fmpq(1, 2))
 # Wherever a right side can be expanded, its roots and logarithms are of positive terms, and so the identity holds.
 _IN_OTHER_TERMS: dict[str, Callable[[Expr], Expr]] = {
     "tan": lambda u: call("sin", u) / call("cos", u),
@@ -103,7 +102,7 @@ class Expansion:
             case App("pow", (u, v)) if of(u).sign() > 0:
                 return of(u).power(of(v))
             case App("sqrt", (u,)) if of(u).sign() > 0:
-                return of(u).power(of(_HALF))
+                return of(u).sqrt()
             case App("exp" | "log" as op, (u,)):
                 return of(u).exp() if op == "exp" else of(u).log()
             case App("abs" | "sign" as op, (u,)):

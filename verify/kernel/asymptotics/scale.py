@@ -44,7 +44,7 @@ class Scale:
 
     def monomial(self, p: fmpq, exponent: Iterable[Term]) -> Monomial:
         terms = self.ordered(exponent)
-        return self._monomials.setdefault((p, *((m, c.expr) for m, c in terms)), Monomial(p, tuple(terms)))
+        return self._monomials.setdefault((p, *((m, c.key) for m, c in terms)), Monomial(p, tuple(terms)))
 
     def ratio(self, a: Monomial, b: Monomial) -> Monomial:
         return self.one if a is b else self.times(a, self.inverse(b))

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cmp_to_key
-from math import factorial
+from math import comb, factorial
 
 from flint import arb, fmpq
 
@@ -22,6 +22,7 @@ Remainder = tuple[Monomial, arb]
 TAYLOR: dict[str, Callable[[int], fmpq]] = {
     "1/(1 + δ)": lambda k: fmpq((-1) ** k),
     "log(1 + δ)": lambda k: fmpq(-((-1) ** k), k) if k else fmpq(0),
+    "sqrt(1 + δ)": lambda k: fmpq(comb(2 * k, k), (-4) ** k * (1 - 2 * k)),
     "exp": lambda k: fmpq(1, factorial(k)),
     "sin": lambda k: fmpq(k % 2 * (-1) ** (k // 2), factorial(k)),
     "cos": lambda k: fmpq((k + 1) % 2 * (-1) ** (k // 2), factorial(k)),
@@ -145,6 +146,13 @@ class Series:
         c, m, logarithm = self._logarithm()
         require(m.p == 0, "log log log x is beyond the scale")
         return self.algebra.constant(self.algebra.constants.log(c)) + logarithm
+
+    def sqrt(self) -> Series:
+        c, m, delta = self.factored()
+        algebra, half = self.algebra, self.algebra.constants.number(fmpq(1, 2))
+        require(algebra.constants.sign(c) > 0, "a root is taken of a negative term")
+        root = algebra.scale.monomial(m.p / 2, ((n, half * d) for n, d in m.exponent))
+        return delta.taylor("sqrt(1 + δ)") * algebra.series([(root, algebra.constants.power(c, half))])
 
     def power(self, exponent: Series) -> Series:
         """f^g = (c·(log log x)^p)^g₀·exp(g₀·h + (g - g₀)·log f), for a constant g₀ and h = `_logarithm`."""

@@ -86,11 +86,12 @@ class Asymptote:
             return False
         return True
 
-    def start(self, term: Expr) -> fmpq:
-        """A tidy number from which the leading term gives the sign."""
-        self.sign(term)
+    def start(self, term: Expr, least: fmpq | int = LEAST_START) -> fmpq:
+        """A tidy number, not below `least`, from which the leading term gives the sign."""
+        if self.settles_from(term, least := fmpq(max(least, LEAST_START))):
+            return least
         self.sharpen()
-        start = least_number(partial(self.settles_from, term), fmpq(LEAST_START))
+        start = least_number(partial(self.settles_from, term), least)
         if start is None:
             raise Stuck(self.at.goal)
         return start

@@ -33,6 +33,7 @@ from verify.search.hints import with_steps
 
 _RUNGS = (2, 3, 5, 10, 30, 100, 1000, 10**4, 10**6, 10**12, 10**30, 10**100, 10**400)
 _SCATTER = (97, 131, 173, 229, 313, 419)
+_FIRST = fmpq(1)
 _CHEAP_SECONDS = 0.6
 _VERDICT_OF: dict[str, Decided] = {"false": "refuted", "undefined": "undefined"}
 Guess = tuple[Decided, Family, Expr, float]
@@ -132,18 +133,21 @@ class _Guesser:
                     self.conditions.append(profile.is_inside(peak))
         return statement
 
-    def _start(self, at: Attempt, x: Var, statement: Expr) -> fmpq | None:
+    def _start(self, at: Attempt, x: Var, statement: Expr, least: fmpq = _FIRST) -> fmpq | None:
         """A number from which expansions show the statement."""
         if statement.op == "or":
-            return next((s for part in statement.args if (s := self._start(at, x, part)) is not None), None)
+            return next((s for part in statement.args if (s := self._start(at, x, part, least)) is not None), None)
         if statement.op == "and":
-            starts = [self._start(at, x, part) for part in statement.args]
-            return None if None in starts else max(start for start in starts if start is not None)
+            for part in sorted(statement.args, key=lambda part: -part.size):
+                if (later := self._start(at, x, part, least)) is None:
+                    return None
+                least = later
+            return least
         if x not in statement.free or "forall" in statement.ops:
-            return fmpq(1) if statement.op == "forall" or at.shows(statement) else None
+            return least if statement.op == "forall" or at.shows(statement) else None
         with suppress(Stuck, Rejected), self.search.limited(0.35 * self.search.seconds_left):
             if is_comparison(statement) and statement.op != "eq":
-                return Tail(at, x, statement).start()
+                return Tail(at, x, statement).start(least)
         return None
 
     def _status(self, family: Family, n: fmpq | int) -> str:

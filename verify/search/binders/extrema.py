@@ -124,10 +124,14 @@ def _reaching(at: Attempt, S: Var, value: Expr) -> None:
     """Close the goal, given that S is at least this value: where S is one side, the value can take its place."""
     for part in conjuncts(at.goal.conclusion):
         if part.op in ("le", "lt", "eq") and S in part.args and plausible(at, plain := substitute(part, {S: value})):
-            at = at.have(plain, by=lambda at: at.keep(lambda h: S not in h.free).solve())
-            known = [plain, *(h for h in at.goal.hypotheses if S in h.free)]
+            at = at.have(plain, by=partial(_apart_from, S=S))
+            known = [plain, *(other for other in at.goal.hypotheses if S in other.free)]
             at = at.have(part, by=partial(_from_the_sides, known=known, sides=(value, *part.args)))
     at.solve()
+
+
+def _apart_from(at: Attempt, S: Var) -> None:
+    at.keep(lambda h: S not in h.free).solve()
 
 
 def _from_the_sides(at: Attempt, known: list[Expr], sides: tuple[Expr, ...]) -> None:

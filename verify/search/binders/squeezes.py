@@ -38,8 +38,9 @@ def _bounds_of(term: Expr, asymptote: Asymptote) -> Bounds:
         case App("pow", (u, n)) if n.sort == INT:
             return _alternating(u, n)
         case App("factorial", (n,)) if n.sort == INT:
-            below, above = conjuncts(facts.instance("stirling-series", (n,))[1])
-            return Bounds(below.args[0], above.args[1], le(1, n), _by_fact("stirling-series", n))
+            return _as_stated("stirling-series", n)
+        case App("erf", (u,)):
+            return _as_stated("erf-far-out", u)
         case App("binomial", (n, k)) if n.sort == k.sort == INT:
             return _binomial(n, k)
         case Bind(op) if op in (*VALUES, *POINTS):
@@ -59,6 +60,12 @@ def _bounds_of(term: Expr, asymptote: Asymptote) -> Bounds:
 
 def _by_fact(name: str, *values: Expr) -> Prover:
     return lambda at: at.fact(name, *values).solve()
+
+
+def _as_stated(name: str, value: Expr) -> Bounds:
+    provided, bounds = facts.instance(name, (value,))
+    below, above = conjuncts(bounds)
+    return Bounds(below.args[0], above.args[1], provided, _by_fact(name, value))
 
 
 def _whole_part(u: Expr, asymptote: Asymptote) -> Expr | None:

@@ -22,11 +22,25 @@ from verify.search.attempt import Attempt, Prover, Stuck, tactic
 from verify.search.binders.asymptote import Bounds
 from verify.search.binders.squeezes import expansions
 
-_FAR_OUT = 100
+_FAR_OUT = 20
 _UNWIELDY = 60
 _MOST_BOXES = 2000
 _BEYOND_ALGEBRA = ("exp", "log", "sin", "cos", "tan", "atan", "asin", "acos", "sinh", "cosh", "tanh", "atanh")
-_ON = (*_BEYOND_ALGEBRA, "e", "pi", "asinh", "acosh", "pow", "sqrt", "floor", "ceil", "factorial", "binomial", "sum")
+_ON = (
+    *_BEYOND_ALGEBRA,
+    "e",
+    "pi",
+    "asinh",
+    "acosh",
+    "erf",
+    "pow",
+    "sqrt",
+    "floor",
+    "ceil",
+    "factorial",
+    "binomial",
+    "sum",
+)
 
 
 class Tail:
@@ -47,13 +61,13 @@ class Tail:
             self.asymptote.sharpen()
         return self.asymptote.settles_from(self.slack, start)
 
-    def start(self) -> fmpq:
+    def start(self, least: fmpq | int = LEAST_START) -> fmpq:
         """A tidy number from which the expansion shows the sign, and the conditions of its squeezes hold."""
-        start = self.asymptote.start(self.slack)
+        start = self.asymptote.start(self.slack, least)
         for bounds in self.asymptote.bounds.values():
             for condition in conjuncts(bounds.provided):
                 with suppress(Stuck, Rejected):
-                    start = max(start, Tail(self.asymptote.at, self.x, condition).start())
+                    start = Tail(self.asymptote.at, self.x, condition).start(start)
         return start
 
     def prove(self, at: Attempt, start: fmpq) -> None:

@@ -15,7 +15,7 @@ _LARGEST_WRITTEN_OUT = 7
 
 def ladder(low: fmpq, last_exponent: int) -> list[fmpq]:
     """The whole number `low` and the tidy numbers above it, which thin out as they grow."""
-    small = (fmpq(k) for k in (*range(1, 10), 10, 12, 15, 20, 30, 50))
+    small = (fmpq(k) for k in (1, 2, 3, 5, 10, 12, 20, 30, 50))
     middle = (fmpq(digit * 10**k) for k in range(2, min(last_exponent, 12)) for digit in _DIGITS)
     large = (fmpq(fmpz(10) ** k) for k in range(min(last_exponent, 12), last_exponent + 1))
     return [low, *(number for part in (small, middle, large) for number in part if number > low)]

@@ -12,25 +12,28 @@ from verify.kernel.certificate import Certificate
 from verify.kernel.goal import Rejected
 from verify.search.algebra.forms import tidy
 from verify.search.attempt import Search, Stuck
-from verify.search.binders.families import companions
+from verify.search.binders.families import companions, growths
 from verify.search.certify import certify
 
-_MOST_POINTS = 4
-_INDEX = Num(8)
+_MOST_POINTS = 3
+_INDEX = Num(4)
 
 
-def refute_unseen(proposition: Proposition, search: Search, *, given_only: bool = False) -> Certificate | None:
+def refute_unseen(proposition: Proposition, search: Search) -> Certificate | None:
     """Try to prove the claim false at the author's witness, and then at a few simple points."""
     binders = (term for term in subterms(proposition.statement, under_binders=True) if isinstance(term, Bind))
     if not any(b.op in ("exists", "forall") and {OO, MINUS_OO} & {*b.args[0].args} for b in binders):
         return None
     given = [hint.values for hint in search.hints if hint.kind == "witness"]
-    for witness in (*given, *(() if given_only else islice(_simple_points(proposition), _MOST_POINTS))):
+    for witness in (*given, *islice(_simple_points(proposition), _MOST_POINTS)):
         with suppress(Stuck, Rejected), search.limited(0.6 * search.seconds_left):
             return certify(proposition, "refuted", search, witness)
     return None
 
 
 def _simple_points(proposition: Proposition) -> Iterator[dict[str, Expr]]:
-    for family in companions(proposition, {}):
+    """First those at which a square root of the statement is a whole number."""
+    variables = [d.variable for d in proposition.declarations if d.variable.sort.is_real]
+    rooted = ({x: value} for x in variables for value in islice(growths(proposition, x), 1, 2))
+    for family in (family for given in (*rooted, {}) for family in companions(proposition, given)):
         yield {x.name: tidy(substitute(value, {FAMILY_INDEX: _INDEX})) for x, value in family.items()}
