@@ -31,7 +31,7 @@ def find_function_witness(
         ):
             return worst
         with search.limited(search.seconds_left / (len(candidates) - n if thorough else 1)):
-            finding = _in_family(proposition, family, search, effort)
+            finding = _in_family(proposition, family, search, effort if thorough else 0.4)
         if isinstance(finding, Certificate) and finding.verdict == "refuted":
             return finding
         found = found or finding
