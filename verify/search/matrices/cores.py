@@ -18,6 +18,7 @@ from verify.search.attempt import Attempt, tactic
 
 MOST_ATOMS = 5
 FEWEST_PARTS = 4
+LEAST_WORK = 1_000_000
 
 
 @tactic(rank=11, on=("or",), share=0.3)
@@ -31,7 +32,7 @@ def by_few_constraints(at: Attempt) -> None:
     order = elimination_order(usable)
     while len(order) <= MOST_ATOMS:
         at.check_time()
-        work = int(WORK_PER_SECOND * at.search.seconds_left / 2)
+        work = max(LEAST_WORK, int(WORK_PER_SECOND * at.search.seconds_left))
         point, _ = solve_system(tuple(chosen), order, work)
         if point is None:
             at.close(decompose, tuple(chosen), order, work)

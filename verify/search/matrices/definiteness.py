@@ -18,6 +18,7 @@ from verify.numeric.probe import looks_false
 from verify.search.algebra.forms import vanishes
 from verify.search.attempt import Attempt, Stuck, tactic
 from verify.search.matrices.polynomials import lowest_terms
+from verify.search.matrices.spectra import spectral_terms
 
 DEFINITE = ("psd", "pd")
 MOST_MINORS_ORDER = 5
@@ -29,6 +30,16 @@ def _is_definiteness(statement: Expr) -> bool:
 
 def _given(goal: Goal) -> list[Expr]:
     return list(filter(_is_definiteness, goal.hypotheses))
+
+
+@tactic(rank=31, on=DEFINITE, quick=True, share=0.4)
+def by_the_same_matrix(at: Attempt) -> None:
+    conclusion = at.goal.conclusion
+    for h in _given(at.goal) if _is_definiteness(conclusion) else ():
+        (A,), (B,) = conclusion.args, h.args
+        if h.op == conclusion.op and A.sort == B.sort and all(map(vanishes, entries(grid(A - B)))):
+            at.rewrite(A, B, within=[conclusion]).solve()
+            return
 
 
 @tactic(rank=32, on=DEFINITE, share=0.4)
@@ -153,6 +164,8 @@ def _by_test(at: Attempt, test: matrices.Test) -> None:
         return
     if "matpow" in at.goal.conclusion.ops and not _is_definiteness(at.goal.conclusion):
         return  # induction wants the hypotheses as they are
+    if "matpow" not in at.goal.ops and spectral_terms(*at.goal.statements):
+        return  # those come first, and bring tests of their own
     rest = _tidied(at)
     statements = [s for s in subterms(*rest.goal.statements) if _is_definiteness(s)]
     for statement in statements:

@@ -1,7 +1,14 @@
 """The tactics on matrices that `Attempt.solve` may try."""
 
 from verify.search.matrices.cores import by_few_constraints
-from verify.search.matrices.definiteness import by_coefficients, by_dominance, by_minors, by_pairing, by_schur
+from verify.search.matrices.definiteness import (
+    by_coefficients,
+    by_dominance,
+    by_minors,
+    by_pairing,
+    by_schur,
+    by_the_same_matrix,
+)
 from verify.search.matrices.preparation import by_entries, by_fewer_matrices
 from verify.search.matrices.roots import by_stability, by_stable_roots
 from verify.search.matrices.spectra import by_spectra, by_spectra_of_powers
@@ -19,4 +26,5 @@ __all__ = [
     "by_spectra_of_powers",
     "by_stability",
     "by_stable_roots",
+    "by_the_same_matrix",
 ]
