@@ -62,18 +62,13 @@ class Samples:
 
     def values(self, term: Expr) -> list[arb | None]:
         if term not in self._values:
-            with ctx.workprec(_BITS):
-                constraints = Constraints(())
-                target = constraints.include(term)
-                leaves = {i: constraints.nodes[i].term for i in constraints.nodes[target].leaves}
-                values = []
-                for sample in self.points:
-                    at = {i: sample.get(leaf, arb.nan()) for i, leaf in leaves.items()}
-                    value = constraints.expansions.jet(target, at)
-                    value = _by_intervals(constraints, at) if value is None else value
-                    values.append(value if value.is_finite() else None)
-                self._values[term] = values
+            self._values[term] = _evaluate(term, self.points)
         return self._values[term]
+
+    def allows(self, term: Expr) -> bool:
+        """Has the term a value that is not negative at every point? Most terms that have not fail at the first few."""
+        glance = _evaluate(term, self.points[:6])
+        return not any(value is None or value < 0 for value in glance) and {-1, None}.isdisjoint(self.signs(term))
 
     def reaches(self, x: Expr, c: Expr) -> bool:
         """Does the constant c lie in the range of x, or at an end of it?"""
@@ -98,12 +93,30 @@ class Samples:
 _samples = lru_cache(maxsize=256)(Samples)
 
 
-def _by_intervals(constraints: Constraints, at: dict[int, arb]) -> arb:
+def _evaluate(term: Expr, points: list[dict[Expr, arb]]) -> list[arb | None]:
+    values = []
+    with ctx.workprec(_BITS):
+        constraints = Constraints(())
+        target = constraints.include(term)
+        leaves = {i: constraints.nodes[i].term for i in constraints.nodes[target].leaves}
+        if not all(x.bounded for x, node in zip(constraints.whole(), constraints.nodes, strict=True) if not node.leaves):
+            return [None] * len(points)
+        for sample in points if leaves else points[:1]:
+            at = {i: sample.get(leaf, arb.nan()) for i, leaf in leaves.items()}
+            value = constraints.expansions.jet(target, at)
+            value = _by_intervals(constraints, at) if value is None else value
+            values.append(value if value is not None and value.is_finite() else None)
+    return values if leaves else values * len(points)
+
+
+def _by_intervals(constraints: Constraints, at: dict[int, arb]) -> arb | None:
     """Slower, but it has a value at a corner and at the end of a function's domain."""
     values = constraints.whole()
     for i, node in enumerate(constraints.nodes):
         if node.leaves:
             values[i] = point(at[i]) if i in at else FUNCTIONS[node.term.op](*(values[j] for j in node.args))
+            if not values[i].bounded:
+                return None
     return values[-1].ball
 
 

@@ -108,7 +108,7 @@ class Survey:
         return replace(self.form.g, {self.x: c})
 
     def _holds_at(self, c: Expr) -> bool:
-        return self.x not in c.free and {-1, None}.isdisjoint(self.samples.signs(self._at(c)))
+        return self.x not in c.free and self.samples.allows(self._at(c))
 
     def _rises_from(self, c: Expr) -> bool:
         sides = self.samples.signs(self.x - c)
