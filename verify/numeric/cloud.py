@@ -105,7 +105,8 @@ def numbers_for(kind: Draw, spread: Array, largest: float, rng: np.random.Genera
             evenly = (spread > 3) & (largest <= 1e5)
             return np.where(spread == 0, 5 * r, np.where(evenly, min(largest + 1, 1e5) * r, varied)) // 1
         case "nudge":
-            return np.copysign(np.where(spread == 0, 0.5, 10 ** (-np.maximum(spread, 1.5) * r)), rng.choice([-1, 1], n))
+            sizes = np.where(spread == 0, 0.5, 10 ** (-np.maximum(spread, 1.5) * r))
+            return np.where(rng.random(n) < 0.5, sizes, -sizes)
     return np.zeros(n)
 
 

@@ -125,6 +125,7 @@ class _Grid:
             survey.check_time()
 
     def _take(self, survey: Survey, findings: Findings, twice: bool = True, target: int | None = None) -> None:
+        points, doubts = self.tally.points, self.tally.doubts
         for position, finding in findings:
             if finding.status in ("outside", "unknown") or self._is_new(survey, position):
                 self._record(
@@ -132,6 +133,8 @@ class _Grid:
                 )
                 if target is not None and self._missing(target) <= 0:
                     return
+                if target is not None and self.tally.doubts - doubts > 30 + 5 * max(0, self.tally.points - points):
+                    raise _Settled  # the rest of the domain is out of reach
 
     def _is_new(self, survey: Survey, position: Position) -> bool:
         """Different positions may give one point."""
