@@ -18,6 +18,7 @@ from itertools import product
 
 from flint import fmpq
 
+from symbolic.language import limits
 from symbolic.language.runs import Recurrence, recurrences
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import INT
@@ -30,7 +31,7 @@ _Term = tuple[int, int]
 """The position of a sequence in its run, and an index."""
 
 _RANGING = ("sum", "product", "sup", "inf", "argmax", "argmin", "forall", "exists", "vector", "matrix")
-_MOST_SEQUENCES, _MOST_WORK = 64, 500_000
+_MOST_WORK = 500_000
 
 
 class _Unsure(Exception):
@@ -46,7 +47,7 @@ class _Reference:
 
 @lru_cache(maxsize=1024)
 def well_founded(run: Bind) -> bool:
-    if run.op != "run" or len(run.variables) > _MOST_SEQUENCES:
+    if run.op != "run" or len(run.variables) > limits.SEQUENCES:
         return False
     system = recurrences(run)
     if any(len(r.starts) + bool(r.step) != len(lines.args) for r, lines in zip(system, run.body.args, strict=True)):

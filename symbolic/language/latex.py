@@ -119,7 +119,7 @@ class Typesetter:
         return Box(box.latex, _SCRIPT_SCALE * box.width, 1)
 
     def listed(self, boxes: Iterable[Box]) -> Box:
-        comma = Box(r",\allowbreak" if self.width < inf else ",", 0.5)
+        comma = Box(r",\penalty1500\relax" if self.width < inf else ",", 0.5)
         return _joined(*[part for box in boxes for part in (comma, box)][1:], level=0)
 
     def _fenced(self, left: str, inner: Box, right: str) -> Box:
@@ -163,7 +163,8 @@ class Typesetter:
             is_plain_sum = (
                 sign == "+" and box.level == own and not box.latex.startswith("-") and operand.bare is operand
             )
-            parts += [_SIGNS[sign], box if is_plain_sum else self._at_level(box, tighter)]
+            is_glued = node.kind == "chain" and box.width < 1.5 and self.width < inf
+            parts += [_SIGNS[sign] + r"\nobreak" * is_glued, box if is_plain_sum else self._at_level(box, tighter)]
         return _joined(*parts, level=own)
 
     def _number(self, text: str, level: float) -> Box:
@@ -320,7 +321,7 @@ class Typesetter:
 
     def _binder(self, name: str, body: Node, items: Sequence[Node]) -> Box | None:
         if name in ("forall", "exists") and items[-1].kind == "in":
-            quantifier = _joined(Box(rf"\{name}", 0.7), self.declaration(items), Box(r"\colon\allowbreak", 0.9))
+            quantifier = _joined(Box(rf"\{name}", 0.7), self.declaration(items), Box(r"\mathrel{:}", 0.9))
             return _joined(quantifier, self.box(body), level=0)
         if name == "near" and items[0].kind == "->":
             words = Box(r"\mathrel{\;\text{as}\;}", 2)

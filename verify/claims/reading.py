@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 
-from symbolic.language import binders
+from symbolic.language import binders, limits
 from symbolic.language.build import LINE, OO, WHOLE, call
 from symbolic.language.checker import CONSTANTS, Checker, require_statement
 from symbolic.language.dependencies import well_founded
@@ -163,6 +163,9 @@ class Reading:
                 is_term = node.head and node.label == "[]" and len(node.children) == 2
                 if is_term and node.head not in known and node.head not in own and not self.shared.get(node.head):
                     names[node.head] = None
+        if len(names) > limits.SEQUENCES:
+            message = f"a claim may have at most {limits.SEQUENCES} sequences"
+            raise LanguageError(message, (*formulas.run, formulas.show)[0].span, "join some into a column")
         return list(names)
 
     def _variable(self, name: str, node: Node) -> Expr:

@@ -166,6 +166,7 @@ def test_files_as_people_type_them(typed, tmp_path):
         ("kappa in [1, 9]", "kappa in [1, oo)", "bounded range"),
         ("show =", "show\u00a0=", "hard space"),
         ("title", "```toml\ntitle", "Markdown"),
+        ("a[0] = 1", "a[0] = " + " + ".join(f"b{i}[0]" for i in range(70)), "at most 64 sequences"),
         (CLEAN, "", "no claims"),
         (CLEAN, "a = " + "[" * 100_000, "nested too deeply"),
         (CLEAN, "#" * 5_000_001, "longer than"),

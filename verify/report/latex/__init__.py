@@ -14,7 +14,7 @@ from verify.report.latex.escape import escape, folded
 from verify.report.latex.figures import requested_figure
 from verify.report.latex.formulas import Formulas, listed
 from verify.report.latex.graph import dependency_graph
-from verify.report.latex.ledger import FALSE, TRUE, Ledger
+from verify.report.latex.ledger import FALSE, Ledger
 from verify.report.phrases import counted
 
 PREAMBLE_LINE = r"\usepackage{amsmath,amssymb,pgfplots}"
@@ -148,7 +148,7 @@ def _audit(ledger: Ledger, file: ClaimFile, groups: Sequence[Sequence[Result]]) 
 def _readings(ledger: Ledger, group: Sequence[Result]) -> Iterator[str]:
     """The readings of one statement side by side, if they fare differently. A repair stands by its false claim."""
     readings = [result for result in group if not result.claim.corrects]
-    if len({result.verdict in TRUE for result in readings}) > 1:
+    if len({result.verdict in FALSE for result in readings}) > 1:
         yield "Its parts or readings do not all hold:\\nobreak"
         cards = [f"{{{result.verdict}}}{{{Entry(ledger, result).card()}}}" for result in readings]
         for i in range(0, len(cards), 2):

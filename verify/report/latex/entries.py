@@ -74,9 +74,9 @@ class Entry:
         if claim.corrects:
             yield rf"\vcfield{{Repairs}}{ledger.references(claim.corrects)}."
         if claim.uses:
-            yield rf"\vcfield{{The printed proof uses}}{ledger.references(claim.uses)}."
+            yield rf"\vcfield{{The source's proof uses}}{ledger.references(claim.uses)}."
         if steps := ledger.false_steps.get(claim.id):
-            yield rf"\vcwarning{{Its printed proof rests on a false step: {ledger.references(steps)}.}}"
+            yield rf"\vcwarning{{The source's proof rests on a false step: {ledger.references(steps)}.}}"
         if claim.expect and not self.result.as_expected:
             yield rf"\vcwarning{{The claim file expects the verdict {claim.expect}.}}"
         for fault in self.result.faults:
@@ -101,6 +101,9 @@ class Entry:
         if verdict in FALSE:
             opening = "Counterexample." if verdict == "refuted" else "No value."
             yield rf"\vcfield{{{opening}}}{self.witness()} {self._sides(evidence.sides)}"
+            for repair in self.ledger.true_repairs(self.claim.id):
+                card = Entry(self.ledger, repair).card()
+                yield rf"\vcpair{{{verdict}}}{{{self.card()}}}{{{repair.verdict}}}{{\emph{{Repair:}} {card}}}"
             yield rf"\par {counterexample_figure(self.result, self.formulas)}\par"
         elif large and evidence.threshold is not None:
             start = Node("chain", ">=", (name(large.name), unparse(evidence.threshold)))
@@ -108,9 +111,6 @@ class Entry:
         if lines := outline(self.claim, evidence):
             opening = {"proved": "Proof.", "vacuous": "The domain is empty."}.get(verdict, "Proof of the failure.")
             yield rf"\vcfield{{{opening}}}{self._proof(lines, 0)}\par"
-        for repair in self.ledger.true_repairs(self.claim.id) if verdict in FALSE else ():
-            card = Entry(self.ledger, repair).card()
-            yield rf"\vcpair{{{verdict}}}{{{self.card()}}}{{{repair.verdict}}}{{\emph{{Repair:}} {card}}}"
 
     def witness(self) -> str:
         """Where the claim fails, as a sentence."""
@@ -134,8 +134,9 @@ class Entry:
         return f"{which} {two_sides(side.left, side.right)}."
 
     def _proof(self, lines: Sequence[Line], depth: int) -> str:
-        pieces = []
+        pieces: list[str] = []
         for line in lines:
+            pieces += [r"\par"] * (line.is_heading and bool(pieces))
             pieces.append(self.formulas.sentence(line.parts) + "".join(map(self._lemma, line.lemmas)))
             if line.below:
                 inner = self._proof(line.below, depth + 1)

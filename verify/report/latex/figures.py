@@ -19,7 +19,8 @@ from verify.report.latex.plots import DOTS, MARKED, Series, figure, plot
 from verify.search.functions.display import X, iterates
 
 _MOST_CURVES, _MOST_ITERATES = 16, 60
-_POINTS, _POINTS_NEAR = 151, 25
+_POINTS, _POINTS_NEAR = 151, 49
+_FAMILY = 16
 _SECONDS_NEAR = 0.5
 
 
@@ -68,7 +69,7 @@ def counterexample_figure(result: Result, formulas: Formulas) -> str:
     compared = replace(proposition, statement=relation, eventually=None)
     if evidence.threshold is not None:
         start = height(evidence.threshold)
-        places = spread(FAMILY_INDEX, start, start + _POINTS_NEAR - 1, _POINTS_NEAR // 2 + 1)
+        places = spread(FAMILY_INDEX, start, start + _FAMILY - 1, _FAMILY)
         points = [{x: substitute(value, {FAMILY_INDEX: n}) for x, value in point.items()} for n in places]
         return _sides(compared, FAMILY_INDEX, places, points, None, "along the family of counterexamples", formulas)
     varied = [

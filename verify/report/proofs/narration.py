@@ -23,6 +23,7 @@ class Draft:
     parts: Sentence
     below: tuple[Draft, ...] = ()
     lemmas: tuple[str, ...] = ()
+    is_heading: bool = False
 
 
 def _say(*parts: Part, below: Iterable[Draft] = ()) -> Draft:
@@ -87,14 +88,15 @@ class Narrator:
         """The sentence, then the proof of what it asserts."""
         conclusion = proof.goal.conclusion
         if conclusion in self.shown and self.shown[conclusion] <= set(proof.goal.hypotheses) and proof.steps > 2:
-            return _say(*sentence, " This is as above.")
+            return Draft((*sentence, " This is as above."), is_heading=True)
         if depth <= 0 and proof.steps > 3:
-            return _say(*sentence, f" This takes {proof.steps:,} steps of the certificate.")
+            return Draft((*sentence, f" This takes {proof.steps:,} steps of the certificate."), is_heading=True)
         below = self.told(proof, depth - 1, is_stated)
         self.shown[conclusion] = proof.needs
         if len(below) == 1:
-            return replace(below[0], parts=(*sentence, " ", *below[0].parts))
-        return _say(*sentence, below=below)
+            joint = " Then " if isinstance(below[0].parts[0], Expr) else " "
+            return replace(below[0], parts=(*sentence, joint, *below[0].parts), is_heading=True)
+        return Draft(sentence, tuple(below), is_heading=True)
 
     def sides(self, proof: Proof, children: Sequence[Proof], depth: int) -> Iterator[Draft]:
         for i, child in enumerate(children):

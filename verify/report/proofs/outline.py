@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from symbolic.language.build import FALSE, TRUE, conjuncts, normal
 from symbolic.language.sorts import BOOL
@@ -32,11 +32,12 @@ _WORTH_A_NUMBER = 16
 
 @dataclass(frozen=True, slots=True)
 class Line:
-    """`lemmas` are the ids of the other claims that the sentence draws on."""
+    """`lemmas` are the ids of the other claims that the sentence draws on; a heading opens a side argument."""
 
     parts: tuple[str | Node, ...]
     below: tuple[Line, ...] = ()
     lemmas: tuple[str, ...] = ()
+    is_heading: bool = False
 
     @property
     def size(self) -> int:
@@ -93,15 +94,30 @@ def _written(drafts: Sequence[Draft], notation: Notation) -> list[Line]:
 
     def line(draft: Draft) -> Line:
         parts = tuple(piece for part in draft.parts for piece in ((part,) if isinstance(part, str) else formula(part)))
-        return Line(parts, tuple(map(line, draft.below)), draft.lemmas)
+        return Line(parts, tuple(map(line, _joined(draft.below))), draft.lemmas, draft.is_heading)
 
-    lines = list(map(line, drafts))
+    lines = list(map(line, _joined(drafts)))
     for letter in reversed(notation.letters):
         if letter.name in names:
             definition = notation.definition(letter)
             names.update(part.label for part in definition.walk())
             lines.insert(0, Line(("Write ", definition, ".")))
     return lines
+
+
+def _joined(drafts: Sequence[Draft]) -> list[Draft]:
+    """Remarks in a row become one sentence, and no formula follows straight on from the one before it."""
+    joined: list[Draft] = []
+    for draft in drafts:
+        last = joined[-1] if joined else None
+        is_remark = draft.parts[0] in ("Note that ", "Put ") and not draft.below
+        if last and is_remark and last.parts[0] == draft.parts[0]:
+            joined[-1] = replace(last, parts=(*last.parts[:-1], ", ", *draft.parts[1:]))
+        elif last and isinstance(draft.parts[0], Expr):
+            joined.append(replace(draft, parts=("Then ", *draft.parts)))
+        else:
+            joined.append(draft)
+    return joined
 
 
 def _cut_short(lines: Sequence[Line], steps: int) -> Iterator[Line]:
