@@ -233,14 +233,8 @@ class Typesetter:
                     parts.append(Box(r"\cdot", 0.7))
                 else:
                     may_break = self.width < inf and box.width + parts[-1].width > 3
-                    parts.append(
-                        Box(
-                            r"\," * (not self.script and not parts[-1].latex.isdigit())
-                            + r"\penalty900" * may_break
-                            + "{}" * may_break,
-                            0.17,
-                        )
-                    )
+                    is_spaced = not self.script and not parts[-1].latex.isdigit()
+                    parts.append(Box(r"\," * is_spaced + r"\penalty1200\relax" * may_break, 0.17))
             parts.append(box)
         return _joined(*parts, level=_OPERATOR if is_open else LEVEL["product"])
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from typing import cast
 
 from symbolic.language import binders, limits
 from symbolic.language.build import LINE, OO, WHOLE, call
@@ -185,7 +186,7 @@ class Reading:
         if "run[]" in self._failed:  # stand-ins let the other formulas be checked all the same
             name, sort = list(self.sorts.items())[position]
             return Var(name, sort.sequences)
-        return call("component", self.checker.value(self._solutions, self.formulas.show), position)
+        return recurrences.separated(cast(Bind, self.checker.value(self._solutions, self.formulas.show)))[position]
 
     def _read_run(self) -> None:
         if not self.sorts:

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from symbolic.language import limits, operations
 from symbolic.language.build import call
 from symbolic.language.checker import Checker
+from symbolic.language.explicit import is_abstract
 from symbolic.language.names import Definition, Scope, Value
 from symbolic.language.operations import Mismatch
-from symbolic.language.runs import Recurrence, at
+from symbolic.language.runs import Recurrence, at, components, recurrences, solutions
 from symbolic.language.signatures import INTERVALS, integer_value
 from symbolic.language.sorts import COMPLEX, INT, REAL, VECTOR, Sort
 from symbolic.language.syntax import LanguageError, Node
@@ -104,6 +106,26 @@ def _value(checker: Checker, line: Line, sort: Sort, scope: Scope, k: Expr) -> E
         raise LanguageError(f"{sort} cannot be bounded by an inequality", line.node.span, "use `=`")
     slack = call("abs" if "=" in line.relation else "exp", at(rest_variable(line.name, sort), k + line.offset))
     return call("sub" if "<" in line.relation else "add", value, slack)
+
+
+@lru_cache(maxsize=64)
+def separated(run: Bind) -> tuple[Expr, ...]:
+    """The solutions of a run, with a run apart for the sequences that owe nothing to a function or a vector.
+
+    A statement about step sizes is then about numbers alone.
+    """
+    lines = dict(zip(run.variables, run.body.args, strict=True))
+    tied = {x for x in (*run.variables, *run.body.free) if is_abstract(x)}
+    while newly := {x for x in lines if x not in tied and not tied.isdisjoint(lines[x].free)}:
+        tied |= newly
+    numbers = [r for r in recurrences(run) if r.x not in tied]
+    if len(numbers) in (0, len(lines)):
+        return components(run)
+    solved = dict(zip((r.x for r in numbers), solutions(numbers), strict=True))
+    others, rests = zip(*((x, rest) for x, rest in zip(run.variables, run.args, strict=True) if x in tied), strict=True)
+    vectors = Bind("run", others, rests, substitute(call("system", *map(lines.__getitem__, others)), solved))
+    solved |= dict(zip(others, components(vectors), strict=True))
+    return tuple(map(solved.__getitem__, run.variables))
 
 
 def promotions(mismatch: Mismatch, sorts: Mapping[str, Sort]) -> Iterator[dict[str, Sort]]:

@@ -8,7 +8,7 @@ from symbolic.language.parse import parse
 from symbolic.language.runs import recurrence_of
 from symbolic.language.sorts import COMPLEX, REAL, VECTOR, Sort
 from symbolic.language.text import to_text
-from symbolic.language.traversal import canonical
+from symbolic.language.traversal import canonical, subterms
 from verify.claims.load import ClaimFileError, build_claim, load_files, load_text
 
 CLAIMS = Path(__file__).parents[2] / "claims"
@@ -95,6 +95,14 @@ def test_a_derivative_reaches_into_a_run():
 def test_the_sorts_of_sequences(run, expected):
     found = sorts(claim("norm(x[1]) >= 0", "f in smooth_convex(1)", run=run).proposition)
     assert {name: found[f"{name}[0]"] for name in expected} == expected
+
+
+def test_step_sizes_that_owe_nothing_to_the_function_stand_apart():
+    run = ["t[k+1] = t[k] + 1", "x[k+1] = x[k] - grad(f, x[k])/t[k]", "g[k] = f(x[k])", "h[k] = g[k]*t[k]"]
+    steps, gaps = claim("t[2] >= h[2]", "f in smooth_convex(1)", run=run).proposition.statement.args
+    assert {x.name for x in steps.free} == {"t[0]", "t[]"}
+    assert {x.name for x in gaps.free} == {"t[0]", "t[]", "f", "x[0]", "x[]", "g[]", "h[]"}
+    assert steps.args[0] in subterms(recurrence_of(gaps.args[0]).line(2))
 
 
 def test_free_terms_become_variables():
