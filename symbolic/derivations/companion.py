@@ -36,7 +36,7 @@ _GIVEN: Mapping[str, Expr] = {"kappa": _KAPPA, "m": ONE, "L": _KAPPA}
 class Linearised:
     """On one eigenvector, [x[k+1], …, x[k+n]] = matrix · [x[k], …, x[k+n-1]] for all k ≥ first, where x is `sequence`.
 
-    `lines` is the rule with λ·u for each gradient at u. `tuning` has each parameter's value in κ, or None if it is free.
+    `lines` is the rule with λ·u for each gradient at u. `tuning` has each parameter's value in κ, or None.
     """
 
     method: Method

@@ -1,4 +1,4 @@
-"""Numbers for one κ, where closed forms are lacking or unwieldy. Floats find them, and each is rounded outward and claimed.
+"""Numbers for one κ, where closed forms are lacking or unwieldy. Floats find them; each is rounded outward.
 
 If ‖M^T‖ ≤ 1, then the gain at time q·T + r is at most the gain at time r, so the times before T hold the peak.
 """
@@ -19,7 +19,7 @@ HORIZON = 20_000
 
 
 def numbers(tuned: Tuned, kappa: Symbolic) -> Derivation:
-    """`rate-upper` and `rate-lower`; at the worst λ tried, the `peak`, that it is the `highest`, and the `lyapunov` bound."""
+    """`rate-upper` and `rate-lower`; at the worst λ tried, the `peak`, `highest`, `contracts` and `lyapunov`."""
     writer = tuned.writer("numbers", f"numbers for κ = {from_sympy(kappa)}", (), f"kappa = {from_sympy(kappa)}")
     spectrum = [1 + (kappa - 1) * sympy.Rational(i, EIGENVALUES) for i in range(EIGENVALUES + 1)]
     matrices = tuned.floats(kappa, spectrum)

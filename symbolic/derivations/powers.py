@@ -1,14 +1,14 @@
 """Closed forms of M^t for a companion matrix.
 
-For a root μ of multiplicity m, the sequence μ^t and its first m - 1 derivatives in μ solve the recurrence. Let V(t) have
-these solutions, at the times t, …, t + n - 1, as its columns. Then V(t) = M^t·V(0), so M^t = V(t)·V(0)⁻¹.
+For a root μ of multiplicity m, the sequence μ^t and its first m - 1 derivatives in μ solve the recurrence. Let V(t)
+have these solutions, at the times t, …, t + n - 1, as its columns. Then V(t) = M^t·V(0), so M^t = V(t)·V(0)⁻¹.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import sympy
 
-from symbolic.bridge import Symbolic
+from symbolic.bridge import Symbolic, from_sympy
 from symbolic.derivations.companion import Z, companion_matrix
 from symbolic.derivations.steps import Derivation
 from symbolic.derivations.writer import Writer
@@ -18,7 +18,7 @@ RHO = sympy.Symbol("rho", positive=True)
 
 
 def mode_weights(roots: Mapping[Symbolic, int]) -> dict[Symbolic, Symbolic]:
-    """Matrices W, polynomial in t, such that M^t is the sum of μ^t·W[μ]. A root 0 adds nothing once t is large enough."""
+    """Matrices W, polynomial in t, such that M^t is the sum of μ^t·W[μ]. A root 0 adds nothing for large t."""
     n, mu = sum(roots.values()), sympy.Dummy()
     modes = [(root, j) for root, multiplicity in roots.items() for j in range(multiplicity)]
     start = sympy.Matrix([[sympy.diff(mu**i, mu, j).subs(mu, root) for root, j in modes] for i in range(n)])
@@ -72,19 +72,35 @@ def two_step_powers() -> Derivation:
 
     # The last entry of the first row is the response to an impulse: the convolution of the two geometric sequences.
     i = sympy.Symbol("i", integer=True)
-    impulse = sympy.Lambda(T, sympy.Sum(mu1**i * mu2 ** (T - 1 - i), (i, 0, T - 1)))
-    row = sympy.Matrix([[M[1, 0] * impulse(T - 1), impulse(T)]])
+    terms = [
+        (sympy.powsimp(factor * mu1**i * mu2 ** (last - i)), last) for factor, last in ((-M[1, 0], T - 2), (1, T - 1))
+    ]
+    sums = [sympy.Sum(term, (i, 0, last)) for term, last in terms]
+    row = sympy.Matrix([[-sums[0], sums[1]]])
     text = "In every case the first row, which maps the start to the error, is a pair of sums:"
     writer.result("sums", text, "[[1, 0]]*M(mu1, mu2)^t == {}", row, over=pair)
 
     gain = squared_gain(matrix_power({RHO: 2}))
     writer.define("With a repeated eigenvalue ρ, the squared gain of the first row is", "gain2(t, rho)", gain)
-    template = "norm([[1, 0]]*M(rho, rho)^t)^2 == gain2(t, rho)"
-    writer.result("gain", "That is,", template, gain, over=["rho in [0, oo)"])
-    text = "By the triangle inequality in the sums, no matrix of the same spectral radius has a larger gain:"
-    template = "norm([[1, 0]]*M(mu1, mu2)^t)^2 <= gain2(t, max(abs(mu1), abs(mu2)))"
-    writer.result("bound", text, template, gain, over=pair)
+    template = "norm([[1, 0]]*M(r, r)^t)^2 == gain2(t, r)"
+    writer.result("gain", "That is,", template, gain, over=["r in [0, oo)"])
+    _worst_gain(writer, sums, pair)
     return writer.finished()
+
+
+def _worst_gain(writer: Writer, sums: Sequence[Symbolic], pair: Sequence[str]) -> None:
+    writer.define("For any eigenvalues, let the spectral radius be", "rho", "max(abs(mu1), abs(mu2))")
+    proof = ["use powers-sums"]
+    for j, whole in enumerate(sums, 1):
+        term, (index, *ends) = whole.function, *whole.limits
+        largest = sympy.powsimp(term.subs(dict.fromkeys(term.free_symbols - {index, T}, RHO)))
+        chain = [sympy.Sum(each, (index, *ends)) for each in (sympy.Abs(term, evaluate=False), largest)]
+        total = chain[-1].doit()
+        text = "By the triangle inequality," if j == 1 else "and"
+        writer.result(f"triangle-{j}", text, "abs({}) <= {} <= {} <= {}", whole, *chain, total, over=pair)
+        proof += [f"use powers-triangle-{j}", f"have abs({from_sympy(whole)}) <= {from_sympy(total)}"]
+    text = "So no matrix of that spectral radius has a larger gain than with a repeated eigenvalue:"
+    writer.result("bound", text, "norm([[1, 0]]*M(mu1, mu2)^t)^2 <= gain2(t, rho)", over=pair, proof=proof)
 
 
 def _real_form(expr: Symbolic) -> Symbolic:

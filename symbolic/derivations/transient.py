@@ -1,8 +1,8 @@
 """The transient: how far the error can grow before it decays.
 
-The gain at time t is the norm of the first row of M^t. With a double eigenvalue ρ its square is ρ^(2t) times a quadratic
-in t, so the peak solves a quadratic. With distinct eigenvalues it is a sum of exponentials, whose peak has no closed form;
-but on the time scale 1/(1 - ρ) it tends to a profile whose peak may have one.
+The gain at time t is the norm of the first row of M^t. With a double eigenvalue ρ its square is ρ^(2t) times a
+quadratic in t, so the peak solves a quadratic. With distinct eigenvalues it is a sum of exponentials, whose peak has no
+closed form; but on the time scale 1/(1 - ρ) it tends to a profile whose peak may have one.
 """
 
 from collections.abc import Mapping

@@ -41,18 +41,20 @@ class Writer:
         over: Sequence[str] = (),
         assume: Sequence[str] = (),
         run: Sequence[str] = (),
+        proof: Sequence[str] = (),
     ) -> None:
-        """`over` declares further variables, and `assume` adds side conditions."""
+        """`over` declares further variables, `assume` adds side conditions, and `proof` has steps for the search."""
         show = template.format(*map(from_sympy, values))
         declarations, assumptions = [*self.declarations, *over], [*self.assumptions, *assume]
         claim: dict[str, str | list[str]] = {
             "id": f"{self.name}-{name}",
             "source": self.title,
             "for": declarations,
-            "let": self._needed(show, *declarations, *assumptions, *run),
+            "let": self._needed(show, *declarations, *assumptions, *run, *proof),
             "assume": assumptions,
             "run": list(run),
             "show": show,
+            "proof": list(proof),
         }
         table = {key: part for key, part in claim.items() if part}
         value = values[0] if len(values) == 1 else values

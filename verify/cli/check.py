@@ -67,7 +67,7 @@ def _stored(path: Path | None) -> dict[str, str]:
 
 
 def conclude(call: Namespace, done: Audit, lines: Iterable[Text] | None = None, **fields: object) -> int:
-    """Store the certificates and print the results: these lines, or else the table. Either is done if the other fails."""
+    """Store the certificates, and even if that fails print the results: these lines, or else the table."""
     try:
         if path := call.certificates:
             write_certificates(path, done.certificates)
