@@ -19,7 +19,7 @@ from verify.kernel.algebraic import Algebraic
 
 Real = fmpq | Algebraic | arb
 ZERO, ONE, HALF = fmpq(0), fmpq(1), fmpq(1, 2)
-MAX_DEGREE = 64
+MAX_DEGREE = 128
 """Of the polynomial that one exact operation on algebraic numbers has to factor."""
 
 

@@ -21,7 +21,7 @@ FEWEST_PARTS = 4
 LEAST_WORK = 1_000_000
 
 
-@tactic(rank=11, on=("or",), share=0.3)
+@tactic(rank=9, on=("or",), share=0.3)
 def by_few_constraints(at: Attempt) -> None:
     conclusion = at.goal.conclusion
     if conclusion.op != "or" or len(conclusion.args) < FEWEST_PARTS or not is_arithmetic(conclusion):

@@ -7,7 +7,7 @@ tested; one that fails is made as simple as it can be, and certified.
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from time import process_time
 from typing import Literal
 
@@ -26,6 +26,7 @@ from verify.search.witness.equations import Values
 from verify.search.witness.points import Chart
 from verify.search.witness.shrinking import shrink
 from verify.search.witness.simple import SimplePoints, default
+from verify.search.witness.systems import solutions
 
 SCREENING_SECONDS, SYMBOLIC_SECONDS, SHRINKING_SECONDS = 0.12, 0.25, 0.6
 MOST_ATTEMPTS = 3
@@ -103,7 +104,8 @@ def _candidates(proposition: Proposition, search: Search, effort: float) -> Iter
     )
     for chart, points in special:
         yield from ((chart, values, False) for values in _within(points, effort * SYMBOLIC_SECONDS / len(special)))
-    for point in simple.distant(min((effort - 1) * SYMBOLIC_SECONDS, search.seconds_left / 2)):
+    spare = min((effort - 1) * SYMBOLIC_SECONDS, search.seconds_left / 2)
+    for point in chain(solutions(proposition, spare), simple.distant(spare)) if spare > 0 else ():
         yield from ((chart, chart.origin, False) for chart in _chart(proposition, point))
 
 

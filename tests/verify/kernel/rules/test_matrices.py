@@ -13,7 +13,7 @@ from verify.kernel.checker import infer
 from verify.kernel.evaluation import decide
 from verify.kernel.goal import Goal, Rejected
 from verify.kernel.matrices import characteristic, expanded, grid, literal
-from verify.kernel.rules.matrices import criterion
+from verify.kernel.rules.matrices import criterion, dominance
 from verify.kernel.rules.spectra import bound_condition, closed_form, eigenvalue_matrix, roots_inside
 
 SCOPE = {name: Var(name) for name in "abc"}
@@ -106,6 +106,7 @@ SKEW = "[[1, a], [b, 1]]"
         ("definite", (term(f"psd({SKEW})"), "minors"), "a == b"),
         ("spectral_bound", (term(f"eig_max({SKEW})"), ONE, False), "a == b"),
         ("spectrum", (term("spectral_radius([[0, 1], [0, 0]])"), ((ONE,), (ONE,))), "0 == 2"),
+        ("symmetric_size", (term(f"norm({SKEW})"),), "a == b"),
         ("stability", ((term("a"), ONE), "half-plane", ZERO), "0 < a"),
         ("stability", ((ONE, ONE), "disc", term("c")), "0 < c"),
     ],
@@ -121,6 +122,11 @@ def test_a_side_condition_becomes_a_subgoal(rule, arguments, needed):
         ("pd([[0, 0], [0, 1]])", "schur", (0, True)),
         ("psd([[1, 0], [0, a]])", "schur", (-1,)),
         ("a < 0", "schur", (0,)),
+        ("a < 0", "dominant", ()),
+        ("a < 0", "symmetric_size", (term("eig_max(eye(2))"),)),
+        ("a < 0", "symmetric_size", (term("norm([[I, 0], [0, 1]])"),)),
+        ("norm([[a, 0], [0, 1]]) < 1", "lyapunov", (term("eye(2)"), False)),
+        ("spectral_radius([[I, 0], [0, 1]]) < 1", "lyapunov", (term("eye(2)"), False)),
         ("a < 0", "definite", (term("a < 0"), "minors")),
         ("a < 0", "pairing", (term("psd([[a, 0], [0, 1]])"), term("eye(2)"))),
         ("a < 0", "spectral_bound", (term("spectral_radius(eye(3))"), ONE, False)),
@@ -134,6 +140,18 @@ def test_a_side_condition_becomes_a_subgoal(rule, arguments, needed):
 def test_refusals(conclusion, rule, arguments):
     with pytest.raises(Rejected):
         subgoals(term(conclusion), rule, *arguments)
+
+
+def test_dominance_implies_definiteness():
+    statements = [call(op, A + 2 * call("eye", 3)) for A in matrices(99, True, (3,)) for op in ("psd", "pd")]
+    dominant = [s for s in statements if decide(dominance(s))]
+    assert dominant and all(map(decide, dominant))
+
+
+def test_steins_inequality_needs_a_definite_matrix_and_a_non_negative_bound():
+    needed = subgoals(term("spectral_radius([[a, 1], [0, a]]) < c"), "lyapunov", P := term("[[b, 0], [0, 1]]"), False)
+    assert [g.conclusion for g in needed[:2]] == [term("0 <= c"), call("pd", P)]
+    assert needed[2].conclusion.op == "pd"
 
 
 def test_pairing_needs_the_other_matrix_to_be_semidefinite():

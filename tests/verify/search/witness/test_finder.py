@@ -53,6 +53,11 @@ def test_an_equation_among_the_assumptions_is_solved_exactly():
     assert (verdict, witness) == ("refuted", {"x": "1", "y": "1"})
 
 
+def test_a_system_of_equations_is_solved_exactly():
+    verdict, witness = found("x, y in reals", "x > 0", assume=["x^2 + y^2 == 3", "x^3 - y == 1"])
+    assert (verdict, witness["x"]) == ("refuted", "root(x^6 - 2*x^3 + x^2 - 2, 1)")
+
+
 def test_the_authors_witness_is_kept():
     assert found("x in (0, oo)", "x < 1", proof="witness x = 100") == ("refuted", {"x": "100"})
 
