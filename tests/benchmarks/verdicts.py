@@ -1,10 +1,10 @@
-"""How many claims get their expected verdict, unaided, by family; with z3, cvc5 and SymPy beside the command. Linux only.
+"""How many claims get their expected verdict, unaided, by family; beside z3, cvc5 and SymPy. Linux only.
 
     uv run python tests/benchmarks/verdicts.py [FILE…] [--peers] [--timeout SECONDS] [--list]
 
-With no file it takes those of tests/claims that are not `fresh-`. A claim without `expect` counts as right when it gets
-one of the four certified verdicts. "Wrong" is a certified verdict other than the expected one, and "missed" is `checked`
-on a claim that is not true.
+With no file it takes those of tests/claims that are not `fresh-`. A claim without `expect` is right when it gets
+one of the four certified verdicts. "Wrong" is a certified verdict other than the expected one, and "missed" is
+`checked` on a claim that is not true.
 """
 
 import argparse

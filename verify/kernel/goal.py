@@ -62,7 +62,10 @@ class Goal:
 
     def evident(self, statement: Expr) -> bool:
         """Is it a hypothesis, up to the names of bound variables, or a true comparison of numerals?"""
-        return statement in self.hypotheses or bool(truth(statement)) or canonical(statement) in self._canonical
+        if statement in self.hypotheses or truth(statement):
+            return True
+        alike = (h for h in self.hypotheses if h.size == statement.size and h.ops == statement.ops)
+        return any(canonical(h) is canonical(statement) for h in alike)
 
     def must_have(self, hypothesis: Expr) -> None:
         require(hypothesis in self.hypotheses, "the statement named is not a hypothesis")
@@ -82,10 +85,6 @@ class Goal:
     @property
     def statements(self) -> tuple[Expr, ...]:
         return (self.conclusion, *self.hypotheses)
-
-    @cached_property
-    def _canonical(self) -> frozenset[Expr]:
-        return frozenset(map(canonical, self.hypotheses))
 
 
 Subgoals = tuple[Goal, ...]
