@@ -13,6 +13,7 @@ from verify.kernel.intervals import Interval
 from verify.kernel.polynomials import Ring, coefficients_in
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.search.algebra.forms import tidy
+from verify.search.analysis.samples import Samples
 from verify.search.analysis.terms import is_power, transcendentals
 
 
@@ -78,6 +79,17 @@ def recognised(place: Interval) -> Iterator[Expr]:
         if abs(ratio) < 1e9 and place.ball.rad() < 1e-3 and abs((guess := Fraction(ratio).limit_denominator(24)) - ratio) < 1e-9 + 8 * float(place.ball.rad()):
             yield Num(fmpq(guess.numerator, guess.denominator)) * unit
             return
+
+
+def stretch(samples: Samples, x: Var, term: Expr, side: int, sign: int) -> Expr | None:
+    """A point well inside the stretch, from the lower (1) or upper (-1) end of x, on which the term has this sign."""
+    row = [(float(v), s) for v, s in zip(samples.values(x), samples.signs(term), strict=True) if v is not None]
+    row.sort(key=lambda pair: side * pair[0])
+    good = next((i for i, (_, s) in enumerate(row) if s == -sign), len(row))
+    last = min(good - 1, 3 * len(row) // 4)
+    if good < 2 or row[2 * last // 3][0] == row[last][0]:
+        return None
+    return simplest_between(row[2 * last // 3][0], row[last][0])
 
 
 def simplest_between(low: float, high: float) -> Expr:

@@ -81,7 +81,7 @@ def _moves(at: Attempt, samples: Samples, trouble: dict[Expr, Interval], by: Pro
     if any(t.op == "sqrt" and transcendentals(t) for t in atoms(f)):
         yield Move((0.5,), partial(by_squaring))
     if base:
-        yield from by_tangents(at, base, by)
+        yield from by_tangents(at, base, trouble, by)
     yield from (Move((cost,), prover) for cost, prover in reshaping.by_exponentials(at, by))
     if any(t.op in reshaping.DEFINED for t in terms):
         yield Move((2.4,), partial(reshaping.by_definitions, by=by))

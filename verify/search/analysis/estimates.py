@@ -2,9 +2,12 @@
 
 from itertools import combinations
 
-from symbolic.language.build import PI, E, le, lt
-from symbolic.language.tree import ONE, ZERO, App, Expr
+from flint import fmpq
+
+from symbolic.language.build import PI, E, call, le, lt
+from symbolic.language.tree import ONE, App, Expr, Num
 from verify.kernel.rules import calculus
+from verify.search.analysis.samples import Samples
 from verify.search.analysis.terms import is_power
 from verify.search.attempt import Attempt
 
@@ -41,15 +44,25 @@ def with_signs(at: Attempt, terms: list[Expr]) -> Attempt:
             at = _across(at.fact("power-positive", *t.args), ONE, u, (u,), True)
             at = _across(at, ONE, t, (u,), False)
         elif t.op in ("sin", "cos"):
-            low, high = (ZERO, PI) if t.op == "sin" else (-PI / 2, PI / 2)
-            if at.shows(le(low, u), le(u, high), seconds=0.1):
-                strictly = at.shows(lt(low, u), lt(u, high), seconds=0.1)
-                at = at.fact(f"{t.op}-{'positive' if strictly else 'nonnegative'}", u)
+            at = _with_half_turn(at, t)
         elif t.op == "atan" or (t.op == "asin" and at.shows(le(-1, u), le(u, 1))):
             at = at.fact(f"{t.op}-range", u)
         elif t.op == "lambertw" and at.shows(le(-1 / E, u)):
             at = at.fact("lambertw-inverts", u)
     return at
+
+
+def _with_half_turn(at: Attempt, t: Expr) -> Attempt:
+    """The sign of a sine or cosine whose angle stays between two of its zeros."""
+    (u,), shift = t.args, fmpq(int(t.op == "cos"), 2)
+    turns = Samples.of(at.goal.showing(le(0, u))).values(call("floor", u / PI + shift))
+    if not turns or turns[0] is None or not all(turns[0] == other for other in turns):
+        return at
+    n = turns[0].fmpz()
+    low, high = Num(n - shift) * PI, Num(n + 1 - shift) * PI
+    if not at.shows(le(low, u), le(u, high), seconds=0.1):
+        return at
+    return at.fact(f"{t.op}-sign" if at.shows(lt(low, u), lt(u, high), seconds=0.1) else f"{t.op}-weak-sign", n, u)
 
 
 def with_circles(at: Attempt, terms: list[Expr]) -> Attempt:
@@ -65,10 +78,9 @@ def with_order(at: Attempt, terms: list[Expr]) -> Attempt:
             at = _across(at, s.args[0], t.args[0], (*s.args, *t.args), True)
         elif {s.op, t.op} <= {"exp", "pow"}:
             bases = tuple(u.args[0] for u in (s, t) if u.op == "pow")
-            if len(bases) == 2 and s.args[1] is t.args[1] and at.shows(le(0, s.args[1])):
-                if (known := _order(at, *bases)) and at.shows(le(0, known.args[0])):
-                    at = at.fact("power-rises-with-base", *known.args, s.args[1])
-                    continue
+            alike = len(bases) == 2 and s.args[1] is t.args[1] and at.shows(le(0, s.args[1]))
+            if alike and (known := _order(at, *bases)) and at.shows(le(0, known.args[0])):
+                at = at.fact("power-rises-with-base", *known.args, s.args[1])
             at = _across(at, s, t, bases, False)
     return at
 

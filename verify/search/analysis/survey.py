@@ -59,6 +59,7 @@ class Survey:
         self.samples, self.x, self.form, self.by = samples, x, form, by
         self.strict = at.goal.conclusion.op == "lt"
         self.slope = slope(form.g, x)
+        self.inert = not any(x in t.free for t in transcendentals(form.g))
         self.slopes = samples.signs(self.slope)
 
     def moves(self, points: list[Expr], ends: list[Expr], trouble: Interval | None) -> Iterator[Move]:
@@ -76,17 +77,17 @@ class Survey:
             yield self._move(cost, partial(self._scaled, partial(self._between, lows[0], highs[0])), curvature)
         for c in (c for c in usable if not c.free and samples.sign(self._at(c)) == 0 and samples.reaches(x, c)):
             if (side := samples.sign(x - c)) is None:
-                yield self._move(0.6, cut_at(le(x, c), self.by, self.by))
-            elif side and (cut := self._run(side, side)) is not None:
+                yield Move((1.0 + 2 * (len(self.form.g.free) > 1),), cut_at(le(x, c), self.by, self.by))
+            elif side and (cut := anchors.stretch(samples, x, self.slope, side, side)) is not None:
                 yield self._piece(0.6 + 2 * (len(self.form.g.free) > 1), cut, side, partial(self._sweep, c))
-        for side in (1, -1):
+        for side in () if self.inert and len(self.form.g.free) > 1 else (1, -1):
             if (end := self._singular_end(side, ends)) is not None:
                 yield from self._at_a_singular_end(end, side, trouble)
 
     def _at_a_singular_end(self, end: Expr, side: int, trouble: Interval | None) -> Iterator[Move]:
         """Either g grows toward the end, from a point inside; or it falls toward a limit that is not negative."""
         for sign in (-side, side):
-            if (cut := self._run(side, sign)) is None or not self._holds_at(cut):
+            if (cut := anchors.stretch(self.samples, self.x, self.slope, side, sign)) is None or not self._holds_at(cut):
                 continue
             elsewhere = 3 * (trouble is not None and not self.samples.meets(trouble, cut, -side))
             if sign != side:
@@ -101,8 +102,7 @@ class Survey:
     def _move(self, cost: float, run: Prover, decisive: Expr | None = None) -> Move:
         """`decisive` is the derivative whose sign remains to be proved."""
         terms, degree, length = intricacy(decisive or self.slope, self.x)
-        inert = not any(self.x in t.free for t in transcendentals(self.form.g))
-        return Move((cost + terms + 0.3 * inert + 0.4 * self.form.isolating, degree, length, self.form.g.size), run)
+        return Move((cost + terms + 0.3 * self.inert + 0.4 * self.form.isolating, degree, length, self.form.g.size), run)
 
     def _at(self, c: Expr) -> Expr:
         return replace(self.form.g, {self.x: c})
@@ -128,16 +128,6 @@ class Survey:
             return MINUS_OO if side > 0 else OO
         facing = (c for c in ends if self.samples.sign(self.x - c) == side and not c.free)
         return next((c for c in facing if None in self.samples.signs(self._at(c))), None)
-
-    def _run(self, side: int, sign: int) -> Expr | None:
-        """A point well inside the stretch, from this end, on which the slope has this sign."""
-        row = [(float(v), s) for v, s in zip(self.samples.values(self.x), self.slopes, strict=True) if v is not None]
-        row.sort(key=lambda pair: side * pair[0])
-        good = next((i for i, (_, s) in enumerate(row) if s == -sign), len(row))
-        last = min(good - 1, 3 * len(row) // 4)
-        if good < 2 or row[last // 2][0] == row[last][0]:
-            return None
-        return anchors.simplest_between(row[2 * last // 3][0], row[last][0])
 
     def _piece(self, cost: float, cut: Expr, side: int, prover: Prover) -> Move:
         near = partial(self._scaled, prover)

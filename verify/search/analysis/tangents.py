@@ -10,24 +10,40 @@ from functools import partial
 from symbolic.language.build import call, le
 from symbolic.language.traversal import replace
 from symbolic.language.tree import ONE, ZERO, App, Expr, Var
+from verify.kernel.intervals import Interval
 from verify.kernel.polynomials import Ring, coefficients_in
 from verify.kernel.rules import calculus
 from verify.kernel.rules.arithmetic import slack
+from verify.search.analysis.anchors import stretch
 from verify.search.analysis.forms import Form
 from verify.search.analysis.monotonic import combination
 from verify.search.analysis.normal import normalise
 from verify.search.analysis.reshaping import from_premises
 from verify.search.analysis.samples import Samples
-from verify.search.analysis.survey import Move
+from verify.search.analysis.survey import Move, cut_at
 from verify.search.analysis.terms import is_transcendental, transcendentals
 from verify.search.attempt import Attempt, Prover
 
 _ORDERS = (2, 3, 4)
 
 
-def by_tangents(at: Attempt, form: Form, by: Prover) -> Iterator[Move]:
+def by_tangents(at: Attempt, form: Form, trouble: dict[Expr, Interval], by: Prover) -> Iterator[Move]:
+    """Throughout the domain; or, in one variable and with other terms left, next to the end where boxes failed."""
+    samples = Samples.of(at.goal)
+    for n, new, run in _replacements(at, form, by):
+        cost = 0.5 + 0.2 * n + sum(bool(t.free) for t in transcendentals(new)) / 2
+        if samples.sign(slack(new)) in (1, int(new.op == "lt")):
+            yield Move((cost,), run)
+        elif n == 2 and len(form.g.free) == 1 and any(t.free for t in transcendentals(new)) and (x := min(form.g.free, key=repr)) in trouble:
+            for side in (1, -1):
+                if (cut := stretch(samples, x, slack(new), side, 1)) and not samples.meets(trouble[x], cut, side):
+                    yield Move((cost + 0.5,), cut_at(le(x, cut) if side > 0 else le(cut, x), run, by))
+
+
+def _replacements(at: Attempt, form: Form, by: Prover) -> Iterator[tuple[int, Expr, Prover]]:
+    """An order, a statement with one term replaced, and a proof of the goal by way of that statement."""
     ring, samples, x = Ring([form.g]), Samples.of(at.goal), at.fresh("z")
-    g, relation = ring.polynomial(form.g), at.goal.conclusion.op
+    g = ring.polynomial(form.g)
     functions = {t: _as_function(t, x) for t in ring.atoms if is_transcendental(t) and t.free}
     for t, (f, b) in functions.items():
         rest, *slopes = map(ring.expression, coefficients_in(g, ring.position(t)))
@@ -37,14 +53,11 @@ def by_tangents(at: Attempt, form: Form, by: Prover) -> Iterator[Move]:
         trivial = ONE if t.op == "log" or (t.op == "pow" and f.args[0] is x) else ZERO
         for a, n in (*centres, *((trivial, n) for n in _ORDERS)):
             polynomial, remainder, _ = calculus.expansion(x, f, a, b, n)
-            new = App(relation, (ZERO, rest + slopes[0] * polynomial))
-            safe = all(samples.sign(replace(remainder, {x: end})) in (sign, 0) for end in (a, b))
-            if safe and samples.sign(t - polynomial) == sign and samples.sign(slack(new)) in (1, int(relation == "lt")):
-                bound = le(0, sign * (t - polynomial))
+            if all(samples.sign(replace(remainder, {x: end})) in (sign, 0) for end in (b, (a + b) / 2, a)):
+                new = App(at.goal.conclusion.op, (ZERO, rest + slopes[0] * polynomial))
+                premises = (le(0, sign * slopes[0]), le(0, sign * (t - polynomial)))
                 lemma = partial(_by_remainder, x, f, a, b, n, sign)
-                run = partial(_replaced, form, new, le(0, sign * slopes[0]), bound, lemma, by=by)
-                yield Move((0.5 + 0.2 * n + sum(bool(s.free) for s in transcendentals(new)) / 2,), run)
-                break
+                yield n, new, partial(_replaced, form, new, *premises, lemma, by=by)
 
 
 def _as_function(t: Expr, x: Var) -> tuple[Expr, Expr]:
@@ -59,10 +72,10 @@ def _by_remainder(x: Var, f: Expr, a: Expr, b: Expr, n: int, sign: int, at: Atte
     remainder = calculus.expansion(x, f, a, b, n)[1]
     at = at.then(calculus.taylor, x, f, a, b, n)
     equation, signed = at.goal.hypotheses[-1], le(0, sign * remainder)
-    combination((equation, signed), slack(signed) + sign * slack(equation))(at.have(signed))
+    combination((equation, signed), call("add", slack(signed), call("mul", sign, slack(equation))))(at.have(signed))
 
 
 def _replaced(form: Form, new: Expr, slope: Expr, bound: Expr, lemma: Prover, at: Attempt, by: Prover) -> None:
     at = at.have(new, by=lambda side: by(normalise(side, hypotheses=False))).have(bound, by=lemma)
-    value = form.scaling(slack(new) + slack(slope) * slack(bound))
+    value = form.scaling(call("add", slack(new), slack(slope) * slack(bound)))
     from_premises((new, slope, bound, *form.premises), value, at, by)
