@@ -1,6 +1,7 @@
 """The entry point. It parses the call before it imports any library, so that `--help` is instant."""
 
 import errno
+import gc
 import os
 import signal
 import sys
@@ -30,6 +31,7 @@ def run() -> NoReturn:
         what = f"{error.filename or ('cannot write the output' if unwritten else 'error')}: {error.strerror}"
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python fails to flush it again on exit
         status = _complain(what, UNREADABLE)
+    gc.freeze()  # spares the collections at exit
     sys.exit(status)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections.abc import Mapping
@@ -43,5 +44,6 @@ def configure_interpreter() -> None:
     # The threads of a linear algebra library would spin, and their time would be charged to the claim.
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"):
         os.environ[name] = "1"
+    gc.set_threshold(50_000)  # trees and proofs are many small objects with few cycles
     sys.setrecursionlimit(10_000)
     sys.set_int_max_str_digits(200_000)

@@ -6,6 +6,7 @@ operating system ends a worker that overruns its processor time; the pool ends o
 A task is a generator that yields calls and is sent their outcomes. It lives in the parent, so it survives its workers.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -174,6 +175,7 @@ def _serve(connection: Connection, inherited: Sequence[Connection], memory: int)
         other.close()
     os.dup2(2, 1)  # standard output belongs to the parent's JSON
     configure_interpreter()
+    gc.freeze()  # a collection would copy every page that is shared with the parent
     if sys.platform == "linux":
         import resource
 
