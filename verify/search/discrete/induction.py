@@ -38,7 +38,7 @@ def induction(
 
     def prove(lemma: Attempt) -> None:
         start, onward = lemma.keep(lambda h: k not in h.free).apply(logic.induct, k)
-        step(at_index(onward, k))
+        step(at_index(onward, k).keep(lambda h: h.op != "forall" or k in h.free or not about_sequences(h)))
         if not onward.closed:
             raise Stuck(onward.goal)
         base(start)

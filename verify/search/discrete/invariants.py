@@ -29,7 +29,7 @@ from verify.search.discrete.induction import (
 )
 from verify.search.discrete.reduction import atoms, beyond, conclude, is_discrete, is_state, normal_forms
 from verify.search.discrete.states import Sample, Transitions, trajectories
-from verify.search.discrete.steps import about_sequences, first_proof
+from verify.search.discrete.steps import about_sequences, earliest_proof
 
 DELAYS = (0, 1, 2, 3, 4, 6, 8, 11, 16)
 MOST_PLANS = 4
@@ -74,7 +74,7 @@ def _prove_for_all(k: Var, at: Attempt) -> bool:
                 tried.add(plan)
                 yield plan
 
-    return first_proof(at, (partial(follow, k, plan) for plan in islice(distinct(), MOST_PLANS)), 0.6)
+    return earliest_proof(at, (partial(follow, k, plan) for plan in islice(distinct(), MOST_PLANS)))
 
 
 def follow(k: Var, plan: Plan, at: Attempt) -> None:
@@ -122,7 +122,8 @@ def plans(at: Attempt, k: Var) -> Iterator[Plan]:
             if last.sort == INT:
                 steps.possible &= steps.sample.holds(lt(k, last))
             planner = Planner(steps, goal, signs, simple, lowest)
-            yield from islice(filter(None, (planner.plan(extra, early + delay) for delay in DELAYS)), 1)
+            for inductive in (True,) if extra else (False, True):
+                yield from islice(filter(None, (planner.plan(extra, early + n, inductive) for n in DELAYS)), 1)
 
 
 def _induction_goal(at: Attempt, k: Var, true: Sample, since: int) -> Expr:
@@ -147,21 +148,23 @@ class Planner:
     simple: Sequence[Expr]
     lowest: Expr
 
-    def plan(self, extra: Sequence[Expr], since: int) -> Plan | None:
+    def plan(self, extra: Sequence[Expr], since: int, inductive: bool) -> Plan | None:
+        """With the goal as part of the invariant; or else as a consequence of bounds that each hold one term."""
         steps, goal = self.steps, self.goal
-        found = steps.inductive_part(list(dict.fromkeys((*self.simple, goal, *extra))), since)
-        if goal not in found and not (found and steps.imply(found, goal, since)):
+        pool = (*self.simple, goal, *extra) if inductive else (s for s in self.simple if len(atoms([s])) == 1)
+        found = steps.inductive_part(list(dict.fromkeys(pool)), since)
+        if not (goal in found if inductive else found and steps.imply(found, goal, since)):
             return None
         alone = steps.inductive_part(self.simple, since)
         signs = [s for s in alone if s in self.signs and (s.op == "lt" or lt(*s.args) not in alone)]
 
         def enough(kept: Sequence[Expr]) -> bool:
-            return goal in kept if goal in found else steps.imply([*signs, *kept], goal, since)
+            return goal in kept if inductive else steps.imply([*signs, *kept], goal, since)
 
         needed = [*signs, *steps.least([s for s in found if s not in signs], since, enough, signs)]
         lemmas, proved = [], list[Expr]()
         for lemma in needed:
-            if lemma is not goal and lemma in alone and lemma not in proved:
+            if (lemma is not goal or not inductive) and lemma in alone and lemma not in proved:
                 together, n = self._earliest(lemma, since, proved)
                 lemmas.append((all_of(*together), affine(self.lowest + n).term))
                 proved += together

@@ -5,10 +5,10 @@ written through as few as possible, what is known of those is added, and each is
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
-from operator import is_not
+from itertools import product
+from typing import cast
 
-from symbolic.language.build import FALSE, TRUE, call, exists, le, lt, total
+from symbolic.language.build import FALSE, LINE, TRUE, all_of, call, exists, forall, implies, le, lt, total
 from symbolic.language.sorts import BOOL, COMPLEX, INT, REAL, widest
 from symbolic.language.traversal import replace, subterms
 from symbolic.language.tree import ONE, ZERO, Expr, Num, Var
@@ -20,12 +20,19 @@ from verify.numeric.probe import looks_false
 from verify.search.algebra.forms import identity, occurring, tidy, vanishes
 from verify.search.algebra.radicals import with_definitions
 from verify.search.analysis.terms import transcendentals
-from verify.search.attempt import Attempt, Prover
+from verify.search.attempt import Attempt, Prover, Stuck
 from verify.search.discrete.factorials import bound_factorials, normalise_factorials, undecided_binomial
 from verify.search.discrete.forms import combination, is_power
 from verify.search.discrete.powers import bernoulli, bound_powers, normalise_powers
 from verify.search.discrete.ranges import is_range, normalise_ranges
-from verify.search.discrete.steps import about_sequences, first_proof, knows, parameters, plain, repeatedly
+from verify.search.discrete.steps import (
+    about_sequences,
+    earliest_proof,
+    knows,
+    parameters,
+    plain,
+    repeatedly,
+)
 from verify.search.discrete.terms import unfold_terms
 
 _NAMES = {"pow": "P", "sum": "S", "product": "P", "factorial": "F", "binomial": "B"}
@@ -132,16 +139,38 @@ def conclude(at: Attempt) -> None:
             conclude(case)
         return None
     at = by_sizes(at)
-    analytic = any(t.op != "pow" or not is_power(t) for t in transcendentals(goal))
     powers, state = (bool(atoms(at.goal.statements, kind)) for kind in (is_power, is_state))
-    ways: list[Prover] = [_as_numbers]
-    if not at.search.quick:
-        ways = [by_elimination, *ways] if state and analytic else ways
-        ways += [lambda at: _as_numbers(bernoulli(at))] if powers else []
-        ways += [by_elimination] if state and powers and not analytic else []
-    if not first_proof(at, ways[:-1], 0.7):
-        ways[-1](at)
+    if at.search.quick or not (powers or state):
+        return _as_numbers(at)
+    ways: list[Prover] = [by_elimination, _as_numbers, _by_monotone_map] if state else [_as_numbers]
+    if not earliest_proof(at, (*ways, _by_bernoulli) if powers else ways):
+        raise Stuck(at.goal)
     return None
+
+
+def _by_bernoulli(at: Attempt) -> None:
+    if (bounded := bernoulli(at)) is not at:
+        _as_numbers(bounded)
+
+
+def _by_monotone_map(at: Attempt) -> None:
+    """From a <= b to F(a) <= F(b), for the F on one side of the goal; what remains is to compare F(b) with the other."""
+    goal = at.goal.conclusion
+    inequalities = [h for h in at.goal.hypotheses if h.op in ("le", "lt") and is_comparison(h)]
+    for h, end in product(reversed(inequalities), (0, 1)) if goal.op in ("le", "lt") and is_comparison(goal) else ():
+        x, y = at.fresh("u"), at.fresh("v")
+        (a, b), F = h.args, replace(goal.args[end], {h.args[end]: x})
+        if atoms([h.args[end]], is_state) and x in F.free and not atoms([F], is_state) and _slope(le(F, 0), x) is None:
+            signs = [le(0, x)] if at.shows(le(0, a)) else []
+            rising = forall(x, LINE, forall(y, LINE, implies(all_of(*signs, le(x, y)), le(F, replace(F, {x: y})))))
+            mapped, rest = (replace(F, {x: u}) for u in (h.args[end], h.args[1 - end]))
+            remaining = replace(goal, {mapped: rest})
+            if at.aside(rising).tries(lambda side: plain(side).solve(), 0.5):
+                at = at.have(rising, lambda side: plain(side).solve()).then(logic.instantiate, rising, (a, b))
+                step = le(*(replace(F, {x: u}) for u in (a, b)))
+                at = at.have(remaining, lambda side: _as_numbers(plain(side)))
+                at.close(combine, (step, remaining), slack(step) + slack(remaining))
+                return
 
 
 def _as_numbers(at: Attempt) -> None:
@@ -164,18 +193,24 @@ def at_extreme(at: Attempt, tops: Mapping[Expr, Expr], prover: Prover = conclude
 def by_elimination(at: Attempt) -> None:
     """Cancel a term of a sequence against a hypothesis that bounds it, where both are linear in it, and go on."""
     goal = at.goal.conclusion
-    if not (state := atoms([goal], is_state)):
-        return relax(at.keep(lambda h: not atoms([h], is_state) and not _speaks_of_all(h))).solve()
-    slope = _slope(goal, state[0])
-    for h in reversed(at.goal.hypotheses) if slope is not None else ():
-        if slope is not None and (other := _slope(h, state[0])) not in (None, ZERO):
-            ratio = tidy(slope / other)
-            rest = call(goal.op, 0, tidy(replace(slack(goal) - ratio * slack(h), {state[0]: ZERO})))
+    slopes = {x: slope for x in atoms([goal], is_state) if (slope := _slope(goal, x)) not in (None, ZERO)}
+    for x, h in product(slopes, reversed(at.goal.hypotheses)):
+        if (other := _slope(h, x)) is not None and other is not ZERO:
+            ratio = tidy(cast(Expr, slopes[x]) / other)
+            rest = call(goal.op, 0, tidy(slack(goal) - ratio * slack(h)))
             if not any(looks_false(at.goal.hypotheses, s) for s in (le(0, ratio), rest)):
                 needed, proved = at.have(le(0, ratio)).apply(logic.have, rest)
-                by_elimination(needed.keep(partial(is_not, h)))
+                needed = needed.keep(lambda other: x not in subterms(other))  # noqa: B023
+                conclude(needed) if atoms([rest], is_state) else _with_calculus(needed)
                 return proved.close(combine, (h, rest, le(0, ratio)), ratio * slack(h) + slack(rest))
-    return relax(abstract(at, is_state)).solve()
+    if any(not is_power(t) for t in transcendentals(goal)):
+        relax(abstract(at, is_state)).solve()
+    return None
+
+
+def _with_calculus(at: Attempt) -> None:
+    at = at.keep(lambda h: not atoms([h], is_state) and not _speaks_of_all(h))
+    earliest_proof(at, (conclude, lambda at: relax(at).solve()) if atoms([at.goal.conclusion]) else (Attempt.solve,))
 
 
 def _slope(statement: Expr, x: Expr) -> Expr | None:

@@ -10,12 +10,14 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from symbolic.language.build import call, negate
+from symbolic.language.build import call
+from symbolic.language.evaluator import Program
 from symbolic.language.sorts import REAL, widest
 from symbolic.language.traversal import replace, substitute
 from symbolic.language.tree import Expr, Var
-from verify.kernel.rules.arithmetic import is_comparison
+from symbolic.language.truth import FAILS
 from verify.numeric import probe
+from verify.numeric.floats import Floats
 from verify.search.attempt import Attempt
 from verify.search.discrete.forms import shifted
 from verify.search.discrete.reduction import atoms, beyond, bound_atoms, is_discrete, normal_forms
@@ -24,47 +26,36 @@ from verify.search.discrete.steps import parameters
 Mask = NDArray[np.bool_]
 STEPS = (0, 0, 1, 1, 2, 2, 3, 4, 5, 6, 8, 11, 16, 23, 32, 40)
 SCALES = (0, 0, 0, 1e-3, 0.02, 0.1, 0.3, 0.5, 1, 3)
-_PARAMETER_POINTS, _COPIES, _TOLERANCE = 40, 8, 1e-9
+_PARAMETER_POINTS, _COPIES = 64, 8
 
 
 class Sample:
-    """Where statements surely hold and surely fail, among some points."""
+    """Where statements may hold and where they surely fail, among some points."""
 
     def __init__(self, points: probe.Points, rewritten: Callable[[Expr], Expr]) -> None:
         self.points, self._rewritten = points, rewritten
         self.size = max(map(len, points.values()))
-        self._holds: dict[Expr, Mask] = {}
+        self.steps = np.resize(np.array(STEPS), self.size)
+        """How far each point's index is from the lowest."""
+        self._failures: dict[Expr, Mask] = {}
 
     def values(self, expr: Expr) -> NDArray[np.float64]:
         return np.asarray(probe.values(self._rewritten(expr), self.points))
 
-    def holds(self, statement: Expr, clearly: bool = False) -> Mask:
-        if statement.op in ("and", "or"):
-            parts = (self.holds(part, clearly) for part in statement.args)
-            return reduce(np.logical_and if statement.op == "and" else np.logical_or, parts)
-        if statement.op == "implies":
-            return self.holds(negate(statement.args[0]), clearly) | self.holds(statement.args[1], clearly)
-        if not is_comparison(statement):
-            return np.full(self.size, not clearly)
-        key = call("not", statement) if clearly else statement
-        if key not in self._holds:
-            with np.errstate(all="ignore"):
-                a, b = map(self.values, statement.args)
-                noise = _TOLERANCE * (abs(a) + abs(b)) + 1e-13 * clearly
-                if statement.op in ("eq", "ne"):
-                    self._holds[key] = abs(a - b) > noise if statement.op == "ne" else abs(a - b) <= noise * 1e-4
-                else:
-                    self._holds[key] = b - a > noise if clearly else a < b if statement.op == "lt" else a <= b
-                self._holds[key] |= clearly & (statement.op == "le") & (a == 0) & (b == 0) & (self.steps <= 1)
-        return self._holds[key]
-
     def fails(self, statement: Expr) -> Mask:
-        return self.holds(negate(statement), clearly=True)
+        if statement not in self._failures:
+            numbers, written = Floats(), self._rewritten(statement)
+            with numbers.watching():
+                frame = Program(numbers, written).frame()
+                for x, column in self.points.items():
+                    frame.assign(x, column.reshape(1, -1) * 1.0)
+                self._failures[statement] = np.broadcast_to(np.asarray(frame.value(written)) == FAILS, (1, self.size))[
+                    0
+                ]
+        return self._failures[statement]
 
-    @property
-    def steps(self) -> NDArray[np.int64]:
-        """How far each point's index is from the lowest."""
-        return np.resize(np.array(STEPS), self.size)
+    def holds(self, statement: Expr) -> Mask:
+        return ~self.fails(statement)
 
 
 def trajectories(at: Attempt, k: Var, lowest: Expr) -> Sample | None:

@@ -15,6 +15,7 @@ from verify.search.attempt import Attempt, Prover
 from verify.search.discrete.forms import is_power
 
 SEQUENCES = ("at", "sum", "product", "factorial", "binomial", "matpow")
+FIRST_TURN_SECONDS = 0.7
 Simplifier = Callable[[Attempt], Attempt]
 """Returns the attempt that it was given if it has nothing to do."""
 
@@ -54,6 +55,18 @@ def first_proof(at: Attempt, provers: Iterable[Prover], share: float) -> bool:
     return any(at.tries(prover, share) for prover in provers)
 
 
+def earliest_proof(at: Attempt, provers: Iterable[Prover]) -> bool:
+    """A short turn for each, and then the rest of the time for those that were cut short."""
+    slow = []
+    for prover in provers:
+        share, start = min(0.35, FIRST_TURN_SECONDS / max(at.search.seconds_left, 1e-9)), at.search.seconds_left
+        if at.tries(prover, share):
+            return True
+        if start - at.search.seconds_left > 0.6 * share * start:
+            slow.append(prover)
+    return any(at.tries(prover, 1 if prover is slow[-1] else 0.6) for prover in slow)
+
+
 def knows(at: Attempt, *conditions: Expr) -> bool:
     """`Attempt.shows`, from the hypotheses on the parameters that bear on each condition, which is far quicker."""
     parts = (part for part in conjuncts(all_of(*conditions)) if not at.goal.evident(part))
@@ -89,12 +102,12 @@ def is_nonzero(at: Attempt, x: Expr) -> bool:
 
 
 def parameters(at: Attempt) -> tuple[Expr, ...]:
-    return tuple(h for h in at.goal.hypotheses if not about_sequences(h))
+    return tuple(h for h in at.goal.hypotheses if h.op != "forall" and not about_sequences(h))
 
 
 def plain(at: Attempt) -> Attempt:
     """Forget the hypotheses about sequences, but for those on their start values."""
-    return at.keep(lambda h: not about_sequences(h))
+    return at.keep(parameters(at).__contains__)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -36,7 +36,7 @@ METHODS: tuple[tuple[Prover, float], ...] = (
     (by_eigenvalues, 0.6),
     (by_root_bound, 0.8),
     (by_lyapunov_matrix, 0.7),
-    (by_invariant, 0.6),
+    (by_invariant, 0.75),
     (by_closed_forms, 0.6),
     (by_integral, 0.8),
     (by_majorant, 0.9),

@@ -21,7 +21,7 @@ from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Var
 from verify.kernel.rules import arithmetic, logic
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.numeric import probe
-from verify.search.algebra.forms import tidy
+from verify.search.algebra.forms import identity, tidy
 from verify.search.attempt import Attempt, Prover, Stuck
 from verify.search.discrete.forms import affine, factors, is_power
 from verify.search.discrete.induction import from_index, indices, induction
@@ -217,6 +217,12 @@ def _conclude(found: list[Solution], r: Expr, chebyshev: bool, at: Attempt) -> N
     bounds = {s.x: _bound(s, r, chebyshev) for s in found}
     for s in found:
         at = at.have(le(size(s.x), bounds[s.x]), partial(_by_parts, s, r, chebyshev))
+    for s in (s for s in found if s.x.op == "div"):
+        (x, scale), bound = s.x.args, bounds.pop(s.x)
+        at = at.have(le(size(scale), scale), lambda side: plain(side).solve()).fact(
+            "bound-on-product", s.x, scale, bound, scale
+        )
+        at, bounds[x] = at.rewrite(s.x * scale, x, identity), App("mul", (bound, scale))
     within_bounds(at.keep(lambda h: h in given or (h.op == "le" and h.args[1] in bounds.values())), bounds)
 
 
