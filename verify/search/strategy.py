@@ -13,6 +13,7 @@ from verify.numeric.probe import looks_false
 from verify.search.algebra.structure import introduced
 from verify.search.attempt import Attempt, Search, Stuck
 from verify.search.binders.eventually import decide_eventually
+from verify.search.binders.unseen import refute_unseen
 from verify.search.certify import certify
 from verify.search.functions.witness import find_function_witness
 from verify.search.hints import with_steps
@@ -44,6 +45,9 @@ def decide(proposition: Proposition, search: Search) -> Finding:
         first = quick_witness(proposition, search)
     if first.certificate:
         return first
+    with search.limited(0.15 * search.seconds_left):
+        if unseen := refute_unseen(proposition, search):
+            return Finding(unseen)
     with suppress(Stuck, Rejected), search.limited(0.3 * search.seconds_left):
         if not first.suspect and may_be_empty(proposition, search):
             return Finding(certify(proposition, "vacuous", search, by=with_steps))

@@ -50,6 +50,18 @@ def by_solving(at: Attempt) -> None:
             return
 
 
+def by_given_value(at: Attempt) -> None:
+    """Put its right side for the left side of an equation, where that is an opaque part of the conclusion."""
+    parts = set(subterms(at.goal.conclusion))
+    for h in reversed(at.goal.hypotheses):
+        if h.op == "eq" and h.args[0] in parts and not isinstance(h.args[0], Var):
+            old, new = h.args
+            opaque = not old.sort.is_number or atoms(old) == (old,)
+            if opaque and old not in subterms(new, under_binders=True):
+                at.rewrite(old, new).solve()
+                return
+
+
 def without_identities(at: Attempt) -> Attempt:
     return at.keep(lambda h: h.op != "eq" or not is_comparison(h) or not vanishes(slack(h)))
 

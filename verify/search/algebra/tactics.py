@@ -91,6 +91,9 @@ def by_joint_decomposition(at: Attempt) -> None:
         by_cells(at, 4_000_000)
 
 
+by_given_value = tactic(rank=15, on=("eq",), share=0.4)(equations.by_given_value)
+
+
 @tactic(rank=12, share=0.9)
 def by_few_values(at: Attempt) -> None:
     structure.by_enumeration(at, everywhere=False)
