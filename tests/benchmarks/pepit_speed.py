@@ -3,8 +3,8 @@
     python tests/benchmarks/pepit_speed.py
 
 Each bound is the method's exact worst case. Our time covers reading the claim, finding the certificate and checking it
-afresh in the kernel; PEPit's covers building and solving its problem. Both are CPU seconds, the best of three runs after
-a warm-up. A bound smaller by one part in a thousand must be refuted, which shows that ours is the worst case too.
+afresh in the kernel; PEPit's covers building and solving its problem. Both are CPU seconds, the best of three runs
+after a warm-up. A bound smaller by one part in a thousand must be refuted, which shows that ours is the worst case too.
 """
 
 import gc

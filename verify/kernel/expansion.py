@@ -1,7 +1,7 @@
 """Inner-product algebra: vectors as linear forms, and inner products as quadratic forms, in opaque vector atoms.
 
 Each vector atom is a generator of the ring. A vector has degree 1 in these generators and a coefficient has degree 0,
-so in a `form` the monomial u·v stands for ⟨u, v⟩ and for nothing else. A form whose coefficients all vanish is therefore
+so in a `form` the monomial u·v stands for ⟨u, v⟩ and for nothing else. A form whose coefficients all vanish is thus
 zero in every dimension. Two atoms are one where they apply one operation to equal arguments, and a term of a run at a
 numeral is what its line says. All this holds wherever the ring's `divisors` are not zero.
 """
@@ -115,6 +115,15 @@ class Expansion(Ring):
         if expr not in self._forms:
             self._forms[expr] = self._form(expr)
         return self._forms[expr]
+
+    def without_squares(self, polynomial: Polynomial) -> tuple[Polynomial, list[Expr]]:
+        """A multiple of the polynomial with u for each sqrt(u)², and those u, which must not be negative."""
+        radicands = []
+        for position, atom in reversed(list(enumerate(self.atoms))):
+            if atom.op == "sqrt" and polynomial.degrees()[position] > 1:
+                polynomial = without_square(polynomial, position, self.quotient(atom.args[0]))
+                radicands.append(atom.args[0])
+        return polynomial, radicands
 
     def _form(self, expr: Expr) -> Quotient:
         if expr.ops.isdisjoint(_PRODUCTS):

@@ -2,8 +2,8 @@
 
 Move the origin to a minimiser of f, and take an orthonormal basis of eigenvectors of its Hessian, so that
 f(x) = Σ (λᵢ·xᵢ²/2 + c). Linear combinations and gradients then act on each coordinate by itself, while inner products
-and values of f are sums over the coordinates. So an equation of vectors holds if it holds in each coordinate, and so does
-an inequality that is linear and homogeneous in inner products and values. Nothing else may be reduced like this:
+and values of f are sums over the coordinates. So an equation of vectors holds if it holds in each coordinate, and so
+does an inequality that is linear and homogeneous in inner products and values. Nothing else may be reduced like this:
 ‖g‖·‖x‖ <= ⟨g, x⟩ holds on the line and fails in the plane, and so can any bound on a method whose step sizes depend on
 its iterates. A quotient a/b is read as a·(1/b).
 """

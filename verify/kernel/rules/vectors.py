@@ -7,18 +7,20 @@ Reference: Taylor, Hendrickx and Glineur, Smooth strongly convex interpolation a
 first-order methods, Mathematical Programming 161 (2017), Theorem 4.
 """
 
+from collections.abc import Sequence
 from functools import lru_cache
 from operator import mul
 
-from flint import fmpq_mat
+from flint import fmpq, fmpq_mat
 
 from symbolic.language.build import TRUE, call, le, ne, total
+from symbolic.language.matrices import transpose
 from symbolic.language.sorts import VECTOR
-from symbolic.language.tree import Expr
-from verify.kernel.expansion import Expansion, common_denominator, without_square
+from symbolic.language.tree import Expr, Num
+from verify.kernel.expansion import Expansion, common_denominator
 from verify.kernel.goal import Goal, Subgoals, require, rule
 from verify.kernel.matrices import Grid, literal
-from verify.kernel.polynomials import Quotient, quotient_product, quotient_sum
+from verify.kernel.polynomials import Polynomial, Quotient, quotient_product, quotient_sum
 from verify.kernel.rules.arithmetic import POSITIVE, SLACK_SIGNS, sign_reader, slack
 
 Weighted = tuple[Expr, Expr]
@@ -82,37 +84,33 @@ def gram(
     result = ring.form(linear)
     for weight, basis, Q in squares:
         result = quotient_sum(result, quotient_product(ring.quotient(weight), _quadratic_form(ring, basis, Q)))
-    remainder, radicands = result[0], []
-    for position, atom in reversed(list(enumerate(ring.atoms))):
-        if atom.op == "sqrt" and remainder.degrees()[position] > 1:
-            remainder = without_square(remainder, position, ring.quotient(atom.args[0]))
-            radicands.append(le(0, atom.args[0]))
+    remainder, radicands = ring.without_squares(result[0])
     require(remainder.is_zero(), "the terms do not add up to zero")
     return goal.needs(
         *definitions,
         *signs,
         *(premise for _, premise in weighted),
         *(membership for _, membership, _, _ in pairs),
-        *radicands,
+        *(le(0, u) for u in radicands),
         *(_semidefinite(Q) for _, _, Q in squares),
         *(ne(d, 0) for d in ring.divisors if 0 in sign(d)),
     )
 
 
 def _quadratic_form(ring: Expansion, basis: tuple[Expr, ...], Q: Grid) -> Quotient:
-    require(all(b.sort == VECTOR for b in basis) and Q == tuple(zip(*Q, strict=True)), "a form is not symmetric")
+    require(all(b.sort == VECTOR for b in basis) and transpose(Q) == Q, "a form is not symmetric")
     tops, common = common_denominator([ring.quotient(b) for b in basis])
-    entries, bottom = [q.rational for row in Q for q in row], ring.one
-    if None in entries:
+    entries: Sequence[fmpq | Polynomial] = [q.value for row in Q for q in row if isinstance(q, Num)]
+    n, zero, bottom = len(Q), 0 * common, ring.one
+    if len(entries) < n * n:
         entries, bottom = common_denominator([ring.quotient(q) for row in Q for q in row])
-    n, zero = len(Q), 0 * common
     rights = (sum(map(mul, tops, entries[i * n : i * n + n]), zero) for i in range(n))
     return sum((left * right for left, right in zip(tops, rights, strict=True)), zero), bottom * common**2
 
 
 def _semidefinite(Q: Grid) -> Expr:
-    rows = [[q.rational for q in row] for row in Q]
-    if any(None in row for row in rows):
+    rows = [[q.value for q in row if isinstance(q, Num)] for row in Q]
+    if any(len(row) < len(Q) for row in rows):
         return call("psd", literal(Q)) if len(Q) > 1 else le(0, Q[0][0])
     require(is_semidefinite(fmpq_mat(rows)), "a form is not semidefinite")
     return TRUE

@@ -28,6 +28,11 @@ def occurring(polynomial: Polynomial) -> set[int]:
     return {i for i, degree in enumerate(polynomial.degrees()) if degree > 0}
 
 
+def at_values(polynomial: Polynomial, values: Mapping[int, fmpq] | Mapping[int, int]) -> Polynomial:
+    """With numbers for the generators at some positions."""
+    return polynomial.subs({position: values[position] for position in values}) if values else polynomial
+
+
 class Chart:
     """`sample` is a point inside the domain. A parameter that is unbounded both ways has no axis."""
 

@@ -15,7 +15,7 @@ X = Var("x")
 
 
 def function_text(f: Expr) -> str:
-    """A formula in x; or the Hessian with the minimiser and least value; or [point, gradient, value] for each sample."""
+    """A formula in x; or the Hessian, minimiser and least value; or the points, gradients and values."""
     if f.op == "spline":
         return to_text(value_at(f, X))
     if f.op == "paraboloid":

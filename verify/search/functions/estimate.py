@@ -31,12 +31,13 @@ from verify.search.functions.setting import Link, Setting, is_vector_relation, m
 from verify.search.functions.signs import Factors, contrary, positive
 from verify.search.functions.unrolling import Unrolling, stationary
 
-MAX_AXES = 3
+MAX_AXES, MAX_RAISE = 3, 2
+"""Of parameters besides the scale, and of degrees that a multiplier may have beyond those of the forms."""
 _FEW_LINKS, _LOW_DEGREE = 20, 2
 
 
-def estimate(at: Attempt, unrolling: Unrolling | None = None, effort: int = 2) -> None:
-    """`effort` is how far the degrees of the multipliers may be raised. Raises `Unbounded`, as `Forms` does."""
+def estimate(at: Attempt, unrolling: Unrolling | None = None) -> None:
+    """Raises `Unbounded`, as `Forms` does."""
     premises = _premises(contrary(at.aside(at.goal.conclusion)))
     terms = [weighted_slack(weight, premise) for weight, premise in premises]
     setting = Setting(at.goal.assuming(negate(at.goal.conclusion)), terms, unrolling)
@@ -46,7 +47,7 @@ def estimate(at: Attempt, unrolling: Unrolling | None = None, effort: int = 2) -
     if centres.isdisjoint(subterms(*terms, under_binders=True)):
         choices.insert(0, [link for link in choices[0] if centres.isdisjoint(link[1:])])
     problems: dict[int, Estimate] = {}
-    for raised in range(effort + 1):
+    for raised in range(MAX_RAISE + 1):
         for n, links in enumerate(choices):
             if n == 0 or links != choices[n - 1]:
                 problem = problems[n] = problems.get(n) or Estimate(at, setting, premises, links)
@@ -87,11 +88,7 @@ class Estimate:
         """What is known of the numbers that stand alone in the premises, as a tolerance or a radius does."""
         alone = set(self.forms.numbers)
         squares = (t for t in subterms(*terms) if t.op == "pow" and t.args[0] in alone and t.args[1].rational == 2)
-        bounds = (
-            h
-            for h in scalar_bounds(self.at.goal.assuming(negate(self.at.goal.conclusion)))
-            if not alone.isdisjoint(subterms(h))
-        )
+        bounds = (h for h in scalar_bounds(self.setting.goal) if not alone.isdisjoint(subterms(h)))
         return [lt(0, 1), *bounds, *(le(0, square) for square in squares)]
 
     def proves(self, raised: int, unrolling: Unrolling | None) -> bool:
@@ -100,32 +97,32 @@ class Estimate:
         identity = Identity(cone, self.basis, degrees)
         kinds = ["le"] * len(self.links) + [premise.op for _, premise in self.premises]
         unknowns = [identity.weigh(form, signed=kind == "eq") for form, kind in zip(forms, kinds, strict=True)]
+        for relation in self.forms.relations():
+            identity.modulo(relation)
         identity.close()
         strict = [n for n, kind in enumerate(kinds) if kind in ("lt", "ne")]
-        wanted, found = [j for n in strict for j in unknowns[n].values()], None
-        rounded, varying = bool(self.forms.constants), bool(self.forms.axes)
-        # Powers of 1 − m/L, or of a parameter, make the numbers of a tight bound too long to be recognised from floats.
-        long = (
-            any(h.args[1].args[0] is not ZERO for h in memberships(self.at.goal))
-            if not varying
-            else max(degrees) > _LOW_DEGREE
-        )
-        if long and len(strict) == 1 and not rounded and not unrolling:
+        rounded = bool(self.forms.constants)
+        if not strict or (rounded and degrees):
+            return False
+        if len(strict) == 1 and not rounded and not unrolling and self._has_long_numbers(degrees):
             identity.vanish_on(self._attained(strict[0], degrees))
-        if not (rounded and varying) and (point := cone.interior_point(wanted, self.at, not rounded)):
+        found = None
+        if point := cone.interior_point([j for n in strict for j in unknowns[n].values()], self.at, not rounded):
             multipliers = [
                 self.forms.homogeneous(solved(unknown, point), tuple(map(sub, degrees, form.degrees)))
                 for form, unknown in zip(forms, unknowns, strict=True)
             ]
-            found = (
-                multipliers,
-                (self._remainder(multipliers) if rounded else list(identity.squares(self.forms, point))),
-            )
-        elif rounded and strict and not varying and "eq" not in kinds:
+            found = multipliers, self._remainder(multipliers) if rounded else list(identity.squares(self.forms, point))
+        elif rounded and "eq" not in kinds:
             found = self._on_the_face(cone, [unknown[()] for unknown in unknowns], strict[0])
         if found:
             self._certify(*found, next(found[0][n] for n in strict if found[0][n] is not ZERO), unrolling)
         return bool(found)
+
+    def _has_long_numbers(self, degrees: Powers) -> bool:
+        """Powers of 1 − m/L, or of a parameter, make a tight bound's numbers too long to be recognised from floats."""
+        strongly_convex = any(h.args[1].args[0] is not ZERO for h in memberships(self.at.goal))
+        return max(degrees) > _LOW_DEGREE if degrees else strongly_convex
 
     def _scaled_terms(self) -> list[Expr]:
         factors = Factors(self.forms)
@@ -179,9 +176,8 @@ class Estimate:
         at = positive(self.at, factors.found)
         if not at.shows(lt(0, leading), seconds=1):
             at = positive(at, sides)
-        signs = [lt(0, p) for p in (*factors.found, leading)] + [
-            le(0, p) for p in (*sides, *irrational) if p.rational is None
-        ]
+        signs = [lt(0, p) for p in (*factors.found, leading)]
+        signs += (le(0, p) for p in (*sides, *irrational) if p.rational is None)
         arguments = self.setting.definitions, tuple(signs), tuple(weighted), tuple(pairs), tuple(squares)
         for side in contrary(at).apply(gram, *arguments):
             (unrolling.prove if unrolling else Attempt.solve)(side)

@@ -1,8 +1,8 @@
 """Tight bounds whose numbers hold square roots, or are too long to be recognised from floats.
 
 The sum of squares in a certificate vanishes on each function that attains the bound. The functions that are tried for
-that are the two extreme quadratics, and Huber's. Estimated multipliers are then made to satisfy these equations exactly,
-in the field of the roots, together with those by which the function values cancel.
+that are the two extreme quadratics, and Huber's. Estimated multipliers are then made to satisfy these equations
+exactly, in the field of the roots, together with those by which the function values cancel.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
@@ -14,6 +14,7 @@ from symbolic.language.build import total
 from symbolic.language.tree import ONE, Expr, Num
 from verify.kernel.goal import Goal
 from verify.kernel.rules.vectors import Square
+from verify.search.functions.chart import at_values
 from verify.search.functions.forms import Forms
 from verify.search.functions.radicals import Radical, Tower
 from verify.search.functions.semidefinite import Subspace, simplest
@@ -38,7 +39,10 @@ class Extremes:
 
     def _exact(self, term: Expr) -> dict[Hashable, Radical]:
         entries = self.forms.entries(term).items()
-        return {key: self.tower.number((a.subs(self._parameters), b.subs(self._parameters))) for key, (a, b) in entries}
+        return {
+            key: self.tower.number((at_values(a, self._parameters), at_values(b, self._parameters)))
+            for key, (a, b) in entries
+        }
 
     def attaining(self, slack: Coefficients, goal: Goal) -> list[Run]:
         """Runs from one start at which the slack is zero. Huber's slope is that at which it has a double root."""
@@ -72,7 +76,7 @@ class Extremes:
                     )
             for tolerance in (1e-3, 1e-6, 1e-11):
                 near = {n: simplest(estimates[n], tolerance * abs(estimates[n])) for n in used}
-                exact = {n: sum((c * near[j] for j, c in space.of(n).items()), self.zero) for n in used}
+                exact = {n: self.zero + sum((c * near[j] for j, c in space.of(n).items()), self.zero) for n in used}
                 if (
                     exact.get(goal)
                     and all(float(x) >= 0 for x in exact.values())
@@ -93,7 +97,9 @@ class Extremes:
 
     def _run(self, start: Radical, curvature: Radical, slope: Radical) -> Run:
         """On f(x) = curvature·x²/2 + slope·x − drop, which joins x²/2 smoothly; but f(xstar) = 0."""
-        forms, known = self.forms, {}
+        forms = self.forms
+        known: dict[Hashable, Radical] = {}
+        centres: set[Hashable] = {forms.codes[v] for i, v in enumerate(forms.vectors) if i not in self.basis}
 
         def place(x: Expr) -> Radical:
             return sum((c * known[key] for key, c in self.exact(x).items()), self.zero)
@@ -101,15 +107,14 @@ class Extremes:
         for i, atom in reversed(list(enumerate(forms.vectors))):
             free = start if i in self.basis else self.zero
             known[forms.codes[atom]] = curvature * place(atom.args[1]) + slope if atom.op == "grad" else free
-        values, drop = {}, slope * slope / (curvature * -2 + 2) if slope else slope
+        values: dict[Hashable, Radical] = {}
+        drop = slope * slope / (curvature * -2 + 2) if slope else slope
         for key, atom in forms.values.items():
             x = place(atom.args[1])
-            is_centre = all(
-                code in (forms.codes[v] for i, v in enumerate(forms.vectors) if i not in self.basis)
-                for code in self.exact(atom.args[1])
+            values[key] = (
+                self.zero if centres.issuperset(self.exact(atom.args[1])) else (curvature * x / 2 + slope) * x - drop
             )
-            values[key] = self.zero if is_centre else curvature * x * x / 2 + slope * x - drop
-        return {i: known[forms.codes[forms.vectors[i]]] for i in self.basis}, values  # type: ignore[return-value]
+        return {i: known[forms.codes[forms.vectors[i]]] for i in self.basis}, values
 
     def _squares(self, terms: Sequence[Coefficients], multipliers: Mapping[int, Radical]) -> list[Square] | None:
         """The LDLᵀ factorisation of what the weighted premises leave, if that is semidefinite."""

@@ -1,7 +1,7 @@
 """Bounds that first fail after many steps: quadratics and Huber-like functions, tuned to one horizon after another.
 
-At a horizon of hundreds of steps the functions that break a bound form a thin band, which blind sampling misses. Here all
-but one number of the function are fixed, and that one is swept over many decades, then refined.
+At a horizon of hundreds of steps the functions that break a bound form a thin band, which blind sampling misses. Here
+all but one number of the function are fixed, and that one is swept over many decades, then refined.
 """
 
 from collections.abc import Iterator
@@ -79,7 +79,8 @@ def _first_failure(comparison: Expr, k: Var, horizon: int, search: Search) -> tu
         frame = Program(numbers, term).frame()
         frame.assign(_TUNED, sweep[None, :])
         with numbers.watching():
-            return np.nan_to_num(np.broadcast_to(plain(number_or_nan(frame, term)), (1, len(sweep)))[0], nan=-1)
+            found: Array = np.broadcast_to(plain(number_or_nan(frame, term)), (1, len(sweep)))[0]
+        return np.where(np.isfinite(found), found, -1)
 
     def worst(n: int) -> float | None:
         sweep = _SWEEP

@@ -5,7 +5,7 @@ denominators and common factors are cleared. In the usual claims no trace of the
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from math import isfinite, prod
@@ -24,7 +24,7 @@ from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Polynomial, Quotient, atoms_of, quotient_product, with_quotient
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.numeric.probe import values
-from verify.search.functions.chart import Chart, occurring
+from verify.search.functions.chart import Chart, at_values, occurring
 from verify.search.functions.semidefinite import echelon
 
 Powers = tuple[int, ...]
@@ -71,7 +71,7 @@ class Unbounded(Exception):
 
 
 class Forms:
-    """The terms of one group share their `ratio`. `ring` must cover them, and the slacks of the goal's `scalar_bounds`."""
+    """The terms of a group share their `ratio`. `ring` must cover them, and the goal's `scalar_bounds`."""
 
     def __init__(self, goal: Goal, ring: Expansion, groups: Sequence[Sequence[Expr]], unit: Expr) -> None:
         bounds = [slack(h) for h in scalar_bounds(goal)]
@@ -147,7 +147,8 @@ class Forms:
         """A number that is compared with values, such as a tolerance, is measured in a power of L too."""
         if len(self._size) > 1 or len(scale := occurring(self._size)) != 1:
             return
-        (i,), shifts = scale, {}
+        (i,) = scale
+        shifts: dict[Hashable, int] = {}
         if all(top.subs({len(self.scalars): 0}).is_zero() for tops, _ in groups for top in tops):
             return
         for top in (top for tops, _ in groups for top in tops):
@@ -175,10 +176,10 @@ class Forms:
         return {key: self._context.from_dict(row) for key, row in rows.items()}
 
     def _in_chart(self, tops: list[Polynomial]) -> list[Polynomial]:
-        tops = self._primitive([top.subs(self.constants) for top in tops] if self.constants else tops)
+        tops = self._primitive([at_values(top, self.constants) for top in tops])
         for i in sorted(self.chart.axes, reverse=True):
             if (degree := max(top.degrees()[i] for top in tops)) > 0:
-                above, below = (part.subs(self.constants) for part in self.chart.axes[i].value)
+                above, below = (at_values(part, self.constants) for part in self.chart.axes[i].value)
                 tops = [with_quotient(t, i, above, below) * below ** (degree - max(0, t.degrees()[i])) for t in tops]
                 tops = self._primitive(tops)
         return tops
@@ -187,7 +188,7 @@ class Forms:
         common = reduce(Polynomial.gcd, (top.term_content() for top in tops))
         if common.is_zero():
             return tops
-        common = common.subs({i: 1 for i in occurring(common) - self._parameters})
+        common = at_values(common, dict.fromkeys(occurring(common) - self._parameters, 1))
         tops = [top / common for top in tops]
         if all(self._parameters.isdisjoint(occurring(top)) for top in tops):
             return tops
@@ -200,12 +201,12 @@ class Forms:
         first = next((n for n, array in enumerate(arrays) if array), None)
         if first is None:
             return [Form({}, degrees, (bottom**0, bottom**0))] * len(tops)
-        # The ratio is read off at a function value if there is one: those must cancel exactly, even if constants are rounded.
+        # The ratio is read off at a function value: those must cancel exactly, even where constants are rounded.
         key = min((key for key, _ in arrays[first]), key=lambda key: key not in self.values)
         ours = sum((c * self._monomial(y, degrees) for (k, y), c in arrays[first].items() if k == key), 0 * bottom)
         theirs = {e: c for e, c in originals[first].terms() if self._key(e) == key}
         hidden = {i: 1 for i in range(len(self._generators)) if i not in self._parameters}
-        above, below = quotient_product((ours, bottom**0), (bottom, self._context.from_dict(theirs).subs(hidden)))
+        above, below = quotient_product((ours, bottom**0), (bottom, at_values(self._context.from_dict(theirs), hidden)))
         largest = max(abs(c) for array in arrays for c in array.values())
         if self.constants:
             largest = abs(next(c for (k, _), c in arrays[first].items() if k == key))
@@ -243,6 +244,15 @@ class Forms:
             if c
         )
 
+    def relations(self) -> Iterator[dict[Powers, fmpq]]:
+        """sqrt(u)² − u in the coordinates y, for each root that is a parameter beside those of its radicand."""
+        for root in (self.scalars[i] for i in self.axes if self.scalars[i].op == "sqrt"):
+            top = self.lower(self.ring.quotient(root**2 - root.args[0]))[0]
+            if occurring(top) <= set(self.axes):
+                for i in reversed(self.axes):
+                    top = with_quotient(top, i, *self.chart.axes[i].value)
+                yield {tuple(int(powers[i]) for i in self.axes): c for powers, c in top.terms()}
+
     def entries(self, term: Expr) -> dict[Hashable, Quotient]:
         """The exact coefficients of a number or a vector, with gradients and values in units of L."""
         top, bottom = self.lower(self.ring.quotient(term) if term.sort == VECTOR else self.ring.form(term))
@@ -257,7 +267,7 @@ class Forms:
         return [atom for i, atom in enumerate(self.scalars) if i not in self._parameters]
 
     def basis(self, forms: Iterable[Form]) -> dict[int, Expr]:
-        """Combinations of the vectors, by their pivots, through which alone the forms depend on them: x − xstar, say."""
+        """The combinations of vectors, such as x − xstar, on which alone the forms depend; by their pivots."""
         n, random = len(self.vectors), Random(0)
         rows = [[fmpq(0)] * n for _ in range(2 * n)]
         for form in forms:

@@ -6,7 +6,7 @@ times the powers of y, so that one semidefinite program with constant data serve
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from itertools import product
+from itertools import combinations_with_replacement, product
 from math import prod
 from operator import add, sub
 
@@ -59,6 +59,14 @@ class Identity:
         unknown = multiplier(self.cone, map(sub, self.degrees, form.degrees), signed=signed)
         self.add(unknown, form)
         return unknown
+
+    def modulo(self, relation: Mapping[Powers, fmpq]) -> None:
+        """Allow any multiple of a polynomial that vanishes."""
+        keys = {key for key, _ in self._equations}.union(combinations_with_replacement(self.basis, 2))
+        for key in sorted(keys, key=repr):
+            unknown = multiplier(self.cone, map(sub, self.degrees, highest(relation)), signed=True)
+            for (y, j), (powers, c) in product(unknown.items(), relation.items()):
+                self._equations[key, tuple(map(add, powers, y))][j] = c
 
     def close(self) -> None:
         """Add the sum of squares, and hand the equations to the cone."""

@@ -115,7 +115,7 @@ def _proper(m: Expr, L: Expr) -> Expr:
 
 
 def _function(new: _New, domain: Expr, shape: _Shape) -> Expr:
-    spectrum = interval(*domain.args)
+    spectrum = interval(domain.args[0], domain.args[1])
     if shape.dimension > 1:
         eigenvalues = [new(f"a{i + 1}", spectrum) for i in range(shape.dimension)]
         return call("paraboloid", call("column", *[ZERO] * shape.dimension), ZERO, call("column", *eigenvalues))

@@ -102,7 +102,7 @@ def read_rate(at: Attempt, k: Var) -> Rate:
     if k in initial.free:
         raise Stuck(at.goal)
     first, second = (sign_of(at, c) / unit_of(at.goal) ** _degree(term) for c, term in (now[0], before[0]))
-    first = -first
+    first = tidy(-first)
     weight = tidy(first / -now[0][0])
     factor, order, power, ratio = _split(weight * before[0][0] / second, k, at)
     return Rate(k, weight, first * current, second * initial, factor, order, power, ratio)

@@ -1,8 +1,10 @@
 """Comparisons that are not linear in inner products: norms that are not squared, their products and their quotients."""
 
+from functools import partial
 from itertools import combinations
+from operator import is_not
 
-from flint import fmpq_mat
+from flint import fmpq
 
 from symbolic.language.build import call, eq, le, lt, ne, negate, total
 from symbolic.language.sorts import VECTOR
@@ -21,6 +23,7 @@ from verify.search.discrete.terms import unfold_terms
 from verify.search.functions.chart import occurring
 from verify.search.functions.forms import is_scalar
 from verify.search.functions.linear import add_up, collected, is_linear, sign_of
+from verify.search.functions.semidefinite import echelon
 from verify.search.functions.setting import is_vector_relation, vector_premises
 from verify.search.functions.signs import by_scalars, contrary
 from verify.search.functions.unrolling import stationary
@@ -164,7 +167,7 @@ def with_named_steps(at: Attempt) -> Attempt:
         if step.op == "div" and step.sort.is_real and not is_scalar(step.args[1]):
             at = at.have(ne(step.args[1], 0)).have(eq(step * step.args[1], step.args[0]), by=identity)
             named = at.then(logic.name, h := at.fresh("h"), step)
-            return with_named_steps(named.keep(lambda other: other is not eq(h, step)))  # noqa: B023
+            return with_named_steps(named.keep(partial(is_not, eq(h, step))))
     return at
 
 
@@ -212,10 +215,10 @@ def _coordinates(vectors: list[Expr], definitions: list[Expr]) -> tuple[list[Exp
     ]
     if not used or any(c.rational is None for column in columns for c in column):
         return [ring.atoms[i] for i in used], dict(zip(vectors, columns, strict=True))
-    echelon, rank = fmpq_mat([[c.rational for c in column] for column in columns]).transpose().rref()
-    rows = echelon.tolist()[:rank]
-    basis = [vectors[next(j for j, c in enumerate(row) if c)] for row in rows]
-    return basis, {u: [Num(row[j]) for row in rows] for j, u in enumerate(vectors)}
+    rows = echelon([[c.rational or fmpq() for c in row] for row in zip(*columns, strict=True)])
+    return [vectors[pivot] for pivot in rows], {
+        u: [Num(row.get(j, 0)) for row in rows.values()] for j, u in enumerate(vectors)
+    }
 
 
 def by_expansion(at: Attempt, definitions: tuple[Expr, ...] = (), prover: Prover = Attempt.solve) -> None:

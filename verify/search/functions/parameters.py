@@ -1,6 +1,8 @@
 """Making a goal rational in its parameters: equations are solved, and the square root of a parameter gets a name."""
 
+from functools import partial
 from math import prod
+from operator import is_not
 
 from symbolic.language.build import eq, le, ne
 from symbolic.language.sorts import REAL
@@ -11,6 +13,7 @@ from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.search.attempt import Attempt
 from verify.search.functions.forms import is_scalar
+from verify.search.functions.setting import rational_root
 
 
 def rational_goal(at: Attempt) -> Attempt:
@@ -44,10 +47,8 @@ def _without_root(at: Attempt) -> Attempt | None:
         ring = Ring([radicand])
         top, bottom = ring.quotient(radicand)
         constant, factors = (top * bottom).factor_squarefree()
-        if constant >= 0 and (constant.p * constant.q).is_square() and all(n % 2 == 0 for _, n in factors):
-            half = prod(
-                (p ** (n // 2) for p, n in factors), start=ring.one * (constant.p * constant.q).isqrt() / constant.q
-            )
+        if (size := rational_root(constant)) is not None and all(n % 2 == 0 for _, n in factors):
+            half = prod((p ** (n // 2) for p, n in factors), start=ring.one * size)
             value = ring.expression(half) / ring.expression(bottom)
             if signed := next((v for v in (value, -value) if at.shows(le(0, v))), None):
                 return at.rewrite(root, signed)
@@ -55,5 +56,5 @@ def _without_root(at: Attempt) -> Attempt | None:
         if any(max(top.degrees()[i], bottom.degrees()[i]) == 1 for i in variables) and at.shows(le(0, radicand)):
             named = at.have(le(0, root)).have(eq(radicand, root**2))
             s = named.fresh("s")
-            return named.then(logic.name, s, root).keep(lambda h, root=root, s=s: h is not eq(s, root))  # type: ignore[misc]
+            return named.then(logic.name, s, root).keep(partial(is_not, eq(s, root)))
     return None

@@ -1,29 +1,33 @@
 """The order in which the methods for function classes and vectors are tried."""
 
 from functools import partial
+from itertools import product
+from operator import is_not
 
 from symbolic.language.build import FALSE, call, eq, le, lt
-from symbolic.language.traversal import substitute, subterms
+from symbolic.language.traversal import subterms
 from symbolic.language.tree import ONE, ZERO, Expr, Var
-from verify.kernel.meaning import value
 from verify.kernel.rules import logic
-from verify.kernel.rules.arithmetic import combine, is_comparison, slack
+from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.definitions import definition, unfold
 from verify.search.algebra.equations import by_antisymmetry
-from verify.search.algebra.forms import tidy, vanishes
+from verify.search.algebra.forms import same_as, tidy, vanishes
 from verify.search.attempt import Attempt, Prover, Stuck
-from verify.search.discrete.induction import at_index, extent, from_index, induction
+from verify.search.discrete.forms import shifted
+from verify.search.discrete.induction import extent, from_index
+from verify.search.discrete.powers import normalise_powers
 from verify.search.functions import norms
 from verify.search.functions.estimate import estimate
 from verify.search.functions.exponential import by_geometric_rate
 from verify.search.functions.forms import Unbounded, is_scalar
-from verify.search.functions.linear import add_up, collected, is_linear
+from verify.search.functions.invariants import by_estimate_sequence, by_given
+from verify.search.functions.linear import add_up, collected, is_linear, read_rate
 from verify.search.functions.parameters import rational_goal, without_equation
 from verify.search.functions.potential import by_potential
 from verify.search.functions.quadratics import by_absolute_values, on_one_eigenvalue, on_the_line
 from verify.search.functions.setting import is_vector_relation, memberships, vector_premises
-from verify.search.functions.signs import contrary, with_sign
-from verify.search.functions.unrolling import Unrolling, counter
+from verify.search.functions.signs import contrary, solve_without, with_sign
+from verify.search.functions.unrolling import Unrolling, counter, stationary
 
 
 def prove(at: Attempt) -> None:
@@ -51,20 +55,12 @@ def prove(at: Attempt) -> None:
         _inequality(at)
 
 
-def _ends_that_may_meet(at: Attempt) -> tuple[Expr, ...] | None:
+def _ends_that_may_meet(at: Attempt) -> tuple[Expr, Expr] | None:
     """Where m = L, the interpolation inequalities lose the function's values; the class is then one of quadratics."""
-    classes = (h.args[1] for h in memberships(at.goal) if h.args[1].op == "smooth_strongly_convex")
-    return next(
-        (
-            c.args
-            for c in classes
-            if c.free
-            and not vanishes(c.args[1] - c.args[0])
-            and not at.goal.evident(eq(*c.args))
-            and not at.shows(lt(*c.args))
-        ),
-        None,
-    )
+    for m, L in (h.args[1].args for h in memberships(at.goal) if h.args[1].op == "smooth_strongly_convex"):
+        if (L - m).free and not (vanishes(L - m) or at.goal.evident(eq(m, L)) or at.shows(lt(m, L))):
+            return m, L
+    return None
 
 
 def _by_cases(at: Attempt, term: Expr) -> None:
@@ -83,7 +79,7 @@ def _equation(at: Attempt) -> None:
     if is_vector_relation(at.goal.conclusion):
         _linear(rational_goal(_with_squared_hypotheses(at)))
     else:
-        at = at.have(le(a, b)).have(le(b, a), by=lambda goal: goal.keep(lambda h: h is not le(a, b)).solve())
+        at = at.have(le(a, b)).have(le(b, a), by=solve_without(le(a, b)))
         by_antisymmetry(at)
 
 
@@ -107,21 +103,26 @@ def _inequality(at: Attempt) -> None:
     elif at.goal.conclusion is FALSE:
         _mixed(at)
     elif pair := norms.sides(at, at.goal.conclusion):
-        norms.by_squaring(at, pair, lambda goal: _on_quadratics(goal, by_absolute_values) or goal.solve())
+        norms.by_squaring(at, pair, _squares)
     elif cleared := norms.without_denominators(at):
         cleared.solve()
     elif not (_with_hints(at) or _on_quadratics(at) or at.tries(_by_homogeneity, 0.7)):
         _mixed(at)
 
 
+def _squares(at: Attempt) -> None:
+    if not _on_quadratics(at, by_absolute_values):
+        at.solve()
+
+
 def _with_squared_hypotheses(at: Attempt) -> Attempt:
     for h in vector_premises(at.goal):
-        if pair := norms.sides(at, h):
+        if (pair := norms.sides(at, h)) and (h.op == "eq" or at.shows(le(0, pair[0][0]))):
             plain = call(h.op, *(c * root for c, root in pair))
-            if h.op == "eq" or at.shows(le(0, pair[0][0])):
-                sign = ONE if h.op != "eq" or tidy(slack(plain) - slack(h)) is ZERO else -ONE
-                isolated = at.have(plain, by=lambda goal, h=h, sign=sign: goal.close(combine, (h,), sign * slack(h)))  # type: ignore[misc]
-                at = norms.square_hypothesis(isolated, plain, pair).keep(lambda other, h=h: other is not h)  # type: ignore[misc]
+            isolated = at.have(
+                plain, by=partial(same_as, premise=h, factor=1 if vanishes(slack(plain) - slack(h)) else -1)
+            )
+            at = norms.square_hypothesis(isolated, plain, pair).keep(partial(is_not, h))
     return at
 
 
@@ -134,17 +135,15 @@ def _on_quadratics(at: Attempt, prover: Prover = on_one_eigenvalue) -> bool:
     if not any(c.op == "quadratic" or vanishes(c.args[1] - c.args[0]) for c in classes):
         return False
     k = counter(at.goal.conclusion)  # a method without memory often meets its bound on the whole class, which is quick
-    memoryless = k and len(Unrolling(k, [substitute(at.goal.conclusion, {k: k + 1})]).state) == 1
+    memoryless = k and len(Unrolling(k, [shifted(at.goal.conclusion, k, 1)]).state) == 1
     return bool(memoryless and at.tries(_mixed, 0.1)) or at.tries(reduce, 0.85)
 
 
 def _by_homogeneity(at: Attempt) -> None:
-    """A premise ties a number, such as a radius or a tolerance, to the start; prove the goal with that number eliminated."""
-    conclusion = at.goal.conclusion
-    wanted = collected(slack(conclusion))
-    if ONE not in wanted or (
-        counter(conclusion) is None and not any(h.args[1].op == "quadratic" for h in memberships(at.goal))
-    ):
+    """Eliminate a radius or a tolerance that a premise ties to the start, since induction cannot use the premise."""
+    wanted = collected(slack(at.goal.conclusion))
+    on_quadratics = any(h.args[1].op == "quadratic" for h in memberships(at.goal))
+    if ONE not in wanted or not (counter(at.goal.conclusion) or on_quadratics):
         return
     for h in vector_premises(at.goal):
         if not is_vector_relation(h) and ONE in (given := collected(slack(h))) and tidy(given[ONE]) is not ZERO:
@@ -152,8 +151,7 @@ def _by_homogeneity(at: Attempt) -> None:
             left = sum((-c * term for term, c in wanted.items() if term is not ONE), ZERO)
             right = sum((tidy(-weight * c) * term for term, c in given.items() if term is not ONE), ZERO)
             lemma = le(left, right)
-            at = at.have(lemma, by=lambda goal, h=h: goal.keep(lambda other: other is not h).solve())  # type: ignore[misc]
-            add_up(at, [(ONE, lemma), (weight, h)])
+            add_up(at.have(lemma, by=solve_without(h)), [(ONE, lemma), (weight, h)])
             return
 
 
@@ -164,30 +162,11 @@ def _with_hints(at: Attempt) -> bool:
     if k is None or not hints or (first := extent(at, k)[0]) is None:
         return False
 
-    def follow(at: Attempt) -> None:
-        for statement in (hint.expr for hint in hints if hint.expr):
-            if statement.sort.is_real:
-                decrease = le(substitute(statement, {k: k + 1}), statement)
-                bound = le(statement, substitute(statement, {k: first}))
-                at = induction(at, k, bound, first, step=partial(_descend, bound, decrease))
-            else:
-                at = induction(at, k, value(statement), first, step=lambda goal: goal.keep(_is_plain).solve())
-        at_index(at, k).keep(_is_plain).solve()
-
     before, search.hints = search.hints, tuple(h for h in search.hints if h not in hints)
     try:
-        return at.tries(follow, 0.8)
+        return at.tries(partial(by_given, k=k, first=first, given=[h.expr for h in hints if h.expr]), 0.8)
     finally:
         search.hints = before
-
-
-def _is_plain(hypothesis: Expr) -> bool:
-    return hypothesis.op != "forall"
-
-
-def _descend(bound: Expr, decrease: Expr, at: Attempt) -> None:
-    at = at.have(decrease, by=lambda goal: goal.keep(lambda h: _is_plain(h) and h is not bound).solve())
-    add_up(at, [(ONE, bound), (ONE, decrease)])
 
 
 def _mixed(at: Attempt) -> None:
@@ -202,10 +181,13 @@ def _mixed(at: Attempt) -> None:
     if not awkward and (conclusion is FALSE or is_linear(slack(conclusion))):
         solve(at)
         return
-    for keep in (lambda h: h not in awkward, lambda h: True)[: 2 if awkward else 1]:
-        for method in (solve, norms.by_gram_entries):
-            if at.tries(lambda goal: method(goal.keep(keep)), 0.5):  # noqa: B023
-                return
+
+    def without(dropped: list[Expr], method: Prover, goal: Attempt) -> None:
+        method(goal.keep(lambda h: h not in dropped))
+
+    for dropped, method in product([awkward, []] if awkward else [[]], (solve, norms.by_gram_entries)):
+        if at.tries(partial(without, dropped, method), 0.5):
+            return
 
 
 def _linear(at: Attempt) -> None:
@@ -221,10 +203,17 @@ def _linear(at: Attempt) -> None:
 
 def _for_all_steps(at: Attempt, k: Var) -> None:
     """A statement about neighbouring terms needs no induction; one that compares a term with the start does."""
-    statements, low = (at.goal.conclusion, *vector_premises(at.goal)), extent(at, k)[0]
+    low = extent(at, k)[0]
     if at.goal.conclusion.op == "le" and low is not None and low.rational is not None and _mentions_start(at, k):
-        by_potential(at, k, int(low.rational))
+        rate = read_rate(at, k)
+        unrolling = Unrolling(k, [shifted(rate.current, k, j) for j in range(3)])
+        if unrolling.numbers:
+            by_estimate_sequence(at, rate, unrolling)
+        else:
+            by_potential(at, rate, int(low.rational))
         return
+    at = normalise_powers(at)
+    statements = (at.goal.conclusion, *vector_premises(at.goal))
     for cut in (0, -1):
         unrolling = Unrolling(k, statements, cut)
 
@@ -242,10 +231,12 @@ def _for_all_steps(at: Attempt, k: Var) -> None:
 
 
 def _mentions_start(at: Attempt, k: Var) -> bool:
+    """Does the conclusion compare step k with the start, while no premise does?"""
+
     def starts(statement: Expr) -> set[Expr]:
-        centres = {h.args[0].args[1] for h in at.goal.hypotheses if h.op == "eq" and h.args[0].op == "grad"}
+        centres = {h.args[0].args[1] for h in stationary(at.goal)}
         terms = (t for t in collected(slack(statement)) if k not in t.free and t is not ONE)
         return {t for t in terms if not (t.op == "value" and t.args[1] in centres)}
 
     given = [h for h in vector_premises(at.goal) if is_comparison(h) and k in h.free]
-    return bool(starts(at.goal.conclusion).difference(*map(starts, given)))
+    return bool(starts(at.goal.conclusion)) and not any(map(starts, given))

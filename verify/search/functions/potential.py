@@ -29,9 +29,10 @@ from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.vectors import interpolation, squared
 from verify.search.attempt import Attempt, Stuck
 from verify.search.discrete.induction import at_index, from_index, induction
+from verify.search.functions.chart import at_values
 from verify.search.functions.forms import Form, Forms, Powers
 from verify.search.functions.identity import Identity, highest, multiplier, powers_up_to, solved
-from verify.search.functions.linear import Rate, add_up, read_rate
+from verify.search.functions.linear import Rate, add_up
 from verify.search.functions.semidefinite import Cone
 from verify.search.functions.setting import Setting, unit_of
 from verify.search.functions.signs import positive
@@ -50,8 +51,8 @@ class Template:
     cut: int
 
 
-def by_potential(at: Attempt, k: Var, low: int) -> None:
-    rate = read_rate(at, k)
+def by_potential(at: Attempt, rate: Rate, low: int) -> None:
+    k = rate.k
     for template in _templates(at, rate, low):
         late = at.aside(at.goal.conclusion, le(template.first, k)).keep(lambda h: _is_kept(h, k))
         program = _Program(late, rate, template)
@@ -120,7 +121,7 @@ def _is_position(term: Expr) -> bool:
     ring, early = _early(term)
     top, bottom = ring.quotient(early)
     vectors = {i: int(atom.op != "grad") for i, atom in enumerate(ring.atoms) if atom.sort == VECTOR}
-    return bool(top.subs(vectors) == bottom)
+    return bool(at_values(top, vectors) == bottom)
 
 
 def _is_slope(term: Expr) -> bool:

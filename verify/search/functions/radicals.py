@@ -8,6 +8,7 @@ from flint import fmpq
 
 from verify.kernel.expansion import without_square
 from verify.kernel.polynomials import Polynomial, Quotient, coefficients_in
+from verify.search.functions.chart import at_values
 
 
 class Tower:
@@ -57,7 +58,7 @@ class Radical:
     @property
     def rational(self) -> fmpq:
         """The number itself if it has no root, and else an approximation."""
-        return sum(self.polynomial.subs(dict(self.tower.approximations)).coeffs(), fmpq())
+        return sum(at_values(self.polynomial, self.tower.approximations).coeffs(), fmpq())
 
     def __bool__(self) -> bool:
         return not self.polynomial.is_zero()

@@ -1,7 +1,7 @@
 """From numerical interpolation data to an explicit function with exact numbers.
 
-On the line, the gradient between two neighbouring points takes the slopes m, L, m. The length of the middle part fixes the
-rise of the gradient, and its position the rise of the function.
+On the line, the gradient between two neighbouring points takes the slopes m, L, m. The length of the middle part fixes
+the rise of the gradient, and its position the rise of the function.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +11,7 @@ from flint import fmpq
 
 from symbolic.language.build import call
 from symbolic.language.sorts import VECTOR
-from symbolic.language.tree import ZERO, Expr, Num, Var
+from symbolic.language.tree import ZERO, Expr, Num
 from verify.search.functions.forms import approximate
 from verify.search.functions.semidefinite import Subspace, simplest
 from verify.search.functions.worst_case import Data, WorstCase
@@ -21,7 +21,7 @@ Sample = tuple[fmpq, fmpq, fmpq]
 TOLERANCES = (3e-2, 3e-3, 3e-4, 1e-5, 1e-7, 1e-9)
 
 
-def realisations(case: WorstCase, centres: Mapping[Var, Var], data: Data) -> Iterator[dict[Expr, Expr]]:
+def realisations(case: WorstCase, centres: Mapping[Expr, Expr], data: Data) -> Iterator[dict[Expr, Expr]]:
     """Values for the functions and the vector atoms, the simplest numbers first."""
     ring = case.setting.ring
     dimension = len(next(iter(data.vectors.values())))
@@ -49,7 +49,7 @@ def realisations(case: WorstCase, centres: Mapping[Var, Var], data: Data) -> Ite
         found = {atom: point(atom) for atom in data.vectors if atom.op != "grad"}
         for membership in case.at.goal.hypotheses:
             f, (m, L) = membership.args[0], membership.args[1].args
-            centre = centres[f]  # type: ignore[index]
+            centre = centres[f]
             sites = [centre, *(x for x in case.setting.points(f, case.terms) if x is not centre)]
             heights = [data.values[ring.expression(ring.quotient(call("value", f, x))[0])] for x in sites]
             values = [

@@ -38,7 +38,7 @@ def _witnesses(proposition: Proposition, search: Search) -> Iterator[dict[str, E
     declarations = proposition.declarations
     classes = {d.variable: d.domain for d in declarations if d.variable.sort == FUNCTION}
     named = {d.domain.args[0]: d.variable for d in declarations if d.domain.op == "minimisers"}
-    centres = {f: named.get(f) or Var(f"{f.name}.minimiser", VECTOR) for f in classes}
+    centres: dict[Expr, Expr] = {f: named.get(f) or Var(f"{f.name}.minimiser", VECTOR) for f in classes}
     scalars = [d for d in declarations if not is_abstract(d.variable)]
     if any(domain.op == "quadratic" for domain in classes.values()) or not all(
         d.variable.sort.is_real for d in scalars
@@ -61,7 +61,7 @@ def _witnesses(proposition: Proposition, search: Search) -> Iterator[dict[str, E
                     seen.add(key)
                     for data in case.candidates():
                         for found in realisations(case, centres, data):
-                            yield _completed(proposition, {**found, **values})
+                            yield _completed(proposition, dict([*found.items(), *values.items()]))
 
 
 def _completed(proposition: Proposition, found: Mapping[Expr, Expr]) -> dict[str, Expr]:

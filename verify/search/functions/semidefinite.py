@@ -122,7 +122,7 @@ class Cone:
         """The entries of the blocks at a point of the relative interior, in floats."""
         face = Face(self, at)
         optimum = face.centre(entries := face.entries()) if face.blocks else None
-        return optimum and dict(zip(face.unknowns(), (entries @ optimum.point[:-1]).tolist(), strict=True))
+        return dict(zip(face.unknowns(), (entries @ optimum.point[:-1]).tolist(), strict=True)) if optimum else None
 
 
 class Face:
@@ -265,11 +265,11 @@ def _recognised(rows: Array) -> tuple[float, dict[int, Linear]]:
     """The echelon form in simple fractions, and roughly the chance that random numbers would be that close to such."""
     rows, pivots = rows.copy(), []
     for i in range(len(rows)):
-        r, pivot = np.unravel_index(np.argmax(np.abs(rows[i:])), rows[i:].shape)
+        r, pivot = divmod(int(np.argmax(np.abs(rows[i:]))), rows.shape[1])
         rows[[i, i + r]] = rows[[i + r, i]]
         rows[i] /= rows[i, pivot]
         rows -= np.outer(np.where(np.arange(len(rows)) == i, 0, rows[:, pivot]), rows[i])
-        pivots.append(int(pivot))
+        pivots.append(pivot)
     best: tuple[float, dict[int, Linear]] = (1, {})
     for tolerance in (1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7):
         fractions = [

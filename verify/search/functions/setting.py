@@ -68,7 +68,7 @@ class Setting:
         return [node for node in reachable(terms) if node.op in ("grad", "value")]
 
     def points(self, f: Expr, terms: Sequence[Expr]) -> list[Expr]:
-        """The distinct points at which the terms use f, directly or through the definitions, in the order of the run."""
+        """The distinct points at which the terms use f, directly or through definitions, in the order of the run."""
         direct = self._uses(terms)
         atoms = {i for term in (*terms, *(use.args[1] for use in direct)) for i in self._support(term)}
         uses = (use for use in self._uses(line.args[1] for line in self._lines) if self._support(use) & atoms)

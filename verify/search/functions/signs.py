@@ -6,13 +6,17 @@ from symbolic.language.build import FALSE, all_of, eq, le, lt, ne, product
 from symbolic.language.tree import Expr, Num
 from verify.kernel.polynomials import Polynomial, Quotient
 from verify.kernel.rules import logic
-from verify.search.attempt import Attempt, Stuck
+from verify.search.attempt import Attempt, Prover, Stuck
 from verify.search.discrete.forms import factors
 from verify.search.functions.forms import Forms, Unbounded, is_scalar
 
 
 def by_scalars(at: Attempt) -> None:
     at.keep(is_scalar).solve()
+
+
+def solve_without(*hypotheses: Expr) -> Prover:
+    return lambda at: at.keep(lambda h: h not in hypotheses).solve()
 
 
 def contrary(at: Attempt) -> Attempt:

@@ -27,9 +27,9 @@ def for_all_steps_at_once(at: Attempt) -> None:
 @tactic(rank=19, quick=True)
 def without_vectors(at: Attempt) -> None:
     """A conclusion about numbers alone seldom needs a hypothesis about vectors."""
-    if not _has_vectors(at.goal.conclusion) and any(map(_has_vectors, at.goal.hypotheses)):
-        if at.goal.conclusion is not FALSE:
-            at.keep(lambda h: not _has_vectors(h)).solve()
+    conclusion = at.goal.conclusion
+    if conclusion is not FALSE and not _has_vectors(conclusion) and any(map(_has_vectors, at.goal.hypotheses)):
+        at.keep(lambda h: not _has_vectors(h)).solve()
 
 
 @tactic(rank=25, share=0.95)

@@ -31,10 +31,10 @@ def shift(index: Expr, k: Var) -> int | None:
 
 
 class Unrolling:
-    """Each vector that is given by a general line at step k + `cut` or later is defined by that line.
+    """Each term that is given by a general line at step k + `cut` or later is defined by that line.
 
     definitions   equations in the order of use, valid from k = `first` on
-    state         the vectors that are left
+    state         the vectors that are left, and `numbers` the terms of sequences of numbers
     """
 
     def __init__(self, k: Var, terms: Iterable[Expr], cut: int = 0) -> None:
@@ -43,7 +43,7 @@ class Unrolling:
         self._walk()
         for term in self.state:  # as x[k] is, beside x[k-1] and p[k-1], if x[k+1] = x[k] + p[k]
             if (line := self._line(term)) and not any(t.op == "grad" for t in subterms(line)):
-                parts = set(self._vectors(line))
+                parts = {part for part in self._near(line) if part.sort == VECTOR}
                 if parts and parts <= set(self.state) - self._redundant:
                     self._redundant.add(term)
         if self._redundant:
@@ -52,11 +52,12 @@ class Unrolling:
     def _walk(self) -> None:
         self.definitions: dict[Expr, Expr] = {}
         self.state: list[Expr] = []
+        self.numbers: list[Expr] = []
         self.first = -(1 << 30)
         seen: set[Expr] = set()
 
         def visit(expr: Expr) -> None:
-            for term in self._vectors(expr):
+            for term in self._near(expr):
                 if term not in seen:
                     seen.add(term)
                     if (line := self._line(term)) and (self._step(term) >= self._cut or term in self._redundant):
@@ -65,13 +66,17 @@ class Unrolling:
                         self.first = max(self.first, -step, *(n - r.offset - step + 1 for n in r.starts))
                         self.definitions[eq(term, line)] = self.k + step
                     else:
-                        self.state.append(term)
+                        (self.state if term.sort == VECTOR else self.numbers).append(term)
 
         for term in self._terms:
             visit(term)
 
-    def _vectors(self, expr: Expr) -> list[Expr]:
-        terms = (t for t in subterms(expr) if t.op == "at" and t.sort == VECTOR and self.k in t.args[1].free)
+    def _near(self, expr: Expr) -> list[Expr]:
+        terms = (
+            t
+            for t in subterms(expr)
+            if t.op == "at" and (t.sort == VECTOR or t.sort.is_real) and self.k in t.args[1].free
+        )
         shifts = ((t, shift(t.args[1], self.k)) for t in terms)
         return [call("at", t.args[0], self.k + j) for t, j in shifts if j is not None]
 

@@ -1,7 +1,9 @@
 """Counterexamples to claims over function classes and vectors: among explicit families, or from a worst case."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
+from itertools import islice
 
 from symbolic.language.sorts import SortError
 from verify.claims.model import Proposition
@@ -13,29 +15,40 @@ from verify.search.functions.instances import Family, families
 from verify.search.witness.finder import Suspicion, find_witness
 
 NEAR, FAR = 24, 200
-"""Horizons, for a first look and for a thorough one."""
+"""Horizons of the families, for a first look and for a thorough one."""
+_GLANCE, _GLANCE_SECONDS = 0.4, 0.15
+"""The first look's effort on the simplest family, and its time for worst cases."""
 
 
 def find_function_witness(
     proposition: Proposition, search: Search, effort: float = 1
 ) -> Certificate | Suspicion | None:
     """None if nothing looks wrong. An effort of 1 is a first look; a greater one may use all the time that is left."""
-    thorough = effort > 1
-    candidates = list(families(proposition, FAR if thorough else NEAR))
-    found: Certificate | Suspicion | None = None
-    for n, family in enumerate(candidates if thorough else candidates[:1]):
-        if (
-            n == 0
-            and thorough
-            and (worst := _far(proposition, search) or _worst_case(proposition, search, 0.4 * search.seconds_left))
-        ):
-            return worst
-        with search.limited(search.seconds_left / (len(candidates) - n if thorough else 1)):
-            finding = _in_family(proposition, family, search, effort if thorough else 0.4)
-        if isinstance(finding, Certificate) and finding.verdict == "refuted":
+    if effort <= 1:
+        found = _in_families(proposition, list(islice(families(proposition, NEAR), 1)), search, _GLANCE)
+        return found if _refutes(found) else _worst_case(proposition, search, _GLANCE_SECONDS) or found
+    return (
+        _far(proposition, search)
+        or _worst_case(proposition, search, 0.4 * search.seconds_left)
+        or _in_families(proposition, list(families(proposition, FAR)), search, effort)
+    )
+
+
+def _refutes(finding: Certificate | Suspicion | None) -> bool:
+    return isinstance(finding, Certificate) and finding.verdict == "refuted"
+
+
+def _in_families(
+    proposition: Proposition, candidates: Sequence[Family], search: Search, effort: float
+) -> Certificate | Suspicion | None:
+    found = None
+    for n, family in enumerate(candidates):
+        with search.limited(search.seconds_left / (len(candidates) - n)):
+            finding = _in_family(proposition, family, search, effort)
+        if _refutes(finding):
             return finding
         found = found or finding
-    return found if thorough else _worst_case(proposition, search, 0.15) or found
+    return found
 
 
 def _worst_case(proposition: Proposition, search: Search, seconds: float) -> Certificate | None:

@@ -1,18 +1,18 @@
 """Counterexamples from the primal side of a performance estimate, at fixed values of the parameters.
 
-The unknowns are the Gram matrix of the start and the gradients, and the function values. The program maximises the margin
-by which the claim fails. A Gram matrix of rank one is data on the line, so a penalty drives it toward its top
+The unknowns are the Gram matrix of the start and the gradients, and the function values. The program maximises the
+margin by which the claim fails. A Gram matrix of rank one is data on the line, so a penalty drives it toward its top
 eigenvector; if the failure does not survive that, the data stay in their own dimension.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from symbolic.language.build import FALSE, ORIGIN, call, eq
 from symbolic.language.sorts import VECTOR
-from symbolic.language.tree import ONE, Expr, Var
+from symbolic.language.tree import ONE, Expr
 from verify.kernel.goal import Goal
 from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.vectors import interpolation, weighted_slack
@@ -38,7 +38,7 @@ class Data:
 class WorstCase:
     """The goal's hypotheses are memberships, and `failure` lists linear comparisons that make the claim false."""
 
-    def __init__(self, at: Attempt, centres: Mapping[Var, Var], failure: Sequence[Expr]) -> None:
+    def __init__(self, at: Attempt, centres: Mapping[Expr, Expr], failure: Sequence[Expr]) -> None:
         self.at = at
         goal = Goal.of((*at.goal.hypotheses, *(eq(call("grad", f, x), ORIGIN) for f, x in centres.items())), FALSE)
         self.equations = [p.args[0] - p.args[1] for p in failure if p.op == "eq" and is_vector_relation(p)]
@@ -60,11 +60,11 @@ class WorstCase:
     def _row(self, form: Form) -> Array:
         """Over the triangle of the Gram matrix, the values, and a number that stands for 1."""
         place = {i: position for position, i in enumerate(self.basis)}
-        values = {code: self.size + position for position, code in enumerate(self.forms.values)}
+        values: dict[Hashable, int] = {code: self.size + position for position, code in enumerate(self.forms.values)}
         row = np.zeros(self.size + len(values) + 1)
         for (key, _), c in form.coefficients.items():
             if not isinstance(key, tuple):
-                row[values.get(key, -1)] += float(c)  # type: ignore[call-overload]
+                row[values.get(key, -1)] += float(c)
             elif key[0] in place and key[1] in place:
                 row[place[key[1]] * (place[key[1]] + 1) // 2 + place[key[0]]] += float(c)
         return row
