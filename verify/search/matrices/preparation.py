@@ -29,30 +29,20 @@ def by_entries(at: Attempt) -> None:
 
 @tactic(rank=31, on=TESTED, share=0.6)
 def by_fewer_matrices(at: Attempt) -> None:
-    """Each hypothesis on a matrix turns into several on its entries, so forget those that the others seem to imply."""
-    if "matpow" in at.goal.ops or not _can_be_sampled(at):
+    """Each hypothesis on a matrix turns into several on its entries, so forget those that seem to say nothing new."""
+    plain = [h for h in at.goal.hypotheses if TESTED.isdisjoint(h.ops)]
+    sampled = all(x.sort.is_number for x in at.goal.free) and "matpow" not in at.goal.ops
+    if not sampled or len(plain) == len(at.goal.hypotheses) or not looks_false(plain, FALSE):
         return
-    kept = list(at.goal.hypotheses)
-    for h in reversed(at.goal.hypotheses):
-        others = [other for other in kept if other is not h]
-        if not TESTED.isdisjoint(h.ops) and not looks_false(others, h):
-            kept = others
-    if len(kept) < len(at.goal.hypotheses):
-        at.keep(kept.__contains__).solve()
-
-
-def _can_be_sampled(at: Attempt) -> bool:
-    ordinary = all(x.sort.is_number for x in at.goal.free)
-    return (
-        ordinary
-        and looks_false(at.goal.hypotheses, FALSE)
-        and not any(isinstance(t, Bind) for t in subterms(*at.goal.statements))
-    )
+    rest = at.keep(lambda h: h in plain or any(isinstance(t, Bind) for t in subterms(h)) or looks_false(plain, h))
+    if rest is not at:
+        rest.solve()
 
 
 def without_radicals(at: Attempt) -> Attempt:
     """A square root of a linear function of a variable takes that variable's place, so that polynomials factor."""
-    statements = [s for s in at.goal.statements if not TESTED.isdisjoint(s.ops)]
+    own = [at.goal.conclusion] if "sqrt" in at.goal.conclusion.ops else []
+    statements = own or [s for s in at.goal.hypotheses if not TESTED.isdisjoint(s.ops)]
     roots = sorted((r for r in subterms(*statements) if r.op == "sqrt" and r.free), key=lambda r: r.size)
     for r in roots:
         if (value := _half_power(r.args[0])) and at.shows(le(0, value), eq(r, value)):
