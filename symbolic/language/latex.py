@@ -188,7 +188,10 @@ class Typesetter:
         if width > self.width or columns > 10 or len(rows) > 12 or self.script:
             listed = [self._fenced("[", self.listed(row), "]") if is_matrix else row[0] for row in rows]
             return self._fenced("[", self.listed(listed), "]")
-        body = r" \\ ".join(" & ".join(f"{{{entry.latex}}}" for entry in row) for row in rows)
+        is_tall = any(entry.height for row in rows for entry in row)
+        body = (r" \\[3pt] " if is_tall else r" \\ ").join(
+            " & ".join(f"{{{entry.latex}}}" for entry in row) for row in rows
+        )
         return Box(rf"\begin{{bmatrix}} {body} \end{{bmatrix}}", width, 3 if len(rows) > 1 else 1)
 
     def _bracketed(self, brackets: str, items: Sequence[Node]) -> Box:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from importlib.resources import files as resources
 from typing import get_args
 
@@ -9,7 +10,7 @@ from symbolic.derivations.steps import Derivation
 from verify.claims.model import ClaimFile, Verdict
 from verify.engine.results import Result
 from verify.kernel.instance import has_vectors
-from verify.report.latex.entries import Entry, wording
+from verify.report.latex.entries import Entry, guarded, wording
 from verify.report.latex.escape import escape, folded
 from verify.report.latex.figures import requested_figure
 from verify.report.latex.formulas import Formulas, listed
@@ -81,16 +82,17 @@ def _summary(ledger: Ledger) -> Iterator[str]:
         yield from (_failure(ledger, result) for result in failures)
     if ledger.false_steps:
         yield r"\subsection*{True statements whose printed proof rests on a false step}"
-        for name in filter(ledger.false_steps.__contains__, ledger.results):
-            yield _row(ledger, ledger.results[name], f"Rests on {ledger.references(ledger.false_steps[name])}.")
+        for step in filter(ledger.resting_on.__contains__, ledger.results):
+            yield _row(ledger, ledger.results[step], f"Resting on it: {ledger.references(ledger.resting_on[step])}.")
     if graph := dependency_graph(ledger):
         yield r"\subsection*{What the printed proofs rely on}"
         colours = listed([rf"\vcverdict{{{verdict}}}" for verdict in get_args(Verdict) if counts[verdict]], "or")
         yield (
-            f"An arrow leads from a claim to one that its printed proof uses. The colour is the verdict: {colours}. "
+            f"A row joins, at a dot, the arrow to each row that its printed proof uses; it is red if that is false. "
+            f"The colour is the verdict: {colours}. "
             "A thick orange border marks a true claim that rests on a false one."
         )
-        yield rf"{{\medskip\centering\lineskip=1.4em {graph}\par}}"
+        yield rf"{{\medskip {graph}\par}}"
 
 
 def _row(ledger: Ledger, result: Result, text: str) -> str:
@@ -104,8 +106,9 @@ def _failure(ledger: Ledger, result: Result) -> str:
     repairs = [repair.claim.id for repair in ledger.true_repairs(result.claim.id)]
     statement = entry.formulas.inline(entry.wording.show) if sum(1 for _ in entry.wording.show.walk()) < 60 else ""
     witness = entry.witness() if result.verdict in FALSE else ""
-    where = f"fails a{witness[1:]}" if 0 < len(witness) < 300 else "fails." * (result.verdict in FALSE)
-    text = rf"\par {statement} {where}" if statement else ""
+    verb = {"undefined": "has no value", "vacuous": "is made for no point"}.get(result.verdict, "fails")
+    where = f"{verb} a{witness[1:]}" if 0 < len(witness) < 400 else f"{verb}."
+    text = rf"\par\nobreak {statement} {where}" if statement else ""
     return _row(ledger, result, text + f" Repaired by {ledger.references(repairs)}." * bool(repairs))
 
 
@@ -122,8 +125,9 @@ def _derivations(derivations: Sequence[Derivation]) -> Iterator[str]:
             tag = rf"\vcverdict{{{step.verdict}}}" if step.verdict in get_args(Verdict) else "not checked"
             conditions = listed([formulas.inline(node) for node in step.conditions])
             remarks = "; ".join(filter(None, (conditions and f"for {conditions}", tag * bool(step.claim))))
-            formula = formulas.display(step.formula) if step.formula else ""
-            yield escape(step.text) + (remarks and rf" {{\small({remarks})}}") + formula
+            aside = remarks and rf"{{\small({remarks})}}"
+            shown = rf"\vcresult{{{formulas.box(step.formula).latex}}}{{{aside}}}" if step.formula else f" {aside}"
+            yield escape(step.text) + shown
 
 
 def _audit(ledger: Ledger, file: ClaimFile, groups: Sequence[Sequence[Result]]) -> Iterator[str]:
@@ -135,7 +139,7 @@ def _audit(ledger: Ledger, file: ClaimFile, groups: Sequence[Sequence[Result]]) 
         boxes = (Formulas().box(definitions[place]) for place in sorted(definitions))
         flowing = "\n".join(rf"\vcdefinition{{{box.latex}}}" for box in boxes)
         yield rf"\vcindent{{\lineskip=6pt\lineskiplimit=6pt\relpenalty=3000\binoppenalty=3000 {flowing}}}"
-    yield "\n".join(map(requested_figure, file.figures))
+    yield "\n".join(guarded("figure", partial(requested_figure, figure)) for figure in file.figures)
     heading = ""
     for group in groups:
         if (source := group[0].claim.source) != heading:

@@ -1,6 +1,6 @@
 """One claim in the report: its statement as it was read, its verdict and its evidence."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from symbolic.language.syntax import Node
 from symbolic.language.unparse import declaration, name, unparse
@@ -26,6 +26,14 @@ def wording(claim: Claim) -> Wording:
     declarations = tuple((declaration(each.variable, each.domain),) for each in proposition.declarations)
     assumptions = tuple(map(unparse, proposition.assumptions))
     return claim.wording or Wording(unparse(proposition.statement), declarations, assumptions, (), (), ())
+
+
+def guarded(part: str, write: Callable[[], str]) -> str:
+    """No verdict rests on a plot or on the telling of a proof, so a fault in one costs only that part, and is shown."""
+    try:
+        return write()
+    except Exception as error:
+        return rf"\vcwarning{{A fault in verify-claims itself kept this {part} out: {escape(repr(error)[:200])}}}"
 
 
 class Entry:
@@ -104,13 +112,13 @@ class Entry:
             for repair in self.ledger.true_repairs(self.claim.id):
                 card = Entry(self.ledger, repair).card()
                 yield rf"\vcpair{{{verdict}}}{{{self.card()}}}{{{repair.verdict}}}{{\emph{{Repair:}} {card}}}"
-            yield rf"\par {counterexample_figure(self.result, self.formulas)}\par"
+            yield rf"\par {guarded('plot', lambda: counterexample_figure(self.result, self.formulas))}\par"
         elif large and evidence.threshold is not None:
             start = Node("chain", ">=", (name(large.name), unparse(evidence.threshold)))
             yield rf"\vcfield{{Threshold.}}{self.formulas.inline(start)}."
-        if lines := outline(self.claim, evidence):
+        if proof := guarded("proof", lambda: self._proof(outline(self.claim, evidence), 0)):
             opening = {"proved": "Proof.", "vacuous": "The domain is empty."}.get(verdict, "Proof of the failure.")
-            yield rf"\vcfield{{{opening}}}{self._proof(lines, 0)}\par"
+            yield rf"\vcfield{{{opening}}}{proof}\par"
 
     def witness(self) -> str:
         """Where the claim fails, as a sentence."""

@@ -52,7 +52,7 @@ _SOURCE_LINE = 2000
 def escape(text: str) -> str:
     """Runs of white space become one space, and a long word may break anywhere."""
     words = []
-    for word in unicodedata.normalize("NFC", text).split():
+    for word in re.sub(r'(?<![^\s(])"(?=\S)', "“", unicodedata.normalize("NFC", text)).split():
         signs = [_character(cluster) for cluster in re.findall(r".[\u0300-\u036f]{0,2}", word, re.DOTALL)]
         if len(word) > _LONGEST_WORD:
             signs = [sign + (r"\allowbreak " if sign in _JOINTS else r"\vcbreak ") for sign in signs[:-1]] + signs[-1:]

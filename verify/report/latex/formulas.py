@@ -37,8 +37,8 @@ class Formulas:
     def inline(self, formula: Expr | Node) -> str:
         return f"${self.box(formula).latex}$"
 
-    def display(self, formula: Expr | Node, ending: str = "") -> str:
-        return rf"\vcdisplay{{{self.box(formula).latex}{ending}}}"
+    def display(self, formula: Expr | Node) -> str:
+        return rf"\vcdisplay{{{self.box(formula).latex}}}"
 
     def declaration(self, items: Sequence[Node]) -> str:
         return f"${self._fitted(lambda typesetter: typesetter.declaration(items)).latex}$"

@@ -1,33 +1,67 @@
-"""The graph of `uses`, drawn in layers: each claim stands above those on which its printed proof relies."""
+"""The graph of `uses`, with a row for each statement, in the order of the report.
+
+Each row that is relied on has a track at the left, which ends in an arrow. The rows that rely on it join that track at
+a dot. Claims of one source share a row, unless one is false and the other is not.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import fmean
 
+from verify.report.latex.escape import escape
 from verify.report.latex.ledger import FALSE, Ledger
+from verify.report.phrases import shortened
 
-_ACROSS = 7
-"""Nodes in one row, so that a picture fits a narrow column."""
-_MOST_ROWS = 14
+_IN_A_ROW, _MOST_ROWS = 4, 50
+_TRACKS_WIDTH, _NODE_WIDTH = 6.0, 2.3
+"""In em, so that a picture fits a narrow column."""
+
+Row = tuple[str, ...]
 
 
 def dependency_graph(ledger: Ledger) -> str:
-    """A picture for each connected part, flowing like words; empty if no claim uses another."""
+    """Empty if no claim uses another. A picture holds whole connected parts, as far as they fit on a page."""
     uses = {
-        name: [other for other in dict.fromkeys(result.claim.uses) if other in ledger.results and other != name]
+        name: [other for other in result.claim.uses if other in ledger.results and other != name]
         for name, result in ledger.results.items()
     }
-    pictures = [_picture(ledger, part, uses) for part in _parts(uses) if len(part) > 1]
-    return "\\hskip1.6em plus 1em\n".join(pictures)
+    rows = _rows(ledger, uses)
+    row_of = {name: row for row in rows for name in row}
+    edges = {row: list(dict.fromkeys(row_of[other] for name in row for other in uses[name])) for row in rows}
+    pages: list[list[Row]] = []
+    for part in _parts(edges):
+        if not pages or len(pages[-1]) + len(part) > _MOST_ROWS:
+            pages.append([])
+        pages[-1] += part
+    return "\n\\par\\medskip\n".join(_picture(ledger, page, edges) for page in pages)
 
 
-def _parts(uses: Mapping[str, Sequence[str]]) -> Iterator[list[str]]:
-    neighbours = {name: list(used) for name, used in uses.items()}
-    for name, used in uses.items():
+def _rows(ledger: Ledger, uses: Mapping[str, Sequence[str]]) -> list[Row]:
+    """A claim never shares its row with one that it uses."""
+    linked = {name for user, used in uses.items() if used for name in (user, *used)}
+    rows: list[list[str]] = []
+    by_source: dict[tuple[str, bool], list[list[str]]] = {}
+    for name, result in ledger.results.items():
+        if name in linked:
+            alike = by_source.setdefault((result.claim.source or name, result.verdict in FALSE), [])
+            fitting = (
+                row
+                for row in alike
+                if len(row) < _IN_A_ROW and not any(other in uses[name] or name in uses[other] for other in row)
+            )
+            if (row := next(fitting, None)) is None:
+                rows.append(row := [])
+                alike.append(row)
+            row.append(name)
+    return [tuple(row) for row in rows]
+
+
+def _parts(edges: Mapping[Row, Sequence[Row]]) -> Iterator[list[Row]]:
+    neighbours = {row: list(used) for row, used in edges.items()}
+    for row, used in edges.items():
         for other in used:
-            neighbours[other].append(name)
-    order, seen = {name: i for i, name in enumerate(uses)}, set()
-    for name in uses:
-        part, pending = [], [name]
+            neighbours[other].append(row)
+    order, seen = {row: i for i, row in enumerate(edges)}, set()
+    for row in edges:
+        part, pending = [], [row]
         while pending:
             if (each := pending.pop()) not in seen:
                 seen.add(each)
@@ -36,33 +70,38 @@ def _parts(uses: Mapping[str, Sequence[str]]) -> Iterator[list[str]]:
         yield sorted(part, key=order.__getitem__)
 
 
-def _rows(part: Sequence[str], uses: Mapping[str, Sequence[str]]) -> list[dict[str, float]]:
-    """From the bottom up, each node with its horizontal place, near the middle of those that it uses."""
-    places: dict[str, float] = {}
-    rows: list[dict[str, float]] = []
-    waiting = list(part)
-    while waiting and len(rows) < _MOST_ROWS:
-        ready = [name for name in waiting if all(other in places for other in uses[name])] or waiting[:1]
-        ready.sort(key=lambda name: fmean([places[other] for other in uses[name] if other in places] or [0]))
-        ready = ready[:_ACROSS]
-        rows.append({name: i - (len(ready) - 1) / 2 for i, name in enumerate(ready)})
-        places |= rows[-1]
-        waiting = [name for name in waiting if name not in places]
-    return rows
+def _tracks(spans: Mapping[int, tuple[int, int]]) -> dict[int, int]:
+    """For each target, the innermost track that is free over its span of rows. Short spans choose first."""
+    tracks: dict[int, int] = {}
+    for target, (top, bottom) in sorted(spans.items(), key=lambda item: item[1][1] - item[1][0]):
+        busy = {track for other, track in tracks.items() if spans[other][0] <= bottom and top <= spans[other][1]}
+        tracks[target] = min(set(range(len(busy) + 1)) - busy)
+    return tracks
 
 
-def _picture(ledger: Ledger, part: Sequence[str], uses: Mapping[str, Sequence[str]]) -> str:
-    rows = _rows(part, uses)
-    heights = {name: y for y, row in enumerate(rows) for name in row}
-    lines = [r"\begin{tikzpicture}[x=3em,y=3.2em,baseline=0pt]"]
-    for name, y in heights.items():
-        style = f"vcnode={ledger.results[name].verdict}" + ",vcflagged" * (name in ledger.false_steps)
-        lines.append(rf"\node[{style}] ({ledger.numbers[name]}) at ({rows[y][name]},{y}) {{{ledger.reference(name)}}};")
-    if left_out := len(part) - len(heights):
-        lines.append(rf"\node[font=\scriptsize] at (0,{len(rows) - 0.5}) {{and {left_out} more}};")
-    for name, y in heights.items():
-        for other in filter(heights.__contains__, uses[name]):
-            style = "vcusesfalse" if ledger.results[other].verdict in FALSE else "vcuses"
-            bend = "" if y - heights[other] == 1 else "[bend left=28]"
-            lines.append(rf"\draw[{style}] ({ledger.numbers[name]}) to{bend} ({ledger.numbers[other]});")
+def _picture(ledger: Ledger, rows: Sequence[Row], edges: Mapping[Row, Sequence[Row]]) -> str:
+    places = {row: y for y, row in enumerate(rows[:_MOST_ROWS])}
+    users: dict[int, list[int]] = {}
+    for row, y in places.items():
+        for other in filter(places.__contains__, edges[row]):
+            users.setdefault(places[other], []).append(y)
+    spans = {target: (min(target, *ys), max(target, *ys)) for target, ys in users.items()}
+    tracks = _tracks(spans)
+    gap = min(0.6, _TRACKS_WIDTH / (1 + max(tracks.values(), default=0)))
+    lines = [r"\begin{tikzpicture}[x=1em,y=-1.08em]"]
+    for target, track in tracks.items():
+        x, style = -0.8 - gap * track, "vcfalse" if ledger.results[rows[target][0]].verdict in FALSE else "vctrue"
+        for y in users[target]:
+            lines.append(rf"\draw[vctrue,thin] (0,{y + 0.2}) -- ({x:.2f},{y + 0.2});")
+            lines.append(rf"\filldraw[{style}] ({x:.2f},{target - 0.2}) -- ({x:.2f},{y + 0.2}) circle (.9pt);")
+        lines.append(rf"\draw[{style},-stealth] ({x:.2f},{target - 0.2}) -- (0,{target - 0.2});")
+    for row, y in places.items():
+        for i, name in enumerate(row):
+            style = f"vcnode={ledger.results[name].verdict}" + ",vcflagged" * (name in ledger.false_steps)
+            lines.append(rf"\node[{style}] at ({i * _NODE_WIDTH:.1f},{y}) {{{ledger.reference(name)}}};")
+        source = ledger.results[row[0]].claim.source or row[0]
+        wide, narrow = escape(shortened(source, 64)), escape(shortened(source, 40 - 6 * len(row)))
+        lines.append(rf"\node[vcname] at ({len(row) * _NODE_WIDTH:.1f},{y}) {{\vcfit{{{wide}}}{{{narrow}}}}};")
+    if left_out := len(rows) - len(places):
+        lines.append(rf"\node[vcname] at (0,{len(places)}) {{{left_out} more rows; each claim lists what it uses.}};")
     return "\n".join([*lines, r"\end{tikzpicture}"])

@@ -28,6 +28,7 @@ class Ledger:
         self.numbers = {name: f"C{i}" for i, name in enumerate(self.results, 1)}
         self.repairs = _inverse({name: result.claim.corrects for name, result in self.results.items()})
         self.false_steps = self._false_steps()
+        self.resting_on = _inverse({name: self.false_steps.get(name, ()) for name in self.results})
 
     def _false_steps(self) -> Mapping[str, list[str]]:
         """For each true claim, the false ones on which its printed proof rests, directly or not."""

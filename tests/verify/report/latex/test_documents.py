@@ -22,8 +22,13 @@ See \ref{claim:step+20+1+20++25++7B+} and \ref{claim:theorem}.
 
 
 @pytest.fixture(scope="module")
-def written():
-    return documents(load_files([SAMPLE]), list(check(SAMPLE, points=20)), command="verify-claims report 'a $b.toml'")
+def results():
+    return list(check(SAMPLE, points=20))
+
+
+@pytest.fixture(scope="module")
+def written(results):
+    return documents(load_files([SAMPLE]), results, command="verify-claims report 'a $b.toml'")
 
 
 def entry(written, number):
@@ -40,7 +45,7 @@ def test_a_false_step_flags_all_that_rests_on_it(written):
     flagged = [number for number in range(1, 8) if "rests on a false step:" in entry(written, number)]
     assert flagged == [3, 4]
     assert len(re.findall(r"\\node\[vcnode=proved,vcflagged\]", written["appendix.tex"])) == 2
-    assert r"\draw[vcusesfalse] (C3) to (C1);" in written["appendix.tex"]
+    assert len(re.findall(r"\\draw\[vcfalse,-stealth\] \S+ -- \(0,-0.2\)", written["appendix.tex"])) == 1
     assert "(not in this report)" in entry(written, 3)
 
 
@@ -54,6 +59,13 @@ def test_a_counterexample_shows_both_sides_a_plot_and_its_repair(written):
 def test_figures_hold_computed_points(written):
     assert "{(0,1) (1,0.5) (2,0.25) (3,0.125)}" in written["appendix.tex"]
     assert "the iterates" in entry(written, 7)
+
+
+def test_a_fault_in_a_plot_costs_only_the_plot(results, written, monkeypatch):
+    monkeypatch.setattr("verify.report.latex.figures.plot", lambda *_, **__: 1 / 0)
+    appendix = documents(load_files([SAMPLE]), results, command="")["appendix.tex"]
+    assert "kept this plot out: ZeroDivisionError" in appendix.replace(r"\vcbreak ", "") and "At $x = 3$" in appendix
+    assert "A fault" not in written["appendix.tex"]
 
 
 def test_an_induction_is_told(written):
