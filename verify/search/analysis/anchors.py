@@ -6,7 +6,8 @@ from itertools import combinations
 
 from flint import arb, fmpq
 
-from symbolic.language.build import PI, E, call
+from symbolic.language.build import MINUS_OO, OO, PI, E, call
+from symbolic.language.traversal import replace
 from symbolic.language.tree import ONE, ZERO, Expr, Num, Var
 from verify.kernel.goal import Goal
 from verify.kernel.intervals import Interval
@@ -55,9 +56,19 @@ def _inverted(atom: Expr, value: Expr, x: Var) -> Iterator[Expr]:
 
 
 def ends(goal: Goal, x: Var) -> list[Expr]:
-    """The values of x at which a hypothesis is about to fail."""
+    """The values of x at which a hypothesis is about to fail, but for constants beyond another bound."""
     bounds = (h for h in goal.hypotheses if x in h.free and h.op in ("lt", "le") and is_comparison(h))
-    return list(dict.fromkeys(root for h in bounds for root in roots(slack(h), x)))
+    found = dict.fromkeys(root for h in bounds for root in roots(slack(h), x))
+    return [c for c in found if c.free or Samples.of(goal).reaches(x, c)]
+
+
+def singular_end(samples: Samples, f: Expr, x: Var, side: int, among: list[Expr]) -> Expr | None:
+    """The lower (1) or upper (-1) end of x, if it is infinite, or a constant at which f has no value."""
+    extent = samples.ranges[x]
+    if not (extent.low if side > 0 else extent.high).is_finite():
+        return MINUS_OO if side > 0 else OO
+    facing = (c for c in among if not c.free and samples.sign(x - c) == side)
+    return next((c for c in facing if None in samples.signs(replace(f, {x: c}))), None)
 
 
 def coincidences(f: Expr, x: Var) -> Iterator[Expr]:

@@ -12,7 +12,7 @@ from functools import partial
 
 from symbolic.language.build import le
 from symbolic.language.sorts import SortError
-from symbolic.language.tree import ONE, ZERO, Expr, Var
+from symbolic.language.tree import ONE, ZERO, Expr
 from verify.kernel.goal import Rejected
 from verify.kernel.intervals import Interval
 from verify.kernel.rules.arithmetic import slack
@@ -24,7 +24,7 @@ from verify.search.analysis.normal import normalise
 from verify.search.analysis.samples import Samples
 from verify.search.analysis.subdivision import Unclosed, subdivide
 from verify.search.analysis.survey import Move, Survey, cut_at
-from verify.search.analysis.tangents import by_tangents
+from verify.search.analysis.tangents import by_dropping, by_tangents
 from verify.search.analysis.terms import is_power, transcendentals
 from verify.search.attempt import Attempt, Prover, Stuck
 
@@ -81,7 +81,8 @@ def _moves(at: Attempt, samples: Samples, trouble: dict[Expr, Interval], by: Pro
     if any(t.op == "sqrt" and transcendentals(t) for t in atoms(f)):
         yield Move((0.5,), partial(by_squaring))
     if base:
-        yield from by_tangents(at, base, trouble, by)
+        yield from by_tangents(at, base, by)
+        yield from by_dropping(at, base, by)
     yield from (Move((cost,), prover) for cost, prover in reshaping.by_exponentials(at, by))
     if any(t.op in reshaping.DEFINED for t in terms):
         yield Move((2.4,), partial(reshaping.by_definitions, by=by))
@@ -100,13 +101,8 @@ def _moves(at: Attempt, samples: Samples, trouble: dict[Expr, Interval], by: Pro
                 yield from (Move((3,), cut_at(le(x, c), by, by)) for c in crossings)
         found = list(anchors.recognised(trouble[x])) if x in trouble and len(f.free) == 1 else []
         yield from (Move((3.5,), cut_at(le(x, c), by, by)) for c in found if samples.sign(x - c) is None)
-        ends = _ends(at, samples, x)
+        ends = anchors.ends(at.goal, x)
         points = [*ends, *found, *anchors.coincidences(f, x), ZERO, ONE, *sorted(f.free - {x}, key=repr)]
         for form in forms:
             with suppress(Rejected, SortError):
                 yield from Survey(at, samples, x, form, by).moves(points, ends, trouble.get(x))
-
-
-def _ends(at: Attempt, samples: Samples, x: Var) -> list[Expr]:
-    """Without the constants that lie beyond another bound."""
-    return [c for c in anchors.ends(at.goal, x) if c.free or samples.reaches(x, c)]

@@ -8,7 +8,7 @@ from functools import partial
 
 from flint import fmpq
 
-from symbolic.language.build import FALSE, MINUS_OO, OO, call, eq, exists, interval, le, lt, ne
+from symbolic.language.build import FALSE, call, eq, exists, interval, le, lt, ne
 from symbolic.language.sorts import INFINITY
 from symbolic.language.traversal import replace
 from symbolic.language.tree import Expr, Num, Var
@@ -81,7 +81,7 @@ class Survey:
             elif side and (cut := anchors.stretch(samples, x, self.slope, side, side)) is not None:
                 yield self._piece(0.6 + 2 * (len(self.form.g.free) > 1), cut, side, partial(self._sweep, c))
         for side in () if self.inert and len(self.form.g.free) > 1 else (1, -1):
-            if (end := self._singular_end(side, ends)) is not None:
+            if (end := anchors.singular_end(samples, self.form.g, x, side, ends)) is not None:
                 yield from self._at_a_singular_end(end, side, trouble)
 
     def _at_a_singular_end(self, end: Expr, side: int, trouble: Interval | None) -> Iterator[Move]:
@@ -120,14 +120,6 @@ class Survey:
         value = self._at(c)
         easy = not value.free or self.samples.sign(value) == 0
         return c.size / 16 + (0 if easy else 0.5 + intricacy(value, None)[0] / 3)
-
-    def _singular_end(self, side: int, ends: list[Expr]) -> Expr | None:
-        """The end on this side, if it is infinite, or a point at which the form has no value."""
-        extent = self.samples.ranges[self.x]
-        if not (extent.low if side > 0 else extent.high).is_finite():
-            return MINUS_OO if side > 0 else OO
-        facing = (c for c in ends if self.samples.sign(self.x - c) == side and not c.free)
-        return next((c for c in facing if None in self.samples.signs(self._at(c))), None)
 
     def _piece(self, cost: float, cut: Expr, side: int, prover: Prover) -> Move:
         near = partial(self._scaled, prover)

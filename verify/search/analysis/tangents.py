@@ -10,12 +10,11 @@ from functools import partial
 from symbolic.language.build import call, le
 from symbolic.language.traversal import replace
 from symbolic.language.tree import ONE, ZERO, App, Expr, Var
-from verify.kernel.intervals import Interval
 from verify.kernel.polynomials import Ring, coefficients_in
 from verify.kernel.rules import calculus
 from verify.kernel.rules.arithmetic import slack
-from verify.search.analysis.anchors import stretch
-from verify.search.analysis.forms import Form
+from verify.search.analysis.anchors import ends, singular_end, stretch
+from verify.search.analysis.forms import Form, groups
 from verify.search.analysis.monotonic import combination
 from verify.search.analysis.normal import normalise
 from verify.search.analysis.reshaping import from_premises
@@ -27,17 +26,32 @@ from verify.search.attempt import Attempt, Prover
 _ORDERS = (2, 3, 4)
 
 
-def by_tangents(at: Attempt, form: Form, trouble: dict[Expr, Interval], by: Prover) -> Iterator[Move]:
-    """Throughout the domain; or, in one variable and with other terms left, next to the end where boxes failed."""
+def by_tangents(at: Attempt, form: Form, by: Prover) -> Iterator[Move]:
+    """Throughout the domain; or, in one variable and with other terms left, next to a singular end."""
     samples = Samples.of(at.goal)
     for n, new, run in _replacements(at, form, by):
         cost = 0.5 + 0.2 * n + sum(bool(t.free) for t in transcendentals(new)) / 2
         if samples.sign(slack(new)) in (1, int(new.op == "lt")):
             yield Move((cost,), run)
-        elif n == 2 and len(form.g.free) == 1 and any(t.free for t in transcendentals(new)) and (x := min(form.g.free, key=repr)) in trouble:
+        elif n == 2 and len(form.g.free) == 1 and any(t.free for t in transcendentals(new)):
+            (x,) = form.g.free
             for side in (1, -1):
-                if (cut := stretch(samples, x, slack(new), side, 1)) and not samples.meets(trouble[x], cut, side):
+                end = singular_end(samples, form.g, x, side, ends(at.goal, x))
+                if end and end.sort.is_real and (cut := stretch(samples, x, slack(new), side, 1)):
                     yield Move((cost + 0.5,), cut_at(le(x, cut) if side > 0 else le(cut, x), run, by))
+
+
+def by_dropping(at: Attempt, form: Form, by: Prover) -> Iterator[Move]:
+    """Leave out a positive group of terms that is not needed, such as the small exponential of a cosh."""
+    ring, samples = Ring([form.g]), Samples.of(at.goal)
+    g = ring.polynomial(form.g)
+    found = groups(ring, g, None)
+    for outer, coefficient in found.items() if 2 < len(found) < 7 else ():
+        part = coefficient * ring.context.from_dict({outer: 1})
+        spare, new = le(0, ring.expression(part)), App(at.goal.conclusion.op, (ZERO, ring.expression(g - part)))
+        if samples.sign(slack(spare)) == 1 and samples.allows(slack(new)):
+            value = form.scaling(call("add", slack(new), slack(spare)))
+            yield Move((len(found) / 2 - 0.2,), partial(from_premises, (new, spare, *form.premises), value, by=by))
 
 
 def _replacements(at: Attempt, form: Form, by: Prover) -> Iterator[tuple[int, Expr, Prover]]:
