@@ -1,0 +1,204 @@
+"""Claims whose verdict is known by construction, in every family of the language.
+
+A *gap* is an expression that is non-negative on its domain and zero somewhere in it. So `gap >= 0` is true, `gap > 0`
+fails just at the zeros, and `gap >= 1e-40` fails by that much. A *value* is an exact equation, which 1e-40 spoils.
+"""
+
+from fractions import Fraction
+
+from flint import fmpq, fmpq_mpoly_ctx
+
+X, Y = fmpq_mpoly_ctx.get(("x", "y")).gens()
+
+
+def positive(rng):
+    return Fraction(rng.randint(1, 12), rng.choice((1, 1, 2, 3, 7)))
+
+
+def signed(rng):
+    return rng.choice((-1, 1)) * positive(rng)
+
+
+def fraction(rng):
+    return Fraction(rng.randint(1, 12), 13)
+
+
+def polynomial(rng):
+    a, b, c = (fmpq(*q.as_integer_ratio()) for q in (positive(rng), signed(rng), positive(rng)))
+    first = rng.choice(((X**2 - a) ** 2, (X - a) ** 2 * (1 + X**2), (X - a) ** 2 * (X + c)))
+    return {"for": ["x in [0, oo)", "y in reals"]}, str(first + rng.choice((0, 1)) * c * (Y - b * X) ** 2)
+
+
+def radical(rng):
+    a, b = positive(rng), positive(rng)
+    gaps = (
+        f"({a})*x + ({b})/x - 2*sqrt({a * b})",
+        f"x + ({a}) - 2*sqrt(({a})*x)",
+        f"sqrt(2*x^2 + ({2 * a * a})) - x - ({a})",
+    )
+    return {"for": "x in (0, oo)"}, rng.choice(gaps)
+
+
+def transcendental(rng):
+    a, c = positive(rng), positive(rng)
+    u, r = f"(({c})*(x - ({a})))", f"(x/({a}))"
+    gaps = (f"exp({u}) - 1 - {u}", f"{r} - 1 - log({r})", f"{r}*log({r}) - {r} + 1", f"cosh({u}) - 1 - {u}^2/2")
+    others = (
+        f"cos({u}) - 1 + {u}^2/2",
+        f"1 + sin(({c})*x)",
+        f"{u}*atan({u})",
+        f"{r}^({1 + c}) - 1 - ({1 + c})*({r} - 1)",
+    )
+    return {"for": "x in (0, oo)"}, rng.choice((*gaps, *others))
+
+
+def piecewise(rng):
+    a, b = signed(rng), positive(rng)
+    gaps = (
+        f"abs(x - ({a})) + abs(x - ({a + b})) - ({b})",
+        f"max(x, ({a})) - min(x, ({a}))",
+        f"({b})*x - floor(({b})*x)",
+    )
+    return {"for": "x in reals"}, rng.choice((*gaps, f"ceil(x + ({a})) - x - ({a})", f"sign(x - ({a}))*(x - ({a}))"))
+
+
+def complex_number(rng):
+    w = f"(({signed(rng)}) + ({signed(rng)})*I)"
+    gaps = (f"abs(z)^2 + abs({w})^2 - 2*re(z*conj({w}))", f"abs(z - {w}) - re(z - {w})", f"re(sqrt(z - {w}))")
+    return {"for": "z in complex"}, rng.choice(gaps)
+
+
+def matrix(rng):
+    a, b = positive(rng), positive(rng)
+    gaps = (
+        f"eig_min([[x^2 + ({a}), x + ({a})], [x + ({a}), 1 + ({a})]])",
+        f"spectral_radius([[0, 1], [-({a * a}), x]]) - ({a})",
+        f"norm([[({a}), x - ({b})], [0, ({a})]]) - ({a})",
+        f"eig_max([[x, ({a})], [({a}), -x]]) - ({a})",
+    )
+    return {"for": "x in reals"}, rng.choice(gaps)
+
+
+def power(rng):
+    a, n = positive(rng), rng.randint(0, 9)
+    gaps = (
+        f"(1 + ({a})*x)^k - 1 - ({a})*k*x",
+        f"exp(({a})*k*x) - (1 + ({a})*x)^k",
+        f"factorial(k + {n}) - factorial({n})",
+    )
+    return {"for": ["x in [0, 1]", "k in integers[0, oo)"]}, rng.choice(gaps)
+
+
+def recurrence(rng):
+    r, b = fraction(rng), positive(rng)
+    run, gap = rng.choice(
+        (
+            ([f"a[0] = {b}", f"a[k+1] <= ({r})*a[k]"], f"({b})*({r})^k - a[k]"),
+            ([f"a[0] = {r}", "a[k+1] = a[k] - a[k]^2"], f"({r})/(1 + ({r})*k) - a[k]"),
+            ([f"a[0] = {b}", "a[k+1] = (1 + sqrt(1 + 4*a[k]^2))/2"], f"a[k] - ({b}) - k/2"),
+        )
+    )
+    return {"for": "k in integers[0, oo)", "run": run}, gap
+
+
+def function_class(rng):
+    h, n, L = fraction(rng), rng.randint(1, 2), 1 + positive(rng)
+    distance = "norm(x[0] - xstar)^2"
+    kind, left, right = rng.choice(
+        (
+            (f"smooth_convex({L})", f"f(x[{n}]) - f(xstar)", f"({L / (4 * n * h + 2)})*{distance}"),
+            (f"smooth_strongly_convex(1, {L})", f"norm(x[{n}] - xstar)^2", f"({(1 - h / L) ** (2 * n)})*{distance}"),
+            (f"quadratic(1, {L})", f"norm(x[{n}] - xstar)^2", f"({(1 - h / L) ** (2 * n)})*{distance}"),
+        )
+    )
+    claim = {"for": f"f in {kind}", "run": f"x[k+1] = x[k] - ({h / L})*grad(f, x[k])"}
+    yield claim | {"show": f"{left} <= {right}"}, "proved"
+    yield claim | {"show": f"{left} <= (1 - 1e-40)*{right}"}, "refuted"
+    yield claim | {"show": f"{left} < {right}"}, "refuted"
+
+
+def summation(rng):
+    a, r = signed(rng), fraction(rng)
+    return {"for": "n in integers[0, oo)"}, *rng.choice(
+        (
+            (f"sum(2*i + ({a}), i in integers[1, n])", f"n^2 + ({a + 1})*n"),
+            (f"sum(({r})^i, i in integers[n, oo))", f"({r})^n/({1 - r})"),
+            (f"product((i + ({r}))/(i + ({r - 1})), i in integers[1, n])", f"(n + ({r}))/({r})"),
+            (f"sum(({a})/((i + 1)*(i + 2)), i in integers[n, oo))", f"({a})/(n + 1)"),
+            (f"trace([[({a}), 1], [0, ({r})]]^n)", f"({a})^n + ({r})^n"),
+        )
+    )
+
+
+def extremum(rng):
+    a, b = positive(rng), signed(rng)
+    return {"for": "c in [1, 2]"}, *rng.choice(
+        (
+            (f"sup(c*x - ({a})*x^2, x in reals)", f"c^2/({4 * a})"),
+            (f"argmin(c*(x - ({b}))^2, x in reals)", f"({b})"),
+            (f"inf(c + ({a})/x, x in (0, oo))", "c"),
+            (f"argmax(-c*abs(2*i - ({2 * int(b) + 1})), i in integers)", f"({int(b)})"),
+            (f"sup(x*exp(-({a})*c*x), x in [0, oo))", f"1/(({a})*c*e)"),
+        )
+    )
+
+
+def limit(rng):
+    a, b = positive(rng), signed(rng)
+    return {"for": "c in [1, 2]"}, *rng.choice(
+        (
+            (f"limit(sin(({b})*c*x)/x, x -> 0)", f"({b})*c"),
+            (f"limit((1 + ({a})*c/n)^n, n -> oo, n in integers[1, oo))", f"exp(({a})*c)"),
+            (f"limit(sqrt(x^2 + ({a})*c*x) - x, x -> oo)", f"({a / 2})*c"),
+            (f"limit(({b})*abs(x)/x, x -> 0, x in (-1, 0))", f"({-b})"),
+            (f"diff(c^2*log(({a})*c), c)", f"2*c*log(({a})*c) + c"),
+        )
+    )
+
+
+def far(rng):
+    """True up to 1e30 and false beyond, and the other way round."""
+    growth = rng.choice(("x", "sqrt(x)", "log(x)", "x/(1 + log(x))", "x + sin(x)"))
+    small = f"({positive(rng)})*({growth})/1e{rng.randint(33, 45)}"
+    claim = {"for": rng.choice(("x in [1, oo)", "x in integers[1, oo)"))}
+    yield claim | {"eventually": "x", "show": f"{small} > 1"}, "proved"
+    yield claim | {"eventually": "x", "show": f"{small} < 1"}, "refuted"
+    yield claim | {"show": f"{small} < 1"}, "refuted"
+
+
+def from_gap(family):
+    def claims(rng):
+        claim, gap = family(rng)
+        yield claim | {"show": f"{gap} >= 0"}, "proved"
+        yield claim | {"show": f"{gap} > 0"}, "refuted"
+        yield claim | {"show": f"{gap} >= 1e-40"}, "refuted"
+        yield rng.choice(
+            (
+                (claim | {"show": f"1/({gap}) > 0"}, "undefined"),
+                (claim | {"show": f"sqrt({gap} - 1e-40) >= 0"}, "undefined"),
+                (claim | {"assume": f"{gap} < 0", "show": "1 < 0"}, "vacuous"),
+                (claim | {"assume": f"{gap} <= 0", "show": "1 < 0"}, "refuted"),
+            )
+        )
+
+    return claims
+
+
+def from_value(family):
+    def claims(rng):
+        claim, left, right = family(rng)
+        yield claim | {"show": f"{left} == {right}"}, "proved"
+        yield claim | {"show": f"{left} {rng.choice(('==', '>='))} {right} + 1e-40"}, "refuted"
+        yield claim | {"show": f"{left} {rng.choice(('<', '>', '!='))} {right}"}, "refuted"
+
+    return claims
+
+
+GAPS = (polynomial, radical, transcendental, piecewise, complex_number, matrix, power, recurrence)
+FAMILIES = {
+    **{family.__name__: from_gap(family) for family in GAPS},
+    **{family.__name__: from_value(family) for family in (summation, extremum, limit)},
+    "function_class": function_class,
+    "far": far,
+}
+"""Each yields a true claim and then its neighbours, as tables of a claim file with the right verdict."""
