@@ -4,12 +4,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from symbolic.language.build import FALSE
-from verify.claims.model import Proposition
+from verify.claims.model import Hint, Proposition
 from verify.kernel.certificate import Certificate
 from verify.kernel.goal import Goal, Rejected
 from verify.kernel.instance import has_vectors
 from verify.kernel.obligation import everywhere
 from verify.numeric.probe import looks_false
+from verify.search.algebra.cells import WORK_PER_SECOND
 from verify.search.algebra.structure import introduced
 from verify.search.attempt import Attempt, Search, Stuck
 from verify.search.binders.eventually import decide_eventually
@@ -17,6 +18,7 @@ from verify.search.binders.unseen import refute_unseen
 from verify.search.certify import certify
 from verify.search.functions.witness import find_function_witness
 from verify.search.hints import with_steps
+from verify.search.witness.cells import failing_point
 from verify.search.witness.finder import Suspicion, find_witness
 
 THOROUGH = 6
@@ -51,16 +53,17 @@ def decide(proposition: Proposition, search: Search) -> Finding:
     with suppress(Stuck, Rejected), search.limited(0.3 * search.seconds_left):
         if not first.suspect and may_be_empty(proposition, search):
             return Finding(certify(proposition, "vacuous", search, by=with_steps))
-    stuck_at = None
+    stuck_at, share = None, 0.4 if first.suspect else 0.75 if has_vectors(proposition) else 0.85
     try:
-        with search.limited(
-            (0.4 if first.suspect else 0.75 if has_vectors(proposition) else 0.85) * search.seconds_left
-        ):
+        with search.limited(share * search.seconds_left):
             return Finding(certify(proposition, "proved", search, by=with_steps))
     except Stuck as stuck:
         stuck_at = stuck.goal
     except Rejected:
         pass
+    with suppress(Rejected):
+        if stuck_at and (point := failing_point(stuck_at, int(0.5 * WORK_PER_SECOND * search.seconds_left))):
+            search.hints = (Hint("witness", values=point), *search.hints)
     found = _witness(proposition, search, THOROUGH)
     return Finding(found) if isinstance(found, Certificate) else Finding(None, stuck_at, found or first.suspect)
 
