@@ -6,7 +6,7 @@ from contextlib import suppress
 from symbolic.language.build import conjuncts
 from symbolic.language.sorts import SortError
 from symbolic.language.traversal import replace
-from symbolic.language.tree import Expr, Var
+from symbolic.language.tree import Bind, Expr, Var
 from verify.claims.model import Hint
 from verify.kernel.goal import Rejected
 from verify.kernel.meaning import holds, value
@@ -15,11 +15,15 @@ from verify.search.algebra.equations import with_inverse
 from verify.search.algebra.matching import opened
 from verify.search.algebra.radicals import rationalised, rationalisers
 from verify.search.algebra.structure import introduced
-from verify.search.attempt import Attempt, Stuck
+from verify.search.attempt import Attempt, Search, Stuck
 
 Changes = Sequence[Mapping[Expr, Expr]]
 """The replacements that the substitutions so far have made in the goal, and that later steps must undergo too."""
 _FOLLOWED = ("use", "have", "cases", "substitute")
+
+
+def has_steps(search: Search) -> bool:
+    return any(hint.kind in _FOLLOWED for hint in search.hints)
 
 
 def with_steps(at: Attempt) -> None:
@@ -57,9 +61,12 @@ def _changed(expr: Expr, changes: Changes) -> Expr:
 
 
 def _solve_without_lemmas(at: Attempt) -> None:
-    """A lemma helps only as its `use` has instantiated it."""
+    """A lemma stays as it is only if its `use` could give it no value; otherwise its instance has taken its place."""
+    named = {name for step in at.search.hints if step.kind == "use" for name in step.values} | {
+        x.name for x in at.goal.free
+    }
     lemmas = {part for theorem in at.search.lemmas.values() for part in conjuncts(theorem.statement)}
-    at.keep(lambda h: h.op != "forall" or h not in lemmas).solve()
+    at.keep(lambda h: not (isinstance(h, Bind) and h in lemmas and h.variables[0].name in named)).solve()
 
 
 def _substituted(at: Attempt, s: Var, term: Expr) -> tuple[Attempt, Changes]:

@@ -17,7 +17,7 @@ from verify.search.binders.eventually import decide_eventually
 from verify.search.binders.unseen import refute_unseen
 from verify.search.certify import certify
 from verify.search.functions.witness import find_function_witness
-from verify.search.hints import with_steps
+from verify.search.hints import has_steps, with_steps
 from verify.search.witness.cells import failing_point
 from verify.search.witness.finder import Suspicion, find_witness
 
@@ -43,6 +43,8 @@ def decide(proposition: Proposition, search: Search) -> Finding:
             return Finding(decide_eventually(proposition, search))
         except Stuck as stuck:
             return Finding(stuck=stuck.goal)
+    if has_steps(search) and (guided := _by_steps(proposition, search)):
+        return Finding(guided)
     with search.limited(0.6 * search.seconds_left):
         first = quick_witness(proposition, search)
     if first.certificate:
@@ -66,6 +68,16 @@ def decide(proposition: Proposition, search: Search) -> Finding:
             search.hints = (Hint("witness", values=point), *search.hints)
     found = _witness(proposition, search, THOROUGH)
     return Finding(found) if isinstance(found, Certificate) else Finding(None, stuck_at, found or first.suspect)
+
+
+def _by_steps(proposition: Proposition, search: Search) -> Certificate | None:
+    """The author's steps come before any guess. They serve to refute, too, where there is no witness to choose."""
+    if may_be_empty(proposition, search):
+        return None
+    for verdict in ("proved",) if proposition.declarations else ("proved", "refuted"):
+        with suppress(Stuck, Rejected), search.limited(0.7 * search.seconds_left):
+            return certify(proposition, verdict, search, by=with_steps)
+    return None
 
 
 def may_be_empty(proposition: Proposition, search: Search) -> bool:
