@@ -10,13 +10,23 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Literal
 
-from symbolic.language.build import TRUE, WHOLE, all_of, call, eq, forall, implies, le, lt, total
+from symbolic.language.build import TRUE, WHOLE, all_of, call, eq, forall, implies, le, lt, product, total
 from symbolic.language.matrices import entries, entrywise, transpose
 from symbolic.language.sorts import COMPLEX
 from symbolic.language.traversal import fresh
 from symbolic.language.tree import ONE, ZERO, Expr, Num
 from verify.kernel.goal import Goal, Subgoals, require, rule
-from verify.kernel.matrices import Grid, characteristic, determinant, equality, grid, literal, matrix_product, shifted
+from verify.kernel.matrices import (
+    Grid,
+    characteristic,
+    determinant,
+    equality,
+    grid,
+    is_fixed,
+    literal,
+    matrix_product,
+    shifted,
+)
 from verify.kernel.rules.logic import equal
 
 SPECTRAL = ("norm", "eig_min", "eig_max", "spectral_radius")
@@ -79,6 +89,29 @@ def symmetric_size(goal: Goal, term: Expr) -> Subgoals:
 
 def largest_modulus(A: Expr) -> Expr:
     return call("max", call("eig_max", A), -call("eig_min", A))
+
+
+@rule
+def norm_law(goal: Goal, term: Expr) -> Subgoals:
+    """The norm is subadditive, submultiplicative and homogeneous, and a transpose has the same."""
+    law = law_of_norm(term)
+    require(law is not TRUE, "this is not the norm of a sum, product, multiple or transpose of fixed matrices")
+    return (goal.assuming(law),)
+
+
+def law_of_norm(term: Expr) -> Expr:
+    """`true` where there is none."""
+    if term.op != "norm" or not all(is_fixed(A) or A.sort.is_number for A in (*term.args, *term.args[0].args)):
+        return TRUE
+    sizes = [call("norm" if is_fixed(A) else "abs", A) for A in term.args[0].args]
+    match term.args[0].op:
+        case "add" | "sub":
+            return le(term, sizes[0] + sizes[1])
+        case "matmul":
+            return le(term, sizes[0] * sizes[1])
+        case "mul" | "neg" | "transpose":
+            return eq(term, product(sizes))
+    return TRUE
 
 
 @rule

@@ -22,6 +22,7 @@ from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.spectra import SPECTRAL, Coefficients
 from verify.numeric.landmarks import folded
 from verify.numeric.probe import looks_false
+from verify.search.algebra.factors import by_shape
 from verify.search.algebra.forms import factorisation, vanishes
 from verify.search.attempt import Attempt, tactic
 from verify.search.matrices.polynomials import in_powers_of, monic_factors
@@ -172,7 +173,7 @@ def _opaquely(term: Expr, at: Attempt) -> None:
     kept = {c for bound in new if term in bound.args for c in bound.args if c in old and c.args and c is not term}
     at = at.keep(lambda h: TESTED.isdisjoint(h.ops))
     if term.op in ("norm", "spectral_radius"):
-        at = at.have(le(0, term), lambda a: a.apply(arithmetic.combine, (), term))
+        at = at.have(le(0, term), by_shape)
     for t in sorted({*kept, *spectral_terms(at.goal.conclusion)}, key=lambda t: (-t.size, hash(t))):
         r = at.fresh("r")
         at = at.then(logic.name, r, t).keep(partial(is_not, logic.equal(r, t)))
@@ -233,7 +234,10 @@ def _by_symmetry(at: Attempt) -> Attempt:
 def _each_way(at: Attempt) -> None:
     if spectral_terms(*at.goal.statements):
         rest = _by_symmetry(without_radicals(at))
-        any(rest.tries(way, 0.65) for way in (_lyapunov, _splitting, _bounds, _closed_forms, _least_bounds))
+        conclusion = rest.goal.conclusion
+        alike = conclusion.op == "eq" and all(side.op in SPECTRAL for side in conclusion.args)
+        middle = (_closed_forms, _bounds) if alike else (_bounds, _closed_forms)
+        any(rest.tries(way, 0.65) for way in (_lyapunov, _splitting, *middle, _least_bounds))
 
 
 @tactic(rank=37, on=SPECTRAL, share=0.9)

@@ -9,6 +9,7 @@ from verify.search.matrices.definiteness import (
     by_schur,
     by_the_same_matrix,
 )
+from verify.search.matrices.norms import by_laws_of_norms
 from verify.search.matrices.preparation import by_entries, by_fewer_matrices
 from verify.search.matrices.roots import by_stability, by_stable_roots
 from verify.search.matrices.spectra import by_spectra, by_spectra_of_powers
@@ -19,6 +20,7 @@ __all__ = [
     "by_entries",
     "by_few_constraints",
     "by_fewer_matrices",
+    "by_laws_of_norms",
     "by_minors",
     "by_pairing",
     "by_schur",

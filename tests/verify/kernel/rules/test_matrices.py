@@ -14,7 +14,7 @@ from verify.kernel.evaluation import decide
 from verify.kernel.goal import Goal, Rejected
 from verify.kernel.matrices import characteristic, expanded, grid, literal
 from verify.kernel.rules.matrices import criterion, dominance
-from verify.kernel.rules.spectra import bound_condition, closed_form, eigenvalue_matrix, roots_inside
+from verify.kernel.rules.spectra import bound_condition, closed_form, eigenvalue_matrix, law_of_norm, roots_inside
 
 SCOPE = {name: Var(name) for name in "abc"}
 
@@ -123,6 +123,8 @@ def test_a_side_condition_becomes_a_subgoal(rule, arguments, needed):
         ("psd([[1, 0], [0, a]])", "schur", (-1,)),
         ("a < 0", "schur", (0,)),
         ("a < 0", "dominant", ()),
+        ("a < 0", "norm_law", (term("norm(inv(eye(2)))"),)),
+        ("a < 0", "norm_law", (term("spectral_radius(eye(2) + eye(2))"),)),
         ("a < 0", "symmetric_size", (term("eig_max(eye(2))"),)),
         ("a < 0", "symmetric_size", (term("norm([[I, 0], [0, 1]])"),)),
         ("norm([[a, 0], [0, 1]]) < 1", "lyapunov", (term("eye(2)"), False)),
@@ -140,6 +142,12 @@ def test_a_side_condition_becomes_a_subgoal(rule, arguments, needed):
 def test_refusals(conclusion, rule, arguments):
     with pytest.raises(Rejected):
         subgoals(term(conclusion), rule, *arguments)
+
+
+def test_the_laws_of_the_norm_agree_with_evaluation():
+    for A, B in zip(matrices(12, orders=(2,)), matrices(13, orders=(2,)), strict=False):
+        for M in (A + B, A - B, A * B, -3 * A, -A, call("transpose", A)):
+            assert (law := law_of_norm(call("norm", M))).args and decide(law)
 
 
 def test_dominance_implies_definiteness():

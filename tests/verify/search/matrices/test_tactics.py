@@ -14,6 +14,13 @@ CLAIMS = {
     "dominance": ("x, y in [-1, 1]", [], "psd([[{}, x, y], [x, 1, 0], [y, 0, 1]])", 2, "1.99"),
     "pairing": ("a, b, c, u, v in reals", [f"psd({SYMMETRIC})"], "a*u^2 + {}*b*u*v + c*v^2 >= 0", 2, 3),
     "norm": ("a in [0, 1]", [], "norm([[a, 1 - a^2], [0, a]]) <= {}", 1, "0.99"),
+    "laws": (
+        "a, b, c in reals",
+        [f"norm({SYMMETRIC}) <= 1"],
+        f"norm({SYMMETRIC}*{SYMMETRIC} - {SYMMETRIC}) <= {{}}",
+        2,
+        1,
+    ),
     "eigenvalue": ("a, b, c in reals", [], f"eig_max({SYMMETRIC}) >= (a + c)/{{}}", 2, 1),
     "factors": ("a in reals", [], "spectral_radius([[0, a, 0], [a, 0, a], [0, a, 0]])^2 == {}*a^2", 2, 1),
     "jury": ("b in [0, 1)", [], "spectral_radius([[0, 1], [-b, b]]) < {}", 1, "0.99"),
