@@ -121,7 +121,11 @@ def _split(size: Expr, k: Var, at: Attempt) -> tuple[Expr, int, Expr, Expr]:
     ring = Ring([size, k])
     sides, powers, ratios = list(ring.quotient(size)), [], []
     for i, atom in enumerate(ring.atoms):
-        if k in atom.free and atom is not k and (n := int(sides[0].degrees()[i] - sides[1].degrees()[i])):
+        if (
+            k in atom.free
+            and atom.op not in ("variable", "at")
+            and (n := int(sides[0].degrees()[i] - sides[1].degrees()[i]))
+        ):
             exponent = atom.args[-1] if atom.op == "pow" else ZERO
             slope = tidy(substitute(exponent, {k: k + 1}) - exponent).rational
             if not slope or k in atom.args[0].free:
@@ -131,7 +135,11 @@ def _split(size: Expr, k: Var, at: Attempt) -> tuple[Expr, int, Expr, Expr]:
             ratios.append(atom.args[0] ** Num(n * slope))
     if tuple(map(len, sides)) != tuple(map(len, ring.quotient(size))):
         raise Stuck(at.goal)
-    if any(k in ring.atoms[i].free and ring.atoms[i] is not k for side in sides for i in occurring(side)):
+    if any(
+        k in ring.atoms[i].free and ring.atoms[i].op not in ("variable", "at")
+        for side in sides
+        for i in occurring(side)
+    ):
         raise Stuck(at.goal)
     top, bottom = sides
     order = max(int(side.degrees()[ring.position(k)]) for side in sides)
