@@ -30,6 +30,7 @@ from verify.search.attempt import Attempt, Prover, Stuck
 
 _MAX_DEPTH, _MAX_MOVES, _MAX_SIZE = 32, 6, 6000
 _FEW_CUTS, _SOME_CUTS, MANY_CUTS = 6, 120, 40_000
+_SHORT_TRY = 0.9
 _CASES = (reshaping.at_a_gap, reshaping.without_corner, reshaping.at_a_zero_base, reshaping.at_a_trivial_end)
 
 
@@ -61,12 +62,24 @@ def descend(at: Attempt, depth: int = 0) -> None:
     if (len(f.free) > 1 or 1 not in signs or f.size < 8) and at.shows(conclusion, seconds=0.1):
         return at.solve()
     moves = sorted(_moves(at, samples, trouble, deeper), key=lambda move: move.cost)
-    for move in moves[: _MAX_MOVES if depth < 4 else 4]:
-        if at.search.trace:
-            at.search.trace(f"{'  ' * (len(at.search.active) + depth)}descend {move.cost} {conclusion!r:.100} BY {move.run.func.__name__} {[getattr(a,'args',a) for a in move.run.args]} {move.run.keywords.get('statement','')} {[h for h in at.goal.hypotheses if h.size<8 and h.op!='ne']}")
-        if at.tries(move.run, 0.6 if depth < 2 else 0.9):
-            return None
+    if _by_some_move(at, moves[: _MAX_MOVES if depth < 4 else 4], depth):
+        return None
     return subdivide(at, MANY_CUTS if depth < 3 else 4 * _SOME_CUTS)
+
+
+def _by_some_move(at: Attempt, moves: list[Move], depth: int) -> bool:
+    """Most proofs are short, so near the root each move has a short try before any has a long one."""
+    unfinished = []
+    for move in moves:
+        if at.search.trace:
+            at.search.trace(f"{'  ' * (len(at.search.active) + depth)}descend {move.cost} {at.goal.conclusion!r:.100} BY {move.run.func.__name__} {[getattr(a,'args',a) for a in move.run.args]} {move.run.keywords.get('statement','')} {[h for h in at.goal.hypotheses if h.size<8 and h.op!='ne']}")
+        before = at.search.seconds_left
+        brief = depth < 2 and before > 3 * _SHORT_TRY
+        if at.tries(move.run, _SHORT_TRY / before if brief else 0.6 if depth < 2 else 0.9):
+            return True
+        if brief and before - at.search.seconds_left > _SHORT_TRY / 2:
+            unfinished.append(move)
+    return any(at.tries(move.run, 0.7) for move in unfinished)
 
 
 def _moves(at: Attempt, samples: Samples, trouble: dict[Expr, Interval], by: Prover) -> Iterator[Move]:

@@ -16,7 +16,7 @@ from verify.search.analysis.normal import normalise
 from verify.search.analysis.samples import Samples, unknowns
 from verify.search.analysis.subdivision import connected, subdivide
 from verify.search.analysis.terms import FUNCTIONS, transcendentals
-from verify.search.attempt import Attempt, tactic
+from verify.search.attempt import QUICK_SECONDS, Attempt, tactic
 
 _TRANSCENDENTAL = (*FUNCTIONS, "pow")
 _IRRATIONAL = (*_TRANSCENDENTAL, "e", "pi")
@@ -70,13 +70,14 @@ def normal_equation(at: Attempt) -> None:
             at.solve()
 
 
-@tactic(rank=80, on=_TRANSCENDENTAL, quick=True, share=0.15)
+@tactic(rank=80, on=_TRANSCENDENTAL, quick=True, share=0.7)
 def known_signs(at: Attempt) -> None:
     """Algebra, with the terms made independent and their signs and order known."""
-    if _is_real_comparison(at.goal.conclusion) and (terms := transcendentals(at.goal.conclusion)):
-        better = normalise(at, hypotheses=not at.search.quick)
-        terms = transcendentals(better.goal.conclusion) if at.search.quick else _terms(better)
-        better = with_order(with_signs(with_circles(better, terms), terms), terms)
+    if _is_real_comparison(at.goal.conclusion) and transcendentals(at.goal.conclusion):
+        with at.search.limited(QUICK_SECONDS):
+            better = normalise(at, hypotheses=not at.search.quick)
+            terms = transcendentals(better.goal.conclusion) if at.search.quick else _terms(better)
+            better = with_order(with_signs(with_circles(better, terms), terms), terms)
         if better is not at and better.shows(better.goal.conclusion):
             better.solve()
 

@@ -14,6 +14,7 @@ from verify.kernel.polynomials import Ring, coefficients_in
 from verify.kernel.rules import calculus
 from verify.kernel.rules.arithmetic import slack
 from verify.search.analysis.anchors import ends, singular_end, stretch
+from verify.search.algebra.forms import tidy
 from verify.search.analysis.forms import Form, groups
 from verify.search.analysis.monotonic import combination
 from verify.search.analysis.normal import normalise
@@ -65,12 +66,15 @@ def _replacements(at: Attempt, form: Form, by: Prover) -> Iterator[tuple[int, Ex
             continue
         centres = [(a, 2) for other, a in functions.values() if other is f and a is not b]
         trivial = ONE if t.op == "log" or (t.op == "pow" and f.args[0] is x) else ZERO
-        for a, n in (*centres, *((trivial, n) for n in _ORDERS)):
-            polynomial, remainder, _ = calculus.expansion(x, f, a, b, n)
-            if all(samples.sign(replace(remainder, {x: end})) in (sign, 0) for end in (b, (a + b) / 2, a)):
-                new = App(at.goal.conclusion.op, (ZERO, rest + slopes[0] * polynomial))
-                premises = (le(0, sign * slopes[0]), le(0, sign * (t - polynomial)))
-                lemma = partial(_by_remainder, x, f, a, b, n, sign)
+        expansions = [(a, b, n) for a, n in (*centres, *((trivial, n) for n in _ORDERS))]
+        for start, end, n in [*expansions, *([(b, trivial, 2)] if t.op in ("log", "atan") else [])]:
+            polynomial, remainder, _ = calculus.expansion(x, f, start, end, n)
+            # Taken at the term's own argument, the tangent bounds it from the other side: log(u) >= 1 - 1/u.
+            side, bound = (sign, polynomial) if end is b else (-sign, tidy(t + replace(f, {x: end}) - polynomial))
+            if all(samples.sign(replace(remainder, {x: c})) in (side, 0) for c in (end, (start + end) / 2, start)):
+                new = App(at.goal.conclusion.op, (ZERO, rest + slopes[0] * bound))
+                premises = (le(0, sign * slopes[0]), le(0, sign * (t - bound)))
+                lemma = partial(_by_remainder, x, f, start, end, n, side)
                 yield n, new, partial(_replaced, form, new, *premises, lemma, by=by)
 
 
