@@ -1,5 +1,6 @@
 import pickle
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -233,3 +234,10 @@ def test_a_damaged_file_loads_or_gives_a_message():
             refused += 1
             assert str(error).startswith("a.toml")
     assert 600 < refused < 1200
+
+
+@pytest.mark.parametrize(("page", "ids"), [("language", 2), ("report", 1)])
+def test_the_files_in_the_manual_load(page, ids):
+    text = (CLAIMS.parents[1] / "docs" / f"{page}.md").read_text(encoding="utf-8")
+    (example,) = re.findall(r"```toml\n(.*?)```", text, re.DOTALL)
+    assert len(load_text(example).claims) == ids

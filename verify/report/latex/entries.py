@@ -158,7 +158,7 @@ class Entry:
         if grid.outcome == "holds":
             points = counted(grid.points, "point")
             yield rf"\vcfield{{Grid.}}Held at {points}, at {grid.digits} digits{self._ranges(grid)}."
-            yield self.result.scope and f"The grid covered {escape(self.result.scope.rstrip('.'))}."
+            yield self.result.scope and f"Its scope: {escape(self.result.scope.rstrip('.'))}."
             yield "Some values are numerical estimates." * grid.estimated
             yield "The time ran out before the rest of the grid." * (not grid.complete)
             skipped = [f"{counted(number, 'point')} ({escape(reason)})" for reason, number in grid.skipped.items()]

@@ -149,7 +149,5 @@ def _function(proposition: Proposition, witness: Mapping[str, Expr]) -> str:
         Series(path, "the iterates", f"{DOTS},thin"),
         Series(path[:1], "", MARKED),
     ]
-    which = f" with its first {len(path)} iterates" if len(terms) > len(path) else " with its iterates"
-    return figure(
-        plot(series, "$x$", height=7), f"The counterexample{f'{which}, from the circled start' * bool(path)}."
-    )
+    which = f" The first {len(path)} iterates are shown." * (len(terms) > len(path))
+    return figure(plot(series, "$x$", height=7), f"The counterexample{'; the start is circled' * bool(path)}.{which}")

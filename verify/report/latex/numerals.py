@@ -6,6 +6,7 @@ from dataclasses import replace
 from decimal import Context, Decimal
 
 from symbolic.language.grammar import read_one
+from symbolic.language.sorts import FUNCTION
 from symbolic.language.syntax import LanguageError, Node, Source
 from symbolic.language.tree import Expr
 from symbolic.language.unparse import name, unparse
@@ -37,10 +38,12 @@ def two_sides(left: str, right: str) -> str:
 
 def rough_point(formulas: Formulas, values: Mapping[str, Expr]) -> str:
     """A point of the grid, whose exact coordinates may have hundreds of digits."""
-    exact = {x: unparse(value, 60) for x, value in values.items() if not value.sort.sequence}
+    exact = {x: unparse(value, 60) for x, value in values.items() if not value.sort.sequence and value.sort != FUNCTION}
     rough = {x: _rounded(node, _DIGITS) for x, node in exact.items()}
     signs = {x: "==" if formulas.box(rough[x]) == formulas.box(exact[x]) else "≈" for x in exact}
-    return ", ".join(formulas.inline(Node("chain", signs[x], (name(x), rough[x]))) for x in exact)
+    numbers = [formulas.inline(Node("chain", signs[x], (name(x), rough[x]))) for x in exact]
+    functions = formulas.point({x: value for x, value in values.items() if value.sort == FUNCTION})
+    return ", ".join(filter(None, (*numbers, functions)))
 
 
 def _rounded(node: Node, digits: int) -> Node:

@@ -102,7 +102,7 @@ class Narrator:
         for i, child in enumerate(children):
             if not self.is_left_out(child) and not routine.is_minor(child):
                 given = (", given ", *listed(proof.gained(i))) if proof.gained(i) else ()
-                yield self.supported(child, depth, "To see ", child.goal.conclusion, *given, ":")
+                yield self.supported(child, depth, "We check ", child.goal.conclusion, *given, ".")
 
     def branches(self, proof: Proof, live: Sequence[int], depth: int) -> Iterator[Draft]:
         for number, i in enumerate(live, 1):
@@ -170,6 +170,9 @@ class Narrator:
             return [_say(*(("This is known",) if is_goal else ("We have ", *result)), source, ".", below=below)]
         if lemma_id := next(filter(None, map(self.lemmas.get, terms_in(proof.arguments))), None):
             return [Draft(("By another claim, ", *result, "."), tuple(below), (lemma_id,))]
+        quoted = [h for h in terms_in(proof.arguments[:1]) if proof.rule == "instantiate" and h in self.said]
+        if quoted and not is_goal:
+            return [_say("By ", *quoted, " we have ", *result, ".", below=below)]
         return [_say(*reason(proof), ", ", *result, ".", below=below)]
 
     def lemma(self, statement: Expr, proof: Proof, depth: int) -> list[Draft]:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from symbolic.language.checker import Checker
 from symbolic.language.names import Call, Scope, Value
@@ -54,7 +55,7 @@ class Notation:
     def node(self, expr: Expr) -> Node | None:
         """None if it is too long to print."""
         node = unparse(expr, 2 * LARGEST, self.call)
-        return node if sum(1 for _ in node.walk()) <= LARGEST else None
+        return _tidied(node) if sum(1 for _ in node.walk()) <= LARGEST else None
 
     def _written(self, expr: Expr) -> Iterator[Expr]:
         """The subterms that are printed, each as often as it is, up to a bound."""
@@ -80,17 +81,42 @@ class Notation:
             self._calls.clear()
 
     def definition(self, letter: Abbreviation) -> Node:
-        """It is written with the definitions before it only."""
+        """It is written with shorter letters only."""
         shown = [Var(x.name.rstrip("'"), x.sort) for x in letter.parameters]
         body = substitute(letter.body, dict(zip(letter.parameters, shown, strict=True)))
-        later = {each.name for each in self.letters[self.letters.index(letter) :]}
+        later = {each.name for each in self.letters if each.body.size >= letter.body.size}
 
         def earlier(expr: Expr) -> Call | None:
             call = self.call(expr)
             return call if call and call[0] not in later else None
 
         left = applied(letter.name, *(name(x.name) for x in shown)) if shown else name(letter.name)
-        return Node("=", "", (left, unparse(body, 4 * LARGEST, earlier)))
+        return Node("=", "", (left, _tidied(unparse(body, 4 * LARGEST, earlier))))
+
+
+def _tidied(node: Node) -> Node:
+    """Without what putting in a value leaves behind: a factor or exponent 1, a term 0, sums of small integers."""
+    children = [_tidied(child) for child in node.children]
+    numbers = [int(child.label) if re.fullmatch(r"-?\d{1,3}", child.label) else None for child in children]
+    if node.kind == "pow" and 1 in numbers:
+        return children[0]
+    if node.kind not in ("sum", "product"):
+        return replace(node, children=tuple(children))
+    first = "+" if node.kind == "sum" else "*"
+    terms = list(zip((first, *node.label.split()), children, numbers, strict=True))
+    constants = [-number if sign == "-" else number for sign, _, number in terms if number is not None]
+    if node.kind == "sum" and (len(constants) > 1 or constants == [0]):
+        total = sum(constants)
+        terms = [term for term in terms if term[2] is None]
+        terms += [("-" if total < 0 else "+", Node("number", str(abs(total))), total)] * (total != 0 or not terms)
+    elif node.kind == "product":
+        others = [term for term in terms if term[2] != 1]
+        terms = others if others and others[0][0] == "*" else [terms[0], *others]
+    operands = [
+        Node("neg", "", (terms[0][1],)) if terms[0][0] == "-" else terms[0][1],
+        *(term[1] for term in terms[1:]),
+    ]
+    return Node(node.kind, " ".join(term[0] for term in terms[1:]), tuple(operands)) if len(terms) > 1 else operands[0]
 
 
 def _abbreviation(label: str, variables: Sequence[Var], body: Expr) -> Abbreviation:

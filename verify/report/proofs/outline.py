@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from symbolic.language.build import FALSE, TRUE, conjuncts, normal
 from symbolic.language.sorts import BOOL
 from symbolic.language.syntax import Node
+from symbolic.language.text import surface_text
 from symbolic.language.tree import Expr, Var
 from verify.claims.model import Claim
 from verify.engine.results import Certified
@@ -94,10 +95,10 @@ def _written(drafts: Sequence[Draft], notation: Notation) -> list[Line]:
 
     def line(draft: Draft) -> Line:
         parts = tuple(piece for part in draft.parts for piece in ((part,) if isinstance(part, str) else formula(part)))
-        return Line(parts, tuple(map(line, _joined(draft.below))), draft.lemmas, draft.is_heading)
+        return Line(parts, tuple(map(line, _joined(draft.below, notation))), draft.lemmas, draft.is_heading)
 
-    lines = list(map(line, _joined(drafts)))
-    for letter in reversed(notation.letters):
+    lines = list(map(line, _joined(drafts, notation)))
+    for letter in sorted(notation.letters, key=lambda letter: -letter.body.size):
         if letter.name in names:
             definition = notation.definition(letter)
             names.update(part.label for part in definition.walk())
@@ -105,11 +106,13 @@ def _written(drafts: Sequence[Draft], notation: Notation) -> list[Line]:
     return lines
 
 
-def _joined(drafts: Sequence[Draft]) -> list[Draft]:
+def _joined(drafts: Sequence[Draft], notation: Notation) -> list[Draft]:
     """Remarks in a row become one sentence, and no formula follows straight on from the one before it."""
     joined: list[Draft] = []
     for draft in drafts:
         last = joined[-1] if joined else None
+        if not draft.below and not draft.is_heading and _says_nothing(draft, notation):
+            continue
         is_remark = draft.parts[0] in ("Note that ", "Put ") and not draft.below
         if last and is_remark and last.parts[0] == draft.parts[0]:
             joined[-1] = replace(last, parts=(*last.parts[:-1], ", ", *draft.parts[1:]))
@@ -118,6 +121,13 @@ def _joined(drafts: Sequence[Draft]) -> list[Draft]:
         else:
             joined.append(draft)
     return joined
+
+
+def _says_nothing(draft: Draft, notation: Notation) -> bool:
+    """Is its one formula an equation whose sides are written alike?"""
+    formulas = [part for part in draft.parts if isinstance(part, Expr)]
+    node = notation.node(formulas[0]) if len(formulas) == 1 and formulas[0].op == "eq" else None
+    return node is not None and len(set(map(surface_text, node.children))) == 1
 
 
 def _cut_short(lines: Sequence[Line], steps: int) -> Iterator[Line]:

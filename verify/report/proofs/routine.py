@@ -1,7 +1,7 @@
 """What a written proof leaves out, because a reader takes it in at a glance."""
 
 from symbolic.language.traversal import subterms
-from symbolic.language.tree import Expr
+from symbolic.language.tree import Expr, Var
 from verify.report.proofs.tree import Proof
 
 CLOSING = (
@@ -69,7 +69,7 @@ def is_routine(proof: Proof) -> bool:
         conclusion = conclusion.children[-1]
     if proof.rule == "assumption" or conclusion.op in ("is_integer", "at") or proof.rules == {"compute"}:
         return True
-    if "is_integer" in conclusion.ops or (conclusion.op == "le" and conclusion.args[0] is conclusion.args[1]):
+    if "is_integer" in conclusion.ops or (conclusion.op in ("le", "eq") and conclusion.args[0] is conclusion.args[1]):
         return True
     if not is_elementary(proof):
         return False
@@ -81,13 +81,14 @@ def is_routine(proof: Proof) -> bool:
     return printed_size(conclusion) <= _SMALL and proof.steps <= _FEW_STEPS
 
 
-def _looks_positive(term: Expr) -> bool:
-    """Is it made of squares, and of short terms, with no subtraction between them?"""
-    if term.size <= 3 or term.op in ("sqrt", "exp", "abs", "norm", "factorial"):
-        return True
+def _looks_positive(term: Expr, is_summand: bool = False) -> bool:
+    """Is it made of squares and letters by sums and products? A factor of the whole may also be short, as 1 - x is."""
+    if term.op in ("sqrt", "exp", "abs", "norm", "factorial", "at") or term.size <= (1 if is_summand else 3):
+        return (term.rational or 0) >= 0
     if term.op == "pow":
-        return term.args[1].rational == 2 or _looks_positive(term.args[0])
-    return term.op in ("add", "mul", "div") and term.size < 1000 and all(map(_looks_positive, term.args))
+        return term.args[1].rational == 2 or _looks_positive(term.args[0], is_summand)
+    is_combined = term.op in ("add", "mul", "div") and term.size < 1000
+    return is_combined and all(_looks_positive(arg, is_summand or term.op == "add") for arg in term.args)
 
 
 def is_minor(proof: Proof) -> bool:
@@ -141,7 +142,11 @@ def is_familiar(term: Expr) -> bool:
 
 
 def goes_without_saying(statement: Expr) -> bool:
-    """That a root or an exponential is not negative, or that a root's square is its radicand."""
+    """That a root is not negative, that its square is its radicand, or that a term of a run has a value."""
+    if statement.op == "eq" and statement.args[0].op == "at" and isinstance(free := statement.args[1], Var):
+        return free.name.endswith("]")
+    if statement.op == "at":
+        return True
     if statement.op in ("lt", "le") and statement.args[0].rational == 0:
         return statement.args[1].op in ("exp", "pi", "e") or (statement.op, statement.args[1].op) in (
             ("le", "sqrt"),

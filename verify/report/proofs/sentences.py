@@ -43,7 +43,7 @@ REASONS = {
     "nearby": "Near the point",
     "from_each_side": "Approaching from each side",
     "along": "Along a path to the point",
-    "instantiate": "In particular",
+    "instantiate": "By assumption",
     "pairing": "Pairing two semidefinite matrices",
     "log_of_product": "Taking logarithms",
 }
@@ -72,17 +72,8 @@ def reason(proof: Proof) -> Sentence:
             if any(others):
                 return (f"As row {k + 1} vanishes",)
             return (f"By the Schur complement of the positive entry ({k + 1}, {k + 1})",)
-        case "spectral", (Expr() as membership, _, _, Expr() as a, Expr() as c):
-            f = membership.args[0]
-            return (
-                "In a basis of eigenvectors ",
-                f,
-                " is a sum of terms with a curvature ",
-                a,
-                " and a constant ",
-                c,
-                "; so",
-            )
+        case "spectral", (Expr() as membership, _, _, Expr() as a, _):
+            return "Working along one eigenvector of the Hessian of ", membership.args[0], ", with the eigenvalue ", a
     return (REASONS.get(proof.rule) or f"By the rule “{proof.rule.replace('_', ' ')}”",)
 
 

@@ -12,6 +12,7 @@ from verify.kernel.certificate import Step
 from verify.kernel.checker import Inference, infer, inferences
 from verify.kernel.goal import Goal, Rejected
 from verify.kernel.numerals import truth
+from verify.kernel.rules.logic import equal
 
 _NAME_THEIR_PREMISES = (
     "combine",
@@ -86,6 +87,8 @@ def _premises(inference: Inference) -> set[Expr]:
     named = known.intersection(terms_in(step.arguments)) if step.rule != "keep" else set()
     if step.rule in _NAME_THEIR_PREMISES:
         return named
+    if step.rule == "rewrite":
+        return known & {equal(*list(terms_in(step.arguments))[:2])}
     if step.rule != "box":
         with suppress(Rejected):
             asked = infer(Goal(tuple(h for h in goal.hypotheses if h in named), goal.conclusion), step)

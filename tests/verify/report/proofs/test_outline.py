@@ -1,3 +1,5 @@
+import pytest
+
 from symbolic.language.build import le, lt
 from symbolic.language.parse import parse
 from symbolic.language.text import surface_text
@@ -64,3 +66,18 @@ def test_a_recurring_term_gets_a_free_letter():
     notation.choose_letters([lt(n, term) for n in range(6)])
     assert surface_text(notation.node(lt(0, term))) == "0 < W"
     assert surface_text(notation.definition(notation.letters[0])) == "W = sqrt(x^2 + x*y + y^2)/(1 + exp(x - y))"
+
+
+@pytest.mark.parametrize(
+    ("text", "tidied"),
+    [
+        ("x*1^2 + 1*y^1/1", "x + y"),
+        ("2 - x - 3 + 1", "-x"),
+        ("1 - 3", "-2"),
+        ("1*1/x*y", "1/x*y"),
+        ("x/1/y - (1 - 1)", "x/y"),
+        ("1 - x", "1 - x"),
+    ],
+)
+def test_leftovers_of_a_substitution_are_dropped(text, tidied):
+    assert surface_text(Notation(build_claim({"show": "1 > 0"}), set()).node(read(text))) == tidied
