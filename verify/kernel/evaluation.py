@@ -65,7 +65,7 @@ class Exact(Numbers):
             coefficients = coefficients_in(ring.polynomial(node.body), ring.position(x))
         except Rejected as refusal:
             raise CannotTell(str(refusal)) from None
-        if any(x in part.free for part in (*ring.divisors, *ring.atoms) if part is not x):
+        if any(x in part.free for part in (*ring.divisors, *(atom for atom in ring.atoms if atom is not x))):
             raise CannotTell("`root` of something other than a polynomial")
         values = [reals.ZERO if atom is x else value(atom) for atom in ring.atoms]
         if not all(isinstance(v, fmpq) for v in values) or not 1 < len(coefficients) <= MAX_ROOT_DEGREE + 1:

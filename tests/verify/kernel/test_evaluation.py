@@ -1,5 +1,6 @@
 import random
 
+import mpmath
 import pytest
 from flint import arb, ctx
 from flint.types._gr import gr_real_qqbar_ctx
@@ -82,6 +83,25 @@ def test_an_enclosure_has_the_bits_asked_for_despite_cancellation():
 def test_a_term_without_a_value_has_no_enclosure():
     with pytest.raises(Rejected):
         enclose(parse("log(0)", {}), 64)
+
+
+def test_complex_functions_take_the_branches_that_mpmath_takes():
+    mp, rng = mpmath.mp.clone(), random.Random(2)
+    mp.dps = 60
+    unary = {"csqrt": mp.sqrt, "clog": mp.log, "conj": mp.conj, "abs": abs, "re": mp.re, "im": mp.im}
+    unary |= {name: getattr(mp, name) for name in ("exp", "sin", "cos", "tan", "sinh", "cosh", "tanh")}
+    binary = {"add": mp.fadd, "sub": mp.fsub, "mul": mp.fmul, "div": mp.fdiv, "cpow": mp.power}
+
+    def draw():
+        a, b = rng.choice([-4, -3, -1, 1, 2, 3]), rng.choice([-1, 0, 0, 2])
+        return call("add", Num(a) / 2, call("mul", b, call("I"))), mp.mpc(mp.mpf(a) / 2, b)
+
+    for op, f in [*unary.items(), *binary.items()] * 12:
+        terms, values = zip(*(draw() for _ in range(1 + (op in binary))), strict=True)
+        for part in ("re", "im"):
+            with ctx.workprec(200):
+                expected = arb(str(unary[part](f(*values))), "1e-50")
+                assert enclose(call(part, call(op, *terms)), 100).overlaps(expected), (op, values)
 
 
 def test_signs_of_nested_surds_agree_with_flint():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from symbolic.language.tree import ZERO, Expr
 from verify.kernel.polynomials import Polynomial, Ring, coefficients_in
 from verify.kernel.rules.spectra import Coefficients
-from verify.search.algebra.forms import factored
+from verify.search.algebra.forms import factored, ordered_ring
 
 
 def lowest_terms(ring: Ring, top: Polynomial, bottom: Polynomial) -> Expr:
@@ -25,7 +25,7 @@ def in_powers_of(term: Expr, x: Expr) -> Coefficients | None:
 
 def monic_factors(p: Sequence[Expr]) -> tuple[Coefficients, ...]:
     """The irreducible factors of a monic polynomial, each without its leading 1, and as often as it divides."""
-    ring = Ring(p, spare=1)
+    ring = Ring([*ordered_ring(p).atoms, *p], spare=1)
     position = len(ring.atoms)
     top, bottom = ring.one * 0, ring.one
     for a, b in map(ring.quotient, p):

@@ -76,10 +76,11 @@ def landmarks(chart: Chart) -> Iterator[Values]:
 def _landmark_equations(chart: Chart) -> Iterator[tuple[Expr, Var]]:
     sharp = critical_terms(chart, ("div", "log", "pow", "ne", "eq"))
     sharp += [u for node in chart.nodes if node.op == "tan" for u in chart.real_parts(call("cos", *node.args))]
-    bumps = [u for node in chart.nodes if node.op in ("exp", "abs") for u in chart.real_parts(node.args[0])]
-    squares = [u for node in chart.nodes if node.op == "pow" for u in chart.real_parts(node.args[0])]
+    inner = [arg for node in chart.nodes if node.op in ("exp", "abs", "pow") for arg in node.args[:1]]
+    inner += [node for node in chart.nodes if node.op in ("add", "sub") and node.sort.is_number and node.size <= 7]
+    centres = [u for term in inner for u in chart.real_parts(term)]
     strict = critical_terms(chart, ("lt", "gt"))
-    for g in dict.fromkeys((*sharp, *bumps, *squares, *strict)):
+    for g in dict.fromkeys((*sharp, *centres, *strict)):
         for x in _variables(g, chart.origin):
             yield g, x
             if g in strict and x.sort != INT:

@@ -8,25 +8,33 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
+from math import isfinite
 from time import process_time
 from typing import Literal
 
+from symbolic.language.build import negate, normal
 from symbolic.language.sorts import SortError
-from symbolic.language.tree import Expr, Var
+from symbolic.language.traversal import subterms
+from symbolic.language.tree import Expr, Num, Var
 from verify.claims.model import Proposition
 from verify.kernel.certificate import Certificate
-from verify.kernel.goal import Rejected
-from verify.numeric.judge import Status
+from verify.kernel.goal import Goal, Rejected
+from verify.kernel.meaning import defined, fails, holds
+from verify.kernel.rules.arithmetic import is_comparison, slack
+from verify.numeric.judge import Status, hypotheses_of
+from verify.numeric.probe import tightest
 from verify.numeric.screening import suspects
+from verify.numeric.space import exact
+from verify.search.algebra.cells import WORK_PER_SECOND
 from verify.search.attempt import Search, Stuck
 from verify.search.certify import certify
 from verify.search.witness.candidates import exact_points, landmarks, tight_points
+from verify.search.witness.cells import failing_point
 from verify.search.witness.constants import complexity
 from verify.search.witness.equations import Values
 from verify.search.witness.points import Chart
 from verify.search.witness.shrinking import shrink
 from verify.search.witness.simple import SimplePoints, default
-from verify.search.witness.systems import solutions
 
 SCREENING_SECONDS, SYMBOLIC_SECONDS, SHRINKING_SECONDS = 0.12, 0.25, 0.6
 MOST_ATTEMPTS = 3
@@ -104,9 +112,32 @@ def _candidates(proposition: Proposition, search: Search, effort: float) -> Iter
     )
     for chart, points in special:
         yield from ((chart, values, False) for values in _within(points, effort * SYMBOLIC_SECONDS / len(special)))
+    if effort > 1:
+        for chart in _least_slacks(proposition):
+            yield from ((chart, values, False) for values in _within(tight_points(chart), SYMBOLIC_SECONDS))
     spare = min((effort - 1) * SYMBOLIC_SECONDS, search.seconds_left / 2)
-    for point in chain(solutions(proposition, spare), simple.distant(spare)) if spare > 0 else ():
+    for point in chain(_solutions(proposition, spare), simple.distant(spare)) if spare > 0 else ():
         yield from ((chart, chart.origin, False) for chart in _chart(proposition, point))
+
+
+def _least_slacks(proposition: Proposition) -> Iterator[Chart]:
+    """About the least slack of each inequality. A margin relative to the two sides can hide it, if one side is tiny."""
+    inequalities = [s for s in subterms(normal(proposition.statement)) if s.op in ("lt", "le") and is_comparison(s)]
+    for inequality in inequalities[:3]:
+        if least := tightest(hypotheses_of(proposition), slack(inequality)):
+            point = {x: Num(exact(value)) for x, value in least.items() if isfinite(value)}
+            yield from _chart(
+                proposition, {(x := d.variable): point.get(x, default(x)) for d in proposition.declarations}
+            )
+
+
+def _solutions(proposition: Proposition, seconds: float) -> Iterator[dict[Var, Expr]]:
+    """For an algebraic claim in a few variables, a point where it is false, and one where it has no value."""
+    statement, inside = proposition.statement, [holds(h) for h in hypotheses_of(proposition)]
+    for hoped in (negate(fails(statement)), defined(statement)):
+        with suppress(Rejected):
+            if hoped.free and (point := failing_point(Goal.of(inside, hoped), int(WORK_PER_SECOND * seconds))):
+                yield {d.variable: point.get(d.variable.name, default(d.variable)) for d in proposition.declarations}
 
 
 def _within(points: Iterator[Values], seconds: float) -> Iterator[Values]:

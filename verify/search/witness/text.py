@@ -1,4 +1,4 @@
-"""A witness as the user reads it: exact strings, with each free term keyed as it is written."""
+"""A witness as the user reads it: with each free term keyed as it is written."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -10,8 +10,6 @@ from symbolic.language.build import call
 from symbolic.language.evaluator import evaluate
 from symbolic.language.runs import at, recurrence_of
 from symbolic.language.signatures import integer_value
-from symbolic.language.sorts import FUNCTION
-from symbolic.language.text import to_text
 from symbolic.language.traversal import substitute, subterms, transform
 from symbolic.language.tree import App, Expr, Var
 from symbolic.language.truth import ANYTHING, CannotTell, Undefined
@@ -20,15 +18,9 @@ from verify.claims.model import Proposition
 from verify.kernel.evaluation import STAGES, Exact
 from verify.kernel.instance import instance_at
 from verify.numeric.judge import hypotheses_of
-from verify.search.functions.display import function_text
 from verify.search.witness.constants import plain
 
 MOST_TERMS = 24
-
-
-def witness_text(proposition: Proposition, witness: Mapping[str, Expr]) -> dict[str, str]:
-    terms = witness_terms(proposition, witness)
-    return {name: (function_text if value.sort == FUNCTION else to_text)(value) for name, value in terms.items()}
 
 
 def witness_terms(proposition: Proposition, witness: Mapping[str, Expr]) -> dict[str, Expr]:

@@ -3,9 +3,10 @@ import pytest
 from verify.claims.load import build_claim
 from verify.kernel.certificate import Certificate
 from verify.kernel.checker import check
+from verify.report.phrases import point_text
 from verify.search.attempt import Search
 from verify.search.witness.finder import find_witness
-from verify.search.witness.text import witness_text
+from verify.search.witness.text import witness_terms
 
 
 def found(variables, show, **more):
@@ -14,7 +15,7 @@ def found(variables, show, **more):
     if result is None:
         return None
     assert isinstance(result, Certificate)
-    return check(claim.proposition, result).verdict, witness_text(claim.proposition, result.witness)
+    return check(claim.proposition, result).verdict, point_text(witness_terms(claim.proposition, result.witness))
 
 
 @pytest.mark.parametrize(
@@ -28,6 +29,9 @@ def found(variables, show, **more):
         ("x, y in reals", "(7*x - 2)^2 + (11*y - 3*x)^2 > 0", {"x": "2/7", "y": "6/77"}),
         ("x, y in (0, oo)", "(x^2 - 7)^2 + (y - x)^2 > 0", {"x": "sqrt(7)", "y": "sqrt(7)"}),
         ("x in [0, 1]", "exp(-1e60*(x - 1/e)^2) < 1/2", {"x": "1/e"}),
+        ("x in (0, oo)", "4*(x - 7/2)*atan(4*(x - 7/2)) >= 1e-40", {"x": "7/2"}),
+        ("x in (0, oo)", "norm([[3, x - 11/3], [0, 3]]) - 3 >= 1e-40", {"x": "11/3"}),
+        ("x, y in reals", "cosh(3*x - 7*y) + cosh(x + y - 5) - 2 >= 1e-40", {"x": "7/2", "y": "3/2"}),
         ("z in complex", "sqrt(z^2) == z", {"z": "-1"}),
         ("x in [-1, 1]", "1/x > 0", {"x": "-1"}),
     ],
