@@ -9,6 +9,7 @@ CLOSING = (
     "combine",
     "coefficients",
     "decompose",
+    "dominant",
     "box",
     "compute",
     "gram",

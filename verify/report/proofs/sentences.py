@@ -44,6 +44,8 @@ REASONS = {
     "from_each_side": "Approaching from each side",
     "along": "Along a path to the point",
     "instantiate": "By assumption",
+    "symmetric_size": "As the matrix is symmetric",
+    "norm_law": "By the laws of a norm",
     "pairing": "Pairing two semidefinite matrices",
     "log_of_product": "Taking logarithms",
 }
@@ -72,6 +74,8 @@ def reason(proof: Proof) -> Sentence:
             if any(others):
                 return (f"As row {k + 1} vanishes",)
             return (f"By the Schur complement of the positive entry ({k + 1}, {k + 1})",)
+        case "lyapunov", (Expr() as P, *_):
+            return "With the Lyapunov matrix ", P
         case "spectral", (Expr() as membership, _, _, Expr() as a, _):
             return "Working along one eigenvector of the Hessian of ", membership.args[0], ", with the eigenvalue ", a
     return (REASONS.get(proof.rule) or f"By the rule “{proof.rule.replace('_', ' ')}”",)
@@ -146,6 +150,10 @@ def _decompose(proof: Proof, subject: Part, premises: Sequence[Expr], *_: object
     return subject, *given, ", by a cylindrical algebraic decomposition."
 
 
+def _dominant(proof: Proof, subject: Part) -> Sentence:
+    return subject, " holds by Gershgorin’s theorem: in each row the diagonal entry outweighs the rest."
+
+
 def _compute(proof: Proof, subject: Part, *_: object) -> Sentence:
     return subject, " holds by exact or ball arithmetic."
 
@@ -211,6 +219,7 @@ _ENDINGS: dict[str, Callable[..., Sentence]] = {
     "combine": _combine,
     "coefficients": _coefficients,
     "decompose": _decompose,
+    "dominant": _dominant,
     "box": _box,
     "compute": _compute,
     "gram": _gram,
