@@ -87,7 +87,11 @@ def recognised(place: Interval) -> Iterator[Expr]:
     """The simple number, if any, that a very short interval seems to mark."""
     for unit, size in ((ONE, arb(1)), (PI, arb.pi()), (E, arb.const_e()), (1 / E, 1 / arb.const_e())):
         ratio = float(place.ball.mid() / size) if place.bounded else float("inf")
-        if abs(ratio) < 1e9 and place.ball.rad() < 1e-3 and abs((guess := Fraction(ratio).limit_denominator(24)) - ratio) < 1e-9 + 8 * float(place.ball.rad()):
+        if (
+            abs(ratio) < 1e9
+            and place.ball.rad() < 1e-3
+            and abs((guess := Fraction(ratio).limit_denominator(24)) - ratio) < 1e-9 + 8 * float(place.ball.rad())
+        ):
             yield Num(fmpq(guess.numerator, guess.denominator)) * unit
             return
 

@@ -41,7 +41,12 @@ def descend(at: Attempt, depth: int = 0) -> None:
         return at.solve()
     f, samples = slack(conclusion), Samples.of(at.goal)
     signs = samples.signs(f)
-    if depth > _MAX_DEPTH or conclusion.size > _MAX_SIZE or -1 in signs or (conclusion.op == "lt" and set(signs) == {0}):
+    if (
+        depth > _MAX_DEPTH
+        or conclusion.size > _MAX_SIZE
+        or -1 in signs
+        or (conclusion.op == "lt" and set(signs) == {0})
+    ):
         raise Stuck(at.goal)
     if not any(t.free for t in transcendentals(conclusion)):
         return at.solve()
@@ -72,7 +77,9 @@ def _by_some_move(at: Attempt, moves: list[Move], depth: int) -> bool:
     unfinished = []
     for move in moves:
         if at.search.trace:
-            at.search.trace(f"{'  ' * (len(at.search.active) + depth)}descend {move.cost} {at.goal.conclusion!r:.100} BY {move.run.func.__name__} {[getattr(a,'args',a) for a in move.run.args]} {move.run.keywords.get('statement','')} {[h for h in at.goal.hypotheses if h.size<8 and h.op!='ne']}")
+            at.search.trace(
+                f"{'  ' * (len(at.search.active) + depth)}descend {move.cost} {at.goal.conclusion!r:.100} BY {move.run.func.__name__} {[getattr(a, 'args', a) for a in move.run.args]} {move.run.keywords.get('statement', '')} {[h for h in at.goal.hypotheses if h.size < 8 and h.op != 'ne']}"
+            )
         before = at.search.seconds_left
         brief = depth < 2 and before > 3 * _SHORT_TRY
         if at.tries(move.run, _SHORT_TRY / before if brief else 0.6 if depth < 2 else 0.9):

@@ -37,7 +37,15 @@ Stage = Callable[[Attempt, list[Expr]], Attempt]
 
 def normalise(at: Attempt, *, hypotheses: bool = True) -> Attempt:
     """Rewrite the whole goal; without `hypotheses`, only the terms that occur in the conclusion are looked at."""
-    stages: tuple[Stage, ...] = (_arguments, _values, square_roots, inverse_laws, _logarithms, _exponentials, angle_laws)
+    stages: tuple[Stage, ...] = (
+        _arguments,
+        _values,
+        square_roots,
+        inverse_laws,
+        _logarithms,
+        _exponentials,
+        angle_laws,
+    )
     for _ in range(_MAX_PASSES):
         found = subterms(*(at.goal.statements if hypotheses else (at.goal.conclusion,)))
         terms = [t for t in found if is_transcendental(t) or _is_root_of_exponential(t)]

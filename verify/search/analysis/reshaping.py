@@ -149,7 +149,9 @@ def by_pythagoras(at: Attempt, by: Prover) -> Prover | None:
             if bottom.is_one() and len(rest) < len(top):
                 shorter = App(at.goal.conclusion.op, (ZERO, ring.expression(rest)))
                 form = slack(shorter) + ring.expression(multiple) * slack(circle)
-                return partial(_on_the_circle, u, partial(from_premises, (shorter, circle), form, by=by), shorter, by=by)
+                return partial(
+                    _on_the_circle, u, partial(from_premises, (shorter, circle), form, by=by), shorter, by=by
+                )
     return None
 
 
@@ -228,8 +230,15 @@ def by_exponentials(at: Attempt, by: Prover) -> Iterator[tuple[float, Prover]]:
         small = product(s.args[0] ** -q for s, q in multiples.items() if q < 0)
         large = product(s.args[0] ** q for s, q in multiples.items() if q > 0)
         wanted = App(at.goal.conclusion.op, (small if rest is ZERO else small * call("exp", tidy(-rest)), large))
-        yield 0.25 + len(transcendentals(rest)) + _degree(rest) // 2 * 3, partial(
-            _exponentiated, wanted, tuple(s.args[0] for s in multiples), Form(form.g / size, ((size, 1), *form.factors)), by=by
+        yield (
+            0.25 + len(transcendentals(rest)) + _degree(rest) // 2 * 3,
+            partial(
+                _exponentiated,
+                wanted,
+                tuple(s.args[0] for s in multiples),
+                Form(form.g / size, ((size, 1), *form.factors)),
+                by=by,
+            ),
         )
 
 
@@ -238,9 +247,7 @@ def _degree(term: Expr) -> int:
     return max(int(n) for part in ring.quotient(term) for n in part.degrees())
 
 
-def _exponentiated(
-    wanted: Expr, whole: tuple[Expr, ...], form: Form, at: Attempt, by: Prover
-) -> None:
+def _exponentiated(wanted: Expr, whole: tuple[Expr, ...], form: Form, at: Attempt, by: Prover) -> None:
     gained = App(wanted.op, tuple(calculus.logarithm(side, whole)[0] for side in wanted.args))
     at = at.have(wanted, by=by).then(calculus.logarithms, wanted, whole, True)
     from_premises((gained, *form.premises), form.scaling(slack(gained)), at, by)

@@ -99,7 +99,9 @@ def _evaluate(term: Expr, points: list[dict[Expr, arb]]) -> list[arb | None]:
         constraints = Constraints(())
         target = constraints.include(term)
         leaves = {i: constraints.nodes[i].term for i in constraints.nodes[target].leaves}
-        if not all(x.bounded for x, node in zip(constraints.whole(), constraints.nodes, strict=True) if not node.leaves):
+        if not all(
+            x.bounded for x, node in zip(constraints.whole(), constraints.nodes, strict=True) if not node.leaves
+        ):
             return [None] * len(points)
         for sample in points if leaves else points[:1]:
             at = {i: sample.get(leaf, arb.nan()) for i, leaf in leaves.items()}

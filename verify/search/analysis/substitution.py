@@ -113,5 +113,3 @@ def _order(v: Expr, u: Var) -> int:
 
 def _has_pole(t: Expr, u: Var) -> int:
     return _order(t.args[0], u) if t.op in ("log", "atan", "sqrt") else 0
-
-

@@ -87,7 +87,9 @@ class Survey:
     def _at_a_singular_end(self, end: Expr, side: int, trouble: Interval | None) -> Iterator[Move]:
         """Either g grows toward the end, from a point inside; or it falls toward a limit that is not negative."""
         for sign in (-side, side):
-            if (cut := anchors.stretch(self.samples, self.x, self.slope, side, sign)) is None or not self._holds_at(cut):
+            if (cut := anchors.stretch(self.samples, self.x, self.slope, side, sign)) is None or not self._holds_at(
+                cut
+            ):
                 continue
             elsewhere = 3 * (trouble is not None and not self.samples.meets(trouble, cut, -side))
             if sign != side:
@@ -102,7 +104,9 @@ class Survey:
     def _move(self, cost: float, run: Prover, decisive: Expr | None = None) -> Move:
         """`decisive` is the derivative whose sign remains to be proved."""
         terms, degree, length = intricacy(decisive or self.slope, self.x)
-        return Move((cost + terms + 0.3 * self.inert + 0.4 * self.form.isolating, degree, length, self.form.g.size), run)
+        return Move(
+            (cost + terms + 0.3 * self.inert + 0.4 * self.form.isolating, degree, length, self.form.g.size), run
+        )
 
     def _at(self, c: Expr) -> Expr:
         return replace(self.form.g, {self.x: c})

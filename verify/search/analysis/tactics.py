@@ -147,9 +147,7 @@ def by_contraposition(at: Attempt) -> None:
     for h in turned[-_MAX_HYPOTHESES_TURNED:]:
 
         def refute(at: Attempt, h: Expr = h) -> None:
-            at.then(logic.suppose, FALSE).have(
-                negate(h), by=lambda side: descend(without(side, h))
-            ).solve()
+            at.then(logic.suppose, FALSE).have(negate(h), by=lambda side: descend(without(side, h))).solve()
 
         if at.tries(refute, 0.5):
             return

@@ -13,8 +13,8 @@ from symbolic.language.tree import ONE, ZERO, App, Expr, Var
 from verify.kernel.polynomials import Ring, coefficients_in
 from verify.kernel.rules import calculus
 from verify.kernel.rules.arithmetic import slack
-from verify.search.analysis.anchors import ends, singular_end, stretch
 from verify.search.algebra.forms import tidy
+from verify.search.analysis.anchors import ends, singular_end, stretch
 from verify.search.analysis.forms import Form, groups
 from verify.search.analysis.monotonic import combination
 from verify.search.analysis.normal import normalise
@@ -83,7 +83,11 @@ def _as_function(t: Expr, x: Var) -> tuple[Expr, Expr]:
     if t.op != "pow":
         return call(t.op, x), t.args[0]
     base, exponent = t.args
-    return (call("pow", x, exponent), base) if base.size >= exponent.size - 2 and base.free else (call("pow", base, x), exponent)
+    return (
+        (call("pow", x, exponent), base)
+        if base.size >= exponent.size - 2 and base.free
+        else (call("pow", base, x), exponent)
+    )
 
 
 def _by_remainder(x: Var, f: Expr, a: Expr, b: Expr, n: int, sign: int, at: Attempt) -> None:

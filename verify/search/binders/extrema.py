@@ -1,10 +1,10 @@
 """Suprema and maximisers: replaced by their closed form, or compared with a bound point by point."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
-from symbolic.language.build import FALSE, MINUS_OO, OO, all_of, call, conjuncts, eq, forall, negate
+from symbolic.language.build import FALSE, MINUS_OO, OO, all_of, call, conjuncts, eq, negate
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, substitute, subterms
@@ -14,8 +14,10 @@ from verify.kernel.polynomials import atoms_of
 from verify.kernel.rules import extrema, limits, logic
 from verify.kernel.rules.extrema import POINTS, VALUES, is_optimal, no_better
 from verify.numeric.probe import looks_false
+from verify.search.algebra import matching
 from verify.search.algebra.forms import identity, tidy
-from verify.search.attempt import Attempt, Stuck, tactic
+from verify.search.algebra.structure import introduced
+from verify.search.attempt import Attempt, Prover, Stuck, tactic
 from verify.search.binders.near import follow, paths
 from verify.search.binders.peaks import Peak, Profile, find_peak
 from verify.search.binders.squeezes import expansions
@@ -25,7 +27,6 @@ from verify.search.binders.steps import (
     by_cases,
     forget_value,
     latest,
-    opened,
     plausible,
     put_in,
     without,
@@ -67,12 +68,48 @@ def _settle(at: Attempt, binders: Iterator[Bind]) -> None:
 
 def _by_given_bound(at: Attempt, binder: Bind) -> None:
     """The author's steps may have bounded the body already."""
-    x, f = opened(at, binder)
-    for bound in _upper_bounds(at, binder) if at.search.hints else ():
-        pointwise = forall(x, binder.args[0], no_better(binder, f, bound))
-        if any(h.op == "forall" for h in at.goal.hypotheses) and at.shows(pointwise, quick=False):
-            _bounded(at, binder, bound)
-            return
+    if not at.search.hints or binder.op in POINTS or at.goal.evident(call("finite", binder)):
+        return
+    core, depth = _innermost(binder)
+    for h in at.goal.hypotheses:
+        variables, _, known = matching.opened(h, avoid=at.goal.free)
+        for part in conjuncts(known) if variables else ():
+            if part.op == "le":
+                term, bound = part.args if binder.op == "sup" else part.args[::-1]
+                if bound.free.isdisjoint(variables) and matching.match(core, term, frozenset(depth), {}) is not None:
+                    _bounded(at, binder, bound, by=partial(_from_the_hypothesis, hypothesis=h))
+                    return
+
+
+def _innermost(binder: Bind) -> tuple[Expr, list[Var]]:
+    """The body of a nest of suprema, and their variables."""
+    core, depth = binder.body, [*binder.variables]
+    while isinstance(core, Bind) and core.op == binder.op:
+        core, depth = core.body, [*depth, *core.variables]
+    return core, depth
+
+
+def _from_the_hypothesis(at: Attempt, hypothesis: Expr) -> None:
+    at = introduced(at)
+    for values, _, result in matching.instances(hypothesis, at.goal):
+        if at.goal.conclusion in conjuncts(result):
+            *premises, at = without(
+                at, *(h for h in at.goal.hypotheses if h.op == "forall" and h is not hypothesis)
+            ).apply(logic.instantiate, hypothesis, values)
+            for premise in premises:
+                _plainly(premise)
+            break
+    at.solve()
+
+
+def _by_given_point(at: Attempt, binder: Bind) -> None:
+    """The author's steps may speak of the body at some point, or of an inner supremum's body."""
+    core, depth = _innermost(binder)
+    terms = subterms(*(h for h in at.goal.hypotheses if h.op in ("le", "lt", "eq"))) if at.search.hints else ()
+    found = (matching.match(core, term, frozenset(depth), {}) for term in terms if term.op == core.op)
+    points = [binding[depth[0]] for binding in found if binding and depth[0] in binding]
+    if points:
+        _by_lower_bound(at, binder, points[:1])
 
 
 def _by_slope(at: Attempt, binder: Bind) -> None:
@@ -94,7 +131,7 @@ def _by_upper_bound(at: Attempt, binder: Bind) -> None:
             return
 
 
-def _by_lower_bound(at: Attempt, binder: Bind) -> None:
+def _by_lower_bound(at: Attempt, binder: Bind, given: Sequence[Expr] = ()) -> None:
     """A supremum is at least each value of its body, and so at least each limit of such values."""
     finite, profile = call("finite", binder), Profile(at, binder)
     if binder.op in POINTS or finite in conjuncts(at.goal.conclusion):
@@ -102,14 +139,14 @@ def _by_lower_bound(at: Attempt, binder: Bind) -> None:
     if not at.goal.evident(finite):
         if negate(finite) in subterms(*at.goal.statements):
             bounded, unbounded = at.apply(logic.cases, finite)
-            _by_lower_bound(put_in(bounded, finite, forget=False), binder)
+            _by_lower_bound(put_in(bounded, finite, forget=False), binder, given)
             put_in(unbounded, negate(finite)).solve()
         return
     S = at.fresh("S")
     at = without(forget_value(at.then(extrema.extreme, binder), binder, S), finite)
     upper = latest(at)
-    for peak in profile.candidates + profile.samples():
-        if plausible(at, profile.is_inside(peak)) and _would_do(at, S, peak.value):
+    for peak in [Peak(point, body_at(binder, point)) for point in given] or profile.candidates + profile.samples():
+        if given or (plausible(at, profile.is_inside(peak)) and _would_do(at, S, peak.value)):
             with suppress(Stuck), at.search.limited(0.7 * at.search.seconds_left):
                 _reaching(without(at.then(logic.instantiate, upper, (peak.point,)), upper), S, peak.value)
                 return
@@ -202,10 +239,10 @@ def _upper_bounds(at: Attempt, binder: Bind) -> Iterator[Expr]:
                 yield other
 
 
-def _bounded(at: Attempt, binder: Bind, bound: Expr) -> None:
+def _bounded(at: Attempt, binder: Bind, bound: Expr, by: Prover = Attempt.solve) -> None:
     *premises, at = at.apply(extrema.bounded, binder, bound)
     for premise in premises:
-        premise.keep(lambda h: binder not in subterms(h)).solve()
+        (by if premise.goal.conclusion.op == "forall" else _plainly)(premise.keep(lambda h: binder not in subterms(h)))
     put_in(at, call("finite", binder), forget=False).solve()
 
 
@@ -269,7 +306,8 @@ def _passing_to_limit(at: Attempt, reached: Expr, upper: Bind, end: Bind, n: Var
 
 
 _ROUTES = (
-    (_by_given_bound, 0.5),
+    (_by_given_bound, 0.7),
+    (_by_given_point, 0.7),
     (_by_slope, 0.75),
     (_by_upper_bound, 0.7),
     (_by_lower_bound, 0.7),

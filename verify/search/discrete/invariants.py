@@ -4,13 +4,13 @@ Sampling picks, among guessed statements, a small set that is inductive together
 the goal are proved first, each from the earliest index at which it holds.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
-from itertools import islice
+from functools import cache, partial
+from itertools import islice, product
 
-from symbolic.language.build import all_of, conjuncts, implies, lt
+from symbolic.language.build import all_of, conjuncts, implies, le, lt
 from symbolic.language.sorts import INT
 from symbolic.language.tree import Expr, Num, Var
 from verify.kernel.meaning import value
@@ -31,7 +31,8 @@ from verify.search.discrete.reduction import atoms, beyond, conclude, is_discret
 from verify.search.discrete.states import Sample, Transitions, trajectories
 from verify.search.discrete.steps import about_sequences, earliest_proof
 
-DELAYS = (0, 1, 2, 3, 4, 6, 8, 11, 16)
+DELAYS = ((0, 1, 2), (3, 4, 6, 8, 11, 16))
+"""How many first cases to prove apart. A stronger invariant is tried before a long delay."""
 MOST_PLANS = 4
 
 
@@ -80,8 +81,10 @@ def _prove_for_all(k: Var, at: Attempt) -> bool:
 def follow(k: Var, plan: Plan, at: Attempt) -> None:
     last = extent(at, k)[1]
     for lemma, since in plan.lemmas:
-        with suppress(Stuck), at.search.limited(0.4 * at.search.seconds_left):  # the goal may not need this one
-            at = induction(at, k, lemma, since, last=last)
+        for form in (lemma, le(*lemma.args)) if lemma.op == "lt" else (lemma,):
+            with suppress(Stuck), at.search.limited(0.4 * at.search.seconds_left):  # the goal may not need this one
+                at = induction(at, k, form, since, last=last)
+                break
     at = at_index(from_index(induction(at, k, plan.invariant, plan.start, last=last), k, plan.start), k)
     if all(map(at.goal.evident, conjuncts(at.goal.conclusion))):
         at.solve()
@@ -115,15 +118,19 @@ def plans(at: Attempt, k: Var) -> Iterator[Plan]:
         *([*companions, *more] for more in guesses.neighbours(goal, k)),
     ]
     disturbed = [is_discrete, is_state] if state and atoms([goal, *successors], is_power) else [is_discrete]
-    for extra in options:
-        for varied in disturbed:
+
+    @cache
+    def planner(option: int, varied: Callable[[Expr], bool]) -> Planner:
+        steps = Transitions(at, k, start, true, [goal, *simple, *options[option]], varied)
+        if last.sort == INT:
+            steps.possible &= steps.sample.holds(lt(k, last))
+        return Planner(steps, goal, signs, simple, lowest)
+
+    for delays, (option, extra), varied in product(DELAYS, enumerate(options), disturbed):
+        for inductive in (True,) if extra or delays[0] else (False, True):
             at.check_time()
-            steps = Transitions(at, k, start, true, [goal, *simple, *extra], varied)
-            if last.sort == INT:
-                steps.possible &= steps.sample.holds(lt(k, last))
-            planner = Planner(steps, goal, signs, simple, lowest)
-            for inductive in (True,) if extra else (False, True):
-                yield from islice(filter(None, (planner.plan(extra, early + n, inductive) for n in DELAYS)), 1)
+            found = (planner(option, varied).plan(extra, early + n, inductive) for n in delays)
+            yield from islice(filter(None, found), 1)
 
 
 def _induction_goal(at: Attempt, k: Var, true: Sample, since: int) -> Expr:

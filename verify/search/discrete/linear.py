@@ -11,15 +11,16 @@ from collections.abc import Sequence
 from functools import partial
 
 from symbolic.language.build import all_of, conjuncts, eq, le, ne, product, total
-from symbolic.language.sorts import INT
-from symbolic.language.traversal import substitute
+from symbolic.language.sorts import INT, REAL
+from symbolic.language.traversal import substitute, subterms
 from symbolic.language.tree import ONE, ZERO, Expr, Num, Var
 from verify.kernel.polynomials import Ring
 from verify.kernel.rules import arithmetic, logic
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.search.algebra.forms import occurring, vanishes
+from verify.search.algebra.radicals import rationalised
 from verify.search.attempt import Attempt, Stuck
-from verify.search.discrete.forms import affine, combination, factors, generic, is_power, shifted
+from verify.search.discrete.forms import affine, combination, depends_on, factors, generic, is_power, shifted
 from verify.search.discrete.guesses import roots
 from verify.search.discrete.induction import from_index, indices, induction, settled_from, starting_index
 from verify.search.discrete.reduction import atoms, beyond, conclude, exactly, is_state, normal_forms, simplify
@@ -189,7 +190,14 @@ def apart(at: Attempt, divisor: Expr) -> None:
 
 
 def by_eigenvalues(at: Attempt) -> None:
-    _by_closed_forms(at, ("entry",))
+    """A root in the matrix first takes the place of its variable, so that the characteristic polynomial factors."""
+    matrices = [power.args[0] for power in occurring(at, lambda t: t.op == "matpow")]
+    for root in (t for t in subterms(*matrices) if t.op == "sqrt"):
+        for x in sorted((x for x in root.free if x.sort == REAL), key=repr):
+            line = combination(root.args[0], [x, ONE], depends_on(x))
+            if line and is_nonzero(at, line[0]):
+                return rationalised(at, root, x, *line).solve()
+    return _by_closed_forms(at, ("entry",))
 
 
 def by_closed_forms(at: Attempt) -> None:

@@ -5,7 +5,7 @@ written through as few as possible, what is known of those is added, and each is
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import product
+from itertools import combinations, product
 from typing import cast
 
 from symbolic.language.build import FALSE, LINE, TRUE, all_of, call, exists, forall, implies, le, lt, total
@@ -17,8 +17,9 @@ from verify.kernel.polynomials import operands
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, sign_reader, slack
 from verify.numeric.probe import looks_false
+from verify.search.algebra.equations import reduced
 from verify.search.algebra.forms import identity, occurring, tidy, vanishes
-from verify.search.algebra.radicals import with_definitions
+from verify.search.algebra.radicals import radicals, with_definitions
 from verify.search.analysis.terms import transcendentals
 from verify.search.attempt import Attempt, Prover, Stuck
 from verify.search.discrete.factorials import bound_factorials, normalise_factorials, undecided_binomial
@@ -27,7 +28,7 @@ from verify.search.discrete.powers import bernoulli, bound_powers, normalise_pow
 from verify.search.discrete.ranges import is_range, normalise_ranges
 from verify.search.discrete.steps import (
     about_sequences,
-    earliest_proof,
+    first_proof,
     knows,
     parameters,
     plain,
@@ -35,6 +36,7 @@ from verify.search.discrete.steps import (
 )
 from verify.search.discrete.terms import unfold_terms
 
+MOST_PREMISES = 5
 _NAMES = {"pow": "P", "sum": "S", "product": "P", "factorial": "F", "binomial": "B"}
 
 
@@ -142,10 +144,31 @@ def conclude(at: Attempt) -> None:
     powers, state = (bool(atoms(at.goal.statements, kind)) for kind in (is_power, is_state))
     if at.search.quick or not (powers or state):
         return _as_numbers(at)
-    ways: list[Prover] = [by_elimination, _as_numbers, _by_monotone_map] if state else [_as_numbers]
-    if not earliest_proof(at, (*ways, _by_bernoulli) if powers else ways):
+    ways: list[Prover] = (
+        [by_elimination, _by_weights, _as_numbers, _by_monotone_map] if state else [_by_weights, _as_numbers]
+    )
+    if not first_proof(at, (*ways, _by_bernoulli) if powers else ways, 0.75):
         raise Stuck(at.goal)
     return None
+
+
+def _by_weights(at: Attempt) -> None:
+    """The goal is a positive combination of two hypotheses in which all the discrete atoms cancel."""
+    goal = at.goal.conclusion
+    given = [h for h in at.goal.hypotheses if h.op in ("le", "lt") and is_comparison(h) and atoms([h])][-MOST_PREMISES:]
+    if goal.op not in ("le", "lt") or not is_comparison(goal) or len(given) < 2:
+        return
+    at, relations = with_definitions(at, [r for r in radicals(at) if not atoms([r])])
+    for pair in combinations(given, 2):
+        target, *terms = (reduced(slack(s), relations)[0] for s in (goal, *pair))
+        if found := combination(target, [*terms, ONE], lambda atom: bool(atoms([atom]))):
+            signs = [le(0, found[0]), le(0, found[1]), call(goal.op, 0, found[2])]
+            if not any(looks_false(parameters(at), sign) for sign in signs):
+                form = found[0] * slack(pair[0]) + found[1] * slack(pair[1]) + found[2]
+                _, multiples, used = reduced(slack(goal) - form, relations)
+                for side in at.apply(combine, (*pair, *signs, *used), form + multiples):
+                    (side if atoms([side.goal.conclusion]) else plain(side)).solve()
+                return
 
 
 def _by_bernoulli(at: Attempt) -> None:
@@ -154,7 +177,7 @@ def _by_bernoulli(at: Attempt) -> None:
 
 
 def _by_monotone_map(at: Attempt) -> None:
-    """From a <= b to F(a) <= F(b), for the F on one side of the goal; what remains is to compare F(b) with the other."""
+    """From a <= b to F(a) <= F(b), where F(a) is one side of the goal; it remains to compare F(b) with the other."""
     goal = at.goal.conclusion
     inequalities = [h for h in at.goal.hypotheses if h.op in ("le", "lt") and is_comparison(h)]
     for h, end in product(reversed(inequalities), (0, 1)) if goal.op in ("le", "lt") and is_comparison(goal) else ():
@@ -197,12 +220,12 @@ def by_elimination(at: Attempt) -> None:
     for x, h in product(slopes, reversed(at.goal.hypotheses)):
         if (other := _slope(h, x)) is not None and other is not ZERO:
             ratio = tidy(cast(Expr, slopes[x]) / other)
-            rest = call(goal.op, 0, tidy(slack(goal) - ratio * slack(h)))
+            rest = replace(goal, {x: h.args[h.args[0] is x] if x in h.args else tidy(x - slack(h) / other)})
             if not any(looks_false(at.goal.hypotheses, s) for s in (le(0, ratio), rest)):
                 needed, proved = at.have(le(0, ratio)).apply(logic.have, rest)
-                needed = needed.keep(lambda other: x not in subterms(other))  # noqa: B023
-                conclude(needed) if atoms([rest], is_state) else _with_calculus(needed)
-                return proved.close(combine, (h, rest, le(0, ratio)), ratio * slack(h) + slack(rest))
+                proved.close(combine, (h, rest, le(0, ratio)), ratio * slack(h) + slack(rest))
+                needed = needed.then(logic.keep, tuple(g for g in needed.goal.hypotheses if x not in subterms(g)))
+                return (conclude if atoms([rest], is_state) else _with_calculus)(needed)
     if any(not is_power(t) for t in transcendentals(goal)):
         relax(abstract(at, is_state)).solve()
     return None
@@ -210,7 +233,8 @@ def by_elimination(at: Attempt) -> None:
 
 def _with_calculus(at: Attempt) -> None:
     at = at.keep(lambda h: not atoms([h], is_state) and not _speaks_of_all(h))
-    earliest_proof(at, (conclude, lambda at: relax(at).solve()) if atoms([at.goal.conclusion]) else (Attempt.solve,))
+    if not (atoms([at.goal.conclusion]) and at.tries(conclude, 0.5)):
+        (relax(at) if transcendentals(at.goal.conclusion) else at).solve()
 
 
 def _slope(statement: Expr, x: Expr) -> Expr | None:

@@ -62,7 +62,7 @@ def earliest_proof(at: Attempt, provers: Iterable[Prover]) -> bool:
         share, start = min(0.35, FIRST_TURN_SECONDS / max(at.search.seconds_left, 1e-9)), at.search.seconds_left
         if at.tries(prover, share):
             return True
-        if start - at.search.seconds_left > 0.6 * share * start:
+        if start - at.search.seconds_left > 0.4 * share * start:
             slow.append(prover)
     return any(at.tries(prover, 1 if prover is slow[-1] else 0.6) for prover in slow)
 

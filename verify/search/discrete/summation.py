@@ -20,7 +20,9 @@ from verify.kernel.rules import logic, sums
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.sums import ends
 from verify.numeric import probe
-from verify.search.algebra.forms import tidy, vanishes
+from verify.search.algebra.forms import same_as, tidy, vanishes
+from verify.search.algebra.structure import introduced
+from verify.search.analysis.monotonic import rises
 from verify.search.attempt import Attempt, Prover
 from verify.search.discrete.forms import absorbed, affine, by_monomial, combination, factors, generic, shifted
 from verify.search.discrete.linear import apart, doubtful_divisor
@@ -36,7 +38,7 @@ from verify.search.discrete.ranges import (
     with_body,
 )
 from verify.search.discrete.reduction import abstract, atoms, generalise, is_state
-from verify.search.discrete.steps import first_proof, knows, parameters
+from verify.search.discrete.steps import earliest_proof, first_proof, knows, parameters, plain
 
 FURTHEST_DISPERSION = 8
 HEADS = (0, 1, 2, 4, 8, 16, 32, 64, 128)
@@ -243,4 +245,17 @@ def _compare(binder: Bind, head: int, sign: int, i: Var, G: Expr, at: Attempt) -
     rest = over(binder, first + head, last) if head else binder
     if head:
         at = split(at, binder, (*(affine(first + j).term for j in range(head)), rest))
+    f = sign * body_at(binder, i)
+    each = forall(i, interval(*ends(rest)), le(f, shifted(sign * G, i, 1) - sign * G))
+    at = at.have(
+        each,
+        lambda side: earliest_proof(plain(introduced(side)), (partial(_by_mean_value, f, sign * G, i), Attempt.solve)),
+    )
     abstract(termwise(at, "le", (rest,), (Num(sign),), i, sign * G), lambda atom: atom is rest).solve()
+
+
+def _by_mean_value(f: Expr, G: Expr, i: Var, at: Attempt) -> None:
+    """G(i + 1) − G(i) >= f(i), if G' >= f(i) between the two."""
+    x = at.fresh("x")
+    at = rises(at, x, replace(G, {i: x}) - f * x, i, i + 1)
+    same_as(at, at.goal.hypotheses[-1])

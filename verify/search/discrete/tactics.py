@@ -6,14 +6,15 @@ come after the tactics of a bound, a limit or a function class, if the goal hold
 
 from symbolic.language.sorts import VECTOR
 from symbolic.language.traversal import subterms
+from verify.numeric.probe import looks_false
 from verify.search.attempt import Attempt, Prover, tactic
 from verify.search.discrete.invariants import by_given_invariant, by_invariant
 from verify.search.discrete.linear import by_closed_forms, by_common_recurrence, by_eigenvalues
 from verify.search.discrete.lyapunov import by_lyapunov_matrix
 from verify.search.discrete.ranges import by_listing_terms
-from verify.search.discrete.reduction import by_atoms, by_naming_base, is_discrete
+from verify.search.discrete.reduction import atoms, by_atoms, by_naming_base, is_discrete, is_state
 from verify.search.discrete.series import by_divergence, by_known_series, by_majorant
-from verify.search.discrete.steps import SEQUENCES, about_sequences
+from verify.search.discrete.steps import SEQUENCES, about_sequences, parameters
 from verify.search.discrete.summation import by_antidifference, by_integral, by_terms
 from verify.search.discrete.terms import by_start_values, terms_defined
 from verify.search.discrete.two_step import by_root_bound
@@ -36,7 +37,7 @@ METHODS: tuple[tuple[Prover, float], ...] = (
     (by_eigenvalues, 0.6),
     (by_root_bound, 0.8),
     (by_lyapunov_matrix, 0.7),
-    (by_invariant, 0.75),
+    (by_invariant, 0.6),
     (by_closed_forms, 0.6),
     (by_integral, 0.8),
     (by_majorant, 0.9),
@@ -49,9 +50,15 @@ def _by_methods(at: Attempt) -> None:
         any(at.tries(method, share) for method, share in (QUICK if at.search.quick else METHODS))
 
 
+def _needs_its_terms(at: Attempt) -> bool:
+    """Does the conclusion rest on a hypothesis about a sum, a run or a power of a matrix?"""
+    given = [h for h in at.goal.hypotheses if h.op != "forall" and about_sequences(h) and atoms([h], is_state)]
+    return bool(given) and not at.search.quick and looks_false(parameters(at), at.goal.conclusion)
+
+
 def _comes_first(at: Attempt) -> bool:
     conclusion = at.goal.conclusion
-    ours = about_sequences(conclusion) or "sum" in conclusion.ops
+    ours = about_sequences(conclusion) or "sum" in conclusion.ops or _needs_its_terms(at)
     return ours and OTHERS.isdisjoint(conclusion.ops) and all(x.sort != VECTOR for x in conclusion.free)
 
 
