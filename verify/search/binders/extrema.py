@@ -83,10 +83,9 @@ def _by_given_bound(at: Attempt, binder: Bind) -> None:
 
 def _innermost(binder: Bind) -> tuple[Expr, list[Var]]:
     """The body of a nest of suprema, and their variables."""
-    core, depth = binder.body, [*binder.variables]
-    while isinstance(core, Bind) and core.op == binder.op:
-        core, depth = core.body, [*depth, *core.variables]
-    return core, depth
+    inner = binder.body
+    core, depth = _innermost(inner) if isinstance(inner, Bind) and inner.op == binder.op else (inner, [])
+    return core, [*binder.variables, *depth]
 
 
 def _from_the_hypothesis(at: Attempt, hypothesis: Expr) -> None:

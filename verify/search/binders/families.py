@@ -12,8 +12,8 @@ from symbolic.language.traversal import substitute
 from symbolic.language.tree import ONE, ZERO, Expr, Var
 from verify.claims.model import FAMILY_INDEX, Declaration, Proposition
 from verify.numeric.probe import values
+from verify.search.algebra.forms import tidy
 from verify.search.binders.oscillation import phases
-from verify.search.discrete.forms import tidy
 
 Family = dict[Var, Expr]
 MOST_COMPANIONS = 120

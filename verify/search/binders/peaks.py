@@ -21,10 +21,10 @@ from verify.kernel.meaning import defined
 from verify.kernel.numerals import rational_value
 from verify.kernel.rules.extrema import no_better
 from verify.numeric.probe import tightest
+from verify.search.algebra.forms import tidy
 from verify.search.attempt import Attempt, Stuck
 from verify.search.binders.roots import roots, roots_of_factor, vanishing_factors
 from verify.search.binders.steps import NeedsCases, opened, plausible
-from verify.search.discrete.forms import tidy
 
 MOST_LISTED = 12
 _KINKED = ("abs", "max", "min")

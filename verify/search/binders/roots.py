@@ -9,7 +9,8 @@ from symbolic.language.sorts import INT
 from symbolic.language.traversal import transform
 from symbolic.language.tree import ONE, ZERO, App, Expr, Num, Var
 from verify.kernel.polynomials import Ring, coefficients_in, operands
-from verify.search.discrete.forms import factors, generic, tidy
+from verify.search.algebra.forms import tidy
+from verify.search.discrete.forms import factors, generic
 
 _INVERSES: dict[str, Callable[[Expr], list[Expr]]] = {
     "exp": lambda c: [ZERO if c is ONE else call("log", c)],

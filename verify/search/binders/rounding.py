@@ -7,10 +7,10 @@ from symbolic.language.tree import Expr
 from verify.kernel.polynomials import atoms_of
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.definitions import unfold
+from verify.search.algebra.forms import tidy
 from verify.search.analysis.terms import transcendentals
 from verify.search.attempt import Attempt, tactic
 from verify.search.binders.steps import abstractly, by_integer_gaps, plausible
-from verify.search.discrete.forms import tidy
 
 
 def _beside(expr: Expr, steps: list[Expr]) -> list[Expr]:

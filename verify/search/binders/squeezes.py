@@ -9,12 +9,13 @@ from verify.kernel.numerals import rational_value
 from verify.kernel.rules import facts
 from verify.kernel.rules.definitions import unfold
 from verify.kernel.rules.extrema import POINTS, VALUES
+from verify.search.algebra.forms import tidy
 from verify.search.attempt import Attempt, Prover, Stuck
 from verify.search.binders.asymptote import Asymptote, Bounds
 from verify.search.binders.peaks import Profile, find_peak
 from verify.search.binders.steps import abstractly, by_integer_gaps
 from verify.search.binders.summation import sum_bounds
-from verify.search.discrete.forms import affine, tidy
+from verify.search.discrete.forms import affine
 from verify.search.discrete.linear import closed_form
 
 FAR = 1000

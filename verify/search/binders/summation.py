@@ -17,10 +17,10 @@ from verify.kernel.evaluation import enclose
 from verify.kernel.goal import Goal
 from verify.kernel.rules import logic, sums
 from verify.kernel.rules.arithmetic import combine, slack
+from verify.search.algebra.forms import tidy, vanishes
 from verify.search.attempt import Attempt, Search, Stuck
 from verify.search.binders.asymptote import Asymptote, Bounds, Squeezer
 from verify.search.binders.steps import introduce
-from verify.search.discrete.forms import tidy, vanishes
 from verify.search.discrete.ranges import over
 
 _MOST_TERMS = 7
