@@ -196,7 +196,7 @@ def by_eigenvalues(at: Attempt) -> None:
         for x in sorted((x for x in root.free if x.sort == REAL), key=repr):
             line = combination(root.args[0], [x, ONE], depends_on(x))
             if line and is_nonzero(at, line[0]):
-                return rationalised(at, root, x, *line).solve()
+                return rationalised(at, root, x, line[0], line[1], at.fresh("s"))[0].solve()
     return _by_closed_forms(at, ("entry",))
 
 

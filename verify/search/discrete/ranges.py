@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import cast
 
 from symbolic.language.build import MINUS_OO, OO, call, interval, le, lt, total
@@ -54,7 +54,7 @@ def index_for(at: Attempt, *binders: Bind) -> Var:
 
 
 def normalise_ranges(at: Attempt) -> Attempt:
-    return repeatedly(at, list_terms, _tidy_ends, _empty, _align, _peel, _dependent)
+    return repeatedly(at, list_terms, _tidy_ends, _empty, _align, _peel, _extend, _dependent)
 
 
 def split(at: Attempt, binder: Bind, parts: Sequence[Expr]) -> Attempt:
@@ -132,16 +132,16 @@ def _peel(at: Attempt) -> Attempt:
         core = over(binder, Affine(first.direction, low).term, Affine(last.direction, high).term)
         if 0 < len(before) + len(after) <= 2 * FURTHEST_SHIFT and knows(at, le(ends(core)[0], ends(core)[1] + 1)):
             return split(at, binder, (*before, core, *after))
-    for a, b in combinations(binders, 2):
-        for whole, part in ((a, b), (b, a)):
-            (first, last), (low, high) = ends(whole), ends(part)
-            if (
-                over(whole, low, high) is part
-                and low is first
-                and affine(last - high).direction
-                and knows(at, le(low, high + 1), le(high, last))
-            ):
-                return split(at, whole, (part, over(whole, high + 1, last)))
+    return at
+
+
+def _extend(at: Attempt) -> Attempt:
+    """Split a range where another with the same terms and the same first index ends."""
+    for whole, part in permutations(ranges_in(at), 2):
+        (first, last), (low, high) = ends(whole), ends(part)
+        alike = low is first and over(whole, low, high) is part
+        if alike and affine(last - high).direction and knows(at, le(low, high + 1), le(high, last)):
+            return split(at, whole, (part, over(whole, high + 1, last)))
     return at
 
 

@@ -6,7 +6,6 @@ written through as few as possible, what is known of those is added, and each is
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import combinations, product
-from typing import cast
 
 from symbolic.language.build import FALSE, LINE, TRUE, all_of, call, exists, forall, implies, le, lt, total
 from symbolic.language.sorts import BOOL, COMPLEX, INT, REAL, widest
@@ -219,7 +218,7 @@ def by_elimination(at: Attempt) -> None:
     slopes = {x: slope for x in atoms([goal], is_state) if (slope := _slope(goal, x)) not in (None, ZERO)}
     for x, h in product(slopes, reversed(at.goal.hypotheses)):
         if (other := _slope(h, x)) is not None and other is not ZERO:
-            ratio = tidy(cast(Expr, slopes[x]) / other)
+            ratio = tidy(slopes[x] / other)
             rest = replace(goal, {x: h.args[h.args[0] is x] if x in h.args else tidy(x - slack(h) / other)})
             if not any(looks_false(at.goal.hypotheses, s) for s in (le(0, ratio), rest)):
                 needed, proved = at.have(le(0, ratio)).apply(logic.have, rest)

@@ -58,7 +58,7 @@ def _ratios(f: Expr, i: Var) -> list[Expr]:
     return list(dict.fromkeys((whole, *half)))
 
 
-def _families(f: Expr, i: Var) -> Iterator[list[Row]]:
+def _families(f: Expr, i: Var) -> Iterator[Sequence[Row]]:
     for x in _ratios(f, i):
         yield from ([(f"{name}-series", (x,))] for name in (*COMPLEX_SERIES, *(REAL_SERIES if x.sort.is_real else ())))
         yield [("negative-binomial-series", (x, Num(m))) for m in range(HIGHEST_DEGREE + 1)]
@@ -91,7 +91,9 @@ def _evaluate(series: Bind, i: Var, shift: Expr, used: Sequence[tuple[Row, Expr]
     """Shifted, the series is a combination of the tails of known ones. Add that it converges, and put in its value."""
     start = affine(ends(series)[0] - shift).term
     moved = over(with_body(series, i, shifted(body_at(series, i), i, shift)), start, OO)
-    equations, tails, value = [(ONE, eq(series, moved))], [], ZERO
+    equations: list[tuple[Expr, Expr]] = [(ONE, eq(series, moved))]
+    value: Expr = ZERO
+    tails = []
     given = at.goal.hypotheses
     for row, weight in used:
         known, whole = _equation(row)

@@ -69,7 +69,7 @@ def _gosper(f: Expr, i: Var) -> Expr | None:
     if any(i in atom.free and atom is not i for atom in Ring(g for g, _ in parts).atoms):
         return None
     above, below = [g for g, n in parts for _ in range(n)], [g for g, n in parts for _ in range(-n)]
-    c = ONE
+    c: Expr = ONE
     for h in range(1, FURTHEST_DISPERSION + 1):
         for g in [g for g in above if i in g.free]:
             if match := next((m for m in below if vanishes(g - shifted(m, i, h))), None):
@@ -228,7 +228,7 @@ def _comparisons(at: Attempt, binder: Bind) -> Iterator[Prover]:
 
 def _suffices(hypotheses: tuple[Expr, ...], conclusion: Expr, X: Var, estimate: Expr) -> bool:
     """Integers are relaxed, so that the samples reach far out."""
-    real = {n: Var(n.name) for h in (conclusion, *hypotheses) for n in h.free if n.sort == INT}
+    real: dict[Expr, Expr] = {n: Var(n.name) for h in (conclusion, *hypotheses) for n in h.free if n.sort == INT}
     *given, bound, goal = (replace(s, real) for s in (*hypotheses, conclusion))
     at_estimate = replace(goal, {X: replace(estimate, real)})
     sampled = probe.values(replace(estimate, real), probe.samples(given, sorted(at_estimate.free, key=repr), 20))

@@ -228,7 +228,7 @@ def _conclude(found: list[Solution], r: Expr, chebyshev: bool, at: Attempt) -> N
 
 def within_bounds(at: Attempt, bounds: Mapping[Expr, Expr]) -> None:
     """Close a goal from the hypotheses |x| <= b."""
-    present, tops = set(subterms(at.goal.conclusion)), {}
+    present, tops = set(subterms(at.goal.conclusion)), dict[Expr, Expr]()
     for x, b in bounds.items():
         at = at.fact("bound-on-square", x, b) if x**2 in present else at
         at = at.fact("bound-on-power", x, b, 2) if size(x) ** 2 in present else at
