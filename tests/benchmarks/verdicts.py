@@ -1,10 +1,10 @@
 """How many claims get their expected verdict, unaided, by family; beside z3, cvc5 and SymPy. Linux only.
 
-    uv run python tests/benchmarks/verdicts.py [FILE…] [--peers] [--timeout SECONDS] [--list]
+    uv run python tests/benchmarks/verdicts.py [FILE…] [--tools NAME…] [--timeout SECONDS] [--list]
 
 With no file it takes those of tests/claims that are not `fresh-`. A claim without `expect` is right when it gets
 one of the four certified verdicts. "Wrong" is a certified verdict other than the expected one, and "missed" is
-`checked` on a claim that is not true.
+`checked` on a claim that is not true. The peers have no way to state a function class, and so decide no claim over one.
 """
 
 import argparse
@@ -31,6 +31,7 @@ PEERS = {
     "cvc5": partial(smt.decide, solver="cvc5"),
     "SymPy": computer_algebra.decide,
 }
+OWN = "verify-claims"
 OUTCOMES = ("right", "wrong", "missed", "undecided")
 
 
@@ -62,6 +63,13 @@ def theirs(decide, seconds, claim):
     return claim.id, (verdict, taken if process.exitcode == 0 else seconds)
 
 
+def verdicts(tool, path, claims, seconds):
+    if tool == OWN:
+        return ours(path, seconds)
+    with ThreadPoolExecutor(multiprocessing.cpu_count()) as threads:
+        return dict(threads.map(partial(theirs, PEERS[tool], seconds), claims))
+
+
 def outcome(verdict, expected):
     if verdict in ("checked", "undecided"):
         return "missed" if verdict == "checked" and expected not in (None, "proved") else "undecided"
@@ -75,7 +83,7 @@ def family(path, claim):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("files", nargs="*", type=Path)
-    parser.add_argument("--peers", action="store_true")
+    parser.add_argument("--tools", nargs="+", choices=[OWN, *PEERS], default=[OWN, *PEERS])
     parser.add_argument("--timeout", type=float, default=10)
     parser.add_argument("--list", action="store_true", help="name each claim that is not right")
     options = parser.parse_args()
@@ -83,10 +91,7 @@ def main():
     tally = defaultdict(lambda: defaultdict(Counter))
     for path in options.files or standard:
         claims = load_files([path])[0].claims
-        answers = {"verify-claims": ours(path.resolve(), options.timeout)}
-        for name, decide in PEERS.items() if options.peers else ():
-            with ThreadPoolExecutor(multiprocessing.cpu_count()) as threads:
-                answers[name] = dict(threads.map(partial(theirs, decide, options.timeout), claims))
+        answers = {name: verdicts(name, path.resolve(), claims, options.timeout) for name in options.tools}
         for name, found in answers.items():
             for claim in claims:
                 verdict, seconds = found[claim.id]
@@ -94,15 +99,13 @@ def main():
                 tally[family(path, claim)][name].update({result: 1, "seconds": seconds})
                 if options.list and (result == "wrong" or (result != "right" and name not in PEERS)):
                     print(f"{name}: {claim.id} is {verdict} ({result})", file=sys.stderr)
-    peers = list(PEERS) if options.peers else []
-    print("| family | claims |", " | ".join((*OUTCOMES, "seconds", *(f"{name} right (wrong)" for name in peers))), "|")
-    print("| --- " * (7 + len(peers)) + "|")
-    tally["all"] = {name: sum((row[name] for row in tally.values()), Counter()) for name in ("verify-claims", *peers)}
+    tally["all"] = {name: sum((row[name] for row in tally.values()), Counter()) for name in options.tools}
+    print("| family | claims |", " | ".join(options.tools), "|")
+    print("| --- " * (2 + len(options.tools)) + "|")
     for name, row in tally.items():
-        own = row["verify-claims"]
-        cells = [sum(own[o] for o in OUTCOMES), *(own[o] for o in OUTCOMES), f"{own['seconds']:.0f}"]
-        cells += [f"{row[peer]['right']} ({row[peer]['wrong']})" for peer in peers]
-        print(f"| {name} |", " | ".join(map(str, cells)), "|")
+        cells = [" / ".join(str(own[o]) for o in OUTCOMES) + f", {own['seconds']:.0f} s" for own in row.values()]
+        print(f"| {name} | {sum(row[options.tools[0]][o] for o in OUTCOMES)} |", " | ".join(cells), "|")
+    print("\nEach cell:", " / ".join(OUTCOMES) + ", processor time.")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from verify.claims.model import Hint, Proposition
 from verify.kernel.certificate import Certificate
 from verify.kernel.goal import Goal, Rejected
 from verify.kernel.instance import has_vectors
-from verify.kernel.obligation import everywhere
+from verify.kernel.obligation import Decided, everywhere
 from verify.numeric.probe import looks_false
 from verify.search.algebra.cells import WORK_PER_SECOND
 from verify.search.algebra.structure import introduced
@@ -74,7 +74,8 @@ def _by_steps(proposition: Proposition, search: Search) -> Certificate | None:
     """The author's steps come before any guess. They serve to refute, too, where there is no witness to choose."""
     if may_be_empty(proposition, search):
         return None
-    for verdict in ("proved",) if proposition.declarations else ("proved", "refuted"):
+    verdicts: tuple[Decided, ...] = ("proved",) if proposition.declarations else ("proved", "refuted")
+    for verdict in verdicts:
         with suppress(Stuck, Rejected), search.limited(0.7 * search.seconds_left):
             return certify(proposition, verdict, search, by=with_steps)
     return None
