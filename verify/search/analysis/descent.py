@@ -76,10 +76,6 @@ def _by_some_move(at: Attempt, moves: list[Move], depth: int) -> bool:
     """Most proofs are short, so near the root each move has a short try before any has a long one."""
     unfinished = []
     for move in moves:
-        if at.search.trace:
-            at.search.trace(
-                f"{'  ' * (len(at.search.active) + depth)}descend {move.cost} {at.goal.conclusion!r:.100} BY {move.run.func.__name__} {[getattr(a, 'args', a) for a in move.run.args]} {move.run.keywords.get('statement', '')} {[h for h in at.goal.hypotheses if h.size < 8 and h.op != 'ne']}"
-            )
         before = at.search.seconds_left
         brief = depth < 2 and before > 3 * _SHORT_TRY
         if at.tries(move.run, _SHORT_TRY / before if brief else 0.6 if depth < 2 else 0.9):

@@ -192,7 +192,7 @@ def _logarithms(at: Attempt, terms: list[Expr]) -> Attempt:
         arguments.remove(doubtful[0])
     for j, relation in found.items():
         n = denominator(relation.values())
-        if all(abs(n * c) <= 8 * _MAX_MULTIPLE for c in (1, *relation.values())):
+        if all(abs(n * c) <= 8 * _MAX_MULTIPLE for c in (fmpq(1), *relation.values())):
             powers = _unevaluated([(basis[i], n * c) for i, c in relation.items()])
             if at.shows(eq(basis[j] ** n, powers)):
                 return _expand(at, basis[j], powers, tuple(basis[i] for i in relation), n)

@@ -157,7 +157,8 @@ class Survey:
         below = lt if steep else le
         tests = {1: below(c, x), -1: below(x, c)}
         if (side := self.samples.sign(x - c)) and at.shows(tests[side]):
-            return self._step(at, c, side, self.by)
+            self._step(at, c, side, self.by)
+            return
         for side in (1, -1)[: 1 + steep]:
             here, at = at.apply(logic.cases, tests[side])
             if self.samples.sign(x - c) == -side and here.shows(FALSE):
@@ -165,8 +166,11 @@ class Survey:
             else:
                 self._step(here, c, side, self.by)
         if not steep:
-            return self._step(at, c, -1, self.by)
-        return at.have(FALSE).solve() if at.shows(FALSE) else self.by(at.rewrite(x, c))
+            self._step(at, c, -1, self.by)
+        elif at.shows(FALSE):
+            at.have(FALSE).solve()
+        else:
+            self.by(at.rewrite(x, c))
 
     def _step(self, at: Attempt, c: Expr, side: int, by: Prover) -> None:
         x, g, steep = self.x, self.form.g, self._is_steep(c)
@@ -210,9 +214,10 @@ class Survey:
         """The sign of the slope at a new point between x and the end, from its sign at x."""
         x, strict = self.x, at.goal.conclusion.op == "lt"
         if at.goal.conclusion.free <= before:
-            return at.solve()
+            at.solve()
+            return
         (t,) = at.goal.conclusion.free - before
         ends = (t, x) if side > 0 else (x, t)
         rest = rises(at, x, -self.slope, *ends, strict=strict, by=self.by)
         gained = (lt if strict else le)(*(replace(-self.slope, {x: end}) for end in ends))
-        return combination((gained, known), call("add", slack(gained), slack(known)))(rest)
+        combination((gained, known), call("add", slack(gained), slack(known)))(rest)
