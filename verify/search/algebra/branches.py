@@ -3,7 +3,7 @@
 from functools import partial
 from operator import is_not
 
-from symbolic.language.build import call, conjuncts, disjuncts, lt
+from symbolic.language.build import call, conjuncts, disjuncts, lt, ne
 from symbolic.language.sorts import COMPLEX
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr
@@ -72,13 +72,16 @@ def by_rounding(at: Attempt) -> None:
 def by_real_parts(at: Attempt) -> None:
     """Until the only complex terms left are atoms inside `re` and `im`."""
     rest = at
-    for h in at.goal.hypotheses:
-        if h.op == "ne" and is_comparison(h) and slack(h).sort == COMPLEX:
-            size = call("abs", slack(h))  # one inequality serves better than the two cases that `!=` unfolds to
-            rest = rest.have(lt(0, size), partial(_by_form, (h,), size))
+    for t in occurring(at, lambda t: t.op == "abs" and t.args[0].op == "div" and t.args[0].args[1].sort == COMPLEX):
+        if rest.goal.evident(ne(t.args[0].args[1], 0)):
+            rest = rest.rewrite_by("size-of-quotient", *t.args[0].args)
+    nonzero = [h for h in at.goal.hypotheses if h.op == "ne" and is_comparison(h) and slack(h).sort == COMPLEX]
+    for h in nonzero:
+        size = call("abs", slack(h))  # one inequality serves better than the two cases that `!=` unfolds to
+        rest = rest.have(lt(0, size), partial(_by_form, (h,), size))
     while t := next(occurring(rest, lambda t: t.op == "csqrt" and not _is_unfolded(rest, t)), None):  # noqa: B023
         rest = rest.then(unfold, t)
-    while t := _next_complex(rest):
+    while t := _next_complex(rest, nonzero):
         rest = rest.then(unfold, t)
         stated = definition(t)
         if stated.op == "implies":
@@ -86,7 +89,7 @@ def by_real_parts(at: Attempt) -> None:
             stated = stated.args[1]
         rest = rest.rewrite(t, stated.args[1])
     if rest is not at:
-        rest.solve()
+        rest.keep(lambda h: h not in nonzero).solve()
 
 
 def _by_form(premises: tuple[Expr, ...], form: Expr, at: Attempt) -> None:
@@ -97,7 +100,7 @@ def _is_unfolded(at: Attempt, root: Expr) -> bool:
     return at.goal.evident(conjuncts(definition(root))[1])
 
 
-def _next_complex(at: Attempt) -> Expr | None:
+def _next_complex(at: Attempt, kept: list[Expr]) -> Expr | None:
     """The outermost first, so that no rewriting is wasted."""
 
     def opens(t: Expr) -> bool:
@@ -108,5 +111,5 @@ def _next_complex(at: Attempt) -> Expr | None:
             return t.args[0].sort.is_real
         return t.op in ("abs", "eq", "ne") and any(arg.sort == COMPLEX for arg in t.args)
 
-    found = list(occurring(at, opens))
+    found = [t for t in subterms(*(s for s in at.goal.statements if s not in kept)) if opens(t)]
     return min(found, key=lambda t: (t.op == "ne", -t.size)) if found else None

@@ -3,12 +3,12 @@
 from functools import partial
 
 from symbolic.language.build import all_of, call, eq, le, ne, total
-from symbolic.language.sorts import REAL
+from symbolic.language.sorts import COMPLEX, REAL
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import ZERO, Expr, Var
 from verify.kernel.polynomials import Polynomial, Ring, coefficients_in
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
-from verify.kernel.rules.logic import have
+from verify.kernel.rules.logic import cases, have
 from verify.search.algebra.forms import atoms, factored, nonzero_divisors, ordered_ring, same_as, tidy, vanishes
 from verify.search.algebra.ranges import slopes
 from verify.search.attempt import Attempt
@@ -48,6 +48,21 @@ def by_solving(at: Attempt) -> None:
         if usable:
             solved_for(at, h, x).solve()
             return
+
+
+def by_complex_parameter(at: Attempt) -> None:
+    """Solve for a complex variable outside the conclusion, before the equation falls into two real ones."""
+    for h in equations(at):
+        for x, slope in slopes(h).items():
+            alone = not any(x in y.free for y in atoms(h) if y is not x)
+            if isinstance(x, Var) and x.sort == COMPLEX and x not in at.goal.conclusion.free and alone:
+                if at.shows(ne(slope, 0)):
+                    return solved_for(at, h, x).solve()
+                if not at.goal.evident(eq(slope, 0)):
+                    singular, regular = at.apply(cases, eq(slope, 0))
+                    singular.solve()
+                    return solved_for(regular, h, x).solve()
+    return None
 
 
 def by_given_value(at: Attempt) -> None:

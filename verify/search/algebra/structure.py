@@ -5,7 +5,7 @@ from itertools import islice
 from operator import is_not
 from typing import cast
 
-from symbolic.language.build import FALSE, call, conjuncts, le, membership, negate
+from symbolic.language.build import FALSE, all_of, any_of, call, conjuncts, disjuncts, le, membership, negate
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at
 from symbolic.language.tree import ZERO, App, Bind, Expr, Var
@@ -120,6 +120,17 @@ def by_one_disjunct(at: Attempt) -> None:
             if at.shows(part):
                 at.then(logic.suppose, part).solve()
                 return
+
+
+def by_settled_conditions(at: Attempt) -> None:
+    """Leave out of each disjunct the conjuncts that are hypotheses: mostly conditions for it to be defined."""
+    parts = disjuncts(at.goal.conclusion)
+    shorter = any_of(*(all_of(*(c for c in conjuncts(part) if not at.goal.evident(c))) for part in parts))
+    if len(parts) == len(disjuncts(shorter)) > 1 and shorter is not at.goal.conclusion:
+        first, second = at.apply(logic.have, shorter)
+        first.solve()
+        for case, part in zip(second.apply(logic.either, shorter), parts, strict=True):
+            case.then(logic.suppose, part).solve()
 
 
 def by_excluding_the_others(at: Attempt) -> None:

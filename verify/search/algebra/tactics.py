@@ -12,7 +12,7 @@ from verify.kernel.polynomials import operands
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.numeric.probe import looks_false
-from verify.search.algebra import branches, equations, factors, radicals, structure
+from verify.search.algebra import branches, equations, factors, integers, radicals, structure
 from verify.search.algebra.cells import by_cells
 from verify.search.algebra.combinations import by_combination
 from verify.search.algebra.forms import atoms, identity, nonzero_divisors, occurring, tidy, vanishes
@@ -80,6 +80,7 @@ def unless_false(at: Attempt) -> None:
         raise LooksFalse(at.goal)
 
 
+by_settled_conditions = tactic(rank=6, on=("or",), quick=True, final=True)(structure.by_settled_conditions)
 by_one_disjunct = tactic(rank=10, on=("or",), quick=True)(structure.by_one_disjunct)
 by_a_point = tactic(rank=10, on=("exists",), quick=True)(structure.by_a_point)
 
@@ -91,6 +92,8 @@ def by_joint_decomposition(at: Attempt) -> None:
         by_cells(at, 4_000_000)
 
 
+by_complex_parameter = tactic(rank=37, on=("eq",), share=0.5)(equations.by_complex_parameter)
+by_residues = tactic(rank=48, on=("floor", "ceil"), share=0.4)(integers.by_residues)
 by_given_value = tactic(rank=15, on=("eq",), share=0.4)(equations.by_given_value)
 
 

@@ -4,15 +4,18 @@ from functools import partial
 from operator import is_not
 from typing import cast
 
-from symbolic.language.build import FALSE, disjuncts, lt, negate, normal
+from symbolic.language.build import FALSE, disjuncts, eq, lt, negate, normal
 from symbolic.language.sorts import COMPLEX
 from symbolic.language.traversal import body_at
 from symbolic.language.tree import Bind, Expr, Var
-from verify.kernel.rules import logic, spectra
+from verify.kernel.rules import facts, logic, spectra
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.spectra import Coefficients, Region
+from verify.search.algebra.equations import equations
+from verify.search.algebra.forms import same_as, tidy
 from verify.search.attempt import Attempt, tactic
 from verify.search.matrices.polynomials import in_powers_of
+from verify.search.matrices.preparation import without_radicals
 
 REGIONS: dict[str, Region] = {"abs": "disc", "re": "half-plane"}
 
@@ -34,12 +37,33 @@ def by_stability(at: Attempt) -> None:
                 rest = at.then(logic.suppose, FALSE).then(logic.name, c, size)
             statement = spectra.all_roots(p, REGIONS[size.op], c)
             rest = rest.have(statement, partial(_by_test, z, p, REGIONS[size.op], c))
-            rest.then(logic.instantiate, statement, (z,)).keep(lambda h: h.op != "forall").solve()
+            *premises, rest = rest.apply(logic.instantiate, statement, (z,))
+            for premise in premises:
+                same_as(premise.keep(partial(is_not, statement)), equation, tidy(slack(premise.goal.conclusion) / slack(equation)))
+            rest.keep(partial(is_not, statement)).solve()
+            return
+
+
+@tactic(rank=37, on=("abs",), share=0.5)
+def by_complex_quadratic(at: Attempt) -> None:
+    """The test in the coefficients alone has two real variables fewer than the claim about a root."""
+    conclusion = at.goal.conclusion
+    if conclusion.op not in ("lt", "le") or conclusion.args[0].op != "abs" or not (z := _measured(conclusion.args[0])):
+        return
+    for equation in equations(at):
+        p = in_powers_of(slack(equation), z) or ()
+        if len(p) == 3 and not all(a.sort.is_real for a in p) and all(z not in a.free for a in p):
+            b, c = tidy(p[1] / p[0]), tidy(p[2] / p[0])
+            at = at.have(eq(z**2 + b * z + c, 0), partial(same_as, premise=equation, factor=1 / p[0]))
+            *premises, rest = at.apply(facts.fact, f"schur-cohn-{conclusion.op}", (z, b, c, conclusion.args[1]))
+            for premise in premises:
+                premise.keep(lambda h: z not in h.free).solve()
+            rest.solve()
             return
 
 
 def _by_test(z: Var, p: Coefficients, region: Region, c: Expr, at: Attempt) -> None:
-    _tested(at.keep(lambda h: z not in h.free), p, region, c).solve()
+    without_radicals(_tested(at.keep(lambda h: z not in h.free), p, region, c)).solve()
 
 
 def _tested(at: Attempt, p: Coefficients, region: Region, c: Expr) -> Attempt:
