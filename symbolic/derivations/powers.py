@@ -92,7 +92,7 @@ def _worst_gain(writer: Writer, sums: Sequence[Symbolic], pair: Sequence[str]) -
     writer.define("For any eigenvalues, let the spectral radius be", "rho", "max(abs(mu1), abs(mu2))")
     proof = ["use powers-sums"]
     for j, whole in enumerate(sums, 1):
-        term, (index, *ends) = whole.function, *whole.limits
+        term, (index, *ends) = whole.function, whole.limits[0]
         largest = sympy.powsimp(term.subs(dict.fromkeys(term.free_symbols - {index, T}, RHO)))
         chain = [sympy.Sum(each, (index, *ends)) for each in (sympy.Abs(term, evaluate=False), largest)]
         total = chain[-1].doit()
