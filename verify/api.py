@@ -19,6 +19,7 @@ from verify.claims.load import ClaimFileError, build_claim, load_files
 from verify.claims.model import Claim, ClaimFile
 from verify.engine.checking import check_claims, used_lemmas
 from verify.engine.deriving import claims_of, derive_all, with_verdicts
+from verify.engine.repairing import with_repairs
 from verify.engine.results import Result
 from verify.engine.schedule import UnknownClaim, chosen_ids, with_lemmas
 from verify.engine.settings import Settings
@@ -82,6 +83,7 @@ def ask(
     run: str | Iterable[str] = (),
     proof: str | Iterable[str] = (),
     eventually: Formula | None = None,
+    repairs: bool = False,
     **options: Unpack[Options],
 ) -> Answer:
     """Decide one statement. `domains` are the strings of `for`, and the keywords are the other keys of a claim.
@@ -96,19 +98,20 @@ def ask(
     table = {"show": formulas[0], "for": declarations, "assume": formulas[1:]}
     table |= {"let": _listed(let), "run": _listed(run), "proof": _listed(proof)}
     claim = build_claim(table if eventually is None else {**table, "eventually": str(eventually)})
-    return _answers([claim], None, 1, options)[0]
+    return _answers([claim], None, 1, options, repairs)[0]
 
 
 def check(
     *files: str | os.PathLike[str] | ClaimFile,
     only: str | Iterable[str] | None = None,
     jobs: int = 1,
+    repairs: bool = False,
     **options: Unpack[Options],
 ) -> Answers:
     """An answer for each claim of these files, in their order."""
     loaded = iter(load_files(file for file in files if not isinstance(file, ClaimFile)))
     claims = [claim for file in files for claim in (file if isinstance(file, ClaimFile) else next(loaded)).claims]
-    return _answers(claims, None if only is None else _listed(only), jobs, options)
+    return _answers(claims, None if only is None else _listed(only), jobs, options, repairs)
 
 
 def derive(
@@ -120,11 +123,14 @@ def derive(
     return Analysis(with_verdicts(found, _answers(claims_of(found), None, jobs, options)))
 
 
-def _answers(claims: Sequence[Claim], only: Sequence[str] | None, jobs: int, options: Options) -> Answers:
+def _answers(
+    claims: Sequence[Claim], only: Sequence[str] | None, jobs: int, options: Options, repairs: bool = False
+) -> Answers:
     wanted, settings = chosen_ids(only, claims), Settings(**options)
     with _workers(jobs) as pool:
         results = {r.claim.id: r for r in check_claims(with_lemmas(wanted, claims, used_lemmas), settings, pool)}
-    return Answers(Answer(**vars(results[name])) for name in wanted)
+        asked = [results[name] for name in wanted]
+        return Answers(Answer(**vars(each)) for each in (with_repairs(asked, settings, pool) if repairs else asked))
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import re
 import shlex
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -64,6 +64,9 @@ def parse_call(arguments: Sequence[str]) -> Namespace:
         purpose = "store the certificates here; those already there are replayed first"
         each.add_argument("--certificates", type=Path, metavar="PATH", help=purpose)
     replay.add_argument("--certificates", type=Path, metavar="PATH", required=True, help="the file that `check` wrote")
+    for each in (check, report, ask, explain):
+        purpose = "look for the true claims nearest to a false one, and for the least threshold of an `eventually`"
+        each.add_argument("--repairs", action=BooleanOptionalAction, default=each in (report, explain), help=purpose)
     for each in (report, derive):
         each.add_argument("--out", type=Path, metavar="DIR", required=each is report, help="the folder to write into")
         each.add_argument("--pdf", action="store_true", help="also compile a PDF with pdflatex")

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from verify.cli import options, output
 from verify.cli.errors import AS_EXPECTED, INTERRUPTED, NOT_AS_EXPECTED
 from verify.engine.checking import check_claims, used_lemmas
 from verify.engine.files import read_certificates, require_writable, write_certificates
+from verify.engine.repairing import with_repairs
 from verify.engine.results import Certified, Result
 from verify.engine.schedule import chosen_ids, with_lemmas
 from verify.report import terminal
@@ -45,10 +47,13 @@ def audit(call: Namespace, files: Sequence[ClaimFile], only: Sequence[str] | Non
     settings, stored = options.settings(call, everything), _stored(call.certificates)
     with options.workers(call) as pool:
         finished, interrupted = output.collect(check_claims(claims, settings, pool, stored), len(claims))
+        results = [finished[name] for name in wanted if name in finished]
+        if call.repairs and not interrupted:
+            with suppress(KeyboardInterrupt), output.working("Looking for repairs; Ctrl-C skips this."):
+                results = with_repairs(results, settings, pool)
     partial = only or interrupted or call.grid_only
     kept = {name: entry for name, entry in stored.items() if partial and (call.grid_only or name not in finished)}
     fresh = {name: result.evidence.entry for name, result in finished.items() if isinstance(result.evidence, Certified)}
-    results = [finished[name] for name in wanted if name in finished]
     return Audit(files, results, len(wanted) - len(results), kept | fresh)
 
 

@@ -37,7 +37,7 @@ def run(call: Namespace) -> int:
 def derived(call: Namespace, methods: Sequence[Method], kappa: str) -> tuple[list[Derivation], Audit]:
     with options.workers(call) as pool:
         derivations = derive_all(methods, kappa, pool, call.debug)
-    unstored = Namespace(**{**vars(call), "certificates": None, "grid": []})
+    unstored = Namespace(**{**vars(call), "certificates": None, "grid": [], "repairs": False})
     done = audit(unstored, [ClaimFile("", "", claims_of(derivations))])
     return with_verdicts(derivations, done.results), done
 

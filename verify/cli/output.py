@@ -42,6 +42,19 @@ def _progress(total: int) -> Iterator[Callable[[], object]]:
         yield lambda: progress.update(task, advance=1, refresh=True)
 
 
+@contextmanager
+def working(notice: str) -> Iterator[None]:
+    """The notice stands on a terminal for as long as the work lasts."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.live import Live
+
+    with Live(Text(notice, "dim"), console=Console(stderr=True), transient=True, auto_refresh=False) as live:
+        live.refresh()
+        yield
+
+
 def width() -> int:
     return Console().width if sys.stdout.isatty() else PIPED_WIDTH
 

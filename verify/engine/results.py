@@ -1,10 +1,13 @@
 """What is known about a claim. A verdict is read off its evidence, so there is none without any."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NoReturn
 
+from symbolic.language.syntax import Node
 from symbolic.language.tree import Expr
 from verify.claims.model import Claim, Verdict
 from verify.kernel.certificate import Certificate, from_json
@@ -64,11 +67,24 @@ class Undecided:
 Evidence = Certified | Checked | Undecided
 
 
+@dataclass(frozen=True, slots=True)
+class Repair:
+    """A claim that is `proved` or `checked`, and differs from another in one `line` under this key of the claim file."""
+
+    key: str
+    line: tuple[Node, ...]
+    is_added: bool
+    result: Result
+
+
 @dataclass(frozen=True)
 class Result:
     """`seconds` is processor time. `faults` are the tool's own: an internal error, or a grid that contradicts a proof.
 
     `scope` says what the grid covered, where that is only a part of the claim, such as some members of a class.
+
+    `repairs` are the true claims found near a false one. For a proved `eventually`, `last_failure` is the claim without
+    that, shown false at a late point, and `repairs` has it from a lower threshold. Both are sought only on request.
     """
 
     claim: Claim
@@ -77,6 +93,8 @@ class Result:
     seconds: float = 0.0
     faults: tuple[str, ...] = ()
     scope: str = ""
+    repairs: tuple[Repair, ...] = ()
+    last_failure: Result | None = None
 
     @property
     def verdict(self) -> Verdict:

@@ -1,6 +1,5 @@
 """Derivations on a terminal, as JSON, and as a claim file."""
 
-import json
 from collections.abc import Iterable, Iterator
 from typing import cast
 
@@ -10,6 +9,7 @@ from symbolic.derivations.steps import Derivation
 from symbolic.language.syntax import Node
 from symbolic.language.text import surface_text
 from verify.claims.model import Verdict
+from verify.claims.writing import file_text
 from verify.report.phrases import visible
 from verify.report.terminal import STYLES
 
@@ -44,7 +44,4 @@ def derivation_json(derivation: Derivation) -> dict[str, object]:
 
 
 def claim_file(title: str, derivations: Iterable[Derivation]) -> str:
-    """JSON's strings, and its lists of them, are TOML's too."""
-    tables = [{"title": title}, *(table for derivation in derivations for table in derivation.claims)]
-    texts = ("".join(f"{key} = {json.dumps(part, ensure_ascii=False)}\n" for key, part in t.items()) for t in tables)
-    return "\n[[claim]]\n".join(texts)
+    return file_text({"title": title}, (table for derivation in derivations for table in derivation.claims))

@@ -11,7 +11,7 @@ from verify.engine.results import Certified, Result, Undecided
 from verify.numeric.results import GridReport, Side
 from verify.report.phrases import assignments, comparison, counted, formula, headline, point_text, shortened, visible
 from verify.report.proofs.outline import Line, outline
-from verify.report.terminal import STYLES
+from verify.report.terminal import STYLES, repairs
 
 _FORMULA_WIDTH = 2000
 
@@ -61,6 +61,11 @@ def answer(result: Result) -> Iterator[Text]:
     yield Text.assemble((result.verdict, STYLES[result.verdict]), visible(f": {line}") if line else "")
     if isinstance(evidence, Certified):
         yield from _sides(evidence.sides)
+        if found := list(repairs(result)):
+            yield Text(
+                "The nearest true claims found:" if result.threshold is None else "Without `eventually`:", "bold"
+            )
+            yield from found
         return
     if isinstance(evidence, Undecided) and evidence.suspect:
         yield from _sides(evidence.suspect.sides)

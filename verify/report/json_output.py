@@ -5,7 +5,7 @@ from typing import Any
 
 from verify.engine.results import Certified, Result, Undecided
 from verify.numeric.results import GridReport, Side
-from verify.report.phrases import formula, point_text, witness_text
+from verify.report.phrases import formula, point_text, repair_line, witness_text
 
 SCHEMA = 1
 
@@ -40,6 +40,11 @@ def result_json(result: Result, digits: int | None) -> dict[str, Any]:
         "replayed": bool(certified and certified.replayed),
         "grid": grid and _grid(grid, result.scope),
         "faults": list(result.faults),
+        "repairs": [
+            {"key": each.key, "line": repair_line(each), "added": each.is_added, "verdict": each.result.verdict}
+            for each in result.repairs
+        ],
+        "last_failure": None if result.last_failure is None else witness_text(result.last_failure),
     }
 
 

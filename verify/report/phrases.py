@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from symbolic.language.sorts import FUNCTION
-from symbolic.language.text import to_text
+from symbolic.language.text import surface_text, to_text
 from symbolic.language.tree import Expr
-from verify.engine.results import Certified, Checked, Result, Undecided
+from verify.engine.results import Certified, Checked, Repair, Result, Undecided
 from verify.numeric.results import Side
 from verify.search.functions.display import function_text
 
@@ -47,6 +47,10 @@ def comparison(side: Side) -> str:
     if side.relation.op not in _SIGNS:
         return f"{side.relation.op}: {side.left}"
     return f"{side.left} {_SIGNS[side.relation.op]} {side.right}"
+
+
+def repair_line(repair: Repair) -> str:
+    return ", ".join(map(surface_text, repair.line))
 
 
 def headline(result: Result) -> str:

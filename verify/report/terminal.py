@@ -9,7 +9,7 @@ from rich.text import Text
 
 from verify.claims.model import ClaimFile, Verdict
 from verify.engine.results import Result
-from verify.report.phrases import counted, headline, shortened, visible
+from verify.report.phrases import counted, headline, repair_line, shortened, visible
 
 STYLES: dict[Verdict, str] = {
     "proved": "green",
@@ -50,6 +50,17 @@ def _row(result: Result, id_width: int, source_width: int, width: int) -> Iterat
     yield line
     if evidence and not fits:
         yield Text(" " * 13 + evidence)
+    yield from (Text(" " * 11) + line for line in repairs(result))
+
+
+def repairs(result: Result) -> Iterator[Text]:
+    """Each as the line to put in the claim file."""
+    if (failure := result.last_failure) is not None:
+        yield Text.assemble("  ", ("refuted", STYLES["refuted"]), visible(f" below the threshold, {headline(failure)}"))
+    for repair in result.repairs:
+        verdict, line = repair.result.verdict, f'{repair.key} = "{repair_line(repair)}"'
+        how = "if you add" if repair.is_added else "with"
+        yield Text.assemble("  ", (verdict, STYLES[verdict]), visible(f" {how} {line}"))
 
 
 def summary(results: Sequence[Result]) -> Iterator[Text]:

@@ -109,7 +109,9 @@ def _failure(ledger: Ledger, result: Result) -> str:
     verb = {"undefined": "has no value", "vacuous": "is made for no point"}.get(result.verdict, "fails")
     where = f"{verb} a{witness[1:]}" if 0 < len(witness) < 400 else f"{verb}."
     text = rf"\par\nobreak {statement} {where}" if statement else ""
-    return _row(ledger, result, text + f" Repaired by {ledger.references(repairs)}." * bool(repairs))
+    return _row(
+        ledger, result, text + (f" Repaired by {ledger.references(repairs)}." if repairs else f" {entry.repairs()}")
+    )
 
 
 def _derivations(derivations: Sequence[Derivation]) -> Iterator[str]:

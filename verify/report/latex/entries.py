@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from symbolic.language.syntax import Node
 from symbolic.language.unparse import declaration, name, unparse
 from verify.claims.model import FAMILY_INDEX, Claim, Wording
-from verify.engine.results import Certified, Result, Undecided
+from verify.engine.results import Certified, Repair, Result, Undecided
 from verify.numeric.results import GridReport, Reading, Side
 from verify.report.latex.escape import escape, label
 from verify.report.latex.figures import counterexample_figure
@@ -112,13 +112,28 @@ class Entry:
             for repair in self.ledger.true_repairs(self.claim.id):
                 card = Entry(self.ledger, repair).card()
                 yield rf"\vcpair{{{verdict}}}{{{self.card()}}}{{{repair.verdict}}}{{\emph{{Repair:}} {card}}}"
+            if repairs := self.repairs():
+                yield rf"\vcfield{{Nearest true claims found.}}{repairs}"
             yield rf"\par {guarded('plot', lambda: counterexample_figure(self.result, self.formulas))}\par"
         elif large and evidence.threshold is not None:
             start = Node("chain", ">=", (name(large.name), unparse(evidence.threshold)))
             yield rf"\vcfield{{Threshold.}}{self.formulas.inline(start)}."
+            if (failure := self.result.last_failure) is not None:
+                yield f"The statement still fails at {self.formulas.point(failure.witness or {})}. {self.repairs()}"
         if proof := guarded("proof", lambda: self._proof(outline(self.claim, evidence), 0)):
             opening = {"proved": "Proof.", "vacuous": "The domain is empty."}.get(verdict, "Proof of the failure.")
             yield rf"\vcfield{{{opening}}}{proof}\par"
+
+    def repairs(self) -> str:
+        """Those that the search found, each as a sentence."""
+        return " ".join(map(self._repair, self.result.repairs))
+
+    def _repair(self, repair: Repair) -> str:
+        opening = rf"It is \vcverdict{{{repair.result.verdict}}}"
+        if repair.key == "for":
+            return f"{opening} for {self.formulas.declaration(repair.line)}."
+        how = "if" if repair.is_added else "as" if repair.key == "show" else "with the assumption"
+        return opening + self.formulas.sentence((f" {how} ", *repair.line, "."))
 
     def witness(self) -> str:
         """Where the claim fails, as a sentence."""
