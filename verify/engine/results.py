@@ -69,7 +69,7 @@ Evidence = Certified | Checked | Undecided
 
 @dataclass(frozen=True, slots=True)
 class Repair:
-    """A claim that is `proved` or `checked`, and differs from another in one `line` under this key of the claim file."""
+    """A claim that is `proved` or `checked`, and differs from another in one `line` of the claim file."""
 
     key: str
     line: tuple[Node, ...]

@@ -46,7 +46,7 @@ def failure(proposition: Proposition, deadline: float) -> Witness | None:
         raise Hopeless
     if has_vectors(proposition):
         found = find_function_witness(proposition, Search.lasting(seconds))
-        return found and found.witness
+        return found.witness if found else None
     report = check_grid(proposition, GridSettings(20, _GLANCE_POINTS, seconds=seconds))
     if report.violation:
         return {x.name: value for x, value in report.violation.point.items()}
@@ -95,10 +95,10 @@ class Frontier:
             if not self._fails(self.bad + self.direction * step):
                 return
         # Failures are found sooner than they are ruled out, so the far end is only tried if the near ones fail.
-        if all(self._fails(value) for value in self._ahead(5) if self._is_ahead(value)):
-            # Far out, a brief look misses counterexamples, and a frontier would be found where there is none.
-            if abs(self.limit) >= ENDLESS or self._fails(self.limit):
-                raise Hopeless
+        # With no end in sight, a brief look would miss the counterexamples and find a frontier where there is none.
+        fails_nearby = all(self._fails(value) for value in self._ahead(5) if self._is_ahead(value))
+        if fails_nearby and (abs(self.limit) >= ENDLESS or self._fails(self.limit)):
+            raise Hopeless
         while (middle := self._between(self.bad, self.good, _BISECTED)) is not None:
             self._fails(middle)
 
