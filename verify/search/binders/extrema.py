@@ -18,6 +18,8 @@ from verify.search.algebra import matching
 from verify.search.algebra.forms import identity, tidy
 from verify.search.algebra.structure import introduced
 from verify.search.attempt import Attempt, Prover, Stuck, tactic
+from verify.search.binders.chains import by_estimates
+from verify.search.binders.lemmas import is_spoken_of
 from verify.search.binders.near import follow, paths
 from verify.search.binders.peaks import Peak, Profile, find_peak
 from verify.search.binders.squeezes import expansions
@@ -40,6 +42,9 @@ _OPS = (*VALUES, *POINTS)
 def extremum_to_show(at: Attempt) -> None:
     """That the bodies are defined is shown apart: as hypotheses, those quantifiers would only be in the way."""
     parts = conjuncts(at.goal.conclusion)
+    binders = list(binders_in(parts, *_OPS))
+    if binders and all(is_spoken_of(at, b) for b in binders) and at.goal.conclusion.op in ("and", "or"):
+        return  # logic takes the conclusion apart first
     apart = [part for part in parts if part.op in ("forall", "exists") and part.ops.isdisjoint(_OPS)]
     if apart and len(apart) < len(parts):
         proofs = [at.aside(part) for part in (*apart, all_of(*(part for part in parts if part not in apart)))]
@@ -60,23 +65,30 @@ def extremum_assumed(at: Attempt) -> None:
 
 def _settle(at: Attempt, binders: Iterator[Bind]) -> None:
     binder = next((binder for binder in binders if binder.variables[0].sort.is_real), None)
-    if binder is not None:
-        for route, share in _ROUTES:
-            if at.tries(by_cases(partial(route, binder=binder)), share):
-                return
+    if binder is None:
+        return
+    for route, share in _ROUTES:
+        if at.tries(by_cases(partial(route, binder=binder)), share):
+            return
+
+
+def _by_known_bounds(at: Attempt, binder: Bind) -> None:
+    if is_spoken_of(at, binder):
+        by_estimates(at, [binder])
 
 
 def _by_given_bound(at: Attempt, binder: Bind) -> None:
     """The author's steps may have bounded the body already."""
     if not at.search.hints or binder.op in POINTS or at.goal.evident(call("finite", binder)):
         return
-    core, depth = _innermost(binder)
+    core, _ = _innermost(binder)
     for h in at.goal.hypotheses:
         variables, _, known = matching.opened(h, avoid=at.goal.free)
+        holes = frozenset(x for x in variables if isinstance(x, Var))
         for part in conjuncts(known) if variables else ():
             if part.op == "le":
                 term, bound = part.args if binder.op == "sup" else part.args[::-1]
-                if bound.free.isdisjoint(variables) and matching.match(core, term, frozenset(depth), {}) is not None:
+                if bound.free.isdisjoint(variables) and matching.match(term, core, holes, {}) is not None:
                     _bounded(at, binder, bound, by=partial(_from_the_hypothesis, hypothesis=h))
                     return
 
@@ -305,6 +317,7 @@ def _passing_to_limit(at: Attempt, reached: Expr, upper: Bind, end: Bind, n: Var
 
 
 _ROUTES = (
+    (_by_known_bounds, 0.9),
     (_by_given_bound, 0.7),
     (_by_given_point, 0.7),
     (_by_slope, 0.75),

@@ -34,9 +34,11 @@ def limit_assumed(at: Attempt) -> None:
 
 def _settle(at: Attempt, found: Iterator[Bind]) -> None:
     limit = next((limit for limit in found if limit.sort.is_real), None)
-    if limit is not None and expanded(limit) is not limit:
+    if limit is None:
+        return
+    if expanded(limit) is not limit:
         at.then(matrices.entrywise).solve()
-    elif limit is not None:
+    else:
         by_cases(lambda at: _evaluate(at, limit).solve())(at)
 
 

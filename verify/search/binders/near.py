@@ -9,9 +9,10 @@ from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, fresh, substitute, subterms
 from symbolic.language.tree import Bind, Expr, Var
 from verify.kernel.goal import Rejected
-from verify.kernel.rules import limits
+from verify.kernel.rules import limits, logic
 from verify.kernel.rules.arithmetic import SLACK_SIGNS, is_comparison, slack
 from verify.search.attempt import Attempt, LooksFalse, Prover, Stuck, tactic
+from verify.search.binders.lemmas import by_lemma, lemmas_at, states
 from verify.search.binders.oscillation import phases
 from verify.search.binders.squeezes import expansions
 from verify.search.binders.steps import NeedsCases, by_cases, introduce, opened, plausible
@@ -37,7 +38,9 @@ def _holds_near(at: Attempt) -> None:
     if x not in body.free:
         _from(at)
     elif body.op == "and":
-        _from(at, *body.args)
+        _from(at, *body.args, by=lambda at: at.close(logic.split))
+    elif found := next((found for found in lemmas_at(at, x) if states(found[2], body)), None):
+        _from(at, *conjuncts(found[1]), by=partial(by_lemma, lemma=found[0], x=x))
     elif not _holds_throughout(at, x, domain, body):
         if claim.args[1] is not OO:
             at.close(limits.from_each_side, at.fresh("y", x.sort))

@@ -73,7 +73,7 @@ def by_a_neighbourhood(at: Attempt) -> None:
     if not (isinstance(claim, Bind) and claim.op == "exists" and claim.variables[0].sort.is_real):
         return
     N, body = opened(at, claim)
-    inner = conjuncts(body)[-1]
+    inner = body.args[-1] if body.op == "and" else body
     if not isinstance(inner, Bind) or inner.op != "forall" or inner.args[0].op not in INTERVALS:
         return
     (x,), domain = inner.variables, inner.args[0]

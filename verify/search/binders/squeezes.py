@@ -1,7 +1,10 @@
 """Bounds for the terms that have no expansion of their own: steps, oscillations, factorials, sums and extrema."""
 
+from functools import partial
+
 from symbolic.language.build import PI, TRUE, all_of, call, conjuncts, eq, le, lt, product
 from symbolic.language.sorts import INT
+from symbolic.language.traversal import subterms
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Num, Var
 from verify.kernel.asymptotics.series import Series
 from verify.kernel.matrices import grid
@@ -12,6 +15,7 @@ from verify.kernel.rules.extrema import POINTS, VALUES
 from verify.search.algebra.forms import tidy
 from verify.search.attempt import Attempt, Prover, Stuck
 from verify.search.binders.asymptote import Asymptote, Bounds
+from verify.search.binders.lemmas import by_lemma, lemmas_at
 from verify.search.binders.peaks import Profile, find_peak
 from verify.search.binders.steps import abstractly, by_integer_gaps
 from verify.search.binders.summation import sum_bounds
@@ -27,6 +31,8 @@ def expansions(at: Attempt, x: Var) -> Asymptote:
 
 
 def _bounds_of(term: Expr, asymptote: Asymptote) -> Bounds:
+    if given := _given(term, asymptote):
+        return given
     match term:
         case App("floor" | "ceil", (u,)):
             return _step(term, u, asymptote)
@@ -57,6 +63,16 @@ def _bounds_of(term: Expr, asymptote: Asymptote) -> Bounds:
     if isinstance(term, Bind) and term.op == "sum":
         return sum_bounds(term, asymptote)
     raise Stuck(asymptote.at.goal)
+
+
+def _given(term: Expr, asymptote: Asymptote) -> Bounds | None:
+    """Between the bounds that a lemma gives."""
+    for lemma, provided, conclusion in lemmas_at(asymptote.at, asymptote.x):
+        orders = [s.args for s in subterms(conclusion) if s.op in ("le", "lt") and term in s.args]
+        lows, highs = ([pair[i] for pair in orders if term not in subterms(pair[i])] for i in (0, 1))
+        if lows and highs:
+            return Bounds(lows[0], highs[0], provided, partial(by_lemma, lemma=lemma, x=asymptote.x))
+    return None
 
 
 def _by_fact(name: str, *values: Expr) -> Prover:

@@ -115,6 +115,12 @@ def once(at: Attempt, prover: Prover) -> None:
             earlier.append(copy(at))
 
 
+def quickly(at: Attempt) -> None:
+    """Solve, with the quick tactics first: a sign that the factors show needs no calculus."""
+    at.shows(at.goal.conclusion)
+    at.solve()
+
+
 def without(at: Attempt, *hypotheses: Expr) -> Attempt:
     return at.keep(lambda h: h not in hypotheses)
 

@@ -1,6 +1,8 @@
 """The tactics that this package offers."""
 
+from verify.search.binders.chains import by_a_given_equivalence, by_a_given_estimate,
 from verify.search.binders.extrema import extremum_assumed, extremum_to_show
+from verify.search.binders.lemmas import by_known_values
 from verify.search.binders.limits import limit_assumed, limit_to_show
 from verify.search.binders.near import fails_near, holds_near
 from verify.search.binders.quantifiers import by_a_counterexample, by_a_guessed_value, by_a_neighbourhood, near_an_end
@@ -15,9 +17,12 @@ from verify.search.binders.tails import (
 
 __all__ = [
     "by_a_counterexample",
+    "by_a_given_equivalence",
+    "by_a_given_estimate",
     "by_a_guessed_value",
     "by_a_neighbourhood",
     "by_ends",
+    "by_known_values",
     "by_worst_rounding",
     "extremum_assumed",
     "extremum_to_show",
