@@ -1,6 +1,6 @@
 """The tactics that this package offers."""
 
-from verify.search.binders.chains import by_a_given_equivalence, by_a_given_estimate,
+from verify.search.binders.chains import by_a_given_equivalence, by_a_given_estimate
 from verify.search.binders.extrema import extremum_assumed, extremum_to_show
 from verify.search.binders.lemmas import by_known_values
 from verify.search.binders.limits import limit_assumed, limit_to_show
