@@ -16,6 +16,8 @@ from verify.numeric.probe import looks_false, samples, values
 from verify.search.algebra.forms import atoms
 from verify.search.attempt import Attempt
 
+ROUNDING = 1e-12
+OPENED_BY_ALGEBRA = ("abs", "min", "max", "sign", "sqrt", "floor", "ceil")
 SIGNED_BY_SHAPE = ("e", "pi", "exp", "cosh", "abs", "sqrt", "norm", "spectral_radius", "pow")
 
 
@@ -30,11 +32,18 @@ def relevant(goal: Goal) -> list[Expr]:
     candidates = [h for h in goal.hypotheses if is_arithmetic(h)]
     if goal.conclusion is FALSE:
         return candidates
-    reached, size = set(atoms(goal.conclusion)), -1
+    reached, size = set(_links(goal.conclusion)), -1
     while size < len(reached):
         size = len(reached)
-        reached.update(x for h in candidates if not reached.isdisjoint(atoms(h)) for x in atoms(h))
-    return [h for h in candidates if not reached.isdisjoint(atoms(h))]
+        reached.update(x for h in candidates if not reached.isdisjoint(_links(h)) for x in _links(h))
+    return [h for h in candidates if not reached.isdisjoint(_links(h))]
+
+
+@lru_cache(maxsize=1 << 14)
+def _links(expr: Expr) -> frozenset[Expr]:
+    """The atoms, and those inside an atom that algebra can open."""
+    inner = (_links(part) for x in atoms(expr) if x.op in OPENED_BY_ALGEBRA for part in x.args if part.sort.is_real)
+    return frozenset(atoms(expr)).union(*inner)
 
 
 def with_evident_signs(at: Attempt) -> Attempt:
@@ -59,7 +68,9 @@ def sampled_signs(goal: Goal, term: Expr) -> frozenset[int]:
     found = values(term, points)
     seen = [sign for sign in (1, -1) if np.any(sign * found > 0)]
     if len(seen) == 2:  # rounding may be to blame for one of them
-        seen = [sign for sign in seen if looks_false(goal.hypotheses, le(sign * term, 0))] or seen
+        sizes = {sign: np.nanmax(sign * found) for sign in seen}
+        clear = [sign for sign in seen if sizes[sign] > ROUNDING * min(1, sizes[-sign])]
+        seen = [sign for sign in seen if looks_false(goal.hypotheses, le(sign * term, 0))] or clear
     return frozenset(seen)
 
 

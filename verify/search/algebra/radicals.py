@@ -67,6 +67,22 @@ def with_definitions(at: Attempt, roots: list[Expr]) -> tuple[Attempt, list[Expr
     return at, relations
 
 
+def by_squares_of_roots(at: Attempt) -> None:
+    """sqrt(u)^2 is u. A squared norm comes in that form."""
+    rest = at
+    for t in reversed(list(subterms(*at.goal.statements))):
+        if t.op == "pow" and t.args[0].op == "sqrt" and t.args[1].rational == 2:
+            u = t.args[0].args[0]
+            if not at.goal.evident(eq(t, u)) and rest.shows(le(0, u)):
+                rest = rest.rewrite(t, u, partial(_by_definition, t.args[0]))
+    if rest is not at:
+        rest.solve()
+
+
+def _by_definition(r: Expr, at: Attempt) -> None:
+    with_definitions(at, [r])[0].apply(logic.assumption)
+
+
 def by_simpler_radicals(at: Attempt) -> None:
     """Make every radical the root of an irreducible polynomial where the signs allow, so that equal ones are one."""
     roots = radicals(at)
@@ -228,7 +244,7 @@ def by_squaring(at: Attempt) -> None:
     present = [r for r in roots if r in ring.atoms and r.op == "sqrt" and top.degrees()[ring.position(r)] == 1]
     if not present or not bottom.is_one() or conclusion.op in ("eq", "ne"):
         if rest is not at:
-            rest.solve()
+            _without_idle_roots(rest, relations).solve()
         return
     a, b = map(ring.expression, coefficients_in(top, ring.position(present[-1])))
     _compare(rest, relations, a, b, present[-1])
@@ -284,4 +300,14 @@ def _compare(at: Attempt, relations: list[Expr], a: Expr, b: Expr, r: Expr) -> N
 
 def _reduced_first(relations: list[Expr], at: Attempt) -> None:
     if rest := after_reduction(at, relations):
-        rest.solve()
+        _without_idle_roots(rest, relations).solve()
+
+
+def _without_idle_roots(at: Attempt, relations: list[Expr]) -> Attempt:
+    """Forget the definitions of roots that are gone: each is one more atom, and an equation that no sample meets."""
+    for relation in reversed(relations):
+        r = relation.args[0].args[0]
+        about = {relation, le(0, r), lt(0, r)}
+        if r not in subterms(*(s for s in at.goal.statements if s not in about or s is at.goal.conclusion)):
+            at = at.keep(lambda h, about=about: h not in about)  # type: ignore[misc]
+    return at

@@ -15,7 +15,7 @@ from verify.kernel.rules.arithmetic import is_comparison
 from verify.numeric.probe import looks_false
 from verify.search.algebra.forms import atoms, tidy
 from verify.search.algebra.matching import instances
-from verify.search.attempt import Attempt, Prover
+from verify.search.attempt import QUICK_SECONDS, Attempt, Prover
 
 MOST_VALUES = 40
 
@@ -117,7 +117,8 @@ def _by_gap(k: Var, at: Attempt) -> None:
 def by_one_disjunct(at: Attempt) -> None:
     if at.goal.conclusion.op == "or":
         for part in sorted(at.goal.conclusion.args, key=lambda part: not at.goal.evident(part)):
-            if at.shows(part):
+            # No sample point lies on an equation, so only a failed search shows that a `!=` is false.
+            if at.shows(part, seconds=QUICK_SECONDS / (8 if part.op == "ne" else 1)):
                 at.then(logic.suppose, part).solve()
                 return
 

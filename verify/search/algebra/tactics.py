@@ -13,7 +13,7 @@ from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.numeric.probe import looks_false
 from verify.search.algebra import branches, equations, factors, integers, radicals, structure
-from verify.search.algebra.cells import by_cells
+from verify.search.algebra.cells import by_cells, by_few_constraints, usable_premises
 from verify.search.algebra.combinations import by_combination
 from verify.search.algebra.forms import atoms, identity, nonzero_divisors, occurring, tidy, vanishes
 from verify.search.algebra.premises import is_arithmetic, needs_more_than_algebra, relevant, with_evident_signs
@@ -26,6 +26,7 @@ _ALGEBRAIC = frozenset(
 ).union(_ROOTS, branches.PIECEWISE, RELATIONS)
 _ELIMINATIONS = (
     branches.by_real_parts,
+    radicals.by_squares_of_roots,
     radicals.by_simpler_radicals,
     radicals.by_new_variable,
     radicals.by_squared_hypothesis,
@@ -81,6 +82,17 @@ def unless_false(at: Attempt) -> None:
 
 
 by_settled_conditions = tactic(rank=6, on=("or",), quick=True, final=True)(structure.by_settled_conditions)
+
+
+@tactic(rank=9, on=("or",), share=0.3)
+def by_few_disjuncts(at: Attempt) -> None:
+    """The negation of a stability test is a long disjunction, of which a proof needs few parts."""
+    conclusion = at.goal.conclusion
+    if len(disjuncts(conclusion)) >= 4 and is_arithmetic(conclusion) and len(atoms(conclusion)) <= 5:
+        at = at.then(logic.suppose, FALSE)
+        by_few_constraints(at, [h for h in usable_premises(at) if h.free <= conclusion.free], 20_000_000)
+
+
 by_one_disjunct = tactic(rank=10, on=("or",), quick=True)(structure.by_one_disjunct)
 by_a_point = tactic(rank=10, on=("exists",), quick=True)(structure.by_a_point)
 

@@ -39,7 +39,11 @@ def by_stability(at: Attempt) -> None:
             rest = rest.have(statement, partial(_by_test, z, p, REGIONS[size.op], c))
             *premises, rest = rest.apply(logic.instantiate, statement, (z,))
             for premise in premises:
-                same_as(premise.keep(partial(is_not, statement)), equation, tidy(slack(premise.goal.conclusion) / slack(equation)))
+                same_as(
+                    premise.keep(partial(is_not, statement)),
+                    equation,
+                    tidy(slack(premise.goal.conclusion) / slack(equation)),
+                )
             rest.keep(partial(is_not, statement)).solve()
             return
 

@@ -1,6 +1,5 @@
 """The tactics on matrices that `Attempt.solve` may try."""
 
-from verify.search.matrices.cores import by_few_constraints
 from verify.search.matrices.definiteness import (
     by_coefficients,
     by_dominance,
@@ -20,7 +19,6 @@ __all__ = [
     "by_complex_quadratic",
     "by_dominance",
     "by_entries",
-    "by_few_constraints",
     "by_fewer_matrices",
     "by_laws_of_norms",
     "by_marginal_stability",
