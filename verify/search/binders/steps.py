@@ -9,6 +9,7 @@ from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, subterms
 from symbolic.language.tree import Bind, Expr, Var
 from verify.kernel.goal import Goal
+from verify.kernel.numerals import truth
 from verify.kernel.rules import logic
 from verify.numeric.probe import looks_false
 from verify.search.attempt import Attempt, Prover, Stuck
@@ -61,7 +62,7 @@ def introduce(at: Attempt, x: Var) -> Attempt:
 def plausible(at: Attempt, statement: Expr, *assumed: Expr) -> bool:
     """A hypothesis that floats cannot evaluate would hide every counterexample, so those are left out."""
     known = [h for h in at.goal.assuming(*assumed).hypotheses if h.ops.isdisjoint(_BEYOND_FLOATS)]
-    return not looks_false(known, statement)
+    return truth(statement) is not False and not looks_false(known, statement)
 
 
 def put_in(at: Attempt, known: Expr, *, forget: bool = True) -> Attempt:
