@@ -1,6 +1,6 @@
 """Hunt for a wrong verdict among constructed claims.
 
-    uv run python tests/benchmarks/hunt.py [--claims 10000] [--seconds 0.3] [--seed 0] [--jobs 2]
+    uv run python tests/benchmarks/hunt.py [--claims 10000] [--seconds 0.3] [--seed 0] [--jobs 2] [--list]
 
 It calls the search and the kernel directly, since the command's grid would hide a false proof by contradicting it. Each
 false neighbour also meets the prover alone, and the certificate of its true sibling.
@@ -55,6 +55,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     for option, kind, default in (("claims", int, 10_000), ("seconds", float, 0.3), ("seed", int, 0), ("jobs", int, 2)):
         parser.add_argument(f"--{option}", type=kind, default=default)
+    parser.add_argument("--list", action="store_true", help="print the undecided claims too")
     options, tally = parser.parse_args(), Counter()
     configure_interpreter()
     with Pool(options.jobs) as pool:
@@ -62,7 +63,7 @@ def main():
         for name, entry, right, accepted in islice((claim for group in groups for claim in group), options.claims):
             outcome = "wrong" if is_wrong(right, accepted) else "right" if accepted else "undecided"
             tally.update([(name, outcome), ("all", outcome)])
-            if outcome == "wrong":
+            if outcome == "wrong" or (options.list and outcome == "undecided"):
                 print(f"{sorted(accepted)} for {right}: {entry}", file=sys.stderr, flush=True)
     print("| family | right | undecided | wrong |\n| --- | --- | --- | --- |")
     for name in (*FAMILIES, "all"):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from symbolic.language.build import conjuncts
 from symbolic.language.sorts import SortError
 from symbolic.language.traversal import replace
-from symbolic.language.tree import Bind, Expr, Var
+from symbolic.language.tree import Expr, Var
 from verify.claims.model import Hint
 from verify.kernel.goal import Rejected
 from verify.kernel.meaning import holds, value
@@ -66,7 +66,8 @@ def _solve_without_lemmas(at: Attempt) -> None:
         x.name for x in at.goal.free
     }
     lemmas = {part for theorem in at.search.lemmas.values() for part in conjuncts(theorem.statement)}
-    at.keep(lambda h: not (isinstance(h, Bind) and h in lemmas and h.variables[0].name in named)).solve()
+    used = [h for h in lemmas if any(isinstance(x, Var) and x.name in named for x in opened(h)[0][:1])]
+    at.keep(lambda h: h not in used).solve()
 
 
 def _substituted(at: Attempt, s: Var, term: Expr) -> tuple[Attempt, Changes]:
