@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
-from symbolic.language.build import all_of, call, le
+from symbolic.language.build import call, eq, le
 from symbolic.language.traversal import replace, subterms
 from symbolic.language.tree import Expr
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.search.algebra.forms import atoms, tidy
 from verify.search.attempt import Attempt, Prover, tactic
-from verify.search.binders.steps import abstractly, plausible, quickly, without
+from verify.search.binders.steps import plausible, quickly, with_roots, without
 from verify.search.hints import has_steps
 
 _MOST_TRIED = 3
@@ -75,12 +75,19 @@ def _with_value(at: Attempt, equation: Expr, term: Expr, value: Expr) -> None:
 
 def _with_estimate(at: Attempt, estimate: Expr, weaker: Expr, rising: Expr) -> None:
     at = at.have(rising, by=quickly).have(weaker, by=lambda at: without(at, estimate, rising).solve())
-    at.close(combine, (weaker, estimate, rising), slack(weaker) + slack(estimate) * slack(rising))
+    premises = (weaker, estimate, rising) if slack(rising).rational is None else (weaker, estimate)
+    at.close(combine, premises, slack(weaker) + slack(estimate) * slack(rising))
 
 
 def _by_squares(at: Attempt, radicand: Expr) -> None:
     claim, root = at.goal.conclusion, call("sqrt", radicand)
     other = claim.args[claim.args[0] is root]
-    squared = call(claim.op, *(radicand if side is root else side**2 for side in claim.args))
-    signs = [le(0, radicand), *([le(0, other)] if claim.args[0] is root else [])]
-    abstractly(at.have(all_of(*signs), by=quickly).have(squared), squared, *signs, hiding=(radicand, other))
+    square_root = call("sqrt", other**2)
+
+    def unsquare(at: Attempt) -> None:
+        at.fact("root-unique", other**2, other).solve()
+
+    squares = [radicand if side is root else side**2 for side in claim.args]
+    at = at.have(le(0, other), by=quickly).have(le(0, squares[0]), by=quickly).have(call(claim.op, *squares))
+    at = with_roots(at, squares[0], squares[1], strict=claim.op == "lt").have(eq(square_root, other), by=unsquare)
+    at.rewrite(square_root, other).solve()

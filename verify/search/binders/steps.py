@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from typing import cast
 
-from symbolic.language.build import FALSE, TRUE, conjuncts, eq
+from symbolic.language.build import FALSE, TRUE, conjuncts, eq, le, lt
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, subterms
 from symbolic.language.tree import Bind, Expr, Var
@@ -12,6 +12,7 @@ from verify.kernel.goal import Goal
 from verify.kernel.numerals import truth
 from verify.kernel.rules import logic
 from verify.numeric.probe import looks_false
+from verify.search.algebra.forms import same_as
 from verify.search.attempt import Attempt, Prover, Stuck
 
 _BEYOND_FLOATS = ("forall", "exists", "near", "limit", "sup", "inf", "argmax", "argmin", "finite")
@@ -120,6 +121,12 @@ def quickly(at: Attempt) -> None:
     """Solve, with the quick tactics first: a sign that the factors show needs no calculus."""
     at.shows(at.goal.conclusion)
     at.solve()
+
+
+def with_roots(at: Attempt, a: Expr, b: Expr, *, strict: bool) -> Attempt:
+    """From 0 <= a and a <= b, or a < b, add the same of their square roots."""
+    at = at.have(le(a, b), by=lambda at: same_as(at, lt(a, b))).fact("square-root-rises", a, b)
+    return at.then(logic.instantiate, at.goal.hypotheses[-1], ()) if strict else at
 
 
 def without(at: Attempt, *hypotheses: Expr) -> Attempt:

@@ -20,7 +20,7 @@ from verify.search.algebra.forms import tidy
 from verify.search.attempt import QUICK_SECONDS, Attempt
 from verify.search.binders.peaks import Peak, Profile
 from verify.search.binders.roots import coefficients, independent, quadratic_root
-from verify.search.binders.steps import abstractly, forget_value, introduce, once, plausible
+from verify.search.binders.steps import abstractly, forget_value, introduce, once, plausible, with_roots
 
 
 def seems_unimodal(profile: Profile, peak: Peak) -> bool:
@@ -135,9 +135,7 @@ class _Climb:
         at = at.have(below(*order), by=lambda at: at.close(combine, (below(at_a, at_b),), slack(below(at_a, at_b))))
         if profile.core is not profile.f:
             at = self._instance(at, self.radicand, (a, b)[order is not cores])
-            at = at.have(le(*order), by=lambda at: at.close(combine, (lt(*order),), slack(lt(*order))))
-            at = at.fact("square-root-rises", *order)
-            at = at.then(logic.instantiate, at.goal.hypotheses[-1], ()) if strict else at
+            at = with_roots(at, order[0], order[1], strict=strict)
         at.solve()
 
     def _induct(self, at: Attempt, z: Var, height: Expr, *, strict: bool) -> None:
