@@ -3,7 +3,7 @@
 An entry lists its `terms` once, each after the terms that it is built from, and refers to them by position:
     ["number", "3/4"] · ["variable", name, kind, shape, is a sequence] · ["apply", op, [args]] ·
     ["bind", op, [variables], [args], body]
-Its `steps` are the proof tree in depth-first order, each a rule's name and its arguments, with {"t": position} for a term.
+Its `steps` are the proof tree in depth-first order, each a rule's name and its arguments; {"t": position} is a term.
 """
 
 import re

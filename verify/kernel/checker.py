@@ -47,9 +47,11 @@ def first_goal(proposition: Proposition, certificate: Certificate, lemmas: Mappi
         require(name in lemmas, f"it rests on `{name}`, which is not established")
     try:
         statement = obligation(proposition, certificate.verdict, certificate.witness, certificate.threshold)
-    except SortError as error:
+        return Goal.of((lemmas[name].statement for name in certificate.lemmas), statement)
+    except Rejected:
+        raise
+    except Exception as error:  # a witness may be any term at all
         raise Rejected(f"the witness does not fit the claim: {error}") from error
-    return Goal.of((lemmas[name].statement for name in certificate.lemmas), statement)
 
 
 def inferences(goal: Goal, steps: tuple[Step, ...]) -> Iterator[Inference]:

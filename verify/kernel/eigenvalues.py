@@ -10,7 +10,7 @@ Trusted: the rule `compute` relies on this module.
 
 from collections.abc import Callable
 from functools import partial, reduce
-from typing import Any, cast
+from typing import Any
 
 from flint import acb, acb_mat, acb_poly, arb, ctx, fmpq, fmpq_mat, fmpq_poly
 
@@ -18,7 +18,7 @@ from symbolic.language.matrices import entries, entrywise, order, transpose
 from symbolic.language.numbers import Numbers, certain
 from symbolic.language.truth import Truth, Undefined, both
 from symbolic.language.values import Matrix
-from verify.kernel.algebraic import real_roots
+from verify.kernel.algebraic import complex_roots, real_roots
 from verify.kernel.complexes import Complex, parts
 from verify.kernel.reals import HALF, MAX_DEGREE, ZERO, Real, Reals, ball
 
@@ -97,12 +97,12 @@ class Spectra:
         if R.algebraic and n * n <= MAX_DEGREE:
             square = fmpq_mat([[x * y for x in row for y in other] for row in a for other in a])
             return R.clamped_sqrt(self._largest_root(square.charpoly()))
-        return R.settle(reduce(arb.max, [abs(z) for z in _complex_roots(A.charpoly())]))
+        return R.settle(reduce(arb.max, [abs(z) for z in complex_roots(A.charpoly())]))
 
     def _largest_root(self, p: fmpq_poly) -> Real:
         if self.reals.algebraic and p.degree() <= MAX_DEGREE:
             return self.reals.settle(real_roots(p)[-1])
-        return self.reals.settle(reduce(arb.max, [z.real for z in _complex_roots(p) if z.imag.is_zero()]))
+        return self.reals.settle(reduce(arb.max, [z.real for z in complex_roots(p) if z.imag.is_zero()]))
 
     def _symmetric(self, a: Matrix) -> Matrix:
         if not order(a) or not certain(self.numbers.same_matrix(a, transpose(a))):
@@ -116,11 +116,6 @@ class Spectra:
 
     def _rows(self, A: fmpq_mat) -> Matrix:
         return tuple(tuple(map(self.reals.settle, row)) for row in A.tolist())
-
-
-def _complex_roots(p: fmpq_poly) -> list[acb]:
-    """Disjoint balls around the distinct roots. Just those of the real roots have an imaginary part of exactly 0."""
-    return [z for z, _ in cast(list[tuple[acb, int]], p.complex_roots())]
 
 
 def _balls(a: Matrix) -> Any:

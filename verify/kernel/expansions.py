@@ -153,7 +153,7 @@ class Expansions:
                 return LINE
             slopes[leaf] = slope = coefficient(jet, 1)
             if slope >= 0 or slope <= 0:
-                faces[leaf] = point(sides[leaf].high if side * slope >= 0 else sides[leaf].low)
+                faces[leaf] = point(sides[leaf].high if (slope >= 0) == (side > 0) else sides[leaf].low)
         if faces:
             return self._extreme(target, sides | faces, side)
         centre = self.jet(target, balls | {leaf: balls[leaf].mid() for leaf in free})

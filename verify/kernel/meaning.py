@@ -1,8 +1,8 @@
 """What a user's statement means, as a statement of ordinary two-valued logic.
 
 A user's statement is true, false or undefined. In the kernel every function is total instead: outside its domain it has
-some fixed value that no rule reveals, except that sqrt(u) is 0 for u < 0. `defined(s)` says that s has a value, and
-`value(s)` agrees with s wherever it has one. So `holds` and `fails`, which join the two, say "true" and "false" exactly.
+some fixed value (docs/trust.md gives one choice under which every rule is valid). `defined(s)` says that s has a value,
+and `value(s)` agrees with s wherever it has one. `holds` and `fails` join the two, and say "true" and "false" exactly.
 
 A binder B that may lack a value is a number like any other, and these statements say when that number means something:
     finite(sup), finite(inf)           the domain is not empty, and the body is bounded on that side
@@ -42,7 +42,7 @@ from symbolic.language.build import (
 from symbolic.language.runs import Recurrence, at, components, recurrences, solutions
 from symbolic.language.signatures import RELATIONS, integer_value
 from symbolic.language.sorts import BOOL, COMPLEX, INFINITY, INT
-from symbolic.language.traversal import substitute, subterms
+from symbolic.language.traversal import body_at, fresh, substitute, subterms
 from symbolic.language.tree import App, Bind, Expr, Var
 from verify.kernel.numerals import COMPARE, rational_value, truth
 
@@ -238,6 +238,8 @@ def _size(M: Expr) -> tuple[Expr | int, Expr | int]:
 
 def _shapes_agree(expr: Expr) -> Expr:
     """The sizes that the sorts leave open."""
+    if isinstance(expr, Bind):
+        return _terms_alike(expr) if expr.op == "sum" and None in (expr.sort.shape or ()) else TRUE
     sizes = [_size(arg) for arg in expr.args if arg.sort.is_matrix]
     if not sizes:
         return TRUE
@@ -248,6 +250,14 @@ def _shapes_agree(expr: Expr) -> Expr:
     else:
         pairs = [(sizes[0][1], sizes[1][0])] if expr.op == "matmul" else []
     return all_of(*(_settled(eq(a, b)) for a, b in pairs))
+
+
+def _terms_alike(total: Bind) -> Expr:
+    """That all terms of a sum of matrices have one size."""
+    i = fresh("i", total.free, INT)
+    j, (domain,) = fresh("j", (*total.free, i), INT), total.args
+    pairs = zip(_size(body_at(total, i)), _size(body_at(total, j)), strict=True)
+    return forall(i, domain, forall(j, domain, all_of(*(eq(a, b) for a, b in pairs if a != b))))
 
 
 def _settled(statement: Expr) -> Expr:

@@ -1,11 +1,11 @@
 """The closed statement that each verdict asserts. Every verdict is a proof of one of these."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Literal
 
 from symbolic.language.build import FALSE, OO, TRUE, all_of, forall, implies, interval, le, membership, negate
-from symbolic.language.sorts import INT
-from symbolic.language.traversal import substitute
+from symbolic.language.sorts import COMPLEX, INT
+from symbolic.language.traversal import substitute, subterms
 from symbolic.language.tree import Expr, Var
 from verify.claims.model import FAMILY_INDEX, Proposition
 from verify.kernel.goal import Rejected, require
@@ -33,15 +33,17 @@ def obligation(proposition: Proposition, verdict: Decided, witness: Mapping[str,
         require(verdict == "refuted" or value.op != "interpolant", "an interpolant cannot show that a value is lacking")
     proposition, numbers = instance_at(proposition, witness)
     values = _values(proposition, numbers)
-    statement = substitute(proposition.statement, values)
+    statement = proposition.statement
     require(
         verdict == "refuted" or is_exact(statement), "an infinite value inside a bound or a binder is not supported"
     )
     at_witness = all_of(
         *map(defined, witness.values()),
         *(_lies_in(values[d.variable], substitute(d.domain, values)) for d in proposition.declarations),
-        *(holds(substitute(assumption, values)) for assumption in proposition.assumptions),
-        fails(statement) if verdict == "refuted" else negate(defined(statement)),
+        *(_meaning_at(holds, assumption, values) for assumption in proposition.assumptions),
+        _meaning_at(fails, statement, values)
+        if verdict == "refuted"
+        else negate(_meaning_at(defined, statement, values)),
     )
     if threshold is None or proposition.eventually is None:
         return at_witness
@@ -59,6 +61,13 @@ def everywhere(proposition: Proposition, conclusion: Expr, beyond: Expr = TRUE) 
         statement = implies(defined(declaration.domain), forall(declaration.variable, declaration.domain, statement))
     require(not statement.free, "the claim has an undeclared variable")
     return statement
+
+
+def _meaning_at(meaning: Callable[[Expr], Expr], statement: Expr, values: Mapping[Var, Expr]) -> Expr:
+    """Values go in first, which settles many conditions; but a complex limit must not turn real, and so reach `oo`."""
+    if any(node.op == "limit" and node.sort == COMPLEX for node in subterms(statement, under_binders=True)):
+        return substitute(meaning(statement), values)
+    return meaning(substitute(statement, values))
 
 
 def _lies_in(value: Expr, domain: Expr) -> Expr:

@@ -94,10 +94,10 @@ Range = tuple[Expr, Expr | None, Expr | None]
 def coefficients(goal: Goal, ranges: tuple[Range, ...]) -> Subgoals:
     """A polynomial is non-negative where it is a sum of products of non-negative quantities (Pólya, Bernstein).
 
-    If A·x + B >= 0 and D - C·x >= 0 with A, C > 0, then x = (D·u - B·v)/(C·u + A·v) for some u, v >= 0 that are not both
+    If A·x + B >= 0 and D - C·x >= 0 with A, C > 0, then x = (D·u - B·v)/(C·u + A·v) for some u, v >= 0, not both
     zero, and a strict lower or upper bound makes u or v positive. With one bound, x is (u - B)/A or (D - v)/C. Each
-    atom is replaced in turn, and the denominator cleared. Then no coefficient may be negative, and any atom that is left
-    must have even exponents. For a strict conclusion some term must be positive, whichever of the u and v vanish.
+    atom is replaced in turn, and the denominator cleared. Then no coefficient may be negative, and any atom that is
+    left must have even exponents. For a strict conclusion some term must be positive, whichever of the u and v vanish.
     """
     require(goal.conclusion.op in ("lt", "le"), "the conclusion is not an inequality")
     premises = [bound for _, *bounds in ranges for bound in bounds if bound is not None]

@@ -1,4 +1,4 @@
-"""The table of textbook theorems. Each row of `kernel/facts/*.toml` is a claim, with its source, that is taken as true."""
+"""The table of textbook theorems. Each row of `kernel/facts/*.toml` is a sourced claim that is taken as true."""
 
 import tomllib
 from collections.abc import Mapping

@@ -59,7 +59,7 @@ def split(goal: Goal) -> Subgoals:
 
 @rule
 def suppose(goal: Goal, wanted: Expr) -> Subgoals:
-    """To prove `a implies b`, or `not a or b`, assume a and prove b. With `false` for b, this is proof by contradiction."""
+    """To prove `a implies b`, or `not a or b`, assume a and prove b. With `false` for b: by contradiction."""
     if goal.conclusion.op == "implies" and goal.conclusion.args[1] is wanted:
         return (goal.assuming(goal.conclusion.args[0]).showing(wanted),)
     parts = disjuncts(goal.conclusion)
@@ -148,6 +148,7 @@ def rewrite(goal: Goal, old: Expr, new: Expr, within: tuple[Expr, ...] | None = 
 def pointwise(goal: Goal, binder: Bind, body: Expr) -> Subgoals:
     """A binder depends only on the values that its body takes in the domain, so an equal body may replace its own."""
     require(binder.op not in ("run", "sequence"), "the lines of a run are not rewritten")
+    require(None not in (*(binder.body.sort.shape or ()), *(body.sort.shape or ())), "a size is not fixed")
     new = Bind(binder.op, binder.variables, binder.args, body)
     changes: dict[Expr, Expr] = {binder: new}
     for node in subterms(*goal.statements, under_binders=True):

@@ -12,6 +12,7 @@ from functools import cache
 from typing import cast
 
 from symbolic.language.build import ORIGIN, call, eq, le
+from symbolic.language.dependencies import well_founded
 from symbolic.language.explicit import Coordinates, is_abstract
 from symbolic.language.runs import recurrences
 from symbolic.language.sorts import REAL, VECTOR
@@ -121,7 +122,7 @@ class Separability:
             own = self.drift(r.x)
             if not all(self.is_constant(part) if own is None else self.moves(part, own) for part in parts):
                 return False
-        return True
+        return well_founded(run)
 
     def _is_bounded(self, domain: Expr) -> bool:
         return self.is_constant(domain) and all(end.sort.is_real for end in domain.args)

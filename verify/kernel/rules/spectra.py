@@ -73,6 +73,7 @@ def lyapunov(goal: Goal, P: Expr, transposed: bool) -> Subgoals:
     require(goal.conclusion.op in ("lt", "le"), "the conclusion is not an inequality")
     term, c = goal.conclusion.args
     require(term.op == "spectral_radius", "the conclusion does not bound a spectral radius")
+    require(is_fixed(term.args[0]), "the size of the matrix is not fixed")
     A = call("transpose", term.args[0]) if transposed else term.args[0]
     decrease = literal(grid(c**2 * P - call("transpose", A) * P * A))
     definite = call("pd" if goal.conclusion.op == "lt" else "psd", decrease)

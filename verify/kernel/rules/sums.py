@@ -33,6 +33,7 @@ from verify.kernel.polynomials import Ring
 def ends(binder: Bind) -> tuple[Expr, Expr]:
     """The first and the last index of a sum or product; the last may be `oo`."""
     require(binder.op in ("sum", "product"), "this is not a sum or a product")
+    require(None not in (binder.sort.shape or ()), "the size of the terms is not fixed")
     domain = binder.args[0]
     low, high = domain.args
     require(low.sort.is_real and high is not MINUS_OO, "the range has no first index")
