@@ -11,7 +11,7 @@ from functools import partial
 from verify.claims.model import Claim
 from verify.engine.budget import Budget
 from verify.engine.checking import check_claims
-from verify.engine.results import Certified, Repair, Result
+from verify.engine.results import TRUE, Certified, Repair, Result
 from verify.engine.settings import POINTS, SECONDS, Settings
 from verify.engine.workers import Failure, Pool, Task
 from verify.search.repairs.proposals import (
@@ -42,7 +42,7 @@ class _Proposed:
 
 def with_repairs(results: Sequence[Result], settings: Settings, pool: Pool) -> list[Result]:
     """A false claim that a true one among the results `corrects` already is left as it is."""
-    corrected = {name for result in results if _is_true(result) for name in result.claim.corrects}
+    corrected = {name for result in results if result.verdict in TRUE for name in result.claim.corrects}
     seconds = settings.timeout or SECONDS
     wanted = (result for result in results if result.claim.id not in corrected)
     tasks = deque(_proposing(result, Budget(seconds, settings.debug)) for result in wanted)
@@ -86,20 +86,11 @@ def _first_true(proposed: Iterable[_Proposed], settings: Settings, pool: Pool) -
     for rank in range(max((len(alternatives) for _, alternatives in lists), default=0)):
         tried = {i: each[rank] for i, (_, each) in enumerate(lists) if i not in found and rank < len(each)}
         for result in check_claims([replace(each.claim, id=str(i)) for i, each in tried.items()], settings, pool):
-            # A grid's points show that the domain has not become empty. Its few functions say little about a class.
-            if (
-                result.grid
-                and result.grid.points
-                and _is_true(result)
-                and not (result.scope and result.verdict == "checked")
-            ):
-                edit = tried[i := int(result.claim.id)].edit
-                found[i] = Repair(edit.key, edit.new, edit.old is None, result)
+            candidate = tried[i := int(result.claim.id)]
+            is_enough = result.verdict == "proved" or (result.verdict == "checked" and not candidate.needs_proof)
+            if is_enough and result.grid and result.grid.points:  # they show that the domain has not become empty
+                found[i] = Repair(candidate.edit.key, candidate.edit.new, candidate.edit.old is None, result)
     repairs: dict[str, list[Repair]] = {}
     for i in sorted(found, key=lambda i: (found[i].result.verdict != "proved", i)):
         repairs.setdefault(lists[i][0], []).append(found[i])
     return repairs
-
-
-def _is_true(result: Result) -> bool:
-    return result.verdict in ("proved", "checked")

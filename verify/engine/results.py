@@ -15,6 +15,9 @@ from verify.kernel.checker import Theorem
 from verify.kernel.goal import Goal
 from verify.numeric.results import GridReport, Side
 
+TRUE, FALSE = ("proved", "checked"), ("refuted", "undefined")
+"""The verdicts that speak for a claim, and those that speak against it."""
+
 
 @dataclass(frozen=True, slots=True)
 class Certified:
@@ -104,12 +107,12 @@ class Result:
 
     @property
     def as_expected(self) -> bool:
-        return self.verdict in ((self.claim.expect,) if self.claim.expect else ("proved", "checked"))
+        return self.verdict in ((self.claim.expect,) if self.claim.expect else TRUE)
 
     @property
     def witness(self) -> Mapping[str, Expr] | None:
         """The confirmed point of a `refuted` or `undefined` claim."""
-        if self.verdict not in ("refuted", "undefined") or not isinstance(self.evidence, Certified):
+        if self.verdict not in FALSE or not isinstance(self.evidence, Certified):
             return None
         return self.evidence.witness if self.evidence.terms is None else self.evidence.terms
 

@@ -8,7 +8,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from verify.claims.model import ClaimFile, Verdict
-from verify.engine.results import Result
+from verify.engine.results import TRUE, Result
 from verify.report.phrases import counted, headline, repair_line, shortened, visible
 
 STYLES: dict[Verdict, str] = {
@@ -83,7 +83,7 @@ def summary(results: Sequence[Result]) -> Iterator[Text]:
 def expectations(results: Sequence[Result]) -> Iterator[Text]:
     if missed := [visible(result.claim.id) for result in results if not result.as_expected]:
         yield Text(f"Not as expected ({len(missed):,}): {shortened(', '.join(missed), _EVIDENCE_WIDTH)}", "bold")
-    elif any(result.verdict not in ("proved", "checked") for result in results):
+    elif any(result.verdict not in TRUE for result in results):
         yield Text("Each verdict is the one that its file expects, which does not make each statement true.")
 
 

@@ -8,14 +8,14 @@ from typing import get_args
 
 from symbolic.derivations.steps import Derivation
 from verify.claims.model import ClaimFile, Verdict
-from verify.engine.results import Result
+from verify.engine.results import FALSE, Result
 from verify.kernel.instance import has_vectors
 from verify.report.latex.entries import Entry, guarded, wording
 from verify.report.latex.escape import escape, folded
 from verify.report.latex.figures import requested_figure
 from verify.report.latex.formulas import Formulas, listed
 from verify.report.latex.graph import dependency_graph
-from verify.report.latex.ledger import FALSE, Ledger
+from verify.report.latex.ledger import Ledger
 from verify.report.phrases import counted
 
 PREAMBLE_LINE = r"\usepackage{amsmath,amssymb,pgfplots}"

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from symbolic.language.syntax import Node
 from symbolic.language.unparse import declaration, name, unparse
 from verify.claims.model import FAMILY_INDEX, Claim, Wording
-from verify.engine.results import Certified, Repair, Result, Undecided
+from verify.engine.results import FALSE, Certified, Repair, Result, Undecided
 from verify.numeric.results import GridReport, Reading, Side
 from verify.report.latex.escape import escape, label
 from verify.report.latex.figures import counterexample_figure
 from verify.report.latex.formulas import Formulas, listed
-from verify.report.latex.ledger import FALSE, Ledger
+from verify.report.latex.ledger import Ledger
 from verify.report.latex.numerals import decimal, rough_point, two_sides
 from verify.report.phrases import counted
 from verify.report.proofs.outline import Line, outline

@@ -3,12 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from verify.claims.model import ClaimFile
-from verify.engine.results import Result
+from verify.engine.results import FALSE, TRUE, Result
 from verify.report.latex.escape import escape, label
 from verify.report.latex.formulas import listed
-
-FALSE = ("refuted", "undefined")
-TRUE = ("proved", "checked")
 
 
 class Ledger:

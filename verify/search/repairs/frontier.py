@@ -33,6 +33,7 @@ ENDLESS = fmpq(10) ** 1000
 _FOLLOWED, _BISECTED = fmpq(1, 10**13), fmpq(1, 2000)
 """Relative widths of a bracket: along one counterexample, and between searches."""
 _EXCHANGES, _HALVINGS, _GALLOPS = 2, 90, 16
+_SIMPLE = 16
 _GLANCE_POINTS, _GLANCE_SECONDS = 60, 0.5
 
 
@@ -71,6 +72,7 @@ class Frontier:
     deadline: float
     follower: Var | None = None
     good: fmpq = field(init=False)
+    is_bisected: bool = False
 
     @property
     def is_whole(self) -> bool:
@@ -95,6 +97,7 @@ class Frontier:
             if not self._fails(self.bad + self.direction * step):
                 return
         # Failures are found sooner than they are ruled out, so the far end is only tried if the near ones fail.
+        self.is_bisected = True
         # With no end in sight, a brief look would miss the counterexamples and find a frontier where there is none.
         fails_nearby = all(self._fails(value) for value in self._ahead(5) if self._is_ahead(value))
         if fails_nearby and (abs(self.limit) >= ENDLESS or self._fails(self.limit)):
@@ -102,12 +105,12 @@ class Frontier:
         while (middle := self._between(self.bad, self.good, _BISECTED)) is not None:
             self._fails(middle)
 
-    def values(self) -> Iterator[Expr]:
-        """What the frontier may be exactly, then a round number on its good side."""
-        gap = abs(self.good - self.bad)
-        if not self.is_whole and (exact := recognised(self.bad, max(2 * gap / (1 + abs(self.bad)), _FOLLOWED))):
-            yield exact if gap < _BISECTED / 100 or exact.rational is not None else self.rounded(self.good, 1)
-        yield self.rounded(self.good, 1)
+    def exact(self) -> Expr | None:
+        """What the frontier seems to be exactly, if that is simple. A wide bracket can tell only a fraction."""
+        tolerance = max(2 * abs(self.good - self.bad) / (1 + abs(self.bad)), _FOLLOWED)
+        value = None if self.is_whole else recognised(self.bad, tolerance)
+        is_credible = value is not None and (not self.is_bisected or value.rational is not None)
+        return value if value is not None and is_credible and complexity(value) <= _SIMPLE else None
 
     def rounded(self, value: fmpq, side: int) -> Expr:
         """A short decimal near the value: on its good side for 1, on its bad side for -1."""

@@ -19,7 +19,7 @@ from symbolic.language.sorts import INT
 from symbolic.language.syntax import Node
 from symbolic.language.text import surface_text
 from symbolic.language.traversal import substitute, transform
-from symbolic.language.tree import Expr, Num, Var
+from symbolic.language.tree import ZERO, Expr, Num, Var
 from symbolic.language.unparse import applied, name, unparse
 from verify.claims.errors import ClaimFileError
 from verify.claims.model import Claim, Declaration, Hint, Proposition
@@ -42,8 +42,11 @@ _OTHER_RELATIONS = {"<": ("<=", ">=", ">"), ">": (">=", "<=", "<"), "<=": (">=",
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
+    """With `needs_proof`, a grid is too little evidence for it, as a few functions are for a class."""
+
     edit: Edit
     claim: Claim
+    needs_proof: bool
 
 
 Proposals = Iterator[list[Candidate]]
@@ -85,7 +88,8 @@ def smaller_domain(claim: Claim, witness: Witness, deadline: float) -> Proposals
         return
     for i, (declaration, start) in enumerate(ranges):
         x, own = declaration.variable, process_time() + (deadline - process_time()) / min(2, len(ranges) - i)
-        if found := list(_surviving(claim, [assuming("!=", name(x.name), numeral(witness[x.name]))], own)):
+        apart = ">" if start == _end(declaration, -1) else "<" if start == _end(declaration, 1) else "!="
+        if found := list(_surviving(claim, [assuming(apart, name(x.name), numeral(witness[x.name]))], own)):
             yield found
         else:
             sides = [_bounded(claim, declaration, start, witness, direction, own) for direction in (1, -1)]
@@ -103,9 +107,9 @@ def better_constant(claim: Claim, witness: Witness, deadline: float) -> Proposal
             # A variable's own constant bounds are the business of `smaller_domain`.
             if line.key == "show" or not any(part in n.children for n in line.new[0].walk() if n.kind != "product"):
                 places[line.key == "show"].append((line.swapped(part, _HOLE), value))
-    places[True] = [*sorted(places[True], key=lambda place: place[1] == 1)[:_MOST_CONSTANTS], *_scaled(claim)]
-    for kind in (places[False][:_MOST_CONSTANTS], places[True]):
-        turned = (_turned(claim, edit, value, witness, sign, deadline) for edit, value in kind for sign in (1, -1))
+    for kind in (places[False], [*_scaled(claim), *places[True]]):
+        likely = sorted(kind, key=lambda place: place[1] == 1)[:_MOST_CONSTANTS]  # a 1 is seldom the slip
+        turned = (_turned(claim, edit, value, witness, sign, deadline) for edit, value in likely for sign in (1, -1))
         yield next(filter(None, turned), [])
 
 
@@ -126,9 +130,9 @@ def least_threshold(claim: Claim, threshold: Expr, seconds: float) -> tuple[Clai
         late = frontier.rounded(frontier.bad, -1)
         failing = edited(claim, edit.swapped(_HOLE, numeral(late)), eventually=False)
         hint = Hint("witness", values={**frontier.witness, large.name: late})
-        closer = [value for value in frontier.values() if (approximate(value) or 0) < end]
-        edits = [edit.swapped(_HOLE, numeral(value)) for value in dict.fromkeys(closer)]
-        return replace(failing, proof=(hint,)), list(_surviving(claim, edits, deadline, eventually=False))
+        edits = [edit, assuming(">", name(large.name), _HOLE)]
+        closer = _at_frontier(claim, frontier, edits, eventually=False) if frontier.good < end else []
+        return replace(failing, proof=(hint,)), closer
     return None
 
 
@@ -154,7 +158,7 @@ def _surviving(claim: Claim, edits: Iterable[Edit], deadline: float, eventually:
             changed = edited(claim, edit, eventually=eventually)
             # What was found with the last of the time is still worth deciding.
             if failure(_testable(changed), max(deadline, min(deadline + 0.4, process_time() + 0.1))) is None:
-                yield Candidate(edit, changed)
+                yield Candidate(edit, changed, has_vectors(changed.proposition))
 
 
 def _ranges(claim: Claim, witness: Witness) -> list[tuple[Declaration, fmpq]]:
@@ -182,13 +186,13 @@ def _symbolic_bounds(proposition: Proposition, x: Var, witness: Witness) -> Iter
     for atom in atoms(proposition.statement):
         is_real = atom.op in RELATIONS and all(side.sort.is_real for side in atom.args)
         slack = transform(atom.args[1] - atom.args[0], signed) if is_real and "run" not in atom.ops else Num(0)
-        for factor in (
-            factor for part in (slack, *(each.args[0] for each in nonzero_divisors(slack))) for factor in factors(part)
-        ):
+        longest = min(_LONGEST_BOUND, slack.size // 2)  # a longer one would only restate the comparison
+        parts = (slack, *(condition.args[0] for condition in nonzero_divisors(slack)))
+        for factor in (factor for part in parts for factor in factors(part)):
             ring = Ring([factor])
             if [moving for moving in ring.atoms if x in moving.free] == [x]:
                 c = [ring.expression(part) for part in coefficients_in(ring.quotient(factor)[0], ring.position(x))]
-                if len(c) == 2 and (root := tidy(-c[0] / c[1])).free and root.size <= _LONGEST_BOUND:
+                if len(c) == 2 and (root := tidy(-c[0] / c[1])).free and root.size <= longest:
                     gap = at_witness(x - root)
                     relations = ("<=", "<") if gap > 0 else (">=", ">") if gap < 0 else ("!=", "<", ">")
                     yield from (assuming(relation, name(x.name), unparse(root)) for relation in relations)
@@ -256,11 +260,24 @@ def _failing_half(family: Proposition, value: fmpq, witness: Witness) -> Expr:
 
 
 def _located(claim: Claim, frontier: Frontier, edits: list[Edit]) -> list[Candidate]:
-    """The first edit that survives at the exact value, and the first edit at the rounded one."""
     with suppress(Hopeless):
         frontier.locate()
-        *exact, rounded = (numeral(value) for value in frontier.values())
-        sharp = _surviving(claim, (edit.swapped(_HOLE, value) for value in exact for edit in edits), frontier.deadline)
-        found = [*islice(sharp, 1), *_surviving(claim, [edits[0].swapped(_HOLE, rounded)], frontier.deadline)]
-        return list({candidate.edit.text: candidate for candidate in found}.values())
+        return _at_frontier(claim, frontier, edits)
     return []
+
+
+def _at_frontier(claim: Claim, frontier: Frontier, edits: list[Edit], eventually: bool = True) -> list[Candidate]:
+    """The first edit that survives at the exact value, and the first edit at a round number just inside."""
+
+    def surviving(value: Expr | None, edits: list[Edit]) -> list[Candidate]:
+        filled = () if value is None else (edit.swapped(_HOLE, numeral(value)) for edit in edits)
+        return list(islice(_surviving(claim, filled, frontier.deadline, eventually), 1))
+
+    exact, rounded = frontier.exact(), frontier.rounded(frontier.good, 1)
+    sharp = surviving(exact, edits)
+    if sharp and exact in (ZERO, rounded):
+        return sharp
+    # Bisection stops where a grid stops seeing failures, so one more grid would be no evidence.
+    return sharp + [
+        replace(each, needs_proof=each.needs_proof or frontier.is_bisected) for each in surviving(rounded, edits[:1])
+    ]
