@@ -41,8 +41,8 @@ def estimate(at: Attempt, unrolling: Unrolling | None = None) -> None:
     premises = _premises(contrary(at.aside(at.goal.conclusion)))
     terms = [weighted_slack(weight, premise) for weight, premise in premises]
     setting = Setting(at.goal.assuming(negate(at.goal.conclusion)), terms, unrolling)
-    every = setting.links(terms)
-    choices = [every] if len(every) <= _FEW_LINKS else [setting.links(terms, 1), every]
+    offered = setting.links(terms)
+    choices = [offered.every] if len(offered.every) <= _FEW_LINKS else list(offered)
     centres = {h.args[0].args[1] for h in stationary(at.goal)}
     if centres.isdisjoint(subterms(*terms, under_binders=True)):
         choices.insert(0, [link for link in choices[0] if centres.isdisjoint(link[1:])])

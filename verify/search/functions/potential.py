@@ -148,7 +148,7 @@ class _Program:
         ]
         terms = [term for condition in conditions for term in condition]
         setting = Setting(at.goal, terms, Unrolling(k, terms, template.cut))
-        self.links = [all_ if len(all_ := setting.links(c)) <= _FEW_LINKS else setting.links(c, 1) for c in conditions]
+        self.links = [all_ if len(all_) <= _FEW_LINKS else near for _, near, all_ in map(setting.links, conditions)]
         between = [[slack(interpolation(*link))] for group in self.links for link in group]
         self.forms = Forms(at.goal, setting.ring, [*conditions, *between], unit_of(at.goal))
         self.parametric = tuple(self.forms.scalars[i] is not k for i in self.forms.axes)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import permutations
+from typing import NamedTuple
 
 from flint import fmpq
 
 from symbolic.language.build import call, eq
 from symbolic.language.sorts import VECTOR
-from symbolic.language.tree import ONE, Expr
+from symbolic.language.tree import ONE, ZERO, Expr
 from verify.kernel.expansion import Expansion, reachable
 from verify.kernel.goal import Goal
 from verify.kernel.rules.arithmetic import is_comparison, slack
@@ -16,6 +17,19 @@ from verify.search.functions.unrolling import Unrolling, stationary
 
 Link = tuple[Expr, Expr, Expr]
 """A hypothesis `member(f, class)` and two points, between which an interpolation inequality holds."""
+
+
+class Links(NamedTuple):
+    """Each list holds the one before it.
+
+    usual   what most proofs need: the tangent at each point, under the minimiser and under the point before it; with
+            strong convexity, also under the point after it
+    near    both ways, between neighbours in the run and between each point and the minimiser
+    """
+
+    usual: list[Link]
+    near: list[Link]
+    every: list[Link]
 
 
 def memberships(goal: Goal) -> list[Expr]:
@@ -81,14 +95,17 @@ class Setting:
         top = (self.ring.quotient if term.sort == VECTOR else self.ring.form)(term)[0]
         return {i for i, degree in enumerate(top.degrees()) if degree > 0}
 
-    def links(self, terms: Sequence[Expr], reach: int | None = None) -> list[Link]:
-        """With a `reach`, only points that near each other in the run are linked, and each with the minimiser."""
-        links = []
+    def links(self, terms: Sequence[Expr]) -> Links:
+        found = Links([], [], [])
         for membership in memberships(self.goal):
-            f = membership.args[0]
+            f, backward = membership.args[0], membership.args[1].args[0] is not ZERO
             centres = [h.args[0].args[1] for h in stationary(self.goal) if h.args[0].args[0] is f]
             points = [x for x in self.points(f, terms) if x not in centres]
             for (i, x), (j, y) in permutations(enumerate([*points, *centres]), 2):
-                if reach is None or abs(i - j) <= reach or max(i, j) >= len(points):
-                    links.append((membership, x, y))
-        return links
+                link = membership, x, y
+                found.every.append(link)
+                if abs(i - j) == 1 or max(i, j) >= len(points):
+                    found.near.append(link)
+                    if j < len(points) and (i < j or i >= len(points) or backward):
+                        found.usual.append(link)
+        return found

@@ -46,7 +46,7 @@ class WorstCase:
         terms = [weighted_slack(ONE, premise) for premise in self.premises]
         self.terms = [*terms, *self.equations]
         self.setting = Setting(goal, self.terms)
-        self.links = self.setting.links(self.terms)
+        self.links = self.setting.links(self.terms).every
         self.is_small = len(self.links) <= MAX_POINTS**2
         if self.is_small:
             between = [slack(interpolation(*link)) for link in self.links]
