@@ -24,17 +24,19 @@ def shape(a: Matrix) -> tuple[int, int]:
 
 
 def transpose(a: Matrix) -> Matrix:
-    return tuple(zip(*a, strict=True))
+    return tuple(zip(*a))  # noqa: B905  (the rows are equally long, and `strict` doubles the cost)
 
 
 def entries(a: Matrix) -> list[Number]:
     return [x for row in a for x in row]
 
 
-def entrywise(f: Callable[..., Value], *matrices: Matrix) -> Matrix:
-    if len(set(map(shape, matrices))) > 1:
+def entrywise(f: Callable[..., Value], a: Matrix, other: Matrix | None = None) -> Matrix:
+    if other is None:
+        return tuple([tuple(map(f, row)) for row in a])
+    if shape(a) != shape(other):
         raise Undefined("matrices of different sizes")
-    return tuple([tuple(map(f, *rows)) for rows in zip(*matrices, strict=True)])
+    return tuple([tuple(map(f, row, other[i])) for i, row in enumerate(a)])
 
 
 def order(a: Matrix) -> int:
@@ -95,6 +97,8 @@ class MatrixAlgebra:
             raise Undefined("a product of matrices whose sizes do not fit")
         self.numbers.spend(len(a) * len(b) * len(b[0]))
         add, mul, columns = self.numbers.function("add"), self.numbers.function("mul"), transpose(b)
+        if len(b) == 2:
+            return tuple([tuple([add(mul(p, r), mul(q, s)) for r, s in columns]) for p, q in a])
         return tuple([tuple([reduce(add, map(mul, row, column)) for column in columns]) for row in a])
 
     def power(self, a: Matrix, t: int) -> Matrix:

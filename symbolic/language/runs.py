@@ -55,6 +55,7 @@ def components(run: Bind) -> tuple[Expr, ...]:
     return tuple(App("component", (run, Num(i))) for i in range(len(run.variables)))
 
 
+@lru_cache(maxsize=1024)
 def recurrences(run: Bind) -> tuple[Recurrence, ...]:
     """The inverse of `solutions`."""
     return tuple(map(_read, run.variables, run.body.args, run.args))

@@ -1,12 +1,14 @@
 """From a claim to its result: a stored certificate, then the grid, then the search, and the kernel on what that finds.
 
 The grid goes first, on a share of the time, and the search has the rest. Each runs as its own call in a worker, so an
-overrun or a crash of one never costs the other's answer. Time that is left over goes back to an unfinished grid.
+overrun or a crash of one never costs the other's answer. A grid of very costly points gives way at once, and keeps its
+share in case the search fails. Time that is left over goes back to an unfinished grid.
 """
 
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from math import inf
 
 from verify.claims.model import Claim, Hint
 from verify.engine import stages
@@ -19,7 +21,7 @@ from verify.engine.workers import Failure, Pool, Task
 from verify.kernel.checker import Theorem
 from verify.numeric.results import GridReport, GridSettings, Reading, Side
 
-GRID_SHARE = 0.25
+GRID_SHARE, PATIENCE_SHARE, WITNESS_SHARE = 0.25, 0.04, 0.1
 KERNEL_SHARE = 0.5
 """The kernel has at least this part of the time, even if the search used it all: a proof once found is not dropped."""
 SECONDS_PER_EXTRA_POINT = 0.005
@@ -50,6 +52,7 @@ class _Examination:
     settings: Settings
     budget: Budget
     grid: GridReport | None = None
+    grid_seconds: float = 0.0
     scope: str = ""
 
     def run(self, stored: str | None) -> Task[Result]:
@@ -73,23 +76,31 @@ class _Examination:
             return None
         if found.theorem.verdict == "proved":
             whole = self.settings.full_grid or self.settings.grid
-            yield from self._run_grid(POINTS if whole else SPOT_CHECK_POINTS, GRID_SHARE * self.budget.seconds)
+            yield from self._first_grid(POINTS if whole else SPOT_CHECK_POINTS)
             if self.grid and self.grid.outcome == "empty":
                 return None
             if whole:
-                yield from self._finish_grid()
+                yield from self._finish_grid(proved=True)
         return replace(found, replayed=True)
 
     def _afresh(self) -> Task[Certified | Undecided]:
-        yield from self._run_grid(POINTS, GRID_SHARE * self.budget.seconds)
-        shares_time = self.settings.grid_only or (self.settings.points > POINTS and self.settings.timeout)
-        found = yield from self._search(self.budget.left / (2 if shares_time and self._grid_is_unfinished() else 1))
-        if isinstance(found, Undecided) or found.theorem.verdict == "proved":
-            yield from self._finish_grid()
+        settings, budget = self.settings, self.budget
+        yield from self._first_grid(POINTS)
+        kept = 0.0
+        if self._grid_is_unfinished():
+            shares_time = settings.grid_only or (settings.points > POINTS and settings.timeout)
+            kept = budget.left / 2 if shares_time else max(0, GRID_SHARE * budget.seconds - budget.spent)
+        found = yield from self._search(budget.left - kept, provers=not settings.grid_only)
+        if isinstance(found, Certified) and found.theorem.verdict != "proved":
+            return found
+        finished = yield from self._finish_grid(isinstance(found, Certified))
+        if finished and isinstance(found, Undecided) and self.grid and self.grid.violation:
+            late = yield from self._search(max(budget.left, WITNESS_SHARE * budget.seconds), provers=False)
+            return late if isinstance(late, Certified) else found
         return found
 
-    def _search(self, seconds: float) -> Task[Certified | Undecided]:
-        proposition, hints, provers = self.claim.proposition, self.claim.proof, not self.settings.grid_only
+    def _search(self, seconds: float, provers: bool) -> Task[Certified | Undecided]:
+        proposition, hints = self.claim.proposition, self.claim.proof
         if self.grid and self.grid.violation and not proposition.eventually:
             hints += (Hint("witness", values=_suspect(self.grid.violation).point),)
         search = partial(stages.search, proposition, hints, self.lemmas, seconds, provers, self.settings.debug)
@@ -107,9 +118,16 @@ class _Examination:
     def _confirm(self, entry: str, seconds: float) -> Task[Certified | Undecided]:
         return confirm(self.claim.proposition, entry, self.lemmas, self.budget, seconds)
 
-    def _run_grid(self, points: int, seconds: float) -> Task[None]:
-        wanted = GridSettings(self.settings.digits, min(points, self.settings.points), self.settings.grid, seconds)
+    def _first_grid(self, points: int) -> Task[None]:
+        patience = inf if self.settings.grid_only else max(0.3, PATIENCE_SHARE * self.budget.seconds)
+        return self._run_grid(points, GRID_SHARE * self.budget.seconds, patience)
+
+    def _run_grid(self, points: int, seconds: float, patience: float = inf) -> Task[None]:
+        points = min(points, self.settings.points)
+        wanted = GridSettings(self.settings.digits, points, self.settings.grid, seconds, patience=patience)
+        before = self.budget.spent
         outcome = yield from self.budget.call("the grid", partial(stages.grid, self.claim.proposition, wanted), seconds)
+        self.grid_seconds = self.budget.spent - before
         if not isinstance(outcome, Failure):
             self.grid, self.scope = outcome
         elif self.grid is None:
@@ -121,11 +139,16 @@ class _Examination:
             return False
         return not grid.complete or (grid.outcome == "holds" and self.settings.points > max(POINTS, grid.points))
 
-    def _finish_grid(self) -> Task[None]:
+    def _finish_grid(self, proved: bool) -> Task[bool]:
+        """Whether it ran again. Beside a proof it does not, if it could only add a few costly points."""
         extra = 0 if self.settings.timeout else SECONDS_PER_EXTRA_POINT * max(0, self.settings.points - POINTS)
         seconds = self.budget.left + extra
-        if self._grid_is_unfinished() and seconds > GRID_SHARE * self.budget.seconds:
-            yield from self._run_grid(self.settings.points, seconds)
+        if not self.grid or not self._grid_is_unfinished() or seconds <= self.grid_seconds:
+            return False
+        if proved and not self.grid.complete and self.grid.points < min(POINTS, self.settings.points) / 10:
+            return False
+        yield from self._run_grid(self.settings.points, seconds)
+        return True
 
     def _sides(self, at: Certified | Suspect) -> Task[tuple[Side, ...]]:
         point = at.point if isinstance(at, Suspect) else at.witness

@@ -40,7 +40,7 @@ def blocks(space: Space, statement: Expr, library: Library, bits: int, rng: np.r
     A tie needs more bits than `bits`, so where many points are in doubt the precision doubles.
     """
     single = space.looping | space.exponents
-    spread = [axis for axis in space.axes if axis.variable not in single and _main_draw(axis) != "fixed"]
+    spread = [axis for axis in space.axes if axis.variable not in single and axis.usual.draw != "fixed"]
     if any(axis.equation for axis in space.axes) or all(axis.variable.sort.kind != "real" for axis in spread):
         return
     for precision in (bits, 2 * bits):
@@ -55,10 +55,6 @@ def blocks(space: Space, statement: Expr, library: Library, bits: int, rng: np.r
             yield block
 
 
-def _main_draw(axis: Axis) -> str:
-    return max(axis.placements, key=lambda p: p.weight).draw
-
-
 def _block(
     space: Space,
     program: Program,
@@ -69,8 +65,7 @@ def _block(
 ) -> Block:
     frame, side, coordinates = program.frame(), _SIDES.get(len(spread), 2), []
     for axis in space.axes:
-        heaviest = max(p.weight for p in axis.placements)
-        choice = int(rng.choice([i for i, p in enumerate(axis.placements) if p.weight == heaviest]))
+        choice = int(rng.choice([i for i, p in enumerate(axis.placements) if p.weight == axis.usual.weight]))
         us = _fresh(space, axis.variable, axis.placements[choice].draw, side if axis in spread else 1, rng)
         us = us.reshape([-1 if other is axis else 1 for other in spread] if axis in spread else ())
         frame.assign(U, exactly(us))

@@ -23,15 +23,16 @@ _SIMPLE_SIZES = np.array([1, 1, 1, 1, 1, 1, 2, 2, 3, 4, 0.5, 0.5, 0.25, 10])
 class Reach:
     """How far points go: u spans 10^±decades, and an integer that sets a loop's length goes up to `horizon`.
 
-    Unless `far`, most points stay much closer in.
+    Unless `far`, most points stay much closer in. With `thrifty`, the horizon also bounds the powers of a matrix.
     """
 
     decades: float
     horizon: int
     far: bool = False
+    thrifty: bool = False
 
 
-REGULAR, FAR = Reach(12, 64), Reach(120, 64, far=True)
+REGULAR, FAR, THRIFTY = Reach(12, 64), Reach(120, 64, far=True), Reach(3, 8, thrifty=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,9 +51,16 @@ class Positions:
     def __add__(self, other: "Positions") -> "Positions":
         return Positions(np.hstack([self.choices, other.choices]), np.hstack([self.us, other.us]))
 
+    def firsts(self) -> Array:
+        """The columns that no earlier one equals."""
+        table = np.vstack([self.choices, self.us])
+        order = np.lexsort(table) if len(table) else np.arange(len(self))
+        repeated = np.zeros(len(self), bool)
+        repeated[order[1:]] = (table[:, order[1:]] == table[:, order[:-1]]).all(axis=0)
+        return np.flatnonzero(~repeated)
+
     def distinct(self) -> "Positions":
-        first = np.unique(np.vstack([self.choices, self.us]), axis=1, return_index=True)[1]
-        return self[np.sort(first)]
+        return self[self.firsts()]
 
     def each(self) -> list[Position]:
         columns = zip(self.choices.T.tolist(), self.us.T.tolist(), strict=True)
@@ -86,7 +94,7 @@ def shortened(us: Array, digits: int = 5) -> Array:
 
 
 def largest_count(space: Space, x: Var, reach: Reach) -> float:
-    if x in space.looping:
+    if x in space.looping or (reach.thrifty and x in space.exponents):
         return _LARGEST_MATRIX if x in space.sizing else reach.horizon
     return 10 ** (6 + reach.decades / 6) if x in space.exponents else np.inf
 

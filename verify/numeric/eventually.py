@@ -19,15 +19,15 @@ _LONGEST_LOOP = 6000
 class Growth:
     """`listed`: the user gave the variable's values, so there is no going further out."""
 
-    def __init__(self, variable: Var, listed: bool) -> None:
-        self.variable, self.listed = variable, listed
+    def __init__(self, variable: Var, among: list[Var], listed: bool) -> None:
+        self.variable, self._index, self.listed = variable, among.index(variable), listed
         self.worst: Trial | None = None
         self.floor = self.reach = -inf
         """The largest value that failed, and the largest at which the statement held by more than a tie."""
         self._decades: dict[int, Trial] = {}
 
     def size(self, trial: Trial) -> float:
-        return float(trial.values[self.variable])
+        return float(trial.values[self._index])
 
     def record(self, trial: Trial, holds: bool, tied: bool) -> None:
         size = self.size(trial)

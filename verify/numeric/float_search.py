@@ -15,7 +15,7 @@ from verify.numeric.floats import Array, Floats, drift, plain
 from verify.numeric.scans import ladder
 
 _SPREAD = np.array([[0.0], [1.0], [-1.0]])
-_ROUNDS = 5
+_ROUNDS = 8
 
 
 class SearchingFloats(Floats):

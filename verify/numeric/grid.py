@@ -4,28 +4,30 @@ The points most likely to fail come first. Balls decide each point, and mpmath e
 second time. Points past that run in blocks.
 """
 
-from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import replace
-from math import inf, isnan, log10
+from math import ceil, inf, isnan, log10
 from time import process_time
-
-from flint import acb, arb
 
 from verify.claims.model import Proposition
 from verify.numeric.bulk import blocks
-from verify.numeric.cloud import FAR, REGULAR, Reach
+from verify.numeric.cloud import FAR, REGULAR, THRIFTY, Reach
 from verify.numeric.decimals import decimal
 from verify.numeric.eventually import Growth, further
 from verify.numeric.judge import Finding
 from verify.numeric.pointwise import OutOfTime
 from verify.numeric.results import GridReport, GridSettings, Outcome
 from verify.numeric.second_opinion import SecondOpinion
+from verify.numeric.seen import Seen
 from verify.numeric.space import Position
 from verify.numeric.survey import Findings, Survey, surveys
 from verify.numeric.tally import BELOW, DISAGREEMENT, DOUBT, OUTSIDE, Tally, Trial
 
 DEFAULT_POINTS = GridSettings().points
+_VARIED_SHARE = 0.15
+"""This part of the default grid has long loops and short runs. The rest shares as much work as it can."""
+_FUTILE_WORK = 100_000
+_HARDLY_ANY = 12
 
 
 class _Settled(Exception):
@@ -50,15 +52,21 @@ class _Grid:
         self.statement, self.settings, self.surveys, self.quota = proposition.statement, settings, found, quota
         self.variables = [d.variable for d in proposition.declarations]
         self.opinions = {survey: SecondOpinion(survey.judge) for survey in found}
-        self.tally, self.seen = Tally(), set[Hashable]()
+        self.tally, self.seen = Tally([x for x in self.variables if x.sort.is_real]), Seen(self.variables)
         self.asked = 0
         """How many of the points that held were put to mpmath."""
         self.failures: dict[str, Trial] = {}
         self.leans_on_tie = False
         growing = proposition.eventually
-        self.growth = Growth(growing, growing.name in settings.values) if growing else None
+        self.growth = Growth(growing, self.tally.variables, growing.name in settings.values) if growing else None
         self.held: list[tuple[Trial, str]] = []
         """For `eventually`: points that a later failure further out may yet put below the threshold."""
+        self.decided, self.deadline = 0, found[0].judge.numbers.deadline
+        self._stop_at(min(self.deadline, process_time() + settings.patience))
+
+    def _stop_at(self, deadline: float) -> None:
+        for survey in self.surveys:
+            survey.judge.numbers.deadline = deadline
 
     def run(self) -> None:
         last = self.surveys[-1]
@@ -69,7 +77,10 @@ class _Grid:
             self._take(survey, survey.scout(min(1, self.settings.points / DEFAULT_POINTS)), twice=False)
         self._chase()
         for share, survey in enumerate(self.surveys, 1):
-            self._fill(survey, self.quota * share // len(self.surveys))
+            self._fill(survey, ceil(_VARIED_SHARE * self.quota * share / len(self.surveys)))
+        self._chase()
+        for share, survey in enumerate(self.surveys, 1):
+            self._fill(survey, self.quota * share // len(self.surveys), THRIFTY)
         self._chase()
         self._fill(last, self.quota)
         self._in_bulk(last)
@@ -90,17 +101,17 @@ class _Grid:
     def _missing(self, target: int) -> int:
         return target - (self.asked if target <= self.quota else self.tally.points)
 
-    def _fill(self, survey: Survey, target: int) -> None:
+    def _fill(self, survey: Survey, target: int, reach: Reach = REGULAR) -> None:
         """Until `target` points have held, or the domain seems to have no more."""
-        reach, barren = REGULAR, 0
+        barren = 0
         while barren < 4 and (missing := self._missing(target)) > 0:
             if "undefined" in self.failures and not self.growth and self.asked:
                 raise _Settled
             floor = self.growth.floor if self.growth else -inf
             if floor > 1e4:
-                reach = Reach(min(FAR.decades, 2 * log10(floor) + 4), reach.horizon, far=True)
+                reach = replace(reach, decades=min(FAR.decades, 2 * log10(floor) + 4), far=True)
             size = min(3000, max(200, missing * 5 // 4))
-            batch = survey.regular(size, reach, run=24 if survey.space.looping else 8)
+            batch = survey.regular(size, reach, run=40 if reach.thrifty else 24 if survey.space.looping else 8)
             if self.growth and self.growth.worst:
                 batch = survey.above(batch, self.growth.variable, floor)
             self._take(survey, survey.visit(batch), target=target)
@@ -115,7 +126,7 @@ class _Grid:
         barren = 0
         for block in blocks(survey.space, self.statement, self.settings.library, survey.judge.bits, survey.rng):
             before = self.tally.points
-            self.tally.libraries[self.settings.library] += block.held
+            self.tally.count(block.held, self.settings.library)
             self.tally.skipped[OUTSIDE] += block.outside
             for position in block.doubtful:
                 self._record(survey, position, survey.judged(position), self.settings.library == "mpmath")
@@ -125,30 +136,30 @@ class _Grid:
             survey.check_time()
 
     def _take(self, survey: Survey, findings: Findings, twice: bool = True, target: int | None = None) -> None:
-        points, doubts = self.tally.points, self.tally.doubts
+        points, doubts, spent = self.tally.points, self.tally.doubts, survey.judge.numbers.spent
         for position, finding in findings:
-            if finding.status in ("outside", "unknown") or self._is_new(survey, position):
+            self.decided += finding.status != "unknown"
+            if self.decided == _HARDLY_ANY:
+                self._stop_at(self.deadline)
+            if finding.status in ("outside", "unknown") or self.seen.is_new(survey, position):
                 self._record(
                     survey, position, finding, twice and (self.asked < self.quota or self.settings.library == "mpmath")
                 )
-                if target is not None and self._missing(target) <= 0:
+                if target is None:
+                    continue
+                if self._missing(target) <= 0:
                     return
-                if target is not None and self.tally.doubts - doubts > 30 + 5 * max(0, self.tally.points - points):
-                    raise _Settled  # the rest of the domain is out of reach
-
-    def _is_new(self, survey: Survey, position: Position) -> bool:
-        """Different positions may give one point."""
-        frame, known = survey.judge.frame, len(self.seen)
-        key = tuple([_fingerprint(frame.value(x)) or survey.space.coordinates(position, x) for x in self.variables])
-        self.seen.add(key)
-        return len(self.seen) > known
+                if finding.status != "holds":
+                    patience = 30 if survey.judge.numbers.spent - spent < _FUTILE_WORK else 3
+                    if self.tally.doubts - doubts > patience + 5 * max(0, self.tally.points - points):
+                        raise _Settled  # the rest of the domain is out of reach
 
     def _record(self, survey: Survey, position: Position, finding: Finding, twice: bool) -> None:
         judge, tally, growth, holds = survey.judge, self.tally, self.growth, finding.status == "holds"
         if not holds and not survey.is_failure(position, finding):
             tally.skipped[OUTSIDE if finding.status == "outside" else DOUBT] += 1
             return
-        values = {x: judge.frame.value(x) for x in self.variables if x.sort.is_real}
+        values = [judge.frame.value(x) for x in tally.variables]
         trial = Trial(survey, position, inf if isnan(margin := judge.margin()) else margin, values)
         if growth:
             growth.record(trial, holds, finding.tied)
@@ -175,15 +186,14 @@ class _Grid:
 
     def report(self, complete: bool) -> GridReport:
         tally, growth = self.tally, self.growth
-        for survey in self.surveys:
-            survey.judge.numbers.deadline = process_time() + max(0.1, self.settings.seconds / 10)
+        self._stop_at(process_time() + max(0.1, self.settings.seconds / 10))
         report = GridReport(
             "holds",
             self.settings.digits,
             tally.points,
             libraries=dict(+tally.libraries),
             skipped=dict(+tally.skipped),
-            ranges={x.name: (decimal(low, 16), decimal(high, 16)) for x, (low, high) in tally.ranges.items()},
+            ranges={x.name: (decimal(low, 16), decimal(high, 16)) for x, low, high in tally.ranges},
             estimated=self.surveys[0].judge.estimated or self.leans_on_tie,
             complete=complete,
         )
@@ -216,9 +226,3 @@ class _Grid:
             if self.tally.doubts
             else "no point of the domain was found"
         )
-
-
-def _fingerprint(value: object) -> Hashable:
-    if isinstance(value, acb):
-        return _fingerprint(value.real), _fingerprint(value.imag)
-    return value.mid().man_exp() if isinstance(value, arb) and value.is_finite() else None

@@ -167,7 +167,8 @@ class Judge:
         for i, (axis, (choice, u)) in enumerate(zip(self.space.axes, position, strict=True)):
             formula = axis.placements[choice].formula
             if not before or before[i] != position[i] or (changed and (axis.equation or formula.free & changed)):
-                frame.assign(U, arb(exact(u)))
+                if axis.placements[choice].draw != "fixed":
+                    frame.assign(U, arb(exact(u)))
                 frame.assign(axis.variable, frame.value(formula))
                 if axis.equation:
                     _newton(frame, axis.variable, axis.equation)

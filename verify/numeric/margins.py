@@ -33,6 +33,7 @@ def sides(atom: Expr) -> tuple[Expr, Expr] | None:
 
 
 def margin(statement: Expr, of_atom: Callable[[Expr], Any]) -> Any:
+    """A nan, for an atom with no margin, gives way to any other."""
     if statement.op not in _CONNECTIVES:
         return of_atom(statement)
     parts = [margin(part, of_atom) for part in statement.args]

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from flint import acb, arb, fmpq
-from mpmath import MPContext
+from mpmath import MPContext, libmp
 
 from symbolic.language.matrices import order
 from symbolic.language.truth import EITHER, FAILS, HOLDS, CannotTell, Truth, Undefined
@@ -62,7 +62,7 @@ class Multiprecision(Pointwise):
         return self.mp.mpf(int(value.p)) / int(value.q)
 
     def whole(self, n: int) -> Number:
-        return self.mp.mpf(n)
+        return self.mp.make_mpf(libmp.from_int(n))
 
     def convert(self, value: Value) -> Value:
         """From a value in balls."""
@@ -70,7 +70,7 @@ class Multiprecision(Pointwise):
             if not value.is_finite():
                 raise CannotTell("too little precision")
             mantissa, exponent = value.mid().man_exp()
-            return self.mp.mpf((int(mantissa), int(exponent)))
+            return self.mp.make_mpf(libmp.from_man_exp(int(mantissa), int(exponent), self.mp.prec, libmp.round_nearest))
         if isinstance(value, acb):
             return self.mp.mpc(self.convert(value.real), self.convert(value.imag))
         if isinstance(value, tuple):
@@ -115,7 +115,7 @@ class Multiprecision(Pointwise):
         return self.mp.ln(a) if a > self._zero else _undefined()
 
     def _floor(self, a: Number) -> Number:
-        return self._moderate(self.mp.floor, a + self._close)
+        return a if a._mpf_[2] >= 0 else self._moderate(self.mp.floor, a + self._close)
 
     def _pow(self, a: Number, b: Number) -> Number:
         if not a:

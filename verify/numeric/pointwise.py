@@ -23,7 +23,8 @@ class Pointwise(Numbers):
     longest = 40_000
 
     def __init__(self, table: Table) -> None:
-        self.deadline, self._unclocked = float("inf"), 0
+        self.deadline = float("inf")
+        self.spent = self._clocked = 0
         self._partials: dict[tuple[int, int], tuple[list[Value], int, list[Number]]] = {}
         super().__init__({**spectral_table(self), "symmetric": self._symmetric, **table})
 
@@ -35,9 +36,9 @@ class Pointwise(Numbers):
         if work > self.work:
             raise CannotTell("too many operations")
         self.work -= work
-        self._unclocked += work
-        if self._unclocked > 2000:
-            self._unclocked = 0
+        self.spent += work
+        if self.spent > self._clocked + 2000:
+            self._clocked = self.spent
             if process_time() > self.deadline:
                 raise OutOfTime
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from math import inf
 from typing import Literal
 
 from symbolic.language.tree import Expr, Var
@@ -16,7 +17,8 @@ Point = Mapping[Var, Expr]
 class GridSettings:
     """`values` fixes the grid values of variables, by name. `seconds` is CPU time.
 
-    `library` evaluates the points past the default grid.
+    `library` evaluates the points past the default grid. A grid that has decided hardly any points after `patience`
+    seconds gives up.
     """
 
     digits: int = 50
@@ -24,6 +26,7 @@ class GridSettings:
     values: Mapping[str, tuple[Expr, ...]] = field(default_factory=dict)
     seconds: float = 10.0
     library: Library = "arb"
+    patience: float = inf
 
 
 @dataclass(frozen=True, slots=True)

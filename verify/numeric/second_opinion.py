@@ -1,7 +1,7 @@
 """The statement in mpmath, at a point that balls have just judged, so that the two libraries check each other.
 
-mpmath takes over the values that only balls have a method for: the estimates, and the determinant, inverse and spectrum
-of a matrix larger than 2×2.
+mpmath takes over the values that only balls have a method for: the estimates, and the determinant, inverse, powers and
+spectrum of a matrix larger than 2×2.
 """
 
 from symbolic.language.evaluator import Frame, Program
@@ -13,7 +13,7 @@ from verify.numeric.judge import Judge, is_estimate
 from verify.numeric.multiprecision import Multiprecision
 from verify.numeric.pointwise import WORK
 
-_DENSE = ("eig_min", "eig_max", "psd", "pd", "spectral_radius", "norm", "det", "inv")
+_DENSE = ("eig_min", "eig_max", "psd", "pd", "spectral_radius", "norm", "det", "inv", "matpow")
 
 
 def _needs_balls(node: Expr) -> bool:

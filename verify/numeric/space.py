@@ -8,6 +8,7 @@ aims at the set: the hypotheses are still tested at each point.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -52,15 +53,17 @@ class Axis:
     equation: Expr | None = None
     solves: Expr | None = None
 
+    @property
+    def usual(self) -> Placement:
+        return max(self.placements, key=lambda p: p.weight)
+
 
 @lru_cache(maxsize=1 << 14)
 def exact(u: float | fmpq) -> fmpq:
     """A float stands for the nearest decimal of 13 digits."""
     if isinstance(u, fmpq):
         return u
-    digits, _, power = f"{u:.13g}".partition("e")
-    whole, _, fraction = digits.partition(".")
-    return int(whole + fraction) * fmpq(10) ** (int(power or 0) - len(fraction))
+    return fmpq(*Decimal(f"{u:.13g}").as_integer_ratio())
 
 
 class Space:
@@ -86,6 +89,7 @@ class Space:
         self._placed: set[Var] = set()
         for x in self.variables:
             self._place(x)
+        self._numbers = {axis.variable: i for i, axis in enumerate(self.axes)}
 
     @property
     def formulas(self) -> list[Expr]:
@@ -95,9 +99,9 @@ class Space:
 
     def coordinates(self, position: Position, x: Var) -> Position:
         """The part of a position that the value of x, a matrix or a sequence, depends on."""
-        parts = dict(zip((axis.variable for axis in self.axes), position, strict=True))
-        formula = next(axis for axis in self.axes if axis.variable is x).placements[parts[x][0]].formula
-        return tuple(part for y, part in parts.items() if y is x or y in formula.free)
+        own = self._numbers[x]
+        formula = self.axes[own].placements[position[own][0]].formula
+        return tuple([position[i] for i in sorted([own, *(self._numbers[y] for y in formula.free if y is not U)])])
 
     def _place(self, x: Var) -> None:
         if x in self._placed:

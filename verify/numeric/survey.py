@@ -14,11 +14,12 @@ from time import process_time
 import numpy as np
 
 from symbolic.language.build import conjuncts
-from symbolic.language.sorts import FUNCTION, VECTOR
+from symbolic.language.sorts import FUNCTION, INT, VECTOR
 from symbolic.language.tree import Expr, Var
 from symbolic.language.truth import ANYTHING, EITHER, FAILS, HOLDS
 from verify.claims.model import Proposition
 from verify.numeric.cloud import FAR, REGULAR, Cloud, Positions, Reach, descend, draw, moved, program_for
+from verify.numeric.costs import axes_by_cost
 from verify.numeric.float_search import SearchingFloats
 from verify.numeric.floats import Array
 from verify.numeric.judge import Finding, Judge, hypotheses_of
@@ -34,6 +35,9 @@ _LONG, _LONGEST = 500, 20_000
 _NO_MARGIN = 2.0
 """Above every margin. Points outside the domain lie higher still, by how far out they are."""
 _FLOAT_WORK = 12_000
+_RUNS_IN_A_ROW = 4
+_FUTILE_WORK = 40_000
+"""Operations that a brief look may spend on points that cannot be decided."""
 
 
 def surveys(
@@ -97,8 +101,9 @@ class Survey:
     def briefly(self, findings: Findings) -> Findings:
         """As many as a moment allows, so that a few costly points do not take the time of all the others."""
         numbers = self.judge.numbers
-        deadline, end = numbers.deadline, process_time() + self._moment
-        while True:
+        end, futile = process_time() + self._moment, 0
+        while futile < _FUTILE_WORK:
+            deadline, before = numbers.deadline, numbers.spent
             numbers.deadline = min(deadline, end)
             try:
                 found = next(findings)
@@ -106,6 +111,7 @@ class Survey:
                 return
             finally:
                 numbers.deadline = deadline
+            futile += numbers.spent - before if found[1].status == "unknown" else 0
             yield found
 
     def scout(self, effort: float = 1) -> Findings:
@@ -220,27 +226,42 @@ class Survey:
         return failing + missing + tied + lowest
 
     def regular(self, count: int, reach: Reach = REGULAR, run: int = 8) -> Positions:
-        """In runs of points that differ in one variable only, so that they share most of their work."""
-        axes = self.space.axes
-        varying = [i for i, axis in enumerate(axes) if any(p.draw != "fixed" for p in axis.placements)]
-        inner = max(varying, key=lambda i: (axes[i].variable in self.space.looping, i), default=0)
+        """In runs of points that differ only in the variable that is cheapest to change, so that they share most work.
+
+        With `reach.thrifty`, several runs in a row differ only in the two cheapest.
+        """
         with self.floats.watching():
             found = self._possible(draw(self.space, count, reach, self.rng))
             if len(found) < count / 4 and len(self.feasible) and not reach.far:
                 starts = self.feasible[self.rng.integers(len(self.feasible), size=count)]
                 steps = 10 ** self.rng.uniform(-3, 0, count)
                 return found + self._possible(moved(self.space, starts, steps, reach, self.rng))
-            if len(varying) < 2 or not len(found):
+            if len(self._by_cost) < 2 or not len(found) or run == 1:
                 return found
-            runs = found[np.arange(len(found)) // run]
-            runs.choices[inner], runs.us[inner] = found.choices[inner], found.us[inner]
+            index, (inner, middle, *_) = np.arange(len(found)), self._by_cost
+            runs = found[index // (run * _RUNS_IN_A_ROW if reach.thrifty and len(self._by_cost) > 2 else run)]
+            for axis, columns in ((middle, index // run), (inner, index)):
+                runs.choices[axis], runs.us[axis] = found.choices[axis, columns], found.us[axis, columns]
             return self._possible(runs)
+
+    @cached_property
+    def _by_cost(self) -> list[int]:
+        return axes_by_cost(self.space, self.judge.statement)
 
     def far(self, count: int) -> Positions:
         return self.regular(count, FAR, run=1)
 
     def _possible(self, positions: Positions) -> Positions:
-        return positions[self.cloud(positions).possible] if len(positions) else positions
+        """Of those that round to the same integers, one is kept."""
+        if not len(positions):
+            return positions
+        cloud, marks = self.cloud(positions), positions[np.arange(len(positions))]
+        for i, axis in enumerate(self.space.axes):
+            if axis.variable.sort == INT:
+                small = np.abs(values := cloud.values(axis.variable)) < 1e9
+                marks.choices[i, small], marks.us[i, small] = -1, values[small]
+        kept = marks.firsts()
+        return positions[kept[cloud.possible[kept]]]
 
     def _height_at(self, positions: Positions) -> Array:
         return self._heights(self.cloud(positions))

@@ -15,14 +15,14 @@ OUTSIDE, DOUBT = "outside the domain", "too close to call, or too costly"
 DISAGREEMENT, BELOW = "mpmath and Arb disagree", "below the threshold"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Trial:
-    """A point that has been judged, with the values of its real variables."""
+    """A point that has been judged, with the values of the tally's variables."""
 
     survey: Survey
     position: Position
     margin: float
-    values: dict[Var, arb]
+    values: list[arb]
 
     def reading(self) -> Reading | None:
         try:
@@ -32,34 +32,43 @@ class Trial:
 
 
 class Tally:
-    def __init__(self) -> None:
+    """`variables` are the real ones."""
+
+    def __init__(self, variables: list[Var]) -> None:
+        self.variables, self.points = variables, 0
         self.libraries: Counter[str] = Counter()
         self.skipped: Counter[str] = Counter()
-        self.ranges: dict[Var, list[arb]] = {}
         self.tightest: Trial | None = None
+        self._least: list[arb] = []
+        self._greatest: list[arb] = []
 
     @property
-    def points(self) -> int:
-        return self.libraries.total()
+    def ranges(self) -> list[tuple[Var, arb, arb]]:
+        return list(zip(self.variables, self._least, self._greatest, strict=True)) if self.tightest else []
 
     @property
     def doubts(self) -> int:
         return self.skipped[DOUBT] + self.skipped[DISAGREEMENT]
 
+    def count(self, points: int, library: str) -> None:
+        self.points += points
+        self.libraries[library] += points
+
     def add(self, trial: Trial, library: str) -> None:
-        self.libraries[library] += 1
+        self.count(1, library)
+        if self.tightest is None:
+            self._least, self._greatest = trial.values.copy(), trial.values.copy()
         if self.tightest is None or trial.margin < self.tightest.margin:
             self.tightest = trial
-        for x, value in trial.values.items():
-            ends = self.ranges.get(x) or self.ranges.setdefault(x, [value, value])
-            if value < ends[0]:
-                ends[0] = value
-            elif value > ends[1]:
-                ends[1] = value
+        for i, value in enumerate(trial.values):
+            if value < self._least[i]:
+                self._least[i] = value
+            elif value > self._greatest[i]:
+                self._greatest[i] = value
 
     def keep_only(self, held: list[tuple[Trial, str]]) -> None:
         """The other points turned out to lie below the threshold."""
         self.skipped[BELOW] += self.points - len(held)
-        self.libraries, self.ranges, self.tightest = Counter(), {}, None
+        self.points, self.libraries, self.tightest = 0, Counter(), None
         for trial, library in held:
             self.add(trial, library)

@@ -59,9 +59,29 @@ def test_a_search_that_is_killed_leaves_checked():
 
 
 def test_a_grid_that_is_killed_leaves_most_of_the_time_to_the_proof():
-    found, pool = result(grid=[OUT_OF_TIME, HOLDS])
-    assert (found.verdict, found.grid) == ("proved", HOLDS)
+    found, pool = result(grid=[OUT_OF_TIME])
+    assert found.verdict == "proved"
     assert dict(pool.calls)["search"].seconds > 6
+
+
+def test_beside_a_proof_a_grid_is_finished_only_if_it_can_be():
+    slow, hopeless = (replace(HOLDS, points=points, complete=False) for points in (1500, 3))
+    assert result(grid=[slow, HOLDS])[0].grid == HOLDS
+    assert result(grid=[hopeless, HOLDS])[0].grid == hopeless
+
+
+def test_a_grid_that_gave_way_keeps_its_share():
+    gave_way = GridReport("unknown", 50, complete=False)
+    found, pool = result(grid=[gave_way, HOLDS], search=[OUT_OF_TIME])
+    assert found.verdict == "checked" and pool.calls[-1][1].seconds > 2
+
+
+def test_a_violation_that_a_large_grid_finds_is_confirmed():
+    false = build_claim({"for": "x in reals", "show": "x^3 <= 1"})
+    script = {"grid": [HOLDS, VIOLATED], "search": [Proposal(), Proposal(entry_of(false))]}
+    found, pool = result(false, settings=Settings(points=10**6), **script)
+    assert found.verdict == "refuted"
+    assert dict(pool.calls)["search"].function.args[1][-1].values == {"x": Num(3)}
 
 
 def test_undecided_gives_both_reasons():

@@ -161,6 +161,11 @@ def test_a_point_on_which_the_libraries_disagree_is_not_counted(monkeypatch):
     assert (report.outcome, report.skipped) == ("unknown", {"mpmath and Arb disagree": 1})
 
 
+def test_a_grid_of_costly_points_gives_way():
+    costly = claim("a in (0, 1)", "sup(sup(sup(a/(1 + x^2 + y^2 + z^2), x in reals), y in reals), z in reals) <= 1")
+    assert not check_grid(costly, GridSettings(seconds=3600, patience=0.05)).complete
+
+
 def test_no_time_gives_no_evidence():
     report = check_grid(claim("x in reals", "x^2 >= 0"), GridSettings(seconds=0))
     assert (report.outcome, report.complete) == ("unknown", False)
