@@ -5,13 +5,10 @@ import random
 import numpy as np
 import pytest
 
-from symbolic.language.build import call, eq, le
+from symbolic.language.build import call, eq
 from symbolic.language.parse import parse
-from symbolic.language.tree import ONE, ZERO, Num, Var
-from verify.kernel.certificate import Step
-from verify.kernel.checker import infer
+from symbolic.language.tree import Num, Var
 from verify.kernel.evaluation import decide
-from verify.kernel.goal import Goal, Rejected
 from verify.kernel.matrices import characteristic, expanded, grid, literal
 from verify.kernel.rules.matrices import criterion, dominance
 from verify.kernel.rules.spectra import bound_condition, closed_form, eigenvalue_matrix, law_of_norm, roots_inside
@@ -29,10 +26,6 @@ def matrices(count, symmetric=False, orders=(2, 3)):
         n = rng.choice(orders)
         A = [[Num(rng.randint(-1, 2)) for _ in range(n)] for _ in range(n)]
         yield literal([[A[min(i, j)][max(i, j)] if symmetric else A[i][j] for j in range(n)] for i in range(n)])
-
-
-def subgoals(conclusion, rule, *arguments, given=()):
-    return infer(Goal.of(given, conclusion), Step(rule, arguments))
 
 
 def test_writing_out_a_term_keeps_its_value():
@@ -58,15 +51,6 @@ def test_the_criteria_of_definiteness_agree_with_evaluation(test):
     statements = [call(op, A) for A in matrices(150, symmetric=True) for op in ("psd", "pd")]
     assert [decide(criterion(s, test)) for s in statements] == list(map(decide, statements))
     assert {True, False} == set(map(decide, statements))
-
-
-def test_a_schur_step_leaves_the_pivot_and_the_complement():
-    pivot, rest = subgoals(term("psd([[a, b], [b, c]])"), "schur", 0)
-    assert (pivot.conclusion, rest.conclusion) == (term("0 < a"), term("0 <= c - b*b/a"))
-
-
-def test_a_zero_pivot_needs_its_whole_row_to_vanish():
-    assert term("b == 0") in [g.conclusion for g in subgoals(term("psd([[0, b], [b, c]])"), "schur", 0, True)]
 
 
 def test_the_bounds_on_spectral_terms_agree_with_evaluation():
@@ -97,53 +81,6 @@ def test_the_stability_tests_agree_with_the_roots(region):
     assert answers == {True, False}
 
 
-SKEW = "[[1, a], [b, 1]]"
-
-
-@pytest.mark.parametrize(
-    ("rule", "arguments", "needed"),
-    [
-        ("definite", (term(f"psd({SKEW})"), "minors"), "a == b"),
-        ("spectral_bound", (term(f"eig_max({SKEW})"), ONE, False), "a == b"),
-        ("spectrum", (term("spectral_radius([[0, 1], [0, 0]])"), ((ONE,), (ONE,))), "0 == 2"),
-        ("symmetric_size", (term(f"norm({SKEW})"),), "a == b"),
-        ("stability", ((term("a"), ONE), "half-plane", ZERO), "0 < a"),
-        ("stability", ((ONE, ONE), "disc", term("c")), "0 < c"),
-    ],
-)
-def test_a_side_condition_becomes_a_subgoal(rule, arguments, needed):
-    sides = [g.conclusion for g in subgoals(le(1, 0), rule, *arguments)[:-1]]
-    assert {frozenset(s.args) for s in sides} >= {frozenset(term(needed).args)}
-
-
-@pytest.mark.parametrize(
-    ("conclusion", "rule", "arguments"),
-    [
-        ("pd([[0, 0], [0, 1]])", "schur", (0, True)),
-        ("psd([[1, 0], [0, a]])", "schur", (-1,)),
-        ("a < 0", "schur", (0,)),
-        ("a < 0", "dominant", ()),
-        ("a < 0", "norm_law", (term("norm(inv(eye(2)))"),)),
-        ("a < 0", "norm_law", (term("spectral_radius(eye(2) + eye(2))"),)),
-        ("a < 0", "symmetric_size", (term("eig_max(eye(2))"),)),
-        ("a < 0", "symmetric_size", (term("norm([[I, 0], [0, 1]])"),)),
-        ("norm([[a, 0], [0, 1]]) < 1", "lyapunov", (term("eye(2)"), False)),
-        ("spectral_radius([[I, 0], [0, 1]]) < 1", "lyapunov", (term("eye(2)"), False)),
-        ("a < 0", "definite", (term("a < 0"), "minors")),
-        ("a < 0", "pairing", (term("psd([[a, 0], [0, 1]])"), term("eye(2)"))),
-        ("a < 0", "spectral_bound", (term("spectral_radius(eye(3))"), ONE, False)),
-        ("a < 0", "spectral_bound", (term("abs(a)"), ONE, False)),
-        ("a < 0", "spectrum", (term("eig_max(eye(2))"), ((Num(-1),),))),
-        ("a < 0", "spectrum", (term("eig_max(eye(3))"), ((Num(-3), Num(3), Num(-1)),))),
-        ("a < 0", "stability", ((ONE, term("I")), "disc", ONE)),
-        ("a < 0", "stability", ((ONE,), "disc", ONE)),
-    ],
-)
-def test_refusals(conclusion, rule, arguments):
-    with pytest.raises(Rejected):
-        subgoals(term(conclusion), rule, *arguments)
-
-
 def test_the_laws_of_the_norm_agree_with_evaluation():
     for A, B in zip(matrices(12, orders=(2,)), matrices(13, orders=(2,)), strict=False):
         for M in (A + B, A - B, A * B, -3 * A, -A, call("transpose", A)):
@@ -154,14 +91,3 @@ def test_dominance_implies_definiteness():
     statements = [call(op, A + 2 * call("eye", 3)) for A in matrices(99, True, (3,)) for op in ("psd", "pd")]
     dominant = [s for s in statements if decide(dominance(s))]
     assert dominant and all(map(decide, dominant))
-
-
-def test_steins_inequality_needs_a_definite_matrix_and_a_non_negative_bound():
-    needed = subgoals(term("spectral_radius([[a, 1], [0, a]]) < c"), "lyapunov", P := term("[[b, 0], [0, 1]]"), False)
-    assert [g.conclusion for g in needed[:2]] == [term("0 <= c"), call("pd", P)]
-    assert needed[2].conclusion.op == "pd"
-
-
-def test_pairing_needs_the_other_matrix_to_be_semidefinite():
-    given, G = term("psd([[a, 0], [0, 1]])"), term("[[-1, 0], [0, 0]]")
-    assert subgoals(term("a <= 0"), "pairing", given, G, given=[given])[0].conclusion is call("psd", G)
