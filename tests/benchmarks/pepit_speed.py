@@ -20,6 +20,7 @@ from PEPit import PEP
 from PEPit.functions import SmoothStronglyConvexFunction
 
 from verify.claims.load import build_claim
+from verify.engine.settings import configure_interpreter
 from verify.kernel.certificate import Certificate
 from verify.kernel.checker import check
 from verify.search.attempt import Search
@@ -103,6 +104,7 @@ def timed(run, method, n):
 
 
 def main():
+    configure_interpreter()
     prove(METHODS[0], 2), pepit(METHODS[0], 2)
     print("| method | steps | exact worst case | PEPit's | proof, s | PEPit, s | ratio |\n" + "| --- " * 7 + "|")
     met = True

@@ -21,7 +21,7 @@ from symbolic.language.tree import Expr, Num
 from verify.kernel.expansion import Expansion, common_denominator
 from verify.kernel.goal import Goal, require
 from verify.kernel.numerals import rational_value
-from verify.kernel.polynomials import Polynomial, Quotient, atoms_of, quotient_product, with_quotient
+from verify.kernel.polynomials import Polynomial, Quotient, atoms_of, lowest, quotient_product, with_quotient
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.numeric.probe import values
 from verify.search.functions.chart import Chart, at_values, occurring
@@ -108,7 +108,8 @@ class Forms:
         self._context = fmpq_mpoly_ctx.get(("p", len(self.scalars) + 1), "lex")
         *self._generators, z = self._context.gens()
         self._generators.append(z)
-        self._images = [self._context.constant(1)] * len(self.ring.generators)
+        self._one = self._context.constant(1)
+        self._images = [self._one] * len(self.ring.generators)
         position = {atom: i for i, atom in enumerate(atoms)}
         for atom, p in zip(self.scalars, self._generators, strict=False):
             self._images[position[atom]] = p
@@ -133,8 +134,9 @@ class Forms:
         return not self._closed(atom).free
 
     def lower(self, quotient: Quotient) -> Quotient:
-        top, bottom = (part.compose(*self._images, ctx=self._context) for part in quotient)
-        return top, bottom
+        top, bottom = quotient
+        below = self._one if bottom.is_one() else bottom.compose(*self._images, ctx=self._context)
+        return top.compose(*self._images, ctx=self._context), below
 
     def _find_parameters(self, groups: Sequence[Sequence[Quotient]]) -> set[int]:
         """The numbers that occur in a denominator, or as a factor of an inner product or value."""
@@ -176,6 +178,8 @@ class Forms:
         return {key: self._context.from_dict(row) for key, row in rows.items()}
 
     def _in_chart(self, tops: list[Polynomial]) -> list[Polynomial]:
+        if not self._parameters:
+            return tops
         tops = self._primitive([at_values(top, self.constants) for top in tops])
         for i in sorted(self.chart.axes, reverse=True):
             if (degree := max(top.degrees()[i] for top in tops)) > 0:
@@ -198,6 +202,9 @@ class Forms:
     def _forms(self, tops: list[Polynomial], originals: list[Polynomial], bottom: Polynomial) -> list[Form]:
         degrees = tuple(max(0, *(int(top.degrees()[i]) for top in tops)) for i in self.axes)
         arrays = [{(self._key(e), tuple([int(e[i]) for i in self.axes])): c for e, c in top.terms()} for top in tops]
+        if not self._parameters:  # the ratio is then a number, which spares most of the work
+            scale = 1 / max((abs(c) for array in arrays for c in array.values()), default=fmpq(1))
+            return [Form({at: c * scale for at, c in a.items()}, (), (bottom * scale, self._one)) for a in arrays]
         first = next((n for n, array in enumerate(arrays) if array), None)
         if first is None:
             return [Form({}, degrees, (bottom**0, bottom**0))] * len(tops)
@@ -216,7 +223,7 @@ class Forms:
     def _monomial(self, powers: Powers, degrees: Powers) -> Polynomial:
         axes = (self.chart.axes[i] for i in self.axes)
         factors = (axis.u**n * axis.v ** (d - n) for axis, n, d in zip(axes, powers, degrees, strict=True))
-        return prod(factors, start=self._context.constant(1))
+        return prod(factors, start=self._one)
 
     def expression(self, polynomial: Polynomial) -> Expr:
         """Of a polynomial in the parameters."""
@@ -256,7 +263,7 @@ class Forms:
     def entries(self, term: Expr) -> dict[Hashable, Quotient]:
         """The exact coefficients of a number or a vector, with gradients and values in units of L."""
         top, bottom = self.lower(self.ring.quotient(term) if term.sort == VECTOR else self.ring.form(term))
-        return {key: quotient_product((c, bottom**0), (bottom**0, bottom)) for key, c in self.coefficients(top).items()}
+        return {key: lowest(c, bottom) for key, c in self.coefficients(top).items()}
 
     def is_number(self, key: Hashable) -> bool:
         return not isinstance(key, tuple) and key not in self.values

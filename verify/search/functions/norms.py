@@ -6,7 +6,7 @@ from operator import is_not
 
 from flint import fmpq
 
-from symbolic.language.build import call, eq, le, lt, ne, negate, total
+from symbolic.language.build import ORIGIN, call, eq, le, lt, ne, negate, total
 from symbolic.language.sorts import VECTOR
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import ONE, ZERO, App, Expr, Num
@@ -16,7 +16,7 @@ from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.kernel.rules.vectors import gram, squared
 from verify.search.algebra.equations import by_antisymmetry
-from verify.search.algebra.forms import identity
+from verify.search.algebra.forms import identity, vanishes
 from verify.search.attempt import Attempt, Prover, Stuck
 from verify.search.discrete.forms import by_monomial
 from verify.search.discrete.terms import unfold_terms
@@ -115,6 +115,17 @@ def square_hypothesis(at: Attempt, hypothesis: Expr, pair: tuple[Side, Side]) ->
         at = at.have(le(0, pair[0][0])).have(le(0, a), by=lambda goal: _evidently_nonnegative(goal, pair[0]))
         at = at.have(squares, by=lambda goal: goal.close(combine, (hypothesis, le(0, a)), gap * (gap + 2 * a)))
     return _with_squares(at, squares, pair).keep(lambda h: h not in (hypothesis, le(0, a)) or is_scalar(h))
+
+
+def with_null_vector(at: Attempt) -> Attempt | None:
+    """A premise c·‖u‖² <= 0 has no finite multiplier, so the equation u == 0 takes its place."""
+    for h in (h for h in vector_premises(at.goal) if h.op == "le" and is_linear(slack(h))):
+        match [(term, -c) for term, c in collected(slack(h)).items() if not vanishes(c)]:
+            case [(App("pow", (App("norm", (u,)), _)), c)] if at.shows(lt(0, c)):
+                null, rest = at.apply(logic.have, eq(u, ORIGIN))
+                contrary(null).close(gram, (), (lt(0, c),), ((c, ne(u, ORIGIN)), (ONE, h)), (), ())
+                return rest.keep(partial(is_not, h))
+    return None
 
 
 def without_denominators(at: Attempt) -> Attempt | None:

@@ -100,6 +100,8 @@ def _inequality(at: Attempt) -> None:
         return
     if (squared := _with_squared_hypotheses(at)) is not at:
         squared.solve()
+    elif null := norms.with_null_vector(at):
+        null.solve()
     elif at.goal.conclusion is FALSE:
         _mixed(at)
     elif pair := norms.sides(at, at.goal.conclusion):

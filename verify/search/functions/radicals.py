@@ -21,7 +21,8 @@ class Tower:
             self.squares[position] = self.number(radicand).polynomial
 
     def number(self, quotient: Quotient) -> Radical:
-        return Radical(self, quotient[0]) / Radical(self, quotient[1])
+        top, bottom = quotient
+        return Radical(self, top) if bottom.is_one() else Radical(self, top) / Radical(self, bottom)
 
 
 class Radical:

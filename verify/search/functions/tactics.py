@@ -7,12 +7,31 @@ from symbolic.language.explicit import is_abstract
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr
+from verify.kernel.goal import Goal
 from verify.search.algebra.structure import integer_range
 from verify.search.attempt import Attempt, tactic
+from verify.search.functions.unrolling import stationary
 
 
 def _has_vectors(statement: Expr) -> bool:
     return any(map(is_abstract, statement.free))
+
+
+def _rests_on_the_class(goal: Goal) -> bool:
+    """An inequality about f with no steps to count and nothing assumed of vectors: no other tactic has a hold on it."""
+    assumed = (h for h in goal.hypotheses if h.op != "member" and h not in stationary(goal))
+    return (
+        goal.conclusion.op == "le"
+        and "value" in goal.conclusion.ops
+        and all(x.sort != INT for x in goal.free)
+        and not any(map(_has_vectors, assumed))
+    )
+
+
+@tactic(rank=6, on=("value",), share=0.95)
+def by_interpolation(at: Attempt) -> None:
+    if _rests_on_the_class(at.goal):
+        _prove(at)
 
 
 @tactic(rank=11, on=("pow",), share=0.4)
@@ -34,5 +53,9 @@ def without_vectors(at: Attempt) -> None:
 
 @tactic(rank=25, share=0.95)
 def by_vectors(at: Attempt) -> None:
-    if any(map(_has_vectors, at.goal.statements)):
-        import_module("verify.search.functions.plan").prove(at)
+    if any(map(_has_vectors, at.goal.statements)) and not _rests_on_the_class(at.goal):
+        _prove(at)
+
+
+def _prove(at: Attempt) -> None:
+    import_module("verify.search.functions.plan").prove(at)
