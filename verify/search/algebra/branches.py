@@ -72,12 +72,12 @@ def by_rounding(at: Attempt) -> None:
 def by_real_parts(at: Attempt) -> None:
     """Until the only complex terms left are atoms inside `re` and `im`."""
     rest = at
-    for t in occurring(at, lambda t: t.op == "abs" and t.args[0].op == "div" and t.args[0].args[1].sort == COMPLEX):
-        if rest.goal.evident(ne(t.args[0].args[1], 0)):
-            rest = rest.rewrite_by("size-of-quotient", *t.args[0].args)
-    for t in occurring(at, lambda t: t.op == "exp" and t.args[0].op == "clog"):
-        if rest.goal.evident(ne(t.args[0].args[0], 0)):
-            rest = rest.rewrite_by("exp-of-complex-log", *t.args[0].args)
+    for size in occurring(at, lambda t: t.op == "abs" and t.args[0].op == "div" and t.args[0].args[1].sort == COMPLEX):
+        if rest.goal.evident(ne(size.args[0].args[1], 0)):
+            rest = rest.rewrite_by("size-of-quotient", *size.args[0].args)
+    for power in occurring(at, lambda t: t.op == "exp" and t.args[0].op == "clog"):
+        if rest.goal.evident(ne(power.args[0].args[0], 0)):
+            rest = rest.rewrite_by("exp-of-complex-log", *power.args[0].args)
     nonzero = [h for h in at.goal.hypotheses if h.op == "ne" and is_comparison(h) and slack(h).sort == COMPLEX]
     for h in nonzero:
         size = call("abs", slack(h))  # one inequality serves better than the two cases that `!=` unfolds to

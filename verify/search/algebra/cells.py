@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from symbolic.language.build import FALSE, negate
-from symbolic.language.tree import Expr
+from symbolic.language.sorts import REAL
+from symbolic.language.tree import Expr, Var
 from verify.kernel.algebraic import sign_at
 from verify.kernel.cylinders import Point
+from verify.kernel.goal import Goal
 from verify.kernel.polynomials import Ring
 from verify.kernel.rules.arithmetic import SLACK_SIGNS, is_comparison, slack
 from verify.kernel.rules.decomposition import comparisons, decompose, solve_system
@@ -34,6 +36,15 @@ def by_cells(at: Attempt, work: int) -> None:
         by_few_constraints(at, usable, work)
 
 
+def fails_somewhere(goal: Goal, work: int) -> bool:
+    """For a goal in real variables alone. This sees what samples do not: a failure on a boundary, or at one point."""
+    statements = (negate(goal.conclusion), *goal.hypotheses)
+    if not all(is_arithmetic(s) and all(isinstance(x, Var) and x.sort == REAL for x in atoms(s)) for s in statements):
+        return False
+    order = elimination_order(list(statements))
+    return len(order) <= MOST_ATOMS and solve_system(statements, order, work)[0] is not None
+
+
 def usable_premises(at: Attempt) -> list[Expr]:
     return [h for h in relevant(at.goal) if all(at.shows(*nonzero_divisors(slack(c))) for c in comparisons(h))]
 
@@ -47,7 +58,7 @@ def by_few_constraints(at: Attempt, usable: list[Expr], work: int) -> None:
     order = elimination_order([denial, *usable])
     chosen = [h for h in usable if _is_bound(h)]
     if len(order) > MOST_ATOMS or len(usable) < len(chosen) + 2 or needs_more_than_algebra(at.goal.conclusion, usable):
-        return
+        return None
     while True:
         at.check_time()
         allowed = min(work, max(LEAST_WORK_TO_REFINE, int(WORK_PER_SECOND * at.search.seconds_left)))

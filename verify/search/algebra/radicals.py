@@ -16,7 +16,7 @@ from verify.kernel.polynomials import coefficients_in
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.kernel.rules.definitions import definition, unfold
-from verify.search.algebra.equations import after_reduction, reduced, with_value
+from verify.search.algebra.equations import after_reduction, equations, reduced, with_value
 from verify.search.algebra.factors import likely_sign
 from verify.search.algebra.forms import (
     atoms,
@@ -81,6 +81,48 @@ def by_squares_of_roots(at: Attempt) -> None:
 
 def _by_definition(r: Expr, at: Attempt) -> None:
     with_definitions(at, [r])[0].apply(logic.assumption)
+
+
+def by_identity_of_radicals(at: Attempt) -> None:
+    """An equation that holds by r^2 == u alone, or does once it is squared, needs no root to be simplified."""
+    conclusion = at.goal.conclusion
+    if conclusion.op != "eq" or not is_comparison(conclusion) or not slack(conclusion).sort.is_real:
+        return None
+    for r, other in (conclusion.args, conclusion.args[::-1]):
+        if r.op == "sqrt" and _vanishes_modulo_squares(other**2 - r.args[0]) and at.shows(le(0, other)):
+            at = at.have(eq(other**2, r.args[0]), _modulo_all_definitions).fact("root-unique", r.args[0], other)
+            return same_as(at, eq(r, other), 1 if r is conclusion.args[0] else -1)
+    if "sqrt" in conclusion.ops and _vanishes_modulo_squares(slack(conclusion)):
+        _modulo_all_definitions(at)
+    return None
+
+
+def _vanishes_modulo_squares(term: Expr) -> bool:
+    roots = [r for r in subterms(term) if r.op == "sqrt"]
+    return reduced(term, [eq(r**2, r.args[0]) for r in roots])[0] is ZERO
+
+
+def _modulo_all_definitions(at: Attempt) -> None:
+    roots = [r for r in subterms(at.goal.conclusion) if r.op == "sqrt"]
+    if rest := after_reduction(*with_definitions(at, roots)):
+        identity(rest)
+
+
+def by_root_of_equation(at: Attempt) -> None:
+    """A non-negative variable that an equation gives the square of is a square root, which boxes can evaluate."""
+    for h in reversed([h for h in equations(at) if not any(map(exponent, atoms(h.args[0])))]):
+        ring = ordered_ring([slack(h)])
+        top, bottom = ring.quotient(slack(h))
+        for i, s in enumerate(ring.atoms):
+            p = coefficients_in(top, i)
+            alone = not any(s in y.free for y in ring.atoms if y is not s)
+            if isinstance(s, Var) and s.sort == REAL and alone and len(p) == 3 and p[1].is_zero() and bottom.is_one():
+                u, lead = factored(ring, -p[0], p[2]), ring.expression(p[2])
+                if at.shows(le(0, s), ne(lead, 0)):
+                    at = at.have(eq(s**2, u), partial(same_as, premise=h, factor=1 / lead)).fact("root-unique", u, s)
+                    at = at.have(le(0, u)).keep(lambda other: other not in (h, eq(s**2, u)))  # noqa: B023
+                    return at.rewrite(s, call("sqrt", u), _turned).solve()
+    return None
 
 
 def by_simpler_radicals(at: Attempt) -> None:

@@ -159,6 +159,19 @@ def by_disjunction(at: Attempt) -> None:
     return None
 
 
+def by_denying_a_hypothesis(at: Attempt) -> None:
+    """Induction and calculus work on a conclusion, so `false` is sought as the negation of the last such hypothesis.
+
+    Only near the root of the proof: deeper down, `false` comes from having denied the conclusion.
+    """
+    if at.goal.conclusion is FALSE and len(at.search.active) <= 3:
+        opaque = [h for h in at.goal.hypotheses if is_comparison(h) and any(x.args and x.free for x in atoms(h))]
+        if opaque:
+            side, rest = at.apply(logic.have, negate(opaque[-1]))
+            side.keep(partial(is_not, opaque[-1])).solve()
+            rest.apply(logic.assumption)
+
+
 def by_a_point(at: Attempt) -> None:
     """An end, the middle, or a simple point of the domain."""
     if at.goal.conclusion.op != "exists":

@@ -13,7 +13,7 @@ from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.numeric.probe import looks_false
 from verify.search.algebra import branches, equations, factors, integers, radicals, structure
-from verify.search.algebra.cells import by_cells, by_few_constraints, usable_premises
+from verify.search.algebra.cells import by_cells, by_few_constraints, fails_somewhere, usable_premises
 from verify.search.algebra.combinations import by_combination
 from verify.search.algebra.forms import atoms, identity, nonzero_divisors, occurring, tidy, vanishes
 from verify.search.algebra.premises import is_arithmetic, needs_more_than_algebra, relevant, with_evident_signs
@@ -104,6 +104,8 @@ def by_joint_decomposition(at: Attempt) -> None:
         by_cells(at, 4_000_000)
 
 
+by_identity_of_radicals = tactic(rank=16, on=("sqrt",), quick=True, share=0.4)(radicals.by_identity_of_radicals)
+by_root_of_equation = tactic(rank=37, on=("eq",), share=0.6)(radicals.by_root_of_equation)
 by_complex_parameter = tactic(rank=37, on=("eq",), share=0.5)(equations.by_complex_parameter)
 by_residues = tactic(rank=48, on=("floor", "ceil"), share=0.4)(integers.by_residues)
 by_given_value = tactic(rank=15, on=("eq",), share=0.4)(equations.by_given_value)
@@ -168,6 +170,8 @@ def _is_plain(at: Attempt) -> bool:
 def by_plain_algebra(at: Attempt) -> None:
     if _is_plain(at) and not at.tries(_by_ranges):
         by_cells(at, 10_000)
+        if not at.closed and fails_somewhere(at.goal, 10_000):
+            raise LooksFalse(at.goal)
 
 
 @tactic(rank=42, quick=True, share=0.3)
@@ -240,6 +244,9 @@ by_disjunction = tactic(rank=55, on=("or", "implies", "iff"), share=0.5)(structu
 def by_contradiction(at: Attempt) -> None:
     if at.goal.conclusion.op in ("ne", "not"):
         at.then(logic.suppose, FALSE).solve()
+
+
+by_denying_a_hypothesis = tactic(rank=57, share=0.7)(structure.by_denying_a_hypothesis)
 
 
 @tactic(rank=89, share=0.5)

@@ -29,7 +29,8 @@ def by_row_sums(at: Attempt) -> None:
     if conclusion.op not in ("lt", "le") or not _is_large(term := conclusion.args[0], "spectral_radius", "norm"):
         return
     A, c = grid(term.args[0]), conclusion.args[1]
-    options = [((ONE,) * len(A), transposed) for transposed in (False, True)]
+    ones: tuple[Expr, ...] = (ONE,) * len(A)
+    options = [(ones, transposed) for transposed in (False, True)]
     if term.op == "spectral_radius" and conclusion.op == "le" and len(A) <= MOST_ORDER:
         options += [(_cofactors(shifted(c, M)), M is not A) for M in (A, transpose(A))]
     for v, transposed in options:

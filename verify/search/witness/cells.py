@@ -47,4 +47,6 @@ def _in_real_terms(t: Expr) -> Expr:
     if isinstance(t, App) and t.op in ("re", "im", "abs", "eq", "ne") and any(arg.sort == COMPLEX for arg in t.args):
         stated = definition(t)
         return (stated.args[1] if stated.op == "implies" else stated).args[1]
+    if t.op == "pow" and t.args[0].op == "sqrt" and t.args[1].rational == 2:
+        return t.args[0].args[0]
     return t

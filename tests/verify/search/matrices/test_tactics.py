@@ -1,11 +1,5 @@
 import pytest
 
-from verify.claims.load import build_claim
-from verify.kernel.checker import check
-from verify.kernel.goal import Rejected
-from verify.search.attempt import Search
-from verify.search.certify import certify
-
 SYMMETRIC = "[[a, b], [b, c]]"
 CLAIMS = {
     "entries": ("a, b in reals", [], "det([[a, b], [b, a]]^3) == (a^2 - b^2)^{}", 3, 2),
@@ -33,17 +27,19 @@ CLAIMS = {
         "0.99",
     ),
     "routh": (["k in (0, 8)", "s in complex"], ["(s + 1)^3 + k == 0"], "re(s) < {}", 0, "-0.01"),
+    "row sums": ("a, b in [-1/2, 1/2]", [], "spectral_radius([[0, a, b], [b, 0, a], [a, a, 0]]) <= {}", 1, "0.99"),
+    "marginal": ("a in (0, 1]", [], "spectral_radius([[0, 1, 0], [0, 0, 1], [a, 0, 1]]) > {}", 1, "1.01"),
+    "complex coefficients": (
+        ["y in [-1/4, 1/4]", "z in complex"],
+        ["z^2 - (1/2 + I*y)*z + 1/4 == 0"],
+        "abs(z) < {}",
+        1,
+        "0.5",
+    ),
     "converse": ("a, b in reals", ["forall(z^2 + a*z + b == 0 implies abs(z) < 1, z in complex)"], "b < {}", 1, "0.9"),
 }
 
 
 @pytest.mark.parametrize("name", CLAIMS)
-def test_a_claim_is_proved_and_its_certificate_fails_for_a_false_neighbour(name):
-    variables, assumed, show, *constants = CLAIMS[name]
-    true, false = (
-        build_claim({"for": variables, "assume": assumed, "show": show.format(c)}).proposition for c in constants
-    )
-    certificate = certify(true, "proved", Search.lasting(60))
-    assert check(true, certificate).verdict == "proved"
-    with pytest.raises(Rejected):
-        check(false, certificate)
+def test_a_claim_is_proved_and_its_certificate_fails_for_a_false_neighbour(name, proves):
+    proves(*CLAIMS[name])
