@@ -97,11 +97,12 @@ def all_tactics() -> tuple[Tactic, ...]:
 
 @dataclass
 class Search:
-    """What the attempts on one claim share."""
+    """What the attempts on one claim share. `screened` says that the claim has held on a whole grid."""
 
     deadline: float
     hints: tuple[Hint, ...] = ()
     lemmas: Mapping[str, Theorem] = field(default_factory=dict)
+    screened: bool = False
     quick: bool = False
     proved: dict[Expr, list[Attempt]] = field(default_factory=dict)
     failed: dict[tuple[Goal, bool], Stuck] = field(default_factory=dict)

@@ -21,6 +21,7 @@ from verify.search.hints import has_steps, with_steps
 from verify.search.witness.cells import failing_point
 from verify.search.witness.finder import Suspicion, find_witness
 
+FIRST_TRY_SECONDS = 0.8
 THOROUGH = 6
 """How much longer than at first a witness is sought, once the proof has failed."""
 
@@ -45,6 +46,8 @@ def decide(proposition: Proposition, search: Search) -> Finding:
             return Finding(stuck=stuck.goal)
     if has_steps(search) and (guided := _by_steps(proposition, search)):
         return Finding(guided)
+    if search.screened and (easy := _at_first_try(proposition, search)):
+        return Finding(easy)
     with search.limited(0.6 * search.seconds_left):
         first = quick_witness(proposition, search)
     if first.certificate:
@@ -78,6 +81,14 @@ def _by_steps(proposition: Proposition, search: Search) -> Certificate | None:
     for verdict in verdicts:
         with suppress(Stuck, Rejected), search.limited(0.7 * search.seconds_left):
             return certify(proposition, verdict, search, by=with_steps)
+    return None
+
+
+def _at_first_try(proposition: Proposition, search: Search) -> Certificate | None:
+    """Most proofs take less time than a look for a witness that the grid has missed."""
+    with suppress(Stuck, Rejected), search.limited(min(FIRST_TRY_SECONDS, 0.1 * search.seconds_left)):
+        return certify(proposition, "proved", search, by=with_steps)
+    search.failed.clear()  # some of them failed only for lack of time
     return None
 
 
