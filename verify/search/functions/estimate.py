@@ -9,10 +9,12 @@ Mathematical Programming 145 (2014).
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from math import prod
 from operator import mul, sub
 from random import Random
 
+import numpy as np
 from flint import fmpq
 
 from symbolic.language.build import le, lt, negate, total
@@ -24,16 +26,17 @@ from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.vectors import Square, Weighted, gram, interpolation, weighted_slack
 from verify.search.attempt import Attempt, Stuck
 from verify.search.functions.extremes import Extremes
-from verify.search.functions.forms import Forms, Powers, scalar_bounds
-from verify.search.functions.identity import Identity, highest, solved
-from verify.search.functions.semidefinite import Cone
+from verify.search.functions.forms import Form, Forms, Powers, scalar_bounds
+from verify.search.functions.identity import Identity, Multiplier, highest, solved
+from verify.search.functions.semidefinite import Cone, simplest
 from verify.search.functions.setting import Link, Setting, is_vector_relation, memberships, unit_of, vector_premises
 from verify.search.functions.signs import Factors, contrary, positive
 from verify.search.functions.unrolling import Unrolling, stationary
 
-MAX_AXES, MAX_RAISE = 3, 2
+MAX_AXES, MAX_RAISE = 3, 5
 """Of parameters besides the scale, and of degrees that a multiplier may have beyond those of the forms."""
 _FEW_LINKS, _LOW_DEGREE = 20, 2
+_STRICT, _PINS = ("lt", "ne"), (fmpq(1, 3), fmpq(4))
 
 
 def estimate(at: Attempt, unrolling: Unrolling | None = None) -> None:
@@ -51,7 +54,7 @@ def estimate(at: Attempt, unrolling: Unrolling | None = None) -> None:
         for n, links in enumerate(choices):
             if n == 0 or links != choices[n - 1]:
                 problem = problems[n] = problems.get(n) or Estimate(at, setting, premises, links)
-                if (raised == 0 or 0 < len(problem.forms.axes) <= MAX_AXES) and problem.proves(raised, unrolling):
+                if (raised == 0 or problem.is_promising) and problem.proves(raised, unrolling):
                     return
     raise Stuck(at.goal)
 
@@ -91,20 +94,52 @@ class Estimate:
         bounds = (h for h in scalar_bounds(self.setting.goal) if not alone.isdisjoint(subterms(h)))
         return [lt(0, 1), *bounds, *(le(0, square) for square in squares)]
 
+    def _identity(self, forms: Sequence[Form], raised: int) -> tuple[Identity, list[Multiplier]]:
+        identity = Identity(Cone(), self.basis, tuple(d + raised for d in highest(form.degrees for form in forms)))
+        return identity, [identity.weigh(form, signed=op == "eq") for form, op in zip(forms, self.kinds, strict=True)]
+
+    @property
+    def kinds(self) -> list[str]:
+        return ["le"] * len(self.links) + [premise.op for _, premise in self.premises]
+
+    @cached_property
+    def is_promising(self) -> bool:
+        """Higher degrees are no help if there is no certificate even at single values of the parameters."""
+        return 0 < len(self.forms.axes) <= MAX_AXES and all(map(self._holds_at, _PINS))
+
+    def _holds_at(self, y: fmpq) -> bool:
+        """With y for each coordinate; but that of a root is what its relation asks for."""
+        pins = dict.fromkeys(range(len(self.forms.axes)), y)
+        for axis, relation in self.forms.relations():
+            polynomial = np.zeros(max(powers[axis] for powers in relation) + 1)
+            for powers, c in relation.items():
+                polynomial[powers[axis]] += float(
+                    prod((pins[i] ** n for i, n in enumerate(powers) if i != axis), start=c)
+                )
+            roots = [z.real for z in np.roots(polynomial[::-1]) if z.imag == 0 and z.real > 0]
+            if not roots:
+                return True
+            pins[axis] = simplest(max(roots), 1e-12)
+        identity, unknowns = self._identity([form.pinned(pins) for (form,) in self.forms.groups], 0)
+        identity.close()
+        strict = [
+            j for unknown, op in zip(unknowns, self.kinds, strict=True) if op in _STRICT for j in unknown.values()
+        ]
+        found = identity.cone.estimate(self.at)
+        return found is not None and any(found.get(j, 0) > 1e-6 for j in strict)
+
     def proves(self, raised: int, unrolling: Unrolling | None) -> bool:
-        forms, cone = [form for (form,) in self.forms.groups], Cone()
-        degrees = tuple(d + raised for d in highest(form.degrees for form in forms))
-        identity = Identity(cone, self.basis, degrees)
-        kinds = ["le"] * len(self.links) + [premise.op for _, premise in self.premises]
-        unknowns = [identity.weigh(form, signed=kind == "eq") for form, kind in zip(forms, kinds, strict=True)]
-        for relation in self.forms.relations():
+        forms, kinds = [form for (form,) in self.forms.groups], self.kinds
+        identity, unknowns = self._identity(forms, raised)
+        cone, degrees = identity.cone, identity.degrees
+        for _, relation in self.forms.relations():
             identity.modulo(relation)
         identity.close()
-        strict = [n for n, kind in enumerate(kinds) if kind in ("lt", "ne")]
+        strict = [n for n, kind in enumerate(kinds) if kind in _STRICT]
         rounded = bool(self.forms.constants)
         if not strict or (rounded and degrees):
             return False
-        if len(strict) == 1 and not rounded and not unrolling and self._has_long_numbers(degrees):
+        if len(self.premises) == 1 and not rounded and not unrolling and self._has_long_numbers(degrees):
             identity.vanish_on(self._attained(strict[0], degrees))
         found = None
         if point := cone.interior_point([j for n in strict for j in unknowns[n].values()], self.at, not rounded):

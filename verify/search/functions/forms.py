@@ -16,7 +16,7 @@ from flint import fmpq, fmpq_mpoly_ctx
 from symbolic.language.build import call, product, total
 from symbolic.language.explicit import is_abstract
 from symbolic.language.sorts import VECTOR
-from symbolic.language.traversal import replace
+from symbolic.language.traversal import replace, subterms
 from symbolic.language.tree import Expr, Num
 from verify.kernel.expansion import Expansion, common_denominator
 from verify.kernel.goal import Goal, require
@@ -55,15 +55,13 @@ class Form:
     degrees: Powers
     ratio: Quotient
 
-    def pinned(self, which: Sequence[bool]) -> "Form":
-        """With y = 2 for some of the coordinates."""
+    def pinned(self, pins: Mapping[int, fmpq]) -> "Form":
+        """With values for the coordinates at some positions."""
         coefficients: defaultdict[tuple[Hashable, Powers], fmpq] = defaultdict(fmpq)
         for (key, powers), c in self.coefficients.items():
-            left = tuple(0 if pin else n for pin, n in zip(which, powers, strict=True))
-            coefficients[key, left] += c * 2 ** (sum(powers) - sum(left))
-        return Form(
-            coefficients, tuple(0 if pin else d for pin, d in zip(which, self.degrees, strict=True)), self.ratio
-        )
+            left = tuple(0 if i in pins else n for i, n in enumerate(powers))
+            coefficients[key, left] += prod((y ** powers[i] for i, y in pins.items()), start=c)
+        return Form(coefficients, tuple(0 if i in pins else d for i, d in enumerate(self.degrees)), self.ratio)
 
 
 class Unbounded(Exception):
@@ -78,6 +76,7 @@ class Forms:
         self.ring = ring
         expanded = [[ring.form(term) for term in group] for group in groups]
         limits, size = [ring.quotient(bound) for bound in bounds], ring.quotient(unit)[0]
+        self.slopes = _slopes(ring, (term for group in groups for term in group), size)
         self._encode(atoms_of(*bounds), size)
         lowered = [[self.lower(quotient) for quotient in group] for group in expanded]
         self._parameters = self._find_parameters(lowered)
@@ -117,7 +116,7 @@ class Forms:
         base = 2 * len(keyed) ** 2 + 1
         codes = [base * (base + i) + i * i for i in range(len(keyed))]
         for atom, code in zip(keyed, codes, strict=True):
-            self._images[position[atom]] = z**code * (self._size if atom.op in ("grad", "value") else 1)
+            self._images[position[atom]] = z**code * (self._size if atom in self.slopes or atom.op == "value" else 1)
         self.codes, count = dict(zip(keyed, codes, strict=True)), len(self.vectors)
         self._entries = {codes[i] + codes[j]: (i, j) for j in range(count) for i in range(j + 1)}
         self.values = dict(zip(codes[count:], keyed[count:], strict=True))
@@ -251,14 +250,14 @@ class Forms:
             if c
         )
 
-    def relations(self) -> Iterator[dict[Powers, fmpq]]:
-        """sqrt(u)² − u in the coordinates y, for each root that is a parameter beside those of its radicand."""
-        for root in (self.scalars[i] for i in self.axes if self.scalars[i].op == "sqrt"):
+    def relations(self) -> Iterator[tuple[int, dict[Powers, fmpq]]]:
+        """sqrt(u)² − u in the coordinates y, with its own, for each root that is a parameter beside those of u."""
+        for axis, root in ((n, self.scalars[i]) for n, i in enumerate(self.axes) if self.scalars[i].op == "sqrt"):
             top = self.lower(self.ring.quotient(root**2 - root.args[0]))[0]
             if occurring(top) <= set(self.axes):
                 for i in reversed(self.axes):
                     top = with_quotient(top, i, *self.chart.axes[i].value)
-                yield {tuple(int(powers[i]) for i in self.axes): c for powers, c in top.terms()}
+                yield axis, {tuple(int(powers[i]) for i in self.axes): c for powers, c in top.terms()}
 
     def entries(self, term: Expr) -> dict[Hashable, Quotient]:
         """The exact coefficients of a number or a vector, with gradients and values in units of L."""
@@ -286,11 +285,27 @@ class Forms:
                     for offset, weight in zip((0, n), weights[powers], strict=True):
                         rows[offset + key[0]][key[1]] += c * weight
                         rows[offset + key[1]][key[0]] += c * weight
-        scaled = [atom / self.unit if atom.op == "grad" else atom for atom in self.vectors]
+        scaled = [atom / self.unit if atom in self.slopes else atom for atom in self.vectors]
         return {
             pivot: total(Num(c) * scaled[j] if c > 0 else -(Num(-c) * scaled[j]) for j, c in row.items())
             for pivot, row in (echelon(rows) if n else {}).items()
         }
+
+
+def _slopes(ring: Expansion, terms: Iterable[Expr], size: Polynomial) -> set[Expr]:
+    """The gradients, and the free vectors in their units: those that are added to one, as an error is."""
+    slopes = {atom for atom in ring.atoms if atom.op == "grad"}
+    free = {atom for atom in ring.atoms if atom.sort == VECTOR} - slopes
+    if len(free) > 1 and not size.is_constant():
+        free -= {part for g in slopes for part in _addends(g.args[1])}
+        for node in subterms(*terms) if free else ():
+            if node.op in ("add", "sub") and any(part.op == "grad" for part in _addends(node)):
+                slopes |= free.intersection(_addends(node))
+    return slopes
+
+
+def _addends(expr: Expr) -> list[Expr]:
+    return [part for arg in expr.args for part in _addends(arg)] if expr.op in ("add", "sub", "neg") else [expr]
 
 
 def approximate(constant: Expr) -> fmpq:

@@ -17,14 +17,17 @@ from verify.search.discrete.forms import shifted
 from verify.search.discrete.induction import extent, from_index
 from verify.search.discrete.powers import normalise_powers
 from verify.search.functions import norms
+from verify.search.functions.averages import by_jensen
 from verify.search.functions.estimate import estimate
+from verify.search.functions.estimate_sequences import by_estimate_sequence
 from verify.search.functions.exponential import by_geometric_rate
 from verify.search.functions.forms import Unbounded, is_scalar
-from verify.search.functions.invariants import by_estimate_sequence, by_given
-from verify.search.functions.linear import add_up, collected, is_linear, read_rate
+from verify.search.functions.invariants import by_given
+from verify.search.functions.linear import add_up, collected, is_linear
 from verify.search.functions.parameters import rational_goal, without_equation
 from verify.search.functions.potential import by_potential
 from verify.search.functions.quadratics import by_absolute_values, on_one_eigenvalue, on_the_line
+from verify.search.functions.rates import read_rate
 from verify.search.functions.setting import is_vector_relation, memberships, vector_premises
 from verify.search.functions.signs import contrary, solve_without, with_sign
 from verify.search.functions.unrolling import Unrolling, counter, stationary
@@ -100,6 +103,8 @@ def _inequality(at: Attempt) -> None:
         return
     if (squared := _with_squared_hypotheses(at)) is not at:
         squared.solve()
+    elif k and (averaged := by_jensen(at, k)):
+        averaged.solve()
     elif null := norms.with_null_vector(at):
         null.solve()
     elif at.goal.conclusion is FALSE:
@@ -208,10 +213,9 @@ def _for_all_steps(at: Attempt, k: Var) -> None:
     low = extent(at, k)[0]
     if at.goal.conclusion.op == "le" and low is not None and low.rational is not None and _mentions_start(at, k):
         rate = read_rate(at, k)
-        unrolling = Unrolling(k, [shifted(rate.current, k, j) for j in range(3)])
-        if unrolling.numbers:
-            by_estimate_sequence(at, rate, unrolling)
-        else:
+        unrolling = Unrolling(k, [shifted(rate.watched, k, j) for j in range(3)])
+        classical = partial(by_estimate_sequence, rate=rate, unrolling=unrolling)
+        if not at.tries(classical, 1 if unrolling.numbers else 0.5) and not unrolling.numbers:
             by_potential(at, rate, int(low.rational))
         return
     at = normalise_powers(at)

@@ -5,7 +5,9 @@ quadratic form in the state of the method plus a combination of function values,
 
     V(k + 1) <= r·V(k),      V(k₁) <= σ·E(k₁)·initial,      σ·current(k) <= a(k)·V(k)      for k >= k₁, with σ > 0.
 
-These are linear in V and σ together, so one program finds them. Each is then proved as a goal of its own.
+A sum over the steps, times σ, is added to V in the first two of these.
+
+They are linear in V and σ together, so one program finds them. Each is then proved as a goal of its own.
 
 Reference: Taylor and Bach, Stochastic first-order methods: non-asymptotic and computer-aided analyses via potential
 functions, COLT 2019.
@@ -28,15 +30,17 @@ from verify.kernel.expansion import Expansion
 from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.vectors import interpolation, squared
 from verify.search.attempt import Attempt, Stuck
+from verify.search.discrete.forms import shifted
 from verify.search.discrete.induction import at_index, from_index, induction
 from verify.search.functions.chart import at_values
 from verify.search.functions.forms import Form, Forms, Powers
 from verify.search.functions.identity import Identity, highest, multiplier, powers_up_to, solved
-from verify.search.functions.linear import Rate, add_up
+from verify.search.functions.linear import add_up, collected
+from verify.search.functions.rates import Rate, with_next_summand
 from verify.search.functions.semidefinite import Cone
 from verify.search.functions.setting import Setting, unit_of
 from verify.search.functions.signs import positive
-from verify.search.functions.unrolling import Unrolling, stationary
+from verify.search.functions.unrolling import Unrolling, shift, stationary
 
 MAX_DEGREE = 6
 _FEW_LINKS = 30
@@ -78,14 +82,14 @@ def _templates(at: Attempt, rate: Rate, low: int) -> Iterator[Template]:
 
     def template(level: int, later: int, extra: int = 0) -> Template:
         cut = -1 if level == 3 else 0
-        shifted = [substitute(rate.current, {k: k + j}) for j in range(3)]
-        unrolling = Unrolling(k, shifted, cut)
+        unrolling = Unrolling(k, [shifted(rate.watched, k, j) for j in range(3)], cut)
         terms = _quadratic_terms(at, rate, unrolling, level) if level else [rate.current]
         powers = range((order + extra if order else 0) + 1)
         return Template(tuple(k**n * term for term in terms for n in powers), max(low, unrolling.first) + later, cut)
 
     if rate.ratio is ONE:
         plan = [(1, 0, 0), (1, 2, 0), (2, 0, 1), (2, 4, 0), (3, 0, 1), (3, 3, 1)]
+        plan = [(1, 0, -1), *plan] if rate.order == 0 else plan
     else:
         plan = [(0, 0, 0), (1, 0, 0), (2, 0, 0), (3, 0, 0), (1, 1, 0)]
     return (template(*choice) for choice in plan)
@@ -94,21 +98,28 @@ def _templates(at: Attempt, rate: Rate, low: int) -> Iterator[Template]:
 def _quadratic_terms(at: Attempt, rate: Rate, unrolling: Unrolling, level: int) -> list[Expr]:
     """Products of the state's vectors, from level 2 on with gradients among them, and values above the minimum."""
     unit, centres = unit_of(at.goal), {h.args[0].args[0]: h.args[0].args[1] for h in stationary(at.goal)}
-    own = [t for t in subterms(rate.current) if t.op == "at" and t.sort == VECTOR]
+    measured = rate.current if rate.increment is ZERO else rate.current + _at_step(rate.increment, rate.k)
+    own = [t for t in subterms(measured) if t.op == "at" and t.sort == VECTOR]
     positions = [t for t in unrolling.state if _is_position(t)]
     anchors = [*centres.values(), *positions]
     vectors = [x - anchor for x, anchor in zip(positions, anchors if centres else [], strict=False)]
     vectors += [x - positions[0] for x in positions[1:] if not centres]
     vectors += [p / unit if _is_slope(p) else p for p in unrolling.state if p not in positions]
     lines = Unrolling(rate.k, own, -1 if level == 3 else 0).definitions
-    uses = [t for t in subterms(rate.current, *lines) if t.op in ("grad", "value") and rate.k in t.args[1].free]
+    uses = [t for t in subterms(measured, *lines) if t.op in ("grad", "value") and rate.k in t.args[1].free]
     sites = [(t.args[0], t.args[1]) for t in uses] + [(f, x) for f in centres for x in own if _is_position(x)]
     sites = list(dict.fromkeys(sites))
-    if level >= 2 or "grad" in {t.op for t in subterms(rate.current)}:
+    if level >= 2 or "grad" in {t.op for t in subterms(measured)}:
         vectors += [call("grad", f, x) / unit for f, x in sites]
     values = [(call("value", f, x) - call("value", f, centres[f])) / unit for f, x in sites if f in centres]
     products = (squared(u) if u is v else call("dot", u, v) for u, v in combinations_with_replacement(vectors, 2))
     return [*values, *products]
+
+
+def _at_step(expr: Expr, k: Var) -> Expr:
+    """Shifted such that its latest term is the k-th."""
+    steps = (shift(t.args[1], k) for t in subterms(expr) if t.op == "at" and t.sort == VECTOR)
+    return shifted(expr, k, -max((j for j in steps if j is not None), default=0))
 
 
 def _early(term: Expr) -> tuple[Expansion, Expr]:
@@ -142,8 +153,8 @@ class _Program:
         self.at, self.terms = at, template.terms
         k, start = rate.k, {rate.k: template.first}
         conditions = [
-            [*(substitute(t, {k: k + 1}) - rate.ratio * t for t in self.terms), ZERO],
-            [*(substitute(t, start) for t in self.terms), -substitute(rate.power, start) * rate.initial],
+            [*(substitute(t, {k: k + 1}) - rate.ratio * t for t in self.terms), rate.increment],
+            [*(substitute(t, start) for t in self.terms), substitute(rate.running - rate.power * rate.initial, start)],
             [*(-rate.factor * t for t in self.terms), rate.current],
         ]
         terms = [term for condition in conditions for term in condition]
@@ -159,7 +170,8 @@ class _Program:
             return range(0)
         if not any(self.parametric):
             return range(1)
-        pinned = [[form.pinned(self.parametric) for form in group] for group in self.forms.groups]
+        pins = {i: fmpq(2) for i, varies in enumerate(self.parametric) if varies}
+        pinned = [[form.pinned(pins) for form in group] for group in self.forms.groups]
         return range(MAX_DEGREE + 1 if self._solve(pinned, (0,) * len(self.parametric)) else 0)
 
     def solution(self, degree: int) -> tuple[Expr, Expr] | None:
@@ -192,13 +204,18 @@ class _Program:
 def _prove(at: Attempt, rate: Rate, first: int, potential: Expr, sigma: Expr) -> None:
     k = rate.k
     at = positive(from_index(at, k, first), [sigma])
-    invariant = le(potential, sigma * rate.power * rate.initial)
-    decrease = le(substitute(potential, {k: k + 1}), rate.ratio * potential)
+    invariant = le(potential + sigma * rate.running, sigma * rate.power * rate.initial)
+    decrease = le(shifted(potential, k, 1) + sigma * rate.increment, rate.ratio * potential)
     growth = eq(substitute(rate.power, {k: k + 1}), rate.ratio * rate.power)
 
     def step(goal: Attempt) -> None:
         goal = goal.have(decrease, by=alone).have(growth)
-        add_up(goal, [(rate.ratio, invariant), (ONE, decrease), (sigma * rate.initial, growth)])
+        weighted = [(rate.ratio, invariant), (ONE, decrease), (sigma * rate.initial, growth)]
+        for term, c in collected(rate.running).items():
+            if k in term.free:
+                goal, longer = with_next_summand(goal, term, k)
+                weighted.append((-sigma * c, longer))
+        add_up(goal, weighted)
 
     def alone(goal: Attempt) -> None:
         goal.keep(lambda h: h.op != "forall" and _is_kept(h, k)).solve()

@@ -9,8 +9,14 @@ from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr
 from verify.kernel.goal import Goal
 from verify.search.algebra.structure import integer_range
-from verify.search.attempt import Attempt, tactic
+from verify.search.attempt import Attempt, LooksFalse, OutOfTime, Stuck, tactic
 from verify.search.functions.unrolling import stationary
+
+_OTHERS = frozenset(("or", "implies", "exists", "sup", "inf", "limit", "product", "floor", "ceil"))
+
+
+class _Exhausted(LooksFalse):
+    """No further tactic is tried on the goal."""
 
 
 def _has_vectors(statement: Expr) -> bool:
@@ -26,6 +32,12 @@ def _rests_on_the_class(goal: Goal) -> bool:
         and all(x.sort != INT for x in goal.free)
         and not any(map(_has_vectors, assumed))
     )
+
+
+@tactic(rank=2, on=("inf",), share=0.5)
+def by_mean(at: Attempt) -> None:
+    if at.goal.conclusion.op == "le" and _has_vectors(at.goal.conclusion):
+        import_module("verify.search.functions.averages").by_mean(at)
 
 
 @tactic(rank=6, on=("value",), share=0.95)
@@ -58,4 +70,18 @@ def by_vectors(at: Attempt) -> None:
 
 
 def _prove(at: Attempt) -> None:
-    import_module("verify.search.functions.plan").prove(at)
+    """Where the plan fails on a plain inequality, the tactics for numbers would only hand it back in another shape."""
+    goal = at.goal
+    try:
+        import_module("verify.search.functions.plan").prove(at)
+    except OutOfTime:
+        raise
+    except Stuck:
+        at.step = None
+    if (
+        not at.closed
+        and goal.conclusion.op in ("le", "lt")
+        and _has_vectors(goal.conclusion)
+        and _OTHERS.isdisjoint(goal.ops)
+    ):
+        raise _Exhausted(goal)

@@ -6,7 +6,7 @@ from symbolic.language.build import ORIGIN, call, eq
 from symbolic.language.runs import recurrence_of
 from symbolic.language.sorts import INT, VECTOR
 from symbolic.language.traversal import body_at, substitute, subterms
-from symbolic.language.tree import Expr, Var
+from symbolic.language.tree import Bind, Expr, Var
 from verify.kernel.goal import Goal
 from verify.kernel.numerals import rational_value
 from verify.kernel.rules.definitions import recur
@@ -16,7 +16,13 @@ from verify.search.attempt import Attempt
 def counter(*terms: Expr) -> Var | None:
     """The integer variable on which the indices of vectors depend, if there is just one."""
     found = {k for t in subterms(*terms) if t.op == "at" and t.sort == VECTOR for k in t.args[1].free}
+    found.update(k for t in subterms(*terms) if t.op == "sum" and is_over_steps(t) for k in t.args[0].free)
     return k if len(found) == 1 and (k := found.pop()).sort == INT else None
+
+
+def is_over_steps(binder: Expr) -> bool:
+    """Does its variable index a sequence of vectors?"""
+    return isinstance(binder, Bind) and counter(binder.body) is binder.variables[0]
 
 
 def stationary(goal: Goal) -> list[Expr]:

@@ -127,7 +127,8 @@ class WorstCase:
         atoms, unit = self.setting.ring.atoms, float(approximate(self.forms.unit))
         for equation in self.equations:
             given = {
-                atoms[i]: float(c) * (unit if atoms[i].op == "grad" else 1) for i, c in self.linear(equation).items()
+                atoms[i]: float(c) * (unit if atoms[i] in self.forms.slopes else 1)
+                for i, c in self.linear(equation).items()
             }
             a = np.array([given.get(self.forms.vectors[i], 0) for i in self.basis])
             for row in np.eye(self.n):
@@ -144,6 +145,6 @@ class WorstCase:
         unit = float(approximate(self.forms.unit))
         vectors = {atom: np.zeros(dimension) for atom in self.forms.vectors}
         for row, i in zip(factor, self.basis, strict=True):
-            vectors[self.forms.vectors[i]] = row * (unit if self.forms.vectors[i].op == "grad" else 1)
+            vectors[self.forms.vectors[i]] = row * (unit if self.forms.vectors[i] in self.forms.slopes else 1)
         heights = solution[self.size : -2] * unit / scale**2
         return Data(vectors, dict(zip(self.forms.values.values(), heights.tolist(), strict=True)))

@@ -1,0 +1,141 @@
+"""Reading a bound for all k as a rate: what is measured at step k, what at the start, and how their ratio decays."""
+
+from dataclasses import dataclass
+from typing import cast
+
+from symbolic.language.build import call, product, total
+from symbolic.language.traversal import body_at, substitute
+from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
+from verify.kernel.polynomials import Ring
+from verify.kernel.rules.arithmetic import slack
+from verify.kernel.rules.sums import ends, split_range
+from verify.search.algebra.forms import tidy
+from verify.search.attempt import Attempt, Stuck
+from verify.search.discrete.forms import shifted
+from verify.search.functions.chart import occurring
+from verify.search.functions.linear import collected, sign_of, summands
+from verify.search.functions.setting import unit_of
+from verify.search.functions.unrolling import shift, stationary
+
+
+@dataclass(frozen=True, slots=True)
+class Rate:
+    """`weight` times the goal's slack is factor·(power·initial − running) − current.
+
+    Each step multiplies `power` by `ratio`, and adds `increment` to `running`, which holds the sums over the steps.
+    `current` and `initial` are free of the scale; `order` is the degree in k of `factor`.
+    """
+
+    k: Var
+    weight: Expr
+    current: Expr
+    initial: Expr
+    factor: Expr
+    order: int
+    power: Expr
+    ratio: Expr
+    running: Expr
+    increment: Expr
+
+    @property
+    def watched(self) -> Expr:
+        """Every term of the run that the bound measures about step k."""
+        return self.current + self.increment
+
+
+def read_rate(at: Attempt, k: Var) -> Rate:
+    minima = {h.args[0].args[0]: call("value", *h.args[0].args) for h in stationary(at.goal)}
+    parts = [
+        (c, term - minima[term.args[0]] if term.op == "value" and term.args[0] in minima else term)
+        for term, c in collected(slack(at.goal.conclusion)).items()
+        if term not in minima.values()
+    ]
+    sums = [(c, term) for c, term in parts if term.op == "sum" and k in term.free]
+    now, before = ([p for p in parts if p not in sums and (k in p[1].free) == wanted] for wanted in (True, False))
+    if not (now or sums) or not before:
+        raise Stuck(at.goal)
+    current, initial = (total(tidy(c / group[0][0]) * term for c, term in group) for group in (now, before))
+    if k in initial.free:
+        raise Stuck(at.goal)
+    leading = (now or sums)[0]
+    first, second = (sign_of(at, c) / unit_of(at.goal) ** _degree(term) for c, term in (leading, before[0]))
+    first = tidy(-first)
+    weight = tidy(first / -leading[0])
+    factor, order, power, ratio = _split(weight * before[0][0] / second, k, at)
+    current, initial = first * current if now else ZERO, second * initial
+    if sums and power is not ONE:
+        raise Stuck(at.goal)
+    rest = initial - (current + weight * slack(at.goal.conclusion)) / factor if sums else ZERO
+    return Rate(k, weight, current, initial, factor, order, power, ratio, *_running(at, rest, k))
+
+
+def _running(at: Attempt, rest: Expr, k: Var) -> tuple[Expr, Expr]:
+    """Sums with constant weights and a multiple of the least value; and what one more step adds to them."""
+    parts = {term: tidy(c) for term, c in collected(rest).items() if tidy(c) is not ZERO}
+    increments = []
+    for term, c in parts.items():
+        if k not in term.free:
+            increments.append(tidy(shifted(c, k, 1) - c) * term)
+        elif k not in c.free and grows_by_one(term, k):
+            increments.append(c * next_summand(term))
+        else:
+            raise Stuck(at.goal)
+    return total(c * term for term, c in parts.items()), total(increments)
+
+
+def grows_by_one(term: Expr, k: Var) -> bool:
+    """Is it a sum to which each step adds one summand at the end?"""
+    if not isinstance(term, Bind) or term.op != "sum" or k in term.body.free.difference(term.variables):
+        return False
+    first, last = ends(term)
+    return first.rational is not None and last.sort.is_real and shift(last, k) is not None
+
+
+def next_summand(term: Expr) -> Expr:
+    return body_at(cast(Bind, term), ends(cast(Bind, term))[1] + 1)
+
+
+def with_next_summand(at: Attempt, term: Expr, k: Var) -> tuple[Attempt, Expr]:
+    """Add the equation that gives a sum at k + 1 by the sum at k."""
+    at = at.then(split_range, cast(Bind, shifted(term, k, 1)), (term, ends(cast(Bind, term))[1] + 1))
+    return at, at.goal.hypotheses[-1]
+
+
+def _degree(term: Expr) -> int:
+    """Of an inner product, a value or a sum of such, in the scale of f."""
+    if term.op == "sum":
+        return _degree(next(summands(term.children[-1]))[1])
+    if term is ONE or term.op not in ("dot", "pow"):
+        return int(term is not ONE)
+    vectors = term.args if term.op == "dot" else term.args[0].args * 2
+    return sum(all(part.op == "grad" for _, part in summands(u)) for u in vectors)
+
+
+def _split(size: Expr, k: Var, at: Attempt) -> tuple[Expr, int, Expr, Expr]:
+    """A rational function of k and the degree of its denominator; a product of powers and its ratio."""
+    ring = Ring([size, k])
+    sides, powers, ratios = list(ring.quotient(size)), [], []
+    for i, atom in enumerate(ring.atoms):
+        if (
+            k in atom.free
+            and atom.op not in ("variable", "at")
+            and (n := int(sides[0].degrees()[i] - sides[1].degrees()[i]))
+        ):
+            exponent = atom.args[-1] if atom.op == "pow" else ZERO
+            slope = tidy(substitute(exponent, {k: k + 1}) - exponent).rational
+            if not slope or k in atom.args[0].free:
+                raise Stuck(at.goal)
+            sides[n < 0] //= ring.generators[i] ** abs(n)
+            powers.append(atom**n)
+            ratios.append(atom.args[0] ** Num(n * slope))
+    if tuple(map(len, sides)) != tuple(map(len, ring.quotient(size))):
+        raise Stuck(at.goal)
+    if any(
+        k in ring.atoms[i].free and ring.atoms[i].op not in ("variable", "at")
+        for side in sides
+        for i in occurring(side)
+    ):
+        raise Stuck(at.goal)
+    top, bottom = sides
+    order = max(int(side.degrees()[ring.position(k)]) for side in sides)
+    return ring.expression(top) / ring.expression(bottom), order, product(powers), product(ratios)
