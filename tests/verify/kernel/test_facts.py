@@ -1,0 +1,49 @@
+"""Each fact has a source, and holds on the grid."""
+
+from dataclasses import replace
+
+import pytest
+
+from symbolic.language.build import all_of
+from symbolic.language.parse import parse
+from symbolic.language.traversal import body_at
+from verify.claims.model import Declaration
+from verify.kernel.instance import instance
+from verify.kernel.rules.facts import fact_claim, fact_rows
+from verify.numeric.grid import check_grid
+from verify.numeric.results import GridSettings
+
+# A grid cannot search the plane or a space of vectors, so it is told what exists there.
+CHOICES = {
+    "quadratic-roots-in-disc": {"u": "(p + csqrt(p^2 + 4*q))/2", "v": "(p - csqrt(p^2 + 4*q))/2"},
+    "aligned-vector": {"w": "(norm(v)*u + (1 - sign(norm(u)))*v)/(norm(u) + 1 - sign(norm(u)))"},
+    "dual-norm": {"w": "u/(norm(u) + 1 - sign(norm(u)))"},
+}
+# The sum of a series is estimated from its first terms, which say nothing at a huge x.
+MODERATE = tuple(map(parse, ("-7", "-1", "-2/3", "-1/2", "-1/1000", "0", "1/10", "1/3", "3/4", "1", "5/2")))
+
+
+def with_choices(proposition, choices):
+    declarations = list(proposition.declarations)
+
+    def opened(statement):
+        if statement.op == "exists":
+            scope = {d.variable.name: d.variable for d in declarations}
+            return opened(body_at(statement, parse(choices[statement.variables[0].name], scope)))
+        if statement.op == "forall":
+            declarations.append(Declaration(*statement.variables, *statement.args))
+            return statement.body
+        return all_of(*map(opened, statement.args)) if statement.op == "and" else statement
+
+    statement = opened(proposition.statement)
+    return replace(proposition, statement=statement, declarations=tuple(declarations))
+
+
+@pytest.mark.parametrize("name", fact_rows())
+def test_a_fact_holds_on_the_grid(name):
+    claim = fact_claim(name)
+    proposition = with_choices(claim.proposition, CHOICES[name]) if name in CHOICES else claim.proposition
+    values = {"x": MODERATE} if {"sum", "oo"} <= proposition.statement.ops else {}
+    report = check_grid(instance(proposition, 2, {}), GridSettings(digits=30, points=40, values=values, seconds=60))
+    assert claim.source
+    assert report.outcome == "holds", report
