@@ -133,9 +133,7 @@ def _has_value(statement: Expr, wanted: bool, watched: _Watched) -> Expr:
             return all_of(_defined(domain, watched), quantifier(x, domain, _has_value(body, wanted, watched)))
         case App(op, sides) if op in RELATIONS and any(map(_may_be_infinite, sides)):
             relation = normal(statement) if wanted else negate(statement)
-            return all_of(
-                *(_parts_defined(side, watched) for side in sides), _shapes_agree(statement), _comparison(relation)
-            )
+            return all_of(*(_side_defined(side, watched) for side in sides), _comparison(relation))
     return all_of(_defined(statement, watched), value(statement) if wanted else negate(value(statement)))
 
 
@@ -150,10 +148,15 @@ def _defined(expr: Expr, watched: _Watched) -> Expr:
             settled = exists(x, domain, _has_value(body, op == "exists", watched))
             return all_of(_defined(domain, watched), any_of(forall(x, domain, _defined(body, watched)), settled))
         case App(op, sides) if op in RELATIONS and any(map(_may_be_infinite, sides)):
-            return all_of(*(all_of(_parts_defined(s, watched), any_of(*_kinds(s).values())) for s in sides))
+            return all_of(*(all_of(_side_defined(s, watched), any_of(*_kinds(s).values())) for s in sides))
         case App("at", (sequence, index)):
             return all_of(_defined(index, watched), _integer(index), _term_defined(sequence, index, watched))
     return all_of(_parts_defined(expr, watched), _shapes_agree(expr), _in_domain(expr))
+
+
+def _side_defined(side: Expr, watched: _Watched) -> Expr:
+    """A side that may be infinite need not be finite. Any other side of the comparison needs all of its conditions."""
+    return _parts_defined(side, watched) if _may_be_infinite(side) else _defined(side, watched)
 
 
 def _parts_defined(expr: Expr, watched: _Watched) -> Expr:

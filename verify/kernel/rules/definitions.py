@@ -20,7 +20,7 @@ from symbolic.language.build import (
 )
 from symbolic.language.dependencies import well_founded
 from symbolic.language.runs import recurrence_of, recurrences
-from symbolic.language.sorts import BOOL, COMPLEX, INT
+from symbolic.language.sorts import COMPLEX, INT
 from symbolic.language.traversal import body_at, substitute
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr
 from verify.kernel.goal import Goal, Rejected, Subgoals, require, rule
@@ -129,7 +129,6 @@ def all_terms(goal: Goal) -> Subgoals:
             _require_well_founded(x)
             always = call("table", TRUE)
             require(all(rest is always for rest in run.args), "a term that no line gives may be false")
-            require(all(y.sort == BOOL.sequences for y in run.variables), "the run is not one of statements")
             lines: list[Expr] = []
             for r in recurrences(run):
                 lines += r.starts.values()

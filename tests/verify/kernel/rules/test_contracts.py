@@ -7,7 +7,7 @@ from typing import Literal, get_origin, get_type_hints
 
 import pytest
 
-from symbolic.language.build import TRUE, call, normal
+from symbolic.language.build import FALSE, TRUE, call, normal
 from symbolic.language.parse import parse
 from symbolic.language.runs import Recurrence, solutions
 from symbolic.language.sorts import COMPLEX, FUNCTION, INT, REAL, VECTOR, Sort
@@ -19,7 +19,7 @@ from verify.kernel.goal import Goal, Rejected
 
 CONTRACTS = tomllib.loads(Path(__file__).with_name("contracts.toml").read_text("utf-8"))
 SORTS = {"abcuvxyL": REAL, "ijkmn": INT, "z": COMPLEX, "pqr": VECTOR, "fg": FUNCTION, "AB": Sort("real", (2, 2))}
-SCOPE = {name: Var(name, sort) for names, sort in SORTS.items() for name in names}
+SCOPE = {name: Var(name, sort) for names, sort in SORTS.items() for name in names} | {"theta": Var("theta")}
 
 
 def sequence(body, scope=SCOPE):
@@ -40,6 +40,10 @@ SCOPE |= {
     "ok": solution("ok", TRUE.sort, {0: "0 < x", 1: "0 < y"}, 1, "ok[i] and i != x", call("table", TRUE)),
     "unknown": solution("unknown", TRUE.sort, {}, 1, "unknown[i]"),
     "liar": solution("liar", TRUE.sort, {}, 0, "liar[i]", call("table", TRUE)),
+    "half": solutions(
+        [Recurrence(Var(x.op, TRUE.sort.sequences), {}, 0, None, call("table", x)) for x in (TRUE, FALSE)]
+    )[0],
+    "greedy": solution("greedy", REAL, {0: "norm(r)"}, 1, "greedy[i]"),
     "s": solution("s", VECTOR, {0: "p"}, 1, "s[i] - x*grad(f, s[i])"),
     "ring": solution("ring", VECTOR, {}, 0, "2*ring[i]"),
     "listed": call("table", 0, 1, 5, 2, 7),
