@@ -148,6 +148,15 @@ def by_monomial(
     return {monomial: ring.context.from_dict(group) for monomial, group in groups.items()}
 
 
+def kinds(f: Expr, i: Var) -> list[Expr]:
+    """The parts of f that differ by more than a rational function."""
+    ring = Ring([f])
+    top, bottom = ring.quotient(f)
+    groups = by_monomial(ring, top, lambda atom: i in atom.free and atom is not i)
+    kinds = [product(atom**n for atom, n in zip(ring.atoms, monomial, strict=False)) for monomial in groups]
+    return [ring.expression(c) * kind / ring.expression(bottom) for c, kind in zip(groups.values(), kinds, strict=True)]
+
+
 def _eliminated(row: list[Polynomial], pivot: list[Polynomial], j: int) -> list[Polynomial]:
     if row[j].is_zero():
         return row

@@ -11,9 +11,10 @@ from symbolic.language.tree import Bind, Expr, Num, Operand, Var
 from verify.kernel.rules import logic
 from verify.kernel.rules.sums import ends
 from verify.search.attempt import Attempt, Prover, Stuck
+from verify.search.discrete.closing import conclude
 from verify.search.discrete.forms import affine
 from verify.search.discrete.ranges import is_range
-from verify.search.discrete.reduction import atoms, conclude
+from verify.search.discrete.reduction import atoms
 from verify.search.discrete.steps import about_sequences, knows
 from verify.search.discrete.terms import is_term
 
@@ -37,11 +38,18 @@ def induction(
     """
 
     def prove(lemma: Attempt) -> None:
-        start, onward = lemma.keep(lambda h: k not in h.free).apply(logic.induct, k)
+        lemma = lemma.keep(lambda h: k not in h.free)
+        known = at.search.proved.setdefault(lemma.goal.conclusion, [])
+        if any(set(other.goal.hypotheses) <= set(lemma.goal.hypotheses) for other in known):
+            return lemma.solve()
+        start, onward = lemma.apply(logic.induct, k)
         step(at_index(onward, k).keep(lambda h: h.op != "forall" or k in h.free or not about_sequences(h)))
         if not onward.closed:
             raise Stuck(onward.goal)
         base(start)
+        if lemma.closed:  # another part of the claim, or another plan, often needs the same lemma
+            known.append(lemma)
+        return None
 
     return at.have(forall(k, interval(first, last), invariant), prove)
 

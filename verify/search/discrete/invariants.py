@@ -17,6 +17,7 @@ from verify.kernel.meaning import value
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.search.attempt import Attempt, Stuck
 from verify.search.discrete import guesses
+from verify.search.discrete.closing import conclude
 from verify.search.discrete.forms import affine, is_power, shifted
 from verify.search.discrete.induction import (
     at_index,
@@ -27,9 +28,9 @@ from verify.search.discrete.induction import (
     settled_from,
     starting_index,
 )
-from verify.search.discrete.reduction import atoms, beyond, conclude, is_discrete, is_state, normal_forms
+from verify.search.discrete.reduction import atoms, beyond, is_discrete, is_state, normal_forms
 from verify.search.discrete.states import Sample, Transitions, trajectories
-from verify.search.discrete.steps import about_sequences, earliest_proof
+from verify.search.discrete.steps import about_sequences, first_proof
 
 DELAYS = ((0, 1, 2), (3, 4, 6, 8, 11, 16))
 """How many first cases to prove apart. A stronger invariant is tried before a long delay."""
@@ -46,9 +47,11 @@ class Plan:
 
 
 def by_invariant(at: Attempt) -> None:
-    for k in indices(at)[:2]:
-        if _prove_for_all(k, at):
-            return
+    any(_prove_for_all(k, at, (False,)) for k in indices(at)[:2])
+
+
+def by_stronger_invariant(at: Attempt) -> None:
+    any(_prove_for_all(k, at, (True,)) for k in indices(at)[:2])
 
 
 def by_given_invariant(at: Attempt) -> None:
@@ -67,22 +70,22 @@ def _hinted(at: Attempt, k: Var) -> list[Expr]:
     return [value(hint.expr) for hint in hints if hint.expr and hint.expr.free <= at.goal.free]
 
 
-def _prove_for_all(k: Var, at: Attempt) -> bool:
+def _prove_for_all(k: Var, at: Attempt, efforts: Sequence[bool] = (False, True)) -> bool:
     def distinct() -> Iterator[Plan]:
-        tried: set[Plan] = set()
-        for plan in plans(at, k):
-            if plan not in tried:
-                tried.add(plan)
+        tried: set[tuple[Expr, ...]] = set()
+        for plan in (plan for far in efforts for plan in plans(at, k, far)):
+            if (statements := (plan.invariant, *(lemma for lemma, _ in plan.lemmas))) not in tried:
+                tried.add(statements)
                 yield plan
 
-    return earliest_proof(at, (partial(follow, k, plan) for plan in islice(distinct(), MOST_PLANS)))
+    return first_proof(at, (partial(follow, k, plan) for plan in islice(distinct(), MOST_PLANS)), 0.6)
 
 
 def follow(k: Var, plan: Plan, at: Attempt) -> None:
     last = extent(at, k)[1]
     for lemma, since in plan.lemmas:
         for form in (lemma, le(*lemma.args)) if lemma.op == "lt" else (lemma,):
-            with suppress(Stuck), at.search.limited(0.4 * at.search.seconds_left):  # the goal may not need this one
+            with suppress(Stuck), at.search.limited(0.6 * at.search.seconds_left):  # the goal may not need this one
                 at = induction(at, k, form, since, last=last)
                 break
     at = at_index(from_index(induction(at, k, plan.invariant, plan.start, last=last), k, plan.start), k)
@@ -92,7 +95,8 @@ def follow(k: Var, plan: Plan, at: Attempt) -> None:
         conclude(at)
 
 
-def plans(at: Attempt, k: Var) -> Iterator[Plan]:
+def plans(at: Attempt, k: Var, far: bool) -> Iterator[Plan]:
+    """The usual ones, or else those that look ahead or start late."""
     goal = at.goal.conclusion
     start = starting_index(at, goal, k)
     if start is None:
@@ -112,21 +116,20 @@ def plans(at: Attempt, k: Var) -> Iterator[Plan]:
     signs = guesses.signs([x for x in state if x.op != "at" or x.args[0].op == "component"])
     simple = [*signs, *guesses.bounds(at, k, state, successors)]
     companions = [*_hinted(at, k), *guesses.companions(at, k)]
-    options = [
-        [],
-        *([companions] if companions else []),
-        *([*companions, *more] for more in guesses.neighbours(goal, k)),
-    ]
+    usual = [[], companions] if companions else [[]]
+    options = [*usual, *([*companions, *more] for more in guesses.neighbours(goal, k))]
     disturbed = [is_discrete, is_state] if state and atoms([goal, *successors], is_power) else [is_discrete]
 
     @cache
     def planner(option: int, varied: Callable[[Expr], bool]) -> Planner:
-        steps = Transitions(at, k, start, true, [goal, *simple, *options[option]], varied)
+        steps = Transitions(at, k, start, true, [goal, *options[option]], simple, varied)
         if last.sort == INT:
             steps.possible &= steps.sample.holds(lt(k, last))
         return Planner(steps, goal, signs, simple, lowest)
 
     for delays, (option, extra), varied in product(DELAYS, enumerate(options), disturbed):
+        if far != bool(delays[0] or option >= len(usual)):
+            continue
         for inductive in (True,) if extra or delays[0] else (False, True):
             at.check_time()
             found = (planner(option, varied).plan(extra, early + n, inductive) for n in delays)

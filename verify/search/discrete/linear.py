@@ -9,22 +9,26 @@ Reference: Kauers and Paule, The Concrete Tetrahedron, chapters 4 and 7.
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
+from itertools import combinations
 
 from symbolic.language.build import all_of, conjuncts, eq, le, ne, product, total
 from symbolic.language.sorts import INT, REAL
 from symbolic.language.traversal import substitute, subterms
 from symbolic.language.tree import ONE, ZERO, Expr, Num, Var
+from verify.kernel.matrices import characteristic, grid, is_fixed
 from verify.kernel.polynomials import Ring
 from verify.kernel.rules import arithmetic, logic
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.search.algebra.forms import occurring, vanishes
-from verify.search.algebra.radicals import rationalised
+from verify.search.algebra.radicals import rationalised, rationalisers
 from verify.search.attempt import Attempt, Stuck
-from verify.search.discrete.forms import affine, combination, depends_on, factors, generic, is_power, shifted
+from verify.search.discrete.closing import conclude, exactly
+from verify.search.discrete.forms import affine, combination, factors, generic, is_power, shifted
 from verify.search.discrete.guesses import roots
 from verify.search.discrete.induction import from_index, indices, induction, settled_from, starting_index
-from verify.search.discrete.reduction import atoms, beyond, conclude, exactly, is_state, normal_forms, simplify
+from verify.search.discrete.reduction import atoms, beyond, is_state, needs_its_terms, normal_forms, simplify
 from verify.search.discrete.steps import first_proof, is_nonzero, knows, plain
+from verify.search.discrete.terms import with_entries
 
 ORDERS = (1, 2, 4, 7)
 
@@ -76,13 +80,14 @@ def by_recurrence(at: Attempt, k: Var, equation: Expr, coefficients: Sequence[Ex
             link = eq(slack(part.goal.conclusion), form)
             part.have(link, exactly).close(arithmetic.combine, (link, *window), slack(link) + form)
 
-    at = induction(at, k, all_of(*window), start, step=step, base=_base_cases)
-    return at.then(logic.instantiate, at.goal.hypotheses[-1], (k,))
+    known = induction(at, k, all_of(*window), start, step=step, base=_base_cases)
+    known = known.then(logic.instantiate, known.goal.hypotheses[-1], (k,))
+    return known.keep(lambda h: h is equation or h in at.goal.hypotheses)
 
 
 def _base_cases(at: Attempt) -> None:
     for part in at.apply(logic.split) if len(conjuncts(at.goal.conclusion)) > 1 else [at]:
-        conclude(part.keep(lambda h: h in at.goal.hypotheses))
+        conclude(part.keep(at.goal.hypotheses.__contains__))
 
 
 def by_common_recurrence(at: Attempt) -> None:
@@ -166,7 +171,7 @@ def _by_closed_forms(at: Attempt, ops: Sequence[str]) -> None:
                 if (divisor := doubtful_divisor(solved, formula)) is not None:
                     return apart(solved, divisor)
                 solved = by_recurrence(from_index(solved, k, start), k, eq(x, formula), coefficients, start)
-                solved = solved.rewrite(x, formula).keep(lambda h: h.op != "forall" or h in at.goal.hypotheses)
+                solved = solved.rewrite(x, formula)
                 break
     return None if solved is simple else solved.solve()
 
@@ -190,14 +195,44 @@ def apart(at: Attempt, divisor: Expr) -> None:
 
 
 def by_eigenvalues(at: Attempt) -> None:
-    """A root in the matrix first takes the place of its variable, so that the characteristic polynomial factors."""
+    if any(not _has_plain_eigenvalues(at, power.args[0]) for power in occurring(at, lambda t: t.op == "matpow")):
+        _by_closed_forms(with_entries(_with_rational_entries(at)), ("entry",))
+
+
+def by_plain_eigenvalues(at: Attempt) -> None:
+    """Where the eigenvalues are rational in the entries and cannot cross, the closed form loses nothing."""
+    if "matpow" in at.goal.conclusion.ops or ("matpow" in at.goal.ops and needs_its_terms(at)):
+        at = _with_rational_entries(at)
+        if all(_has_plain_eigenvalues(at, power.args[0]) for power in occurring(at, lambda t: t.op == "matpow")):
+            _by_closed_forms(with_entries(at), ("entry",))
+
+
+def _has_plain_eigenvalues(at: Attempt, M: Expr) -> bool:
+    if not is_fixed(M):
+        return False
+    z = at.fresh("z")
+    parts = [
+        f
+        for f, n in factors(total(c * z**j for j, c in enumerate(reversed(characteristic(grid(M))))))[1]
+        if z in f.free
+    ]
+    zeros = [zero for f in parts for zero in roots(f, z)]
+    return (
+        len(zeros) == len(parts)
+        and all(len(list(roots(f, z))) == 1 for f in parts)
+        and all(is_nonzero(at, a - b) for a, b in combinations(zeros, 2))
+    )
+
+
+def _with_rational_entries(at: Attempt) -> Attempt:
+    """A root in a matrix takes the place of its variable, so that the characteristic polynomial factors."""
+    at = at if needs_its_terms(at) else plain(at)
     matrices = [power.args[0] for power in occurring(at, lambda t: t.op == "matpow")]
     for root in (t for t in subterms(*matrices) if t.op == "sqrt"):
-        for x in sorted((x for x in root.free if x.sort == REAL), key=repr):
-            line = combination(root.args[0], [x, ONE], depends_on(x))
-            if line and is_nonzero(at, line[0]):
-                return rationalised(at, root, x, line[0], line[1], at.fresh("s"))[0].solve()
-    return _by_closed_forms(at, ("entry",))
+        for x, slope, rest in rationalisers(root):
+            if x.sort == REAL and is_nonzero(at, slope):
+                return _with_rational_entries(rationalised(at, root, x, slope, rest, at.fresh("s"))[0])
+    return at
 
 
 def by_closed_forms(at: Attempt) -> None:

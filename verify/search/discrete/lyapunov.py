@@ -16,15 +16,16 @@ from symbolic.language.build import LINE, call, eq, forall, le, lt, total
 from symbolic.language.matrices import entrywise, transpose
 from symbolic.language.traversal import body_at, fresh, replace, subterms
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Var
-from verify.kernel.matrices import Grid, grid, is_fixed, literal, matrix_product
+from verify.kernel.matrices import Grid, determinant, grid, is_fixed, literal, matrix_product
 from verify.kernel.rules import arithmetic, definitions, logic, matrices, spectra
 from verify.kernel.rules.arithmetic import slack
 from verify.numeric import probe
-from verify.search.algebra.forms import same_as, tidy
+from verify.search.algebra.forms import same_as, tidy, vanishes
 from verify.search.attempt import Attempt
+from verify.search.discrete.closing import at_extreme, conclude
 from verify.search.discrete.forms import combination, is_power
 from verify.search.discrete.induction import induction
-from verify.search.discrete.reduction import abstract, at_extreme, atoms, conclude, generalise, is_state, simplify
+from verify.search.discrete.reduction import abstract, atoms, generalise, is_state, simplify
 from verify.search.discrete.steps import across, first_proof, parameters
 from verify.search.matrices.spectra import with_closed_forms
 
@@ -52,6 +53,12 @@ class Energy:
     P: Grid
     r: Expr
     transposed: bool
+    squared: bool = False
+    """Is `r` the square of the rate?"""
+
+    @property
+    def factor(self) -> Expr:
+        return self.r if self.squared else self.r**2
 
     def oriented(self, A: Expr) -> Grid:
         return transpose(grid(A)) if self.transposed else grid(A)
@@ -60,7 +67,7 @@ class Energy:
     def decrease(self) -> Expr:
         M = self.oriented(self.power.args[0])
         after = matrix_product(transpose(M), matrix_product(self.P, M))
-        return call("psd", literal(entrywise(lambda a, b: tidy(self.r**2 * a - b), self.P, after)))
+        return call("psd", literal(entrywise(lambda a, b: tidy(self.factor * a - b), self.P, after)))
 
     @property
     def extremes(self) -> tuple[Expr, Expr]:
@@ -68,7 +75,7 @@ class Energy:
 
     @property
     def decay(self) -> Expr:
-        return ONE if self.r is ONE else (self.r ** self.power.args[1]) ** 2
+        return ONE if self.r is ONE else (self.r ** self.power.args[1]) ** (1 if self.squared else 2)
 
     @property
     def gain(self) -> Expr:
@@ -92,6 +99,8 @@ def _energies(at: Attempt, power: Expr) -> Iterator[Energy]:
     given = [grid(P) for P in dict.fromkeys(stated) if P.sort.shape == (n, n)]
     unit = grid(call("eye", n))
     corners = [tuple(tuple(x if i == j else ZERO for x in row) for i, row in enumerate(unit)) for j in (n - 1, 0)]
+    if call("norm", power) ** 2 in subterms(at.goal.conclusion):
+        yield from (Energy(power, P, r, True, squared=True) for r in rates for P in (*given, unit))
     for r in dict.fromkeys((*rates, ONE)):
         for transposed in (True, False):
             yield from (Energy(power, P, r, transposed) for P in (*given, unit))
@@ -129,6 +138,8 @@ def _vector(taken: frozenset[Var], n: int) -> list[Var]:
 def _promising(at: Attempt, found: Energy) -> bool:
     at.check_time()
     hypotheses = parameters(at)
+    if vanishes(determinant(found.P)):
+        return False
     lowest = call("eig_min", found.decrease.args[0])
     if any(
         probe.looks_false(hypotheses, s) for s in (lt(0, found.extremes[0]), le(-found.extremes[1] / 10**9, lowest))
@@ -137,7 +148,8 @@ def _promising(at: Attempt, found: Energy) -> bool:
     size = call("sqrt", found.gain)
     products = {node: size * call("sqrt", square(w)) for node, (w, _) in _products(at, found.power).items()}
     worst = replace(at.goal.conclusion, {call("norm", found.power): size} | products)
-    return found.power not in subterms(worst) and not probe.looks_false(hypotheses, worst)
+    best = replace(at.goal.conclusion, dict.fromkeys((call("norm", found.power), *products), ZERO))
+    return found.power not in subterms(worst) and not any(probe.looks_false(hypotheses, s) for s in (worst, best))
 
 
 def _products(at: Attempt, power: Expr) -> dict[Expr, tuple[Vector, bool]]:
@@ -198,12 +210,11 @@ def _conclude(found: Energy, at: Attempt) -> None:
     }
     at = at.have(lt(0, low)).have(le(low, high)).have(found.decrease)
     at = at.have(bounded, lambda side: _bound(side, found, w))
+    signs = (lt(0, low), le(0, high), le(0, found.decay))
     at = at.have(
-        le(0, gain),
-        lambda side: abstract(
-            generalise(generalise(side.keep((lt(0, low), le(low, high)).__contains__), low), high)
-        ).solve(),
+        signs[1], lambda side: side.close(arithmetic.combine, (signs[0], le(low, high)), slack(signs[0]) + (high - low))
     )
+    at = at.have(le(0, gain), lambda side: side.close(arithmetic.combine, signs, gain))
     products, norm, bounds = _products(at, power), call("norm", power), []
     if any(transposed != found.transposed for _, transposed in (*products.values(), ((), False))):
         at = at.have(both[not found.transposed], lambda side: _transpose(side, bounded, E, gain, w))
@@ -237,17 +248,16 @@ def _bound(at: Attempt, found: Energy, w: Sequence[Var]) -> None:
     t, (low, high) = cast(Var, found.power.args[1]), found.extremes
     E, M = found.oriented(found.power), found.oriented(found.power.args[0])
     at, decrease = _as_form(at, found.decrease)
+    signs = (le(0, found.factor), le(0, found.decay)) if found.squared else ()
+    factor, decay = map(slack, signs) if signs else (found.factor, found.decay)
     shrinks = _for_all(w, le(form(found.P, image(E, w)), found.decay * form(found.P, w)))
 
     def step(at: Attempt) -> None:
         at, before = _at(_fixed(at, w), shrinks, image(M, w) if found.transposed else w)
         at, gap = _at(at, decrease, w if found.transposed else image(E, w))
-        total_slack = (
-            slack(before) + found.decay * slack(gap) if found.transposed else found.r**2 * slack(before) + slack(gap)
-        )
-        simplify(at.keep(lambda h: h in (before, gap) or h.op != "forall")).close(
-            arithmetic.combine, (before, gap), total_slack
-        )
+        gaps = slack(before) + decay * slack(gap) if found.transposed else factor * slack(before) + slack(gap)
+        at = simplify(at.keep(lambda h: h in (before, gap) or h.op != "forall"))
+        at.close(arithmetic.combine, (before, gap, *signs), gaps)
 
     def base(at: Attempt) -> None:
         simplify(_fixed(at, w).then(matrices.entrywise)).close(arithmetic.combine, (), ZERO)
@@ -259,8 +269,8 @@ def _bound(at: Attempt, found: Energy, w: Sequence[Var]) -> None:
     at, middle = _at(_fixed(at, w), shrinks, w)
     at, left = _at(at, above, image(E, w))
     at, right = _at(at, below, w)
-    chain = (slack(left) + slack(middle) + found.decay * slack(right)) / low
-    at.close(arithmetic.combine, (left, middle, right, lt(0, low)), chain)
+    chain = (slack(left) + slack(middle) + decay * slack(right)) / low
+    at.close(arithmetic.combine, (left, middle, right, lt(0, low), *signs), chain)
 
 
 def _transpose(at: Attempt, bounded: Expr, E: Grid, gain: Expr, w: Sequence[Var]) -> None:

@@ -5,11 +5,13 @@ vanish, no negative exponent may appear, so the anchor has the least exponent th
 """
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import permutations
 from math import gcd
 
 from symbolic.language.build import FALSE, all_of, call, le, lt, ne
-from symbolic.language.sorts import COMPLEX, INT
+from symbolic.language.sorts import COMPLEX, INT, REAL
+from symbolic.language.traversal import replace
 from symbolic.language.tree import ONE, ZERO, App, Expr, Num
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import atoms_of, operands
@@ -23,7 +25,11 @@ MOST_POWERS = 8
 
 
 def normalise_powers(at: Attempt) -> Attempt:
-    return repeatedly(at, _size, _exponent, _base, _anchor, _sum_of_exponents)
+    return repeatedly(at, _size, through_anchors)
+
+
+def through_anchors(at: Attempt) -> Attempt:
+    return repeatedly(at, _exponent, _base, _anchor, _sum_of_exponents, whole_exponents)
 
 
 def _powers(at: Attempt) -> list[Expr]:
@@ -169,6 +175,22 @@ def _sum_of_exponents(at: Attempt) -> Attempt:
                 if not rest.direction and knows(at, le(0, m), le(0, n), le(0, n + rest.offset)):
                     return _sum(at, power, m, 1, affine(n + rest.offset).term)
     return at
+
+
+def whole_exponents(at: Attempt) -> Attempt:
+    """An exponent such as 2^k is a real number as written. With floor(2^k) in its place it is an integer."""
+    for node in occurring(at, lambda node: node.op in ("pow", "is_integer") and node.args[-1].sort == REAL):
+        inner = [p for p in atoms_of(node.args[-1]) if is_power(p) and p.args[0].sort == INT]
+        exponent = replace(node.args[-1], {p: call("floor", p) for p in inner})
+        if exponent.sort == INT and knows(at, *(le(0, p.args[1]) for p in inner)):
+            return at.rewrite(node, App(node.op, (*node.args[:-1], exponent)), partial(_by_whole_powers, inner))
+    return at
+
+
+def _by_whole_powers(powers: list[Expr], at: Attempt) -> None:
+    for power in powers:
+        at = at.rewrite_by("integer-power-whole", *power.args)
+    at.solve()
 
 
 def bound_powers(at: Attempt) -> Attempt:

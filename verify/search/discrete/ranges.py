@@ -71,6 +71,16 @@ def with_parts(at: Attempt, binder: Bind, parts: Sequence[Expr]) -> Attempt:
     return at
 
 
+def long_enough(at: Attempt, binder: Bind, count: int) -> Attempt:
+    """The goal when the range has at least this many terms, once the other cases are solved."""
+    first, last = ends(binder)
+    if last is OO or knows(at, condition := le(first + count, last + 1)):
+        return at
+    onward, short = at.apply(logic.cases, condition)
+    (short if count else split(short, binder, ())).solve()
+    return onward
+
+
 def both_converge(at: Attempt, a: Expr, b: Expr) -> Attempt:
     """From the hypothesis that a converges exactly when b does, and one that either does."""
     equivalence = call("iff", is_finite(a), is_finite(b))

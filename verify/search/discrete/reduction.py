@@ -4,38 +4,37 @@ The *discrete atoms* of a goal are its terms of sequences, sums, products, facto
 written through as few as possible, what is known of those is added, and each is replaced by a new variable.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import combinations, product
+from collections.abc import Callable, Iterable, Sequence
 
-from symbolic.language.build import FALSE, LINE, TRUE, all_of, call, exists, forall, implies, le, lt, total
+from symbolic.language.build import FALSE, OO, TRUE, call, exists, le, lt
 from symbolic.language.sorts import BOOL, COMPLEX, INT, REAL, widest
 from symbolic.language.traversal import replace, subterms
-from symbolic.language.tree import ONE, ZERO, Expr, Num, Var
+from symbolic.language.tree import ZERO, Expr, Num, Var
 from verify.kernel.goal import Goal
 from verify.kernel.polynomials import operands
 from verify.kernel.rules import logic
-from verify.kernel.rules.arithmetic import combine, is_comparison, sign_reader, slack
+from verify.kernel.rules.arithmetic import sign_reader
+from verify.kernel.rules.spectra import SPECTRAL
 from verify.numeric.probe import looks_false
-from verify.search.algebra.equations import reduced
-from verify.search.algebra.forms import identity, occurring, tidy, vanishes
-from verify.search.algebra.radicals import radicals, with_definitions
-from verify.search.analysis.terms import transcendentals
-from verify.search.attempt import Attempt, Prover, Stuck
-from verify.search.discrete.factorials import bound_factorials, normalise_factorials, undecided_binomial
-from verify.search.discrete.forms import combination, is_power
-from verify.search.discrete.powers import bernoulli, bound_powers, normalise_powers
+from verify.search.algebra.forms import occurring
+from verify.search.algebra.radicals import with_definitions
+from verify.search.attempt import Attempt
+from verify.search.discrete.factorials import bound_factorials, normalise_factorials
+from verify.search.discrete.forms import is_power
+from verify.search.discrete.powers import bound_powers, normalise_powers
 from verify.search.discrete.ranges import is_range, normalise_ranges
 from verify.search.discrete.steps import (
     about_sequences,
-    first_proof,
+    informative,
+    is_inequality,
     knows,
     parameters,
     plain,
+    proves,
     repeatedly,
 )
 from verify.search.discrete.terms import unfold_terms
 
-MOST_PREMISES = 5
 _NAMES = {"pow": "P", "sum": "S", "product": "P", "factorial": "F", "binomial": "B"}
 
 
@@ -44,6 +43,11 @@ def is_state(expr: Expr) -> bool:
     if expr.op == "entry":
         return expr.args[0].op in ("matpow", "at")
     return expr.sort.is_number and (expr.op in ("at", "factorial", "binomial") or is_range(expr))
+
+
+def is_slack(expr: Expr) -> bool:
+    """What a line of a run that is an inequality leaves over: the size of a free term."""
+    return expr.op == "abs" and expr.args[0].op == "at" and isinstance(expr.args[0].args[0], Var)
 
 
 def is_discrete(expr: Expr) -> bool:
@@ -87,13 +91,13 @@ def bound_atoms(at: Attempt) -> Attempt:
 
 def abstract(at: Attempt, wanted: Callable[[Expr], bool] = is_discrete) -> Attempt:
     """Put a new variable for each wanted atom, and forget all else that is known of it."""
-    at = at.keep(lambda h: not any(node.sort == BOOL and _speaks_of_all(node) for node in subterms(h)))
+    at = at.keep(lambda h: not any(node.sort == BOOL and speaks_of_all(node) for node in subterms(h)))
     while found := atoms(at.goal.statements, wanted):
         at = generalise(at, max(found, key=lambda atom: atom.size))
     return at
 
 
-def _speaks_of_all(statement: Expr) -> bool:
+def speaks_of_all(statement: Expr) -> bool:
     return statement.op in ("at", "finite") or (statement.op == "forall" and about_sequences(statement))
 
 
@@ -129,128 +133,77 @@ def relax(at: Attempt) -> Attempt:
     return at
 
 
-def conclude(at: Attempt) -> None:
-    """Close a goal that follows from the definitions of its discrete atoms and from their standard bounds."""
-    at = simplify(at)
-    goal = at.goal.conclusion
-    if goal.op == "eq" and is_comparison(goal) and vanishes(slack(goal)):
-        return identity(at)
-    if (condition := undecided_binomial(at)) is not None or goal.op == "and":
-        for case in at.apply(logic.cases, condition) if condition else at.apply(logic.split):
-            conclude(case)
-        return None
-    at = by_sizes(at)
-    powers, state = (bool(atoms(at.goal.statements, kind)) for kind in (is_power, is_state))
-    if at.search.quick or not (powers or state):
-        return _as_numbers(at)
-    ways: list[Prover] = (
-        [by_elimination, _by_weights, _as_numbers, _by_monotone_map] if state else [_by_weights, _as_numbers]
-    )
-    if not first_proof(at, (*ways, _by_bernoulli) if powers else ways, 0.75):
-        raise Stuck(at.goal)
-    return None
+def relaxed(*exprs: Expr) -> list[Expr]:
+    """With real variables for the integers, where all keep their meaning, so that samples reach far out."""
+    if any(x.free for x in atoms(exprs, is_state)):
+        return list(exprs)
+    real: dict[Expr, Expr] = {n: Var(n.name) for expr in exprs for n in expr.free if n.sort == INT}
+    return [replace(expr, real) for expr in exprs]
 
 
-def _by_weights(at: Attempt) -> None:
-    """The goal is a positive combination of two hypotheses in which all the discrete atoms cancel."""
-    goal = at.goal.conclusion
-    given = [h for h in at.goal.hypotheses if h.op in ("le", "lt") and is_comparison(h) and atoms([h])][-MOST_PREMISES:]
-    if goal.op not in ("le", "lt") or not is_comparison(goal) or len(given) < 2:
-        return
-    at, relations = with_definitions(at, [r for r in radicals(at) if not atoms([r])])
-    for pair in combinations(given, 2):
-        target, *terms = (reduced(slack(s), relations)[0] for s in (goal, *pair))
-        if found := combination(target, [*terms, ONE], lambda atom: bool(atoms([atom]))):
-            signs = [le(0, found[0]), le(0, found[1]), call(goal.op, 0, found[2])]
-            if not any(looks_false(parameters(at), sign) for sign in signs):
-                form = found[0] * slack(pair[0]) + found[1] * slack(pair[1]) + found[2]
-                _, multiples, used = reduced(slack(goal) - form, relations)
-                for side in at.apply(combine, (*pair, *signs, *used), form + multiples):
-                    (side if atoms([side.goal.conclusion]) else plain(side)).solve()
-                return
+def plausible(at: Attempt, i: Var, first: Expr, last: Expr, statement: Expr) -> bool:
+    """Does it seem to hold for each index of the range?"""
+    given = (*parameters(at), le(first, i)) if last is OO else (*parameters(at), le(first, i), le(i, last))
+    far = [le(first + 10**6, i)] if not atoms([statement], is_state) else []
+    return not looks_false(given, statement) and not (far and looks_false((*given, *far), statement))
 
 
-def _by_bernoulli(at: Attempt) -> None:
-    if (bounded := bernoulli(at)) is not at:
-        _as_numbers(bounded)
+def seems_of_terms(at: Attempt, statement: Expr) -> bool:
+    """Does it seem to hold of the sequences as they are?"""
+    return not looks_false(informative(parameters(at), True), statement)
 
 
-def _by_monotone_map(at: Attempt) -> None:
-    """From a <= b to F(a) <= F(b), where F(a) is one side of the goal; it remains to compare F(b) with the other."""
-    goal = at.goal.conclusion
-    inequalities = [h for h in at.goal.hypotheses if h.op in ("le", "lt") and is_comparison(h)]
-    for h, end in product(reversed(inequalities), (0, 1)) if goal.op in ("le", "lt") and is_comparison(goal) else ():
-        x, y = at.fresh("u"), at.fresh("v")
-        (a, b), F = h.args, replace(goal.args[end], {h.args[end]: x})
-        if atoms([h.args[end]], is_state) and x in F.free and not atoms([F], is_state) and _slope(le(F, 0), x) is None:
-            signs = [le(0, x)] if at.shows(le(0, a)) else []
-            rising = forall(x, LINE, forall(y, LINE, implies(all_of(*signs, le(x, y)), le(F, replace(F, {x: y})))))
-            mapped, rest = (replace(F, {x: u}) for u in (h.args[end], h.args[1 - end]))
-            remaining = replace(goal, {mapped: rest})
-            if at.aside(rising).tries(lambda side: plain(side).solve(), 0.5):
-                at = at.have(rising, lambda side: plain(side).solve()).then(logic.instantiate, rising, (a, b))
-                step = le(*(replace(F, {x: u}) for u in (a, b)))
-                at = at.have(remaining, lambda side: _as_numbers(plain(side)))
-                at.close(combine, (step, remaining), slack(step) + slack(remaining))
-                return
+def needs_its_terms(at: Attempt) -> bool:
+    """Does the conclusion rest on a hypothesis about a sum, a run or a power of a matrix?"""
+    given = [h for h in at.goal.hypotheses if h.op != "forall" and about_sequences(h) and atoms([h], is_state)]
+    return bool(given) and not at.search.quick and not seems_of_terms(at, at.goal.conclusion)
 
 
-def _as_numbers(at: Attempt) -> None:
-    abstract(bound_atoms(at)).solve()
+def seems(at: Attempt, *statements: Expr) -> bool:
+    """Do they seem to follow from the hypotheses, whatever numbers the terms of runs, sums and products are?"""
+    given = [h for h in at.goal.hypotheses if not speaks_of_all(h)]
+    unknown = atoms([*statements, *given], lambda x: is_state(x) and x.op not in ("factorial", "binomial"))
+    names = {x: Var(f"#{j}", widest(REAL, x.sort)) for j, x in enumerate(unknown)}
+    hypotheses = [replace(h, names) for h in given]
+    return not any(looks_false(hypotheses, replace(s, names)) for s in statements)
 
 
-def at_extreme(at: Attempt, tops: Mapping[Expr, Expr], prover: Prover = conclude) -> None:
-    """Close a goal from hypotheses t <= top. If it is linear in those t, it is proved with each top in its place."""
-    goal = at.goal.conclusion
-    present, extreme = atoms([goal], tops.__contains__), replace(goal, tops)
-    names = {t: Var(f"#{j}") for j, t in enumerate(present)}
-    weights = combination(-slack(replace(goal, names)), [*names.values(), ONE], set(names.values()).__contains__)
-    if weights is None or "at" in extreme.ops or "matpow" in extreme.ops:
-        return conclude(abstract(at, is_state))
-    below, signs = [le(t, tops[t]) for t in present], [le(0, w) for w in weights[:-1]]
-    form = slack(extreme) + total(w * slack(bound) for w, bound in zip(weights, below, strict=False))
-    return at.have(extreme, lambda side: prover(plain(side))).close(combine, (extreme, *below, *signs), form)
+def focused(at: Attempt) -> None:
+    """Solve a goal about numbers, first without the variables and the case distinctions that it seems not to need."""
+
+    def narrowly(at: Attempt) -> None:
+        start, at = at, _with_names(at)
+        goal, kept = at.goal.conclusion, at.goal.hypotheses
+        for x in sorted(at.goal.free - goal.free, key=repr):
+            fewer = tuple(h for h in kept if x not in h.free)
+            if looks_false(fewer, FALSE) and not looks_false(fewer, goal):
+                kept = fewer
+        if (at := at.keep(kept.__contains__)) is not start:
+            at.solve()
+
+    if at.search.quick or not is_inequality(at.goal.conclusion) or not proves(at, narrowly, 0.8):
+        at.solve()
 
 
-def by_elimination(at: Attempt) -> None:
-    """Cancel a term of a sequence against a hypothesis that bounds it, where both are linear in it, and go on."""
-    goal = at.goal.conclusion
-    slopes = {x: slope for x in atoms([goal], is_state) if (slope := _slope(goal, x)) not in (None, ZERO)}
-    for x, h in product(slopes, reversed(at.goal.hypotheses)):
-        if (other := _slope(h, x)) is not None and other is not ZERO:
-            ratio = tidy(slopes[x] / other)
-            rest = replace(goal, {x: h.args[h.args[0] is x] if x in h.args else tidy(x - slack(h) / other)})
-            if not any(looks_false(at.goal.hypotheses, s) for s in (le(0, ratio), rest)):
-                needed, proved = at.have(le(0, ratio)).apply(logic.have, rest)
-                proved.close(combine, (h, rest, le(0, ratio)), ratio * slack(h) + slack(rest))
-                needed = needed.then(logic.keep, tuple(g for g in needed.goal.hypotheses if x not in subterms(g)))
-                return (conclude if atoms([rest], is_state) else _with_calculus)(needed)
-    if any(not is_power(t) for t in transcendentals(goal)):
-        relax(abstract(at, is_state)).solve()
-    return None
-
-
-def _with_calculus(at: Attempt) -> None:
-    at = at.keep(lambda h: not atoms([h], is_state) and not _speaks_of_all(h))
-    if not (atoms([at.goal.conclusion]) and at.tries(conclude, 0.5)):
-        (relax(at) if transcendentals(at.goal.conclusion) else at).solve()
-
-
-def _slope(statement: Expr, x: Expr) -> Expr | None:
-    if statement.op not in ("le", "lt") or not is_comparison(statement):
-        return None
-    found = combination(slack(statement), [x, ONE], lambda atom: x in subterms(atom))
-    return found[0] if found else None
-
-
-def exactly(at: Attempt) -> None:
-    """Close an equation that holds by the definitions alone."""
-    conclude(plain(at))
-
-
-def by_atoms(at: Attempt) -> None:
-    if atoms(at.goal.statements):
-        conclude(at)
+def _with_names(at: Attempt) -> Attempt:
+    """Put one variable for a term that holds all the occurrences of several, and for a `max` that is only a bound."""
+    goal, name = at.goal.conclusion, Var("#")
+    for t in sorted((t for t in subterms(*goal.args) if t.args and t.free and t.sort.is_real), key=lambda t: -t.size):
+        rest = replace(goal, {t: name})
+        if t in goal.args or not t.ops.isdisjoint(SPECTRAL):
+            continue
+        if t.op in ("max", "min"):
+            bounds = [le(part, t) if t.op == "max" else le(t, part) for part in t.args]
+        elif len(t.free) > 1 and t.free.isdisjoint(rest.free):
+            bounds = [s for s in (le(0, t), le(t, 1), le(1, t), le(t, 0)) if not looks_false(at.goal.hypotheses, s)]
+        else:
+            continue
+        if not looks_false([replace(h, {t: name}) for h in (*at.goal.hypotheses, *bounds)], rest):
+            for bound in bounds:
+                strict = lt(*bound.args)
+                at = at.have(strict if goal.op == "lt" and bound.args[0] is ZERO and at.shows(strict) else bound)
+            return _with_names(generalise(at, t))
+    return at
 
 
 def by_naming_base(at: Attempt) -> None:

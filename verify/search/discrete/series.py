@@ -5,6 +5,7 @@ Reference: Rudin, Principles of Mathematical Analysis, chapter 3.
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import islice
 from operator import mul
 from typing import cast
 
@@ -17,8 +18,11 @@ from verify.kernel.rules import facts, sums
 from verify.kernel.rules.arithmetic import combine, slack
 from verify.kernel.rules.sums import ends
 from verify.numeric import probe
+from verify.search.algebra.structure import introduced
 from verify.search.attempt import Attempt, Prover
+from verify.search.discrete.estimates import by_mean_value
 from verify.search.discrete.forms import affine, combination, factors, generic, is_power, shifted
+from verify.search.discrete.integrals import integral_bounds
 from verify.search.discrete.ranges import (
     both_converge,
     index_for,
@@ -30,9 +34,9 @@ from verify.search.discrete.ranges import (
     with_body,
     with_parts,
 )
-from verify.search.discrete.reduction import abstract, atoms
-from verify.search.discrete.steps import first_proof, parameters
-from verify.search.discrete.summation import integral_bounds, open_series, plausible, sums_in
+from verify.search.discrete.reduction import abstract, atoms, plausible
+from verify.search.discrete.steps import first_proof, parameters, plain
+from verify.search.discrete.summation import open_series, sums_in
 
 Row = tuple[str, tuple[Expr, ...]]
 """A fact and the values at which it is used."""
@@ -123,10 +127,10 @@ def by_majorant(at: Attempt) -> None:
         for head in (0, 1, 2, 4, 16):
             tail = over(series, first + head, OO) if head else series
             start = ends(tail)[0]
-            for g in _majorants(f, i, start, at.goal.conclusion is is_finite(series)):
+            for g, G in _majorants(f, i, start, at.goal.conclusion is is_finite(series)):
                 at.check_time()
                 if plausible(at, i, start, OO, le(call("abs", f), g)) and _has_values(at, g, i, start):
-                    yield partial(_dominate, series, head, with_body(tail, i, g))
+                    yield partial(_dominate, series, head, with_body(tail, i, g), G)
 
     wanted = [s for s in open_series(at) if at.goal.conclusion is is_finite(s) or s in atoms([at.goal.conclusion])]
     first_proof(at, (prover for series in wanted for prover in ways(series)), 0.3)
@@ -138,24 +142,29 @@ def _has_values(at: Attempt, g: Expr, i: Var, start: Expr) -> bool:
     return bool(np.isfinite(probe.values(first, points)).all())
 
 
-def _majorants(f: Expr, i: Var, start: Expr, any_will_do: bool) -> Iterator[Expr]:
+def _majorants(f: Expr, i: Var, start: Expr, any_will_do: bool) -> Iterator[tuple[Expr, Expr | None]]:
+    """Each with the integral whose differences it is, if it comes from one."""
     x = _ratios(f, i)[0]
     size = call("abs", x) if x.free else x if probe.values(x, {})[0].real >= 0 else -x
-    if size is not ONE:
-        yield call("abs", substitute(f, {i: start})) * size ** (i - start)
-        yield size**i
+    terms: list[Expr] = [] if size is ONE else [call("abs", substitute(f, {i: start})) * size ** (i - start), size**i]
+    yield from ((g, None) for g in terms)
     if any_will_do:
-        for c in (1, 4, 100):
-            yield c / (i * (i + 1))
-            yield c / call("sqrt", i) - c / call("sqrt", i + 1)
-        for G in integral_bounds(f, i) if f.sort.is_real else ():
-            yield shifted(G, i, 1) - G
+        yield from ((shifted(G, i, 1) - G, G) for G in islice(integral_bounds(f, i), 2))
+        for g in (1 / (i * (i + 1)), 1 / call("sqrt", i) - 1 / call("sqrt", i + 1)):
+            yield from ((c * g, None) for c in (1, 4, 100))
 
 
-def _dominate(series: Bind, head: int, bound: Bind, at: Attempt) -> None:
-    first = ends(series)[0]
+def _dominate(series: Bind, head: int, bound: Bind, G: Expr | None, at: Attempt) -> None:
+    first, (i,) = ends(series)[0], bound.variables
     tail = over(series, first + head, OO) if head else series
-    at = at.then(sums.dominated, tail, bound)
+    *finite, each, at = at.apply(sums.dominated, tail, bound)
+    each, f = plain(introduced(each)), body_at(series, i)
+    if G is None:
+        each.solve()
+    else:
+        by_mean_value(f, G, i, each.rewrite(call("abs", f), f))
+    for side in finite:
+        (side if G is None else termwise(side, "eq", (bound,), (ONE,), i, G)).solve()
     if head:
         at = split(at, series, (*(affine(first + j).term for j in range(head)), tail))
     (at if at.goal.conclusion.op == "finite" else abstract(at, lambda atom: atom is tail)).solve()

@@ -16,12 +16,13 @@ from symbolic.language.sorts import REAL, widest
 from symbolic.language.traversal import replace, substitute
 from symbolic.language.tree import Expr, Var
 from symbolic.language.truth import FAILS
+from verify.kernel.rules.arithmetic import slack
 from verify.numeric import probe
 from verify.numeric.floats import Floats
 from verify.search.attempt import Attempt
 from verify.search.discrete.forms import shifted
 from verify.search.discrete.reduction import atoms, beyond, bound_atoms, is_discrete, normal_forms
-from verify.search.discrete.steps import parameters
+from verify.search.discrete.steps import is_inequality, parameters
 
 Mask = NDArray[np.bool_]
 STEPS = (0, 0, 1, 1, 2, 2, 3, 4, 5, 6, 8, 11, 16, 23, 32, 40)
@@ -69,6 +70,8 @@ def trajectories(at: Attempt, k: Var, lowest: Expr) -> Sample | None:
     if count == 0:
         return None
     points = {x: np.repeat(column, len(STEPS)) for x, column in drawn.items()}
+    for x in constants.values():  # a slack of zero is the worst case of an inequality
+        points[x] = points[x] * (np.arange(len(points[x])) // len(STEPS) % 3 == 0)
     points[k] = np.resize(np.array(STEPS, float), count * len(STEPS))
     points[k] = points[k] + probe.values(lowest, points)
     tables = {x: call("table", constant) for x, constant in constants.items()}
@@ -76,12 +79,23 @@ def trajectories(at: Attempt, k: Var, lowest: Expr) -> Sample | None:
 
 
 class Transitions:
-    """The step from k to k + 1, for statements made of the atoms of `statements`. Only `varied` atoms are disturbed."""
+    """The step from k to k + 1, for statements made of the atoms of those given.
+
+    Only `varied` atoms are disturbed. Some states make one of `tight` an equality, as a step fails there if anywhere.
+    """
 
     def __init__(
-        self, at: Attempt, k: Var, start: Expr, true: Sample, statements: Sequence[Expr], varied: Callable[[Expr], bool]
+        self,
+        at: Attempt,
+        k: Var,
+        start: Expr,
+        true: Sample,
+        tight: Sequence[Expr],
+        others: Sequence[Expr],
+        varied: Callable[[Expr], bool],
     ) -> None:
         self.k, self.true = k, true
+        statements = (*tight, *others)
         seen = atoms([*statements, *(shifted(s, k, 1) for s in statements)])
         step = beyond(at, k, start)
         scratch, forms = normal_forms(step, seen)
@@ -95,6 +109,13 @@ class Transitions:
         for atom, x in names.items():
             exact = np.tile(true.values(atom), copies)
             points[x] = _disturbed(exact, rng) if varied(atom) else exact
+        slacks = [replace(slack(s), meaning) for s in tight if is_inequality(s)]
+        ways = [
+            (gap, x) for gap in slacks for atom, x in names.items() if varied(atom) and x in gap.free and x.sort.is_real
+        ]
+        chosen = rng.integers(2 * len(ways) + 1, size=len(points[k]))
+        for j, (gap, x) in enumerate(ways):
+            points[x] = np.where(chosen == j, _nearer_zero(gap, x, points), points[x])
         self.sample = Sample(points, lambda expr: replace(expr, meaning))
         self.possible = self._satisfying(fact for fact in facts if k in fact.free)
 
@@ -138,3 +159,12 @@ def _disturbed(exact: NDArray[np.float64], rng: np.random.Generator) -> NDArray[
     with np.errstate(all="ignore"):
         unit = np.where((rng.random(size) < 0.25) | (exact == 0), abs(rng.permutation(exact)) + 1, abs(exact))
         return np.asarray(exact + unit * rng.choice(SCALES, size) * rng.standard_normal(size))
+
+
+def _nearer_zero(gap: Expr, x: Var, points: probe.Points) -> NDArray[np.float64]:
+    """One secant step in x, which is exact where the gap is linear in it; it stops just inside."""
+    with np.errstate(all="ignore"):
+        step = abs(points[x]) / 8 + 1e-300
+        here, there = probe.values(gap, points), probe.values(gap, points | {x: points[x] + step})
+        move = -here * step / (there - here)
+        return np.where(np.isfinite(move), points[x] + move * (1 - 1e-9 * np.sign(here)), points[x])

@@ -4,20 +4,25 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from symbolic.language.build import FALSE, all_of, conjuncts, disjuncts, eq, ne
-from symbolic.language.sorts import INT
+from symbolic.language.sorts import COMPLEX, INT
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr, Operand, term
 from verify.kernel.goal import Goal
 from verify.kernel.rules import facts, logic
+from verify.kernel.rules.arithmetic import is_comparison
 from verify.numeric.probe import looks_false
 from verify.search.algebra.forms import same_as
 from verify.search.attempt import Attempt, Prover
 from verify.search.discrete.forms import is_power
 
 SEQUENCES = ("at", "sum", "product", "factorial", "binomial", "matpow")
-FIRST_TURN_SECONDS = 0.7
+LEAST_TURN_SECONDS = 0.7
 Simplifier = Callable[[Attempt], Attempt]
 """Returns the attempt that it was given if it has nothing to do."""
+
+
+def is_inequality(statement: Expr) -> bool:
+    return statement.op in ("le", "lt") and is_comparison(statement)
 
 
 def replace_by_fact(at: Attempt, old: Expr, new: Operand, name: str, *values: Operand) -> Attempt:
@@ -50,21 +55,14 @@ def repeatedly(at: Attempt, *simplifiers: Simplifier) -> Attempt:
             return at
 
 
+def proves(at: Attempt, prover: Prover, share: float) -> bool:
+    """`Attempt.tries`; but a share of a share of a share serves no one, so the last moments are not divided."""
+    return at.tries(prover, min(1, max(share, LEAST_TURN_SECONDS / max(at.search.seconds_left, 1e-9))))
+
+
 def first_proof(at: Attempt, provers: Iterable[Prover], share: float) -> bool:
     """Try each in turn, with this part of the time that is then left."""
-    return any(at.tries(prover, share) for prover in provers)
-
-
-def earliest_proof(at: Attempt, provers: Iterable[Prover]) -> bool:
-    """A short turn for each, and then the rest of the time for those that were cut short."""
-    slow = []
-    for prover in provers:
-        share, start = min(0.35, FIRST_TURN_SECONDS / max(at.search.seconds_left, 1e-9)), at.search.seconds_left
-        if at.tries(prover, share):
-            return True
-        if start - at.search.seconds_left > 0.4 * share * start:
-            slow.append(prover)
-    return any(at.tries(prover, 1 if prover is slow[-1] else 0.6) for prover in slow)
+    return any(proves(at, prover, share) for prover in provers)
 
 
 def knows(at: Attempt, *conditions: Expr) -> bool:
@@ -74,10 +72,21 @@ def knows(at: Attempt, *conditions: Expr) -> bool:
 
 
 def bearing_on(at: Attempt, expr: Expr) -> tuple[Expr, ...]:
-    given, reached = parameters(at), expr.free
+    given, reached = informative(parameters(at), any(x.sort == COMPLEX for x in expr.free)), expr.free
     while (wider := reached.union(*(h.free for h in given if h.free & reached))) != reached:
         reached = wider
     return tuple(h for h in given if h.free & reached)
+
+
+@lru_cache(maxsize=1 << 10)
+def informative(hypotheses: tuple[Expr, ...], about_complex: bool) -> tuple[Expr, ...]:
+    """No sample satisfies an equation, so those that hold anyway, or that only name complex numbers, are left out."""
+    others = tuple(h for h in hypotheses if h.op != "eq")
+    return tuple(
+        h
+        for h in hypotheses
+        if h.op != "eq" or ((about_complex or all(x.sort != COMPLEX for x in h.free)) and looks_false(others, h))
+    )
 
 
 def use_fact(at: Attempt, name: str, *values: Operand) -> Attempt:

@@ -6,16 +6,22 @@ come after the tactics of a bound, a limit or a function class, if the goal hold
 
 from symbolic.language.sorts import VECTOR
 from symbolic.language.traversal import subterms
-from verify.numeric.probe import looks_false
 from verify.search.attempt import Attempt, Prover, tactic
-from verify.search.discrete.invariants import by_given_invariant, by_invariant
-from verify.search.discrete.linear import by_closed_forms, by_common_recurrence, by_eigenvalues
+from verify.search.discrete.closing import by_atoms
+from verify.search.discrete.estimates import by_claimed_bound, by_integral, by_simpler_terms
+from verify.search.discrete.first_order import by_variation_of_constants
+from verify.search.discrete.forms import is_power
+from verify.search.discrete.invariants import by_given_invariant, by_invariant, by_stronger_invariant
+from verify.search.discrete.linear import by_closed_forms, by_common_recurrence, by_eigenvalues, by_plain_eigenvalues
 from verify.search.discrete.lyapunov import by_lyapunov_matrix
+from verify.search.discrete.powers import whole_exponents
+from verify.search.discrete.products import by_logarithms
 from verify.search.discrete.ranges import by_listing_terms
-from verify.search.discrete.reduction import atoms, by_atoms, by_naming_base, is_discrete, is_state
+from verify.search.discrete.reduction import atoms, by_naming_base, is_discrete, needs_its_terms
+from verify.search.discrete.relations import by_relations
 from verify.search.discrete.series import by_divergence, by_known_series, by_majorant
-from verify.search.discrete.steps import SEQUENCES, about_sequences, parameters
-from verify.search.discrete.summation import by_antidifference, by_integral, by_terms
+from verify.search.discrete.steps import SEQUENCES, about_sequences, proves
+from verify.search.discrete.summation import by_antidifference, by_terms
 from verify.search.discrete.terms import by_start_values, terms_defined
 from verify.search.discrete.two_step import by_root_bound
 
@@ -26,20 +32,27 @@ OTHERS = frozenset(("sup", "inf", "argmax", "argmin", "limit", "near", "exists",
 
 QUICK: tuple[tuple[Prover, float], ...] = ((by_atoms, 0.7), (by_terms, 1))
 METHODS: tuple[tuple[Prover, float], ...] = (
+    (by_plain_eigenvalues, 0.7),
     (by_naming_base, 0.5),
     (by_given_invariant, 0.9),
     (by_divergence, 0.8),
+    (by_relations, 0.8),
     (by_common_recurrence, 0.6),
     (by_known_series, 0.7),
     (by_terms, 0.4),
     (by_antidifference, 0.6),
     (by_atoms, 0.5),
+    (by_root_bound, 0.7),
     (by_eigenvalues, 0.6),
-    (by_root_bound, 0.8),
     (by_lyapunov_matrix, 0.7),
+    (by_claimed_bound, 0.5),
+    (by_logarithms, 0.5),
     (by_invariant, 0.6),
+    (by_variation_of_constants, 0.6),
     (by_closed_forms, 0.6),
-    (by_integral, 0.8),
+    (by_simpler_terms, 0.5),
+    (by_integral, 0.6),
+    (by_stronger_invariant, 0.6),
     (by_majorant, 0.9),
 )
 """In the order in which they are tried, each with its part of the time left."""
@@ -47,19 +60,20 @@ METHODS: tuple[tuple[Prover, float], ...] = (
 
 def _by_methods(at: Attempt) -> None:
     if any(is_discrete(t) or t.op == "matpow" for t in subterms(*at.goal.statements)):
-        any(at.tries(method, share) for method, share in (QUICK if at.search.quick else METHODS))
-
-
-def _needs_its_terms(at: Attempt) -> bool:
-    """Does the conclusion rest on a hypothesis about a sum, a run or a power of a matrix?"""
-    given = [h for h in at.goal.hypotheses if h.op != "forall" and about_sequences(h) and atoms([h], is_state)]
-    return bool(given) and not at.search.quick and looks_false(parameters(at), at.goal.conclusion)
+        any(proves(at, method, share) for method, share in (QUICK if at.search.quick else METHODS))
 
 
 def _comes_first(at: Attempt) -> bool:
     conclusion = at.goal.conclusion
-    ours = about_sequences(conclusion) or "sum" in conclusion.ops or _needs_its_terms(at)
+    ours = about_sequences(conclusion) or "sum" in conclusion.ops or needs_its_terms(at)
     return ours and OTHERS.isdisjoint(conclusion.ops) and all(x.sort != VECTOR for x in conclusion.free)
+
+
+@tactic(rank=6, on=("is_integer",), quick=True, final=True)
+def by_whole_powers(at: Attempt) -> None:
+    asked = (t.args[0] for t in subterms(at.goal.conclusion) if t.op == "is_integer")
+    if atoms(asked, is_power) and (whole := whole_exponents(at)) is not at:
+        whole.solve()
 
 
 @tactic(rank=36, on=DISCRETE, quick=True, share=0.75)

@@ -13,9 +13,10 @@ from symbolic.language.runs import recurrence_of
 from symbolic.language.sorts import BOOL, INT, VECTOR
 from symbolic.language.traversal import body_at, subterms
 from symbolic.language.tree import App, Bind, Expr, Num
-from verify.kernel.matrices import expanded
+from verify.kernel.matrices import expanded, grid, is_fixed, literal
 from verify.kernel.numerals import rational_value
 from verify.kernel.rules import definitions, matrices, sums
+from verify.kernel.rules.spectra import SPECTRAL
 from verify.search.algebra.forms import identity, occurring
 from verify.search.attempt import Attempt, Stuck, tactic
 from verify.search.discrete.forms import Affine, Direction, affine
@@ -122,6 +123,16 @@ def shifted_matrix_power(at: Attempt) -> Attempt:
 def _by_entries(at: Attempt) -> Attempt:
     opens = not at.goal.ops.isdisjoint(("column", "entry")) and any(expanded(s) is not s for s in at.goal.statements)
     return at.then(matrices.entrywise) if opens else at
+
+
+def with_entries(at: Attempt) -> Attempt:
+    """Write out each power of a matrix of which the conclusion takes a norm or an eigenvalue."""
+    for whole in [t for t in subterms(at.goal.conclusion) if t.op in SPECTRAL and t.args[0].op == "matpow"]:
+        if is_fixed(power := whole.args[0]):
+            at = at.rewrite(
+                power, literal(grid(power)), lambda side: side.then(matrices.entrywise).solve(), (at.goal.conclusion,)
+            )
+    return at
 
 
 def with_start_values(at: Attempt) -> Attempt:

@@ -23,12 +23,14 @@ from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.numeric import probe
 from verify.search.algebra.forms import identity, tidy
 from verify.search.attempt import Attempt, Prover, Stuck
+from verify.search.discrete.closing import at_extreme, conclude
 from verify.search.discrete.forms import affine, factors, is_power
 from verify.search.discrete.induction import from_index, indices, induction
 from verify.search.discrete.linear import by_recurrence, characteristic_roots, natural_start, recurrence, values_at
-from verify.search.discrete.reduction import at_extreme, atoms, conclude, is_state, simplify, without_roots
+from verify.search.discrete.powers import through_anchors
+from verify.search.discrete.reduction import atoms, is_state, without_roots
 from verify.search.discrete.steps import first_proof, parameters, plain, repeatedly
-from verify.search.discrete.terms import with_start_values
+from verify.search.discrete.terms import unfold_terms, with_start_values
 
 _u, _v, _r, _n = Var("u", COMPLEX), Var("v", COMPLEX), Var("r"), Var("n", INT)
 
@@ -77,7 +79,7 @@ def _prove_lemma(at: Attempt) -> None:
     premises = (first, second, by_sum, by_product)
 
     def step(at: Attempt) -> None:
-        one, two, grows, lags = simplify(at).apply(logic.split)
+        one, two, grows, lags = through_anchors(unfold_terms(at)).apply(logic.split)
         one.close(arithmetic.combine, premises, _v * slack(first) + drift)
         two.close(arithmetic.combine, premises, _u * slack(second) + drift)
         sizes = known | {A: (_n + 1) * _r**_n}

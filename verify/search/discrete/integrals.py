@@ -1,0 +1,89 @@
+"""Antiderivatives of the terms of sums, by undetermined coefficients (the heuristic of Risch and Norman).
+
+The terms in question are rational functions times real powers and logarithms. The antiderivative is then a combination
+of such terms with a few more factors of the index, and of the logarithms and arctangents of the divisors.
+
+Reference: Bronstein, Symbolic Integration I, chapter 10.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import product as cartesian_product
+
+from symbolic.language.build import call, product, total
+from symbolic.language.traversal import replace, substitute
+from symbolic.language.tree import ONE, ZERO, App, Expr, Var
+from verify.kernel.derivatives import derivative
+from verify.kernel.polynomials import Ring, atoms_of
+from verify.search.algebra.forms import tidy
+from verify.search.discrete.forms import combination, depends_on, factors, kinds
+
+MOST_CANDIDATES = 48
+
+
+def integral_bounds(f: Expr, i: Var) -> Iterator[Expr]:
+    """Functions whose differences approximate f: the integral by the rectangle, trapezoid and midpoint rules."""
+    x = Var(i.name)
+    if f.sort.is_real and (G := antiderivative(replace(f, {i: x}), x)) is not None:
+        for shift, correction in ((0, ZERO), (1, ZERO), (0, f / 2), (ONE / 2, ZERO)):
+            yield substitute(G, {x: i - shift}) - correction
+
+
+@lru_cache(maxsize=256)
+def antiderivative(f: Expr, x: Var) -> Expr | None:
+    if x not in f.free or _derivative(f, x) is None:
+        return None
+    candidates = dict(pair for term in kinds(f, x) for pair in _candidates(term, x))
+    if len(candidates) > MOST_CANDIDATES:
+        return None
+    weights = combination(f, list(candidates.values()), depends_on(x))
+    return None if weights is None else total(tidy(w * G) for w, G in zip(weights, candidates, strict=True))
+
+
+def _candidates(term: Expr, x: Var) -> Iterator[tuple[Expr, Expr]]:
+    """Each with its derivative."""
+    moving = [(g, n) for g, n in factors(term)[1] if x in g.free]
+    polynomials = {g: n for g, n in moving if all(atom is x or x not in atom.free for atom in atoms_of(g))}
+    logarithms = [g for g, _ in moving if g.op == "log"]
+    core = product(g**n for g, n in moving if g not in polynomials or n < 0)
+    degree = sum(_degree(g, x) * n for g, n in polynomials.items() if n > 0)
+    degree = max(degree, sum(_degree(g, x) for g, n in polynomials.items() if n < 0))
+    lowered = (L**-j for L in logarithms for j in range(-1, max(0, dict(moving)[L]) + 1))
+    found = [tidy(core * x**j * L) for L, j in cartesian_product((ONE, *lowered), range(degree + 2))]
+    divisors = [g for g, n in polynomials.items() if n < 0]
+    divisors += [g for L in logarithms for g, _ in factors(L.args[0])[1] if x in g.free]
+    found += [call("log", g) for g in (*divisors, *logarithms)] + [call("log", g) ** 2 for g in divisors]
+    yield from ((G, slope) for G in found if (slope := _derivative(G, x)) is not None)
+    for g in divisors:
+        if (square := combination(g, [x**2, ONE], depends_on(x))) and (c := square[1] / square[0]) is not ZERO:
+            yield call("atan", x / call("sqrt", tidy(c))) / call("sqrt", tidy(c)), square[0] / g
+
+
+def _degree(polynomial: Expr, x: Var) -> int:
+    return int(Ring([x, polynomial]).polynomial(polynomial).degrees()[0])
+
+
+def _derivative(f: Expr, x: Var) -> Expr | None:
+    """That of u^p is written with u^p itself, so that no new atom appears."""
+    inner = [atom for atom in atoms_of(f) if x in atom.free and atom is not x]
+    names: dict[Expr, Expr] = {atom: Var(f"#{j}") for j, atom in enumerate(inner)}
+    rational = replace(f, names)
+    result = derivative(rational, x)
+    for j, atom in enumerate(inner):
+        if (slope := _of_atom(atom, x)) is None:
+            return None
+        result += derivative(rational, Var(f"#{j}")) * slope
+    return replace(result, {name: atom for atom, name in names.items()})
+
+
+def _of_atom(atom: Expr, x: Var) -> Expr | None:
+    if atom.op not in ("log", "sqrt", "pow") or (du := _derivative(atom.args[0], x)) is None:
+        return None
+    match atom:
+        case App("log", (u,)):
+            return du / u
+        case App("sqrt", (u,)):
+            return atom * du / (2 * u)
+        case App("pow", (u, p)) if x not in p.free:
+            return p * atom * du / u
+    return None
