@@ -6,14 +6,16 @@ from itertools import combinations
 
 from flint import arb, fmpq
 
-from symbolic.language.build import MINUS_OO, OO, PI, E, call
+from symbolic.language.build import MINUS_OO, OO, PI, E, call, product, total
+from symbolic.language.sorts import INFINITY
 from symbolic.language.traversal import replace
 from symbolic.language.tree import ONE, ZERO, Expr, Num, Var
 from verify.kernel.goal import Goal
 from verify.kernel.intervals import Interval
-from verify.kernel.polynomials import Ring, coefficients_in
+from verify.kernel.polynomials import Polynomial, Ring, coefficients_in
 from verify.kernel.rules.arithmetic import is_comparison, slack
-from verify.search.algebra.forms import tidy
+from verify.kernel.rules.calculus import logarithm
+from verify.search.algebra.forms import atoms, tidy, vanishes
 from verify.search.analysis.samples import Samples
 from verify.search.analysis.terms import is_power, transcendentals
 
@@ -23,6 +25,8 @@ def roots(term: Expr, x: Var) -> Iterator[Expr]:
     ring = Ring([term])
     for factor, _ in ring.quotient(term)[0].factor()[1]:
         holding = [i for i, atom in enumerate(ring.atoms) if x in atom.free and factor.degrees()[i]]
+        if len(holding) > 1:
+            yield from _balancing(ring, factor, x)
         if len(holding) != 1:
             continue
         first, *between, last = map(ring.expression, coefficients_in(factor, holding[0]))
@@ -36,6 +40,24 @@ def roots(term: Expr, x: Var) -> Iterator[Expr]:
         elif len(between) == 1 and ring.atoms[holding[0]] is x:
             root = call("sqrt", tidy(between[0] ** 2 - 4 * first * last))
             yield from ((-between[0] + root) / (2 * last), (-between[0] - root) / (2 * last))
+
+
+def _balancing(ring: Ring, polynomial: Polynomial, x: Var) -> Iterator[Expr]:
+    """Zeros of a sum of multiples of logarithms, or of a difference of two products of powers, as u^p == c·v^q."""
+    term = ring.expression(polynomial)
+    if len(polynomial) == 2 and term.op == "sub" and any(is_power(t) and x in t.free for t in ring.atoms):
+        bases = tuple(t.args[0] for t in ring.atoms if is_power(t))
+        term = logarithm(term.args[0], bases)[0] - logarithm(term.args[1], bases)[0]
+    logs = [t for t in atoms(term) if t.op == "log"]
+    bare = replace(term, dict.fromkeys(logs, ZERO))
+    weights = {t: tidy(replace(term, {s: Num(int(s is t)) for s in logs}) - bare) for t in logs}
+    unit = next((w for t, w in weights.items() if x in t.free and w is not ZERO), None)
+    if unit is None or not vanishes(term - total(w * t for t, w in weights.items())):
+        return
+    exponents = {t.args[0]: tidy(w / unit) for t, w in weights.items()}
+    if all(n.rational is not None and n.rational.q == 1 and abs(n.rational) < 5 for n in exponents.values()):
+        balance = product(u**n for u, n in exponents.items()) - 1
+        yield from () if transcendentals(balance) else roots(balance, x)
 
 
 def _inverted(atom: Expr, value: Expr, x: Var) -> Iterator[Expr]:
@@ -71,6 +93,10 @@ def singular_end(samples: Samples, f: Expr, x: Var, side: int, among: list[Expr]
     return next((c for c in facing if None in samples.signs(replace(f, {x: c}))), None)
 
 
+def close_to(end: Expr, side: int) -> Expr:
+    return Num(-side * 10**12) if end.sort == INFINITY else end + fmpq(side, 10**12)
+
+
 def coincidences(f: Expr, x: Var) -> Iterator[Expr]:
     """The values of x at which a transcendental term is trivial, or two of one kind agree."""
     terms = transcendentals(f)
@@ -98,7 +124,7 @@ def recognised(place: Interval) -> Iterator[Expr]:
 
 def stretch(samples: Samples, x: Var, term: Expr, side: int, sign: int) -> Expr | None:
     """A point well inside the stretch, from the lower (1) or upper (-1) end of x, on which the term has this sign."""
-    row = [(float(v), s) for v, s in zip(samples.values(x), samples.signs(term), strict=True) if v is not None]
+    row = [(float(v), s) for v, s in zip(samples.values(x), samples.signs(term), strict=True) if v is not None and s]
     row.sort(key=lambda pair: side * pair[0])
     good = next((i for i, (_, s) in enumerate(row) if s == -sign), len(row))
     last = min(good - 1, 3 * len(row) // 4)

@@ -8,6 +8,7 @@ among the steps, so that few are tried in vain.
 
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import copy
 from functools import partial
 
 from symbolic.language.build import le
@@ -16,15 +17,16 @@ from symbolic.language.tree import ONE, ZERO, Expr
 from verify.kernel.goal import Rejected
 from verify.kernel.intervals import Interval
 from verify.kernel.rules.arithmetic import slack
-from verify.search.algebra.forms import atoms
+from verify.search.algebra.forms import atoms, tidy
 from verify.search.algebra.radicals import by_squaring
-from verify.search.analysis import anchors, reshaping, substitution
-from verify.search.analysis.forms import Form, cleared, divisors, isolated
+from verify.search.analysis import anchors, renaming, reshaping, substitution
+from verify.search.analysis.dominance import by_dominance
+from verify.search.analysis.forms import Form, cleared, divisors, isolated, slope
 from verify.search.analysis.normal import normalise
 from verify.search.analysis.samples import Samples
 from verify.search.analysis.subdivision import Unclosed, subdivide
-from verify.search.analysis.survey import Move, Survey, cut_at
-from verify.search.analysis.tangents import by_dropping, by_tangents
+from verify.search.analysis.survey import Cut, Move, Survey
+from verify.search.analysis.tangents import by_amplitude, by_dropping, by_tangents
 from verify.search.analysis.terms import is_power, transcendentals
 from verify.search.attempt import Attempt, Prover, Stuck
 
@@ -35,10 +37,20 @@ _CASES = (reshaping.at_a_gap, reshaping.without_corner, reshaping.at_a_zero_base
 
 
 def descend(at: Attempt, depth: int = 0) -> None:
-    """Close an inequality, or raise `Stuck`."""
+    """Close an inequality, or raise `Stuck`. What it closes is remembered, since a longer try repeats a short one."""
+    goal, proved = at.goal, at.search.proved
+    if goal.evident(goal.conclusion) or any(
+        set(known.goal.hypotheses) <= set(goal.hypotheses) for known in proved.get(goal.conclusion, ())
+    ):
+        at.solve()
+    else:
+        _descend(at, depth)
+        if at.closed:
+            proved.setdefault(goal.conclusion, []).append(copy(at))
+
+
+def _descend(at: Attempt, depth: int) -> None:
     conclusion, deeper = at.goal.conclusion, partial(descend, depth=depth + 1)
-    if at.goal.evident(conclusion):
-        return at.solve()
     f, samples = slack(conclusion), Samples.of(at.goal)
     signs = samples.signs(f)
     if (
@@ -49,7 +61,7 @@ def descend(at: Attempt, depth: int = 0) -> None:
     ):
         raise Stuck(at.goal)
     if not any(t.free for t in transcendentals(conclusion)):
-        return at.solve()
+        return _by_algebra(at, samples)
     if at.tries(partial(subdivide, limit=_FEW_CUTS)):
         return None
     if (simpler := reshaping.prepared(at)) is not at:
@@ -62,14 +74,31 @@ def descend(at: Attempt, depth: int = 0) -> None:
             trouble = unclosed.place
     if any(cases(at, deeper) for cases in _CASES):
         return None
-    if (simpler := normalise(at, hypotheses=False)).goal.conclusion is not conclusion and simpler.tries(deeper, 0.7):
+    normal = normalise(at, hypotheses=False)
+    longer = normal.goal.conclusion.size > 1.5 * conclusion.size + 8
+    if normal.goal.conclusion is not conclusion and not longer and normal.tries(deeper, 0.7):
         return None
     if (len(f.free) > 1 or 1 not in signs or f.size < 8) and at.shows(conclusion, seconds=0.1):
         return at.solve()
-    moves = sorted(_moves(at, samples, trouble, deeper), key=lambda move: move.cost)
+    moves = list(_moves(at, samples, trouble, deeper))
+    if longer:
+        moves.append(Move((1.1,), lambda at: deeper(normalise(at, hypotheses=False))))
+    moves.sort(key=lambda move: move.cost)
+    moves = [move for i, move in enumerate(moves) if all(move.run != other.run for other in moves[:i])]
     if _by_some_move(at, moves[: _MAX_MOVES if depth < 4 else 4], depth):
         return None
     return subdivide(at, MANY_CUTS if depth < 3 else 4 * _SOME_CUTS)
+
+
+def _by_algebra(at: Attempt, samples: Samples) -> None:
+    """Without the values at earlier anchors, which would only mislead it, and with its constants enclosed."""
+    if samples.points and at.goal.conclusion.free:
+        at = at.keep(lambda h: h.free)
+        if at.goal.ops & {"sqrt"} and at.tries(partial(subdivide, limit=_FEW_CUTS)):
+            return
+        if (reduction := reshaping.by_roots(at, Attempt.solve)) and at.tries(reduction, 0.8):
+            return
+    at.solve()
 
 
 def _by_some_move(at: Attempt, moves: list[Move], depth: int) -> bool:
@@ -85,18 +114,30 @@ def _by_some_move(at: Attempt, moves: list[Move], depth: int) -> bool:
     return any(at.tries(move.run, 0.7) for move in unfinished)
 
 
+def _is_tower(t: Expr) -> bool:
+    """An exponential that no derivative removes, though a logarithm does."""
+    if is_power(t):
+        return bool(t.args[0].free and t.args[1].free)
+    return t.op == "exp" and any(x in tidy(slope(t.args[0], x)).free for x in t.free)
+
+
 def _moves(at: Attempt, samples: Samples, trouble: dict[Expr, Interval], by: Prover) -> Iterator[Move]:
     f = slack(at.goal.conclusion)
     base, terms = cleared(f, samples), transcendentals(f)
     if factoring := reshaping.by_factors(at, by):
         yield Move((0,), factoring)
     if logarithms := reshaping.by_logarithms(at, by):
-        yield Move((0.3 if any(is_power(t) and t.args[0].free and t.args[1].free for t in terms) else 2.5,), logarithms)
+        both, prover = logarithms
+        yield Move(((0.3 if any(map(_is_tower, terms)) else 1.8) if both else 2.3,), prover)
     if circle := reshaping.by_pythagoras(at, by):
         yield Move((0.05,), circle)
     if any(t.op == "sqrt" and transcendentals(t) for t in atoms(f)):
         yield Move((0.5,), partial(by_squaring))
+    if reduction := reshaping.by_roots(at, by):
+        yield Move((0.1,), reduction)
+    yield from renaming.moves(at, by)
     if base:
+        yield from by_amplitude(at, base, by)
         yield from by_tangents(at, base, by)
         yield from by_dropping(at, base, by)
     yield from (Move((cost,), prover) for cost, prover in reshaping.by_exponentials(at, by))
@@ -107,16 +148,18 @@ def _moves(at: Attempt, samples: Samples, trouble: dict[Expr, Interval], by: Pro
         if periodic := substitution.periodic(at, x, by):
             yield Move((0.2,), periodic)
         elif reciprocal := substitution.reciprocal(at, x, by):
-            yield Move((2.2 if len(f.free) == 1 else 4,), reciprocal)
+            yield Move((2.2 if len(f.free) == 1 else 6,), reciprocal)
+        if base and len(f.free) == 1:
+            yield from by_dominance(at, base, x, by)
         forms = [Form(f)] + ([base] if base and base.factors else [])
         for divisor in dict.fromkeys(divisors(base.g, x)) if base else ():
             if (sign := samples.sign(divisor)) and base:
                 forms.append(isolated(base, divisor if sign > 0 else -divisor, x))
             else:
                 crossings = (c for c in anchors.roots(divisor, x) if not c.free and samples.sign(x - c) is None)
-                yield from (Move((3,), cut_at(le(x, c), by, by)) for c in crossings)
+                yield from (Move((3,), Cut(le(x, c), by, by)) for c in crossings)
         found = list(anchors.recognised(trouble[x])) if x in trouble and len(f.free) == 1 else []
-        yield from (Move((3.5,), cut_at(le(x, c), by, by)) for c in found if samples.sign(x - c) is None)
+        yield from (Move((3.5,), Cut(le(x, c), by, by)) for c in found if samples.sign(x - c) is None)
         ends = anchors.ends(at.goal, x)
         points = [*ends, *found, *anchors.coincidences(f, x), ZERO, ONE, *sorted(f.free - {x}, key=repr)]
         for form in forms:

@@ -7,6 +7,7 @@ from flint import fmpq
 from symbolic.language.build import PI, E, call, le, lt
 from symbolic.language.tree import ONE, App, Expr, Num
 from verify.kernel.rules import calculus
+from verify.search.analysis.anchors import simplest_between
 from verify.search.analysis.samples import Samples
 from verify.search.analysis.terms import is_power
 from verify.search.attempt import Attempt
@@ -63,6 +64,18 @@ def _with_half_turn(at: Attempt, t: Expr) -> Attempt:
     if not at.shows(le(low, u), le(u, high), seconds=0.1):
         return at
     return at.fact(f"{t.op}-sign" if at.shows(lt(low, u), lt(u, high), seconds=0.1) else f"{t.op}-weak-sign", n, u)
+
+
+def with_enclosures(at: Attempt, constants: list[Expr]) -> Attempt:
+    """Rational bounds on irrational constants, six digits apart."""
+    samples = Samples((), ())
+    for c in constants[:_MAX_TERMS]:
+        (value,) = samples.values(c)
+        if value is not None and 1e-30 < abs(middle := float(value)) < 1e30:
+            step = 1e-6 * abs(middle)
+            low, high = simplest_between(middle - step, middle), simplest_between(middle, middle + step)
+            at = at.have(lt(low, c)).have(lt(c, high))
+    return at
 
 
 def with_circles(at: Attempt, terms: list[Expr]) -> Attempt:

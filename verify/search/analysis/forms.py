@@ -11,13 +11,13 @@ from flint import fmpq
 
 from symbolic.language.build import lt, product
 from symbolic.language.sorts import REAL
-from symbolic.language.traversal import fresh, replace, substitute
+from symbolic.language.traversal import fresh, replace, substitute, transform
 from symbolic.language.tree import ONE, ZERO, Expr, Var
 from verify.kernel.derivatives import derivative
 from verify.kernel.polynomials import Polynomial, Ring
 from verify.search.algebra.forms import factored
 from verify.search.analysis.samples import Samples
-from verify.search.analysis.terms import is_exponential, transcendentals
+from verify.search.analysis.terms import is_exponential, is_power, transcendentals
 
 _MAX_GROUPS = 5
 
@@ -77,14 +77,22 @@ def _is_exponential(ring: Ring, monomial: Polynomial) -> bool:
     return all(is_exponential(atom) for atom, n in zip(ring.atoms, monomial.degrees(), strict=False) if n)
 
 
-def groups(ring: Ring, polynomial: Polynomial, x: Var | None) -> dict[tuple[int, ...], Polynomial]:
-    """The coefficient of each monomial in the transcendental atoms; with x, only in those that vary with it."""
-    varying = [any(x is None or x in t.free for t in transcendentals(atom)) for atom in ring.atoms] or [False]
+def groups(ring: Ring, polynomial: Polynomial, x: Var | None, roots: bool = False) -> dict[tuple[int, ...], Polynomial]:
+    """The coefficient of each monomial in the transcendental atoms that vary: with x, or with any variable."""
+    hard = ([atom] if roots and atom.op == "sqrt" else transcendentals(atom) for atom in ring.atoms)
+    varying = [any(t.free and (x is None or x in t.free) for t in terms) for terms in hard] or [False]
     rows: dict[tuple[int, ...], dict[tuple[int, ...], fmpq]] = {}
     for exponents, c in polynomial.terms():
         outer = tuple(int(n) * v for n, v in zip(exponents, varying, strict=False))
         rows.setdefault(outer, {})[tuple(n - m for n, m in zip(exponents, outer, strict=True))] = c
     return {outer: ring.context.from_dict(row) for outer, row in rows.items()}
+
+
+def summands(g: Expr, roots: bool = False) -> list[Expr]:
+    """The groups of a polynomial, each as a term. With `roots`, square roots count as transcendental."""
+    ring = Ring([g])
+    found = groups(ring, ring.polynomial(g), None, roots)
+    return [ring.expression(c * ring.context.from_dict({outer: 1})) for outer, c in found.items()]
 
 
 def divisors(g: Expr, x: Var) -> Iterator[Expr]:
@@ -114,13 +122,24 @@ def isolated(form: Form, divisor: Expr, x: Var) -> Form:
     return Form(g, (*form.factors, (divisor, 1)), isolating=True)
 
 
-def intricacy(f: Expr, x: Var | None) -> tuple[int, int, int]:
+def intricacy(f: Expr, x: Var | None) -> tuple[float, int, int]:
     """How far the sign of f is from being a question of algebra."""
+    f = transform(f, _with_plain_exponent)
     ring = Ring([f])
-    worst = (0, 0, 0)
+    worst: tuple[float, int, int] = (0, 0, 0)
     for factor, multiplicity in ring.quotient(f)[0].factor()[1]:
         found = groups(ring, factor, x)
         if multiplicity % 2 and len(factor) > 1:
-            present = (atom for outer in found for atom, n in zip(ring.atoms, outer, strict=False) if n)
-            worst = max(worst, (len(found) - 1 + len(transcendentals(*present)), max(map(sum, found)), len(factor)))
+            present = [atom for outer in found for atom, n in zip(ring.atoms, outer, strict=False) if n]
+            by_logarithms = len(found) == 2 and all(map(is_exponential, present))
+            terms = 1.9 if by_logarithms else len(found) - 1 + len(transcendentals(*present))
+            roots = [t for t, n in zip(ring.atoms, factor.degrees(), strict=False) if n and t.free and t.op == "sqrt"]
+            worst = max(worst, (terms + max(0, len(roots) - 2), max(map(sum, found)), len(factor)))
     return worst
+
+
+def _with_plain_exponent(t: Expr) -> Expr:
+    """u^v/u for the u^(v - 1) that a derivative leaves."""
+    if is_power(t) and t.args[1].op == "sub" and t.args[1].args[1] is ONE:
+        return t.args[0] ** t.args[1].args[0] / t.args[0]
+    return t

@@ -8,6 +8,7 @@ from verify.kernel.polynomials import Ring, coefficients_in
 from verify.kernel.rules import calculus
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.search.algebra.forms import tidy
+from verify.search.analysis.normal import normalise
 from verify.search.analysis.samples import Samples
 from verify.search.attempt import Attempt, Prover
 
@@ -26,6 +27,23 @@ def rises(at: Attempt, x: Var, f: Expr, a: Expr, b: Expr, strict: bool = False, 
     for condition in conditions:
         condition.solve()
     return rest
+
+
+def toward(at: Attempt, x: Var, g: Expr, near: Expr, far: Expr, side: int, strict: bool, by: Prover) -> Attempt:
+    """Add that g is less at `near` than at `far`, which lies to its right (1) or left (-1)."""
+    return rises(at, x, g, near, far, strict, by) if side > 0 else rises(at, x, -g, far, near, strict, by)
+
+
+def from_anchor(at: Attempt, x: Var, g: Expr, start: Expr, c: Expr, side: int, strict: bool, by: Prover) -> None:
+    """Close a goal whose slack is g, from the hypothesis `start` on the sign of g(c), since g rises from c to x."""
+    rest = toward(at, x, g, c, x, side, strict, by)
+    gained = (lt if strict else le)(*((replace(g, {x: c}), g) if side > 0 else (-g, replace(-g, {x: c}))))
+    combination((start, gained), call("add", slack(start), slack(gained)))(rest)
+
+
+def value_at(x: Var, at: Attempt, by: Prover) -> None:
+    """Prove a goal in which a value has been put for x."""
+    by(normalise(forget(at, x), hypotheses=False))
 
 
 def forget(at: Attempt, x: Var) -> Attempt:

@@ -14,7 +14,7 @@ from symbolic.language.build import E, call, eq, lt, product, total
 from symbolic.language.traversal import subterms, transform
 from symbolic.language.tree import ONE, ZERO, App, Expr, Num
 from verify.kernel.numerals import rational_value
-from verify.kernel.polynomials import Ring
+from verify.kernel.polynomials import Ring, coefficients_in
 from verify.kernel.rules import calculus
 from verify.kernel.rules.arithmetic import combine
 from verify.search.algebra.forms import atoms, tidy, vanishes
@@ -72,16 +72,25 @@ def _is_root_of_exponential(t: Expr) -> bool:
 
 def _arguments(at: Attempt, terms: list[Expr]) -> Attempt:
     """One term for all that differ only in how their arguments are written."""
-    ring = Ring([arg for t in terms for arg in t.args])
     first: dict[object, Expr] = {}
     for t in by_size(terms):
-        quotients = [ring.quotient(arg) for arg in t.args]
-        same = first.setdefault((t.op, str(quotients)), t)
-        constant = [top.is_constant() and bottom.is_one() for top, bottom in quotients]
-        args = [tidy(arg) if fixed and arg.free else arg for arg, fixed in zip(same.args, constant, strict=True)]
+        same = first.setdefault((t.op, *map(tidy, t.args)), t)
+        args = list(map(_plainer, same.args))
         if (new := App(t.op, tuple(args))) is not t and _same_sorts(t, new) and at.shows(*map(eq, t.args, args)):
             return at.rewrite(t, new, by=_congruence)
     return at
+
+
+def _plainer(u: Expr) -> Expr:
+    """Without the variables that cancel, and the square roots that are only squared."""
+    for root in (t for t in atoms(u) if t.op == "sqrt"):
+        ring = Ring([u])
+        rows = [coefficients_in(part, ring.position(root)) for part in ring.quotient(u)]
+        if not any(c for row in rows for c in row[1::2]):
+            square = root.args[0]
+            top, bottom = (total(ring.expression(c) * square**k for k, c in enumerate(row[::2])) for row in rows)
+            return tidy(top / bottom)
+    return tidy(u) if tidy(u).free < u.free else u
 
 
 def _same_sorts(old: Expr, new: Expr) -> bool:

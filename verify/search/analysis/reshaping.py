@@ -11,8 +11,10 @@ from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Ring, coefficients_in
 from verify.kernel.rules import calculus, definitions, logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
+from verify.search.algebra.equations import after_reduction
 from verify.search.algebra.forms import atoms, factorisation, tidy
-from verify.search.algebra.radicals import exponent, rationalised, rationalisers
+from verify.search.algebra.radicals import _share as shares_a_factor
+from verify.search.algebra.radicals import by_simpler_radicals, exponent, rationalised, rationalisers, with_definitions
 from verify.search.analysis.anchors import roots
 from verify.search.analysis.forms import Form, cleared, groups, signed_factors
 from verify.search.analysis.monotonic import forget, without
@@ -28,7 +30,7 @@ DEFINED = ("tan", *HYPERBOLIC)
 def prepared(at: Attempt) -> Attempt:
     """One step toward a goal in plain variables with plain bounds; the same attempt if there is none to take."""
     goal = at.goal
-    relevant = {h for h in connected(goal) if h.op not in ("forall", "exists")}
+    relevant = {h for h in connected(goal) if h.op not in ("forall", "exists") and (h.free or h.size < 8)}
     if len(relevant) < len(goal.hypotheses):
         return at.keep(relevant.__contains__)
     for leaf in unknowns(slack(goal.conclusion)):
@@ -53,7 +55,7 @@ def prepared(at: Attempt) -> Attempt:
 
 def _awkwardness(conclusion: Expr, x: Var, value: Expr) -> tuple[int, bool, int]:
     inside = any(x in t.free for t in transcendentals(conclusion))
-    return len(value.ops & {"sqrt", "log"}) * bool(value.free), inside, value.size
+    return len(value.ops & {"sqrt", "log"}) * bool(value.free) + inside * bool(value.free), inside, value.size
 
 
 def _without_radical(at: Attempt) -> Attempt:
@@ -159,6 +161,25 @@ def _on_the_circle(u: Expr, then: Prover, shorter: Expr, at: Attempt, by: Prover
     then(at.have(shorter, by=by).fact("pythagoras", u))
 
 
+def by_roots(at: Attempt, by: Prover) -> Prover | None:
+    """A proof with the squares of square roots removed, or with the roots of constants made independent."""
+    f = slack(at.goal.conclusion)
+    ring = Ring([f])
+    degrees = dict(zip(ring.atoms, ring.quotient(f)[0].degrees(), strict=False))
+    found = [t for t in ring.atoms if t.op == "sqrt"]
+    constants = [t for t in found if not t.free]
+    if any(shares_a_factor(r, other) for r in constants for other in constants):
+        return by_simpler_radicals
+    squared = [t for t in found if degrees[t] > 1]
+    return partial(_reduced, squared, by=by) if squared else None
+
+
+def _reduced(squared: list[Expr], at: Attempt, by: Prover) -> None:
+    at, relations = with_definitions(at, squared)
+    if (rest := after_reduction(at, relations)) not in (None, at):
+        by(rest.keep(lambda h: h not in relations))
+
+
 def by_factors(at: Attempt, by: Prover) -> Prover | None:
     """A proof by the sign of each factor, if the slack has several, or none that is hard."""
     f, samples = slack(at.goal.conclusion), Samples.of(at.goal)
@@ -185,26 +206,28 @@ def from_premises(premises: tuple[Expr, ...], form: Expr, at: Attempt, by: Prove
     at.close(combine, premises, form)
 
 
-def by_logarithms(at: Attempt, by: Prover) -> Prover | None:
-    """A proof by taking logarithms, if the goal compares two products of powers."""
+def by_logarithms(at: Attempt, by: Prover) -> tuple[bool, Prover] | None:
+    """A proof by taking logarithms, if a side is a product of powers; and whether both are."""
     conclusion, samples = at.goal.conclusion, Samples.of(at.goal)
     form = cleared(slack(conclusion), samples) if _has_powers(conclusion) else None
     if form is None:
         return None
-    if all(not _has_powers(*_logged_parts(side)) and samples.sign(side) == 1 for side in conclusion.args):
-        return partial(_logged, by=by)
+    positive = all(samples.sign(side) == 1 for side in conclusion.args)
+    if positive and not any(_has_powers(*_logged_parts(side)) for side in conclusion.args):
+        return True, partial(_logged, by=by)
     ring = Ring([form.g])
     parts = [c * ring.context.from_dict({m: 1}) for m, c in groups(ring, ring.polynomial(form.g), None).items()]
     signs = [samples.sign(ring.expression(part)) for part in parts]
     if len(parts) != 2 or set(signs) != {1, -1}:
-        return None
+        opens = any(_has_powers(side) and not _has_powers(*_logged_parts(side)) for side in conclusion.args)
+        return (False, partial(_logged, by=by)) if positive and (opens or any(map(is_power, conclusion.args))) else None
     sides = []
     for sign in (-1, 1):
         factors, rest = signed_factors(ring, sign * parts[signs.index(sign)], samples)
         sides.append(product((ring.expression(rest), *(ring.expression(p) ** n for p, n in factors))))
     wanted = App(conclusion.op, tuple(sides))
     then = partial(from_premises, (wanted, *form.premises), form.scaling(slack(wanted)), by=by)
-    return partial(_logged_first, wanted, then, by=by)
+    return True, partial(_logged_first, wanted, then, by=by)
 
 
 def by_exponentials(at: Attempt, by: Prover) -> Iterator[tuple[float, Prover]]:
@@ -231,7 +254,7 @@ def by_exponentials(at: Attempt, by: Prover) -> Iterator[tuple[float, Prover]]:
         large = product(s.args[0] ** q for s, q in multiples.items() if q > 0)
         wanted = App(at.goal.conclusion.op, (small if rest is ZERO else small * call("exp", tidy(-rest)), large))
         yield (
-            0.25 + len(transcendentals(rest)) + _degree(rest) // 2 * 3,
+            0.25 + 3.3 * len(transcendentals(rest)) + _degree(rest) // 2 * 3,
             partial(
                 _exponentiated,
                 wanted,

@@ -6,21 +6,36 @@ interval arithmetic does not know counts as a free unknown, just as it does for 
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
+from operator import add, mul, neg, sub, truediv
 from random import Random
 
 from flint import arb, ctx
 
 from symbolic.language.sorts import INT
-from symbolic.language.tree import Expr
+from symbolic.language.tree import Expr, Var
 from verify.kernel.boxes import Constraints
 from verify.kernel.goal import Goal
 from verify.kernel.intervals import FUNCTIONS, Empty, Interval, point
+from verify.kernel.numerals import rational_value
+from verify.kernel.rules.arithmetic import is_comparison, slack
 
 _BITS, _COUNT = 256, 40
 Sign = int | None
 """0 where the value is zero as far as the precision tells; None where there is no value."""
+Column = list[arb | None]
+_ARITHMETIC = {"add": add, "sub": sub, "mul": mul}
+_ON_BALLS: dict[str, Callable[..., arb]] = {
+    "neg": neg,
+    "div": truediv,
+    "pow": pow,
+    **{
+        op: getattr(arb, op)
+        for op in ("sqrt", "exp", "log", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh", "erf")
+    },
+}
 
 
 def unknowns(*terms: Expr) -> list[Expr]:
@@ -34,7 +49,6 @@ class Samples:
     def __init__(self, hypotheses: tuple[Expr, ...], leaves: tuple[Expr, ...]) -> None:
         self.points: list[dict[Expr, arb]] = []
         self.ranges: dict[Expr, Interval] = {}
-        self._values: dict[Expr, list[arb | None]] = {}
         with ctx.workprec(_BITS), suppress(Empty):
             constraints, random = Constraints(hypotheses), Random(0)
             for leaf in leaves:
@@ -54,20 +68,21 @@ class Samples:
                     self.points.append({constraints.nodes[i].term: box[i].ball for i in order})
                 if len(self.points) == count:
                     break
+        self._all, self._few = _Values(self.points), _Values(self.points[:6])
 
     @staticmethod
     def of(goal: Goal) -> Samples:
         sides = goal.conclusion.args if all(side.sort.is_real for side in goal.conclusion.args) else ()
-        return _samples(goal.hypotheses, tuple(sorted(unknowns(*sides), key=hash)))
+        return _of(goal.hypotheses, frozenset(unknowns(*sides)))
 
-    def values(self, term: Expr) -> list[arb | None]:
-        if term not in self._values:
-            self._values[term] = _evaluate(term, self.points)
-        return self._values[term]
+    def values(self, term: Expr) -> Column:
+        with ctx.workprec(_BITS):
+            return self._all.of(term)
 
     def allows(self, term: Expr) -> bool:
         """Has the term a value that is not negative at every point? Most terms that have not fail at the first few."""
-        glance = _evaluate(term, self.points[:6])
+        with ctx.workprec(_BITS):
+            glance = self._few.of(term)
         return not any(value is None or value < 0 for value in glance) and {-1, None}.isdisjoint(self.signs(term))
 
     def reaches(self, x: Expr, c: Expr) -> bool:
@@ -79,6 +94,12 @@ class Samples:
         """Does the interval have points above (1) or below (-1) the constant c?"""
         value = self.values(c)[0]
         return value is not None and bool(place.high > value if side > 0 else place.low < value)
+
+    def is_near(self, place: Interval, x: Expr, c: Expr) -> bool:
+        """Is the interval close to the constant c, on the scale of the range of x?"""
+        value, extent = self.values(c)[0], self.ranges[x]
+        reach = (extent.high - extent.low).min(arb(4)) if extent.bounded else arb(4)
+        return value is not None and place.bounded and bool(abs(place.ball.mid() - value) < reach / 8)
 
     def signs(self, term: Expr) -> list[Sign]:
         return [None if value is None else (value > 0) - (value < 0) for value in self.values(term)]
@@ -93,33 +114,58 @@ class Samples:
 _samples = lru_cache(maxsize=256)(Samples)
 
 
-def _evaluate(term: Expr, points: list[dict[Expr, arb]]) -> list[arb | None]:
-    values = []
-    with ctx.workprec(_BITS):
-        constraints = Constraints(())
-        target = constraints.include(term)
-        leaves = {i: constraints.nodes[i].term for i in constraints.nodes[target].leaves}
-        if not all(
-            x.bounded for x, node in zip(constraints.whole(), constraints.nodes, strict=True) if not node.leaves
-        ):
-            return [None] * len(points)
-        for sample in points if leaves else points[:1]:
-            at = {i: sample.get(leaf, arb.nan()) for i, leaf in leaves.items()}
-            value = constraints.expansions.jet(target, at)
-            value = _by_intervals(constraints, at) if value is None else value
-            values.append(value if value is not None and value.is_finite() else None)
-    return values if leaves else values * len(points)
+@lru_cache(maxsize=1024)
+def _of(hypotheses: tuple[Expr, ...], leaves: frozenset[Expr]) -> Samples:
+    """Goals share their points if they differ only in hypotheses that the bounds on single variables imply."""
+    comparisons = [h for h in hypotheses if is_comparison(h) and all(side.sort.is_real for side in h.args)]
+    bounds = [h for h in comparisons if len(h.free) == 1 and any(isinstance(side, Var) for side in h.args)]
+    needed = set(hypotheses)
+    with ctx.workprec(_BITS), suppress(Empty):
+        constraints = Constraints(bounds)
+        slacks = {h: constraints.include(slack(h)) for h in comparisons if h not in bounds and h.op != "eq"}
+        box = constraints.whole()
+        needed -= {
+            h for h, i in slacks.items() if h.op == "ne" or box[i].positive or (h.op == "le" and box[i].low >= 0)
+        }
+    leaves = leaves.union(unknowns(*(side for h in comparisons for side in h.args)))
+    return _samples(tuple(sorted(needed, key=hash)), tuple(sorted(leaves, key=hash)))
 
 
-def _by_intervals(constraints: Constraints, at: dict[int, arb]) -> arb | None:
-    """Slower, but it has a value at a corner and at the end of a function's domain."""
-    values = constraints.whole()
-    for i, node in enumerate(constraints.nodes):
-        if node.leaves:
-            values[i] = point(at[i]) if i in at else FUNCTIONS[node.term.op](*(values[j] for j in node.args))
-            if not values[i].bounded:
-                return None
-    return values[-1].ball
+class _Values:
+    """Of terms at some points. Each subterm is evaluated once, since the terms asked for have much in common."""
+
+    def __init__(self, points: list[dict[Expr, arb]]) -> None:
+        self._count = len(points)
+        self._known: dict[Expr, Column] = {leaf: [p[leaf] for p in points] for leaf in (points[0] if points else ())}
+
+    def of(self, term: Expr) -> Column:
+        if term not in self._known:
+            self._known[term] = self._new(term)
+        return self._known[term]
+
+    def _new(self, term: Expr) -> Column:
+        if (number := rational_value(term)) is not None or term.op in ("e", "pi"):
+            return [arb(number) if number is not None else arb.pi() if term.op == "pi" else arb.const_e()] * self._count
+        if term.op not in FUNCTIONS or not all(arg.sort.is_real for arg in term.args):
+            return [None] * self._count
+        columns = [self.of(arg) for arg in term.args]
+        if term.op in _ARITHMETIC:
+            operation = _ARITHMETIC[term.op]
+            return [None if a is None or b is None else operation(a, b) for a, b in zip(*columns, strict=True)]
+        return [_value(term.op, row) for row in zip(*columns, strict=True)]
+
+
+def _value(op: str, row: tuple[arb | None, ...]) -> arb | None:
+    operands = [u for u in row if u is not None]
+    if len(operands) < len(row):
+        return None
+    if op in _ON_BALLS and (value := _ON_BALLS[op](*operands)).is_finite():
+        return value
+    if op in ("div", "log") or (op == "sqrt" and operands[0] < 0):
+        return None
+    # Slower, but it has a value at a corner and at the end of a function's domain.
+    image = FUNCTIONS[op](*map(point, operands))
+    return image.ball if image.bounded else None
 
 
 def _pick(x: Interval, place: float) -> arb:

@@ -18,7 +18,7 @@ from verify.search.analysis.anchors import simplest_between
 from verify.search.analysis.forms import slope
 from verify.search.analysis.normal import normalise
 from verify.search.analysis.samples import Samples
-from verify.search.analysis.survey import cut_at
+from verify.search.analysis.survey import Cut
 from verify.search.analysis.terms import CIRCULAR, HYPERBOLIC, denominator, is_power, transcendentals
 from verify.search.attempt import Attempt, Prover
 
@@ -60,7 +60,7 @@ def reciprocal(at: Attempt, x: Var, by: Prover) -> Prover | None:
     sign = 1 if not extent.high.is_finite() else -1
     start = extent.low if sign > 0 else -extent.high
     if not start > 0.01:
-        return cut_at(le(1, sign * x), by, by)
+        return Cut(le(1, sign * x), by, by)
     cut = Num(start.fmpz()) if start.is_integer() else simplest_between(float(start) * 0.999, float(start))
     return partial(_toward_zero, x, sign, cut, by=by)
 

@@ -6,18 +6,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from flint import fmpq
-
-from symbolic.language.build import FALSE, call, eq, exists, interval, le, lt, ne
+from symbolic.language.build import FALSE, call, eq, interval, le, lt, ne, negate
 from symbolic.language.sorts import INFINITY
 from symbolic.language.traversal import replace
-from symbolic.language.tree import Expr, Num, Var
+from symbolic.language.tree import Bind, Expr, Var
 from verify.kernel.intervals import Interval
-from verify.kernel.rules import logic
+from verify.kernel.rules import limits, logic
 from verify.kernel.rules.arithmetic import combine, slack
+from verify.search.algebra.forms import tidy, vanishes
+from verify.search.algebra.structure import introduced
 from verify.search.analysis import anchors
+from verify.search.analysis.contact import by_contact, leading_derivative
 from verify.search.analysis.forms import Form, intricacy, slope
-from verify.search.analysis.monotonic import combination, forget, rises
+from verify.search.analysis.monotonic import combination, from_anchor, rises, toward, value_at
 from verify.search.analysis.normal import normalise
 from verify.search.analysis.samples import Samples
 from verify.search.analysis.terms import by_size, transcendentals
@@ -30,14 +31,18 @@ class Move:
     run: Prover
 
 
-def cut_at(statement: Expr, near: Prover, far: Prover) -> Prover:
-    return partial(_cut, statement=statement, near=near, far=far)
+@dataclass(frozen=True)
+class Cut:
+    """A proof by `near` where the statement holds, and by `far` where it fails."""
 
+    statement: Expr
+    near: Prover
+    far: Prover
 
-def _cut(at: Attempt, statement: Expr, near: Prover, far: Prover) -> None:
-    first, second = at.apply(logic.cases, statement)
-    near(first)
-    far(second)
+    def __call__(self, at: Attempt) -> None:
+        first, second = at.apply(logic.cases, self.statement)
+        self.near(first)
+        self.far(second)
 
 
 def apart(at: Attempt, x: Var, c: Expr, by: Prover) -> Attempt:
@@ -48,15 +53,12 @@ def apart(at: Attempt, x: Var, c: Expr, by: Prover) -> Attempt:
     return next((at.have(strict) for strict in (lt(c, x), lt(x, c)) if at.shows(strict)), at)
 
 
-def _close_to(end: Expr, side: int) -> Expr:
-    return Num(-side * 10**12) if end.sort == INFINITY else end + fmpq(side, 10**12)
-
-
 class Survey:
     """One form g of the slack, as a function of x. A `side` is 1 for the right of an anchor, or for the lower end."""
 
     def __init__(self, at: Attempt, samples: Samples, x: Var, form: Form, by: Prover) -> None:
         self.samples, self.x, self.form, self.by = samples, x, form, by
+        self.hypotheses = at.goal.hypotheses
         self.strict = at.goal.conclusion.op == "lt"
         self.slope = slope(form.g, x)
         self.inert = not any(x in t.free for t in transcendentals(form.g))
@@ -67,9 +69,12 @@ class Survey:
         if not samples.points or 2 * self.slopes.count(None) > len(self.slopes):
             return
         usable = [c for c in by_size((*points, *anchors.roots(self.slope, x))) if self._holds_at(c)]
+        if trouble is not None and len(self.form.g.free) == 1 and not self.form.isolating:
+            yield from self._contacts(usable, trouble)
         if least := [c for c in usable if self._rises_from(c)]:
             c = min(least, key=self._cost_at)
-            yield self._move(self._cost_at(c), partial(self._scaled, partial(self._sweep, c)))
+            move = self._move(self._cost_at(c), partial(self._scaled, partial(self._sweep, c)))
+            yield Move((0.2, *move.cost), move.run) if self._removes_a_coupling(c) else move
             return
         lows, highs = ([c for c in usable if c in ends and samples.sign(x - c) == side] for side in (1, -1))
         if lows and highs and self.form.g.size > 3 and samples.sign(curvature := slope(self.slope, x)) in (-1, 0):
@@ -77,24 +82,33 @@ class Survey:
             yield self._move(cost, partial(self._scaled, partial(self._between, lows[0], highs[0])), curvature)
         for c in (c for c in usable if not c.free and samples.sign(self._at(c)) == 0 and samples.reaches(x, c)):
             if (side := samples.sign(x - c)) is None:
-                yield Move((1.0 + 2 * (len(self.form.g.free) > 1),), cut_at(le(x, c), self.by, self.by))
+                yield Move((1.0 + 2 * (len(self.form.g.free) > 1),), Cut(le(x, c), self.by, self.by))
             elif side and (cut := anchors.stretch(samples, x, self.slope, side, side)) is not None:
                 yield self._piece(0.6 + 2 * (len(self.form.g.free) > 1), cut, side, partial(self._sweep, c))
         for side in () if self.inert and len(self.form.g.free) > 1 else (1, -1):
             if (end := anchors.singular_end(samples, self.form.g, x, side, ends)) is not None:
                 yield from self._at_a_singular_end(end, side, trouble)
 
+    def _contacts(self, points: list[Expr], trouble: Interval) -> Iterator[Move]:
+        """At a point where g is smooth: it is zero there, or boxes gave up there on what it was cleared of."""
+        samples, x = self.samples, self.x
+        for c in (c for c in points if not c.free and samples.reaches(x, c)):
+            near = samples.is_near(trouble, x, c)
+            tight = samples.sign(self._at(c)) == 0 or (near and self.form.factors)
+            if tight and samples.sign(replace(self.slope, {x: c})) is not None:
+                side, cost = samples.sign(x - c), 0.7 if near or samples.ranges[x].bounded else 2.2
+                yield Move((cost,), partial(self._in_contact, c, side) if side else Cut(le(x, c), self.by, self.by))
+
     def _at_a_singular_end(self, end: Expr, side: int, trouble: Interval | None) -> Iterator[Move]:
         """Either g grows toward the end, from a point inside; or it falls toward a limit that is not negative."""
         for sign in (-side, side):
-            if (cut := anchors.stretch(self.samples, self.x, self.slope, side, sign)) is None or not self._holds_at(
-                cut
-            ):
+            cut = anchors.stretch(self.samples, self.x, self.slope, side, sign)
+            if cut is None or not self._holds_at(cut):
                 continue
             elsewhere = 3 * (trouble is not None and not self.samples.meets(trouble, cut, -side))
             if sign != side:
                 yield self._piece(0.8 + elsewhere + 2 * bool(self._at(cut).free), cut, side, partial(self._sweep, cut))
-            elif -1 not in self.samples.signs(self._at(_close_to(end, side))):
+            elif -1 not in self.samples.signs(self._at(anchors.close_to(end, side))):
                 limiting = partial(self._from_the_limit, end, side)
                 if self.samples.sign(self.slope) == side:
                     yield self._move(2.3, partial(self._scaled, limiting))
@@ -104,6 +118,8 @@ class Survey:
     def _move(self, cost: float, run: Prover, decisive: Expr | None = None) -> Move:
         """`decisive` is the derivative whose sign remains to be proved."""
         terms, degree, length = intricacy(decisive or self.slope, self.x)
+        if self.x not in tidy(decisive or self.slope).free:
+            terms = min(terms, 1)
         return Move(
             (cost + terms + 0.3 * self.inert + 0.4 * self.form.isolating, degree, length, self.form.g.size), run
         )
@@ -120,6 +136,15 @@ class Survey:
         # From an anchor outside the domain, the samples say nothing of the way in.
         return agrees and (bool(c.free) or self.samples.reaches(self.x, c) or not transcendentals(self.slope))
 
+    def _removes_a_coupling(self, c: Expr) -> bool:
+        """Is c a stated bound on x in transcendental terms of the others, with which nothing else can be done?"""
+        return any(
+            transcendentals(bound) and bound.free and vanishes(bound - c)
+            for h in self.hypotheses
+            if h.op in ("lt", "le") and self.x in h.args
+            for bound in h.args
+        )
+
     def _cost_at(self, c: Expr) -> float:
         value = self._at(c)
         easy = not value.free or self.samples.sign(value) == 0
@@ -127,7 +152,7 @@ class Survey:
 
     def _piece(self, cost: float, cut: Expr, side: int, prover: Prover) -> Move:
         near = partial(self._scaled, prover)
-        return self._move(cost, cut_at(le(self.x, cut) if side > 0 else le(cut, self.x), near, self.by))
+        return self._move(cost, Cut(le(self.x, cut) if side > 0 else le(cut, self.x), near, self.by))
 
     def _scaled(self, prover: Prover, at: Attempt) -> None:
         """Prove the goal from the sign of the form, and apart at each end at which a factor vanishes."""
@@ -148,7 +173,7 @@ class Survey:
         return (lt if self.strict and not self._is_steep(c) else le)(0, self._at(c))
 
     def _value(self, at: Attempt) -> None:
-        self.by(normalise(forget(at, self.x), hypotheses=False))
+        value_at(self.x, at, self.by)
 
     def _sweep(self, c: Expr, at: Attempt) -> None:
         """From the value at c, toward x on whichever side it lies."""
@@ -173,33 +198,43 @@ class Survey:
             self.by(at.rewrite(x, c))
 
     def _step(self, at: Attempt, c: Expr, side: int, by: Prover) -> None:
-        x, g, steep = self.x, self.form.g, self._is_steep(c)
-        rest = self._rising(at, c, x, side, steep, by)
-        gained = (lt if steep else le)(*((self._at(c), g) if side > 0 else (-g, replace(-g, {x: c}))))
-        combination((self._start(c), gained), call("add", slack(self._start(c)), slack(gained)))(rest)
+        from_anchor(at, self.x, self.form.g, self._start(c), c, side, self._is_steep(c), by)
+
+    def _in_contact(self, c: Expr, side: int, at: Attempt) -> None:
+        """Next to c by the first derivative that does not vanish there, and then the rest of the domain."""
+        x, samples = self.x, self.samples
+        found = leading_derivative(samples, self.form.g, x, c, side)
+        if found is None:
+            return
+        order, leading = found
+        near = partial(self._scaled, partial(by_contact, c, side, order, by=self.by))
+        extent = samples.ranges[x]
+        if extent.bounded and samples.sign(leading) == 1 and at.tries(near, 0.5):
+            return
+        if (cut := anchors.stretch(samples, x, leading, side, 1)) is not None:
+            Cut(le(x, cut) if side > 0 else le(cut, x), near, self.by)(at)
 
     def _from_the_limit(self, end: Expr, side: int, at: Attempt) -> None:
-        """If g were negative at a point, it would be less still nearer the end, where it tends to no less than 0."""
-        x = self.x
+        """If g were negative at a point, it would be no greater all the way to the end, where it tends to 0 or more."""
+        x, g = self.x, self.form.g
         start: Expr = x
         if self.strict:
             start = x - side if end.sort == INFINITY else (x + end) / 2
-            at = self._rising(at, start, x, side, True, self.by)
+            at = toward(at, x, g, start, x, side, True, self.by)
         at, done = at.apply(logic.cases, lt(self._at(start), 0))
         done.solve()
         y, level = at.fresh("y"), at.fresh("v")
         at = at.then(logic.name, level, self._at(start))
         domain = interval(end, start, "()") if side > 0 else interval(start, end, "()")
-        somewhere = exists(y, domain, lt(level, self._at(y)))
-        at = at.have(somewhere, by=lambda claim: claim.keep(lambda h: level not in h.free or h is lt(level, 0)).solve())
-        at = at.then(logic.obtain, somewhere, y)
-        plain = at.keep(lambda h: level not in h.free or h in (lt(level, self._at(y)), eq(level, self._at(start))))
-        self._rising(plain, y, start, side, False, self.by).have(FALSE).solve()
+        below = Bind("near", (y,), (domain, end), le(self._at(y), level))
 
-    def _rising(self, at: Attempt, near: Expr, far: Expr, side: int, strict: bool, by: Prover) -> Attempt:
-        """Add that g is less at the point nearer the anchor."""
-        g = self.form.g
-        return rises(at, self.x, g, near, far, strict, by) if side > 0 else rises(at, self.x, -g, far, near, strict, by)
+        def on_the_way(at: Attempt) -> None:
+            at = introduced(at.then(limits.nearby, ()))
+            at = at.keep(lambda h: level not in h.free or h is eq(level, self._at(start)))
+            toward(at, x, g, y, start, side, False, self.by).solve()
+
+        at = at.have(negate(below), by=lambda at: at.keep(lambda h: level not in h.free or h is lt(level, 0)).solve())
+        at.have(below, by=on_the_way).apply(logic.assumption)
 
     def _between(self, a: Expr, b: Expr, at: Attempt) -> None:
         """A concave function is least at an end: where its slope is not negative, it has been no less since a."""

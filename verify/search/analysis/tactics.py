@@ -7,15 +7,16 @@ from symbolic.language.tree import Bind, Expr, Var
 from verify.kernel.derivatives import slope_at
 from verify.kernel.rules import calculus, logic
 from verify.kernel.rules.arithmetic import is_comparison
+from verify.search.algebra.forms import atoms
 from verify.search.algebra.tactics import by_large_decomposition
 from verify.search.analysis.anchors import coincidences
 from verify.search.analysis.descent import MANY_CUTS, descend
-from verify.search.analysis.estimates import with_circles, with_order, with_signs, with_tangents
+from verify.search.analysis.estimates import with_circles, with_enclosures, with_order, with_signs, with_tangents
 from verify.search.analysis.monotonic import without
 from verify.search.analysis.normal import normalise
 from verify.search.analysis.samples import Samples, unknowns
 from verify.search.analysis.subdivision import connected, subdivide
-from verify.search.analysis.terms import FUNCTIONS, transcendentals
+from verify.search.analysis.terms import FUNCTIONS, is_transcendental, transcendentals
 from verify.search.attempt import QUICK_SECONDS, Attempt, tactic
 
 _TRANSCENDENTAL = (*FUNCTIONS, "pow")
@@ -79,6 +80,17 @@ def known_signs(at: Attempt) -> None:
             terms = transcendentals(better.goal.conclusion) if at.search.quick else _terms(better)
             better = with_order(with_signs(with_circles(better, terms), terms), terms)
         if better is not at and better.shows(better.goal.conclusion):
+            better.solve()
+
+
+@tactic(rank=41, on=_IRRATIONAL, share=0.8)
+def known_constants(at: Attempt) -> None:
+    """Algebra, with close bounds on the transcendental constants in an algebraic conclusion."""
+    conclusion = at.goal.conclusion
+    if conclusion.op in ("lt", "le") and _is_real_comparison(conclusion) and conclusion.free:
+        constants = [t for t in atoms(conclusion) if not t.free and (t.op in ("e", "pi") or is_transcendental(t))]
+        algebraic = not any(t.free for t in transcendentals(conclusion))
+        if algebraic and (better := with_enclosures(at, constants)) is not at:
             better.solve()
 
 
