@@ -5,6 +5,7 @@ A call of a definition is expanded once for each list of arguments, so nested de
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
@@ -23,6 +24,8 @@ CONSTANTS = {"e": E, "pi": PI, "I": I, "oo": OO, "inf": OO, "infinity": OO, "tru
 ALIASES = {"ln": "log", "arctan": "atan", "arcsin": "asin", "arccos": "acos", "tr": "trace", "sgn": "sign"}
 INTERNAL_FUNCTIONS = ("is_integer", "finite", "rises", "falls", "height", "width", "csqrt", "clog", "cpow")
 _OPERATIONS = {sign: op for op, sign in (SIGNS | RELATION_SIGNS).items()}
+_LONGHAND = {"cot": "cos(x)/sin(x)", "sec": "1/cos(x)", "csc": "1/sin(x)", "coth": "1/tanh(x)"}
+_LONGHAND |= {"cbrt": "x^(1/3)", "pow": "x^y", "log1p": "log(1 + x)", "expm1": "exp(x) - 1"}
 _RUN_OF_TERMS = 30
 """A long sum is grouped in runs of this many terms, so that its tree stays shallow."""
 
@@ -150,8 +153,8 @@ class Checker:
         if node.label == "[]" and items:
             if not entity and (free_term := scope.get("".join(node.span.text.split()))):
                 return self.value(free_term, node)
-            if not entity and node.head in ARITIES:
-                raise LanguageError("a call takes round brackets", node.span, f"write `{node.head}(…)`")
+            if not entity and len(node.head) > 2 and node.head.lower() in ARITIES:
+                raise LanguageError("a call takes round brackets", node.span, f"write `{node.head.lower()}(…)`")
             return operations.indexed(self.term(head, scope), [self.term(item, scope) for item in items])
         if node.label != "()":
             advice = "a call is `f(x)` and an index `x[k]`; a domain goes after `in`"
@@ -233,8 +236,14 @@ def undeclared(node: Node, scope: Scope, called: bool = False) -> LanguageError:
         advice = f"it is a function: write `{name}(…)`"
     elif name == "xstar":
         advice = "it needs exactly one function in `for`, such as `f in smooth_convex(L)`"
+    elif called and (base := re.fullmatch(r"log_?([0-9]+)", name)):
+        advice = f"write `log(x)/log({base[1]})`"
+    elif called and name in _LONGHAND:
+        advice = f"write `{_LONGHAND[name]}`"
+    elif not called and len(name) > 1 and all(map(scope.get, name)):
+        advice = f"write a product with `*`, as in `{'*'.join(name)}`"
     else:
-        known = (*(functions if called else CONSTANTS), *scope.names())
+        known = (*((*functions, *ALIASES) if called else CONSTANTS), *scope.names())
         advice = did_you_mean(name, known) + "Names are declared in `for` or `let`."
     return LanguageError(f"`{name}` is not declared", node.span, advice)
 

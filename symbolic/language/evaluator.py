@@ -239,7 +239,8 @@ def _truth_of(run: Callable[[Frame], Truth], frame: Frame) -> Truth:
         return run(frame)
     except Undefined:
         return UNDEFINED
-    except CannotTell:
+    except CannotTell as obstacle:
+        frame.program.numbers.obstacle = str(obstacle)
         return ANYTHING
 
 

@@ -4,7 +4,6 @@ Brackets of all kinds share one rule, because only the context tells the interva
 Mathematical signs and Greek letters are read as their ASCII spellings, in place, so positions stay those of the text.
 """
 
-import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache
@@ -13,6 +12,7 @@ from typing import Any
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
 from symbolic.language import limits
+from symbolic.language.advice import strange_character, unexpected
 from symbolic.language.syntax import LanguageError, Node, Source, Span
 
 _LETTER = "A-Za-z_Α-Ωα-ωϑϕϖϱϵϰµℓℎ\U0001d434-\U0001d467\U0001d6fc-\U0001d714"  # the last: italics, as copied from a PDF
@@ -41,11 +41,11 @@ AND.3: /and\b|∧/
 NOT.3: /not\b|¬/
 IN.3: /in\b|∈/
 RELATION.2: /[=!<>]=|[<>≤≥≠⩽⩾≦≧]/
-PLUS: /[-+−–]/
+PLUS: /[-+−–‐‑]/
 TIMES: /[*\/·⋅×∗÷⁄∕]/
 POWER.2: /\^|\*\*/
 ROOT: "√"
-SUPERSCRIPT: /⁻?[⁰¹²³⁴-⁹]+/
+SUPERSCRIPT: /[⁻⁺]?[⁰¹²³⁴-⁹]+/
 OPEN: /[(\[{{]/
 CLOSE: /[)\]}}]/
 NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+−]?[0-9]+)?/
@@ -56,7 +56,7 @@ NAME: /[{_LETTER}][{_LETTER}0-9₀-₉]*|[∞ℝℤℂ]/
 _SPELLINGS = {
     **dict.fromkeys("≤⩽≦", "<="),
     **dict.fromkeys("≥⩾≧", ">="),
-    **dict.fromkeys("−–", "-"),
+    **dict.fromkeys("−–‐‑", "-"),
     **dict.fromkeys("·⋅×∗", "*"),
     **dict.fromkeys("÷⁄∕", "/"),
     "≠": "!=",
@@ -68,28 +68,6 @@ _SPELLINGS = {
 }
 _BINARY = {"ARROW": "->", "EQUALS": "=", "IFF": "iff", "IMPLIES": "implies", "IN": "in", "POWER": "pow"}
 _BRACKETS = ("()", "[]", "[)", "(]", "{}")
-_INSTEAD = {
-    "|": "write `abs(x)` for |x|, `norm(v)` for ||v||, and `or` for a choice",
-    "‖": "write `norm(v)`",
-    "!": "write `factorial(n)` for n!, `!=` for ≠, and `not` for a negation",
-    "&": "write `and`",
-    "%": "there is no remainder sign; write `a - b*floor(a/b)`",
-    "'": "write `transpose(M)` or `diff(expr, x)`",
-    "ᵀ": "write `transpose(M)`",
-    "@": "write `*` for a matrix product",
-    ";": "separate items with `,`; a matrix is `[[a, b], [c, d]]`",
-    "⟨": "write `dot(u, v)`",
-    "∇": "write `grad(f, x)`",
-    "∑": "write `sum(expr, i in integers[a, b])`",
-    "∀": "declare the variable in `for`, or write `forall(statement, x in DOMAIN)`",
-    "∃": "write `exists(statement, x in DOMAIN)`",
-    "⌊": "write `floor(x)`",
-    "⌈": "write `ceil(x)`",
-    "≈": "state a `limit`, or a bound such as `abs(a - b) < 0.01`",
-    "≫": 'write `eventually = "x"` for a claim about large x',
-    "#": "a comment goes outside the quotes",
-    **dict.fromkeys("\\$", "formulas are not LaTeX: write `rho`, `a/b`, `sqrt(x)` and `<=`, with no backslash or `$`"),
-}
 
 
 def read(source: Source, start: int = 0, end: int | None = None) -> tuple[Node, ...]:
@@ -100,12 +78,9 @@ def read(source: Source, start: int = 0, end: int | None = None) -> tuple[Node, 
     try:
         tree = _parser().parse(text)
     except UnexpectedCharacters as error:
-        sign, at = error.char, error.pos_in_stream or 0
-        advice = _INSTEAD.get(sign, "names are made of Latin or Greek letters, digits and `_`")
-        shown = f"`{sign}`" if sign.isprintable() else f"the character U+{ord(sign):04X}"
-        raise LanguageError(f"{shown} is not part of the language", Span(source, at, at + 1), advice) from None
+        raise strange_character(source, error.pos_in_stream or 0) from None
     except UnexpectedToken as error:
-        raise _unexpected(error.token, source, text) from None
+        raise unexpected(error.token, source, text) from None
     return tuple(_Builder(source).node(item, 0) for item in tree.children)
 
 
@@ -120,27 +95,6 @@ def read_one(source: Source, start: int = 0, end: int | None = None) -> Node:
 @cache
 def _parser() -> Lark:
     return Lark(_GRAMMAR, start="items", parser="lalr", lexer="basic", maybe_placeholders=False)
-
-
-def _unexpected(token: Token, source: Source, text: str) -> LanguageError:
-    if token.type == "$END":
-        span = Span(source, len(text.rstrip()), len(text.rstrip()) + 1)
-        if sum(map(text.count, "([{")) > sum(map(text.count, ")]}")):
-            return LanguageError("a bracket is still open where the formula ends", span, "close it")
-        message = "the formula ends too soon" if text.strip() else "the formula is empty"
-        return LanguageError(message, span, "an operand is missing")
-    span = Span(source, token.start_pos or 0, token.end_pos or 0)
-    before = re.findall(r"[\w.]+|\S", text[max(0, span.start - 40) : span.start])[-1:] or [""]
-    if token.type in ("NAME", "NUMBER", "ROOT"):
-        advice = f"write a product with `*`, as in `{before[0]}*{token}`, and a call with brackets, as in `log(x)`"
-        return LanguageError(f"an operator is missing before `{token}`", span, advice)
-    if token.type == "EQUALS" or before == ["="]:
-        advice = "the relations are `==`, `!=`, `<`, `<=`, `>`, `>=`, and an implication is `implies`"
-    elif token.type == "CLOSE":
-        advice = "an operand is missing before it, or the bracket was never opened"
-    else:
-        advice = "an operand is missing before it, or brackets are needed around one side"
-    return LanguageError(f"`{token}` was not expected here", span, advice)
 
 
 def spelled(text: str) -> str:
@@ -202,7 +156,7 @@ class _Builder:
         return Node("not" if sign.type == "NOT" else "neg", "", (operand,), span)
 
     def superscript(self, span: Span, base: Node, digits: Token) -> Node:
-        return Node("pow", "", (base, Node("number", spelled(digits), (), self.span(digits))), span)
+        return Node("pow", "", (base, Node("number", spelled(digits).lstrip("+"), (), self.span(digits))), span)
 
     def group(self, span: Span, *parts: Any) -> Node:
         brackets = str(parts[0] + parts[-1])

@@ -40,6 +40,8 @@ class Numbers(ABC):
     """How many more operations loops and matrices may cost."""
     longest = 100_000
     """The most members of a domain that are listed, and the furthest term of a recurrence."""
+    obstacle = ""
+    """The last reason why the truth of a statement could not be told."""
 
     def __init__(self, table: Table) -> None:
         self.matrices = MatrixAlgebra(self)

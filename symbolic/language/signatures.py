@@ -139,7 +139,7 @@ def _array_sort(op: str, args: Sequence[Expr], sorts: list[Sort]) -> Sort | None
     alike = len(shapes) == len(sorts) and all(_agree(rows, r) and _agree(columns, c) for r, c in shapes)
     match op, len(sorts):
         case "add" | "sub", 2 if alike:
-            return _matrix((rows or shapes[1][0], columns or shapes[1][1]), *sorts)
+            return _matrix((rows, columns), *sorts)  # one operand alone gives the size, in case the two differ
         case "eq" | "ne", 2 if alike:
             return BOOL
         case "rows", n if alike and rows is not None and all(shape == (rows, 1) for shape in shapes):

@@ -16,7 +16,7 @@ from verify.claims.extras import DERIVATION_KEYS, FIGURE_KEYS, read_derivation, 
 from verify.claims.model import Claim, ClaimFile, Hint, Verdict
 from verify.claims.reading import Formulas, collecting, read_formulas
 from verify.claims.steps import StepReader
-from verify.claims.tables import Table, without_latex
+from verify.claims.tables import LATEX_ADVICE, Table
 
 __all__ = ["ClaimFile", "ClaimFileError", "build_claim", "load_files", "load_text"]
 
@@ -24,8 +24,8 @@ _FILE_KEYS = ("format", "title", "note", "let", "claim", "figure", "derivation",
 _FORMULA_KEYS = ("show", "for", "let", "assume", "eventually", "run", "proof")
 _CLAIM_KEYS = ("id", *_FORMULA_KEYS, "source", "note", "uses", "corrects", "expect")
 _TOML_ADVICE = {
-    "Unescaped '\\'": "formulas are not LaTeX: write `alpha`, `sqrt(x)`, `<=`. A note may use 'single quotes'",
-    "Invalid hex value": "a backslash starts an escape between double quotes; in a note, use 'single quotes' or `\\\\`",
+    **dict.fromkeys(("Unescaped '\\'", "Invalid hex value"), LATEX_ADVICE),
+    "Expected newline": 'put text between double quotes, as in `id = "2.1.3"`, and write a quote inside it as `\\"`',
     "Illegal character": 'close the quotes; text over several lines goes between """triple quotes"""',
     "Invalid value": 'put text between straight double quotes, as in `show = "x >= 0"`',
     "Cannot overwrite": "a key may appear once in a table; start each claim with a line `[[claim]]`",
@@ -60,10 +60,9 @@ def load_text(text: str, name: str = "<text>") -> ClaimFile:
 
 def build_claim(entry: Mapping[str, object], internal: bool = False) -> Claim:
     """One `[[claim]]` table, whose `id` may be left out. `internal` admits the kernel's own operations."""
-    errors: list[LanguageError] = []
-    claim = _claim(Table({"id": "claim", **entry}, (), _CLAIM_KEYS, errors), Scope({}), internal)
-    if claim is None:
-        raise ClaimFileError([Locator("").problem(error, str(entry.get("id", ""))) for error in errors])
+    table = Table({"id": "claim", **entry}, (), _CLAIM_KEYS)
+    if (claim := _claim(table, Scope({}), internal)) is None:
+        raise ClaimFileError([Locator("").problem(error, str(entry.get("id", ""))) for error in table.errors])
     return claim
 
 
@@ -71,7 +70,8 @@ def _claim(table: Table, shared: Scope, internal: bool = False) -> Claim | None:
     errors = table.errors
     table.require("id", '"lemma-1"')
     table.require("show", '"x^2 >= 0"')
-    name, source, note, expect = (table.text(key) for key in ("id", "source", "note", "expect"))
+    name, source, note = (table.text(key) for key in ("id", "source", "note"))
+    expect = str(table.entries.get("expect", ""))
     if "id" in table.entries and not errors and (not name.strip() or not name.isprintable()):
         table.fail("id", "an id is one line of visible text", 'write a short name, such as `id = "lemma-1"`')
     if "expect" in table.entries and expect not in get_args(Verdict):
@@ -94,7 +94,7 @@ def _claim(table: Table, shared: Scope, internal: bool = False) -> Claim | None:
         reader = StepReader(reading)
         for step in table.sources("proof"):
             with collecting(errors):
-                hints.append(reader.step(without_latex(step)))
+                hints.append(reader.step(step))
         if not errors:
             mentioned = [expr for hint in hints for expr in (hint.expr, *hint.values.values()) if expr]
             verdict = cast(Verdict | None, expect or None)
@@ -121,8 +121,8 @@ class _Loader:
         document = self._document(locator)
         if document is None:
             return
-        errors: list[LanguageError] = []
-        top = Table(document, (), _FILE_KEYS, errors)
+        top = Table(document, (), _FILE_KEYS, text)
+        errors = top.errors
         if document.get("format", 1) not in (1, "1"):
             top.fail("format", "this format is not known", "this version reads `format = 1`")
         title, shared = top.text("title"), Scope({})
@@ -134,8 +134,8 @@ class _Loader:
         if not tables and not errors:
             top.fail("claim", "the file has no claims", "start each with a line `[[claim]]`, then `id` and `show`")
         note, unchecked = top.text("note"), tuple(source.text for source in top.sources("unchecked"))
-        drawn = [Table(*each, FIGURE_KEYS, []) for each in top.tables("figure")]
-        derived = [Table(*each, DERIVATION_KEYS, []) for each in top.tables("derivation")]
+        drawn = [Table(*each, FIGURE_KEYS, text) for each in top.tables("figure")]
+        derived = [Table(*each, DERIVATION_KEYS, text) for each in top.tables("derivation")]
         figures = tuple(figure for table in drawn if has_definitions and (figure := read_figure(table, shared)))
         derivations = tuple(request for table in derived if (request := read_derivation(table)))
         self._note(locator, [error for table in (top, *drawn, *derived) for error in table.errors])
@@ -164,7 +164,7 @@ class _Loader:
     def _add_claim(
         self, locator: Locator, entries: Mapping[str, object], place: Place, shared: Scope, has_definitions: bool
     ) -> Claim | None:
-        table = Table(entries, place, _CLAIM_KEYS, [])
+        table = Table(entries, place, _CLAIM_KEYS, locator.text)
         claim = _claim(table, shared)
         if not has_definitions:  # a name that seems undeclared may be one whose definition could not be read
             table.errors[:] = [error for error in table.errors if not error.message.endswith("is not declared")]

@@ -7,21 +7,31 @@ from symbolic.language.grammar import read, read_one
 from symbolic.language.syntax import LanguageError, Node, Place, Source, Span, did_you_mean
 from verify.claims.reading import collecting
 
+LATEX_ADVICE = "formulas are not LaTeX: write `rho`, `a/b`, `sqrt(x)`, `<=`. In a note, use 'single quotes' or `\\\\`"
 _ESCAPED = {"\b": "b", "\t": "t", "\n": "n", "\f": "f", "\r": "r"}
 _SWALLOWED_COMMAND = re.compile(
-    r"[\b\f]|\r(?!\n)|\t(?:au|heta|imes|ilde|ext|frac|op|anh?|o)(?![a-z])|\n(?:abla|eq|orm\{|u\b(?<!\\nu))"
+    r"[\b\f][a-z]*|\r(?!\n)[a-z]*"
+    r"|(?:\t(?:au|heta|imes|ilde|ext[a-z]*|frac|op|anh?|o|race)|\n(?:abla|e[qg]?|orm|ot|otin|u))(?![a-z])"
 )
 """What TOML makes of `\\beta`, `\\frac`, `\\rho`, `\\theta` or `\\nabla` between double quotes."""
 
 
+_MISPLACED = {
+    **dict.fromkeys(("id", "show", "for"), "put a line `[[claim]]` above it. "),
+    **dict.fromkeys(("title", "format", "unchecked"), "it goes above the first `[[claim]]`. "),
+}
+
+
 class Table:
-    def __init__(
-        self, entries: Mapping[str, object], place: Place, keys: Collection[str], errors: list[LanguageError]
-    ) -> None:
-        self.entries, self.place, self.errors = entries, place, errors
+    """`typed` is the text of the table's file, if it has one."""
+
+    def __init__(self, entries: Mapping[str, object], place: Place, keys: Collection[str], typed: str = "") -> None:
+        self.entries, self.place, self.typed = entries, place, typed
+        self.errors: list[LanguageError] = []
         for key in entries:
             if key not in keys:
-                self.fail(key, f"unknown key `{key}`", did_you_mean(key, keys) + f"The keys are: {', '.join(keys)}.")
+                advice = _MISPLACED.get(key) or did_you_mean(key, keys)
+                self.fail(key, f"unknown key `{key}`", f"{advice}The keys are: {', '.join(keys)}.")
 
     def fail(self, key: str, message: str, suggestion: str) -> None:
         self.errors.append(LanguageError(message, Span(Source("", (*self.place, key))), suggestion))
@@ -41,7 +51,16 @@ class Table:
         if not all(isinstance(item, str) or type(item) is int for _, item in items):
             self.fail(key, f"`{key}` takes text", 'put it in quotes, as in `"1.5"`')
             return []
-        return [Source(str(item), where) for where, item in items]
+        return [source for where, item in items if self._is_as_typed(source := Source(str(item), where))]
+
+    def _is_as_typed(self, source: Source) -> bool:
+        for match in _SWALLOWED_COMMAND.finditer(source.text):
+            command = f"\\{_ESCAPED[match[0][0]]}{match[0][1:]}"
+            if not self.typed or command in self.typed:  # or else it is a line that starts with `u`, say
+                message = f"`{command}` is LaTeX, and TOML reads its backslash as an escape"
+                self.errors.append(LanguageError(message, Span(source, *match.span()), LATEX_ADVICE))
+                return False
+        return True
 
     def source(self, key: str) -> Source | None:
         sources = self.sources(key)
@@ -58,7 +77,7 @@ class Table:
         parsed = []
         for source in self.sources(key):
             with collecting(self.errors):
-                parsed.append(read(without_latex(source)))
+                parsed.append(read(source))
         return parsed
 
     def formulas(self, key: str) -> list[Node]:
@@ -71,7 +90,7 @@ class Table:
 
     def _parsed(self, source: Source) -> Node | None:
         with collecting(self.errors):
-            return read_one(without_latex(source))
+            return read_one(source)
         return None
 
     def tables(self, key: str) -> list[tuple[Mapping[str, object], Place]]:
@@ -81,12 +100,3 @@ class Table:
             self.fail(key, f"`{key}` is a list of tables", f"start each with a line `[[{key}]]`")
             return []
         return [(entry, (*self.place, key, i)) for i, entry in enumerate(entries)]
-
-
-def without_latex(source: Source) -> Source:
-    if match := _SWALLOWED_COMMAND.search(source.text):
-        command = "\\" + _ESCAPED[match[0][0]] + re.split("[^a-z]", source.text[match.start() + 1 :])[0]
-        message = f"`{command}` is LaTeX, and TOML reads its backslash as an escape"
-        advice = "formulas are not LaTeX: write `rho`, `a/b`, `sqrt(x)` and `<=`, with no backslash"
-        raise LanguageError(message, Span(source, match.start(), match.start() + len(command) - 1), advice)
-    return source

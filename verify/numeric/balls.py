@@ -6,7 +6,6 @@ whether the tie lasts. That is what lets a grid pass an identity, and why nothin
 """
 
 import operator
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -99,7 +98,8 @@ class Balls(Pointwise):
         return FAILS if op == "lt" else HOLDS
 
     def infinite(self, node: Bind, body: Body, *args: Value) -> Value:
-        estimate: Callable[..., Value] = extrema.ESTIMATES.get(node.op) or limits.ESTIMATES[node.op]
+        if (estimate := extrema.ESTIMATES.get(node.op) or limits.ESTIMATES.get(node.op)) is None:
+            raise CannotTell("a matrix that is too large")
         return estimate(self, node, body, *args)
 
     def _tie(self, a: Ball, size: arb = _ONE) -> None:

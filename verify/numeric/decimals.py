@@ -1,8 +1,10 @@
 """Values in balls as decimals, with no more digits than are right."""
 
-from flint import acb
+from flint import acb, arb
 
 from symbolic.language.values import Infinity, Value
+
+_LONGEST_EXPONENT = 20
 
 
 def decimal(value: Value, digits: int) -> str:
@@ -25,4 +27,6 @@ def decimal(value: Value, digits: int) -> str:
         value.mid().str(max(1, min(digits, value.rel_accuracy_bits() * 3 // 10)), radius=False).partition("e")
     )
     mantissa = mantissa.rstrip("0").rstrip(".") if "." in mantissa else mantissa
+    if len(power) > _LONGEST_EXPONENT:
+        return f"{'-' * (value < 0)}10^({decimal(abs(value).log() / arb(10).log(), digits)})"
     return f"{mantissa}e{power.lstrip('+')}" if power else str(mantissa)

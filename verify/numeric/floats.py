@@ -29,6 +29,8 @@ from verify.numeric.spectra import spectral_table
 Array = NDArray[Any]
 
 _CLEARANCE = 8.0
+_TINY = 1e-300
+_LOST = np.array([[0], [_TINY], [0]])
 _rng = np.random.default_rng(0)
 _DISTURBANCES = list(
     1 + 1e-13 * _rng.uniform(0.1, 1, (1009, 3, 1)) * _rng.choice([-1, 1], (1009, 1, 1)) * np.array([[0], [1], [-1]])
@@ -91,8 +93,7 @@ class Floats(Numbers):
         first, spread = plain(gap), drift(gap)
         clear = np.abs(first) > _CLEARANCE * spread
         truth = np.where(clear, FAILS if op == "eq" else np.where(first > 0, HOLDS, FAILS), EITHER)
-        if "underflow" not in self._faults:
-            truth[(first == 0) & (spread == 0)] = FAILS if op == "lt" else HOLDS
+        truth[(first == 0) & (spread == 0)] = FAILS if op == "lt" else HOLDS
         truth[np.isnan(spread)] = ANYTHING
         if (endless := np.isinf(first)).any():
             truth = np.where(endless, np.where((first > 0) & (op != "eq"), HOLDS, FAILS), truth)
@@ -121,9 +122,12 @@ class Floats(Numbers):
 
     def _disturbed(self, f: Callable[..., Array], *args: Any) -> Array:
         result: Array = f(*args) * next(self._disturbances)
-        if "overflow" in self._faults:
-            self._faults.remove("overflow")
-            return np.where(np.isinf(result), np.nan, result)
+        if self._faults:
+            if "underflow" in self._faults:  # what was lost becomes drift, which later products carry on
+                result = result + (np.abs(plain(result)) < _TINY) * _LOST
+            if "overflow" in self._faults:
+                result = np.where(np.isinf(result), np.nan, result)
+            self._faults.clear()
         return result
 
     def _matrix_power(self, a: Matrix, exponent: Array) -> Matrix:

@@ -221,8 +221,7 @@ class _Grid:
             return ""
         if not complete:
             return "the time ran out before the grid had shown anything"
-        return (
-            "most points were too close to call, or too costly"
-            if self.tally.doubts
-            else "no point of the domain was found"
-        )
+        if not self.tally.doubts:
+            return "no point of the domain was found"
+        obstacle = self.surveys[-1].judge.numbers.obstacle or "sides that are too close to call"
+        return f"the grid could not decide {'most points' if self.variables else 'it'} ({obstacle})"

@@ -233,7 +233,7 @@ class Judge:
     def _side(self, atom: Expr, digits: int) -> Side | None:
         if (pair := self.sides[atom]) is None:
             return None
-        if (gap := self._gap(atom)) is not None and gap > 0:
+        if (gap := self._gap(atom)) is not None and gap > 0 and all(self.frame.value(side) != 0 for side in pair):
             digits = max(digits, min(120, 3 + int(-float(gap.log()) / 2.3)))
         holds = {HOLDS: True, FAILS: False}.get(self.frame.value(atom))
         return Side(atom, self._text(pair[0], digits), self._text(pair[1], digits), holds)

@@ -39,6 +39,7 @@ def test_numbers_are_exact(text, value):
         ("x/y/n", "(x/y)/n"),
         ("x - y - n", "(x - y) - n"),
         ("x**2", "x^2"),
+        ("x⁺² ‐ 1", "x^2 - 1"),
         ("0 < x <= y", "0 < x and x <= y"),
         ("not x < 1 and y < 1 or x < 2", "((not (x < 1)) and y < 1) or x < 2"),
         ("x < 1 implies y < 1 implies x < y", "x < 1 implies (y < 1 implies x < y)"),
@@ -82,6 +83,10 @@ def test_the_sorts_choose_the_operation(text, op):
     assert read(text).op == op
 
 
+def test_a_sum_of_matrices_has_the_size_of_its_first_operand():
+    assert read("eye(n) + eye(2)").sort.shape == (None, None)
+
+
 def test_what_was_typed_is_kept():
     assert read("x/x") is App("div", (x, x))
     assert read("0*(1/0)") is call("mul", 0, call("div", 1, 0))
@@ -116,6 +121,22 @@ def test_a_binder_does_not_capture_a_value_of_the_scope():
         ("Log(x)", "did you mean `log`"),
         ("kapa", "did you mean `kappa`"),
         ("n!", "factorial"),
+        ("Log[x]", "`log(…)`"),
+        ("LN(x)", "did you mean `ln`"),
+        ("log x", "`log(x)`"),
+        ("log10(x)", "`log(x)/log(10)`"),
+        ("cot(x)", "`cos(x)/sin(x)`"),
+        ("sin²(x)", "`sin(x)^2`"),
+        ("xy", "`x*y`"),
+        ("x <> 1", "`!=`"),
+        ("x > 0 AND y > 0", "small letters"),
+        ("x > 0 if y > 0", "implies"),
+        ("x < 1 000", "`1000`"),
+        ("½", "`1/2`"),
+        ("x ＜ 1", "write `<`"),
+        ("х", "cyrillic"),
+        ("n in ℕ", "integers[0, oo)"),
+        ("n in {1, ..., 5}", "integers[1, n]"),
         ("x^{2}", "braces"),
         ("sqrt[x]", "round brackets"),
         (r"\sqrt{x}", "not LaTeX"),

@@ -156,6 +156,11 @@ def test_files_as_people_type_them(typed, tmp_path):
         ("0 <= a[k] <= 1", r"\tau <= 1", r"`\tau` is LaTeX"),
         ("0 <= a[k] <= 1", r"\nu <= 1", r"`\nu` is LaTeX"),
         ("0 <= a[k] <= 1", r"\kappa <= 1", "not LaTeX"),
+        ("0 <= a[k] <= 1", r"a[k] \ne 1", r"`\ne` is LaTeX"),
+        ("Bounds", r"Bounds on \rho", "use 'single quotes'"),
+        ("proof", 'note = "small \\beta"\nproof', r"`\beta` is LaTeX"),
+        ('"3.10"', "3.1.2", '`id = "2.1.3"`'),
+        ("[[claim]]", "", "put a line `[[claim]]` above it"),
         ('"Bounds"', "“Bounds”", "straight double quotes"),
         ("0 <= a[k] <= 1", "a[k] + 1", "a statement was expected"),
         ("kappa in (1, oo)", "kappa > 1", "not `x > 0`"),
@@ -184,6 +189,11 @@ def test_files_as_people_type_them(typed, tmp_path):
 )
 def test_a_message_names_the_cause(old, new, words):
     assert words in message(CLEAN.replace(old, new))
+
+
+def test_a_line_of_a_formula_may_start_like_the_rest_of_a_latex_command():
+    text = '[[claim]]\nid = "a"\nfor = "u in reals"\nshow = """1 +\nu^2 +\ne^u > 0"""\nnote = """See\neq. (3)"""'
+    assert to_text(load_text(text).claims[0].proposition.statement) == "1 + u^2 + e^u > 0"
 
 
 def test_every_error_is_shown_at_its_place():

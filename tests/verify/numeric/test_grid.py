@@ -166,6 +166,19 @@ def test_a_grid_of_costly_points_gives_way():
     assert not check_grid(costly, GridSettings(seconds=3600, patience=0.05)).complete
 
 
+@pytest.mark.parametrize(
+    ("show", "cause"),
+    [
+        ("det(eye(10^6)) == 1", "too many operations"),
+        ("norm(vector(1, i in integers[1, 10^6])) > 0", "a matrix that is too large"),
+        ("a[10^12] > 0", "too far along a recurrence"),
+    ],
+)
+def test_a_grid_that_cannot_decide_says_why(show, cause):
+    report = grid("", show, run=["a[0] = 1", "a[k+1] = a[k]/2"])
+    assert report.outcome == "unknown" and cause in report.reason
+
+
 def test_no_time_gives_no_evidence():
     report = check_grid(claim("x in reals", "x^2 >= 0"), GridSettings(seconds=0))
     assert (report.outcome, report.complete) == ("unknown", False)

@@ -99,3 +99,11 @@ def test_sides_put_the_deciding_comparison_first_with_digits_enough_to_differ():
     deciding, other = sides_at(proposition, {proposition.declarations[0].variable: parse("1/4 + 1e-30")})
     assert (deciding.left, deciding.right, deciding.holds) == ("0.250000000000000000000000000001", "0.25", False)
     assert (other.left, other.right, other.holds) == ("0", "0.25", True)
+
+
+@pytest.mark.parametrize(
+    ("show", "left"),
+    [("1/3*10^-400 <= 0", "3.33333333333333e-401"), ("-10^10^30/3 > 0", "-10^(1e30)")],
+)
+def test_a_side_is_no_longer_than_it_need_be(show, left):
+    assert sides_at(build_claim({"show": show}).proposition, {})[0].left == left

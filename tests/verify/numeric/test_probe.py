@@ -46,6 +46,7 @@ def test_a_false_goal_looks_false(hypotheses, conclusion):
         ("0 < x", "exp(x) > 1 + x + x^2/2 + x^3/6 + x^4/24"),
         ("0 < x", "sqrt(1 + x^8) - 1 > 0"),
         ("1 + x^6 <= 1", "x == 0"),
+        ("0 < a < 1; 0 < b < 1; 500 < x < 900", "(a + b)^x <= 2^(x - 1)*(a^x + b^x)"),
         ("0 < y; y^2 == x", "y == sqrt(x)"),
         ("x < 0; 0 < x", "1 < 0"),
         ("0 <= n", "floor((n + 1)/3*3) == n + 1"),
