@@ -22,6 +22,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from math import inf
 from time import process_time
 
 from symbolic.language.build import all_of, conjuncts, negate, normal
@@ -38,6 +39,7 @@ from verify.kernel.rules import facts, logic
 
 MAX_DEPTH = 48
 QUICK_SECONDS = 0.5
+LEAST_SECONDS, MOST_SHARE = 0.5, 0.85
 
 
 class Stuck(Exception):
@@ -107,6 +109,8 @@ class Search:
     proved: dict[Expr, list[Attempt]] = field(default_factory=dict)
     failed: dict[tuple[Goal, bool], Stuck] = field(default_factory=dict)
     active: list[Goal] = field(default_factory=list)
+    end: float = inf
+    refunded: float = 0
     trace: Callable[[str], object] | None = None
 
     @staticmethod
@@ -114,17 +118,44 @@ class Search:
         return Search(process_time() + seconds, hints, lemmas or {})
 
     @property
+    def clock(self) -> float:
+        """What deadlines are measured on: processor time, less what went into goals that are now closed."""
+        return process_time() - self.refunded
+
+    @property
     def seconds_left(self) -> float:
-        return self.deadline - process_time()
+        return min(self.deadline - self.clock, self.end - process_time())
+
+    def portion(self, share: float) -> float:
+        """Shares of shares soon leave too little for anything, so a deep goal's tactics get more than theirs."""
+        left = self.seconds_left
+        return max(share * left, min(LEAST_SECONDS, MOST_SHARE * left))
 
     @contextmanager
     def limited(self, seconds: float, *, quick: bool = False) -> Iterator[None]:
         before = self.deadline, self.quick
-        self.deadline, self.quick = min(self.deadline, process_time() + seconds), self.quick or quick
+        self.deadline, self.quick = min(self.deadline, self.clock + seconds), self.quick or quick
         try:
             yield
         finally:
             self.deadline, self.quick = before
+
+    @contextmanager
+    def refunding(self) -> Iterator[None]:
+        """Within this, only failures count against a tactic's share: one that keeps closing subgoals may go on.
+
+        The whole still ends at the present deadline.
+        """
+        before = self.end, self.refunded
+        self.end = process_time() + self.seconds_left
+        try:
+            yield
+        finally:
+            self.end, self.refunded = before
+
+    def refund(self, since: float) -> None:
+        if self.end < inf:
+            self.refunded += self.clock - since
 
 
 class Attempt:
@@ -227,7 +258,7 @@ class Attempt:
     def tries(self, prover: Prover, share: float = 1) -> bool:
         """Does the prover close the goal, within this part of the time left?"""
         try:
-            with self.search.limited(share * self.search.seconds_left):
+            with self.search.limited(self.search.portion(share)):
                 prover(self)
         except (Stuck, Rejected, SortError):
             return False
@@ -243,6 +274,7 @@ class Attempt:
             if key in search.failed or goal in search.active or len(search.active) >= MAX_DEPTH:
                 raise search.failed.get(key) or Stuck(goal)
             search.active.append(goal)
+            start = search.clock
             try:
                 self._try_tactics()
             except Stuck as stuck:
@@ -251,6 +283,7 @@ class Attempt:
                 raise
             finally:
                 search.active.pop()
+            search.refund(start)
             known = Attempt(goal, search)
             known._copy(self)
             search.proved.setdefault(goal.conclusion, []).append(known)
@@ -289,7 +322,7 @@ class Attempt:
         search, start = self.search, process_time()
         self.step, self._closed = None, False
         try:
-            with search.limited(candidate.share * search.seconds_left):
+            with search.limited(search.portion(candidate.share)):
                 candidate.run(self)
         except (Rejected, SortError):
             self.step = None

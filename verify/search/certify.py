@@ -22,5 +22,6 @@ def certify(
     """Prove the verdict's obligation. Raises `Stuck`, or `Rejected` if the witness or threshold does not fit."""
     certificate = Certificate(verdict, (), witness or {}, threshold, tuple(search.lemmas))
     root = Attempt(first_goal(proposition, certificate, search.lemmas), search)
-    by(root)
+    with search.refunding():
+        by(root)
     return replace(certificate, steps=root.steps())

@@ -256,7 +256,10 @@ def by_sums_of_squares(at: Attempt) -> None:
             with_evident_signs(radicals.with_definitions(at, radicals.radicals(at))[0])
         )
         if not needs_more_than_algebra(at.goal.conclusion, relevant(at.goal)):
-            import_module("verify.search.algebra.squares").by_squares(at)  # SciPy is slow to load
+            start = at.search.clock
+            squares = import_module("verify.search.algebra.squares")  # SciPy is slow to load
+            at.search.refund(start)
+            squares.by_squares(at)
 
 
 @tactic(rank=90, share=0.6)
