@@ -299,6 +299,7 @@ def by_squared_hypothesis(at: Attempt) -> None:
         if (
             h.op in ("lt", "le")
             and len(roots) == 1
+            and roots[0].free
             and roots[0] in slopes(h)
             and roots[0] not in atoms(at.goal.conclusion)
         ):
