@@ -4,12 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
+from symbolic.language.sorts import FUNCTION
 from symbolic.language.text import surface_text
 from symbolic.language.unparse import declaration
 from verify.claims.model import Claim
 from verify.engine.results import Certified, Result, Undecided
 from verify.numeric.results import GridReport, Side
+from verify.report.grid_points import rough_equations, skipped_inside, tightest_inequality
 from verify.report.phrases import assignments, comparison, counted, formula, headline, point_text, shortened, visible
+from verify.report.proofs.notation import Notation
 from verify.report.proofs.outline import Line, outline
 from verify.report.terminal import STYLES, repairs
 
@@ -35,8 +38,8 @@ def explanation(result: Result) -> Iterator[Text]:
 def _proof(lines: Sequence[Line], depth: int) -> Iterator[Text]:
     for line in lines:
         parts = (part if isinstance(part, str) else surface_text(part) for part in line.parts)
-        lemmas = f" [{', '.join(line.lemmas)}]" if line.lemmas else ""
-        yield Text("  " * depth + visible("".join(parts) + lemmas))
+        opening = f"By {line.lemma}" if line.lemma else ""
+        yield Text("  " * depth + visible(opening + "".join(parts)))
         yield from _proof(line.below, depth + 1)
 
 
@@ -44,7 +47,10 @@ def _understood(claim: Claim) -> Iterator[Text]:
     """With every variable, also those that the claim leaves implicit, and with its definitions written out."""
     proposition, wording = claim.proposition, claim.wording
     for each in proposition.declarations:
-        yield _line("for", surface_text(declaration(each.variable, each.domain)))
+        if not each.variable.sort.sequence:
+            yield _line("for", surface_text(declaration(each.variable, each.domain)))
+    if sequences := [each.variable.name[:-2] for each in proposition.declarations if each.variable.sort.sequence]:
+        yield _line("for", f"all values of any further term of {', '.join(sequences)} that no line gives")
     if proposition.eventually:
         yield _line("eventually", f"for all large enough {proposition.eventually.name}")
     if wording:
@@ -52,7 +58,9 @@ def _understood(claim: Claim) -> Iterator[Text]:
         for key, nodes in {**lines, "assume": wording.assumptions, "show": (wording.show,)}.items():
             yield from (_line(key, surface_text(node)) for node in nodes)
     if not wording or wording.definitions or wording.shared_definitions:
-        yield _line("that is", formula(proposition.statement))
+        written_out = formula(proposition.statement)
+        if not wording or written_out != surface_text(wording.show):
+            yield _line("that is", written_out)
 
 
 def answer(result: Result) -> Iterator[Text]:
@@ -60,7 +68,7 @@ def answer(result: Result) -> Iterator[Text]:
     evidence, line = result.evidence, headline(result)
     yield Text.assemble((result.verdict, STYLES[result.verdict]), visible(f": {line}") if line else "")
     if isinstance(evidence, Certified):
-        yield from _sides(evidence.sides)
+        yield from _sides(result.claim, evidence.sides)
         if found := list(repairs(result)):
             yield Text(
                 "The nearest true claims found:" if result.threshold is None else "Without `eventually`:", "bold"
@@ -68,7 +76,7 @@ def answer(result: Result) -> Iterator[Text]:
             yield from found
         return
     if isinstance(evidence, Undecided) and evidence.suspect:
-        yield from _sides(evidence.suspect.sides)
+        yield from _sides(result.claim, evidence.suspect.sides)
     elif result.grid:
         yield from _tightest(result.grid)
     if goal := result.stuck:
@@ -81,17 +89,22 @@ def _line(label: str, text: str) -> Text:
     return Text.assemble("  ", (f"{label:<10}", "dim"), " ", visible(shortened(text, _FORMULA_WIDTH)))
 
 
-def _sides(sides: Sequence[Side]) -> Iterator[Text]:
+def _sides(claim: Claim, sides: Sequence[Side]) -> Iterator[Text]:
     for side in sides[:1]:
         for label, term, value in zip(("left", "right"), side.relation.args, (side.left, side.right), strict=False):
-            yield _line(label, value if term.rational is not None else f"{shortened(formula(term), 300)} = {value}")
+            node = Notation(claim, set()).node(term)
+            text = shortened(surface_text(node) if node else formula(term), 300)
+            yield _line(label, value if term.rational is not None else f"{text} = {value}")
 
 
 def _tightest(grid: GridReport) -> Iterator[Text]:
-    if grid.tightest and grid.tightest.point:
-        yield _line("tightest", assignments(point_text({x.name: value for x, value in grid.tightest.point.items()})))
-        if grid.tightest.sides:
-            margin = f", relative margin {grid.tightest.margin}" if grid.tightest.margin else ""
-            yield _line("there", comparison(grid.tightest.sides[0]) + margin)
-    for reason, number in grid.skipped.items():
+    if tightest := tightest_inequality(grid):
+        point = {x.name: value for x, value in tightest.point.items()}
+        numbers = (surface_text(equation).replace("==", "=") for equation in rough_equations(point))
+        functions = assignments(point_text({x: value for x, value in point.items() if value.sort == FUNCTION}))
+        yield _line("tightest", ", ".join(filter(None, (*numbers, functions))))
+        if tightest.sides:
+            margin = f", relative margin {tightest.margin}" if tightest.margin else ""
+            yield _line("there", comparison(tightest.sides[0]) + margin)
+    for reason, number in skipped_inside(grid).items():
         yield _line("skipped", f"{counted(number, 'point')}: {reason}")

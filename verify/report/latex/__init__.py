@@ -179,7 +179,9 @@ def _closing(ledger: Ledger, command: str) -> Iterator[str]:
         yield _CLASSES
     yield (
         "The proofs are printed from their certificates, without the routine steps: that a denominator is not zero, "
-        "or that a quantity is plainly positive. The kernel has checked those too. This command writes the report:"
+        "or that a quantity is plainly positive. The kernel has checked those too. A step ``by real algebra'' is a "
+        r"cylindrical algebraic decomposition. Where a proof is shortened, \texttt{verify-claims explain} gives more "
+        "of it. This command writes the report:"
     )
     yield rf"\vcindent{{\small\texttt{{{escape(command)}}}}}"
     yield (

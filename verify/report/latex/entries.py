@@ -7,17 +7,19 @@ from symbolic.language.unparse import declaration, name, unparse
 from verify.claims.model import FAMILY_INDEX, Claim, Wording
 from verify.engine.results import FALSE, Certified, Repair, Result, Undecided
 from verify.numeric.results import GridReport, Reading, Side
+from verify.report.grid_points import skipped_inside, tightest_inequality
 from verify.report.latex.escape import escape, label
 from verify.report.latex.figures import counterexample_figure
 from verify.report.latex.formulas import Formulas, listed
 from verify.report.latex.ledger import Ledger
 from verify.report.latex.numerals import decimal, rough_point, two_sides
 from verify.report.phrases import counted
-from verify.report.proofs.outline import Line, outline
+from verify.report.proofs.outline import ROOM, Line, outline
 
 _LONGEST_CARD = 250
 """Nodes of a statement that is repeated in a box, which cannot break across pages."""
 _DEEPEST_INDENT = 4
+_ROOM_IN_ALL, _LEAST_ROOM = 100_000, 600
 
 
 def wording(claim: Claim) -> Wording:
@@ -102,7 +104,7 @@ class Entry:
         else:
             yield r"\vcfield{Not proved.}"
         if result.grid and result.verdict not in FALSE:
-            yield from self._grid(result.grid)
+            yield rf"\par{{\small {' '.join(filter(None, self._grid(result.grid)))}\par}}"
 
     def _certified(self, evidence: Certified) -> Iterator[str]:
         verdict, large = self.result.verdict, self.claim.proposition.eventually
@@ -120,7 +122,7 @@ class Entry:
             yield rf"\vcfield{{Threshold.}}{self.formulas.inline(start)}."
             if (failure := self.result.last_failure) is not None:
                 yield f"The statement still fails at {self.formulas.point(failure.witness or {})}. {self.repairs()}"
-        if proof := guarded("proof", lambda: self._proof(outline(self.claim, evidence), 0)):
+        if proof := guarded("proof", lambda: self._proof(outline(self.claim, evidence, self._room()), 0)):
             opening = {"proved": "Proof.", "vacuous": "The domain is empty."}.get(verdict, "Proof of the failure.")
             yield rf"\vcfield{{{opening}}}{proof}\par"
 
@@ -156,18 +158,22 @@ class Entry:
         which = "There" if is_whole else self.formulas.sentence(("In ", side.relation, ","))
         return f"{which} {two_sides(side.left, side.right)}."
 
+    def _room(self) -> int:
+        """The more claims, the shorter each proof; those that the author has worked on have more room."""
+        is_guided = self.claim.proof or self.claim.id in self.ledger.lemmas
+        share = _ROOM_IN_ALL // len(self.ledger.results) * (3 if is_guided else 1)
+        return min(ROOM, max(_LEAST_ROOM, share))
+
     def _proof(self, lines: Sequence[Line], depth: int) -> str:
         pieces: list[str] = []
         for line in lines:
             pieces += [r"\par"] * (line.is_heading and bool(pieces))
-            pieces.append(self.formulas.sentence(line.parts) + "".join(map(self._lemma, line.lemmas)))
+            opening = f"By {self.ledger.reference(line.lemma)}" if line.lemma else ""
+            pieces.append(opening + self.formulas.sentence(line.parts))
             if line.below:
                 inner = self._proof(line.below, depth + 1)
                 pieces.append(rf"\vcindent{{{inner}}}" if depth < _DEEPEST_INDENT else rf"\par {inner}\par")
         return "\n".join(pieces)
-
-    def _lemma(self, claim_id: str) -> str:
-        return f" ({self.ledger.reference(claim_id)})"
 
     def _grid(self, grid: GridReport) -> Iterator[str]:
         if grid.outcome == "holds":
@@ -176,11 +182,13 @@ class Entry:
             yield self.result.scope and f"Its scope: {escape(self.result.scope.rstrip('.'))}."
             yield "Some values are numerical estimates." * grid.estimated
             yield "The time ran out before the rest of the grid." * (not grid.complete)
-            skipped = [f"{counted(number, 'point')} ({escape(reason)})" for reason, number in grid.skipped.items()]
+            skipped = [
+                f"{counted(number, 'point')} ({escape(reason)})" for reason, number in skipped_inside(grid).items()
+            ]
             yield f"Skipped: {listed(skipped)}." * bool(skipped)
             if grid.threshold is not None:
                 yield f"No point failed from {decimal(grid.threshold)} on."
-            if (tightest := grid.tightest) and tightest.point and tightest.margin:
+            if (tightest := tightest_inequality(grid)) and tightest.margin:
                 point = rough_point(self.formulas, {x.name: value for x, value in tightest.point.items()})
                 where = f", at {point}" * bool(point)
                 yield f"The tightest relative margin is {decimal(tightest.margin)}{where}."
@@ -198,7 +206,7 @@ class Entry:
         if large is None or not readings:
             return ""
         rows = [rf"{self.formulas.inline(large)} & left & right & margin\\\hline"]
-        for reading in readings[:: 1 + len(readings) // 16]:
+        for reading in readings[:: 1 + len(readings) // 7]:
             if reading.sides and (at := reading.point[large].rational) is not None:
                 side = reading.sides[0]
                 cells = (str(at), side.left, side.right, reading.margin or "")

@@ -6,8 +6,9 @@ a dot. Claims of one source share a row, unless one is false and the other is no
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from verify.engine.results import FALSE
 from verify.report.latex.escape import escape
-from verify.report.latex.ledger import FALSE, Ledger
+from verify.report.latex.ledger import Ledger
 from verify.report.phrases import shortened
 
 _IN_A_ROW, _MOST_ROWS = 4, 50

@@ -37,7 +37,7 @@ def plot(
     labels = [each.label for each in drawn if each.label]
     longest = max(map(len, labels), default=0)
     options = [f"vcplot={height}em", f"xlabel={{{xlabel}}}", f"ylabel={{{ylabel}}}"]
-    options += [f"legend columns={1 if longest > 40 else 2 if longest > 16 else 3}"]
+    options += [f"legend columns={1 if longest > 19 else 2 if longest > 10 else 3}"]
     options += ["xmode=log"] * log_x + ["ymode=log"] * log_y
     lines = [r"\begin{tikzpicture}", rf"\begin{{axis}}[{','.join(options)}]"]
     for each in drawn:

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from symbolic.language.checker import Checker
 from symbolic.language.names import Call, Scope, Value
-from symbolic.language.sorts import INT, SortError
+from symbolic.language.sorts import COMPLEX, INT, REAL, SortError
 from symbolic.language.syntax import LanguageError, Node
 from symbolic.language.traversal import substitute
 from symbolic.language.tree import Expr, Var
 from symbolic.language.unparse import applied, name, unparse
 from verify.claims.model import Claim
+from verify.report.proofs.tidying import tidied
 from verify.search.algebra.matching import match
 
 LARGEST = 220
@@ -42,6 +42,7 @@ class Notation:
         lines = (*wording.shared_definitions, *wording.definitions, *wording.run) if wording else ()
         self._taken = taken | {x.name for x in self._variables} | {part.label for line in lines for part in line.walk()}
         self._calls: dict[Expr, Call | None] = {}
+        self._nodes: dict[Expr, Node | None] = {}
         self.letters: list[Abbreviation] = []
 
     def call(self, expr: Expr) -> Call | None:
@@ -54,8 +55,10 @@ class Notation:
 
     def node(self, expr: Expr) -> Node | None:
         """None if it is too long to print."""
-        node = unparse(expr, 2 * LARGEST, self.call)
-        return _tidied(node) if sum(1 for _ in node.walk()) <= LARGEST else None
+        if expr not in self._nodes:
+            node = unparse(expr, 2 * LARGEST, self.call)
+            self._nodes[expr] = tidied(node, "matpow" in expr.ops) if sum(1 for _ in node.walk()) <= LARGEST else None
+        return self._nodes[expr]
 
     def _written(self, expr: Expr) -> Iterator[Expr]:
         """The subterms that are printed, each as often as it is, up to a bound."""
@@ -69,9 +72,13 @@ class Notation:
     def choose_letters(self, formulas: Sequence[Expr]) -> None:
         """Name the terms whose repetition costs the most. A term is a function of its indices and bound variables."""
         for letter in [letter for letter in _LETTERS if letter not in self._taken][:_MOST_LETTERS]:
-            counts = Counter(node for formula in formulas for node in self._written(formula) if node.sort.is_real)
+            counts = Counter(node for formula in formulas for node in self._written(formula) if _may_be_named(node))
             sizes = {term: sum(1 for _ in self._written(term)) for term, count in counts.items() if count > 2}
-            savings = {term: (counts[term] - 1) * (size - 4) for term, size in sizes.items() if size >= _LEAST_SIZE}
+            savings = {
+                term: (counts[term] - 1) * (size - 4) * (4 if term.op == "rows" else 1)
+                for term, size in sizes.items()
+                if size >= _least_size(term)
+            }
             best = max(savings, key=savings.__getitem__, default=None)
             if best is None or savings[best] < _LEAST_SAVING or self.call(best):
                 return
@@ -79,6 +86,7 @@ class Notation:
             self.letters.append(_abbreviation(letter, sorted(varying, key=lambda x: x.name), best))
             self._abbreviations.append(self.letters[-1])
             self._calls.clear()
+            self._nodes.clear()
 
     def definition(self, letter: Abbreviation) -> Node:
         """It is written with shorter letters only."""
@@ -91,32 +99,16 @@ class Notation:
             return call if call and call[0] not in later else None
 
         left = applied(letter.name, *(name(x.name) for x in shown)) if shown else name(letter.name)
-        return Node("=", "", (left, _tidied(unparse(body, 4 * LARGEST, earlier))))
+        return Node("=", "", (left, tidied(unparse(body, 4 * LARGEST, earlier), "matpow" in body.ops)))
 
 
-def _tidied(node: Node) -> Node:
-    """Without what putting in a value leaves behind: a factor or exponent 1, a term 0, sums of small integers."""
-    children = [_tidied(child) for child in node.children]
-    numbers = [int(child.label) if re.fullmatch(r"-?\d{1,3}", child.label) else None for child in children]
-    if node.kind == "pow" and 1 in numbers:
-        return children[0]
-    if node.kind not in ("sum", "product"):
-        return replace(node, children=tuple(children))
-    first = "+" if node.kind == "sum" else "*"
-    terms = list(zip((first, *node.label.split()), children, numbers, strict=True))
-    constants = [-number if sign == "-" else number for sign, _, number in terms if number is not None]
-    if node.kind == "sum" and (len(constants) > 1 or constants == [0]):
-        total = sum(constants)
-        terms = [term for term in terms if term[2] is None]
-        terms += [("-" if total < 0 else "+", Node("number", str(abs(total))), total)] * (total != 0 or not terms)
-    elif node.kind == "product":
-        others = [term for term in terms if term[2] != 1]
-        terms = others if others and others[0][0] == "*" else [terms[0], *others]
-    operands = [
-        Node("neg", "", (terms[0][1],)) if terms[0][0] == "-" else terms[0][1],
-        *(term[1] for term in terms[1:]),
-    ]
-    return Node(node.kind, " ".join(term[0] for term in terms[1:]), tuple(operands)) if len(terms) > 1 else operands[0]
+def _may_be_named(term: Expr) -> bool:
+    return term.sort.is_number or term.op == "rows"
+
+
+def _least_size(term: Expr) -> int:
+    """A matrix takes up more of a page than its nodes tell."""
+    return 7 if term.op == "rows" else _LEAST_SIZE
 
 
 def _abbreviation(label: str, variables: Sequence[Var], body: Expr) -> Abbreviation:
@@ -134,16 +126,17 @@ def _as_call(abbreviation: Abbreviation, expr: Expr) -> Call | None:
 
 
 def _definitions(claim: Claim) -> Iterator[Abbreviation]:
-    """Those that the claim uses and that make sense for real arguments, without the terms of a run."""
+    """Those that the claim uses and that make sense for numbers, without the terms of a run."""
     if claim.wording is None:
         return
     variables = {each.variable.name: Value(each.variable) for each in claim.proposition.declarations}
     shared = Scope({})
     own = Scope(variables, shared)
     definitions = [*map(shared.define, claim.wording.shared_definitions), *map(own.define, claim.wording.definitions)]
+    sorts = (REAL, *{each.variable.sort for each in claim.proposition.declarations} & {COMPLEX})
     for definition in definitions:
-        holes = tuple(Var(f"{parameter}'") for parameter in definition.parameters)
-        if own.get(definition.name) is definition:
+        for sort in sorts if own.get(definition.name) is definition else ():
+            holes = tuple(Var(f"{parameter}'", sort) for parameter in definition.parameters)
             with suppress(LanguageError):
                 checker = Checker((*variables, *(x.name for x in holes)))
                 yield Abbreviation(definition.name, holes, checker.value(definition, definition.line, holes))

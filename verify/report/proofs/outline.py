@@ -21,23 +21,24 @@ from verify.kernel.checker import first_goal
 from verify.kernel.goal import Goal
 from verify.kernel.meaning import defined
 from verify.report.phrases import counted
+from verify.report.proofs.essence import essence
 from verify.report.proofs.narration import Draft, Narrator
 from verify.report.proofs.notation import Notation
 from verify.report.proofs.routine import printed_size
-from verify.report.proofs.tree import proof_tree, terms_in
+from verify.report.proofs.tree import Proof, proof_tree, terms_in
 
-_DEEPEST, _BUDGET = 8, 2600
+_DEEPEST, ROOM = 6, 2600
 """Levels of side arguments, and the size of a printed proof: nodes of its formulas, and ten for each sentence."""
 _WORTH_A_NUMBER = 16
 
 
 @dataclass(frozen=True, slots=True)
 class Line:
-    """`lemmas` are the ids of the other claims that the sentence draws on; a heading opens a side argument."""
+    """With a `lemma`, the parts follow "By" and that claim. A heading opens a side argument."""
 
     parts: tuple[str | Node, ...]
     below: tuple[Line, ...] = ()
-    lemmas: tuple[str, ...] = ()
+    lemma: str = ""
     is_heading: bool = False
 
     @property
@@ -46,7 +47,7 @@ class Line:
         return 10 + own + sum(line.size for line in self.below)
 
 
-def outline(claim: Claim, evidence: Certified) -> list[Line]:
+def outline(claim: Claim, evidence: Certified, room: int = ROOM) -> list[Line]:
     """Empty for a counterexample that is simply evaluated."""
     certificate, proposition = evidence.certificate, claim.proposition
     is_witnessed = certificate.verdict in ("refuted", "undefined")
@@ -58,14 +59,18 @@ def outline(claim: Claim, evidence: Certified) -> list[Line]:
     has_value = frozenset(conjuncts(normal(defined(proposition.statement))))
     names = {x.name for step in certificate.steps for x in terms_in(step.arguments) if isinstance(x, Var)}
     notation = Notation(claim, names)
+    authors = frozenset(essence(normal(step.expr)) for step in claim.proof if step.kind == "have" and step.expr)
+    mechanical: dict[Proof, bool] = {}
     for depth in range(_DEEPEST, -1, -1):
-        drafts = Narrator(lemmas, has_value).told(proof, depth, is_stated=certificate.verdict == "proved")
+        drafts = Narrator(lemmas, has_value, authors, mechanical).told(
+            proof, depth, is_stated=certificate.verdict == "proved"
+        )
         if depth == _DEEPEST:
             notation.choose_letters(list(dict.fromkeys(_formulas(drafts)))[:400])
         lines = _written(drafts, notation)
-        if sum(line.size for line in lines) <= _BUDGET:
+        if sum(line.size for line in lines) <= room:
             return lines or ([] if is_witnessed else [Line(("This is immediate.",))])
-    return list(_cut_short(lines, proof.steps))
+    return list(_cut_short(lines, proof.steps, room))
 
 
 def _formulas(drafts: Sequence[Draft]) -> Iterator[Expr]:
@@ -95,7 +100,7 @@ def _written(drafts: Sequence[Draft], notation: Notation) -> list[Line]:
 
     def line(draft: Draft) -> Line:
         parts = tuple(piece for part in draft.parts for piece in ((part,) if isinstance(part, str) else formula(part)))
-        return Line(parts, tuple(map(line, _joined(draft.below, notation))), draft.lemmas, draft.is_heading)
+        return Line(parts, tuple(map(line, _joined(draft.below, notation))), draft.lemma, draft.is_heading)
 
     lines = list(map(line, _joined(drafts, notation)))
     for letter in sorted(notation.letters, key=lambda letter: -letter.body.size):
@@ -115,12 +120,25 @@ def _joined(drafts: Sequence[Draft], notation: Notation) -> list[Draft]:
             continue
         is_remark = draft.parts[0] in ("Note that ", "Put ") and not draft.below
         if last and is_remark and last.parts[0] == draft.parts[0]:
+            if draft.parts[1] in last.parts:
+                continue
             joined[-1] = replace(last, parts=(*last.parts[:-1], ", ", *draft.parts[1:]))
+        elif last and _follows_on(draft, joined[-2:]):
+            joined.append(replace(draft, parts=("Hence ", draft.parts[0], ".")))
         elif last and isinstance(draft.parts[0], Expr):
             joined.append(replace(draft, parts=("Then ", *draft.parts)))
         else:
             joined.append(draft)
     return joined
+
+
+def _follows_on(draft: Draft, before: Sequence[Draft]) -> bool:
+    """Does it follow from what has just been said, and from plain bounds on variables?"""
+    if draft.parts[1:2] != (" follows from ",) or draft.parts[-1] != "." or draft.below:
+        return False
+    recent = {part for each in before for part in each.parts}
+    premises = [part for part in draft.parts[2:] if isinstance(part, Expr) and part.size > 3]
+    return isinstance(draft.parts[0], Expr) and bool(premises) and recent.issuperset(premises)
 
 
 def _says_nothing(draft: Draft, notation: Notation) -> bool:
@@ -130,8 +148,7 @@ def _says_nothing(draft: Draft, notation: Notation) -> bool:
     return node is not None and len(set(map(surface_text, node.children))) == 1
 
 
-def _cut_short(lines: Sequence[Line], steps: int) -> Iterator[Line]:
-    left = _BUDGET
+def _cut_short(lines: Sequence[Line], steps: int, left: int) -> Iterator[Line]:
     for line in lines:
         if (left := left - line.size) < 0:
             break

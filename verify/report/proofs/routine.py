@@ -2,6 +2,7 @@
 
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr, Var
+from verify.report.proofs.essence import essence
 from verify.report.proofs.tree import Proof
 
 CLOSING = (
@@ -30,6 +31,7 @@ _LOGIC = (
     "choose",
     "instantiate",
     "all_terms",
+    "keep",
 )
 _ALGEBRA = (
     "unfold",
@@ -65,12 +67,13 @@ def is_elementary(proof: Proof) -> bool:
 
 def is_routine(proof: Proof) -> bool:
     """A side condition such as the sign of a product of positive terms, or a short comparison with a short proof."""
-    conclusion = proof.goal.conclusion
+    conclusion = essence(proof.goal.conclusion)
     while conclusion.op in ("forall", "implies", "near"):
         conclusion = conclusion.children[-1]
     if proof.rule == "assumption" or conclusion.op in ("is_integer", "at") or proof.rules == {"compute"}:
         return True
-    if "is_integer" in conclusion.ops or (conclusion.op in ("le", "eq") and conclusion.args[0] is conclusion.args[1]):
+    is_about_powers = conclusion.op == "or" and "is_integer" in conclusion.ops
+    if is_about_powers or (conclusion.op in ("le", "eq") and conclusion.args[0] is conclusion.args[1]):
         return True
     if not is_elementary(proof):
         return False
@@ -90,6 +93,10 @@ def _looks_positive(term: Expr, is_summand: bool = False) -> bool:
         return term.args[1].rational == 2 or _looks_positive(term.args[0], is_summand)
     is_combined = term.op in ("add", "mul", "div") and term.size < 1000
     return is_combined and all(_looks_positive(arg, is_summand or term.op == "add") for arg in term.args)
+
+
+def is_mere_logic(proof: Proof) -> bool:
+    return proof.rules <= set(_LOGIC)
 
 
 def is_minor(proof: Proof) -> bool:
@@ -146,9 +153,11 @@ def goes_without_saying(statement: Expr) -> bool:
     """That a root is not negative, that its square is its radicand, or that a term of a run has a value."""
     if statement.op == "eq" and statement.args[0].op == "at" and isinstance(free := statement.args[1], Var):
         return free.name.endswith("]")
-    if statement.op == "at":
+    if statement.op == "at" or (statement.op in ("eq", "le") and statement.args[0] is statement.args[1]):
         return True
     if statement.op in ("lt", "le") and statement.args[0].rational == 0:
+        if statement.op == "le" and statement.args[1].op == "pow" and statement.args[1].args[1].rational == 2:
+            return True
         return statement.args[1].op in ("exp", "pi", "e") or (statement.op, statement.args[1].op) in (
             ("le", "sqrt"),
             ("le", "abs"),

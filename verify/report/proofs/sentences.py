@@ -1,6 +1,6 @@
 """What each rule of the kernel is called in a written proof. A rule with no entry here is told by its name."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 
 from symbolic.language.build import FALSE, TRUE, call
 from symbolic.language.traversal import subterms
@@ -8,15 +8,16 @@ from symbolic.language.tree import ZERO, Bind, Expr
 from verify.kernel.matrices import literal
 from verify.kernel.rules.arithmetic import slack
 from verify.report.phrases import counted
+from verify.report.proofs.essence import essential
 from verify.report.proofs.notation import LARGEST
 from verify.report.proofs.routine import goes_without_saying, printed_size
 from verify.report.proofs.tree import Proof
-from verify.search.algebra.forms import tidy
+from verify.search.algebra.forms import tidy, vanishes
 
 Part = str | Expr
 Sentence = tuple[Part, ...]
 
-_MOST_LISTED = 8
+_MOST_LISTED, _MOST_NAMED = 8, 5
 
 REASONS = {
     "unfold": "By definition",
@@ -48,7 +49,29 @@ REASONS = {
     "norm_law": "By the laws of a norm",
     "pairing": "Pairing two semidefinite matrices",
     "log_of_product": "Taking logarithms",
+    "marginal": "By the Schur–Cohn test in its weak form",
+    "row_sums": "By Gershgorin’s theorem on weighted row sums",
 }
+_METHODS = {
+    "induct": "induction",
+    "monotone": "monotonicity",
+    "taylor": "Taylor’s theorem",
+    "schur": "Schur complements",
+    "spectrum": "the characteristic polynomial",
+    "gram": "sums of squares",
+    "leading_term": "an asymptotic expansion",
+    "leading_term_from": "an asymptotic expansion",
+    "box": "interval arithmetic",
+    "decompose": "real algebra",
+}
+_SUBSTITUTIONS = {
+    "recur": "the recurrence",
+    "matrix_power": "the law of exponents",
+    "differentiate": "the rules of differentiation",
+    "split_range": "splitting the range",
+    "reindex": "shifting the index",
+}
+"""Rules that only write a term in another way, and the words for them."""
 
 
 def listed(formulas: Iterable[Expr], word: str = "and") -> Sentence:
@@ -62,18 +85,79 @@ def listed(formulas: Iterable[Expr], word: str = "and") -> Sentence:
     return tuple(parts)
 
 
+def premises_of(statements: Iterable[Expr]) -> list[Expr]:
+    """Those that a sentence names."""
+    return [each for each in essential(statements) if not goes_without_saying(each) and not is_side_condition(each)]
+
+
+def is_side_condition(statement: Expr) -> bool:
+    return statement.op in ("ne", "finite", "is_integer") or (statement.op == "or" and "is_integer" in statement.ops)
+
+
+def _words(names: Iterable[str]) -> str:
+    *others, last = dict.fromkeys(names)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def summary(proof: Proof) -> str:
+    """For an argument that there is no room for."""
+    methods = [words for rule, words in _METHODS.items() if rule in proof.rules][:3]
+    return f" The certificate does so in {proof.steps:,} steps{f', by {_words(methods)}' if methods else ''}."
+
+
+def is_substitution(proof: Proof) -> bool:
+    return proof.rule in _SUBSTITUTIONS
+
+
+def is_plain_step(proof: Proof) -> bool:
+    """Is the conclusion an identity, a sum of hypotheses with numbers for weights, or as plain as that?"""
+    if proof.rule in ("decompose", "coefficients"):
+        return all(statement.size <= 3 for statement in (proof.goal.conclusion, *proof.needs))
+    match proof.rule, proof.arguments:
+        case "combine", (tuple(premises), Expr() as form):
+            return _is_linear(_without_equations(form, premises), premises)
+    return False
+
+
+def by_hand(proof: Proof, is_stated: bool, laws: Container[Expr] = ()) -> Sentence:
+    """For an argument that only substitutes, expands and adds. `laws` are hypotheses that every reader knows."""
+    conclusion = proof.goal.conclusion
+    subject = "This" if is_stated and conclusion is not FALSE else conclusion
+    means = [words for rule, words in _SUBSTITUTIONS.items() if rule in proof.rules]
+    named = premises_of(h for h in proof.goal.hypotheses if h in proof.needs and h not in laws)
+    weighty = [h for h in named if h.op == "eq" or h.size > 5 or len(h.free) > 1]
+    named = weighty if weighty or "eq" in conclusion.ops else named
+    if len(named) > _MOST_NAMED:
+        return subject, " follows from the above."
+    if conclusion is FALSE:
+        return ("No point satisfies ", *listed(named), ".") if named else ("This case cannot occur.",)
+    if named:
+        return subject, " follows from ", *listed(named), f", by {_words(means)}." if means else "."
+    return subject, f" holds by {_words(means)}." if means else " is a direct computation."
+
+
 def reason(proof: Proof) -> Sentence:
     """The opening of a sentence that goes on to say what the step gives."""
     match proof.rule, proof.arguments:
         case "monotone", (Expr() as x, Expr() as f, Expr() as a, Expr() as b, _):
-            return "As ", f, " increases with ", x, " from ", a, " to ", b
+            return (
+                "As ",
+                *((f.args[0], " decreases with ") if f.op == "neg" else (f, " increases with ")),
+                x,
+                " from ",
+                a,
+                " to ",
+                b,
+            )
         case "taylor", (Expr() as x, Expr() as f, Expr() as a, Expr() as b, int(order)):
             theorem = "the mean value theorem" if order == 1 else "Taylor’s theorem"
             return f"By {theorem} for ", f, ", with some ", x, " between ", a, " and ", b
         case "schur", (int(k), *others):
             if any(others):
-                return (f"As row {k + 1} vanishes",)
+                return (f"As row {k + 1} of the matrix is zero",)
             return (f"By the Schur complement of the positive entry ({k + 1}, {k + 1})",)
+        case "spectral_bound", (Expr() as bound, *_) if "spectral_radius" in bound.ops:
+            return ("By the Schur–Cohn test",)
         case "lyapunov", (Expr() as P, *_):
             return "With the Lyapunov matrix ", P
         case "spectral", (Expr() as membership, _, _, Expr() as a, _):
@@ -83,26 +167,29 @@ def reason(proof: Proof) -> Sentence:
 
 def _combine(proof: Proof, subject: Part, premises: Sequence[Expr], form: Expr) -> Sentence:
     conclusion = proof.goal.conclusion
-    named = [premise for premise in premises if not goes_without_saying(premise)]
+    named = premises_of(premises) if conclusion.op != "ne" else list(premises)
     since = (", since ", *listed(named)) if named else ()
-    rest = _without_multiples(form, {slack(premise) for premise in premises if premise.op == "eq"})
+    rest = _without_equations(form, premises)
     is_plain = _is_linear(rest, premises)
     if conclusion is FALSE:
         if is_plain or printed_size(rest) > LARGEST:
             return "No point satisfies ", *listed(premises), "."
         return "But ", rest, " comes to zero, and must be positive", *since, "."
     if rest is ZERO and not named:
-        return ("Both sides in ", subject, " are equal.") if subject is conclusion else ("The two sides are equal.",)
+        return subject, " is a direct computation."
     if is_plain or conclusion.op == "eq":
         return (subject, " follows from ", *listed(named), ".") if named else (subject, " is plain.")
     sign = {"lt": "positive", "le": "not negative"}.get(conclusion.op, "not zero")
-    if (difference := slack(conclusion)) is rest:
+    if slack(conclusion) is rest:
         return subject, " holds", *(since or (" by the signs of its terms",)), "."
     if printed_size(rest) > LARGEST:
         return subject, f" holds, as the difference of its sides is a sum of products that is {sign}", *since, "."
-    if subject is conclusion and printed_size(conclusion) <= LARGEST:
-        return call("eq", difference, rest), f" is {sign}", *since, "."
-    return "The difference of the sides is ", rest, f", which is {sign}", *since, "."
+    opening = (subject, " holds: its sides differ by ") if subject is conclusion else ("The sides differ by ",)
+    return *opening, rest, f", which is {sign}", *since, "."
+
+
+def _without_equations(form: Expr, premises: Sequence[Expr]) -> Expr:
+    return _without_multiples(form, {slack(premise) for premise in premises if premise.op == "eq"})
 
 
 def _without_multiples(form: Expr, zeros: set[Expr]) -> Expr:
@@ -140,14 +227,15 @@ def _coefficients(proof: Proof, subject: Part, ranges: Sequence[tuple[Expr, Expr
 
 def _box(proof: Proof, subject: Part, bits: int, cuts: Sequence[int]) -> Sentence:
     pieces = 1 + sum(cut >= 0 for cut in cuts)
-    where = "on the whole range" if pieces == 1 else f"on each of {pieces:,} pieces of the range"
-    return subject, f" holds by interval arithmetic {where}."
+    if pieces == 1:
+        return subject, " holds by the ranges of its terms."
+    return subject, f" holds by interval arithmetic on each of {pieces:,} pieces of the range."
 
 
 def _decompose(proof: Proof, subject: Part, premises: Sequence[Expr], *_: object) -> Sentence:
-    named = [premise for premise in premises if not goes_without_saying(premise)]
+    named = [premise for premise in premises_of(premises) if not (premise.op == "eq" and vanishes(slack(premise)))]
     given = (" follows from ", *listed(named)) if named else (" holds",)
-    return subject, *given, ", by a cylindrical algebraic decomposition."
+    return subject, *given, ", by real algebra."
 
 
 def _dominant(proof: Proof, subject: Part) -> Sentence:
@@ -169,13 +257,13 @@ def _gram(
 ) -> Sentence:
     terms: list[Sentence] = []
     weighted = [(weight, premise) for weight, premise in weighted if len(set(premise.args)) > 1]
-    terms += [(premise, " with the weight ", _weight(weight)) for weight, premise in weighted[:_MOST_LISTED]]
+    terms += [(premise, *_weighted(weight)) for weight, premise in weighted[:_MOST_LISTED]]
     terms += [(f"{len(weighted) - _MOST_LISTED} more hypotheses",)] * (len(weighted) > _MOST_LISTED)
     if len(pairs) > _MOST_LISTED:
         terms.append((f"the interpolation inequalities of {len(pairs)} pairs of points",))
     for i, (weight, _, x, y) in enumerate(pairs if len(pairs) <= _MOST_LISTED else ()):
         opening = "for " if i else "the interpolation inequality for "
-        terms.append((opening, x, " and ", y, " with the weight ", _weight(weight)))
+        terms.append((opening, x, " and ", y, *_weighted(weight)))
     terms += [_square(*square) for square in squares[:_MOST_LISTED]]
     terms += [(f"{len(squares) - _MOST_LISTED} more semidefinite forms",)] * (len(squares) > _MOST_LISTED)
     parts = [part for term in terms for part in ("; ", *term)][1:]
@@ -191,6 +279,10 @@ def _square(weight: Expr, basis: Sequence[Expr], form: Sequence[Sequence[Expr]])
         return (f"a semidefinite form in {counted(len(basis), 'vector')}",)
     matrix = literal(tuple(tuple(shown[i : i + len(basis)]) for i in range(0, len(shown), len(basis))))
     return "the form in ", *listed(basis), " with the semidefinite matrix ", matrix
+
+
+def _weighted(weight: Expr) -> Sentence:
+    return () if weight.rational == 1 else (" with the weight ", _weight(weight))
 
 
 def _weight(weight: Expr) -> Part:
@@ -235,5 +327,5 @@ def closing(proof: Proof, is_stated: bool) -> Sentence:
     if proof.rule in _ENDINGS:
         return _ENDINGS[proof.rule](proof, subject, *proof.arguments)
     if proof.children:
-        return subject, " follows from ", *listed(h for h in proof.goal.hypotheses if h in proof.needs), "."
+        return by_hand(proof, is_stated)
     return *reason(proof), ", ", conclusion, "."

@@ -1,14 +1,23 @@
+import random
+
 import pytest
 
-from symbolic.language.build import le, lt
+from symbolic.language.build import le, lt, normal
 from symbolic.language.parse import parse
 from symbolic.language.text import surface_text
-from symbolic.language.tree import Var
+from symbolic.language.traversal import substitute
+from symbolic.language.tree import Num, Var
+from symbolic.language.unparse import unparse
+from verify.api import ask
 from verify.claims.load import build_claim
 from verify.kernel.certificate import Step
 from verify.kernel.goal import Goal
+from verify.kernel.meaning import holds
+from verify.kernel.numerals import rational_value
+from verify.report.proofs.essence import essence
 from verify.report.proofs.narration import Narrator
 from verify.report.proofs.notation import Notation
+from verify.report.proofs.tidying import tidied
 from verify.report.proofs.tree import proof_tree
 
 x, y = Var("x"), Var("y")
@@ -16,6 +25,38 @@ x, y = Var("x"), Var("y")
 
 def read(text):
     return parse(text, {"x": x, "y": y})
+
+
+def test_tidying_keeps_the_value():
+    rng = random.Random(1)
+
+    def term(depth):
+        if not depth:
+            return rng.choice(["x", "y", "0", "1", "2", "(-1)", "(-3)", "(1/2)", "(-2/3)"])
+        shape = rng.choice(["({} + {})", "({} - {})", "({}*{})", "({}/{})", "(-{})", "({}^(-2))", "({}^1)", "({}^0)"])
+        return shape.format(term(depth - 1), term(rng.randrange(depth)))
+
+    def value(expr):
+        return rational_value(substitute(expr, {x: Num(7) / 5, y: Num(-11) / 3}))
+
+    compared = 0
+    for expr in (read(term(4)) for _ in range(400)):
+        if (before := value(expr)) is not None:
+            assert value(read(surface_text(tidied(unparse(expr))))) == before, expr
+            compared += 1
+    assert compared > 200
+
+
+def test_conditions_for_a_value_are_not_told():
+    statement = read("sqrt(y)*x^y <= log(x)/y")
+    assert essence(normal(holds(statement))) is statement
+    assert essence(normal(holds(read("x < 1 and y < 1")))).op == "and"
+
+
+def test_each_of_the_authors_steps_is_told():
+    steps = ["have x^y <= 1", "have y*x^y <= y"]
+    lines = ask("y*x^y < y + 1", "x in (0, 1)", "y in (0, oo)", proof=steps, timeout=60, points=10).explain()
+    assert "y*x^y <= y" in lines.partition("Proof:")[2] and "is_integer" not in lines
 
 
 def test_a_lemma_that_nothing_draws_on_is_left_out():
@@ -74,7 +115,15 @@ def test_a_recurring_term_gets_a_free_letter():
         ("x*1^2 + 1*y^1/1", "x + y"),
         ("2 - x - 3 + 1", "-x"),
         ("1 - 3", "-2"),
-        ("1*1/x*y", "1/x*y"),
+        ("1*1/x*y", "y/x"),
+        ("-1*(-x)*y^(-2)", "x/y^2"),
+        ("x + -y*(-2) + 0*x", "x + 2*y"),
+        ("1/8*x/(-1*log(y))", "-x/(8*log(y))"),
+        ("x^0*y - (-x)", "y + x"),
+        ("-x <= -y", "y <= x"),
+        ("0 < -(x - y)", "x - y < 0"),
+        ("-x < y", "-x < y"),
+        ("[[x, 1], [0, y]]^(-1)*x", "[[x, 1], [0, y]]^(-1)*x"),
         ("x/1/y - (1 - 1)", "x/y"),
         ("1 - x", "1 - x"),
     ],

@@ -1,0 +1,66 @@
+"""What a statement says to a reader, without the conditions under which its terms have values."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
+
+from symbolic.language.build import TRUE, all_of, conjuncts, normal
+from symbolic.language.traversal import rebuild
+from symbolic.language.tree import Bind, Expr
+from verify.kernel.goal import Goal, Rejected
+from verify.kernel.meaning import defined
+from verify.kernel.numerals import truth
+
+_OF_THE_KERNEL = ("finite", "near", "is_integer", "rises", "falls")
+"""No claim holds these, so `defined` does not know them."""
+
+
+@lru_cache(maxsize=1 << 12)
+def conditions(statement: Expr) -> frozenset[Expr]:
+    """Those under which the statement has a value."""
+    if statement.op in ("and", "or", "implies"):
+        return frozenset[Expr]().union(*map(conditions, statement.args))
+    with suppress(Rejected):
+        if statement.ops.isdisjoint(_OF_THE_KERNEL):
+            return frozenset(conjuncts(normal(defined(statement))))
+    return frozenset()
+
+
+def is_known(goal: Goal) -> bool:
+    """Do the hypotheses say all that the conclusion does?"""
+    known = {part for hypothesis in goal.hypotheses for part in conjuncts(essence(hypothesis))}
+    return known.issuperset(conjuncts(essence(goal.conclusion)))
+
+
+def essential(statements: Iterable[Expr]) -> list[Expr]:
+    """Without those that only say that the others have values, those that are plain, and `a <= b` beside `a < b`."""
+    given = list(dict.fromkeys(statements))
+    implied = frozenset().union(*map(conditions, given))
+    implied |= {
+        each
+        for each in given
+        if each.op == "finite" and any(each.args[0] in other.args for other in given if other is not each)
+    }
+    implied |= {each for each in given if each.op in ("le", "eq") and each.args[0] is each.args[1]}
+    strict = {each.args for each in given if each.op == "lt"}
+    return [
+        each
+        for each in given
+        if each not in implied and truth(each) is not True and not (each.op == "le" and each.args in strict)
+    ]
+
+
+@lru_cache(maxsize=1 << 12)
+def essence(statement: Expr) -> Expr:
+    if statement.op == "and":
+        kept = all_of(*map(essence, essential(statement.args)))
+        return statement if kept is TRUE else kept
+    if statement.op == "or" and len(statement.args) == 2:  # a bound that an infinite `sup` meets too
+        bounded, endless = statement.args
+        if endless.op == "not" and endless.args[0].op == "finite" and endless.args[0] in conjuncts(bounded):
+            return essence(bounded)
+    if isinstance(statement, Bind) and statement.op in ("forall", "exists", "near"):
+        return rebuild(statement, (*statement.args, essence(statement.body)))
+    if statement.op in ("implies", "iff"):
+        return rebuild(statement, tuple(map(essence, statement.args)))
+    return statement
