@@ -103,7 +103,8 @@ class _Examination:
         proposition, hints = self.claim.proposition, self.claim.proof
         if self.grid and self.grid.violation and not proposition.eventually:
             hints += (Hint("witness", values=_suspect(self.grid.violation).point),)
-        search = partial(stages.search, proposition, hints, self.lemmas, seconds, provers, self.settings.debug)
+        held = bool(self.grid and self.grid.outcome == "holds" and self.grid.complete)
+        search = partial(stages.search, proposition, hints, self.lemmas, seconds, provers, self.settings.debug, held)
         proposal = yield from self.budget.call("the search", search, seconds)
         if isinstance(proposal, Failure):
             return Undecided(proposal.reason)

@@ -40,8 +40,10 @@ def search(
     seconds: float,
     provers: bool,
     debug: bool,
+    screened: bool = False,
 ) -> Proposal:
     state = Search.lasting(seconds, hints, lemmas)
+    state.screened = screened
     if debug:
         state.trace = partial(print, file=sys.stderr, flush=True)
     finding = (decide if provers else quick_witness)(proposition, state)

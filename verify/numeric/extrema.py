@@ -80,7 +80,7 @@ def _extremum(numbers: Balls, node: Bind, body: Body, domain: Domain, guided: bo
         if len(best) > 1 and numbers.compare("le", graph[best[0]][1], top) != HOLDS:
             raise CannotTell("too little precision")
         return graph[best[0]][0]
-    if edge is Infinity.MINUS or (isinstance(edge, arb) and edge < top):
+    if edge is Infinity.MINUS or (isinstance(edge, arb) and (edge < top or not edge >= top - abs(top) / 1000)):
         raise CannotTell("the maximum lies beyond the points sampled")
     if node.op in ("argmax", "argmin"):
         raise Undefined("the extreme value is not attained")

@@ -148,6 +148,8 @@ def _accelerated(terms: list[Ball], shift: int) -> Ball:
     last = reduce(arb.max, map(abs, terms[-4:]))
     if not last > abs(sums[-1]) * arb(2) ** (-ctx.prec // 4) and not last > abs(terms[-8]):
         return _widened(sums[-1], len(terms) * last)
+    if last > reduce(arb.max, map(abs, terms[-8:-4])):
+        raise CannotTell("the terms of the series still grow")
     inverses = [1 / term for term in terms[skip:]]
     ratios = list(map(mul, sums[skip:], inverses))
     estimates = []

@@ -90,11 +90,14 @@ class Survey:
         return self.judge.at(position)
 
     def is_failure(self, position: Position, finding: Finding) -> bool:
-        """Of the finding just made. A failure that a tie may have caused counts only at a simple point."""
+        """Of the finding just made. A failure that a tie may have caused counts only at a simple point.
+
+        So does an estimate with no value: a series that barely converges looks divergent.
+        """
         if finding.status not in ("false", "undefined"):
             return False
         ties = self.judge.numbers.ties
-        if ties <= {"premise"} or is_simple(position):
+        if is_simple(position) or (ties <= {"premise"} and not (self.judge.estimated and finding.status != "false")):
             return True
         return finding.status == "false" and "domain" not in ties and self.judge.margin() < 0
 

@@ -60,6 +60,9 @@ def test_a_false_claim_is_violated_and_suspected(domains, show, more):
     [
         ("x in [0, 200]", "cosh(x)^2 - sinh(x)^2 == 1", {}),
         ("x in (0, oo)", "1 + exp(-x) > 1", {}),
+        ("x in (1, oo)", "sum(1/i^x, i in integers[1, oo)) <= x/(x - 1)", {}),
+        ("x in (0, oo)", "sup(t*exp(-t/x), t in (0, oo)) == x/e", {}),
+        ("x in reals", "sum(x^(2*i)/factorial(2*i), i in integers[0, oo)) == cosh(x)", {}),
         ("x in (0, oo)", "floor(1 - exp(-x)) == 0", {}),
         ("x in [-1, 1]", "sqrt(1 - x^2) + x^2 >= 1", {}),
         ("x, y in reals", "x + y <= sqrt(2)", {"assume": "x^2 + y^2 == 1"}),
@@ -72,7 +75,7 @@ def test_a_false_claim_is_violated_and_suspected(domains, show, more):
 def test_a_true_claim_holds(domains, show, more):
     report = grid(domains, show, **more)
     assert report.outcome == "holds" and report.points > 0
-    assert report.estimated == ("argmax" in show)
+    assert report.estimated == ("argmax" in show or "oo))" in show)
 
 
 def test_a_strict_inequality_whose_sides_meet_does_not_hold():
