@@ -104,7 +104,7 @@ def _settled(values: list[Ball]) -> Value:
 
 
 def _term_count() -> int:
-    return min(300, int(ctx.prec) // 12)
+    return min(300, max(16, int(ctx.prec) // 12))
 
 
 def _series(numbers: Balls, node: Bind, body: Body, domain: Interval) -> Ball:

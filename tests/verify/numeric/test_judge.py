@@ -107,3 +107,8 @@ def test_sides_put_the_deciding_comparison_first_with_digits_enough_to_differ():
 )
 def test_a_side_is_no_longer_than_it_need_be(show, left):
     assert sides_at(build_claim({"show": show}).proposition, {})[0].left == left
+
+
+def test_a_series_is_summed_at_few_digits_too():
+    claim = build_claim({"show": "1.6 < sum(1/i^2, i in integers[1, oo)) < 1.7"})
+    assert Judge(claim.proposition, digits=10).at({}).status in ("holds", "unknown")
