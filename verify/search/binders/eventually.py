@@ -6,26 +6,31 @@ Samples and expansions only say which of the two to try, and from where.
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace as changed
+from itertools import islice
 from typing import cast
 
 from flint import fmpq
 
-from symbolic.language.build import all_of, le, membership
+from symbolic.language.build import all_of, call, le, lt, membership, normal
 from symbolic.language.traversal import replace, substitute, subterms
 from symbolic.language.tree import Bind, Expr, Num, Var
 from verify.claims.model import FAMILY_INDEX, Proposition
 from verify.kernel.certificate import Certificate
+from verify.kernel.evaluation import decide
 from verify.kernel.goal import Goal, Rejected
 from verify.kernel.meaning import fails, holds
 from verify.kernel.numerals import rational_value
 from verify.kernel.obligation import Decided
-from verify.kernel.rules.arithmetic import is_comparison
-from verify.kernel.rules.extrema import POINTS, VALUES
+from verify.kernel.rules.arithmetic import is_comparison, slack
+from verify.kernel.rules.extrema import VALUES
 from verify.numeric.judge import Judge
 from verify.search.attempt import Attempt, Search, Stuck
-from verify.search.binders.families import Family, companions, growths
+from verify.search.binders.families import Family, families, growths
 from verify.search.binders.peaks import Profile, find_peak
-from verify.search.binders.squeezes import FAR
+from verify.search.binders.roots import roots
+from verify.search.binders.separation import separated
+from verify.search.binders.squeezes import FAR, expansions
+from verify.search.binders.steps import EXTREMA
 from verify.search.binders.tails import Tail
 from verify.search.binders.thresholds import bisect, ladder, written
 from verify.search.certify import certify
@@ -34,6 +39,7 @@ from verify.search.hints import with_steps
 _RUNGS = (2, 3, 5, 10, 30, 100, 1000, 10**4, 10**6, 10**12, 10**30, 10**100, 10**400)
 _SCATTER = (97, 131, 173, 229, 313, 419)
 _FIRST = fmpq(1)
+_FURTHEST_LOGARITHM = 100_000
 _CHEAP_SECONDS = 0.6
 _VERDICT_OF: dict[str, Decided] = {"false": "refuted", "undefined": "undefined"}
 Guess = tuple[Decided, Family, Expr, float]
@@ -79,12 +85,13 @@ class _Guesser:
             family = {
                 d.variable: given[d.variable.name] for d in self.proposition.declarations if d.variable.name in given
             }
-            for whole in companions(self.proposition, {self.x: FAMILY_INDEX} | family):
+            for whole in families(self.proposition.declarations, {self.x: FAMILY_INDEX} | family):
                 if (status := self._in_the_end(whole)) not in ("holds", "outside"):
                     yield from self._against(_VERDICT_OF.get(status, "refuted"), whole)
         elif threshold is not None:
             yield "proved", {}, threshold, 0.8 * self.search.seconds_left
-        plain = list(companions(self.proposition, {self.x: FAMILY_INDEX}))
+        yield from self._beyond_reach()
+        plain = list(families(self.proposition.declarations, {self.x: FAMILY_INDEX}))
         start = self._start(self.at, self.x, all_of(holds(self.proposition.statement), *self.conditions))
         if start is None or self.proposition.assumptions:
             ends = [(self._in_the_end(family), family) for family in self._families()]
@@ -98,9 +105,22 @@ class _Guesser:
         sampled = self._sampled(plain, ("holds", "outside"), self.low)
         yield from self._thresholds("proved", {}, sampled, start)
 
+    def _beyond_reach(self) -> Iterator[Guess]:
+        """Where the sides cross too far out for a numeral, the formula of the crossing gives the threshold."""
+        statement, x = normal(self.proposition.statement), self.x
+        if statement.free != {x} or statement.op not in ("le", "lt") or not is_comparison(statement):
+            return
+        for crossing in roots(slack(statement), x):
+            if crossing.op == "exp" and decide(lt(_FURTHEST_LOGARITHM, crossing.args[0]), stages=1):
+                threshold, seconds = call("ceil", call("exp", 2 * crossing.args[0])), self.search.seconds_left / 2
+                with suppress(Stuck, Rejected):
+                    holds_later = expansions(self.at, x).sign(slack(statement)) > 0
+                    for family in [{}] if holds_later else islice(self._families(), 1):
+                        yield "proved" if holds_later else "refuted", family, threshold, seconds
+
     def _families(self) -> Iterator[Family]:
         for value in growths(self.proposition, self.x):
-            yield from companions(self.proposition, {self.x: value})
+            yield from families(self.proposition.declarations, {self.x: value})
 
     def _against(self, verdict: Decided, family: Family, *, only_by_expansion: bool = False) -> Iterator[Guess]:
         n, start = FAMILY_INDEX, None
@@ -126,7 +146,7 @@ class _Guesser:
 
     def _in_closed_form(self, statement: Expr) -> Expr:
         for term in list(subterms(statement)):
-            if isinstance(term, Bind) and term.op in (*VALUES, *POINTS):
+            if isinstance(term, Bind) and term.op in EXTREMA:
                 with suppress(Stuck, Rejected):
                     peak = find_peak(profile := Profile(self.at, term))
                     statement = replace(statement, {term: peak.value if term.op in VALUES else peak.point})
@@ -146,6 +166,8 @@ class _Guesser:
         if x not in statement.free or "forall" in statement.ops:
             return least if statement.op == "forall" or at.shows(statement) else None
         with suppress(Stuck, Rejected), self.search.limited(0.35 * self.search.seconds_left):
+            if len(statement.free) > 1 and (found := separated(at, statement)):
+                statement = found[0]
             if is_comparison(statement) and statement.op != "eq":
                 return Tail(at, x, statement).start(least)
         return None
@@ -162,10 +184,10 @@ class _Guesser:
                 return status if all(other in (status, "unknown") for other in others) else "mixed"
         return "unknown"
 
-    def _sampled(self, families: list[Family], wanted: tuple[str, ...], low: fmpq) -> fmpq | None:
+    def _sampled(self, chosen: list[Family], wanted: tuple[str, ...], low: fmpq) -> fmpq | None:
         """The least tidy index from which each family has a wanted status, as far as the samples tell."""
         least = low
-        for family in families:
+        for family in chosen:
 
             def is_wanted(n: fmpq, family: Family = family) -> bool:
                 return self._status(family, n) in (*wanted, "unknown")

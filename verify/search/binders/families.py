@@ -1,6 +1,6 @@
 """Families of points of a claim's domain, along which its `eventually` variable grows with the integer n."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice, product
 
 import numpy as np
@@ -28,21 +28,27 @@ def growths(proposition: Proposition, x: Var) -> Iterator[Expr]:
     whole = substitute(all_of(proposition.statement, *proposition.assumptions), {x: stand_in})
     for phase in dict.fromkeys(phases(whole, stand_in, n)):
         for value in (phase, substitute(phase, {n: n**2})):
-            if value.free == {n} and values(value - n, {n: np.array([1e6])})[0] >= 0:
+            if value.free == {n} and _outgrows(value, n):
                 yield tidy(value)
                 break
 
 
-def companions(proposition: Proposition, given: Family) -> Iterator[Family]:
+def _outgrows(value: Expr, n: Var) -> bool:
+    """Judged at the largest index at which floats do not overflow."""
+    gaps = values(value - n, {n: np.array([1e6, 50, 3])})
+    return bool(next((gap >= 0 for gap in gaps if np.isfinite(gap)), False))
+
+
+def families(declarations: Sequence[Declaration], given: Family, n: Var = FAMILY_INDEX) -> Iterator[Family]:
     """With the given values, the simplest choices for the other variables first."""
-    others = [d for d in proposition.declarations if d.variable not in given]
+    others = [d for d in declarations if d.variable not in given]
     if not all(d.variable.sort.is_number for d in others):
         return
     picks = sorted(islice(product(range(_CHOICES), repeat=len(others)), 10_000), key=sum)
     for pick in picks[:MOST_COMPANIONS]:
         family = dict(given)
         for declaration, i in zip(others, pick, strict=True):
-            options = _options(declaration, family)
+            options = _options(declaration, family, n)
             if i >= len(options):
                 break
             family[declaration.variable] = options[i]
@@ -50,12 +56,11 @@ def companions(proposition: Proposition, given: Family) -> Iterator[Family]:
             yield family
 
 
-def _options(declaration: Declaration, earlier: Family) -> list[Expr]:
+def _options(declaration: Declaration, earlier: Family, n: Var) -> list[Expr]:
     domain, whole = substitute(declaration.domain, earlier), declaration.variable.sort == INT
     if domain.op == "set":
         return list(domain.args)
     (low, high), brackets = (domain.args, domain.op) if domain.op in INTERVALS else ((MINUS_OO, OO), "()")
-    n = FAMILY_INDEX
     options = [end for end, bracket in zip((low, high), brackets, strict=True) if bracket in "[]"]
     if low is MINUS_OO and high is OO:
         options += [ONE, ZERO, -ONE, n, -n, n**2, 1 / n, -1 / n]

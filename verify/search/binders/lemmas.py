@@ -7,12 +7,11 @@ from symbolic.language.traversal import canonical, subterms
 from symbolic.language.tree import Bind, Expr, Var
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import is_comparison
-from verify.kernel.rules.extrema import POINTS, VALUES
 from verify.search.algebra import matching
 from verify.search.attempt import Attempt, tactic
-from verify.search.binders.steps import binders_in, put_in
+from verify.search.binders.steps import EXTREMA, binders_in, put_in
 
-_VALUED = ("limit", *VALUES, *POINTS)
+_VALUED = ("limit", *EXTREMA)
 
 
 @tactic(rank=1, on=_VALUED, final=True)

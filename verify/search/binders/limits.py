@@ -28,7 +28,7 @@ def limit_to_show(at: Attempt) -> None:
 
 @tactic(rank=63, on=("limit",), share=0.7)
 def limit_assumed(at: Attempt) -> None:
-    if "limit" not in at.goal.conclusion.ops:
+    if "limit" not in at.goal.conclusion.ops and not plausible(at, at.goal.conclusion):
         _settle(at, binders_in(at.goal.hypotheses, "limit"))
 
 
@@ -39,10 +39,11 @@ def _settle(at: Attempt, found: Iterator[Bind]) -> None:
     if expanded(limit) is not limit:
         at.then(matrices.entrywise).solve()
     else:
-        by_cases(lambda at: _evaluate(at, limit).solve())(at)
+        by_cases(lambda at: evaluated(at, limit).solve())(at)
 
 
-def _evaluate(at: Attempt, limit: Bind) -> Attempt:
+def evaluated(at: Attempt, limit: Bind) -> Attempt:
+    """The goal with the limit's value in its place, or with the knowledge that it has none."""
     y = at.fresh("y", limit.variables[0].sort)
     ways = sides(at, limit, y)
     if not ways:

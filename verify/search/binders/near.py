@@ -15,7 +15,7 @@ from verify.search.attempt import Attempt, LooksFalse, Prover, Stuck, tactic
 from verify.search.binders.lemmas import by_lemma, lemmas_at, states
 from verify.search.binders.oscillation import phases
 from verify.search.binders.squeezes import expansions
-from verify.search.binders.steps import NeedsCases, by_cases, introduce, opened, plausible
+from verify.search.binders.steps import NeedsCases, by_cases, introduce, opened, plausible, without
 
 _GLANCE_SECONDS = 0.15
 
@@ -118,6 +118,12 @@ def fails_near(at: Attempt) -> None:
         for path in paths(at, claim, n):
             if at.tries(partial(follow, n=n, path=path), 0.5):
                 return
+
+
+def with_neighbourhood(at: Attempt, statement: Expr) -> tuple[Attempt, Var]:
+    """Prove that something holds near a point. The last hypothesis then says how near, through a new variable."""
+    at, M = without(at.have(statement).then(limits.neighbourhood, normal(statement)), normal(statement)), at.fresh("M")
+    return at.then(logic.obtain, at.goal.hypotheses[-1], M), M
 
 
 def follow(at: Attempt, n: Var, path: Expr) -> None:

@@ -6,11 +6,13 @@ from flint import fmpq
 
 from symbolic.language.build import PI
 from symbolic.language.sorts import INT
-from symbolic.language.traversal import subterms
+from symbolic.language.traversal import substitute, subterms
 from symbolic.language.tree import ZERO, Expr, Num, Var
+from verify.search.algebra.forms import tidy
 from verify.search.binders.roots import roots
 
 _HALF_TURNS = tuple(fmpq(k, 4) for k in (0, 2, 4, 6, 1, 3, 5, 7))
+_LONGEST_PERIOD = 24
 _FRACTIONS = (fmpq(0), fmpq(1, 2), fmpq(1, 4), fmpq(3, 4))
 
 
@@ -19,6 +21,11 @@ def phases(expr: Expr, x: Var, n: Var) -> Iterator[Expr]:
     inside = [term for term in subterms(expr, under_binders=True) if x in term.free]
     own = [term for term in inside if term.free <= expr.free]
     if x.sort == INT:
+        for term in own:
+            turn = tidy(term.args[0] / (2 * PI)) if term.op in ("sin", "cos") else ZERO
+            step = tidy(substitute(turn, {x: x + 1}) - turn).rational
+            if step is not None and 4 < step.q <= _LONGEST_PERIOD:
+                yield from (int(step.q) * n + k for k in range(int(step.q)))
         if any(term.op in ("pow", "floor", "ceil", "sin", "cos", "matpow", "at") for term in inside):
             yield from (period * n + k for period in (2, 3, 4) for k in range(period))
         yield from (value for term in own if term.op == "sqrt" for value in (n**2, n**2 + n, n**2 + 2 * n))

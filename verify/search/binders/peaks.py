@@ -10,7 +10,7 @@ from math import pi
 
 from flint import fmpq
 
-from symbolic.language.build import MINUS_OO, OO, PI, TRUE, all_of, call, ge, implies, le, membership, negate
+from symbolic.language.build import MINUS_OO, OO, PI, TRUE, all_of, call, ge, implies, le, membership, ne, negate
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, fresh, replace, substitute, subterms
@@ -19,7 +19,7 @@ from verify.kernel.derivatives import derivative
 from verify.kernel.goal import Rejected
 from verify.kernel.meaning import defined
 from verify.kernel.numerals import rational_value
-from verify.kernel.rules.extrema import no_better
+from verify.kernel.rules.extrema import POINTS, no_better
 from verify.numeric.probe import tightest
 from verify.search.algebra.forms import tidy
 from verify.search.attempt import Attempt, Stuck
@@ -95,6 +95,15 @@ class Profile:
             points.setdefault(point, factors[0][0] if len(factors) == 1 else None)
         return [Peak(p, body_at(self.binder, p), g) for p, g in points.items() if p.sort.within(self.x.sort)]
 
+    @property
+    def is_kinked(self) -> bool:
+        """Does it seem to have a corner inside the domain, where the derivative says nothing?"""
+        ends = self.domain.args
+        inner = (
+            all_of(membership(p, self.domain), *(ne(p, e) for e in ends if e.sort.is_real)) for p in self._corners()
+        )
+        return self.x.sort != INT and any(not plausible(self.at, negate(inside)) for inside in inner)
+
     def _corners(self) -> Iterator[Expr]:
         for term in subterms(self.f):
             if self.x in term.free and term.op in _KINKED and term.args[0].sort.is_real:
@@ -142,6 +151,18 @@ class Profile:
         points = [Num(fmpq(round(best[self.x] * 10**k), 10**k)) for k in (1, 3, 6, 9)] if best else []
         return [Peak(point, body_at(self.binder, point)) for point in points]
 
+    @cached_property
+    def rivals(self) -> list[Peak]:
+        """The two ends, if the better of them seems best, and each is so for some values of the parameters."""
+        at, binder = self.at, self.binder
+        peaks = [Peak(end, body_at(binder, end)) for end in self.ends]
+        if self.domain.op not in INTERVALS or len(peaks) != 2:
+            return []
+        is_open = self.is_open(no_better(binder, peaks[0].value, peaks[1].value))
+        return (
+            peaks if is_open and plausible(at, no_better(binder, self.f, best_of(binder, peaks)), self.inside) else []
+        )
+
     def is_inside(self, peak: Peak) -> Expr:
         return all_of(defined(peak.point), membership(peak.point, self.domain))
 
@@ -175,6 +196,17 @@ def find_peak(profile: Profile) -> Peak:
         if profile.is_open(statement):
             raise NeedsCases(at.goal, statement)
     raise Stuck(at.goal)
+
+
+def best_of(binder: Bind, peaks: list[Peak]) -> Expr:
+    return call("max" if binder.op == "sup" else "min", *(peak.value for peak in peaks))
+
+
+def closed_value(profile: Profile) -> Expr:
+    """A guess at the value of the binder. Raises `Stuck`, and `NeedsCases`."""
+    if profile.binder.op in POINTS:
+        return find_peak(profile).point
+    return best_of(profile.binder, profile.rivals) if profile.rivals else find_peak(profile).value
 
 
 def _questions(profile: Profile, candidates: list[Peak]) -> Iterator[Expr]:

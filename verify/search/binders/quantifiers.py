@@ -16,26 +16,34 @@ from symbolic.language.build import (
     call,
     conjuncts,
     disjuncts,
+    exists,
     interval,
+    le,
+    lt,
     membership,
     negate,
     normal,
 )
 from symbolic.language.signatures import INTERVALS
-from symbolic.language.sorts import INT
-from symbolic.language.traversal import body_at, subterms
-from symbolic.language.tree import Bind, Expr, Num
+from symbolic.language.sorts import INT, REAL
+from symbolic.language.traversal import body_at, substitute, subterms
+from symbolic.language.tree import Bind, Expr, Num, Var
+from verify.claims.model import Declaration
 from verify.kernel.goal import Goal, Rejected
 from verify.kernel.meaning import defined
-from verify.kernel.rules import limits, logic
+from verify.kernel.rules import continuity, limits, logic
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.numeric.probe import looks_false
-from verify.search.attempt import Attempt, tactic
+from verify.search.attempt import Attempt, Stuck, tactic
+from verify.search.binders.families import families
+from verify.search.binders.near import with_neighbourhood
 from verify.search.binders.peaks import Profile
 from verify.search.binders.roots import roots
-from verify.search.binders.steps import opened, plausible, without
+from verify.search.binders.squeezes import expansions
+from verify.search.binders.steps import opened, plainly, plausible, with_instance
 
 _MOST_TRIED = 4
+_MOST_FAMILIES = 40
 
 
 @tactic(rank=60, on=("exists",))
@@ -83,12 +91,11 @@ def by_a_neighbourhood(at: Attempt) -> None:
     centres = [zero for t in subterms(inner.body) if t.op == "abs" and N not in t.free for zero in roots(t.args[0], x)]
     low, high = domain.args
     wide = interval(MINUS_OO if N in low.free else low, OO if N in high.free else high, domain.op)
-    for point in [OO] * (domain.args[1] is OO) + centres[:1]:
+    ends = [end for end, other in ((low, high), (high, low)) if N in other.free and N not in end.free]
+    for point in dict.fromkeys([OO] * (high is OO) + centres[:1] + ends):
         statement = Bind("near", (x,), (wide, point), kept)
         if at.aside(statement).tries(Attempt.solve, 0.5):
-            at = without(at.have(statement).then(limits.neighbourhood, statement), statement)
-            M = at.fresh("M")
-            at = at.then(logic.obtain, at.goal.hypotheses[-1], M)
+            at, M = with_neighbourhood(at, statement)
             low = claim.args[0].args[0]
             beyond = call("ceil", M) + 1 if low is MINUS_OO else call("max", call("ceil", M), call("ceil", low)) + 1
             at.close(logic.choose, beyond if point is OO else 1 / (2 * M))
@@ -163,3 +170,54 @@ def _values(at: Attempt, claim: Bind) -> Iterator[Expr]:
         yield from (Num(number) for number in (1, 2, 10, 1000, 10**6, fmpq(1, 2), fmpq(1, 10), fmpq(1, 1000)))
         for y in sorted((y for y in claim.free if y.sort.is_real), key=repr):
             yield from (y, y / 2, call("min", 1, y / 10), y**2, 1 / y, call("abs", y) + 1)
+
+
+@tactic(rank=61, on=("exists",))
+def by_a_change_of_sign(at: Attempt) -> None:
+    """An equation has a solution between two points at which its sides are in opposite order."""
+    claim = at.goal.conclusion
+    if not (isinstance(claim, Bind) and claim.op == "exists" and claim.args[0].op in INTERVALS):
+        return
+    x, body = opened(at, claim)
+    equation = next((part for part in conjuncts(body) if part.op == "eq" and is_comparison(part)), None)
+    if equation is None or x.sort != REAL or not slack(equation).sort.is_real:
+        return
+    f = slack(equation)
+    points: list[Var] = []
+    for sign in (le(f, 0), le(0, f)):
+        at = at.have(somewhere := exists(x, claim.args[0], sign), by=plainly)
+        points.append(at.fresh("a" if not points else "b"))
+        at = at.then(logic.obtain, normal(somewhere), points[-1])
+    for case, side in zip(at.apply(logic.cases, le(*points)), (1, -1), strict=True):
+        low, high = points[::side]
+        case = case.then(continuity.intermediate_value, x, side * f, low, high)
+        case.then(logic.obtain, case.goal.hypotheses[-1], x).close(logic.choose, x)
+
+
+@tactic(rank=9, on=("exists",))
+def along_a_family(at: Attempt) -> None:
+    """Several values at once, as functions of one integer n: they serve for large n, and so for some n."""
+    declarations, body, scope = [], at.goal.conclusion, at
+    while isinstance(body, Bind) and body.op == "exists" and body.variables[0].sort.is_real:
+        domain, (x, body) = body.args[0], opened(scope, body)
+        declarations.append(Declaration(x, domain))
+        scope = scope.aside(body, membership(x, domain))
+    last, n = (conjuncts(body) or (body,))[-1], scope.fresh("n", INT)
+    if len(declarations) < 2 or last.op not in ("le", "lt") or not is_comparison(last):
+        return
+    for family in islice(families(declarations, {}, n), _MOST_FAMILIES):
+        with suppress(Stuck, Rejected):
+            if expansions(at, n).sign(slack(substitute(last, family))) > 0:
+                inside = (membership(d.variable, d.domain) for d in declarations)
+                at, M = with_neighbourhood(at, limits.for_large(n, substitute(all_of(*inside, body), family)))
+                at = at.then(logic.name, n, call("ceil", M) + 1).have(lt(M, n), by=plainly)
+                at = with_instance(at, next(h for h in reversed(at.goal.hypotheses) if h.op == "forall"), n)
+                _choose_each(at, [family[d.variable] for d in declarations])
+                return
+
+
+def _choose_each(at: Attempt, values: list[Expr]) -> None:
+    for value in values:
+        at = at.then(logic.choose, value)
+        at = at.then(logic.split) if at.goal.conclusion.op == "and" else at
+    at.solve()

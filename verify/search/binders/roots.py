@@ -75,8 +75,9 @@ def _ratio_roots(g: Expr, atoms: list[Expr], x: Var) -> Iterator[Expr]:
                 yield from (root for turn in (angle, angle + PI) for root in roots(u - turn, x))
                 return
     for atom in atoms:
-        if atom.op in ("exp", "pow") and len(parts := coefficients(g, atom)) == 2 and parts[0] is not ZERO:
-            constant, powers = factors(-parts[0] / parts[1] / atom)
+        first, *middle, last = coefficients(g, atom)
+        if atom.op in ("exp", "pow") and first is not ZERO and all(part is ZERO for part in middle):
+            constant, powers = factors(-first / last / atom ** (len(middle) + 1))
             fixed = product((Num(constant), *(f**n for f, n in powers if x not in f.free)))
             logarithm = sum((n * _logarithm(f, x) for f, n in powers if x in f.free), call("log", fixed))
             if not any(a.op in ("exp", "pow") and x in a.free for a in Ring([logarithm]).atoms):
@@ -94,11 +95,17 @@ def _polynomial_roots(parts: list[Expr]) -> list[Expr]:
             return [min(tidy(-c / b), c / _expanded(-b), key=lambda root: root.size)]
         case [c, *middle, a] if all(part is ZERO for part in middle):
             power = tidy(-c / a)
-            root = call("sqrt", power) if len(parts) == 3 else power ** Num(fmpq(1, len(parts) - 1))
+            root = _square_root(power) if len(parts) == 3 else power ** Num(fmpq(1, len(parts) - 1))
             return [root, -root]
         case [c, b, a]:
             return [quadratic_root(a, b, c), quadratic_root(a, b, c, 1)]
     return []
+
+
+def _square_root(square: Expr) -> Expr:
+    """Up to its sign, with the square factors of the numerator taken out, so that it changes sign with them."""
+    outside = product(f ** (n // 2) for f, n in factors(square)[1] if n > 1 and f.free)
+    return outside * call("sqrt", tidy(square / outside**2))
 
 
 def _expanded(polynomial: Expr) -> Expr:
@@ -121,6 +128,8 @@ def _where(atom: Expr, value: Expr, x: Var) -> Iterator[Expr]:
 
 def _split_exponent(node: Expr) -> Expr:
     """a^(2t - 1/2) as (a^t)²/a^(1/2), for an exponent that need not be an integer."""
+    if not node.free:
+        return node
     if node.op not in ("exp", "pow") or operands(node) is not None or (node.op == "pow" and node.args[1].sort == INT):
         return node
     ring = Ring([node.args[-1]])

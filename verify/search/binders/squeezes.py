@@ -11,14 +11,15 @@ from verify.kernel.matrices import grid
 from verify.kernel.numerals import rational_value
 from verify.kernel.rules import facts
 from verify.kernel.rules.definitions import unfold
-from verify.kernel.rules.extrema import POINTS, VALUES
-from verify.search.algebra.forms import tidy
+from verify.search.algebra.forms import nonzero_divisors, tidy
 from verify.search.attempt import Attempt, Prover, Stuck
 from verify.search.binders.asymptote import Asymptote, Bounds
 from verify.search.binders.lemmas import by_lemma, lemmas_at
-from verify.search.binders.peaks import Profile, find_peak
-from verify.search.binders.steps import abstractly, by_integer_gaps
-from verify.search.binders.summation import sum_bounds
+from verify.search.binders.long_products import product_bounds
+from verify.search.binders.long_sums import sum_bounds
+from verify.search.binders.orbits import orbit_bounds
+from verify.search.binders.peaks import Profile, closed_value
+from verify.search.binders.steps import EXTREMA, abstractly, by_integer_gaps
 from verify.search.discrete.forms import affine
 from verify.search.discrete.linear import closed_form
 
@@ -48,12 +49,13 @@ def _bounds_of(term: Expr, asymptote: Asymptote) -> Bounds:
             return _as_stated("stirling-series", n)
         case App("erf", (u,)):
             return _as_stated("erf-far-out", u)
+        case App("lambertw", (u,)):
+            return _as_stated("lambertw-far-out", u)
         case App("binomial", (n, k)) if n.sort == k.sort == INT:
             return _binomial(n, k)
-        case Bind(op) if op in (*VALUES, *POINTS):
+        case Bind(op) if op in EXTREMA:
             x = asymptote.x
-            peak = find_peak(Profile(asymptote.at.aside(TRUE, le(FAR, x)), term))
-            value = peak.value if op in VALUES else peak.point
+            value = closed_value(Profile(asymptote.at.aside(TRUE, le(FAR, x)), term))
             return Bounds(value, value, le(FAR, x))
         case App("norm", (M,)) if M.sort.shape == (2, 2) and M.sort.kind == "real":
             return _two_by_two(M)
@@ -62,6 +64,10 @@ def _bounds_of(term: Expr, asymptote: Asymptote) -> Bounds:
         return Bounds(found[0], found[0], le(found[2], x))
     if isinstance(term, Bind) and term.op == "sum":
         return sum_bounds(term, asymptote)
+    if isinstance(term, Bind) and term.op == "product":
+        return product_bounds(term, asymptote)
+    if term.op == "at":
+        return orbit_bounds(term, asymptote)
     raise Stuck(asymptote.at.goal)
 
 
@@ -121,10 +127,13 @@ def _step(term: Expr, u: Expr, asymptote: Asymptote) -> Bounds:
 
 
 def _wave(term: Expr, u: Expr, asymptote: Asymptote) -> Bounds:
+    provided = all_of(*nonzero_divisors(u))
+    if term.op == "sin" and (half_turns := tidy(u / PI)).sort == INT:
+        return Bounds(ZERO, ZERO, provided, _by_fact("sin-half-turns", u, half_turns))
     if asymptote.x.sort == INT and (turns := _whole_part(u / (2 * PI), asymptote)) is not None:
         angle = tidy(u - 2 * PI * turns)
         reduced = call(term.op, angle)
-        return Bounds(reduced, reduced, TRUE, _by_fact(f"{term.op}-period", u, angle, turns))
+        return Bounds(reduced, reduced, provided, _by_fact(f"{term.op}-period", u, angle, turns))
     return Bounds(-ONE, ONE)
 
 
@@ -135,7 +144,7 @@ def _alternating(u: Expr, n: Expr) -> Bounds:
     if all(multiple % 2 == 0 for _, multiple in direction):
         value = -size if offset % 2 else size
         return Bounds(value, value, provided)
-    return Bounds(-size, size, provided, _by_fact("integer-power-by-base", u, -u, n))
+    return Bounds(-size, size, provided, _by_fact("integer-power-by-size", u, -u, n))
 
 
 def _two_by_two(M: Expr) -> Bounds:

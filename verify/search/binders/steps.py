@@ -11,11 +11,13 @@ from symbolic.language.tree import Bind, Expr, Var
 from verify.kernel.goal import Goal
 from verify.kernel.numerals import truth
 from verify.kernel.rules import logic
+from verify.kernel.rules.extrema import POINTS, VALUES
 from verify.numeric.probe import looks_false
 from verify.search.algebra.forms import same_as
 from verify.search.attempt import Attempt, Prover, Stuck
 
-_BEYOND_FLOATS = ("forall", "exists", "near", "limit", "sup", "inf", "argmax", "argmin", "finite")
+EXTREMA = (*VALUES, *POINTS)
+_BEYOND_FLOATS = ("forall", "exists", "near", "limit", "finite", *EXTREMA)
 
 
 class NeedsCases(Stuck):
@@ -136,3 +138,15 @@ def without(at: Attempt, *hypotheses: Expr) -> Attempt:
 def latest(at: Attempt) -> Bind:
     """The quantified hypothesis that the last rule gave."""
     return cast(Bind, at.goal.hypotheses[-1])
+
+
+def plainly(at: Attempt) -> None:
+    """Solve without what is known of extrema, and without quantified hypotheses."""
+    at.keep(lambda h: h.ops.isdisjoint(EXTREMA) and h.op != "forall").solve()
+
+
+def with_instance(at: Attempt, hypothesis: Expr, value: Expr, by: Prover = plainly) -> Attempt:
+    *premises, at = at.apply(logic.instantiate, hypothesis, (value,))
+    for premise in premises:
+        by(premise)
+    return at

@@ -1,12 +1,22 @@
 """The tactics that this package offers."""
 
+from verify.search.binders.boundedness import by_a_bounded_ratio
 from verify.search.binders.chains import by_a_given_equivalence, by_a_given_estimate
+from verify.search.binders.corners import by_a_difference_quotient
 from verify.search.binders.extrema import extremum_assumed, extremum_to_show
 from verify.search.binders.lemmas import by_known_values
 from verify.search.binders.limits import limit_assumed, limit_to_show
 from verify.search.binders.near import fails_near, holds_near
-from verify.search.binders.quantifiers import by_a_counterexample, by_a_guessed_value, by_a_neighbourhood, near_an_end
+from verify.search.binders.quantifiers import (
+    along_a_family,
+    by_a_change_of_sign,
+    by_a_counterexample,
+    by_a_guessed_value,
+    by_a_neighbourhood,
+    near_an_end,
+)
 from verify.search.binders.rounding import by_worst_rounding
+from verify.search.binders.separation import by_a_common_exponent
 from verify.search.binders.tails import (
     by_ends,
     from_far_out,
@@ -16,7 +26,12 @@ from verify.search.binders.tails import (
 )
 
 __all__ = [
+    "along_a_family",
+    "by_a_bounded_ratio",
+    "by_a_change_of_sign",
+    "by_a_common_exponent",
     "by_a_counterexample",
+    "by_a_difference_quotient",
     "by_a_given_equivalence",
     "by_a_given_estimate",
     "by_a_guessed_value",

@@ -20,7 +20,7 @@ from verify.search.algebra.forms import tidy
 from verify.search.attempt import QUICK_SECONDS, Attempt
 from verify.search.binders.peaks import Peak, Profile
 from verify.search.binders.roots import coefficients, independent, quadratic_root
-from verify.search.binders.steps import abstractly, forget_value, introduce, once, plausible, with_roots
+from verify.search.binders.steps import abstractly, forget_value, introduce, once, plausible, with_instance, with_roots
 
 
 def seems_unimodal(profile: Profile, peak: Peak) -> bool:
@@ -174,10 +174,7 @@ class _Climb:
             self._unquantified(at).solve()
 
     def _instance(self, at: Attempt, hypothesis: Expr, value: Expr) -> Attempt:
-        *premises, at = at.apply(logic.instantiate, hypothesis, (value,))
-        for premise in premises:
-            self._by_order(premise)
-        return at
+        return with_instance(at, hypothesis, value, by=self._by_order)
 
     def _by_order(self, at: Attempt) -> None:
         """Close a comparison among the variables, the ends and the peak; if possible, whatever the peak's formula."""

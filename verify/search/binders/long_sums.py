@@ -7,9 +7,9 @@ doubling it, give residuals of opposite signs, and so two telescoping sums that 
 from functools import lru_cache
 from math import ceil
 
-from symbolic.language.build import FALSE, OO, all_of, call, eq, le, product
+from symbolic.language.build import FALSE, OO, TRUE, all_of, call, eq, le, product
 from symbolic.language.sorts import INT
-from symbolic.language.traversal import body_at, fresh, substitute
+from symbolic.language.traversal import body_at, fresh, replace, substitute
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
 from verify.kernel.asymptotics.scale import Monomial, Scale
 from verify.kernel.asymptotics.series import Series
@@ -20,7 +20,9 @@ from verify.kernel.rules.arithmetic import combine, slack
 from verify.search.algebra.forms import tidy, vanishes
 from verify.search.attempt import Attempt, Search, Stuck
 from verify.search.binders.asymptote import Asymptote, Bounds, Squeezer
-from verify.search.binders.steps import introduce
+from verify.search.binders.steps import introduce, plausible
+from verify.search.discrete.forms import affine
+from verify.search.discrete.integrals import antiderivative
 from verify.search.discrete.ranges import over
 
 _MOST_TERMS = 7
@@ -33,17 +35,18 @@ def sum_bounds(whole: Bind, outer: Asymptote) -> Bounds:
     first, last = sums.ends(whole)
     at, i = outer.at, fresh("i", (*outer.at.goal.free, *whole.free), INT)
     f = body_at(whole, i)
-    if f.free != {i} or last is OO:
-        raise Stuck(at.goal)
+    if f.free != {i}:
+        return _by_integral(whole, f, i, at)
     below, above, start = _enclosing(f, i, outer.squeeze)
     head: Expr
     if first.free:
-        head, tail, provided = ZERO, whole, all_of(le(start, first), le(first, last + 1))
+        head, tail, provided = ZERO, whole, all_of(le(start, first), TRUE if last is OO else le(first, last + 1))
+    elif last is OO:
+        raise Stuck(at.goal)
     else:
         start = max(start, ceil(enclose(first, 64).upper()) + 1)
         head, tail, provided = over(whole, first, start - 1), over(whole, start, last), le(start, last)
-    a, b = sums.ends(tail)[0], last + 1
-    low, high = (head + substitute(G, {i: b}) - substitute(G, {i: a}) for G in (below, above))
+    low, high = (head + _across(G, i, sums.ends(tail)[0], last) for G in (below, above))
 
     def prove(at: Attempt) -> None:
         joined = eq(whole, head + tail)
@@ -67,6 +70,27 @@ def sum_bounds(whole: Bind, outer: Asymptote) -> Bounds:
             )
 
     return Bounds(low, high, provided, prove)
+
+
+def _across(G: Expr, i: Var, first: Expr, last: Expr) -> Expr:
+    """The sum of the differences of G, which in a series is to tend to 0."""
+    return (ZERO if last is OO else substitute(G, {i: affine(last + 1).term})) - substitute(G, {i: first})
+
+
+def _by_integral(whole: Bind, f: Expr, i: Var, at: Attempt) -> Bounds:
+    """With parameters no index can be computed from which a series encloses the terms, but they may be monotone."""
+    first, last = sums.ends(whole)
+    inside = all_of(le(first, i), TRUE if last is OO else le(i, last))
+    falls = plausible(at, le(substitute(f, {i: i + 1}), f), inside)
+    x = fresh("x", (*at.goal.free, *f.free))
+    if (F := antiderivative(replace(f, {i: x}), x)) is None or not (
+        falls or plausible(at, le(f, substitute(f, {i: i + 1})), inside)
+    ):
+        raise Stuck(at.goal)
+    ahead = _across(F, x, first, last)
+    behind = substitute(f, {i: first}) + _across(F, x, first, last if last is OO else last - 1)
+    low, high = (ahead, behind) if falls else (behind, ahead)
+    return Bounds(low, high, TRUE if last is OO else le(first, last))
 
 
 @lru_cache(maxsize=64)

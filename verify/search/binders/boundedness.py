@@ -1,0 +1,110 @@
+"""That there is a constant, without naming it: a function is bounded if it is so near its open ends, and continuous."""
+
+from functools import partial
+
+from symbolic.language.build import MINUS_OO, OO, call, conjuncts, forall, le, lt, membership
+from symbolic.language.signatures import INTERVALS
+from symbolic.language.sorts import INT
+from symbolic.language.traversal import substitute
+from symbolic.language.tree import ZERO, Bind, Expr, Var
+from verify.kernel.rules import continuity, logic
+from verify.kernel.rules.arithmetic import combine, is_comparison, slack
+from verify.search.algebra.forms import tidy
+from verify.search.attempt import Attempt, Stuck, tactic
+from verify.search.binders.near import sides, with_neighbourhood
+from verify.search.binders.squeezes import expansions
+from verify.search.binders.steps import abstractly, introduce, opened, plainly, plausible, with_instance, without
+
+
+def with_bound(at: Attempt, x: Var, domain: Expr, f: Expr) -> tuple[Attempt, Expr]:
+    """Add, as the last hypothesis, that f is at most some term throughout the domain; and give that term."""
+    pieces: list[tuple[Expr, Expr, Expr]] = []
+    cuts = []
+    for end, bracket, side in zip(domain.args, domain.op, (1, -1), strict=True):
+        if end.sort.is_real and (bracket in "[]" or x.sort == INT):
+            cuts.append(end)
+            continue
+        bound = _bound_near(at, Bind("limit", (x,), (domain, end), f))
+        at, M = with_neighbourhood(at, Bind("near", (x,), (domain, end), le(f, bound)))
+        cuts.append(end + side / M if end.sort.is_real else -side * M)
+        pieces.append((lt(*(x, cuts[-1])[::side]), at.goal.hypotheses[-1], bound))
+    *conditions, at = at.apply(continuity.bounded_between, x, f, cuts[0], cuts[1])
+    for condition in conditions:
+        plainly(condition)
+    C = at.fresh("C")
+    at = at.then(logic.obtain, at.goal.hypotheses[-1], C)
+    middle, highest = at.goal.hypotheses[-1], call("max", C, *(bound for *_, bound in pieces)) if pieces else C
+
+    def from_piece(at: Attempt, piece: Expr, bound: Expr) -> None:
+        abstractly(with_instance(at, piece, x), le(f, bound), hiding=[f])
+
+    def piece_by_piece(at: Attempt) -> None:
+        at = introduce(at, x)
+        for beyond, piece, bound in pieces:
+            outside, at = at.apply(logic.cases, beyond)
+            from_piece(outside, piece, bound)
+        from_piece(at, middle, C)
+
+    at = at.have(forall(x, domain, le(f, highest)), by=piece_by_piece)
+    return without(at, middle, *(piece for _, piece, _ in pieces)), highest
+
+
+def _bound_near(at: Attempt, limit: Bind) -> Expr:
+    y = at.fresh("y", limit.variables[0].sort)
+    values = [expansions(at, y).limit(substitute(limit.body, {limit.variables[0]: way})) for way in sides(at, limit, y)]
+    if len(values) != 1 or values[0] is OO:
+        raise Stuck(at.goal)
+    return ZERO if values[0] is MINUS_OO else values[0] + 1
+
+
+@tactic(rank=59, on=("exists",))
+def by_a_bounded_ratio(at: Attempt) -> None:
+    """`exists C, forall x: f(x) <= C·g(x)` says that f/g is bounded; and with a small C, that g/f is."""
+    claim = at.goal.conclusion
+    if not (isinstance(claim, Bind) and claim.op == "exists" and claim.args[0].op in INTERVALS):
+        return
+    C, body = opened(at, claim)
+    inner = conjuncts(body)[-1] if conjuncts(body) else body
+    if not isinstance(inner, Bind) or inner.op != "forall" or inner.args[0].op not in INTERVALS or C.sort == INT:
+        return
+    (x, wanted), (low, high) = opened(at.aside(body), inner), claim.args[0].args
+    comparison, domain = (conjuncts(wanted) or (wanted,))[-1], inner.args[0]
+    if comparison.op not in ("le", "lt") or not is_comparison(comparison) or C in domain.free:
+        return
+    rest = tidy(substitute(slack(comparison), {C: 0}))
+    weight, inside = tidy((slack(comparison) - rest) / C), membership(x, domain)
+    if C in weight.free:
+        return
+    if high is OO and plausible(at, lt(0, weight), inside):
+        scale, ratio = weight, tidy(-rest / weight)
+    elif low is ZERO and plausible(at, lt(0, rest), inside):
+        scale, ratio = rest, tidy(-weight / rest)
+    else:
+        return
+    at, bound = with_bound(at, x, domain, ratio)
+    K, least = (
+        at.fresh("K"),
+        (low if low.sort.is_real else ZERO) if scale is weight else ZERO if high is OO else 1 / high,
+    )
+    at = at.then(logic.name, K, call("max", bound, least) + 1)
+    at = (
+        at.have(lt(bound, K), by=plainly).have(lt(least, K), by=plainly).keep(lambda h: h.op != "eq" or K not in h.free)
+    )
+    known = next(h for h in reversed(at.goal.hypotheses) if h.op == "forall")
+    at = at.then(logic.choose, K if scale is weight else 1 / K)
+    *others, each = at.apply(logic.split) if at.goal.conclusion.op == "and" else [at]
+    for other in others:
+        plainly(other)
+    each = with_instance(introduce(each, x), known, x)
+    *others, each = each.apply(logic.split) if each.goal.conclusion.op == "and" else [each]
+    for other in others:
+        plainly(other)
+    gap, positive = lt(ratio, K), lt(0, scale if scale is weight else scale / K)
+    each = each.have(gap, by=partial(_by_order, ratio=ratio, bound=bound, K=K))
+    for premise in each.apply(combine, (gap, positive), slack(gap) * slack(positive)):
+        plainly(premise)
+
+
+def _by_order(at: Attempt, ratio: Expr, bound: Expr, K: Var) -> None:
+    below, above = le(ratio, bound), lt(bound, K)
+    at.close(combine, (below, above), slack(below) + slack(above))
