@@ -75,6 +75,18 @@ def test_random_statements():
     assert min(seen.count(truth) for truth in (HOLDS, FAILS, UNDEFINED)) > 50
 
 
+def test_random_runs():
+    rng, seen = random.Random(2), []
+    for _ in range(80):
+        run = [
+            f"a[k+1] {rng.choice(('=', '<='))} {number(rng, 1, ('a[k]', 'b[k]', 'a[k - 1]'))}",
+            f"b[k] = {number(rng, 1, ('a[k]', 'k', 'a[k/2]'))}",
+        ]
+        expr = build_claim({"run": run, "show": statement(rng, 0, ("a[2]", "b[1]"))}).proposition.statement
+        seen.append(agrees(substitute(expr, {x: call("table", 1) if x.sort.sequence else 0 for x in expr.free})))
+    assert min(seen.count(truth) for truth in (HOLDS, FAILS, UNDEFINED)) > 5
+
+
 @pytest.mark.parametrize(("index", "truth"), [(2, HOLDS), (3, UNDEFINED), (5, UNDEFINED)])
 def test_a_term_after_an_undefined_one_is_undefined(index, truth):
     claim = build_claim({"run": ["a[0] = 2", "a[k+1] = a[k] - 1 + 0/a[k]"], "show": f"a[{index}] < 5"})
