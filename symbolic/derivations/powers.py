@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 import sympy
 
-from symbolic.bridge import Symbolic, from_sympy
+from symbolic.bridge import Symbolic
 from symbolic.derivations.companion import Z, companion_matrix
 from symbolic.derivations.steps import Derivation
 from symbolic.derivations.writer import Writer
@@ -90,7 +90,6 @@ def two_step_powers() -> Derivation:
 
 def _worst_gain(writer: Writer, sums: Sequence[Symbolic], pair: Sequence[str]) -> None:
     writer.define("For any eigenvalues, let the spectral radius be", "rho", "max(abs(mu1), abs(mu2))")
-    proof = ["use powers-sums"]
     for j, whole in enumerate(sums, 1):
         term, (index, *ends) = whole.function, whole.limits[0]
         largest = sympy.powsimp(term.subs(dict.fromkeys(term.free_symbols - {index, T}, RHO)))
@@ -98,9 +97,8 @@ def _worst_gain(writer: Writer, sums: Sequence[Symbolic], pair: Sequence[str]) -
         total = chain[-1].doit()
         text = "By the triangle inequality," if j == 1 else "and"
         writer.result(f"triangle-{j}", text, "abs({}) <= {} <= {} <= {}", whole, *chain, total, over=pair)
-        proof += [f"use powers-triangle-{j}", f"have abs({from_sympy(whole)}) <= {from_sympy(total)}"]
     text = "So no matrix of that spectral radius has a larger gain than with a repeated eigenvalue:"
-    writer.result("bound", text, "norm([[1, 0]]*M(mu1, mu2)^t)^2 <= gain2(t, rho)", over=pair, proof=proof)
+    writer.result("bound", text, "norm([[1, 0]]*M(mu1, mu2)^t)^2 <= gain2(t, rho)", over=pair)
 
 
 def _real_form(expr: Symbolic) -> Symbolic:

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from io import TextIOWrapper
 from typing import NoReturn
@@ -18,6 +19,8 @@ from verify.engine.settings import configure_interpreter
 def run() -> NoReturn:
     configure_interpreter()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A stream that the caller has closed is None.
+    sys.stdout, sys.stderr = (stream or open(os.devnull, "w") for stream in (sys.stdout, sys.stderr))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -46,7 +49,8 @@ def main(arguments: Sequence[str]) -> int:
     try:
         status: int = import_module(f"verify.cli.{call.command}").run(call)
     except ClaimFileError as error:
-        print(error, file=sys.stderr)
+        with suppress(OSError):
+            print(error, file=sys.stderr)
         return UNREADABLE
     except (CallError, FileProblem, MethodError, UnknownClaim) as error:
         return _complain(f"error: {error}", UNREADABLE)
@@ -54,5 +58,6 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _complain(message: str, status: int) -> int:
-    print("verify-claims:", "".join(sign if sign.isprintable() else " " for sign in message), file=sys.stderr)
+    with suppress(OSError):
+        print("verify-claims:", "".join(sign if sign.isprintable() else " " for sign in message), file=sys.stderr)
     return status

@@ -1,22 +1,37 @@
 """One result in full, as text: the statement as it was understood, then its evidence."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 
 from rich.text import Text
 
 from symbolic.language.sorts import FUNCTION
 from symbolic.language.text import surface_text
-from symbolic.language.unparse import declaration
+from symbolic.language.tree import Expr
+from symbolic.language.unparse import declaration, unparse
 from verify.claims.model import Claim
 from verify.engine.results import Certified, Result, Undecided
 from verify.numeric.results import GridReport, Side
 from verify.report.grid_points import rough_equations, skipped_inside, tightest_inequality
-from verify.report.phrases import assignments, comparison, counted, formula, headline, point_text, shortened, visible
+from verify.report.phrases import (
+    assignments,
+    comparison,
+    counted,
+    exact_sides,
+    formula,
+    headline,
+    point_text,
+    shortened,
+    visible,
+)
+from verify.report.proofs.essence import essence, is_about_powers
 from verify.report.proofs.notation import Notation
 from verify.report.proofs.outline import Line, outline
 from verify.report.terminal import STYLES, repairs
+from verify.search.functions.display import iterates
+from verify.search.witness.constants import plain
 
-_FORMULA_WIDTH = 2000
+_FORMULA_WIDTH, _MOST_ITERATES = 2000, 8
 
 
 def explanation(result: Result) -> Iterator[Text]:
@@ -49,8 +64,6 @@ def _understood(claim: Claim) -> Iterator[Text]:
     for each in proposition.declarations:
         if not each.variable.sort.sequence:
             yield _line("for", surface_text(declaration(each.variable, each.domain)))
-    if sequences := [each.variable.name[:-2] for each in proposition.declarations if each.variable.sort.sequence]:
-        yield _line("for", f"all values of any further term of {', '.join(sequences)} that no line gives")
     if proposition.eventually:
         yield _line("eventually", f"for all large enough {proposition.eventually.name}")
     if wording:
@@ -68,7 +81,8 @@ def answer(result: Result) -> Iterator[Text]:
     evidence, line = result.evidence, headline(result)
     yield Text.assemble((result.verdict, STYLES[result.verdict]), visible(f": {line}") if line else "")
     if isinstance(evidence, Certified):
-        yield from _sides(result.claim, evidence.sides)
+        yield from _sides(result.claim, exact_sides(result))
+        yield from _iterates(result.claim, evidence)
         if found := list(repairs(result)):
             yield Text(
                 "The nearest true claims found:" if result.threshold is None else "Without `eventually`:", "bold"
@@ -81,7 +95,7 @@ def answer(result: Result) -> Iterator[Text]:
         yield from _tightest(result.grid)
     if goal := result.stuck:
         yield Text("The proof stuck at:", "bold")
-        yield from (_line("given", formula(hypothesis)) for hypothesis in goal.hypotheses)
+        yield from (_line("given", formula(essence(h))) for h in goal.hypotheses if not is_about_powers(h))
         yield _line("show", formula(goal.conclusion))
 
 
@@ -90,19 +104,34 @@ def _line(label: str, text: str) -> Text:
 
 
 def _sides(claim: Claim, sides: Sequence[Side]) -> Iterator[Text]:
+    """As they were typed, if the statement is one comparison."""
+    typed = claim.wording and claim.wording.show.bare
     for side in sides[:1]:
-        for label, term, value in zip(("left", "right"), side.relation.args, (side.left, side.right), strict=False):
-            node = Notation(claim, set()).node(term)
-            text = shortened(surface_text(node) if node else formula(term), 300)
-            yield _line(label, value if term.rational is not None else f"{text} = {value}")
+        nodes = [Notation(claim, set()).node(term) or unparse(term, 300) for term in side.relation.args]
+        is_whole = typed and typed.kind == "chain" and len(typed.children) == 2
+        terms = typed.children if typed and is_whole else nodes
+        for label, term, value in zip(("left", "right"), terms, (side.left, side.right), strict=False):
+            text = shortened(surface_text(term), 300)
+            yield _line(label, value if text == value else f"{text} = {value}")
+
+
+def _iterates(claim: Claim, evidence: Certified) -> Iterator[Text]:
+    """The first few, on a function of one variable."""
+    terms = iterates(claim.proposition, evidence.witness) if evidence.witness and evidence.threshold is None else {}
+    first = {name: plain(term) for name, term in islice(terms.items(), _MOST_ITERATES) if term.sort.is_real}
+    if len(first) > 1:
+        yield _line("iterates", _equations(first) + ", …" * (len(terms) > len(first)))
+
+
+def _equations(point: Mapping[str, Expr]) -> str:
+    return ", ".join(surface_text(equation).replace("==", "=") for equation in rough_equations(point))
 
 
 def _tightest(grid: GridReport) -> Iterator[Text]:
     if tightest := tightest_inequality(grid):
         point = {x.name: value for x, value in tightest.point.items()}
-        numbers = (surface_text(equation).replace("==", "=") for equation in rough_equations(point))
         functions = assignments(point_text({x: value for x, value in point.items() if value.sort == FUNCTION}))
-        yield _line("tightest", ", ".join(filter(None, (*numbers, functions))))
+        yield _line("tightest", ", ".join(filter(None, (_equations(point), functions))))
         if tightest.sides:
             margin = f", relative margin {tightest.margin}" if tightest.margin else ""
             yield _line("there", comparison(tightest.sides[0]) + margin)

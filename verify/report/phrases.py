@@ -1,13 +1,19 @@
 """Evidence in plain text, for the terminal and for JSON."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import replace
+from fractions import Fraction
 
 from symbolic.language.sorts import FUNCTION
 from symbolic.language.text import surface_text, to_text
+from symbolic.language.traversal import substitute
 from symbolic.language.tree import Expr
 from verify.engine.results import Certified, Checked, Repair, Result, Undecided
+from verify.kernel.instance import instance_at
 from verify.numeric.results import Side
 from verify.search.functions.display import function_text
+from verify.search.witness.constants import plain
 
 _SIGNS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
 
@@ -42,6 +48,29 @@ def assignments(values: Mapping[str, str]) -> str:
     return ", ".join(f"{name} = {value}" for name, value in values.items())
 
 
+def exact_sides(result: Result) -> tuple[Side, ...]:
+    """The deciding comparison at the witness, with a short fraction in place of a decimal that does not end."""
+    evidence = result.evidence
+    if not isinstance(evidence, Certified) or not evidence.sides or len(evidence.sides[0].relation.args) != 2:
+        return evidence.sides[:1] if isinstance(evidence, Certified) else ()
+    side = evidence.sides[0]
+    guesses = [_short_fraction(text) for text in (side.left, side.right)]
+    if None in guesses or all(len(text) < 10 for text in (side.left, side.right)):
+        return (side,)
+    instance, values = instance_at(result.claim.proposition, evidence.witness)
+    point = {each.variable: values[each.variable.name] for each in instance.declarations}
+    texts = [formula(plain(substitute(term, point))) for term in side.relation.args]
+    return (replace(side, left=texts[0], right=texts[1]) if texts == guesses else side,)
+
+
+def _short_fraction(decimal: str) -> str | None:
+    """The one that the decimal may stand for."""
+    if not re.fullmatch(r"-?\d{1,6}(\.\d{1,20})?", decimal):
+        return None
+    guess = Fraction(decimal).limit_denominator(10**4)
+    return str(guess) if abs(guess - Fraction(decimal)) < abs(guess) / 10**13 or not guess else None
+
+
 def comparison(side: Side) -> str:
     """The two sides' values, with the relation between them."""
     if side.relation.op not in _SIGNS:
@@ -73,7 +102,7 @@ def headline(result: Result) -> str:
                 where += f", for every integer n >= {formula(evidence.threshold)}"
             if result.verdict == "undefined":
                 return f"no value {where}".strip()
-            return ": ".join(filter(None, (where, *(f"{comparison(side)} is false" for side in evidence.sides[:1]))))
+            return ": ".join(filter(None, (where, *(f"{comparison(side)} is false" for side in exact_sides(result)))))
     beyond = result.claim.proposition.eventually
     start = f"for {beyond.name} >= {formula(result.threshold)}" if beyond and result.threshold is not None else ""
     return f"no point meets the domain and assumptions {start}".strip() if result.verdict == "vacuous" else start

@@ -13,7 +13,7 @@ from verify.report.latex.figures import counterexample_figure
 from verify.report.latex.formulas import Formulas, listed
 from verify.report.latex.ledger import Ledger
 from verify.report.latex.numerals import decimal, rough_point, two_sides
-from verify.report.phrases import counted
+from verify.report.phrases import counted, exact_sides
 from verify.report.proofs.outline import ROOM, Line, outline
 
 _LONGEST_CARD = 250
@@ -110,7 +110,7 @@ class Entry:
         verdict, large = self.result.verdict, self.claim.proposition.eventually
         if verdict in FALSE:
             opening = "Counterexample." if verdict == "refuted" else "No value."
-            yield rf"\vcfield{{{opening}}}{self.witness()} {self._sides(evidence.sides)}"
+            yield rf"\vcfield{{{opening}}}{self.witness()} {self._sides(exact_sides(self.result))}"
             for repair in self.ledger.true_repairs(self.claim.id):
                 card = Entry(self.ledger, repair).card()
                 yield rf"\vcpair{{{verdict}}}{{{self.card()}}}{{{repair.verdict}}}{{\emph{{Repair:}} {card}}}"

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from symbolic.language.build import TRUE, all_of, conjuncts, normal
 from symbolic.language.traversal import rebuild
-from symbolic.language.tree import Bind, Expr
+from symbolic.language.tree import ZERO, Bind, Expr
 from verify.kernel.goal import Goal, Rejected
 from verify.kernel.meaning import defined
 from verify.kernel.numerals import truth
@@ -24,6 +24,18 @@ def conditions(statement: Expr) -> frozenset[Expr]:
         if statement.ops.isdisjoint(_OF_THE_KERNEL):
             return frozenset(conjuncts(normal(defined(statement))))
     return frozenset()
+
+
+def is_about_powers(statement: Expr) -> bool:
+    """Does it say that a power has a value: its exponent is whole or not negative, or its base is not zero?"""
+    while statement.op == "forall":
+        statement = statement.children[-1]
+    if statement.op == "and":
+        return all(map(is_about_powers, statement.args))
+    kinds = [part.op for part in statement.args]
+    return statement.op == "or" and (
+        "is_integer" in statement.ops or (kinds == ["le", "ne"] and ZERO in statement.args[0].args)
+    )
 
 
 def is_known(goal: Goal) -> bool:

@@ -2,7 +2,7 @@
 
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr, Var
-from verify.report.proofs.essence import essence
+from verify.report.proofs.essence import essence, is_about_powers
 from verify.report.proofs.tree import Proof
 
 CLOSING = (
@@ -72,8 +72,7 @@ def is_routine(proof: Proof) -> bool:
         conclusion = conclusion.children[-1]
     if proof.rule == "assumption" or conclusion.op in ("is_integer", "at") or proof.rules == {"compute"}:
         return True
-    is_about_powers = conclusion.op == "or" and "is_integer" in conclusion.ops
-    if is_about_powers or (conclusion.op in ("le", "eq") and conclusion.args[0] is conclusion.args[1]):
+    if is_about_powers(conclusion) or (conclusion.op in ("le", "eq") and conclusion.args[0] is conclusion.args[1]):
         return True
     if not is_elementary(proof):
         return False

@@ -8,7 +8,7 @@ from symbolic.language.tree import ZERO, Bind, Expr
 from verify.kernel.matrices import literal
 from verify.kernel.rules.arithmetic import slack
 from verify.report.phrases import counted
-from verify.report.proofs.essence import essential
+from verify.report.proofs.essence import essential, is_about_powers
 from verify.report.proofs.notation import LARGEST
 from verify.report.proofs.routine import goes_without_saying, printed_size
 from verify.report.proofs.tree import Proof
@@ -49,6 +49,9 @@ REASONS = {
     "norm_law": "By the laws of a norm",
     "pairing": "Pairing two semidefinite matrices",
     "log_of_product": "Taking logarithms",
+    "difference_quotient": "By the definition of the derivative",
+    "intermediate_value": "By the intermediate value theorem",
+    "bounded_between": "As the range is closed and bounded",
     "marginal": "By the Schur–Cohn test in its weak form",
     "row_sums": "By Gershgorin’s theorem on weighted row sums",
 }
@@ -91,7 +94,7 @@ def premises_of(statements: Iterable[Expr]) -> list[Expr]:
 
 
 def is_side_condition(statement: Expr) -> bool:
-    return statement.op in ("ne", "finite", "is_integer") or (statement.op == "or" and "is_integer" in statement.ops)
+    return statement.op in ("ne", "finite", "is_integer") or is_about_powers(statement)
 
 
 def _words(names: Iterable[str]) -> str:
