@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import combinations, product
 
-from symbolic.language.build import LINE, all_of, call, forall, implies, le, lt, total
+from symbolic.language.build import LINE, TRUE, all_of, call, forall, implies, le, lt, total
 from symbolic.language.matrices import entries, entrywise
 from symbolic.language.traversal import replace, subterms
 from symbolic.language.tree import ONE, ZERO, App, Expr, Var
@@ -24,7 +24,7 @@ from verify.search.algebra.structure import introduced
 from verify.search.analysis.terms import transcendentals
 from verify.search.attempt import Attempt, Prover, Stuck
 from verify.search.discrete.factorials import undecided_binomial
-from verify.search.discrete.forms import combination, is_power
+from verify.search.discrete.forms import combination, is_power, turning_points
 from verify.search.discrete.powers import bernoulli
 from verify.search.discrete.reduction import (
     abstract,
@@ -40,13 +40,22 @@ from verify.search.discrete.reduction import (
     simplify,
     speaks_of_all,
 )
-from verify.search.discrete.steps import first_proof, is_inequality, knows, parameters, plain, proves
+from verify.search.discrete.steps import (
+    by_form,
+    first_proof,
+    is_inequality,
+    knows,
+    parameters,
+    plain,
+    proves,
+    repeatedly,
+)
 
 MOST_PREMISES = 5
 
 
 def conclude(at: Attempt) -> None:
-    at = simplify(at)
+    at = repeatedly(at, simplify, _with_scaled_norms)
     goal = at.goal.conclusion
     if goal.op == "eq" and is_comparison(goal) and vanishes(slack(goal)):
         return identity(at)
@@ -62,7 +71,8 @@ def conclude(at: Attempt) -> None:
     last: list[Prover] = [_by_monotone_map, _as_numbers]
     if any(atoms(root.args, is_state) for root in atoms([goal], lambda t: t.op == "sqrt")):
         last.reverse()  # two values of a root are harder for algebra than one
-    ways += [_by_exponential, *last, _by_bernoulli] if powers else last
+    ways += [_by_exponential, *last, _by_bernoulli, _by_calculus] if powers else [_by_calculus, *last]
+    ways += [_by_stirling] if "factorial" in goal.ops else []
     if not first_proof(at, ways, 0.75):
         raise Stuck(at.goal)
     return None
@@ -71,7 +81,7 @@ def conclude(at: Attempt) -> None:
 def _without_slack(at: Attempt) -> Attempt:
     """Where a line of a run is an inequality, the worst case is most often that of equality."""
     for x in atoms([at.goal.conclusion], is_slack):
-        at = at.have(le(0, x), lambda side, x=x: side.close(combine, (), x))  # type: ignore[misc]
+        at = at.have(le(0, x), by_form((), x))
         at = eliminated(at, x, le(0, x)) or at
     return at
 
@@ -84,14 +94,17 @@ def slope(statement: Expr, x: Expr) -> Expr | None:
     return found[0] if found and found[0] is not ZERO else None
 
 
-def eliminated(at: Attempt, x: Expr, h: Expr) -> Attempt | None:
-    """The goal with the bound that h gives in place of x, if both are linear in x and that seems to suffice."""
+def eliminated(at: Attempt, x: Expr, h: Expr, *, sure: bool = False) -> Attempt | None:
+    """The goal with the bound that h gives in place of x, if both are linear in x and that seems to suffice.
+
+    A caller that is `sure` will draw on more than the hypotheses.
+    """
     goal = at.goal.conclusion
     if (ours := slope(goal, x)) is None or (theirs := slope(h, x)) is None:
         return None
     ratio = tidy(ours / theirs)
     rest = replace(goal, {x: h.args[h.args[0] is x] if x in h.args else tidy(x - slack(h) / theirs)})
-    if not seems(at, le(0, ratio), rest):
+    if not seems(at, le(0, ratio), *(() if sure else (rest,))):
         return None
     sign = le(0, ratio)
     if goal.op == h.op == "lt" and knows(at, lt(0, ratio)):
@@ -114,9 +127,12 @@ def by_elimination(at: Attempt) -> None:
         if needed := eliminated(at, x, h):
             moving = any(atom.free & x.free for atom in atoms([needed.goal.conclusion], is_state))
             return (conclude if moving else with_calculus)(needed)
-    if any(not is_power(t) for t in transcendentals(goal)):
-        focused(relax(abstract(at, is_state)))
     return None
+
+
+def _by_calculus(at: Attempt) -> None:
+    if any(not is_power(t) for t in transcendentals(at.goal.conclusion)):
+        focused(relax(abstract(at, is_state)))
 
 
 def with_calculus(at: Attempt) -> None:
@@ -170,13 +186,12 @@ def _by_monotone_map(at: Attempt) -> None:
         if x not in F.free or atoms([F], is_state) or slope(le(F, 0), x):
             continue
         remaining = replace(goal, {h.args[end]: h.args[1 - end]})
-        domain = [le(0, x), le(x, y)] if seems(at, le(0, h.args[0])) else [le(x, y)]
-        rises = le(F, replace(F, {x: y}))
-        if (
-            not atoms([remaining], is_state)
-            and seems(at, remaining)
-            and not looks_false((*parameters(at), *domain), rises)
-        ):
+        if atoms([remaining], is_state) or not seems(at, remaining):
+            continue
+        rises, (a, b) = le(F, replace(F, {x: y})), h.args
+        levels = [ZERO, *(c for c in turning_points(F, x) if seems(at, le(c, a)) or seems(at, le(b, c)))]
+        domains = ([le(x, y), le(c, x) if seems(at, le(c, a)) else le(y, c) if c is not ZERO else TRUE] for c in levels)
+        for domain in (domain for domain in domains if not looks_false((*parameters(at), *domain), rises)):
             step = le(*(replace(F, {x: u}) for u in h.args))
             rising = forall(x, LINE, forall(y, LINE, implies(all_of(*domain), rises)))
             at = at.have(remaining, lambda side: _as_numbers(plain(side)))
@@ -206,6 +221,15 @@ def _by_exponential(at: Attempt) -> None:
                 return
 
 
+def _by_stirling(at: Attempt) -> None:
+    for x in atoms([at.goal.conclusion], lambda t: t.op == "factorial")[:1] if "pi" in at.goal.ops else ():
+        bounded = at.fact("factorial-robbins", x.args[0])
+        for h in bounded.goal.hypotheses[-2:]:
+            if needed := eliminated(bounded, x, h):
+                return focused(relax(needed))
+    return None
+
+
 def _by_bernoulli(at: Attempt) -> None:
     if (bounded := bernoulli(at)) is not at:
         _as_numbers(bounded)
@@ -214,7 +238,7 @@ def _by_bernoulli(at: Attempt) -> None:
 def _as_numbers(at: Attempt) -> None:
     for x in list(occurring(at, is_slack)):
         at = generalise(at.have(le(0, x)), x)
-    focused(abstract(bound_atoms(_with_scaled_norms(at))))
+    focused(abstract(bound_atoms(at)))
 
 
 def _with_scaled_norms(at: Attempt) -> Attempt:

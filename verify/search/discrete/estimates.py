@@ -8,9 +8,12 @@ Reference: Apostol, Calculus I, Section 10.13.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from itertools import product as cartesian_product
 
-from symbolic.language.build import OO, TRUE, eq, forall, interval, le, total
+import numpy as np
+
+from symbolic.language.build import OO, TRUE, call, eq, forall, interval, le, total
 from symbolic.language.traversal import body_at, replace, substitute, subterms
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
 from verify.kernel.rules.arithmetic import combine, slack
@@ -25,7 +28,7 @@ from verify.search.discrete.closing import eliminated, exactly, slope, with_calc
 from verify.search.discrete.forms import affine, factors, generic, is_power, shifted
 from verify.search.discrete.gosper import antidifference
 from verify.search.discrete.integrals import integral_bounds
-from verify.search.discrete.ranges import index_for, is_finite, long_enough, over, split, termwise
+from verify.search.discrete.ranges import index_for, is_finite, is_range, long_enough, over, split, termwise
 from verify.search.discrete.reduction import abstract, atoms, focused, is_state, plausible, relax, relaxed
 from verify.search.discrete.steps import first_proof, parameters, plain
 from verify.search.discrete.summation import concluded_sums
@@ -72,6 +75,9 @@ def simpler_terms(f: Expr, i: Var, start: Expr, last: Expr) -> Iterator[Expr]:
         u = t.args[0]
         tangents = {"sqrt": (u, (1 + u) / 2), "log": (u - 1, 1 - 1 / u), "sin": (u, ONE), "cos": (ONE,)}
         yield from (replace(f, {t: new}) for new in tangents.get(t.op, ()))
+    for t in atoms([f], lambda t: t.op in ("sqrt", "log") and i in t.free):
+        for m in _means(tidy(f / t), u := t.args[0], i, start, last):
+            yield replace(f, {t: (u + m) / (2 * call("sqrt", m)) if t.op == "sqrt" else call("log", m) + u / m - 1})
     constant, parts = factors(f)
     moving = [g for g, _ in parts if i in g.free]
     for end in (start,) if last is OO else (start, last):
@@ -81,6 +87,17 @@ def simpler_terms(f: Expr, i: Var, start: Expr, last: Expr) -> Iterator[Expr]:
     here, after = (substitute(f, {i: affine(n).term}) for n in (start, start + 1))
     if not start.free and any(is_power(g) or g.op in ("factorial", "exp") for g in moving):
         yield here * (after / here) ** (i - start)
+
+
+def _means(weight: Expr, u: Expr, i: Var, start: Expr, last: Expr) -> Iterator[Expr]:
+    """The weighted mean of u, where the tangent is best (Jensen). Geometric weights are followed to infinity."""
+    mass, moment = antidifference(weight, i), antidifference(weight * u, i)
+    if mass is not None and moment is not None:
+        (a, b), end = (substitute(G, {i: start}) for G in (moment, mass)), {i: last + 1} if last is not OO else None
+        if end and not atoms([weight], is_power):
+            yield tidy((substitute(moment, end) - a) / (substitute(mass, end) - b))
+        else:
+            yield tidy(substitute(tidy(generic(moment / mass)), {i: start}))
 
 
 def _integrals(at: Attempt, binder: Bind, i: Var, start: Expr) -> Iterator[Estimate]:
@@ -104,32 +121,55 @@ def by_integral(at: Attempt) -> None:
     _by_estimates(_integrals, HEADS, at)
 
 
+def _estimates(at: Attempt, binder: Bind, source: Source, head: int) -> Iterator[tuple[Estimate, int, Expr]]:
+    """Those that seem to hold after the head; each with 1 for a bound above or -1 for one below, and that bound."""
+    i, (first, last) = index_for(at, binder), ends(binder)
+    f, start = body_at(binder, i), affine(first + head).term
+    for found, sign in cartesian_product(source(at, binder, i, start), (1, -1)):
+        at.check_time()
+        if plausible(at, i, start, last, le(sign * f, sign * (found.term or shifted(found.G, i, 1) - found.G))):
+            bound = total(body_at(binder, first + j) for j in range(head)) - substitute(found.G, {i: start})
+            bound += ZERO if last is OO else substitute(found.G, {i: last + 1})
+            points = probe.samples(parameters(at), sorted(bound.free, key=repr), 20)
+            if np.isfinite(probe.values(bound, points)).any():
+                yield found, sign, bound
+
+
+def explicit_bounds(at: Attempt, binder: Bind, sign: int) -> Iterator[tuple[Expr, Prover]]:
+    """The simplest, for a sum that has at least one term; each with its proof."""
+    for source in (_exact, _rectangles, _summable):
+        for head in (0, 1):
+            on_that_side = (found for found in _estimates(at, binder, source, head) if found[1] == sign)
+            for found, _, bound in islice(on_that_side, 2):
+                simple = replace(generic(bound), {call("log", 1): ZERO, call("sqrt", 1): ONE})
+                yield tidy(simple), partial(_compare, binder, head, sign, index_for(at, binder), found)
+
+
+def _exact(at: Attempt, binder: Bind, i: Var, start: Expr) -> Iterator[Estimate]:
+    if (G := antidifference(body_at(binder, i), i)) is not None:
+        yield Estimate(G, body_at(binder, i))
+
+
+def _rectangles(at: Attempt, binder: Bind, i: Var, start: Expr) -> Iterator[Estimate]:
+    return islice(_integrals(at, binder, i, start), 2)
+
+
 def _comparisons(at: Attempt, binder: Bind, source: Source, heads: tuple[int, ...]) -> Iterator[Prover]:
-    i, (first, last), X = index_for(at, binder), ends(binder), at.fresh("X")
-    f, goal = body_at(binder, i), replace(at.goal.conclusion, {binder: X})
+    (first, last), X = ends(binder), at.fresh("X")
+    goal = replace(at.goal.conclusion, {binder: X})
+    if len(atoms([at.goal.conclusion], is_range)) > 1 and slope(at.goal.conclusion, binder) is None:
+        return
     for head in heads if isinstance(first, Num) else heads[:3]:
-        start = affine(first + head).term
-        given = (*parameters(at), TRUE if last is OO else le(start, last + 1))
-        for found, sign in cartesian_product(source(at, binder, i, start), (1, -1)):
-            at.check_time()
-            G = found.G
-            estimate = total(body_at(binder, first + j) for j in range(head)) - substitute(G, {i: start})
-            estimate += ZERO if last is OO else substitute(G, {i: last + 1})
-            each = le(sign * f, sign * (found.term or shifted(G, i, 1) - G))
-            if plausible(at, i, start, last, each) and _suffices(
-                given, le(sign * X, sign * estimate), goal, X, estimate
-            ):
-                yield partial(_compare, binder, head, sign, i, found)
+        given = (*parameters(at), TRUE if last is OO else le(affine(first + head).term, last + 1))
+        for found, sign, bound in _estimates(at, binder, source, head):
+            if _suffices(given, le(sign * X, sign * bound), goal, X, bound):
+                yield partial(_compare, binder, head, sign, index_for(at, binder), found)
 
 
 def _suffices(given: tuple[Expr, ...], bound: Expr, goal: Expr, X: Var, estimate: Expr) -> bool:
     *hypotheses, bound, goal, estimate = relaxed(*given, bound, goal, estimate)
-    at_estimate = replace(goal, {X: estimate})
-    sampled = probe.values(estimate, probe.samples(hypotheses, sorted(at_estimate.free, key=repr), 20))
-    return (
-        bool((sampled == sampled).any())
-        and not probe.looks_false(hypotheses, at_estimate)
-        and not probe.looks_false((*hypotheses, bound), goal)
+    return not (
+        probe.looks_false(hypotheses, replace(goal, {X: estimate})) or probe.looks_false((*hypotheses, bound), goal)
     )
 
 

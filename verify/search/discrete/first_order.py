@@ -5,31 +5,47 @@ H solves the homogeneous recurrence, and Gosper's algorithm finds the particular
 Reference: Elaydi, An Introduction to Difference Equations, section 1.2.
 """
 
-from symbolic.language.build import call, interval, product
+from symbolic.language.build import all_of, eq, interval, le, product
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import replace, substitute
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Var
-from verify.search.algebra.forms import tidy
+from verify.search.algebra.forms import powers_product, tidy
 from verify.search.attempt import Attempt
-from verify.search.discrete.closing import conclude
-from verify.search.discrete.forms import affine, combination, factors, generic, shifted
+from verify.search.discrete.closing import conclude, eliminated
+from verify.search.discrete.forms import affine, combination, factors, shifted
 from verify.search.discrete.gosper import multiplier, particular
 from verify.search.discrete.induction import at_index, from_index, induction
+from verify.search.discrete.invariants import by_invariant
 from verify.search.discrete.linear import apart, doubtful_divisor, natural_start, values_at
-from verify.search.discrete.reduction import atoms, beyond, is_slack, is_state, normal_forms
-from verify.search.discrete.terms import is_term
+from verify.search.discrete.reduction import (
+    atoms,
+    beyond,
+    is_slack,
+    is_state,
+    needs_its_terms,
+    normal_forms,
+    seems_of_terms,
+)
+from verify.search.discrete.steps import plain
+from verify.search.discrete.terms import is_term, unfold_terms
 
 
 def by_variation_of_constants(at: Attempt) -> None:
-    for x in atoms([at.goal.conclusion], is_term):
+    terms = atoms([at.goal.conclusion], is_term)
+    for x in sorted(terms, key=lambda x: affine(x.args[1]).offset):
         for k in (k for k in x.args[1].free if x.sort.is_real and k.sort == INT):
             if (found := _solution(at, x, k)) is not None:
                 statement, formula, start = found
                 constant = product(f**n for f, n in factors(formula)[1] if k not in f.free)
                 if (divisor := doubtful_divisor(at, constant)) is not None:
                     return apart(at, divisor)
-                at = at_index(from_index(induction(at, k, statement, start), k, start), k)
-                return at.rewrite(x, formula).solve() if statement.op == "eq" else conclude(at)
+                at = from_index(unfold_terms(at), k, start)
+                if "product" in formula.ops:  # the step needs its sign
+                    at = at.have(statement, lambda side: by_invariant(plain(side)))
+                else:
+                    at = at_index(induction(at, k, statement, start), k)
+                rest = at.rewrite(x, formula) if statement.op == "eq" else eliminated(at, x, statement, sure=True)
+                return plain(rest).solve() if rest and not needs_its_terms(rest) else conclude(rest or at)
     return None
 
 
@@ -40,26 +56,33 @@ def _solution(at: Attempt, x: Expr, k: Var) -> tuple[Expr, Expr, Expr] | None:
     now, after = normal_forms(beyond(at, k, start), [x, shifted(x, k, 1)])[1]
     slacks = atoms([after], is_slack)
     line = combination(after, [x, ONE, *slacks], lambda atom: bool(atoms([atom], is_state)) and k in atom.free)
-    if now is not x or line is None or line[0] is ZERO or len(slacks) > 1 or atoms(line[:1]):
+    if now is not x or line is None or line[0] is ZERO or len(slacks) > 1 or atoms(line[:1], is_state):
         return None
     p, b, *error = line
-    if (F := particular(p, b, k)) is None:
+    if error and error[0].rational is None:
         return None
-    (first,) = values_at(at, x, k, [start])
-    weight = tidy(first - normal_forms(at, [substitute(F, {k: start})])[1][0])
-    formula = F + weight * _homogeneous(at, p, k, start)
-    if not slacks:
-        return call("eq", x, formula), formula, start
-    if error[0].rational is None:
+    (first,), H = values_at(at, x, k, [start]), _homogeneous(at, p, k, start)
+    side = 0 if not error else 1 if seems_of_terms(at, le(error[0], 0)) else -1
+    i = at.fresh("i", INT)
+    past, b_i = interval(start, k - 1), substitute(b, {k: i})
+    if (F := particular(p, b, k)) is not None:
+        formula = F + tidy(first - values_at(at, F, k, [start])[0]) * H
+    elif k not in p.free:
+        formula = first * H + Bind("sum", (i,), (past,), b_i if p is ONE else p ** (k - 1 - i) * b_i)
+    elif side >= 0 and seems_of_terms(at, all_of(le(1, p), le(0, b))):  # Gronwall's lemma
+        formula, side = H * (first + Bind("sum", (i,), (past,), b_i)), 1
+    else:
         return None
-    return call("le", *((x, formula) if error[0].rational < 0 else (formula, x))), formula, start
+    return eq(x, formula) if side == 0 else le(*(x, formula)[::side]), formula, start
 
 
 def _homogeneous(at: Attempt, p: Expr, k: Var, start: Expr) -> Expr:
     """The product of p from `start` up to k − 1."""
     if k not in p.free:
         return ONE if p is ONE else p ** affine(k - start).term
-    if (H := multiplier(generic(p), k)) is not None:
-        return tidy(H / substitute(H, {k: start}))
+    constant, parts = factors(p)
+    rate = powers_product(constant, ((f, n) for f, n in parts if k not in f.free))
+    if (H := multiplier(tidy(p / rate), k)) is not None:
+        return tidy(H / substitute(H, {k: start})) * _homogeneous(at, rate, k, start)
     i = at.fresh("i", INT)
     return Bind("product", (i,), (interval(start, k - 1),), replace(p, {k: i}))

@@ -1,20 +1,16 @@
 """Statements that an induction often needs beside its goal. Most are false, and sampling weeds those out."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, permutations
 
-from symbolic.language.build import call, conjuncts, le, lt
+from symbolic.language.build import conjuncts, le, lt
 from symbolic.language.runs import recurrence_of
 from symbolic.language.traversal import replace, subterms
 from symbolic.language.tree import ONE, ZERO, Expr, Var
-from verify.kernel.derivatives import derivative
-from verify.kernel.goal import Rejected
-from verify.kernel.polynomials import Ring, coefficients_in
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.search.algebra.forms import tidy
 from verify.search.attempt import Attempt
-from verify.search.discrete.forms import factors, shifted
+from verify.search.discrete.forms import combination, roots, shifted, turning_points
 from verify.search.discrete.reduction import atoms, is_state
 from verify.search.discrete.terms import is_term
 
@@ -34,6 +30,9 @@ def bounds(at: Attempt, k: Var, state: Sequence[Expr], successors: Sequence[Expr
         )
         pairs += [(x, level) for level in list(levels)[:MOST_LEVELS] if level.sort.is_real]
     pairs += [*combinations(state, 2), *((x, shifted(x, k, 1)) for x in state if is_term(x))]
+    for (x, after), (y, successor) in permutations(zip(state, successors, strict=True), 2):
+        if after is y and (line := combination(successor, [y, x], is_state)) and not atoms(line):
+            pairs.append((tidy(line[0] / 2) * x, y))  # between two real characteristic roots
     return [s for a, b in pairs for s in (le(a, b), le(b, a))]
 
 
@@ -45,28 +44,13 @@ def _levels(at: Attempt, x: Expr, successor: Expr) -> Iterator[Expr]:
     step = replace(successor, {x: y})
     if not atoms([step]):
         yield from roots(step - y, y)
-        with suppress(Rejected):
-            yield from (*roots(step, y), *roots(derivative(step, y), y))
+        yield from (*roots(step, y), *turning_points(step, y))
     yield from (value for value in recurrence_of(x.args[0]).starts.values() if not atoms([value]))
     yield from (v for v in sorted(x.free, key=repr) if v.name.endswith("]") and v.sort.is_real)
     for statement in _enclosing(at):
         if is_comparison(statement) and any(map(is_term, subterms(statement))):
             yield from (side for side in statement.args if not atoms([side]))
     yield -ONE
-
-
-def roots(expr: Expr, y: Var) -> Iterator[Expr]:
-    """The zeros in y of the linear and quadratic factors."""
-    for factor, multiplicity in factors(expr)[1]:
-        ring = Ring([y, factor])
-        if multiplicity > 0 and all(y not in atom.free for atom in ring.atoms[1:]):
-            match [ring.expression(c) for c in coefficients_in(ring.polynomial(factor), 0)]:
-                case [c, b]:
-                    yield tidy(-c / b)
-                case [c, b, a]:
-                    centre = tidy(-b / (2 * a))
-                    radius = call("sqrt", tidy(centre**2 - c / a))
-                    yield from (centre + radius, centre - radius)
 
 
 def _enclosing(at: Attempt) -> list[Expr]:

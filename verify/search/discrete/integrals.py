@@ -15,7 +15,7 @@ from symbolic.language.traversal import replace, substitute
 from symbolic.language.tree import ONE, ZERO, App, Expr, Var
 from verify.kernel.derivatives import derivative
 from verify.kernel.polynomials import Ring, atoms_of
-from verify.search.algebra.forms import tidy
+from verify.search.algebra.forms import powers_product, tidy
 from verify.search.discrete.forms import combination, depends_on, factors, kinds
 
 MOST_CANDIDATES = 48
@@ -37,7 +37,21 @@ def antiderivative(f: Expr, x: Var) -> Expr | None:
     if len(candidates) > MOST_CANDIDATES:
         return None
     weights = combination(f, list(candidates.values()), depends_on(x))
-    return None if weights is None else total(tidy(w * G) for w, G in zip(weights, candidates, strict=True))
+    if weights is None:
+        return None
+    terms = [tidy(w * G) for w, G in zip(weights, candidates, strict=True)]
+    return min(_merged(total(terms)), total(map(_merged, terms)), key=lambda G: G.size)
+
+
+def _merged(term: Expr) -> Expr:
+    """With u·u^p written u^(p + 1), and u/sqrt(u) written sqrt(u)."""
+    constant, parts = factors(term)
+    left = dict(parts)
+    for power in [g for g, _ in parts if g.op in ("sqrt", "pow") and tidy(g.args[0]) in left]:
+        u, p = power.args if power.op == "pow" else (power.args[0], ONE / 2)
+        exponent = tidy(left.pop(power) * p + left.pop(tidy(u), 0))
+        left[call("sqrt", u) if exponent is ONE / 2 else u**exponent] = 1
+    return powers_product(constant, left.items()) if constant else ZERO
 
 
 def _candidates(term: Expr, x: Var) -> Iterator[tuple[Expr, Expr]]:

@@ -23,8 +23,7 @@ from verify.search.algebra.forms import occurring, vanishes
 from verify.search.algebra.radicals import rationalised, rationalisers
 from verify.search.attempt import Attempt, Stuck
 from verify.search.discrete.closing import conclude, exactly
-from verify.search.discrete.forms import affine, combination, factors, generic, is_power, shifted
-from verify.search.discrete.guesses import roots
+from verify.search.discrete.forms import affine, combination, factors, generic, is_power, roots, shifted
 from verify.search.discrete.induction import from_index, indices, induction, settled_from, starting_index
 from verify.search.discrete.reduction import atoms, beyond, is_state, needs_its_terms, normal_forms, simplify
 from verify.search.discrete.steps import first_proof, is_nonzero, knows, plain

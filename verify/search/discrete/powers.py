@@ -9,12 +9,13 @@ from functools import partial
 from itertools import permutations
 from math import gcd
 
-from symbolic.language.build import FALSE, all_of, call, le, lt, ne
+from symbolic.language.build import FALSE, all_of, call, eq, le, lt, ne
 from symbolic.language.sorts import COMPLEX, INT, REAL
 from symbolic.language.traversal import replace
 from symbolic.language.tree import ONE, ZERO, App, Expr, Num
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import atoms_of, operands
+from verify.kernel.rules.arithmetic import combine, slack
 from verify.search.algebra.forms import identity, occurring, tidy, vanishes
 from verify.search.attempt import Attempt
 from verify.search.discrete.forms import Affine, Direction, affine, factors, is_power, primes
@@ -33,7 +34,8 @@ def through_anchors(at: Attempt) -> Attempt:
 
 
 def _powers(at: Attempt) -> list[Expr]:
-    return list(occurring(at, is_power))
+    whole = {t.args[0] for t in occurring(at, lambda t: t.op == "floor")} if "floor" in at.goal.ops else set()
+    return [power for power in occurring(at, is_power) if power not in whole or power.args[0].sort != INT]
 
 
 def _pow(base: Expr, exponent: Expr) -> Expr:
@@ -121,7 +123,10 @@ def _product(at: Attempt, power: Expr, b: Expr, c: Expr) -> Attempt:
     a, n = power.args
     if b is a:  # a·c = 1
         at = at.have(ne(c, 0)).fact("integer-power-nonzero", c, n).fact("integer-power-of-one", n)
-        return at.fact("integer-power-of-product", a, c, ONE, n).rewrite(power, 1 / _pow(c, n))
+        at, one, inverse = at.fact("integer-power-of-product", a, c, ONE, n), _pow(ONE, n), _pow(c, n)
+        premises = (eq(one, 1), eq(one, power * inverse), ne(inverse, 0))
+        form = (slack(premises[0]) - slack(premises[1])) / slack(premises[2])
+        return at.rewrite(power, 1 / inverse, lambda side: side.close(combine, premises, form))
     return replace_by_fact(at, power, _pow(b, n) * _pow(c, n), "integer-power-of-product", b, c, a, n)
 
 

@@ -37,7 +37,7 @@ def _ways(at: Attempt, binder: Bind) -> Iterator[Prover]:
     f, bound = body_at(binder, i), tidy(binder - slack(goal) / rate)
     bound = goal.args[goal.args[0] is binder] if binder in goal.args else bound
     above = not seems_of_terms(at, le(0, rate))
-    if plausible(at, i, *ends(binder), le(0, f)) and seems_of_terms(at, lt(0, bound)):
+    if not atoms([bound], is_range) and plausible(at, i, *ends(binder), le(0, f)) and seems_of_terms(at, lt(0, bound)):
         for g in (tidy(f - 1 if above else 1 - 1 / f), call("log", f)):
             total = Bind("sum", (i,), binder.args, g)
             logarithm = _logarithm(bound)

@@ -74,11 +74,16 @@ def with_parts(at: Attempt, binder: Bind, parts: Sequence[Expr]) -> Attempt:
 def long_enough(at: Attempt, binder: Bind, count: int) -> Attempt:
     """The goal when the range has at least this many terms, once the other cases are solved."""
     first, last = ends(binder)
-    if last is OO or knows(at, condition := le(first + count, last + 1)):
+    if last is OO or knows(at, condition := _at_least(last + 1 - first, count)):
         return at
     onward, short = at.apply(logic.cases, condition)
     (short if count else split(short, binder, ())).solve()
     return onward
+
+
+def _at_least(length: Expr, count: int) -> Expr:
+    direction, offset = affine(length)
+    return le(count - offset, Affine(direction, 0).term)
 
 
 def both_converge(at: Attempt, a: Expr, b: Expr) -> Attempt:

@@ -192,7 +192,7 @@ def _with_names(at: Attempt) -> Attempt:
         rest = replace(goal, {t: name})
         if t in goal.args or not t.ops.isdisjoint(SPECTRAL):
             continue
-        if t.op in ("max", "min"):
+        if t.op in ("max", "min") and len(t.free) > 2:
             bounds = [le(part, t) if t.op == "max" else le(t, part) for part in t.args]
         elif len(t.free) > 1 and t.free.isdisjoint(rest.free):
             bounds = [s for s in (le(0, t), le(t, 1), le(1, t), le(t, 0)) if not looks_false(at.goal.hypotheses, s)]

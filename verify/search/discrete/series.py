@@ -139,7 +139,7 @@ def by_majorant(at: Attempt) -> None:
 def _has_values(at: Attempt, g: Expr, i: Var, start: Expr) -> bool:
     first = substitute(g, {i: start})
     points = probe.samples(parameters(at), sorted(first.free, key=repr), 20)
-    return bool(np.isfinite(probe.values(first, points)).all())
+    return bool(np.isfinite(probe.values(first, points)).any())
 
 
 def _majorants(f: Expr, i: Var, start: Expr, any_will_do: bool) -> Iterator[tuple[Expr, Expr | None]]:

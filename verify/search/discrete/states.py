@@ -5,7 +5,8 @@ A set is taken to be inductive if each disturbed state that satisfies it has a s
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import reduce
+from functools import cache, reduce
+from itertools import permutations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from symbolic.language.build import call
 from symbolic.language.evaluator import Program
 from symbolic.language.sorts import REAL, widest
 from symbolic.language.traversal import replace, substitute
-from symbolic.language.tree import Expr, Var
+from symbolic.language.tree import ZERO, Expr, Var
 from symbolic.language.truth import FAILS
 from verify.kernel.rules.arithmetic import slack
 from verify.numeric import probe
@@ -81,7 +82,7 @@ def trajectories(at: Attempt, k: Var, lowest: Expr) -> Sample | None:
 class Transitions:
     """The step from k to k + 1, for statements made of the atoms of those given.
 
-    Only `varied` atoms are disturbed. Some states make one of `tight` an equality, as a step fails there if anywhere.
+    Only `varied` atoms are disturbed. Some states lie on the edge of a statement, as a step fails there if anywhere.
     """
 
     def __init__(
@@ -94,7 +95,7 @@ class Transitions:
         others: Sequence[Expr],
         varied: Callable[[Expr], bool],
     ) -> None:
-        self.k, self.true = k, true
+        self.k, self.true, self._breaks = k, true, cache(self._where_broken)
         statements = (*tight, *others)
         seen = atoms([*statements, *(shifted(s, k, 1) for s in statements)])
         step = beyond(at, k, start)
@@ -109,11 +110,19 @@ class Transitions:
         for atom, x in names.items():
             exact = np.tile(true.values(atom), copies)
             points[x] = _disturbed(exact, rng) if varied(atom) else exact
+        varying = [x for atom, x in names.items() if varied(atom) and x.sort.is_real]
         slacks = [replace(slack(s), meaning) for s in tight if is_inequality(s)]
-        ways = [
-            (gap, x) for gap in slacks for atom, x in names.items() if varied(atom) and x in gap.free and x.sort.is_real
+        ways = [(gap, x) for gap in slacks for x in varying if x in gap.free]
+        edges = [
+            (x, level)
+            for s in others
+            for x, level in permutations(replace(s, meaning).args)
+            if x in varying and is_inequality(s) and s.op == "le"
         ]
-        chosen = rng.integers(2 * len(ways) + 1, size=len(points[k]))
+        chosen = rng.integers(3 * len(ways) + 1, size=len(points[k]))
+        edge = rng.integers(4 * len(edges) + 1, size=len(points[k]))
+        for j, (y, level) in enumerate(edges):
+            points[y] = np.where(edge == j, probe.values(level, points), points[y])
         for j, (gap, x) in enumerate(ways):
             points[x] = np.where(chosen == j, _nearer_zero(gap, x, points), points[x])
         self.sample = Sample(points, lambda expr: replace(expr, meaning))
@@ -136,10 +145,18 @@ class Transitions:
         kept = [s for s in statements if self.is_true(s, since)]
         while True:
             states = self._states((*given, *kept), since)
-            preserved = [s for s in kept if not (states & self.sample.fails(shifted(s, self.k, 1))).any()]
+            preserved = [s for s in kept if not (states & self._breaks(s)).any()]
             if len(preserved) == len(kept):
                 return kept
             kept = preserved
+
+    def _where_broken(self, statement: Expr) -> Mask:
+        """Rounding leaves it open whether a term is exactly zero, so a strict sign is given up at a sudden zero."""
+        after = shifted(statement, self.k, 1)
+        if statement.op != "lt" or ZERO not in statement.args:
+            return self.sample.fails(after)
+        sizes = [abs(self.sample.values(slack(s))) for s in (statement, after)]
+        return self.sample.fails(after) | ((sizes[0] > 1e-3) & (sizes[1] <= 1e-15 * sizes[0]))
 
     def least(
         self, statements: Sequence[Expr], since: int, enough: Callable[[list[Expr]], bool], given: Sequence[Expr] = ()

@@ -3,15 +3,15 @@
 from functools import partial
 from typing import cast
 
-from symbolic.language.build import FALSE, OO, call, forall, interval, le, product, total
+from symbolic.language.build import FALSE, OO, call, conjuncts, forall, interval, le, product, total
 from symbolic.language.traversal import body_at, replace, subterms
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Var
-from verify.kernel.rules import sums
+from verify.kernel.rules import facts, sums
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.sums import ends
 from verify.search.algebra.forms import tidy
 from verify.search.attempt import Attempt
-from verify.search.discrete.forms import combination, factors
+from verify.search.discrete.forms import affine, combination, depends_on, factors, generic, is_power
 from verify.search.discrete.gosper import antidifference
 from verify.search.discrete.linear import apart, doubtful_divisor
 from verify.search.discrete.ranges import (
@@ -25,7 +25,7 @@ from verify.search.discrete.ranges import (
     with_body,
 )
 from verify.search.discrete.reduction import abstract, atoms, generalise, is_state, plausible, seems
-from verify.search.discrete.steps import first_proof, knows
+from verify.search.discrete.steps import by_form, first_proof, knows, plain
 
 
 def sums_in(at: Attempt, *, infinite: bool = False) -> list[Bind]:
@@ -116,3 +116,31 @@ def _by_signs(at: Attempt) -> None:
             signed = termwise(signed, "le", (binder,), (-ONE,))
     if signed is not at:
         abstract(signed, is_state).solve()
+
+
+BINOMIAL_SUMS = ("binomial-theorem", "binomial-theorem-derivative", "binomial-theorem-second-derivative")
+
+
+def by_binomial_theorem(at: Attempt) -> None:
+    for binder in (binder for binder in concluded_sums(at) if "binomial" in binder.body.ops):
+        i, (first, n) = index_for(at, binder), ends(binder)
+        f = body_at(binder, i)
+        if n is OO or first is not ZERO:
+            continue
+        powers = [(power.args[0], dict(affine(power.args[1]).direction).get(i, 0)) for power in atoms([f], is_power)]
+        a, b = (product(base ** (side * c) for base, c in powers if side * c > 0) for side in (1, -1))
+        equations = [facts.instance(name, (a, b, n))[1] for name in BINOMIAL_SUMS]
+        known = [cast(Bind, conjuncts(equation)[-1].args[0]) for equation in equations]
+        weights = combination(generic(f), [generic(body_at(other, i)) for other in known], depends_on(i))
+        if weights is not None and (used := [j for j, w in enumerate(weights) if w is not ZERO]):
+            at = long_enough(at, binder, used[-1] + 1)
+            values = [conjuncts(equations[j])[-1] for j in used]
+            for j in used:
+                at = at.fact(BINOMIAL_SUMS[j], a, b, n)
+            at = termwise(at, "eq", (binder, *(known[j] for j in used)), (ONE, *(-weights[j] for j in used)))
+            linear = at.goal.hypotheses[-1]
+            form = slack(linear) + total(weights[j] * slack(value) for j, value in zip(used, values, strict=True))
+            whole = total(weights[j] * value.args[1] for j, value in zip(used, values, strict=True))
+            rest = at.rewrite(binder, whole, by_form((linear, *values), form))
+            return plain(rest).solve()
+    return None

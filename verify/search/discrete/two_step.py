@@ -12,12 +12,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import cast
 
-from symbolic.language.build import LINE, OO, WHOLE, all_of, call, eq, forall, implies, interval, le, product
+from symbolic.language.build import LINE, OO, WHOLE, all_of, call, eq, forall, implies, interval, le, product, total
+from symbolic.language.matrices import entries
 from symbolic.language.runs import Recurrence, solutions
 from symbolic.language.runs import at as term_at
 from symbolic.language.sorts import COMPLEX, INT, REAL, Sort, widest
 from symbolic.language.traversal import replace, substitute, subterms
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Var
+from verify.kernel.matrices import grid
 from verify.kernel.rules import arithmetic, logic
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.numeric import probe
@@ -28,9 +30,9 @@ from verify.search.discrete.forms import affine, factors, is_power
 from verify.search.discrete.induction import from_index, indices, induction
 from verify.search.discrete.linear import by_recurrence, characteristic_roots, natural_start, recurrence, values_at
 from verify.search.discrete.powers import through_anchors
-from verify.search.discrete.reduction import atoms, is_state, without_roots
-from verify.search.discrete.steps import first_proof, parameters, plain, repeatedly
-from verify.search.discrete.terms import unfold_terms, with_start_values
+from verify.search.discrete.reduction import abstract, atoms, generalise, is_state, seems_of_terms, without_roots
+from verify.search.discrete.steps import first_proof, is_inequality, parameters, plain, repeatedly
+from verify.search.discrete.terms import unfold_terms, with_entries, with_start_values
 
 _u, _v, _r, _n = Var("u", COMPLEX), Var("v", COMPLEX), Var("r"), Var("n", INT)
 
@@ -154,6 +156,22 @@ def by_root_bound(at: Attempt) -> None:
         at = with_start_values(at)
         for k in indices(at, lambda atom: is_state(atom) and atom.op in ("at", "entry"))[:1]:
             first_proof(at, _ways(at, k), 0.7)
+
+
+def by_frobenius_norm(at: Attempt) -> None:
+    """The square of a norm is at most the sum of the squares of the entries, and each of those has a bound."""
+    goal = at.goal.conclusion
+    for norm in atoms([goal], lambda t: t.op == "norm" and "matpow" in t.ops and t.args[0].sort.shape == (2, 2))[:1]:
+        if not is_inequality(goal) or norm.args[0].sort.kind != "real" or goal.args[0] not in (norm, norm**2):
+            return
+        squares = total(x**2 for x in entries(grid(norm.args[0])))
+        bound = goal.args[1] ** 2 if goal.args[0] is norm else goal.args[1]
+        if seems_of_terms(at, call(goal.op, squares, bound)):
+            at = with_entries(at)
+            at = at.have(call(goal.op, squares, bound), lambda side: by_root_bound(plain(side)))
+            at = at.have(le(0, goal.args[1]), lambda side: plain(side).solve())
+            at = at.keep((call(goal.op, squares, bound), le(0, goal.args[1])).__contains__)
+            abstract(generalise(at, goal.args[1]) if goal.args[1].free else at).solve()
 
 
 def _ways(at: Attempt, k: Var) -> Iterator[Prover]:
