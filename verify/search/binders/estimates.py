@@ -137,7 +137,7 @@ def by_lower_bound(at: Attempt, binder: Bind, given: Sequence[Expr] = ()) -> Non
     upper = latest(at)
     for peak in [Peak(point, body_at(binder, point)) for point in given] or profile.candidates + profile.samples():
         if given or (plausible(at, profile.is_inside(peak)) and _would_do(at, S, peak.value)):
-            with suppress(Stuck), at.search.limited(0.7 * at.search.seconds_left):
+            with suppress(Stuck), at.search.limited(at.search.portion(0.7)):
                 _reaching(without(at.then(logic.instantiate, upper, (peak.point,)), upper), S, peak.value)
                 return
     for end, n, path, value in limits_at_ends(at, binder):

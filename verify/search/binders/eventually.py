@@ -165,7 +165,7 @@ class _Guesser:
             return least
         if x not in statement.free or "forall" in statement.ops:
             return least if statement.op == "forall" or at.shows(statement) else None
-        with suppress(Stuck, Rejected), self.search.limited(0.35 * self.search.seconds_left):
+        with suppress(Stuck, Rejected), self.search.limited(self.search.portion(0.35)):
             if len(statement.free) > 1 and (found := separated(at, statement)):
                 statement = found[0]
             if is_comparison(statement) and statement.op != "eq":

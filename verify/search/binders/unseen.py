@@ -31,7 +31,7 @@ def refute_unseen(proposition: Proposition, search: Search) -> Certificate | Non
         return None
     given = [hint.values for hint in search.hints if hint.kind == "witness"]
     for witness in (*given, *islice(_simple_points(proposition), _MOST_POINTS)):
-        with suppress(Stuck, Rejected), search.limited(0.6 * search.seconds_left):
+        with suppress(Stuck, Rejected), search.limited(search.portion(0.6)):
             return certify(proposition, "refuted", search, witness)
     return None
 
