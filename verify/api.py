@@ -18,7 +18,7 @@ from symbolic.derivations.steps import Derivation
 from verify.claims.load import ClaimFileError, build_claim, load_files
 from verify.claims.model import Claim, ClaimFile
 from verify.engine.checking import check_claims, used_lemmas
-from verify.engine.deriving import claims_of, derive_all, with_verdicts
+from verify.engine.deriving import DERIVATION_POINTS, claims_of, derive_all, with_verdicts
 from verify.engine.repairing import with_repairs
 from verify.engine.results import Result
 from verify.engine.schedule import UnknownClaim, chosen_ids, with_lemmas
@@ -120,7 +120,7 @@ def derive(
     """The analysis of a method on quadratics, each result with its verdict."""
     with _workers(1) as pool:
         found = derive_all([named(method) if isinstance(method, str) else method], str(kappa), pool)
-    return Analysis(with_verdicts(found, _answers(claims_of(found), None, jobs, options)))
+    return Analysis(with_verdicts(found, _answers(claims_of(found), None, jobs, {"points": DERIVATION_POINTS, **options})))
 
 
 def _answers(

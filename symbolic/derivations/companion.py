@@ -19,6 +19,7 @@ from symbolic.language.operations import ARITIES
 from symbolic.language.sorts import FUNCTION, INT, VECTOR
 from symbolic.language.syntax import LanguageError, Node, Source
 from symbolic.language.text import surface_text
+from symbolic.language.traversal import subterms
 from symbolic.language.tree import ONE, App, Expr, Var
 from symbolic.language.unparse import name, unparse
 
@@ -124,6 +125,8 @@ class _Rule:
             raise _not_linear(error.span.text) from error
         if right.sort != VECTOR:
             raise MethodError(f"`{line.span.text}` is a sequence of numbers: the coefficients must not change with k")
+        if left in subterms(right):
+            raise MethodError(f"`{line.span.text}` has its new term on both sides: only explicit rules are analysed")
         return left, right
 
     def _form(self, vector: Expr) -> Symbolic:

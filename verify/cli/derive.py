@@ -10,7 +10,7 @@ from verify.cli import options
 from verify.cli.check import Audit, audit, conclude
 from verify.cli.documents import publish
 from verify.cli.errors import CallError
-from verify.engine.deriving import claims_of, derive_all, with_verdicts
+from verify.engine.deriving import DERIVATION_POINTS, claims_of, derive_all, with_verdicts
 from verify.engine.files import require_writable
 from verify.report import terminal
 from verify.report.derivations import claim_file, derivation_json, derivation_lines
@@ -38,6 +38,7 @@ def derived(call: Namespace, methods: Sequence[Method], kappa: str) -> tuple[lis
     with options.workers(call) as pool:
         derivations = derive_all(methods, kappa, pool, call.debug)
     unstored = Namespace(**{**vars(call), "certificates": None, "grid": [], "repairs": False})
+    unstored.points = DERIVATION_POINTS if call.points is None else call.points
     done = audit(unstored, [ClaimFile("", "", claims_of(derivations))])
     return with_verdicts(derivations, done.results), done
 

@@ -14,6 +14,8 @@ from verify.engine.results import Result
 from verify.engine.workers import Failure, Pool, Task
 
 DERIVATION_SECONDS = 60
+DERIVATION_POINTS = 200
+"""The default grid of a derived result. It is there to be proved, and the grid is only a second opinion."""
 
 
 def derive_all(methods: Sequence[Method], kappa: str, pool: Pool, debug: bool = False) -> list[Derivation]:
