@@ -21,7 +21,9 @@ from verify.search.algebra.forms import atoms, tidy
 from verify.search.algebra.radicals import by_squaring
 from verify.search.analysis import anchors, renaming, reshaping, substitution
 from verify.search.analysis.dominance import by_dominance
+from verify.search.analysis.estimates import by_known_bounds
 from verify.search.analysis.forms import Form, cleared, divisors, isolated, slope
+from verify.search.analysis.means import by_means
 from verify.search.analysis.normal import normalise
 from verify.search.analysis.samples import Samples
 from verify.search.analysis.subdivision import Unclosed, subdivide
@@ -32,7 +34,10 @@ from verify.search.attempt import Attempt, Prover, Stuck
 
 _MAX_DEPTH, _MAX_MOVES, _MAX_SIZE = 32, 6, 6000
 _FEW_CUTS, _SOME_CUTS, MANY_CUTS = 6, 120, 40_000
-_SHORT_TRY = 0.9
+_SHORT_TRIES = ((0, 1.0), (1, 0.7), (0, 1.8), (2, 0.5), (3, 0.5), (4, 0.4))
+"""The rank of a move, and the seconds that it may take."""
+_SAFE = 0.05
+"""A move that costs no more than this loses nothing."""
 _CASES = (reshaping.at_a_gap, reshaping.without_corner, reshaping.at_a_zero_base, reshaping.at_a_trivial_end)
 
 
@@ -76,11 +81,11 @@ def _descend(at: Attempt, depth: int) -> None:
         return None
     normal = normalise(at, hypotheses=False)
     longer = normal.goal.conclusion.size > 1.5 * conclusion.size + 8
-    if normal.goal.conclusion is not conclusion and not longer and normal.tries(deeper, 0.7):
+    if normal.goal.conclusion is not conclusion and not longer and normal.tries(deeper, 0.8):
         return None
     if (len(f.free) > 1 or 1 not in signs or f.size < 8) and at.shows(conclusion, seconds=0.1):
         return at.solve()
-    moves = list(_moves(at, samples, trouble, deeper))
+    moves = list(_moves(at, samples, trouble, deeper)) if samples.points else []
     if longer:
         moves.append(Move((1.1,), lambda at: deeper(normalise(at, hypotheses=False))))
     moves.sort(key=lambda move: move.cost)
@@ -102,16 +107,19 @@ def _by_algebra(at: Attempt, samples: Samples) -> None:
 
 
 def _by_some_move(at: Attempt, moves: list[Move], depth: int) -> bool:
-    """Most proofs are short, so near the root each move has a short try before any has a long one."""
-    unfinished = []
-    for move in moves:
+    """Most proofs are short, so while there is time the moves have short tries, and the likeliest a longer one."""
+    finished: set[int] = set()
+    for i, seconds in _SHORT_TRIES:
         before = at.search.seconds_left
-        brief = depth < 2 and before > 3 * _SHORT_TRY
-        if at.tries(move.run, _SHORT_TRY / before if brief else 0.6 if depth < 2 else 0.9):
-            return True
-        if brief and before - at.search.seconds_left > _SHORT_TRY / 2:
-            unfinished.append(move)
-    return any(at.tries(move.run, 0.7) for move in unfinished)
+        if i < len(moves) and i not in finished and before > 2 * _SHORT_TRIES[0][1] and moves[i].cost[0] > _SAFE:
+            if at.tries(moves[i].run, seconds / before):
+                return True
+            if before - at.search.seconds_left < seconds / 2:
+                finished.add(i)
+        elif i not in finished:
+            break
+    rest = (move for i, move in enumerate(moves) if i not in finished)
+    return any(at.tries(move.run, 0.9 if move.cost[0] <= _SAFE or depth > 1 else 0.75) for move in rest)
 
 
 def _is_tower(t: Expr) -> bool:
@@ -135,8 +143,13 @@ def _moves(at: Attempt, samples: Samples, trouble: dict[Expr, Interval], by: Pro
         yield Move((0.5,), partial(by_squaring))
     if reduction := reshaping.by_roots(at, by):
         yield Move((0.1,), reduction)
+    if any(h.op in ("lt", "le") and len(h.free) > 1 and "log" in h.ops for h in at.goal.hypotheses) and not any(
+        map(is_power, terms)
+    ):
+        yield Move((0.1,), partial(by_known_bounds, seconds=0.4))
     yield from renaming.moves(at, by)
     if base:
+        yield from by_means(at, base, by)
         yield from by_amplitude(at, base, by)
         yield from by_tangents(at, base, by)
         yield from by_dropping(at, base, by)
@@ -161,7 +174,8 @@ def _moves(at: Attempt, samples: Samples, trouble: dict[Expr, Interval], by: Pro
         found = list(anchors.recognised(trouble[x])) if x in trouble and len(f.free) == 1 else []
         yield from (Move((3.5,), Cut(le(x, c), by, by)) for c in found if samples.sign(x - c) is None)
         ends = anchors.ends(at.goal, x)
-        points = [*ends, *found, *anchors.coincidences(f, x), ZERO, ONE, *sorted(f.free - {x}, key=repr)]
+        others = sorted(f.free - {x}, key=repr)
+        points = [*ends, *found, *anchors.coincidences(f, x), ZERO, ONE, *others, *(-y for y in others)]
         for form in forms:
             with suppress(Rejected, SortError):
                 yield from Survey(at, samples, x, form, by).moves(points, ends, trouble.get(x))

@@ -8,8 +8,9 @@ from symbolic.language.build import PI, E, call, le, lt
 from symbolic.language.tree import ONE, App, Expr, Num
 from verify.kernel.rules import calculus
 from verify.search.analysis.anchors import simplest_between
+from verify.search.analysis.normal import normalise
 from verify.search.analysis.samples import Samples
-from verify.search.analysis.terms import is_power
+from verify.search.analysis.terms import is_power, transcendentals
 from verify.search.attempt import Attempt
 
 _MAX_TERMS = 8
@@ -96,6 +97,15 @@ def with_order(at: Attempt, terms: list[Expr]) -> Attempt:
                 at = at.fact("power-rises-with-base", *known.args, s.args[1])
             at = _across(at, s, t, bases, False)
     return at
+
+
+def by_known_bounds(at: Attempt, seconds: float) -> None:
+    """Quick algebra, with the tangents and signs of the terms in the conclusion, and the hypotheses in normal form."""
+    at = normalise(at)
+    terms = transcendentals(at.goal.conclusion)
+    at = with_tangents(with_signs(at, terms), terms)
+    if at.shows(at.goal.conclusion, seconds=seconds):
+        at.solve()
 
 
 def with_tangents(at: Attempt, terms: list[Expr]) -> Attempt:

@@ -11,7 +11,7 @@ from flint import fmpq
 
 from symbolic.language.build import lt, product
 from symbolic.language.sorts import REAL
-from symbolic.language.traversal import fresh, replace, substitute, transform
+from symbolic.language.traversal import fresh, replace, substitute
 from symbolic.language.tree import ONE, ZERO, Expr, Var
 from verify.kernel.derivatives import derivative
 from verify.kernel.polynomials import Polynomial, Ring
@@ -122,9 +122,9 @@ def isolated(form: Form, divisor: Expr, x: Var) -> Form:
     return Form(g, (*form.factors, (divisor, 1)), isolating=True)
 
 
-def intricacy(f: Expr, x: Var | None) -> tuple[float, int, int]:
-    """How far the sign of f is from being a question of algebra."""
-    f = transform(f, _with_plain_exponent)
+def intricacy(f: Expr, x: Var | None, several: bool = False) -> tuple[float, int, int]:
+    """How far the sign of f is from being a question of algebra. After `several` variables, one alone is progress."""
+    f = plain_exponents(f)
     ring = Ring([f])
     worst: tuple[float, int, int] = (0, 0, 0)
     for factor, multiplicity in ring.quotient(f)[0].factor()[1]:
@@ -133,13 +133,15 @@ def intricacy(f: Expr, x: Var | None) -> tuple[float, int, int]:
             present = [atom for outer in found for atom, n in zip(ring.atoms, outer, strict=False) if n]
             by_logarithms = len(found) == 2 and all(map(is_exponential, present))
             terms = 1.9 if by_logarithms else len(found) - 1 + len(transcendentals(*present))
+            if several and len(ring.expression(factor).free) == 1:
+                terms = min(terms, 0.3 + terms / 20)
             roots = [t for t, n in zip(ring.atoms, factor.degrees(), strict=False) if n and t.free and t.op == "sqrt"]
             worst = max(worst, (terms + max(0, len(roots) - 2), max(map(sum, found)), len(factor)))
     return worst
 
 
-def _with_plain_exponent(t: Expr) -> Expr:
-    """u^v/u for the u^(v - 1) that a derivative leaves."""
-    if is_power(t) and t.args[1].op == "sub" and t.args[1].args[1] is ONE:
-        return t.args[0] ** t.args[1].args[0] / t.args[0]
-    return t
+def plain_exponents(f: Expr) -> Expr:
+    """With u^v/u for the u^(v - 1) that a derivative leaves."""
+    lowered = [t for t in transcendentals(f) if is_power(t) and t.args[1].op == "sub" and t.args[1].args[1] is ONE]
+    plain = replace(f, {t: t.args[0] ** t.args[1].args[0] / t.args[0] for t in lowered})
+    return plain_exponents(plain) if lowered else f

@@ -254,7 +254,9 @@ def by_exponentials(at: Attempt, by: Prover) -> Iterator[tuple[float, Prover]]:
         large = product(s.args[0] ** q for s, q in multiples.items() if q > 0)
         wanted = App(at.goal.conclusion.op, (small if rest is ZERO else small * call("exp", tidy(-rest)), large))
         yield (
-            0.25 + 3.3 * len(transcendentals(rest)) + _degree(rest) // 2 * 3,
+            0.25 * bool(rest.free or transcendentals(small, large))
+            + 3.3 * len(transcendentals(rest))
+            + _degree(rest) // 2 * 3,
             partial(
                 _exponentiated,
                 wanted,
@@ -281,7 +283,7 @@ def _logged_first(comparison: Expr, then: Prover, at: Attempt, by: Prover) -> No
 
 
 def _has_powers(*exprs: Expr) -> bool:
-    return any(is_exponential(t) for expr in exprs for t in atoms(expr))
+    return any(is_exponential(t) and t.free for expr in exprs for t in atoms(expr))
 
 
 def _logged_parts(u: Expr) -> list[Expr]:

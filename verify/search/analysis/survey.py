@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 from symbolic.language.build import FALSE, call, eq, interval, le, lt, ne, negate
 from symbolic.language.sorts import INFINITY
@@ -74,7 +75,7 @@ class Survey:
         if least := [c for c in usable if self._rises_from(c)]:
             c = min(least, key=self._cost_at)
             move = self._move(self._cost_at(c), partial(self._scaled, partial(self._sweep, c)))
-            yield Move((0.2, *move.cost), move.run) if self._removes_a_coupling(c) else move
+            yield Move((0.35, *move.cost), move.run) if self._removes_a_coupling(c) else move
             return
         lows, highs = ([c for c in usable if c in ends and samples.sign(x - c) == side] for side in (1, -1))
         if lows and highs and self.form.g.size > 3 and samples.sign(curvature := slope(self.slope, x)) in (-1, 0):
@@ -85,6 +86,11 @@ class Survey:
                 yield Move((1.0 + 2 * (len(self.form.g.free) > 1),), Cut(le(x, c), self.by, self.by))
             elif side and (cut := anchors.stretch(samples, x, self.slope, side, side)) is not None:
                 yield self._piece(0.6 + 2 * (len(self.form.g.free) > 1), cut, side, partial(self._sweep, c))
+        if len(self.form.g.free) > 1 and any(c.free and samples.sign(self._at(c)) == 0 for c in usable):
+            level = (
+                c for c in usable if samples.sign(replace(self.slope, {x: c})) == 0 and samples.sign(x - c) is None
+            )
+            yield from (Move((2.0,), Cut(le(x, c), self.by, self.by)) for c in level if samples.sign(self._at(c)))
         for side in () if self.inert and len(self.form.g.free) > 1 else (1, -1):
             if (end := anchors.singular_end(samples, self.form.g, x, side, ends)) is not None:
                 yield from self._at_a_singular_end(end, side, trouble)
@@ -117,7 +123,7 @@ class Survey:
 
     def _move(self, cost: float, run: Prover, decisive: Expr | None = None) -> Move:
         """`decisive` is the derivative whose sign remains to be proved."""
-        terms, degree, length = intricacy(decisive or self.slope, self.x)
+        terms, degree, length = intricacy(decisive or self.slope, self.x, len(self.form.g.free) > 1)
         if self.x not in tidy(decisive or self.slope).free:
             terms = min(terms, 1)
         return Move(
@@ -131,10 +137,16 @@ class Survey:
         return self.x not in c.free and self.samples.allows(self._at(c))
 
     def _rises_from(self, c: Expr) -> bool:
-        sides = self.samples.signs(self.x - c)
-        agrees = all(s is None or (d is not None and s * d >= 0) for s, d in zip(self.slopes, sides, strict=True))
-        # From an anchor outside the domain, the samples say nothing of the way in.
-        return agrees and (bool(c.free) or self.samples.reaches(self.x, c) or not transcendentals(self.slope))
+        """The way from an anchor may lie outside the domain, so the slope is also looked at along it."""
+        x, samples = self.x, self.samples
+        sides = samples.signs(x - c)
+        inside = len(self.form.g.free) == 1 and not c.free and samples.reaches(x, c)
+        on_the_way = (replace(self.slope, {x: c + (x - c) / n}) for n in (() if inside else (2, 50)))
+        return all(
+            s is None or (d is not None and s * d >= 0)
+            for slope in chain((self.slope,), on_the_way)
+            for s, d in zip(samples.signs(slope), sides, strict=True)
+        )
 
     def _removes_a_coupling(self, c: Expr) -> bool:
         """Is c a stated bound on x in transcendental terms of the others, with which nothing else can be done?"""

@@ -12,8 +12,10 @@ from verify.search.algebra.tactics import by_large_decomposition
 from verify.search.analysis.anchors import coincidences
 from verify.search.analysis.descent import MANY_CUTS, descend
 from verify.search.analysis.estimates import with_circles, with_enclosures, with_order, with_signs, with_tangents
+from verify.search.analysis.identities import by_adding_arctangents, by_dividing_the_circle
 from verify.search.analysis.monotonic import without
 from verify.search.analysis.normal import normalise
+from verify.search.analysis.reshaping import by_logarithms
 from verify.search.analysis.samples import Samples, unknowns
 from verify.search.analysis.subdivision import connected, subdivide
 from verify.search.analysis.terms import FUNCTIONS, is_transcendental, transcendentals
@@ -71,6 +73,12 @@ def normal_equation(at: Attempt) -> None:
             at.solve()
 
 
+@tactic(rank=79, on=("atan", "sin", "cos"), share=0.5)
+def special_equation(at: Attempt) -> None:
+    if at.goal.conclusion.op == "eq" and _is_real_comparison(at.goal.conclusion):
+        (by_adding_arctangents if "atan" in at.goal.conclusion.ops else by_dividing_the_circle)(at)
+
+
 @tactic(rank=80, on=_TRANSCENDENTAL, quick=True, share=0.7)
 def known_signs(at: Attempt) -> None:
     """Algebra, with the terms made independent and their signs and order known."""
@@ -122,6 +130,9 @@ def _by_calculus(at: Attempt) -> None:
         return
     a, b = conclusion.args
     if conclusion.op == "eq":
+        logarithms = by_logarithms(at, Attempt.solve)
+        if logarithms and logarithms[0] and at.tries(logarithms[1], 0.5):
+            return
         at.have(le(a, b), by=descend).have(le(b, a), by=descend).solve()
     elif conclusion.op != "ne":
         descend(at)

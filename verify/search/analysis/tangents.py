@@ -128,7 +128,9 @@ def _by_remainder(x: Var, f: Expr, a: Expr, b: Expr, n: int, sign: int, at: Atte
 def _at_the_root(u: Expr, at: Attempt) -> None:
     """A bound on log(u) by a tangent of log(sqrt(u)), which is its half."""
     root = call("sqrt", u)
-    at.then(calculus.log_of_product, root, (u,)).fact("log-tangent", root).solve()
+    at = at.then(calculus.log_of_product, root, (u,)).fact("log-tangent", root)
+    if at.shows(at.goal.conclusion):
+        at.solve()
 
 
 def _replaced(form: Form, new: Expr, slope: Expr, bound: Expr, lemma: Prover, at: Attempt, by: Prover) -> None:
