@@ -1,18 +1,13 @@
-"""The command's start-up, second run and scaling, each as a ratio of whole processes in one run. Linux only.
+"""The command's start-up, second run and scaling, each as a ratio of whole processes in one run; and the bundled audit.
 
-uv run python tests/benchmarks/command_speed.py [start-up] [second-run] [scaling] [jobs]
+python tests/benchmarks/command_speed.py [start-up] [second-run] [scaling] [jobs] [audit]
 """
 
-import os
-import statistics
-import subprocess
+import json
 import sys
-import time
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
-ROOT = Path(__file__).parents[2]
+from processes import cost, installed
+
 KINDS = (
     ('["x in reals"]', "x^2 + {n}^2 >= 2*{n}*x"),
     ('["x in (0, oo)", "y in (0, oo)"]', "x/y + {n}^2*y/x >= 2*{n}"),
@@ -20,25 +15,6 @@ KINDS = (
     ('["t in integers[1, oo)"]', "t^2 <= {n}*t"),
     ('["k in integers[0, oo)"]', "sum(i + {n}, i in integers[1, k]) == k*(k + 1)/2 + {n}*k"),
 )
-
-
-class Cost(NamedTuple):
-    clock: float
-    processor: float
-    megabytes: float
-
-
-def cost(*arguments, repeats=1):
-    """The median over the runs. The memory is that of the largest process."""
-
-    def once():
-        start = time.perf_counter()
-        process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, cwd=ROOT)
-        _, status, usage = os.wait4(process.pid, 0)
-        assert os.waitstatus_to_exitcode(status) in (0, 1), arguments
-        return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-
-    return Cost(*map(statistics.median, zip(*(once() for _ in range(repeats)), strict=True)))
 
 
 def check(folder, count, *options, edited=False):
@@ -53,7 +29,7 @@ def check(folder, count, *options, edited=False):
 
 
 def compare(label, ours, base, target):
-    cells = (f"{a:.2f} / {b:.2f} = {a / b:.2f}" for a, b in zip(ours, base, strict=True))
+    cells = (f"{a:.2f} / {b:.2f} = {a / b:.2f}" for a, b in zip(ours[:3], base[:3], strict=True))
     print(f"| {label} | {' | '.join(cells)} | {target} |", flush=True)
 
 
@@ -71,21 +47,26 @@ def second_run(folder):
 
 
 def scaling(folder):
-    few = check(folder, 100, "--jobs", 1)
-    compare("1,000 claims / 100", check(folder, 1000, "--jobs", 1), few, "under 12; memory under 2")
+    few = check(folder, 100, "--jobs", 2)
+    compare("1,000 claims / 100", check(folder, 1000, "--jobs", 2), few, "under 12; memory under 2")
 
 
 def jobs(folder):
-    compare("one job / two, 200 claims", check(folder, 200, "--jobs", 1), check(folder, 200, "--jobs", 2), "over 1.7")
+    compare("one job / two, 100 claims", check(folder, 100, "--jobs", 1), check(folder, 100, "--jobs", 2), "over 1.7")
+
+
+def audit(folder):
+    for command, target in (("check", "60 s and 1 GB"), ("replay", "10 s")):
+        used = cost("-m", "verify", command, "--certificates", folder / "audit.json", "--jobs", 2, "--json")
+        verdicts = [claim["verdict"] for claim in json.loads(used.output)["claims"]]
+        decided = sum(verdict not in ("checked", "undecided") for verdict in verdicts)
+        label = f"`{command}` on the bundled audits, {decided} of {len(verdicts)} claims decided"
+        print(f"| {label} | {used.clock:.1f} | {used.processor:.1f} | {used.megabytes:.0f} | {target} |", flush=True)
 
 
 if __name__ == "__main__":
-    parts = {"start-up": start_up, "second-run": second_run, "scaling": scaling, "jobs": jobs}
-    print("| Ratio | Clock (s) | Processor (s) | Memory (MB) | Target |\n| --- | --- | --- | --- | --- |")
-    for name in sys.argv[1:] or parts:
-        with TemporaryDirectory() as folder:
-            os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
-            os.environ["PYTHONPYCACHEPREFIX"] = folder
-            cost("-c", "import sympy")
-            check(Path(folder), len(KINDS))
-            parts[name](Path(folder))
+    parts = {"start-up": start_up, "second-run": second_run, "scaling": scaling, "jobs": jobs, "audit": audit}
+    print("| Measure | Clock (s) | Processor (s) | Memory (MB) | Target |\n| --- | --- | --- | --- | --- |")
+    with installed() as folder:
+        for name in sys.argv[1:] or parts:
+            parts[name](folder)

@@ -1,22 +1,19 @@
 """A grid of many points at 50 digits, against a SymPy-lambdified mpmath loop over as many.
 
-    python tests/benchmarks/grid_speed.py [--points 2000000] [--baseline-points N] [--mpmath-points N]
+    python tests/benchmarks/grid_speed.py [--points 2000000] [--baseline-points 250000] [--mpmath-points 250000]
 
-Each side is a whole process, timed by the CPU that it used. With `--baseline-points` or `--mpmath-points` that side
-runs fewer points, and the time of its loop (not of its start) is scaled up; the heading says so.
+Each side is a whole process, timed by the processor time that it used, and the grid's is the command itself. The two
+slow sides run fewer points by default, and the time of their loop (not of their start) is scaled up.
 """
 
 import argparse
 import json
-import os
 import random
-import subprocess
 import sys
 import time
-from pathlib import Path
 from statistics import median
 
-ROOT = Path(__file__).parents[2]
+from processes import ROOT, cost, installed
 
 # (name, left, relation, right, {variable: (low, high)}); a high end of None is oo. All ends are open.
 CLAIMS = [
@@ -81,65 +78,84 @@ def lambdified(claim, points):
     return held, time.process_time() - started
 
 
-def grid(claim, points, library):
+def domains(claim):
+    return [f"{name} in ({low}, {high or 'oo'})" for name, (low, high) in claim[4].items()]
+
+
+def in_mpmath(claim, points):
     sys.path.insert(0, str(ROOT))
     from verify.claims.load import build_claim
     from verify.numeric.grid import check_grid
     from verify.numeric.results import GridSettings
 
-    _, left, relation, right, ranges = claim
-    domains = [f"{name} in ({low}, {high or 'oo'})" for name, (low, high) in ranges.items()]
-    proposition = build_claim({"for": domains, "show": f"{left} {relation} {right}"}).proposition
+    proposition = build_claim({"for": domains(claim), "show": " ".join(claim[1:4])}).proposition
     started = time.process_time()
-    report = check_grid(proposition, GridSettings(points=points, seconds=3600, library=library))
+    report = check_grid(proposition, GridSettings(points=points, seconds=3600, library="mpmath"))
     assert report.outcome == "holds", report
     return report.points, time.process_time() - started
 
 
-SIDES = {
-    "baseline": lambdified,
-    "default": lambda claim, points: grid(claim, points, "arb"),
-    "mpmath": lambda claim, points: grid(claim, points, "mpmath"),
-}
+LOOPS = {"baseline": lambdified, "mpmath": in_mpmath}
 
 
-def measure(side, number, points, wanted):
-    """CPU seconds for `wanted` points, and peak megabytes, of a process that runs `points` of them."""
-    command = [sys.executable, __file__, "--run", side, str(number), str(points)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}) as child:
-        held, loop = json.load(child.stdout)
-        usage = os.wait4(child.pid, 0)[2]
+def scaled(side, number, points, wanted):
+    """Processor seconds for `wanted` points, from a process that runs `points` of them."""
+    used = cost(__file__, "--run", side, number, points)
+    held, loop = json.loads(used.output)
     assert held >= points, f"{side} held at only {held} points"
-    return usage.ru_utime + usage.ru_stime + loop * (wanted / points - 1), usage.ru_maxrss / 1024
+    return used.processor + loop * (wanted / points - 1)
+
+
+def command(show, domains, points):
+    options = (f"--for={domain}" for domain in domains)
+    used = cost("-m", "verify", "ask", show, *options, "--grid-only", "--points", points, "--json")
+    (result,) = json.loads(used.output)["claims"]
+    assert result["verdict"] == "checked" and result["points"] >= points, result
+    return used
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--points", type=int, default=2_000_000)
-    parser.add_argument("--baseline-points", type=int)
-    parser.add_argument("--mpmath-points", type=int)
+    parser.add_argument("--baseline-points", type=int, default=250_000)
+    parser.add_argument("--mpmath-points", type=int, default=250_000)
     parser.add_argument("--run", nargs=3, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.run:
         side, number, points = options.run
-        print(json.dumps(SIDES[side](CLAIMS[int(number)], int(points))))
+        print(json.dumps(LOOPS[side](CLAIMS[int(number)], int(points))))
         return
-    points = options.points
-    counts = {
-        "baseline": options.baseline_points or points,
-        "default": points,
-        "mpmath": options.mpmath_points or points,
-    }
-    print(f"{points:,} points at 50 digits; points run: " + ", ".join(f"{side} {n:,}" for side, n in counts.items()))
-    print(f"{'claim':22}{'lambdify s':>11}{'grid s':>8}{'ratio':>7}{'MB':>6}{'mpmath s':>10}{'ratio':>7}")
+    with installed():
+        speed(options.points, options.baseline_points, options.mpmath_points)
+        memory(options.points)
+
+
+def speed(points, baseline_points, mpmath_points):
+    print(f"{points:,} points at 50 digits; the loop runs {baseline_points:,}, and mpmath alone {mpmath_points:,}.\n")
+    print("| Claim | Loop (s) | Grid (s) | Ratio | mpmath alone (s) | Ratio |\n" + "| --- " * 6 + "|")
     ratios = []
     for number, claim in enumerate(CLAIMS):
-        (baseline, _), (ours, memory), (alone, _) = (measure(side, number, n, points) for side, n in counts.items())
+        baseline = scaled("baseline", number, baseline_points, points)
+        ours = command(" ".join(claim[1:4]), domains(claim), points).processor
+        alone = scaled("mpmath", number, mpmath_points, points)
         ratios.append((baseline / ours, baseline / alone))
-        row = f"{baseline:11.1f}{ours:8.2f}{baseline / ours:7.1f}{memory:6.0f}{alone:10.1f}{baseline / alone:7.1f}"
-        print(f"{claim[0]:22}{row}", flush=True)
-    for name, column in zip(("grid", "mpmath alone"), zip(*ratios, strict=True), strict=True):
+        cells = f"{baseline:.1f} | {ours:.2f} | {baseline / ours:.1f} | {alone:.1f} | {baseline / alone:.1f}"
+        print(f"| {claim[0]} | {cells} |", flush=True)
+    print()
+    targets = "grid (target: median 10, least 4)", "mpmath alone (target: 2)"
+    for name, column in zip(targets, zip(*ratios, strict=True), strict=True):
         print(f"{name}: median {median(column):.1f} times the loop, least {min(column):.1f}")
+
+
+def memory(points):
+    for name, show, domain, most in (
+        ("in blocks", "log(x) <= x - 1", "x in (0, oo)", points),
+        ("point by point", "diff(log(x), x) <= 1/x^2 + 1", "x in (0, oo)", points // 20),
+    ):
+        few, many = (command(show, [domain], n).megabytes for n in (most // 10, most))
+        print(
+            f"memory {name}: {few:.0f} MB at {most // 10:,} points, {many:.0f} MB at {most:,}, ratio {many / few:.2f}"
+        )
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from flint import arb, fmpq
+from flint import acb, arb, fmpq
 
 from symbolic.language.numbers import Numbers
 from symbolic.language.truth import ANYTHING, FAILS, HOLDS, CannotTell, Truth, Undefined
@@ -18,7 +18,17 @@ from verify.numeric.spectra import spectral_table
 _NAN = arb.nan()
 _GUARDED = ("cpow", "csqrt", "clog", "floor", "ceil", "sign", "factorial", "binomial", "lambertw", "conj", "re", "im")
 _METHODS = ("sqrt", "log", "exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "atan", "atanh", "asin", "acos", "erf")
-_ball, _accuracy = np.frompyfunc(arb, 1, 1), np.frompyfunc(operator.methodcaller("rel_accuracy_bits"), 1, 1)
+_ball = np.frompyfunc(arb, 1, 1)
+
+
+def _each(method: str, a: Value) -> Value:
+    """Naming the method once is a third faster, but `arb.exp` takes a complex ball for its real part, unchecked."""
+    is_real = acb not in set(map(type, np.ravel(a).tolist()))
+    return np.frompyfunc(getattr(arb, method) if is_real else operator.methodcaller(method), 1, 1)(a)
+
+
+def _accuracy(a: Value) -> Array:
+    return np.asarray(_each("rel_accuracy_bits", a), float)
 
 
 def _or_nan(f: Callable[..., Value], *args: Value) -> Value:
@@ -31,6 +41,8 @@ def _or_nan(f: Callable[..., Value], *args: Value) -> Value:
 def _power(a: Value, b: Value) -> Value:
     if isinstance(b, arb) and b == 2:
         return np.multiply(a, a)
+    if np.size(a) < np.broadcast(a, b).size and all(isinstance(x, arb) and x > 0 for x in np.ravel(a)):
+        return _each("exp", np.multiply(b, _each("log", a)))  # each logarithm is taken once
     result = np.power(a, b)
     return np.add(result, np.multiply(a, 0)) if np.any(np.equal(b, 0)) else result  # or nan^0 would be 1
 
@@ -47,7 +59,7 @@ class BallArrays(Numbers):
             arithmetic
             | {"neg": np.negative}
             | {"pow": _power, "abs": np.abs, "min": np.frompyfunc(arb.min, 2, 1), "max": np.frompyfunc(arb.max, 2, 1)}
-            | {op: np.frompyfunc(operator.methodcaller(op), 1, 1) for op in (*_METHODS, "asinh", "acosh")}
+            | {op: partial(_each, op) for op in (*_METHODS, "asinh", "acosh")}
             | {op: np.frompyfunc(partial(_or_nan, self.single.table[op]), arity.get(op, 1), 1) for op in _GUARDED}
             | {op: self.single.table[op] for op in ("e", "pi", "I")}
             | spectral_table(self)
@@ -73,7 +85,7 @@ class BallArrays(Numbers):
         if op != "eq" and np.all(less := np.less(a, b)):
             return HOLDS
         apart = np.not_equal(a, b)
-        tied = np.minimum(np.asarray(_accuracy(a), float), np.asarray(_accuracy(b), float)) >= self.tie_bits
+        tied = np.minimum(_accuracy(a), _accuracy(b)) >= self.tie_bits
         truth = np.where(apart, FAILS, np.where(tied, FAILS if op == "lt" else HOLDS, ANYTHING))
         return truth if op == "eq" else np.where(less, HOLDS, truth)
 

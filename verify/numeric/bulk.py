@@ -90,5 +90,5 @@ def _block(
 
 
 def _fresh(space: Space, x: Var, kind: Draw, count: int, rng: np.random.Generator) -> Array:
-    spreads = rng.choice([0.7, 1.5, 3, 6], count)
+    spreads = rng.choice([0.7, 1.5, 3], count)
     return np.unique(numbers_for(kind, spreads, largest_count(space, x, REGULAR), rng))

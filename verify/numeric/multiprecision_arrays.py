@@ -1,12 +1,13 @@
 """Arrays of mpmath's real numbers as a number system, through its low-level functions, which skip the type checks.
 
 A number is an array of mpmath's raw (sign, mantissa, exponent, length) tuples. There are no error bounds: sides that
-share a third of their bits are left open, and they tie if they share `tie_bits`. An operation that fails at one point
+share half of their bits are left open, and they tie if they share `tie_bits`. An operation that fails at one point
 fails for the whole array.
 """
 
 from collections.abc import Callable
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ Raw = tuple[int, int, int, int]
 
 _BINARY = ("add", "sub", "mul", "div")
 _UNARY = ("neg", "abs", "sqrt", "atan", "asin", "acos", "asinh", "acosh", "erf", "tanh")
-_STEEP = ("exp", "sin", "cos", "tan", "sinh", "cosh")
+_STEEP = ("exp", "sinh", "cosh")
 _LARGEST_ARGUMENT = 100
 """In bits."""
 
@@ -49,6 +50,7 @@ def _cell(value: Any) -> Array:
 class MultiprecisionArrays(Numbers):
     def __init__(self, bits: int, tie_bits: int) -> None:
         self.bits, self.tie_bits = bits, tie_bits
+        self._last_circle: tuple[Array, ...] = ()
         unary = {op: getattr(libmp, f"mpf_{op}") for op in _UNARY}
         unary |= {op: partial(_finite, getattr(libmp, f"mpf_{op}")) for op in ("log", "atanh")}
         unary |= {op: partial(_moderate, getattr(libmp, f"mpf_{op}")) for op in _STEEP}
@@ -58,6 +60,9 @@ class MultiprecisionArrays(Numbers):
             | {op: partial(self._each, getattr(libmp, f"mpf_{op}")) for op in _BINARY}
             | {
                 "pow": self._power,
+                "cos": lambda a: self._circle(a)[0],
+                "sin": lambda a: self._circle(a)[1],
+                "tan": lambda a: self._each(libmp.mpf_div, *self._circle(a)[::-1]),
                 "min": partial(self._each, lambda a, b, *_: a if libmp.mpf_le(a, b) else b),
                 "max": partial(self._each, lambda a, b, *_: b if libmp.mpf_le(a, b) else a),
                 "e": lambda: _cell(libmp.mpf_e(bits)),
@@ -86,7 +91,7 @@ class MultiprecisionArrays(Numbers):
         def truth(x: Raw, y: Raw) -> int:
             negative, mantissa, exponent, length = subtract(y, x, 8)
             shared = x[2] + x[3] - exponent - length if mantissa else bits
-            return (below if negative else above) if 3 * shared < bits else tie if shared > tie_bits else ANYTHING
+            return (below if negative else above) if 2 * shared < bits else tie if shared > tie_bits else ANYTHING
 
         return np.asarray(np.frompyfunc(truth, 2, 1)(a, b), int)
 
@@ -95,6 +100,13 @@ class MultiprecisionArrays(Numbers):
             return _cell(np.frompyfunc(f, len(args) + 2, 1)(*args, self.bits, _cell(libmp.round_down)))
         except (ArithmeticError, ValueError) as error:
             raise CannotTell("some point lies outside the function's domain") from error
+
+    def _circle(self, a: Array) -> tuple[Array, ...]:
+        """The cosine and the sine, which mpmath finds together."""
+        if not self._last_circle or self._last_circle[0] is not a:
+            pairs = self._each(partial(_moderate, libmp.mpf_cos_sin), a)
+            self._last_circle = a, *(_cell(np.frompyfunc(itemgetter(i), 1, 1)(pairs)) for i in (0, 1))
+        return self._last_circle[1:]
 
     def _power(self, a: Array, b: Array) -> Array:
         """As exp(b·log a) where the exponent varies, so that each logarithm is taken once."""
