@@ -14,6 +14,7 @@ from symbolic.language.matrices import entries, entrywise
 from symbolic.language.traversal import replace, subterms
 from symbolic.language.tree import ONE, ZERO, App, Expr, Var
 from verify.kernel.matrices import grid, is_fixed, literal
+from verify.kernel.polynomials import atoms_of
 from verify.kernel.rules import logic, spectra
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.numeric.probe import looks_false
@@ -24,8 +25,8 @@ from verify.search.algebra.structure import introduced
 from verify.search.analysis.terms import transcendentals
 from verify.search.attempt import Attempt, Prover, Stuck
 from verify.search.discrete.factorials import undecided_binomial
-from verify.search.discrete.forms import combination, is_power, turning_points
-from verify.search.discrete.powers import bernoulli
+from verify.search.discrete.forms import affine, combination, is_power, turning_points
+from verify.search.discrete.powers import bernoulli, through_anchors
 from verify.search.discrete.reduction import (
     abstract,
     atoms,
@@ -47,8 +48,8 @@ from verify.search.discrete.steps import (
     knows,
     parameters,
     plain,
-    proves,
     repeatedly,
+    replace_by_fact,
 )
 
 MOST_PREMISES = 5
@@ -71,7 +72,11 @@ def conclude(at: Attempt) -> None:
     last: list[Prover] = [_by_monotone_map, _as_numbers]
     if any(atoms(root.args, is_state) for root in atoms([goal], lambda t: t.op == "sqrt")):
         last.reverse()  # two values of a root are harder for algebra than one
-    ways += [_by_exponential, *last, _by_bernoulli, _by_calculus] if powers else [_by_calculus, *last]
+    ways += (
+        [_by_exponential, *last, _by_bernoulli, _by_exponential_anyway, _by_calculus]
+        if powers
+        else [_by_calculus, *last]
+    )
     ways += [_by_stirling] if "factorial" in goal.ops else []
     if not first_proof(at, ways, 0.75):
         raise Stuck(at.goal)
@@ -90,7 +95,8 @@ def slope(statement: Expr, x: Expr) -> Expr | None:
     """Of the slack of an inequality that is linear in x, if it is not zero."""
     if not is_inequality(statement) or x not in subterms(statement):
         return None
-    found = combination(slack(statement), [x, ONE], lambda atom: x in subterms(atom))
+    inner = atoms_of(x)
+    found = combination(slack(statement), [x, ONE], lambda atom: not set(subterms(atom)).isdisjoint(inner))
     return found[0] if found and found[0] is not ZERO else None
 
 
@@ -104,6 +110,8 @@ def eliminated(at: Attempt, x: Expr, h: Expr, *, sure: bool = False) -> Attempt 
         return None
     ratio = tidy(ours / theirs)
     rest = replace(goal, {x: h.args[h.args[0] is x] if x in h.args else tidy(x - slack(h) / theirs)})
+    if not vanishes(slack(goal) - ratio * slack(h) - slack(rest)):  # x is not only there as it is written
+        rest = call(goal.op, 0, tidy(slack(goal) - ratio * slack(h)))
     if not seems(at, le(0, ratio), *(() if sure else (rest,))):
         return None
     sign = le(0, ratio)
@@ -139,7 +147,7 @@ def with_calculus(at: Attempt) -> None:
     """What is left once the terms of sequences are gone need not be about integers."""
     own = set(atoms([at.goal.conclusion], is_state))
     at = at.keep(lambda h: own.issuperset(atoms([h], is_state)) and not speaks_of_all(h))
-    if not (atoms([at.goal.conclusion]) and proves(at, conclude, 0.6)):
+    if not (atoms([at.goal.conclusion]) and at.tries(conclude, 0.6)):
         at = abstract(at, is_state)
         focused(relax(at) if transcendentals(at.goal.conclusion) else at)
 
@@ -207,16 +215,28 @@ def _instance(statement: Expr, values: tuple[Expr, ...], at: Attempt) -> None:
 
 def _by_exponential(at: Attempt) -> None:
     """Where the goal speaks of exp or log, 1 + x <= exp(x) turns a power into the same language."""
-    if {"exp", "log", "e"}.isdisjoint(at.goal.ops):
-        return
-    for power in atoms([at.goal.conclusion], is_power):
+    if not {"exp", "log", "e"}.isdisjoint(at.goal.ops):
+        _below_exp(at)
+
+
+def _by_exponential_anyway(at: Attempt) -> None:
+    """It also serves against a bound such as c/k, which is tight where k·(1 − a) is moderate."""
+    if {"exp", "log", "e"}.isdisjoint(at.goal.ops) and not atoms(at.goal.statements, is_state):
+        _below_exp(at)
+
+
+def _below_exp(at: Attempt) -> None:
+    for power, c in product(atoms([at.goal.conclusion], is_power), (1, 2)):
         a, n = power.args
-        if power.sort.is_real and knows(at, le(0, a), le(0, n)):
-            bounded = at.fact("integer-power-below-exp", a, n)
-            if needed := eliminated(bounded, power, bounded.goal.hypotheses[-1]):
-                exponent = bounded.goal.hypotheses[-1].args[1].args[0]
+        if power.sort.is_real and a.free and slope(at.goal.conclusion, power**c) and knows(at, le(0, a), le(0, n)):
+            m = affine(c * n).term
+            bounded = at.fact("integer-power-below-exp", a, m)
+            bound = bounded.goal.hypotheses[-1]
+            if c > 1:
+                bounded = replace_by_fact(bounded, bound.args[0], power**c, "integer-power-of-sum", a, m, c, n, 0)
+            if needed := eliminated(bounded, power**c, le(power**c, bound.args[1])):
                 with suppress(Stuck):
-                    needed = needed.rewrite(exponent, tidy(exponent), identity)
+                    needed = needed.rewrite(bound.args[1].args[0], tidy(bound.args[1].args[0]), identity)
                 with_calculus(needed)
                 return
 
@@ -232,7 +252,7 @@ def _by_stirling(at: Attempt) -> None:
 
 def _by_bernoulli(at: Attempt) -> None:
     if (bounded := bernoulli(at)) is not at:
-        _as_numbers(bounded)
+        _as_numbers(through_anchors(bounded))
 
 
 def _as_numbers(at: Attempt) -> None:

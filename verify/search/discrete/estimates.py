@@ -127,6 +127,10 @@ def _estimates(at: Attempt, binder: Bind, source: Source, head: int) -> Iterator
     f, start = body_at(binder, i), affine(first + head).term
     for found, sign in cartesian_product(source(at, binder, i, start), (1, -1)):
         at.check_time()
+        if last is OO and not plausible(
+            at, i, start, last, le(call("abs", shifted(found.G, i, 10**9)), call("abs", found.G))
+        ):
+            continue
         if plausible(at, i, start, last, le(sign * f, sign * (found.term or shifted(found.G, i, 1) - found.G))):
             bound = total(body_at(binder, first + j) for j in range(head)) - substitute(found.G, {i: start})
             bound += ZERO if last is OO else substitute(found.G, {i: last + 1})

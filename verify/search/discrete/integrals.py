@@ -10,11 +10,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import product as cartesian_product
 
+from flint import fmpq
+
 from symbolic.language.build import call, product, total
 from symbolic.language.traversal import replace, substitute
 from symbolic.language.tree import ONE, ZERO, App, Expr, Var
 from verify.kernel.derivatives import derivative
-from verify.kernel.polynomials import Ring, atoms_of
+from verify.kernel.polynomials import Ring, atoms_of, coefficients_in
 from verify.search.algebra.forms import powers_product, tidy
 from verify.search.discrete.forms import combination, depends_on, factors, kinds
 
@@ -66,11 +68,16 @@ def _candidates(term: Expr, x: Var) -> Iterator[tuple[Expr, Expr]]:
     found = [tidy(core * x**j * L) for L, j in cartesian_product((ONE, *lowered), range(degree + 2))]
     divisors = [g for g, n in polynomials.items() if n < 0]
     divisors += [g for L in logarithms for g, _ in factors(L.args[0])[1] if x in g.free]
+    divisors = [g if _leading(g, x) > 0 else tidy(-g) for g in divisors]
     found += [call("log", g) for g in (*divisors, *logarithms)] + [call("log", g) ** 2 for g in divisors]
     yield from ((G, slope) for G in found if (slope := _derivative(G, x)) is not None)
     for g in divisors:
         if (square := combination(g, [x**2, ONE], depends_on(x))) and (c := square[1] / square[0]) is not ZERO:
             yield call("atan", x / call("sqrt", tidy(c))) / call("sqrt", tidy(c)), square[0] / g
+
+
+def _leading(polynomial: Expr, x: Var) -> fmpq:
+    return fmpq(coefficients_in(Ring([x, polynomial]).polynomial(polynomial), 0)[-1].leading_coefficient())
 
 
 def _degree(polynomial: Expr, x: Var) -> int:

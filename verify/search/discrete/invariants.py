@@ -85,7 +85,7 @@ def follow(k: Var, plan: Plan, at: Attempt) -> None:
     last = extent(at, k)[1]
     for lemma, since in plan.lemmas:
         for form in (lemma, le(*lemma.args)) if lemma.op == "lt" else (lemma,):
-            with suppress(Stuck), at.search.limited(0.6 * at.search.seconds_left):  # the goal may not need this one
+            with suppress(Stuck), at.search.limited(at.search.portion(0.6)):  # the goal may not need this one
                 at = induction(at, k, form, since, last=last)
                 break
     at = at_index(from_index(induction(at, k, plan.invariant, plan.start, last=last), k, plan.start), k)

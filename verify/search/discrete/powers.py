@@ -250,9 +250,13 @@ def _first_that_applies(at: Attempt, options: list[Option]) -> Attempt:
 
 
 def bernoulli(at: Attempt) -> Attempt:
-    """Add the tangent bounds 1 + n(a - 1) <= a^n <= 1/(1 + n(1 - a))."""
+    """Add the tangent bounds 1 + n(a - 1) <= a^n <= 1/(1 + n(1 - a)); and beside n^n, the peak of (1 - a)·a^n."""
     for power in _powers(at)[:MOST_POWERS]:
         a, n = power.args
         if power.sort.is_real and n.sort == INT and knows(at, le(0, a), le(0, n)):
             at = at.fact("integer-power-bernoulli", a, n)
+            if any(affine(other.args[0]).direction == affine(n).direction for other in _powers(at)) and knows(
+                at, le(a, 1), le(1, n)
+            ):
+                at = at.fact("integer-power-peak", a, n)
     return at

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from functools import partial
 from typing import cast
 
-from symbolic.language.build import OO, all_of, call, eq, forall, interval, le, lt
+from symbolic.language.build import OO, all_of, call, eq, interval, le, lt
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, substitute
 from symbolic.language.tree import ONE, App, Bind, Expr
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, slack
 from verify.kernel.rules.sums import ends
-from verify.search.algebra.forms import identity, tidy
+from verify.search.algebra.forms import identity, same_as, tidy
 from verify.search.algebra.structure import introduced
 from verify.search.attempt import Attempt, Prover
 from verify.search.discrete.closing import eliminated, slope
@@ -22,7 +22,7 @@ from verify.search.discrete.forms import affine
 from verify.search.discrete.induction import induction
 from verify.search.discrete.ranges import index_for, is_range, long_enough, split
 from verify.search.discrete.reduction import atoms, generalise, plausible, seems_of_terms
-from verify.search.discrete.steps import first_proof
+from verify.search.discrete.steps import first_proof, plain
 
 
 def by_logarithms(at: Attempt) -> None:
@@ -83,9 +83,7 @@ def _compare(binder: Bind, total: Bind, bound: Expr, logarithm: Expr, above: boo
 
 def _with_exponential(at: Attempt, binder: Bind, total: Bind, above: bool) -> Attempt:
     """Add the comparison of the product with exp of the sum, by induction on the last index."""
-    (first, last), (i,), m = ends(binder), total.variables, at.fresh("m", INT)
-    f, g = body_at(binder, i), total.body
-    each = forall(i, interval(first, last), all_of(le(0, f), _ordered("le", f, call("exp", g), above)))
+    (first, last), m = ends(binder), at.fresh("m", INT)
     P, S = (Bind(b.op, b.variables, (interval(first, m),), b.body) for b in (binder, total))
     invariant = all_of(le(0, P), _ordered("le", P, call("exp", S), above))
 
@@ -96,10 +94,11 @@ def _with_exponential(at: Attempt, binder: Bind, total: Bind, above: bool) -> At
         side.solve()
 
     def step(side: Attempt) -> None:
-        side = side.then(logic.instantiate, each, (m + 1,))
+        factor, term = body_at(binder, m + 1), body_at(total, m + 1)
+        each = all_of(le(0, factor), _ordered("le", factor, call("exp", term), above))
+        side = side.have(each, lambda side: _each_factor(plain(side), factor, term, above))
         for part in (P, S):
             side = split(side, cast(Bind, substitute(part, {m: m + 1})), (part, m + 1))
-        factor, term = body_at(binder, m + 1), body_at(total, m + 1)
         old, new = call("exp", S), call("exp", term)
         side = side.rewrite(
             call("exp", S + term), old * new, partial(_anyhow, (S, term.args[0] if term.op == "neg" else term))
@@ -109,7 +108,6 @@ def _with_exponential(at: Attempt, binder: Bind, total: Bind, above: bool) -> At
         before, now = _ordered("le", P, old, above), _ordered("le", factor, new, above)
         compared.close(combine, (before, now, le(0, factor)), slack(before) * (factor - 0) + slack(now) * old)
 
-    at = at.have(each, lambda side: _each_factor(introduced(side), above))
     at = induction(at, m, invariant, affine(first - 1).term, last=last, base=base, step=step)
     return at.then(logic.instantiate, at.goal.hypotheses[-1], (last,))
 
@@ -122,15 +120,13 @@ def _anyhow(terms: tuple[Expr, ...], at: Attempt, given: Expr | None = None) -> 
     at.solve()
 
 
-def _each_factor(at: Attempt, above: bool) -> None:
+def _each_factor(at: Attempt, f: Expr, g: Expr, above: bool) -> None:
     sign, compared = at.apply(logic.split)
     sign.solve()
-    a, b = compared.goal.conclusion.args
-    f, g = (a, b.args[0]) if above else (b, a.args[0])
     if g is call("log", f):
         compared.fact("exp-log", f).solve()
     elif above:
-        compared.fact("exp-tangent", g).close(combine, (le(1 + g, b),), slack(le(1 + g, b)))
+        same_as(compared.fact("exp-tangent", g), le(App("add", (ONE, g)), call("exp", g)))
     else:
         compared = compared.have(lt(0, f)).rewrite(g, 1 - ONE / f, identity)
         _anyhow((f,), compared, lt(0, f))

@@ -170,7 +170,7 @@ def _dependent(at: Attempt) -> Attempt:
             weights = combination(generic(body_at(binder, i)), bodies, depends_on(i))
             if weights is not None and all(is_nonzero(at, f) for w in weights for f, n in factors(w)[1] if n < 0):
                 new = total(w * other for w, other in zip(weights, simpler, strict=True))
-                with suppress(Stuck), at.search.limited(0.3 * at.search.seconds_left):
+                with suppress(Stuck), at.search.limited(at.search.portion(0.3)):
                     return at.rewrite(binder, new, by_linearity(binder, simpler, weights))
     return at
 

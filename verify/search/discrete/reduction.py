@@ -5,11 +5,12 @@ written through as few as possible, what is known of those is added, and each is
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import cast
 
 from symbolic.language.build import FALSE, OO, TRUE, call, exists, le, lt
 from symbolic.language.sorts import BOOL, COMPLEX, INT, REAL, widest
 from symbolic.language.traversal import replace, subterms
-from symbolic.language.tree import ZERO, Expr, Num, Var
+from symbolic.language.tree import ZERO, Bind, Expr, Num, Var
 from verify.kernel.goal import Goal
 from verify.kernel.polynomials import operands
 from verify.kernel.rules import logic
@@ -19,6 +20,7 @@ from verify.numeric.probe import looks_false
 from verify.search.algebra.forms import occurring
 from verify.search.algebra.radicals import with_definitions
 from verify.search.attempt import Attempt
+from verify.search.discrete.angles import normalise_angles
 from verify.search.discrete.factorials import bound_factorials, normalise_factorials
 from verify.search.discrete.forms import is_power
 from verify.search.discrete.powers import bound_powers, normalise_powers
@@ -30,7 +32,6 @@ from verify.search.discrete.steps import (
     knows,
     parameters,
     plain,
-    proves,
     repeatedly,
 )
 from verify.search.discrete.terms import unfold_terms
@@ -71,7 +72,9 @@ def atoms(exprs: Iterable[Expr], wanted: Callable[[Expr], bool] = is_discrete) -
 
 def simplify(at: Attempt) -> Attempt:
     """Write the discrete atoms through as few as possible."""
-    return repeatedly(at, unfold_terms, normalise_ranges, normalise_factorials, normalise_powers, without_roots)
+    return repeatedly(
+        at, unfold_terms, normalise_ranges, normalise_factorials, normalise_powers, normalise_angles, without_roots
+    )
 
 
 def normal_forms(at: Attempt, terms: Sequence[Expr]) -> tuple[Attempt, tuple[Expr, ...]]:
@@ -98,7 +101,9 @@ def abstract(at: Attempt, wanted: Callable[[Expr], bool] = is_discrete) -> Attem
 
 
 def speaks_of_all(statement: Expr) -> bool:
-    return statement.op in ("at", "finite") or (statement.op == "forall" and about_sequences(statement))
+    return statement.op in ("at", "finite") or (
+        statement.op == "forall" and (about_sequences(statement) or cast(Bind, statement).variables[0].sort == INT)
+    )
 
 
 def generalise(at: Attempt, term: Expr) -> Attempt:
@@ -181,7 +186,7 @@ def focused(at: Attempt) -> None:
         if (at := at.keep(kept.__contains__)) is not start:
             at.solve()
 
-    if at.search.quick or not is_inequality(at.goal.conclusion) or not proves(at, narrowly, 0.8):
+    if at.search.quick or not is_inequality(at.goal.conclusion) or not at.tries(narrowly, 0.8):
         at.solve()
 
 

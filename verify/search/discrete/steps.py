@@ -16,7 +16,6 @@ from verify.search.attempt import Attempt, Prover
 from verify.search.discrete.forms import is_power
 
 SEQUENCES = ("at", "sum", "product", "factorial", "binomial", "matpow")
-LEAST_TURN_SECONDS = 0.7
 Simplifier = Callable[[Attempt], Attempt]
 """Returns the attempt that it was given if it has nothing to do."""
 
@@ -59,14 +58,9 @@ def repeatedly(at: Attempt, *simplifiers: Simplifier) -> Attempt:
             return at
 
 
-def proves(at: Attempt, prover: Prover, share: float) -> bool:
-    """`Attempt.tries`; but a share of a share of a share serves no one, so the last moments are not divided."""
-    return at.tries(prover, min(1, max(share, LEAST_TURN_SECONDS / max(at.search.seconds_left, 1e-9))))
-
-
 def first_proof(at: Attempt, provers: Iterable[Prover], share: float) -> bool:
     """Try each in turn, with this part of the time that is then left."""
-    return any(proves(at, prover, share) for prover in provers)
+    return any(at.tries(prover, share) for prover in provers)
 
 
 def knows(at: Attempt, *conditions: Expr) -> bool:

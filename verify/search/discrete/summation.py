@@ -3,16 +3,18 @@
 from functools import partial
 from typing import cast
 
-from symbolic.language.build import FALSE, OO, call, conjuncts, forall, interval, le, product, total
+from symbolic.language.build import FALSE, OO, call, conjuncts, forall, interval, le, lt, product, total
+from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, replace, subterms
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Var
-from verify.kernel.rules import facts, sums
+from verify.kernel.rules import facts, logic, sums
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.sums import ends
 from verify.search.algebra.forms import tidy
-from verify.search.attempt import Attempt
+from verify.search.attempt import Attempt, Stuck
 from verify.search.discrete.forms import affine, combination, depends_on, factors, generic, is_power
 from verify.search.discrete.gosper import antidifference
+from verify.search.discrete.induction import at_index
 from verify.search.discrete.linear import apart, doubtful_divisor
 from verify.search.discrete.ranges import (
     index_for,
@@ -23,9 +25,11 @@ from verify.search.discrete.ranges import (
     ranges_in,
     termwise,
     with_body,
+    with_parts,
 )
 from verify.search.discrete.reduction import abstract, atoms, generalise, is_state, plausible, seems
 from verify.search.discrete.steps import by_form, first_proof, knows, plain
+from verify.search.discrete.terms import with_start_values
 
 
 def sums_in(at: Attempt, *, infinite: bool = False) -> list[Bind]:
@@ -103,19 +107,31 @@ def concluded_sums(at: Attempt) -> list[Bind]:
 
 def _by_signs(at: Attempt) -> None:
     """A sum of terms that are not negative is not negative, and is at least its first term."""
-    bounds = [le(call("max", 0, body_at(s, ends(s)[0])), s) for s in concluded_sums(at) if s.sort.is_real]
+    binders = [binder for binder in concluded_sums(at) if binder.sort.is_real]
+    bounds = [s for binder in binders for s in (lt(0, binder), le(body_at(binder, ends(binder)[0]), binder))]
     if not bounds or not seems(at.aside(FALSE, *bounds), at.goal.conclusion):
         return
     signed = at
-    for binder in (*sums_in(at), *sums_in(at, infinite=True)):
+    for binder in binders:
         i, (first, last) = index_for(at, binder), ends(binder)
-        each = forall(i, interval(first, last), le(0, body_at(binder, i))) if binder.sort.is_real else None
-        if each and binder in atoms([at.goal.conclusion]) and at.shows(each):
+        each = forall(i, interval(first, last), le(0, body_at(binder, i)))
+        if at.aside(each).tries(_of_any_term, 0.4):
             if last is OO or knows(at, le(first, last)):
-                signed = signed.then(sums.split_range, binder, (first, binder := over(binder, first + 1, last)))
-            signed = termwise(signed, "le", (binder,), (-ONE,))
+                signed = at_index(with_parts(signed, binder, (first, binder := over(binder, first + 1, last))), first)
+            *sides, signed = signed.apply(sums.termwise, "le", (binder,), (-ONE,), Bind("sequence", (i,), (), ZERO))
+            for side in sides:
+                (_of_any_term if side.goal.conclusion.op == "forall" else Attempt.solve)(side)
     if signed is not at:
-        abstract(signed, is_state).solve()
+        abstract(with_start_values(signed), is_state).solve()
+
+
+def _of_any_term(at: Attempt) -> None:
+    """By the quick tactics, from what is assumed of all the terms."""
+    i = at.fresh("i", INT)
+    at = at_index(at.then(logic.fix, i), i)
+    if not at.shows(at.goal.conclusion):
+        raise Stuck(at.goal)
+    at.solve()
 
 
 BINOMIAL_SUMS = ("binomial-theorem", "binomial-theorem-derivative", "binomial-theorem-second-derivative")

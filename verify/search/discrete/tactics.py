@@ -23,7 +23,7 @@ from verify.search.discrete.reduction import atoms, by_naming_base, is_discrete,
 from verify.search.discrete.relations import by_relations
 from verify.search.discrete.series import by_divergence, by_known_series, by_majorant
 from verify.search.discrete.several import by_bounding_each
-from verify.search.discrete.steps import SEQUENCES, about_sequences, proves
+from verify.search.discrete.steps import SEQUENCES, about_sequences
 from verify.search.discrete.summation import by_antidifference, by_binomial_theorem, by_terms
 from verify.search.discrete.terms import by_start_values, terms_defined
 from verify.search.discrete.two_step import by_frobenius_norm, by_root_bound
@@ -69,7 +69,7 @@ METHODS: tuple[tuple[Prover, float], ...] = (
 
 def _by_methods(at: Attempt) -> None:
     if any(is_discrete(t) or t.op == "matpow" for t in subterms(*at.goal.statements)):
-        any(proves(at, method, share) for method, share in (QUICK if at.search.quick else METHODS))
+        any(at.tries(method, share) for method, share in (QUICK if at.search.quick else METHODS))
 
 
 def _comes_first(at: Attempt) -> bool:
