@@ -27,7 +27,7 @@ from verify.kernel.rules.vectors import Square, Weighted, gram, interpolation, w
 from verify.search.attempt import Attempt, Stuck
 from verify.search.functions.extremes import Extremes
 from verify.search.functions.forms import Form, Forms, Powers, scalar_bounds
-from verify.search.functions.identity import Identity, Multiplier, highest, solved
+from verify.search.functions.identity import Identity, Multiplier, highest, is_too_large, solved
 from verify.search.functions.semidefinite import Cone, simplest
 from verify.search.functions.setting import Link, Setting, is_vector_relation, memberships, unit_of, vector_premises
 from verify.search.functions.signs import Factors, contrary, positive
@@ -130,6 +130,8 @@ class Estimate:
 
     def proves(self, raised: int, unrolling: Unrolling | None) -> bool:
         forms, kinds = [form for (form,) in self.forms.groups], self.kinds
+        if is_too_large(self.basis, [d + raised for d in highest(form.degrees for form in forms)]):
+            return False
         identity, unknowns = self._identity(forms, raised)
         cone, degrees = identity.cone, identity.degrees
         for _, relation in self.forms.relations():

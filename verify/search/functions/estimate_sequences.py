@@ -14,9 +14,9 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
-from symbolic.language.build import call, le, lt
-from symbolic.language.sorts import VECTOR
-from symbolic.language.traversal import replace, subterms
+from symbolic.language.build import OO, call, eq, forall, interval, le, lt
+from symbolic.language.sorts import INT, VECTOR
+from symbolic.language.traversal import replace, substitute, subterms
 from symbolic.language.tree import ONE, ZERO, Expr, Num, Var
 from verify.kernel.expansion import Expansion
 from verify.kernel.rules import logic
@@ -37,12 +37,20 @@ from verify.search.functions.unrolling import Unrolling, shift, stationary
 
 @dataclass(frozen=True, slots=True)
 class Potential:
-    """weight·measure + ‖z − x*‖²/2. At step k + `lag` the measure is at least what the goal bounds at step k."""
+    """weight·measure + ‖offset‖²/2. At step k + `lag` the measure is at least what the goal bounds at step k.
+
+    It is taken after the gradient step. `before` is the same ahead of that step, with the weight A for A + γ.
+    """
 
     weight: Expr
     measure: Expr
     offset: Expr
     lag: int
+    before: "Potential | None" = None
+
+    @property
+    def value(self) -> Expr:
+        return self.weight * self.measure + squared(self.offset) / 2
 
 
 def by_estimate_sequence(at: Attempt, rate: Rate, unrolling: Unrolling) -> None:
@@ -98,11 +106,13 @@ def _potentials(at: Attempt, rate: Rate, unrolling: Unrolling, gap: Expr) -> Ite
             lag = _lag(anchor, point, k)
             if lag is not None and not vanishes(b - end):
                 A = tidy(gamma * (a - b) / (b - end))
-                if not looks_false(filter(is_scalar, at.goal.hypotheses), le(2 * gamma**2, 3 * (A + gamma))):
-                    yield Potential(A, replace(rate.current, {point: anchor}), z - centre, lag)
-                else:  # γ²/(A + γ) is at most 1 for Nesterov's method, and 2 for the optimized one
-                    lower = replace(rate.current, {gap: call("value", f, y) - squared(gradient) / (2 * L)})
-                    yield Potential(tidy(A + gamma), lower, z - gamma / L * gradient - centre, lag - 1)
+                after = partial(Potential, tidy(A + gamma), offset=z - gamma / L * gradient - centre, lag=lag - 1)
+                if looks_false(filter(is_scalar, at.goal.hypotheses), le(2 * gamma**2, 3 * (A + gamma))):
+                    # γ²/(A + γ) is at most 1 for Nesterov's method, and 2 for the optimized one
+                    yield after(replace(rate.current, {gap: call("value", f, y) - squared(gradient) / (2 * L)}))
+                else:
+                    before = Potential(A, replace(rate.current, {point: anchor}), z - centre, lag)
+                    yield after(shifted(before.measure, k, 1), before=before)
 
 
 def _lag(anchor: Expr, point: Expr, k: Var) -> int | None:
@@ -123,7 +133,7 @@ def _follow(rate: Rate, V: Potential, scale: Expr, first: int, at: Attempt) -> N
     else:
         return
     at = from_index(at, k, start)
-    at = descending(at, k, Num(first), V.weight * V.measure + squared(V.offset) / 2, scale * rate.initial)
+    at = descending(at, k, Num(first), V.value, scale * rate.initial, partial(_decrease, V, k, first))
     at = at.then(logic.instantiate, at.goal.hypotheses[-1], (k + V.lag,))
     bound, above, positive = at.goal.hypotheses[-1], le(rate.current, measure), le(0, rate.current)
     at = unquantified(at).have(enough, by=by_scalars).have(lt(0, rate.factor), by=by_scalars)
@@ -131,6 +141,22 @@ def _follow(rate: Rate, V: Potential, scale: Expr, first: int, at: Attempt) -> N
     at = at.have(le(0, weight), by=by_scalars)
     weighted = [(rate.factor, bound), (rate.factor * weight, above), (rate.current, enough)]
     add_up(at, [*weighted, (rate.factor / 2, le(0, squared(offset)))], scale * rate.weight)
+
+
+def _decrease(V: Potential, k: Var, first: int, at: Attempt) -> None:
+    """Split such that the estimate has the numbers of one step only, and no relation between those of two."""
+    if V.before is None:
+        at.solve()
+        return
+    j, given = at.fresh("j", INT), at.goal.hypotheses
+    slower = le(shifted(V.before.weight, k, 1), V.weight)
+    moved = eq(squared(V.offset), squared(shifted(V.before.offset, k, 1)))
+    for part in (slower, moved, le(0, V.measure)):
+        at = at.have(part, by=lambda goal: goal.keep(lambda h: h in given).solve())
+    each = forall(j, interval(first, OO), substitute(le(V.value, V.before.value), {k: j}))
+    at = at.have(each, by=lambda goal: goal.keep(lambda h: k not in h.free).solve())
+    at = at.then(logic.instantiate, each, (k + 1,))
+    add_up(at, [(ONE, at.goal.hypotheses[-1]), (V.measure, slower), (ONE / 2, moved)])
 
 
 def _apart_from(bound: Expr, at: Attempt) -> None:

@@ -295,12 +295,13 @@ class Forms:
 def _slopes(ring: Expansion, terms: Iterable[Expr], size: Polynomial) -> set[Expr]:
     """The gradients, and the free vectors in their units: those that are added to one, as an error is."""
     slopes = {atom for atom in ring.atoms if atom.op == "grad"}
-    free = {atom for atom in ring.atoms if atom.sort == VECTOR} - slopes
+    free = {atom for atom in ring.atoms if atom.sort == VECTOR and "component" not in atom.ops} - slopes
     if len(free) > 1 and not size.is_constant():
-        free -= {part for g in slopes for part in _addends(g.args[1])}
-        for node in subterms(*terms) if free else ():
-            if node.op in ("add", "sub") and any(part.op == "grad" for part in _addends(node)):
-                slopes |= free.intersection(_addends(node))
+        nodes = list(subterms(*terms))
+        free -= {part for node in nodes if node.op in ("grad", "value") for part in _addends(node.args[1])}
+        for parts in (_addends(node) for node in nodes if free and node.op in ("add", "sub")):
+            if any(part.op == "grad" for part in parts):
+                slopes |= free.intersection(parts)
     return slopes
 
 

@@ -5,7 +5,7 @@ times the powers of y, so that one semidefinite program with constant data serve
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import combinations_with_replacement, product
 from math import prod
 from operator import add, sub
@@ -15,7 +15,7 @@ from flint import fmpq
 from symbolic.language.tree import Expr, Num
 from verify.kernel.rules.vectors import Square
 from verify.search.functions.forms import Form, Forms, Powers
-from verify.search.functions.semidefinite import Block, Cone, Linear, echelon
+from verify.search.functions.semidefinite import MAX_UNKNOWNS, Block, Cone, Linear, echelon
 
 Multiplier = Mapping[Powers, int]
 """The unknown coefficient of each power of y."""
@@ -35,6 +35,11 @@ def multiplier(cone: Cone, degrees: Iterable[int], *, signed: bool = False) -> M
 
 def solved(unknown: Multiplier, point: Sequence[fmpq]) -> dict[Powers, fmpq]:
     return {powers: point[j] for powers, j in unknown.items() if point[j]}
+
+
+def is_too_large(basis: Sized, degrees: Iterable[int]) -> bool:
+    """Would the squares alone have more unknowns than the solver is given?"""
+    return len(basis) ** 2 * prod((d // 2 + 1) ** 2 + ((d + 1) // 2) ** 2 for d in degrees) > 2 * MAX_UNKNOWNS
 
 
 class Identity:

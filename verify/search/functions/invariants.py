@@ -6,11 +6,10 @@ from symbolic.language.build import le
 from symbolic.language.traversal import substitute
 from symbolic.language.tree import ONE, Expr, Var
 from verify.kernel.meaning import value
-from verify.search.attempt import Attempt
+from verify.search.attempt import Attempt, Prover
 from verify.search.discrete.forms import shifted
 from verify.search.discrete.induction import at_index, induction
 from verify.search.functions.linear import add_up
-from verify.search.functions.signs import solve_without
 
 
 def by_given(at: Attempt, k: Var, first: Expr, given: Sequence[Expr]) -> None:
@@ -27,10 +26,12 @@ def unquantified(at: Attempt) -> Attempt:
     return at.keep(lambda h: h.op != "forall")
 
 
-def descending(at: Attempt, k: Var, first: Expr, potential: Expr, ceiling: Expr) -> Attempt:
+def descending(at: Attempt, k: Var, first: Expr, potential: Expr, ceiling: Expr, by: Prover = Attempt.solve) -> Attempt:
+    """Add that the potential is below the ceiling at every step; `by` shows that it does not increase."""
     bound, decrease = le(potential, ceiling), le(shifted(potential, k, 1), potential)
 
     def step(goal: Attempt) -> None:
-        add_up(unquantified(goal).have(decrease, by=solve_without(bound)), [(ONE, bound), (ONE, decrease)])
+        goal = unquantified(goal).have(decrease, by=lambda side: by(side.keep(lambda h: h is not bound)))
+        add_up(goal, [(ONE, bound), (ONE, decrease)])
 
     return induction(at, k, bound, first, step=step)

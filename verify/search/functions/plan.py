@@ -24,10 +24,10 @@ from verify.search.functions.exponential import by_geometric_rate
 from verify.search.functions.forms import Unbounded, is_scalar
 from verify.search.functions.invariants import by_given
 from verify.search.functions.linear import add_up, collected, is_linear
-from verify.search.functions.parameters import rational_goal, without_equation
+from verify.search.functions.parameters import rational_goal, with_given_terms, without_equation
 from verify.search.functions.potential import by_potential
-from verify.search.functions.quadratics import by_absolute_values, on_one_eigenvalue, on_the_line
-from verify.search.functions.rates import read_rate
+from verify.search.functions.quadratics import by_absolute_values, by_powers, on_one_eigenvalue, on_the_line
+from verify.search.functions.rates import Rate, read_rate
 from verify.search.functions.setting import is_vector_relation, memberships, vector_premises
 from verify.search.functions.signs import contrary, solve_without, with_sign
 from verify.search.functions.unrolling import Unrolling, counter, stationary
@@ -42,6 +42,8 @@ def prove(at: Attempt) -> None:
     statements = (conclusion, *vector_premises(at.goal))
     if solved := without_equation(at):
         solved.solve()
+    elif (bounded := with_given_terms(at)).goal != at.goal:
+        bounded.solve()
     elif ends := _ends_that_may_meet(at):
         same, apart = at.apply(logic.cases, eq(*ends))
         apart.have(lt(*ends)).solve()
@@ -134,16 +136,18 @@ def _with_squared_hypotheses(at: Attempt) -> Attempt:
 
 
 def _on_quadratics(at: Attempt, prover: Prover = on_one_eigenvalue) -> bool:
-    def reduce(goal: Attempt) -> None:
+    def reduce(method: Prover, goal: Attempt) -> None:
         goal = rational_goal(goal)
-        prover(on_the_line(goal, memberships(goal.goal)[0]))
+        method(on_the_line(goal, memberships(goal.goal)[0]))
 
     classes = [h.args[1] for h in memberships(at.goal)[:1]]
     if not any(c.op == "quadratic" or vanishes(c.args[1] - c.args[0]) for c in classes):
         return False
     k = counter(at.goal.conclusion)  # a method without memory often meets its bound on the whole class, which is quick
     memoryless = k and len(Unrolling(k, [shifted(at.goal.conclusion, k, 1)]).state) == 1
-    return bool(memoryless and at.tries(_mixed, 0.1)) or at.tries(reduce, 0.85)
+    if memoryless and (at.tries(_mixed, 0.1) or at.tries(partial(reduce, by_powers), 0.6)):
+        return True
+    return at.tries(partial(reduce, prover), 0.85)
 
 
 def _by_homogeneity(at: Attempt) -> None:
@@ -210,13 +214,8 @@ def _linear(at: Attempt) -> None:
 
 def _for_all_steps(at: Attempt, k: Var) -> None:
     """A statement about neighbouring terms needs no induction; one that compares a term with the start does."""
-    low = extent(at, k)[0]
-    if at.goal.conclusion.op == "le" and low is not None and low.rational is not None and _mentions_start(at, k):
-        rate = read_rate(at, k)
-        unrolling = Unrolling(k, [shifted(rate.watched, k, j) for j in range(3)])
-        classical = partial(by_estimate_sequence, rate=rate, unrolling=unrolling)
-        if not at.tries(classical, 1 if unrolling.numbers else 0.5) and not unrolling.numbers:
-            by_potential(at, rate, int(low.rational))
+    if at.goal.conclusion.op == "le" and _mentions_start(at, k) and (rate := read_rate(at, k)):
+        _by_rate(at, rate)
         return
     at = normalise_powers(at)
     statements = (at.goal.conclusion, *vector_premises(at.goal))
@@ -241,8 +240,19 @@ def _mentions_start(at: Attempt, k: Var) -> bool:
 
     def starts(statement: Expr) -> set[Expr]:
         centres = {h.args[0].args[1] for h in stationary(at.goal)}
-        terms = (t for t in collected(slack(statement)) if k not in t.free and t is not ONE)
+        terms = (
+            t for t, c in collected(slack(statement)).items() if k not in t.free and t is not ONE and not vanishes(c)
+        )
         return {t for t in terms if not (t.op == "value" and t.args[1] in centres)}
 
     given = [h for h in vector_premises(at.goal) if is_comparison(h) and k in h.free]
     return bool(starts(at.goal.conclusion)) and not any(map(starts, given))
+
+
+def _by_rate(at: Attempt, rate: Rate) -> None:
+    k = rate.k
+    if (low := extent(at, k)[0]) is None or low.rational is None:
+        return
+    unrolling = Unrolling(k, [shifted(rate.watched, k, j) for j in range(3)])
+    if not at.tries(partial(by_estimate_sequence, rate=rate, unrolling=unrolling), 0.9 if unrolling.numbers else 0.5):
+        by_potential(at, rate, int(low.rational))

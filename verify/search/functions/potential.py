@@ -21,7 +21,7 @@ from operator import add, sub
 
 from flint import fmpq
 
-from symbolic.language.build import call, eq, le, total
+from symbolic.language.build import FALSE, call, eq, le, lt, total
 from symbolic.language.runs import at as term_at
 from symbolic.language.sorts import VECTOR
 from symbolic.language.traversal import substitute, subterms
@@ -30,11 +30,12 @@ from verify.kernel.expansion import Expansion
 from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.vectors import interpolation, squared
 from verify.search.attempt import Attempt, Stuck
+from verify.search.binders.steps import forget_value
 from verify.search.discrete.forms import shifted
 from verify.search.discrete.induction import at_index, from_index, induction
 from verify.search.functions.chart import at_values
-from verify.search.functions.forms import Form, Forms, Powers
-from verify.search.functions.identity import Identity, highest, multiplier, powers_up_to, solved
+from verify.search.functions.forms import Form, Forms, Powers, is_scalar
+from verify.search.functions.identity import Identity, highest, is_too_large, multiplier, powers_up_to, solved
 from verify.search.functions.linear import add_up, collected
 from verify.search.functions.rates import Rate, with_next_summand
 from verify.search.functions.semidefinite import Cone
@@ -42,7 +43,7 @@ from verify.search.functions.setting import Setting, unit_of
 from verify.search.functions.signs import positive
 from verify.search.functions.unrolling import Unrolling, shift, stationary
 
-MAX_DEGREE = 6
+MAX_DEGREE, MAX_AXES = 6, 4
 _FEW_LINKS = 30
 
 
@@ -58,8 +59,7 @@ class Template:
 def by_potential(at: Attempt, rate: Rate, low: int) -> None:
     k = rate.k
     for template in _templates(at, rate, low):
-        late = at.aside(at.goal.conclusion, le(template.first, k)).keep(lambda h: _is_kept(h, k))
-        program = _Program(late, rate, template)
+        program = _Program(_at_any_step(at_index(at.aside(FALSE, le(template.first, k)), k), rate), rate, template)
         for degree in program.degrees():
             with at.search.limited(0.6 * at.search.seconds_left):
                 found = program.solution(degree)
@@ -69,27 +69,38 @@ def by_potential(at: Attempt, rate: Rate, low: int) -> None:
     raise Stuck(at.goal)
 
 
-def _is_kept(hypothesis: Expr, k: Var) -> bool:
-    return k not in hypothesis.free or (
-        hypothesis.op == "le" and hypothesis.args[1] is k and not hypothesis.args[0].free
-    )
+def _at_any_step(at: Attempt, rate: Rate) -> Attempt:
+    """With what holds of every step, and bounds on the clock."""
+    k, atom = rate.k, rate.clock.atom
+
+    def is_kept(h: Expr) -> bool:
+        from_below = h.op == "le" and h.args[1] is k and not h.args[0].free
+        return h.op != "forall" and (k not in h.free or from_below or (is_scalar(h) and "at" in h.ops))
+
+    if atom is not k:
+        grows = [lt(1, atom), le(1, atom), lt(0, atom), le(0, atom)]
+        shrinks = [grows[2:], [lt(atom, 1), le(atom, 1)]]
+        for options in shrinks if atom is not rate.clock.time else [grows[2:] if atom.op == "sum" else grows]:
+            at = next((at.have(bound) for bound in options if at.shows(bound, quick=atom.op != "at")), at)
+    return at.keep(lambda h: is_kept(h) or (atom is not k and atom in h.args))
 
 
 def _templates(at: Attempt, rate: Rate, low: int) -> Iterator[Template]:
     """The cheapest first."""
     k = rate.k
-    order = rate.order + (rate.order == 0 and rate.ratio is ONE)
+    time, degree = rate.clock.time, rate.clock.degree
+    order = degree + (degree == 0 and rate.ratio is ONE)
 
     def template(level: int, later: int, extra: int = 0) -> Template:
         cut = -1 if level == 3 else 0
         unrolling = Unrolling(k, [shifted(rate.watched, k, j) for j in range(3)], cut)
         terms = _quadratic_terms(at, rate, unrolling, level) if level else [rate.current]
         powers = range((order + extra if order else 0) + 1)
-        return Template(tuple(k**n * term for term in terms for n in powers), max(low, unrolling.first) + later, cut)
+        return Template(tuple(time**n * term for term in terms for n in powers), max(low, unrolling.first) + later, cut)
 
     if rate.ratio is ONE:
         plan = [(1, 0, 0), (1, 2, 0), (2, 0, 1), (2, 4, 0), (3, 0, 1), (3, 3, 1)]
-        plan = [(1, 0, -1), *plan] if rate.order == 0 else plan
+        plan = [(1, 0, -1), (2, 0, -1), (3, 0, -1), *plan] if degree == 0 else plan
     else:
         plan = [(0, 0, 0), (1, 0, 0), (2, 0, 0), (3, 0, 0), (1, 1, 0)]
     return (template(*choice) for choice in plan)
@@ -104,6 +115,8 @@ def _quadratic_terms(at: Attempt, rate: Rate, unrolling: Unrolling, level: int) 
     anchors = [*centres.values(), *positions]
     vectors = [x - anchor for x, anchor in zip(positions, anchors if centres else [], strict=False)]
     vectors += [x - positions[0] for x in positions[1:] if not centres]
+    fixed = (t for line in unrolling.definitions for t in subterms(line) if t.op == "at" and t.sort == VECTOR)
+    vectors += [x - c for x in dict.fromkeys(fixed) if rate.k not in x.free for c in centres.values()]
     vectors += [p / unit if _is_slope(p) else p for p in unrolling.state if p not in positions]
     lines = Unrolling(rate.k, own, -1 if level == 3 else 0).definitions
     uses = [t for t in subterms(measured, *lines) if t.op in ("grad", "value") and rate.k in t.args[1].free]
@@ -153,7 +166,7 @@ class _Program:
         self.at, self.terms = at, template.terms
         k, start = rate.k, {rate.k: template.first}
         conditions = [
-            [*(substitute(t, {k: k + 1}) - rate.ratio * t for t in self.terms), rate.increment],
+            [*(rate.following(t) - rate.ratio * t for t in self.terms), rate.increment],
             [*(substitute(t, start) for t in self.terms), substitute(rate.running - rate.power * rate.initial, start)],
             [*(-rate.factor * t for t in self.terms), rate.current],
         ]
@@ -162,11 +175,13 @@ class _Program:
         self.links = [all_ if len(all_) <= _FEW_LINKS else near for _, near, all_ in map(setting.links, conditions)]
         between = [[slack(interpolation(*link))] for group in self.links for link in group]
         self.forms = Forms(at.goal, setting.ring, [*conditions, *between], unit_of(at.goal))
-        self.parametric = tuple(self.forms.scalars[i] is not k for i in self.forms.axes)
+        self.parametric = tuple(
+            all(x is not k and not x.sort.sequence for x in self.forms.scalars[i].free) for i in self.forms.axes
+        )
 
     def degrees(self) -> range:
         """Those of V in the parameters that are worth trying: none, if there is no V even for one value of them."""
-        if self.forms.constants or len(self.parametric) > 3:
+        if self.forms.constants or len(self.parametric) > MAX_AXES or any(self.forms.relations()):
             return range(0)
         if not any(self.parametric):
             return range(1)
@@ -189,7 +204,9 @@ class _Program:
             premises = [next(inequalities)[0] for _ in links]
             natural = tuple(map(add, group[0].degrees, degrees))
             full = highest([natural, *(premise.degrees for premise in premises)])
-            identity = Identity(cone, self.forms.basis([*group, *premises]), full)
+            if is_too_large(basis := self.forms.basis([*group, *premises]), full):
+                return None
+            identity = Identity(cone, basis, full)
             lacking = tuple(map(sub, full, natural))
             binomials = {powers: prod(map(comb, lacking, powers)) for powers in powers_up_to(lacking)}
             for unknown, form in zip(unknowns, group, strict=True):
@@ -205,7 +222,7 @@ def _prove(at: Attempt, rate: Rate, first: int, potential: Expr, sigma: Expr) ->
     k = rate.k
     at = positive(from_index(at, k, first), [sigma])
     invariant = le(potential + sigma * rate.running, sigma * rate.power * rate.initial)
-    decrease = le(shifted(potential, k, 1) + sigma * rate.increment, rate.ratio * potential)
+    decrease = le(rate.following(potential) + sigma * rate.increment, rate.ratio * potential)
     growth = eq(substitute(rate.power, {k: k + 1}), rate.ratio * rate.power)
 
     def step(goal: Attempt) -> None:
@@ -215,10 +232,15 @@ def _prove(at: Attempt, rate: Rate, first: int, potential: Expr, sigma: Expr) ->
             if k in term.free:
                 goal, longer = with_next_summand(goal, term, k)
                 weighted.append((-sigma * c, longer))
-        add_up(goal, weighted)
+        atom, definitions = rate.clock.atom, []
+        if atom.op in ("pow", "sum"):
+            definitions.append(eq(shifted(atom, k, 1), rate.clock.successor))
+            goal = with_next_summand(goal, atom, k)[0] if atom.op == "sum" else goal
+        add_up(goal, weighted, definitions=definitions)
 
     def alone(goal: Attempt) -> None:
-        goal.keep(lambda h: h.op != "forall" and _is_kept(h, k)).solve()
+        goal, atom = _at_any_step(goal, rate), rate.clock.atom
+        (forget_value(goal, atom, goal.fresh("A")) if atom.op in ("pow", "sum") else goal).solve()
 
     lower = le(sigma * rate.current, rate.factor * potential)
     at = at_index(induction(at, k, invariant, first, step=step), k).have(lower, by=alone)

@@ -2,18 +2,23 @@
 
 from itertools import combinations
 
-from symbolic.language.build import call, le, total
+from symbolic.language.build import call, eq, le, lt, product, total
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Var
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, slack
 from verify.kernel.rules.quadratics import Separability, spectral
 from verify.search.algebra.equations import equations
-from verify.search.algebra.forms import identity
+from verify.search.algebra.forms import identity, tidy
 from verify.search.attempt import Attempt, Stuck
-from verify.search.discrete.forms import combination
-from verify.search.discrete.terms import unfold_terms
+from verify.search.discrete.forms import combination, factors, is_power
+from verify.search.discrete.induction import from_index
+from verify.search.discrete.linear import by_recurrence, closed_form, natural_start, recurrence
+from verify.search.discrete.powers import normalise_powers
+from verify.search.discrete.reduction import focused
+from verify.search.discrete.terms import unfold_terms, with_start_values
 from verify.search.discrete.two_step import by_root_bound
+from verify.search.functions.linear import sign_of
 from verify.search.functions.norms import Side, square_hypothesis
 from verify.search.functions.unrolling import stationary
 
@@ -41,21 +46,54 @@ def on_the_line(at: Attempt, membership: Expr) -> Attempt:
 
 
 def _tidied(at: Attempt, eigenvalue: Var, m: Expr, L: Expr) -> Attempt:
-    """Without the zeros that the minimiser left; and where m = 0, with the eigenvalue as a fraction of L."""
+    """Without the zeros that the minimiser left; and where m = 0, with the eigenvalue in units of the step."""
     for term in subterms(*at.goal.statements):
         if term.op == "sub" and term.args[1] is ZERO:
             at = at.rewrite(term, term.args[0], identity)
-    if m is ZERO and L.free:
-        fraction = at.fresh("t")
-        at = at.have(le(0, eigenvalue / L)).have(le(eigenvalue / L, 1)).then(logic.name, fraction, eigenvalue / L)
-        at = at.rewrite(eigenvalue, fraction * L).keep(lambda h: not {fraction, *L.free} <= h.free or h.op == "at")
+    step = _step(at, eigenvalue) or 1 / L
+    if m is ZERO and step.free and at.shows(lt(0, step)):
+        fraction, bounds = at.fresh("t"), (le(eigenvalue * step, n) for n in (1, 2))
+        at = at.have(le(0, eigenvalue * step)).have(next(filter(at.shows, bounds), le(eigenvalue * step, L * step)))
+        at = at.then(logic.name, fraction, eigenvalue * step).rewrite(eigenvalue, tidy(fraction / step))
+        at = at.keep(
+            lambda h: fraction not in h.free or h.free.isdisjoint(step.free) or "at" in h.ops or L * step in h.args
+        )
     return at
+
+
+def _step(at: Attempt, eigenvalue: Var) -> Expr | None:
+    """The h of a method that multiplies its term by 1 − h·eigenvalue at each step."""
+    for x, k in _iterates(at):
+        if (start := natural_start(at, x, k)) is not None and (found := recurrence(at, x, k, start, most=1)):
+            step = tidy((1 - found[0]) / eigenvalue)
+            return None if eigenvalue in step.free else step
+    return None
+
+
+def _iterates(at: Attempt) -> list[tuple[Expr, Var]]:
+    return [(x, k) for x in subterms(at.goal.conclusion) if x.op == "at" for k in x.args[1].free]
 
 
 def on_one_eigenvalue(at: Attempt) -> None:
     """The bound by the characteristic roots goes first: splitting absolute values would hide it."""
     if not at.tries(_by_linear_equations if at.goal.conclusion.op == "eq" else by_root_bound, 0.8):
         at.solve()
+
+
+def by_powers(at: Attempt) -> None:
+    """Each term is a power times the start. The start and the scale then factor out, and leave a bound on the power."""
+    for x, k in _iterates(at):
+        if (found := closed_form(at, x, k)) is None:
+            raise Stuck(at.goal)
+        formula, coefficients, start = found
+        at = by_recurrence(from_index(at, k, start), k, eq(x, formula), coefficients, start).rewrite(x, formula)
+    at = normalise_powers(with_start_values(at).keep(lambda h: "component" not in h.ops))
+    gap = slack(at.goal.conclusion)
+    bounds = [sign_of(at, p) * p for p, n in factors(gap)[1] if n % 2 and any(map(is_power, subterms(p)))]
+    parts = [tidy(gap / product(bounds)), *bounds]
+    for part in parts:
+        at = at.have(le(0, part), by=focused)
+    at.close(combine, tuple(le(0, part) for part in parts), product(parts))
 
 
 def _by_linear_equations(at: Attempt) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import cast
 
 from symbolic.language.build import call, product, total
-from symbolic.language.traversal import body_at, substitute
+from symbolic.language.traversal import body_at, replace, substitute
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
 from verify.kernel.polynomials import Ring
 from verify.kernel.rules.arithmetic import slack
@@ -12,10 +12,22 @@ from verify.kernel.rules.sums import ends, split_range
 from verify.search.algebra.forms import tidy
 from verify.search.attempt import Attempt, Stuck
 from verify.search.discrete.forms import shifted
-from verify.search.functions.chart import occurring
 from verify.search.functions.linear import collected, sign_of, summands
 from verify.search.functions.setting import unit_of
 from verify.search.functions.unrolling import shift, stationary
+
+
+@dataclass(frozen=True, slots=True)
+class Clock:
+    """What grows with the steps and sets the rate: k, a sum of step sizes, a term of a sequence, or a power.
+
+    The rate has this `degree` in `time`, which is `atom` or its reciprocal. One step turns the atom into `successor`.
+    """
+
+    time: Expr
+    degree: int
+    atom: Expr
+    successor: Expr
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +35,7 @@ class Rate:
     """`weight` times the goal's slack is factor·(power·initial − running) − current.
 
     Each step multiplies `power` by `ratio`, and adds `increment` to `running`, which holds the sums over the steps.
-    `current` and `initial` are free of the scale; `order` is the degree in k of `factor`.
+    `current` and `initial` are free of the scale.
     """
 
     k: Var
@@ -31,7 +43,7 @@ class Rate:
     current: Expr
     initial: Expr
     factor: Expr
-    order: int
+    clock: Clock
     power: Expr
     ratio: Expr
     running: Expr
@@ -42,8 +54,15 @@ class Rate:
         """Every term of the run that the bound measures about step k."""
         return self.current + self.increment
 
+    def following(self, term: Expr) -> Expr:
+        """The term one step later, with the clock still in terms of its atom."""
+        atom, held = self.clock.atom, Var("#clock")
+        if atom.op in ("variable", "at"):
+            return shifted(term, self.k, 1)
+        return substitute(shifted(replace(term, {atom: held}), self.k, 1), {held: self.clock.successor})
 
-def read_rate(at: Attempt, k: Var) -> Rate:
+
+def read_rate(at: Attempt, k: Var) -> Rate | None:
     minima = {h.args[0].args[0]: call("value", *h.args[0].args) for h in stationary(at.goal)}
     parts = [
         (c, term - minima[term.args[0]] if term.op == "value" and term.args[0] in minima else term)
@@ -53,20 +72,21 @@ def read_rate(at: Attempt, k: Var) -> Rate:
     sums = [(c, term) for c, term in parts if term.op == "sum" and k in term.free]
     now, before = ([p for p in parts if p not in sums and (k in p[1].free) == wanted] for wanted in (True, False))
     if not (now or sums) or not before:
-        raise Stuck(at.goal)
+        return None
+    before.sort(key=lambda part: part[1].op != "pow")  # the weight of a distance seldom vanishes
     current, initial = (total(tidy(c / group[0][0]) * term for c, term in group) for group in (now, before))
     if k in initial.free:
-        raise Stuck(at.goal)
+        return None
     leading = (now or sums)[0]
     first, second = (sign_of(at, c) / unit_of(at.goal) ** _degree(term) for c, term in (leading, before[0]))
     first = tidy(-first)
     weight = tidy(first / -leading[0])
-    factor, order, power, ratio = _split(weight * before[0][0] / second, k, at)
+    factor, power, ratio = _split(weight * before[0][0] / second, k)
     current, initial = first * current if now else ZERO, second * initial
     if sums and power is not ONE:
         raise Stuck(at.goal)
     rest = initial - (current + weight * slack(at.goal.conclusion)) / factor if sums else ZERO
-    return Rate(k, weight, current, initial, factor, order, power, ratio, *_running(at, rest, k))
+    return Rate(k, weight, current, initial, factor, _clock(at, factor, k), power, ratio, *_running(at, rest, k))
 
 
 def _running(at: Attempt, rest: Expr, k: Var) -> tuple[Expr, Expr]:
@@ -111,31 +131,40 @@ def _degree(term: Expr) -> int:
     return sum(all(part.op == "grad" for _, part in summands(u)) for u in vectors)
 
 
-def _split(size: Expr, k: Var, at: Attempt) -> tuple[Expr, int, Expr, Expr]:
-    """A rational function of k and the degree of its denominator; a product of powers and its ratio."""
+def _split(size: Expr, k: Var) -> tuple[Expr, Expr, Expr]:
+    """The size as a factor times a product of powers, and the ratio of that product from one step to the next."""
     ring = Ring([size, k])
     sides, powers, ratios = list(ring.quotient(size)), [], []
     for i, atom in enumerate(ring.atoms):
-        if (
-            k in atom.free
-            and atom.op not in ("variable", "at")
-            and (n := int(sides[0].degrees()[i] - sides[1].degrees()[i]))
-        ):
-            exponent = atom.args[-1] if atom.op == "pow" else ZERO
-            slope = tidy(substitute(exponent, {k: k + 1}) - exponent).rational
-            if not slope or k in atom.args[0].free:
-                raise Stuck(at.goal)
-            sides[n < 0] //= ring.generators[i] ** abs(n)
-            powers.append(atom**n)
-            ratios.append(atom.args[0] ** Num(n * slope))
-    if tuple(map(len, sides)) != tuple(map(len, ring.quotient(size))):
-        raise Stuck(at.goal)
-    if any(
-        k in ring.atoms[i].free and ring.atoms[i].op not in ("variable", "at")
-        for side in sides
-        for i in occurring(side)
-    ):
-        raise Stuck(at.goal)
-    top, bottom = sides
-    order = max(int(side.degrees()[ring.position(k)]) for side in sides)
-    return ring.expression(top) / ring.expression(bottom), order, product(powers), product(ratios)
+        above, below = (int(side.term_content().degrees()[i]) for side in sides)
+        alone = all(side.degrees()[i] == n for side, n in zip(sides, (above, below), strict=True))
+        if alone and above != below and (ratio := _ratio(atom, k)):
+            sides[above < below] //= ring.generators[i] ** abs(above - below)
+            powers.append(atom ** (above - below))
+            ratios.append(ratio ** (above - below))
+    return ring.expression(sides[0]) / ring.expression(sides[1]), product(powers), product(ratios)
+
+
+def _ratio(atom: Expr, k: Var) -> Expr | None:
+    if atom.op != "pow" or k in atom.args[0].free:
+        return None
+    slope = tidy(shifted(atom.args[1], k, 1) - atom.args[1]).rational
+    return atom.args[0] ** Num(slope) if slope else None
+
+
+def _clock(at: Attempt, factor: Expr, k: Var) -> Clock:
+    ring = Ring([factor, k])
+    sides = ring.quotient(factor)
+    degrees = {
+        atom: max(int(side.degrees()[i]) for side in sides) for i, atom in enumerate(ring.atoms) if k in atom.free
+    }
+    match [atom for atom in degrees if atom is not k and degrees[atom]]:
+        case []:
+            return Clock(k, degrees[k], k, k + 1)
+        case [atom] if atom.op == "at":
+            return Clock(atom, degrees[atom], atom, shifted(atom, k, 1))
+        case [atom] if grows_by_one(atom, k):
+            return Clock(atom, degrees[atom], atom, atom + next_summand(atom))
+        case [atom] if ratio := _ratio(atom, k):
+            return Clock(1 / atom if sign_of(at, ratio - 1) is not ONE else atom, degrees[atom], atom, ratio * atom)
+    raise Stuck(at.goal)

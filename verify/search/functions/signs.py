@@ -1,6 +1,7 @@
 """Making the weights of a certificate evidently non-negative, and setting aside the cases in which one vanishes."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from symbolic.language.build import FALSE, all_of, eq, le, lt, ne, product
 from symbolic.language.tree import Expr, Num
@@ -61,7 +62,8 @@ def with_sign(at: Attempt, unbounded: Unbounded) -> None:
     (p,) = unbounded.args
     if any(map(at.goal.evident, (le(1, p), le(0, p), lt(0, p), lt(p, 0)))):
         raise Stuck(at.goal)
-    lower = next((bound for bound in (le(1, p), lt(0, p), le(0, p)) if at.shows(bound, quick=p.op != "at")), None)
-    bounds = [lower, le(p, 1)] if lower and lower is not le(1, p) and at.shows(le(p, 1)) else [lower] if lower else []
+    shows = partial(at.shows, seconds=2, quick=p.op != "at")
+    lower = next((bound for bound in (le(1, p), lt(0, p), le(0, p)) if shows(bound)), None)
+    bounds = [lower, le(p, 1)] if lower and lower is not le(1, p) and shows(le(p, 1)) else [lower] if lower else []
     for case in [at.have(all_of(*bounds))] if bounds else at.apply(logic.cases, le(0, p)):
         case.solve()
