@@ -89,7 +89,7 @@ def by_powers(at: Attempt) -> None:
         at = by_recurrence(from_index(at, k, start), k, eq(x, formula), coefficients, start).rewrite(x, formula)
     at = normalise_powers(with_start_values(at).keep(lambda h: "component" not in h.ops))
     gap = slack(at.goal.conclusion)
-    bounds = [sign_of(at, p) * p for p, n in factors(gap)[1] if n % 2 and any(map(is_power, subterms(p)))]
+    bounds = [tidy(sign_of(at, p) * p) for p, n in factors(gap)[1] if n % 2 and any(map(is_power, subterms(p)))]
     parts = [tidy(gap / product(bounds)), *bounds]
     for part in parts:
         at = at.have(le(0, part), by=focused)
