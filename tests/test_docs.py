@@ -1,4 +1,4 @@
-"""Runs the examples of the docs, each page in an empty folder.
+"""Runs the examples of the README and the docs, each page in an empty folder.
 
 A `toml` block whose first line is a comment with a file name is written to that file. In a `console` block, each
 `$ verify-claims` call must print the lines below it. A `pycon` block is a doctest. `...` stands for any text.
@@ -17,7 +17,7 @@ CALL = re.compile(r"^\$ verify-claims(.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 PAGES = [
     page
-    for page in sorted(ROOT.glob("docs/*.md"))
+    for page in sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
     if re.search(r"^(\$ verify-claims|>>> )", page.read_text("utf-8"), re.M)
 ]
 

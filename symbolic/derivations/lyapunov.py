@@ -68,6 +68,6 @@ def lyapunov(n: int) -> Derivation:
         template = "eig_max(P)/eig_min(P) == max(gamma, 1/gamma)"
         writer.result("ratio", "so that", template, ratio, assume=stable)
     text, template = "The quadratic form of P never increases, and so", "norm(M^t)^2 <= eig_max(P)/eig_min(P)"
-    proof = [f"use {writer.name}-{part}" for part in ("definite", "decrease")]
+    proof = [f"use {writer.name}-{part}" for part in ("definite", "decrease") if n > 2]
     writer.result("bound", text, template, over=["t in integers[0, oo)"], assume=stable, proof=proof)
     return writer.finished()

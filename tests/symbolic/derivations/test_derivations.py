@@ -66,6 +66,7 @@ def test_a_gradient_inside_a_gradient():
         ("x[k] - sign(grad(f, x[k]))", (), "not linear on quadratics"),
         ("x[k] - grad(f, x[k])^2", (), "not linear on quadratics"),
         ("x[k] - grad(f, x[k])/(k + 1)", (), "changes with k"),
+        ("x[k] - grad(f, x[k+1])", (), "only explicit rules"),
         ("x[k]/2 - grad(f, x[k])", (), "does not rest at the minimiser"),
         ("x[k] - grad(f, 2*x[k])", (), "does not rest at the minimiser"),
         ("x[k] - grad(f, x[0])", (), "is not a term such as"),

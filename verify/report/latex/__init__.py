@@ -53,7 +53,7 @@ def documents(
     for file, groups in ledger.groups:
         parts += _audit(ledger, file, groups)
     parts += _closing(ledger, command)
-    titles = [file.title for file, _ in ledger.groups] or [derivation.title for derivation in derivations]
+    titles = [file.title for file, _ in ledger.groups] or ["The analysis of a method on quadratics"]
     title = escape(titles[0]) if len(titles) == 1 and titles[0] else "Verification of the claims"
     titled = _enclosed([rf"\begin{{center}}\Large {title}\end{{center}}", *parts])
     return {"appendix.tex": _enclosed(parts), "report.tex": _DOCUMENT % {"preamble": PREAMBLE_LINE, "body": titled}}

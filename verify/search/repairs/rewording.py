@@ -98,7 +98,16 @@ def _is_fraction(node: Node) -> bool:
 
 
 def _swapped(node: Node, part: Node, other: Node) -> Node:
-    return other if node is part else replace(node, children=tuple(_swapped(c, part, other) for c in node.children))
+    if node is part:
+        return other
+    children = tuple(_swapped(child, part, other) for child in node.children)
+    if node.kind == "product" and node.label == "/" and children[0].kind == "number" and _is_fraction(other):
+        # 1/(c*x) with 16/3 for c is written 3/(16*x).
+        top, below = children[0], node.children[1].bare
+        if top.label.isdecimal() and below.kind == "product" and below.children[0] is part:
+            times = Node("number", str(int(top.label) * int(other.children[1].label)))
+            children = times, _swapped(below, part, other.children[0])
+    return replace(node, children=children)
 
 
 def _text(items: Sequence[Node]) -> str:
