@@ -19,13 +19,12 @@ from verify.engine.schedule import in_order
 from verify.engine.settings import POINTS, SECONDS, Settings
 from verify.engine.workers import Failure, Pool, Task
 from verify.kernel.checker import Theorem
-from verify.numeric.results import GridReport, GridSettings, Reading, Side
+from verify.numeric.results import SPOT_CHECK_POINTS, GridReport, GridSettings, Reading, Side
 
 GRID_SHARE, PATIENCE_SHARE, WITNESS_SHARE = 0.25, 0.04, 0.1
 KERNEL_SHARE = 0.5
 """The kernel has at least this part of the time, even if the search used it all: a proof once found is not dropped."""
 SECONDS_PER_EXTRA_POINT = 0.005
-SPOT_CHECK_POINTS = 16
 SIDES_SECONDS = 0.5
 
 

@@ -16,7 +16,7 @@ from verify.numeric.decimals import decimal
 from verify.numeric.eventually import Growth, further
 from verify.numeric.judge import Finding
 from verify.numeric.pointwise import OutOfTime
-from verify.numeric.results import GridReport, GridSettings, Outcome
+from verify.numeric.results import SPOT_CHECK_POINTS, GridReport, GridSettings, Outcome
 from verify.numeric.second_opinion import SecondOpinion
 from verify.numeric.seen import Seen
 from verify.numeric.space import Position
@@ -73,6 +73,10 @@ class _Grid:
         if last.is_listed:
             self._take(last, last.every_point())
             return
+        if self.quota <= SPOT_CHECK_POINTS and not self.growth:
+            self._fill(last, self.quota)
+            if self.tally.points:
+                return
         for survey in self.surveys:
             self._take(survey, survey.scout(min(1, self.settings.points / DEFAULT_POINTS)), twice=False)
         self._chase()
@@ -141,7 +145,7 @@ class _Grid:
             self.decided += finding.status != "unknown"
             if self.decided == _HARDLY_ANY:
                 self._stop_at(self.deadline)
-            if finding.status in ("outside", "unknown") or self.seen.is_new(survey, position):
+            if finding.status in ("outside", "unknown", "false") or self.seen.is_new(survey, position):
                 self._record(
                     survey, position, finding, twice and (self.asked < self.quota or self.settings.library == "mpmath")
                 )

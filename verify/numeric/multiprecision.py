@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from flint import acb, arb, fmpq
@@ -19,6 +19,13 @@ _LARGEST_ARGUMENT = 4000
 """In bits. mpmath works to as many extra bits as an exponent or an angle has before the point."""
 
 
+@lru_cache(maxsize=32)
+def _context(bits: int) -> Any:
+    mp = MPContext()
+    mp.prec = bits
+    return mp
+
+
 class Multiprecision(Pointwise):
     """Sides that share `close_bits` leading bits are close; with `absolute`, so are all that differ by that little.
 
@@ -27,8 +34,7 @@ class Multiprecision(Pointwise):
 
     def __init__(self, bits: int, close_bits: int, absolute: bool = False) -> None:
         self._close_bits, self._absolute = close_bits, absolute
-        mp = self.mp = MPContext()
-        mp.prec = bits
+        mp = self.mp = _context(bits)
         self._zero, self._close = mp.zero, mp.ldexp(1, -bits // 2)
         ends: dict[str, tuple[Any, Any]] = {"asin": (-1, 1), "acos": (-1, 1), "acosh": (1, mp.inf)}
         ends["lambertw"] = (-mp.exp(-1), mp.inf)

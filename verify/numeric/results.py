@@ -11,6 +11,8 @@ Outcome = Literal["holds", "violated", "undefined", "empty", "unknown"]
 Library = Literal["arb", "mpmath"]
 Point = Mapping[Var, Expr]
 """An exact, closed value for each variable."""
+SPOT_CHECK_POINTS = 16
+"""A grid of so few points does not seek out those most likely to fail."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,11 @@
 """How the stages' answers are put together. The grid and the search are scripted; the kernel is the real one."""
 
 import json
+import os
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -165,3 +169,42 @@ def test_certificates_that_rest_on_each_other_prove_nothing():
 def test_a_result_is_not_a_truth_value():
     with pytest.raises(TypeError, match="six verdicts"):
         bool(result(grid=[HOLDS], search=[Proposal()])[0])
+
+
+MIXED = """
+claim = [
+  {id = "mean", for = "x, y, z in (0, oo)", show = "x + y + z >= 4*(x*y*z)^(1/3)"},
+  {id = "pole", for = "a, b in reals", show = "(a^2 - b^2)/(a - b) == a + b"},
+  {id = "power", for = ["r in (0, 1)", "t in integers[1, oo)"], show = "norm([[r, 1], [0, r]]^t) <= 2"},
+  {id = "square", for = "u, v in reals", show = "2*u*v <= u^2 + v^2"},
+]
+"""
+
+
+def test_the_answers_do_not_depend_on_the_workers_or_the_hash_seed(python):
+    Path("a.toml").write_text(MIXED)
+    answers = []
+    for seed, options in (("1", ["--jobs=1"]), ("2", ["--jobs=2", "--start-method=spawn"])):
+        call = [python, "-m", "verify", "check", "a.toml", "--json", "--timeout=100", "--points=100", *options]
+        run = subprocess.run(call, capture_output=True, env=os.environ | {"PYTHONHASHSEED": seed})
+        answers.append(
+            [(each["verdict"], each["witness"], each["points"]) for each in json.loads(run.stdout)["claims"]]
+        )
+    assert answers[0] == answers[1]
+    assert [verdict for verdict, *_ in answers[0]] == ["refuted", "undefined", "refuted", "proved"]
+
+
+@pytest.mark.parametrize(
+    ("show", "verdict"),
+    [
+        ("9^9^9^9 > 1", "proved"),
+        ("factorial(10^12) < 10^12", "refuted"),
+        ("det(eye(10^6)) == 1", "proved"),
+        ("a[10^12] > 0", "proved"),
+    ],
+)
+def test_huge_input_gets_its_verdict_or_none(show, verdict):
+    claim = build_claim({"show": show, "run": ["a[0] = 1", "a[k+1] = a[k]/2"]})
+    with Pool(1, "fork" if sys.platform == "linux" else "spawn") as pool:
+        (found,) = check_claims([claim], Settings(timeout=0.5), pool)
+    assert found.verdict in (verdict, "undecided") and not found.faults
