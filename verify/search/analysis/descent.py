@@ -17,7 +17,7 @@ from symbolic.language.tree import ONE, ZERO, Expr
 from verify.kernel.goal import Rejected
 from verify.kernel.intervals import Interval
 from verify.kernel.rules.arithmetic import slack
-from verify.search.algebra.forms import atoms, tidy
+from verify.search.algebra.forms import atoms, tidy, vanishes
 from verify.search.algebra.radicals import by_squaring
 from verify.search.analysis import anchors, renaming, reshaping, substitution
 from verify.search.analysis.dominance import by_dominance
@@ -34,11 +34,16 @@ from verify.search.attempt import Attempt, Prover, Stuck
 
 _MAX_DEPTH, _MAX_MOVES, _MAX_SIZE = 32, 6, 6000
 _FEW_CUTS, _SOME_CUTS, MANY_CUTS = 6, 120, 40_000
-_SHORT_TRIES = ((0, 1.0), (1, 0.7), (0, 1.8), (2, 0.5), (3, 0.5), (4, 0.4))
-"""The rank of a move, and the seconds that it may take."""
+_SHORT_TRIES = (1.0, 0.7, 0.5, 0.5, 0.5, 0.5)
 _SAFE = 0.05
 """A move that costs no more than this loses nothing."""
-_CASES = (reshaping.at_a_gap, reshaping.without_corner, reshaping.at_a_zero_base, reshaping.at_a_trivial_end)
+_CASES = (
+    reshaping.at_each_solution,
+    reshaping.at_a_gap,
+    reshaping.without_corner,
+    reshaping.at_a_zero_base,
+    reshaping.at_a_trivial_end,
+)
 
 
 def descend(at: Attempt, depth: int = 0) -> None:
@@ -49,8 +54,10 @@ def descend(at: Attempt, depth: int = 0) -> None:
     ):
         at.solve()
     else:
+        start = at.search.clock
         _descend(at, depth)
         if at.closed:
+            at.search.refund(start)
             proved.setdefault(goal.conclusion, []).append(copy(at))
 
 
@@ -65,7 +72,7 @@ def _descend(at: Attempt, depth: int) -> None:
         or (conclusion.op == "lt" and set(signs) == {0})
     ):
         raise Stuck(at.goal)
-    if not any(t.free for t in transcendentals(conclusion)):
+    if not any(t.free for t in transcendentals(conclusion)) or vanishes(f):
         return _by_algebra(at, samples)
     if at.tries(partial(subdivide, limit=_FEW_CUTS)):
         return None
@@ -107,19 +114,16 @@ def _by_algebra(at: Attempt, samples: Samples) -> None:
 
 
 def _by_some_move(at: Attempt, moves: list[Move], depth: int) -> bool:
-    """Most proofs are short, so while there is time the moves have short tries, and the likeliest a longer one."""
-    finished: set[int] = set()
-    for i, seconds in _SHORT_TRIES:
-        before = at.search.seconds_left
-        if i < len(moves) and i not in finished and before > 2 * _SHORT_TRIES[0][1] and moves[i].cost[0] > _SAFE:
-            if at.tries(moves[i].run, seconds / before):
-                return True
-            if before - at.search.seconds_left < seconds / 2:
-                finished.add(i)
-        elif i not in finished:
-            break
-    rest = (move for i, move in enumerate(moves) if i not in finished)
-    return any(at.tries(move.run, 0.9 if move.cost[0] <= _SAFE or depth > 1 else 0.75) for move in rest)
+    """Most proofs are short, so while there is time each move has a short try before any has a long one."""
+    unfinished = []
+    for move, seconds in zip(moves, _SHORT_TRIES, strict=False):
+        before, safe = at.search.seconds_left, move.cost[0] <= _SAFE
+        brief = before > 2 * _SHORT_TRIES[0] and not safe
+        if at.tries(move.run, seconds / before if brief else 0.9 if safe else 0.6):
+            return True
+        if brief and before - at.search.seconds_left > seconds / 2:
+            unfinished.append(move)
+    return any(at.tries(move.run, 0.7) for move in unfinished)
 
 
 def _is_tower(t: Expr) -> bool:

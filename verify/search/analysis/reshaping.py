@@ -96,6 +96,17 @@ def _by_cases(at: Attempt, t: Expr, by: Prover) -> None:
         by(case.rewrite(t, value))
 
 
+def at_each_solution(at: Attempt, by: Prover) -> bool:
+    """Prove the goal on each side of the middle of an equation's two solutions; False if no equation has two."""
+    for h in (h for h in at.goal.hypotheses if h.op == "eq" and is_comparison(h) and h.args[0].sort.is_real):
+        for x in sorted(h.free & at.goal.conclusion.free, key=repr):
+            if len(found := list(roots(slack(h), x))) == 2 and at.decides(low := le(x, tidy(total(found) / 2))) is None:
+                for case in at.apply(logic.cases, low):
+                    by(case)
+                return True
+    return False
+
+
 def at_a_gap(at: Attempt, by: Prover) -> bool:
     """Prove the goal on each side of a point that a hypothesis excludes; False if there is none."""
     samples = Samples.of(at.goal)

@@ -54,6 +54,12 @@ def apart(at: Attempt, x: Var, c: Expr, by: Prover) -> Attempt:
     return next((at.have(strict) for strict in (lt(c, x), lt(x, c)) if at.shows(strict)), at)
 
 
+def _on_each_side(x: Var, c: Expr, by: Prover, at: Attempt) -> None:
+    below, rest = at.apply(logic.cases, lt(x, c))
+    by(below)
+    by(apart(rest, x, c, by))
+
+
 class Survey:
     """One form g of the slack, as a function of x. A `side` is 1 for the right of an anchor, or for the lower end."""
 
@@ -90,7 +96,7 @@ class Survey:
             level = (
                 c for c in usable if samples.sign(replace(self.slope, {x: c})) == 0 and samples.sign(x - c) is None
             )
-            yield from (Move((2.0,), Cut(le(x, c), self.by, self.by)) for c in level if samples.sign(self._at(c)))
+            yield from (Move((2.0,), partial(_on_each_side, x, c, self.by)) for c in level if samples.sign(self._at(c)))
         for side in () if self.inert and len(self.form.g.free) > 1 else (1, -1):
             if (end := anchors.singular_end(samples, self.form.g, x, side, ends)) is not None:
                 yield from self._at_a_singular_end(end, side, trouble)
