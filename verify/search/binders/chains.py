@@ -18,8 +18,14 @@ _MOST_TRIED = 3
 
 @tactic(rank=27, share=0.5)
 def by_a_given_estimate(at: Attempt) -> None:
-    if has_steps(at.search):
-        by_estimates(at, [term for term in subterms(at.goal.conclusion) if term.args and term.free])
+    claim = at.goal.conclusion
+    if not has_steps(at.search):
+        return
+    if claim.op == "le" and any(h.op == "le" and h.args[0] is claim.args[0] ** 2 for h in at.goal.hypotheses):
+        at = at.have(le(0, claim.args[1]), by=quickly).have(le(*(side**2 for side in claim.args)))
+        at.fact("squares-le", *claim.args).solve()
+    else:
+        by_estimates(at, [term for term in subterms(claim) if term.args and term.free])
 
 
 @tactic(rank=3, on=("iff",), share=0.5)

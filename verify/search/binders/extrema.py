@@ -89,9 +89,8 @@ def _routes(at: Attempt, binder: Bind) -> Iterator[tuple[Route, float]]:
 
 def _has_unwieldy_peak(profile: Profile) -> bool:
     """A root to be rounded, or a power with a parameter for its exponent."""
-    zeros = [zero for _, zeros in profile.factors for zero in zeros]
     if profile.x.sort == INT:
-        return any(zero.free and "sqrt" in zero.ops for zero in zeros)
+        return any(len(zeros) > 1 and zeros[0].free for _, zeros in profile.factors)
     powers = (term.args for term in subterms(profile.f) if term.op == "pow")
     return any(profile.x in base.free and exponent.free and exponent.sort != INT for base, exponent in powers)
 
