@@ -62,7 +62,9 @@ def _understood(claim: Claim) -> Iterator[Text]:
     """With every variable, also those that the claim leaves implicit, and with its definitions written out."""
     proposition, wording = claim.proposition, claim.wording
     for each in proposition.declarations:
-        if not each.variable.sort.sequence:
+        if (sort := each.variable.sort).shape and not sort.sequence:
+            yield _line("for", f"{each.variable.name} any {'×'.join(str(size or 'n') for size in sort.shape)} matrix")
+        elif not sort.sequence:
             yield _line("for", surface_text(declaration(each.variable, each.domain)))
     if proposition.eventually:
         yield _line("eventually", f"for all large enough {proposition.eventually.name}")

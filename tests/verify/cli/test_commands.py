@@ -176,3 +176,10 @@ def test_a_report_is_written_without_tex_and_pdf_says_what_to_install(command, m
     assert (run.status, verdicts(run)) == (2, VERDICTS)
     assert "texlive-latex-extra" in run.err
     assert sorted(path.name for path in Path("new/folder").iterdir()) == ["appendix.tex", "report.tex"]
+
+
+def test_sides_are_shown_as_typed_and_as_short_fractions(command):
+    shown = command("ask", "g(x) <= 2/25", "--let", "g(x) = x/12", "--for", "x in {1}").out.splitlines()
+    assert shown[0].endswith("1/12 <= 2/25 is false") and shown[1].split(maxsplit=1)[1] == "g(x) = 1/12"
+    near = command("ask", "x/12 + 1e-16 <= 2/25", "--for", "x in {1}").out
+    assert "1/12 <=" not in near and "0.08333" in near

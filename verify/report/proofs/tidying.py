@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from fractions import Fraction
+from itertools import groupby
 
 from symbolic.language.syntax import Node
 
@@ -15,6 +16,8 @@ def tidied(node: Node, has_inverses: bool = False) -> Node:
             return node.children[0]
         case "pow" if _integer(node.children[1]) == 0 and not has_inverses:
             return _number(1)
+        case "pow" if _integer(node.children[1]) == 2 and node.children[0].head == "sqrt":
+            return node.children[0].children[1]
         case "product" | "neg":
             return _product(node, has_inverses)
         case "sum":
@@ -103,5 +106,8 @@ def _product(node: Node, has_inverses: bool) -> Node:
 
 
 def _multiplied(number: int, factors: list[Node]) -> Node:
-    parts = [_number(number)] * (number != 1 or not factors) + factors
+    parts = [_number(number)] * (number != 1 or not factors)
+    for _, run in groupby(factors, key=lambda factor: factor.label if factor.kind == "name" else factor):
+        first, *repeats = run
+        parts.append(Node("pow", "", (first, _number(1 + len(repeats)))) if repeats else first)
     return Node("product", " ".join("*" * (len(parts) - 1)), tuple(parts)) if len(parts) > 1 else parts[0]
