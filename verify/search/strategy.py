@@ -14,7 +14,7 @@ from verify.search.algebra.cells import WORK_PER_SECOND
 from verify.search.algebra.structure import introduced
 from verify.search.attempt import Attempt, Search, Stuck
 from verify.search.binders.eventually import decide_eventually
-from verify.search.binders.unseen import refute_unseen
+from verify.search.binders.unseen import fault_at_simple_points, refute_unseen
 from verify.search.certify import certify
 from verify.search.functions.witness import find_function_witness
 from verify.search.hints import has_steps, with_steps
@@ -66,10 +66,16 @@ def decide(proposition: Proposition, search: Search) -> Finding:
         stuck_at = stuck.goal
     except Rejected:
         pass
+    with search.limited(0.4 * search.seconds_left):
+        fault = fault_at_simple_points(proposition, search)
+    if fault and fault.verdict == "refuted":
+        return Finding(fault)
     with suppress(Rejected):
         if stuck_at and (point := failing_point(stuck_at, int(0.5 * WORK_PER_SECOND * search.seconds_left))):
             search.hints = (Hint("witness", values=point), *search.hints)
-    found = _witness(proposition, search, THOROUGH)
+    found = _witness(proposition, search, THOROUGH) or fault
+    if isinstance(found, Suspicion) and found.verdict == "undefined":
+        found = fault or found
     return Finding(found) if isinstance(found, Certificate) else Finding(None, stuck_at, found or first.suspect)
 
 

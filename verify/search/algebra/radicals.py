@@ -10,12 +10,13 @@ from flint import fmpq
 from symbolic.language.build import FALSE, call, conjuncts, eq, le, lt, ne
 from symbolic.language.sorts import REAL
 from symbolic.language.traversal import replace, subterms
-from symbolic.language.tree import ONE, ZERO, Expr, Num, Var
+from symbolic.language.tree import ONE, ZERO, App, Expr, Num, Var
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import coefficients_in
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.kernel.rules.definitions import definition, unfold
+from verify.search.algebra.combinations import by_combination
 from verify.search.algebra.equations import after_reduction, equations, reduced, with_value
 from verify.search.algebra.factors import likely_sign
 from verify.search.algebra.forms import (
@@ -29,9 +30,9 @@ from verify.search.algebra.forms import (
     same_as,
     tidy,
 )
-from verify.search.algebra.premises import relevant
+from verify.search.algebra.premises import relevant, sampled_signs, with_evident_signs
 from verify.search.algebra.ranges import slopes
-from verify.search.attempt import Attempt, Stuck
+from verify.search.attempt import QUICK_SECONDS, Attempt, Stuck
 
 MOST_DEGREE = 12
 
@@ -68,19 +69,40 @@ def with_definitions(at: Attempt, roots: list[Expr]) -> tuple[Attempt, list[Expr
 
 
 def by_squares_of_roots(at: Attempt) -> None:
-    """sqrt(u)^2 is u. A squared norm comes in that form."""
+    """sqrt(u)^2 is u, as in a squared norm; and the root of a negative number, as in a closed form, counts as 0."""
     rest = at
     for t in reversed(list(subterms(*at.goal.statements))):
-        if t.op == "pow" and t.args[0].op == "sqrt" and t.args[1].rational == 2:
-            u = t.args[0].args[0]
-            if not at.goal.evident(eq(t, u)) and rest.shows(le(0, u)):
-                rest = rest.rewrite(t, u, partial(_by_definition, t.args[0]))
+        if t.op == "pow" and t.args[0].op == "sqrt" and (n := t.args[1].rational) and n.q == 1 and n.p % 2 == 0:
+            r, u = t.args[0], t.args[0].args[0]
+            if (
+                n > 0
+                and not at.goal.evident(eq(t, u))
+                and t in subterms(*rest.goal.statements)
+                and rest.shows(le(0, u))
+            ):
+                rest = rest.rewrite(t, u ** (n / 2), partial(_by_definition, r))
+    for r in subterms(at.goal.conclusion) if rest is at and "max" in at.goal.conclusion.ops else ():
+        if r.op == "sqrt" and sampled_signs(at.goal, r.args[0]) == {-1} and at.shows(le(r.args[0], 0)):
+            rest = at.rewrite(r, ZERO, partial(_is_root_of_negative, r.args[0]))
+            break
     if rest is not at:
         rest.solve()
 
 
+def _is_root_of_negative(u: Expr, at: Attempt) -> None:
+    size = tidy(-u)
+    negative = App("neg", (size,))
+    at.have(le(0, size)).rewrite(u, negative, within=[at.goal.conclusion]).close(
+        combine, (le(0, size),), call("sqrt", negative)
+    )
+
+
 def _by_definition(r: Expr, at: Attempt) -> None:
-    with_definitions(at, [r])[0].apply(logic.assumption)
+    at, relations = with_definitions(at, [r])
+    if at.goal.evident(at.goal.conclusion):
+        at.apply(logic.assumption)
+    else:
+        same_as(at, relations[0], tidy(slack(at.goal.conclusion) / slack(relations[0])))
 
 
 def by_identity_of_radicals(at: Attempt) -> None:
@@ -299,16 +321,27 @@ def by_squared_hypothesis(at: Attempt) -> None:
         if (
             h.op in ("lt", "le")
             and len(roots) == 1
-            and roots[0].free
             and roots[0] in slopes(h)
             and roots[0] not in atoms(at.goal.conclusion)
         ):
             b = slopes(h)[roots[0]]
             sign = likely_sign(at, b)
             conjugate = call(h.op, 0, tidy(sign * (2 * b * roots[0] - slack(h))))
-            if sign and at.shows(conjugate):
-                _with_square(at, h, conjugate, roots[0]).solve()
+            if sign and (rest := _with_conjugate(at, h, conjugate)):
+                _with_square(rest, h, conjugate, roots[0]).keep(partial(is_not, conjugate)).solve()
                 return
+
+
+def _with_conjugate(at: Attempt, h: Expr, conjugate: Expr) -> Attempt | None:
+    """It follows from h by signs alone, or else without h: squaring h to show it would go round in a circle."""
+    side, rest = at.apply(logic.have, conjugate)
+    with at.search.limited(QUICK_SECONDS, quick=True):
+        if side.tries(lambda side: by_combination(with_evident_signs(side), 1)):
+            return rest
+        if side.tries(lambda side: side.keep(partial(is_not, h)).solve()):
+            return rest
+    at.step = None
+    return None
 
 
 def _with_square(at: Attempt, h: Expr, conjugate: Expr, r: Expr) -> Attempt:

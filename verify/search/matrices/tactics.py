@@ -1,5 +1,6 @@
 """The tactics on matrices that `Attempt.solve` may try."""
 
+from verify.search.matrices.bodies import by_real_bodies
 from verify.search.matrices.definiteness import (
     by_coefficients,
     by_dominance,
@@ -24,6 +25,7 @@ __all__ = [
     "by_marginal_stability",
     "by_minors",
     "by_pairing",
+    "by_real_bodies",
     "by_row_sums",
     "by_schur",
     "by_spectra",

@@ -36,7 +36,7 @@ from verify.search.witness.points import Chart
 from verify.search.witness.shrinking import shrink
 from verify.search.witness.simple import SimplePoints, default
 
-SCREENING_SECONDS, SYMBOLIC_SECONDS, SHRINKING_SECONDS = 0.12, 0.25, 0.6
+SCREENING_SECONDS, SYMBOLIC_SECONDS, SHRINKING_SECONDS = 0.12, 0.25, 2.0
 MOST_ATTEMPTS = 3
 """Of the kernel, for each of the two verdicts."""
 PLAIN_ENOUGH = 12
