@@ -34,6 +34,7 @@ from verify.search.discrete.reduction import (
     by_sizes,
     focused,
     generalise,
+    is_explicit,
     is_slack,
     is_state,
     relax,
@@ -51,6 +52,7 @@ from verify.search.discrete.steps import (
     repeatedly,
     replace_by_fact,
 )
+from verify.search.discrete.triangle import with_sizes
 
 MOST_PREMISES = 5
 
@@ -68,7 +70,7 @@ def conclude(at: Attempt) -> None:
     powers, state = (bool(atoms(at.goal.statements, kind)) for kind in (is_power, is_state))
     if at.search.quick or not (powers or state):
         return _as_numbers(at)
-    ways: list[Prover] = [by_elimination, _by_ratio, _by_weights] if state else [_by_weights]
+    ways: list[Prover] = [by_elimination, _by_triangle, _by_ratio, _by_weights] if state else [_by_weights]
     last: list[Prover] = [_by_monotone_map, _as_numbers]
     if any(atoms(root.args, is_state) for root in atoms([goal], lambda t: t.op == "sqrt")):
         last.reverse()  # two values of a root are harder for algebra than one
@@ -133,13 +135,22 @@ def by_elimination(at: Attempt) -> None:
     goal = at.goal.conclusion
     for x, h in product(atoms([goal], is_state), reversed(at.goal.hypotheses)):
         if needed := eliminated(at, x, h):
-            moving = any(atom.free & x.free for atom in atoms([needed.goal.conclusion], is_state))
+            moving = [atom for atom in atoms([needed.goal.conclusion], is_state) if atom.free & x.free]
+            if moving and all(is_explicit(needed, atom) for atom in moving):
+                return plain(needed).solve()
             return (conclude if moving else with_calculus)(needed)
     return None
 
 
+def _by_triangle(at: Attempt) -> None:
+    if is_inequality(at.goal.conclusion) and at.goal.conclusion.args[0].op == "abs" and (found := with_sizes(at)):
+        at, bound = found
+        if needed := eliminated(at, bound.args[0], bound):
+            with_calculus(needed)
+
+
 def _by_calculus(at: Attempt) -> None:
-    if any(not is_power(t) for t in transcendentals(at.goal.conclusion)):
+    if any(not is_power(t) for t in transcendentals(at.goal.conclusion)) and "matpow" not in at.goal.conclusion.ops:
         focused(relax(abstract(at, is_state)))
 
 

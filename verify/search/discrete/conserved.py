@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
 from itertools import combinations_with_replacement
+from operator import mul
 from typing import cast
 
 import numpy as np
@@ -16,19 +17,20 @@ from symbolic.language.build import eq, interval, le, ne, product, total
 from symbolic.language.runs import at as term_at
 from symbolic.language.runs import components, recurrence_of
 from symbolic.language.sorts import INT
-from symbolic.language.traversal import substitute, subterms
+from symbolic.language.traversal import replace, substitute, subterms
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
+from verify.kernel.polynomials import atoms_of
 from verify.kernel.rules.sums import ends
-from verify.search.algebra.forms import same_as, tidy, vanishes
+from verify.search.algebra.forms import same_as, tidy
 from verify.search.attempt import Attempt
-from verify.search.discrete.closing import eliminated
-from verify.search.discrete.forms import affine, combination, depends_on, shifted
+from verify.search.discrete.closing import conclude, eliminated
+from verify.search.discrete.forms import affine, combination, depends_on, kinds, shifted
 from verify.search.discrete.gosper import antidifference
 from verify.search.discrete.induction import at_index, from_index, indices, induction, starting_index
-from verify.search.discrete.linear import values_at
+from verify.search.discrete.linear import by_recurrence, natural_start, values_at
 from verify.search.discrete.reduction import atoms, beyond, is_slack, is_state, normal_forms, seems_of_terms
 from verify.search.discrete.states import Sample, trajectories
-from verify.search.discrete.steps import plain
+from verify.search.discrete.steps import is_inequality, plain
 from verify.search.discrete.summation import concluded_sums
 from verify.search.discrete.terms import is_term
 
@@ -37,7 +39,7 @@ def by_telescoping(at: Attempt) -> None:
     for binder in concluded_sums(at):
         last = ends(binder)[1]
         for k in (k for k in last.free if k.sort == INT and k not in binder.body.free and "at" in binder.body.ops):
-            start = starting_index(at, binder, k)
+            start = natural_start(at, binder, k)
             if start is not None and (known := _telescoped(at, binder, k, start)) is not None:
                 at = at_index(from_index(induction(at, k, known, start), k, start), k)
                 rest = (
@@ -57,39 +59,55 @@ def _terms(at: Attempt, index: Expr) -> list[Expr]:
 def _telescoped(at: Attempt, binder: Bind, k: Var, start: Expr) -> Expr | None:
     """The sum against a combination of terms and other sums with the same difference, but for slack and known terms."""
     terms = _terms(at, affine(ends(binder)[1] + 1).term)
-    parts = [*(other for other in concluded_sums(at) if other is not binder and k in other.free), *terms]
-    parts += [x**2 for x in terms]
-    weighted = [k**j * x for j in (1, 2) for x in terms]
-    everything = (binder, *parts, *weighted)
-    forms = normal_forms(beyond(at, k, start), [shifted(x, k, j) for x in everything for j in (0, 1)])[1]
-    target, *differences = (after - now for now, after in zip(forms[::2], forms[1::2], strict=True))
+    parts: list[Expr] = [other for other in concluded_sums(at) if other is not binder and k in other.free]
+    parts += [k**j * x**d for j, d in ((0, 1), (0, 2), (1, 1), (2, 1)) for x in terms]
+    forms = normal_forms(beyond(at, k, start), [shifted(x, k, j) for x in (binder, *parts) for j in (0, 1)])[1]
+    differences = [after - now for now, after in zip(forms[::2], forms[1::2], strict=True)]
     slacks = atoms(differences, is_slack)
 
     def varies(atom: Expr) -> bool:
         return k in atom.free and bool(atoms([atom], is_state))
 
-    loose = [k**j * x for x in slacks for j in (0, 1, 2)]
-    weights = combination(target, [*differences[: len(parts)], ONE, *slacks], varies)
-    if weights is not None and all(k not in w.free for w in weights[: len(parts)]):
-        drift, errors = weights[len(parts)], weights[len(parts) + 1 :]
-    elif (weights := combination(target, [*differences, ONE, k, *loose], depends_on(k))) is not None:
-        parts += weighted
-        rest = weights[len(parts) :]
-        drift, errors = (
-            rest[0] + rest[1] * k,
-            [rest[j] + rest[j + 1] * k + rest[j + 2] * k**2 for j in range(2, len(rest), 3)],
-        )
-    else:
+    exact = [tidy(replace(d, dict.fromkeys(slacks, ZERO))) for d in differences]
+    target, *columns = (total(term for term in kinds(d, k) if any(map(varies, atoms_of(tidy(term))))) for d in exact)
+    if (weights := combination(target, columns, depends_on(k))) is None:
         return None
-    bound = total(w * x for w, x in zip(weights, parts, strict=False) if w is not ZERO)
-    if bound is ZERO:
+    rest = combination(differences[0] - total(map(mul, weights, differences[1:])), [ONE, *slacks], varies)
+    if rest is None or (bound := total(map(mul, weights, parts))) is ZERO:
         return None
+    drift, *errors = rest
     i = at.fresh("i", INT)
     bound += antidifference(drift, k) or Bind("sum", (i,), (interval(start, k - 1),), substitute(drift, {k: i}))
     bound += tidy(values_at(at, binder - bound, k, [start])[0])
-    if all(map(vanishes, errors)):
+    if all(u is ZERO for u in errors):
         return eq(binder, bound)
     return le(binder, bound) if all(seems_of_terms(at, le(u, 0)) for u in errors) else le(bound, binder)
+
+
+def by_quadratic_form(at: Attempt) -> None:
+    """A linear map of the plane multiplies one quadratic form by its determinant: an energy, or Cassini's identity."""
+    goal = at.goal.conclusion
+    for k in indices(at, is_term)[:1] if is_inequality(goal) else ():
+        if (start := natural_start(at, goal, k)) is None:
+            return
+        onward = beyond(at, k, start)
+        state = [
+            x
+            for x in atoms(normal_forms(onward, atoms([goal, shifted(goal, k, 1)], is_term))[1], is_term)
+            if k in x.free
+        ]
+        successors = (
+            normal_forms(onward, [*state, *(shifted(x, k, 1) for x in state)])[1][2:] if len(state) == 2 else ()
+        )
+        if len(rows := [row for y in successors if (row := combination(y, state, depends_on(k)))]) == 2:
+            (a, b), (c, d), (x, y) = *rows, state
+            form, rate = c * x**2 + (d - a) * x * y - b * y**2, tidy(a * d - b * c)
+            energy = eq(
+                form,
+                tidy(values_at(at, form, k, [start])[0]) * (ONE if rate is ONE else rate ** affine(k - start).term),
+            )
+            known = by_recurrence(from_index(at, k, start), k, energy, [rate], start)
+            conclude(known)
 
 
 def by_relation(at: Attempt) -> None:

@@ -28,7 +28,9 @@ def bounds(at: Attempt, k: Var, state: Sequence[Expr], successors: Sequence[Expr
         levels = dict.fromkeys(
             level for level in _levels(at, x, successor) if k not in level.free and level is not ZERO
         )
-        pairs += [(x, level) for level in list(levels)[:MOST_LEVELS] if level.sort.is_real]
+        pairs += [
+            (x, level) for level in sorted(levels, key=lambda level: level.size)[:MOST_LEVELS] if level.sort.is_real
+        ]
     pairs += [*combinations(state, 2), *((x, shifted(x, k, 1)) for x in state if is_term(x))]
     for (x, after), (y, successor) in permutations(zip(state, successors, strict=True), 2):
         if after is y and (line := combination(successor, [y, x], is_state)) and not atoms(line):

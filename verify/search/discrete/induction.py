@@ -16,7 +16,7 @@ from verify.search.discrete.forms import affine
 from verify.search.discrete.ranges import is_range
 from verify.search.discrete.reduction import atoms
 from verify.search.discrete.steps import about_sequences, knows
-from verify.search.discrete.terms import is_term
+from verify.search.discrete.terms import is_free, is_term
 
 FURTHEST_START = 200
 
@@ -58,8 +58,8 @@ def at_index(at: Attempt, index: Expr) -> Attempt:
     """Add what each hypothesis about all the terms of a sequence says at this index."""
     for h in at.goal.hypotheses:
         if h.op == "forall" and (binder := cast(Bind, h)).variables[0].sort == INT and about_sequences(binder.body):
-            given = "component" not in h.ops and "at" in h.ops
-            for n in (index, index + 1) if given else (index,):
+            given = any(t.op == "at" and is_free(t) for t in subterms(binder.body))
+            for n in (index, affine(index + 1).term) if given else (index,):
                 if knows(at, membership(n, h.args[0])):
                     at = at.then(logic.instantiate, h, (n,))
     return at

@@ -136,10 +136,10 @@ def closed_form(at: Attempt, x: Expr, k: Var) -> tuple[Expr, list[Expr], Expr] |
     if start is None or coefficients is None or zeros is None:
         return None
     delay = zeros.pop(ZERO, 0)
-    coefficients, start, z = coefficients[delay:], affine(start + delay).term, at.fresh("z")
-    n, order = affine(k - start).term, len(coefficients)
+    start, z = affine(start + delay).term, at.fresh("z")
+    n, order = affine(k - start).term, len(coefficients) - delay
     if order == 0:
-        return ZERO, [ZERO], start
+        return ZERO, coefficients, start
 
     def mode(mu: Expr, j: int, n: Expr) -> Expr:
         """The j-th derivative of mu^n, which stays independent of the others at mu = 0."""

@@ -9,7 +9,7 @@ from typing import cast
 
 from symbolic.language.build import OO, all_of, call, eq, interval, le, lt
 from symbolic.language.sorts import INT
-from symbolic.language.traversal import body_at, substitute
+from symbolic.language.traversal import body_at, replace, substitute
 from symbolic.language.tree import ONE, App, Bind, Expr
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, slack
@@ -20,6 +20,7 @@ from verify.search.attempt import Attempt, Prover
 from verify.search.discrete.closing import eliminated, slope
 from verify.search.discrete.forms import affine
 from verify.search.discrete.induction import induction
+from verify.search.discrete.invariants import by_invariant
 from verify.search.discrete.ranges import index_for, is_range, long_enough, split
 from verify.search.discrete.reduction import atoms, generalise, plausible, seems_of_terms
 from verify.search.discrete.steps import first_proof, plain
@@ -37,12 +38,29 @@ def _ways(at: Attempt, binder: Bind) -> Iterator[Prover]:
     f, bound = body_at(binder, i), tidy(binder - slack(goal) / rate)
     bound = goal.args[goal.args[0] is binder] if binder in goal.args else bound
     above = not seems_of_terms(at, le(0, rate))
-    if not atoms([bound], is_range) and plausible(at, i, *ends(binder), le(0, f)) and seems_of_terms(at, lt(0, bound)):
+    if not atoms([bound], is_range) and plausible(at, i, *ends(binder), le(0, f)):
+        yield from _linear_ways(at, binder, Bind("sum", (i,), binder.args, tidy(f - 1)), above)
         for g in (tidy(f - 1 if above else 1 - 1 / f), call("log", f)):
             total = Bind("sum", (i,), binder.args, g)
             logarithm = _logarithm(bound)
-            if seems_of_terms(at, _ordered(goal.op, total, logarithm, above)):
+            if seems_of_terms(at, lt(0, bound)) and seems_of_terms(at, _ordered(goal.op, total, logarithm, above)):
                 yield partial(_compare, binder, total, bound, logarithm, above)
+
+
+def _linear_ways(at: Attempt, binder: Bind, excess: Bind, above: bool) -> Iterator[Prover]:
+    """Weierstrass: factors on one side of 1 have a product of at least 1 + Σ (f − 1)."""
+    known = le(1 + excess, binder)
+    if (
+        not above
+        and seems_of_terms(at, known)
+        and seems_of_terms(at, replace(at.goal.conclusion, {binder: 1 + excess}))
+    ):
+        yield partial(_through, binder, known)
+
+
+def _through(binder: Bind, known: Expr, at: Attempt) -> None:
+    if rest := eliminated(at.have(known, by_invariant), binder, known, sure=True):
+        rest.solve()
 
 
 def _logarithm(x: Expr) -> Expr:

@@ -184,20 +184,29 @@ def by_linearity(binder: Bind, others: Sequence[Bind], weights: Sequence[Expr]) 
 
 
 def termwise(
-    at: Attempt, relation: str, binders: Sequence[Bind], weights: Sequence[Expr], i: Var | None = None, F: Expr = ZERO
+    at: Attempt,
+    relation: str,
+    binders: Sequence[Bind],
+    weights: Sequence[Expr],
+    i: Var | None = None,
+    F: Expr = ZERO,
+    by: Prover | None = None,
 ) -> Attempt:
-    """Add what `sums.termwise` concludes, with F a term in i."""
+    """Add what `sums.termwise` concludes, with F a term in i. `by` proves what it asks of every term."""
     sequence = Bind("sequence", (i or Var("i", INT),), (), F)
-    return _with_terms(at.apply(sums.termwise, relation, tuple(binders), tuple(weights), sequence))
+    return _with_terms(at.apply(sums.termwise, relation, tuple(binders), tuple(weights), sequence), by)
 
 
 def reindex(at: Attempt, old: Bind, new: Bind, shift: Expr, direction: int = 1) -> Attempt:
     return _with_terms(at.apply(sums.reindex, old, new, affine(shift).term, direction))
 
 
-def _with_terms(subgoals: Sequence[Attempt]) -> Attempt:
+def _with_terms(subgoals: Sequence[Attempt], by: Prover | None = None) -> Attempt:
     """Solve all but the last. An equation between terms is most often an identity, once its powers are normalised."""
     for side in subgoals[:-1]:
+        if by and side.goal.conclusion.op == "forall":
+            by(side)
+            continue
         if side.goal.conclusion.op == "forall":
             side = introduced(side)
             if is_comparison(side.goal.conclusion) and side.goal.conclusion.ops.isdisjoint(("at", "sum", "product")):

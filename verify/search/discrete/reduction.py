@@ -164,10 +164,18 @@ def needs_its_terms(at: Attempt) -> bool:
     return bool(given) and not at.search.quick and not seems_of_terms(at, at.goal.conclusion)
 
 
+def is_explicit(at: Attempt, x: Expr) -> bool:
+    """A sum or product of known terms, about which nothing is assumed."""
+    return is_range(x) and "at" not in x.ops and x not in subterms(*(h for h in at.goal.hypotheses if h.op != "finite"))
+
+
 def seems(at: Attempt, *statements: Expr) -> bool:
     """Do they seem to follow from the hypotheses, whatever numbers the terms of runs, sums and products are?"""
     given = [h for h in at.goal.hypotheses if not speaks_of_all(h)]
-    unknown = atoms([*statements, *given], lambda x: is_state(x) and x.op not in ("factorial", "binomial"))
+    unknown = atoms(
+        [*statements, *given],
+        lambda x: is_state(x) and x.op not in ("factorial", "binomial") and not is_explicit(at, x),
+    )
     names = {x: Var(f"#{j}", widest(REAL, x.sort)) for j, x in enumerate(unknown)}
     hypotheses = [replace(h, names) for h in given]
     return not any(looks_false(hypotheses, replace(s, names)) for s in statements)

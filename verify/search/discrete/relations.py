@@ -12,14 +12,16 @@ from symbolic.language.matrices import entries, entrywise
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import ZERO, Expr, Var
-from verify.kernel.matrices import grid, is_fixed, matrix_product
+from verify.kernel.matrices import determinant, grid, is_fixed, matrix_product
 from verify.kernel.rules import arithmetic, logic, matrices
 from verify.kernel.rules.arithmetic import slack
+from verify.kernel.rules.spectra import SPECTRAL
 from verify.search.algebra.forms import identity, tidy
 from verify.search.attempt import Attempt, Stuck
 from verify.search.discrete.forms import combination
 from verify.search.discrete.induction import induction
-from verify.search.discrete.reduction import abstract, atoms, is_state
+from verify.search.discrete.invariants import by_invariant
+from verify.search.discrete.reduction import abstract, atoms, is_state, seems_of_terms
 from verify.search.discrete.steps import plain
 from verify.search.discrete.terms import unfold_terms, with_entries
 
@@ -38,12 +40,31 @@ def by_relations(at: Attempt) -> None:
     values = _relations(at, powers)
     if all(y.args[0] is x.args[0] for x, value in values.items() for y in atoms([value], is_state)):
         return
-    equations = [eq(x, value) for x, value in values.items()]
-    at = induction(plain(with_entries(at)), t, all_of(*equations), 0, step=partial(_step, equations), base=_base)
+    abstract(_with_relations(plain(at), t, values), is_state).solve()
+
+
+def by_determinant(at: Attempt) -> None:
+    """The power of a matrix of order two has only two independent entries, and a known determinant."""
+    goal = at.goal.conclusion
+    for whole in atoms([goal], lambda t: t.op in SPECTRAL and t.args[0].op == "matpow")[:1]:
+        power = whole.args[0]
+        if power.sort.shape != (2, 2) or not isinstance(t := power.args[1], Var) or t in power.args[0].free:
+            return
+        size = determinant(grid(power))
+        stated = (x**j for x in atoms([goal], lambda x: x.op == "pow" and t in x.args[1].free) for j in (2, 1))
+        natural = tidy(determinant(grid(power.args[0]))) ** t
+        value = next((x for x in stated if seems_of_terms(at, eq(size, x))), natural)
+        at = plain(at).have(eq(size, value), by_invariant)
+        abstract(_with_relations(at, t, _relations(at, [power])), is_state).solve()
+
+
+def _with_relations(at: Attempt, t: Var, values: dict[Expr, Expr]) -> Attempt:
+    equations, given = [eq(x, value) for x, value in values.items()], at.goal.hypotheses
+    at = induction(with_entries(at), t, all_of(*equations), 0, step=partial(_step, equations), base=_base)
     at = at.then(logic.instantiate, at.goal.hypotheses[-1], (t,))
     for x, value in values.items():
-        at = at.rewrite(x, value, within=(at.goal.conclusion,)) if x in subterms(at.goal.conclusion) else at
-    abstract(plain(at), is_state).solve()
+        at = at.rewrite(x, value, within=(s for s in at.goal.statements if s not in equations))
+    return at.keep(lambda h: h not in equations and (h in given or h.op != "forall"))
 
 
 def _relations(at: Attempt, powers: list[Expr]) -> dict[Expr, Expr]:

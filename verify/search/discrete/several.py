@@ -25,7 +25,11 @@ MOST_BOUNDS = 6
 def by_bounding_each(at: Attempt) -> None:
     goal = at.goal.conclusion
     binders = cast(list[Bind], atoms([goal], is_range))
-    if not is_inequality(goal) or not 0 < len(binders) <= MOST_RANGES or not all(map(_is_explicit, binders)):
+    if (
+        not is_inequality(goal)
+        or not 0 < len(binders) <= MOST_RANGES
+        or not all(x.sort.is_real and "at" not in x.ops for x in binders)
+    ):
         return None
     if len(binders) == 1 and slope(goal, binders[0]):
         return None
@@ -41,10 +45,6 @@ def by_bounding_each(at: Attempt) -> None:
         if not looks_false(given, extreme) and seems(at.aside(FALSE, *signs, *bounds), goal):
             return _conclude(at, values, {b: o[b] for b, o in zip(bounds, options, strict=True)}, signs)
     return None
-
-
-def _is_explicit(binder: Bind) -> bool:
-    return binder.sort.is_real and "at" not in binder.body.ops
 
 
 def _bounds(at: Attempt, binder: Bind, signs: list[Expr]) -> Iterator[tuple[Expr, Prover]]:

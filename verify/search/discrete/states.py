@@ -7,23 +7,26 @@ A set is taken to be inductive if each disturbed state that satisfies it has a s
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, reduce
 from itertools import permutations
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from symbolic.language.build import call
+from symbolic.language.build import call, conjuncts
 from symbolic.language.evaluator import Program
-from symbolic.language.sorts import REAL, widest
-from symbolic.language.traversal import replace, substitute
-from symbolic.language.tree import ZERO, Expr, Var
+from symbolic.language.runs import recurrence_of
+from symbolic.language.sorts import INT, REAL, widest
+from symbolic.language.traversal import body_at, replace, substitute
+from symbolic.language.tree import ZERO, Bind, Expr, Var
 from symbolic.language.truth import FAILS
-from verify.kernel.rules.arithmetic import slack
+from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.numeric import probe
 from verify.numeric.floats import Floats
 from verify.search.attempt import Attempt
-from verify.search.discrete.forms import shifted
+from verify.search.discrete.forms import affine, shifted
 from verify.search.discrete.reduction import atoms, beyond, bound_atoms, is_discrete, normal_forms
 from verify.search.discrete.steps import is_inequality, parameters
+from verify.search.discrete.terms import is_free, is_term
 
 Mask = NDArray[np.bool_]
 STEPS = (0, 0, 1, 1, 2, 2, 3, 4, 5, 6, 8, 11, 16, 23, 32, 40)
@@ -66,17 +69,39 @@ def trajectories(at: Attempt, k: Var, lowest: Expr) -> Sample | None:
     constants = {x: Var(f"#{x.name}", x.sort.element) for x in free if x.sort.sequence and x.sort.element.is_number}
     variables = [*(x for x in free if x.sort.is_number), *constants.values()]
     hypotheses = [h for h in parameters(at) if k not in h.free]
+    hypotheses += [
+        h for h in (_at_constants(h, constants) for h in _assumed_at(at, k)) if k not in h.free and not atoms([h])
+    ]
     drawn = probe.samples(hypotheses, variables, _PARAMETER_POINTS) if variables else {}
     count = min(map(len, drawn.values()), default=1)
     if count == 0:
         return None
     points = {x: np.repeat(column, len(STEPS)) for x, column in drawn.items()}
-    for x in constants.values():  # a slack of zero is the worst case of an inequality
+    for x in (x for x in constants.values() if not any(x in h.free for h in hypotheses)):
+        # A slack of zero is the worst case of an inequality.
         points[x] = points[x] * (np.arange(len(points[x])) // len(STEPS) % 3 == 0)
     points[k] = np.resize(np.array(STEPS, float), count * len(STEPS))
     points[k] = points[k] + probe.values(lowest, points)
     tables = {x: call("table", constant) for x, constant in constants.items()}
     return Sample(points, lambda expr: substitute(expr, tables))
+
+
+def _assumed_at(at: Attempt, index: Expr) -> list[Expr]:
+    """What the hypotheses about all the terms of a sequence say at this index, whether or not it is in their range."""
+    general = (cast(Bind, h) for h in at.goal.hypotheses if h.op == "forall" and "at" in h.ops)
+    return [
+        part
+        for h in general
+        if h.variables[0].sort == INT
+        for part in conjuncts(body_at(h, index))
+        if is_comparison(part)
+    ]
+
+
+def _at_constants(statement: Expr, constants: Mapping[Var, Var]) -> Expr:
+    terms = [t for t in atoms([statement], lambda t: t.op == "at") if is_free(t)]
+    free = {t: recurrence_of(t.args[0]).rest if is_term(t) else t.args[0] for t in terms}
+    return replace(statement, {t: constants[x] for t, x in free.items() if isinstance(x, Var) and x in constants})
 
 
 class Transitions:
@@ -126,7 +151,8 @@ class Transitions:
         for j, (gap, x) in enumerate(ways):
             points[x] = np.where(chosen == j, _nearer_zero(gap, x, points), points[x])
         self.sample = Sample(points, lambda expr: replace(expr, meaning))
-        self.possible = self._satisfying(fact for fact in facts if k in fact.free)
+        assumed = [h for j in (0, 1) for h in _assumed_at(at, affine(k + j).term) if set(atoms([h])) <= set(meaning)]
+        self.possible = self._satisfying(fact for fact in (*facts, *assumed) if k in fact.free)
 
     def _satisfying(self, statements: Iterable[Expr]) -> Mask:
         return reduce(np.logical_and, map(self.sample.holds, statements), np.full(self.sample.size, True))

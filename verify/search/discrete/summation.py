@@ -1,33 +1,37 @@
 """Sums by their terms: closed forms, the triangle inequality, and comparison term by term."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import cast
 
-from symbolic.language.build import FALSE, OO, call, conjuncts, forall, interval, le, lt, product, total
+from symbolic.language.build import FALSE, OO, call, conjuncts, eq, forall, interval, le, lt, product, total
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, replace, subterms
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Var
 from verify.kernel.rules import facts, logic, sums
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.sums import ends
-from verify.search.algebra.forms import tidy
+from verify.search.algebra.forms import same_as, tidy
 from verify.search.attempt import Attempt, Stuck
+from verify.search.discrete.closing import conclude
 from verify.search.discrete.forms import affine, combination, depends_on, factors, generic, is_power
 from verify.search.discrete.gosper import antidifference
 from verify.search.discrete.induction import at_index
-from verify.search.discrete.linear import apart, doubtful_divisor
+from verify.search.discrete.linear import apart, by_recurrence, closed_form, doubtful_divisor
 from verify.search.discrete.ranges import (
     index_for,
+    is_finite,
     is_range,
     long_enough,
     normalise_ranges,
     over,
     ranges_in,
+    split,
     termwise,
     with_body,
     with_parts,
 )
-from verify.search.discrete.reduction import abstract, atoms, generalise, is_state, plausible, seems
+from verify.search.discrete.reduction import abstract, atoms, generalise, is_state, normal_forms, plausible, seems
 from verify.search.discrete.steps import by_form, first_proof, knows, plain
 from verify.search.discrete.terms import with_start_values
 
@@ -118,9 +122,7 @@ def _by_signs(at: Attempt) -> None:
         if at.aside(each).tries(_of_any_term, 0.4):
             if last is OO or knows(at, le(first, last)):
                 signed = at_index(with_parts(signed, binder, (first, binder := over(binder, first + 1, last))), first)
-            *sides, signed = signed.apply(sums.termwise, "le", (binder,), (-ONE,), Bind("sequence", (i,), (), ZERO))
-            for side in sides:
-                (_of_any_term if side.goal.conclusion.op == "forall" else Attempt.solve)(side)
+            signed = termwise(signed, "le", (binder,), (-ONE,), by=_of_any_term)
     if signed is not at:
         abstract(with_start_values(signed), is_state).solve()
 
@@ -160,3 +162,47 @@ def by_binomial_theorem(at: Attempt) -> None:
             rest = at.rewrite(binder, whole, by_form((linear, *values), form))
             return plain(rest).solve()
     return None
+
+
+def by_closed_terms(at: Attempt) -> None:
+    """Put their closed forms for the terms of linear runs and the entries of M^i that a sum adds up."""
+    for binder in (*concluded_sums(at), *open_series(at)):
+        i, first = index_for(at, binder), ends(binder)[0]
+        f, inside = body_at(binder, i), at.aside(FALSE, le(first, i))
+        terms = [x for x in atoms([f], is_state) if i in x.free]
+        if not terms or any(x.op not in ("at", "entry") for x in terms):
+            continue
+        found = [form for x in terms if (form := closed_form(inside, x, i)) is not None]
+        delays = [affine(start - first) for _, _, start in found]
+        if len(found) < len(terms) or any(delay.direction for delay in delays):
+            continue
+        for formula, _, _ in found:
+            if (divisor := doubtful_divisor(at, formula)) is not None:
+                return apart(at, divisor)
+        if (head := max(delay.offset for delay in delays)) > 0:
+            return by_closed_terms(_without_head(at, binder, head))
+        body = replace(f, {x: formula for x, (formula, _, _) in zip(terms, found, strict=True)})
+        closed = with_body(binder, i, normal_forms(inside, [body])[1][0])
+        at = termwise(
+            at,
+            "eq",
+            (binder, closed),
+            (ONE, -ONE),
+            by=partial(_by_recurrences, i, dict(zip(terms, found, strict=True))),
+        )
+        return at.rewrite(binder, closed, partial(same_as, premise=at.goal.hypotheses[-1])).solve()
+    return None
+
+
+def _by_recurrences(i: Var, forms: Mapping[Expr, tuple[Expr, list[Expr], Expr]], at: Attempt) -> None:
+    at = plain(at.then(logic.fix, i))
+    for x, (formula, coefficients, start) in forms.items():
+        at = by_recurrence(at, i, eq(x, formula), coefficients, start).rewrite(x, formula)
+    conclude(at)
+
+
+def _without_head(at: Attempt, binder: Bind, count: int) -> Attempt:
+    first, last = ends(binder)
+    tail = over(binder, first + count, last)
+    at = at.have(is_finite(tail), by_closed_terms) if last is OO else long_enough(at, binder, count)
+    return split(at, binder, (*(affine(first + j).term for j in range(count)), tail))

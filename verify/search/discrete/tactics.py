@@ -9,7 +9,7 @@ from symbolic.language.traversal import subterms
 from verify.search.attempt import Attempt, Prover, tactic
 from verify.search.discrete.closing import by_atoms
 from verify.search.discrete.comparison import by_comparison_run
-from verify.search.discrete.conserved import by_relation, by_telescoping
+from verify.search.discrete.conserved import by_quadratic_form, by_relation, by_telescoping
 from verify.search.discrete.estimates import by_claimed_bound, by_integral, by_simpler_terms
 from verify.search.discrete.first_order import by_variation_of_constants
 from verify.search.discrete.forms import is_power
@@ -20,11 +20,11 @@ from verify.search.discrete.powers import whole_exponents
 from verify.search.discrete.products import by_logarithms
 from verify.search.discrete.ranges import by_listing_terms
 from verify.search.discrete.reduction import atoms, by_naming_base, is_discrete, needs_its_terms
-from verify.search.discrete.relations import by_relations
+from verify.search.discrete.relations import by_determinant, by_relations
 from verify.search.discrete.series import by_divergence, by_known_series, by_majorant
 from verify.search.discrete.several import by_bounding_each
 from verify.search.discrete.steps import SEQUENCES, about_sequences
-from verify.search.discrete.summation import by_antidifference, by_binomial_theorem, by_terms
+from verify.search.discrete.summation import by_antidifference, by_binomial_theorem, by_closed_terms, by_terms
 from verify.search.discrete.terms import by_start_values, terms_defined
 from verify.search.discrete.two_step import by_frobenius_norm, by_root_bound
 
@@ -43,6 +43,7 @@ METHODS: tuple[tuple[Prover, float], ...] = (
     (by_relations, 0.8),
     (by_common_recurrence, 0.6),
     (by_known_series, 0.7),
+    (by_closed_terms, 0.6),
     (by_terms, 0.4),
     (by_antidifference, 0.6),
     (by_atoms, 0.5),
@@ -50,12 +51,14 @@ METHODS: tuple[tuple[Prover, float], ...] = (
     (by_eigenvalues, 0.6),
     (by_frobenius_norm, 0.6),
     (by_lyapunov_matrix, 0.7),
+    (by_determinant, 0.6),
     (by_claimed_bound, 0.5),
     (by_logarithms, 0.5),
     (by_invariant, 0.6),
     (by_telescoping, 0.6),
     (by_variation_of_constants, 0.6),
     (by_closed_forms, 0.6),
+    (by_quadratic_form, 0.5),
     (by_comparison_run, 0.6),
     (by_relation, 0.6),
     (by_bounding_each, 0.6),

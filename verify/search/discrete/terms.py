@@ -31,6 +31,11 @@ def is_term(expr: Expr) -> bool:
     return expr.op == "at" and expr.args[0].op == "component" and expr.sort != BOOL
 
 
+def is_free(term: Expr) -> bool:
+    """Is this term's sequence given by no general line?"""
+    return term.args[0].op != "component" or recurrence_of(term.args[0]).step is None
+
+
 def unfold_terms(at: Attempt, wanted: Callable[[Expr], bool] = lambda term: True) -> Attempt:
     """Normalise every index, and unfold the wanted terms of runs and the powers of matrices."""
     return repeatedly(

@@ -33,12 +33,9 @@ from verify.search.discrete.powers import through_anchors
 from verify.search.discrete.reduction import abstract, atoms, generalise, is_state, seems_of_terms, without_roots
 from verify.search.discrete.steps import first_proof, is_inequality, parameters, plain, repeatedly
 from verify.search.discrete.terms import unfold_terms, with_entries, with_start_values
+from verify.search.discrete.triangle import size, size_of, triangle
 
 _u, _v, _r, _n = Var("u", COMPLEX), Var("v", COMPLEX), Var("r"), Var("n", INT)
-
-
-def size(z: Expr) -> Expr:
-    return call("abs", z)
 
 
 def fundamental(p: Expr, q: Expr, n: Expr) -> tuple[Expr, Expr]:
@@ -105,25 +102,6 @@ def _bound_as(at: Attempt, form: Expr, known: Mapping[Expr, Expr], premises: tup
     at = at.rewrite(goal.args[0].args[0], form, lambda side: side.close(arithmetic.combine, premises, why), (goal,))
     at, bound = triangle(at, form, known)
     at.close(arithmetic.combine, (le(size(form), bound),), slack(le(size(form), bound)))
-
-
-def triangle(at: Attempt, z: Expr, known: Mapping[Expr, Expr]) -> tuple[Attempt, Expr]:
-    """Add a bound on |z|, from those that the hypotheses give on its known parts."""
-    if z in known:
-        return at, known[z]
-    if is_power(z) and z.args[0] in known:
-        a, n = z.args
-        return at.fact("bound-on-power", a, known[a], n), App("pow", (known[a], n))
-    if z.op in ("add", "mul") and atoms([z], known.__contains__):
-        at, first = triangle(at, z.args[0], known)
-        at, second = triangle(at, z.args[1], known)
-        name = "bound-on-sum" if z.op == "add" else "bound-on-product"
-        return at.fact(name, *z.args, first, second), App(z.op, (first, second))
-    return at, _size_of(z)
-
-
-def _size_of(z: Expr) -> Expr:
-    return size(z) if z.rational is None else z if z.rational >= 0 else -z
 
 
 @dataclass(frozen=True)
@@ -212,7 +190,7 @@ def _radii(at: Attempt, k: Var) -> Iterator[Expr]:
 
 
 def _bound(solution: Solution, r: Expr, chebyshev: bool) -> Expr:
-    bounds = [App("mul", (_size_of(weight), bound)) for weight, _, bound in solution.parts(r, chebyshev)]
+    bounds = [App("mul", (size_of(weight), bound)) for weight, _, bound in solution.parts(r, chebyshev)]
     return App("add", tuple(bounds)) if len(bounds) == 2 else bounds[0] if bounds else ZERO
 
 
