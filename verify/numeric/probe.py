@@ -12,7 +12,7 @@ import numpy as np
 from symbolic.language.evaluator import Frame, Program
 from symbolic.language.sorts import INT
 from symbolic.language.tree import Expr, Var
-from symbolic.language.truth import FAILS
+from symbolic.language.truth import EITHER, FAILS, HOLDS
 from symbolic.language.values import Value
 from verify.numeric.cloud import Cloud, Positions, Reach, descend, draw, number_or_nan, program_for
 from verify.numeric.floats import Array, Floats, plain
@@ -22,7 +22,7 @@ Points = dict[Var, Array]
 """The values of each variable that is a number, in arrays of one length."""
 
 _REACH = Reach(decades=4, horizon=24)
-_COUNT = 240
+_COUNT, _ENOUGH = 240, 30
 
 
 def samples(hypotheses: Iterable[Expr], variables: Iterable[Var], count: int = 200) -> Points:
@@ -90,11 +90,34 @@ def _frame(numbers: Floats, expr: Expr, point: Mapping[Var, Value]) -> Frame:
     return frame
 
 
+def _variables(statements: Iterable[Expr]) -> frozenset[Var]:
+    return frozenset[Var]().union(*(s.free for s in statements))
+
+
+def _without_identities(hypotheses: tuple[Expr, ...]) -> tuple[Expr, ...]:
+    """An equation such as sqrt(u)^2 == u excludes no point, but rounding would leave it in doubt at every one."""
+    equations = [h for h in hypotheses if h.op == "eq" and h.args[0].args and h.args[0].sort.is_number]
+    if not equations:
+        return hypotheses
+    others = tuple(h for h in hypotheses if h not in equations)
+    space, cloud = _cloud(others, (), _COUNT, _ordered(_variables(equations) - _variables(others)))
+    numbers, identities = Floats(work=60_000), []
+    with numbers.watching():
+        point = {axis.variable: cloud.frame.value(axis.variable) for axis in space.axes}
+        for h in equations:
+            truths = cloud.spread(_frame(numbers, h, point).value(h))[cloud.inside]
+            if not (truths == FAILS).any() and np.isin(truths, (HOLDS, EITHER)).sum() >= _ENOUGH:
+                identities.append(h)
+    return tuple(h for h in hypotheses if h not in identities)
+
+
 @lru_cache(maxsize=256)
 def _cloud(
     hypotheses: tuple[Expr, ...], first: tuple[Var, ...], count: int, last: tuple[Var, ...] = ()
 ) -> tuple[Space, Cloud]:
     """Where few of the first points satisfy the hypotheses, more are drawn and the best kept."""
+    if (constraints := _without_identities(hypotheses)) != hypotheses:
+        return _cloud(constraints, first, count, (*last, *_ordered(_variables(hypotheses) - _variables(constraints))))
     space, rng, numbers = Space(hypotheses, first, last), np.random.default_rng(0), Floats(work=60_000)
     space.looping = frozenset(x for x in space.variables if x.sort == INT)
     program = program_for(space, numbers)

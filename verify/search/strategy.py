@@ -48,7 +48,7 @@ def decide(proposition: Proposition, search: Search) -> Finding:
         return Finding(guided)
     if search.screened and (easy := _at_first_try(proposition, search)):
         return Finding(easy)
-    with search.limited(0.6 * search.seconds_left):
+    with search.limited((0.15 if search.screened else 0.6) * search.seconds_left):
         first = quick_witness(proposition, search)
     if first.certificate:
         return first
@@ -56,9 +56,9 @@ def decide(proposition: Proposition, search: Search) -> Finding:
         if unseen := refute_unseen(proposition, search):
             return Finding(unseen)
     with suppress(Stuck, Rejected), search.limited(0.3 * search.seconds_left):
-        if not first.suspect and may_be_empty(proposition, search):
+        if not (first.suspect or search.screened) and may_be_empty(proposition, search):
             return Finding(certify(proposition, "vacuous", search, by=with_steps))
-    stuck_at, share = None, 0.4 if first.suspect else 0.75 if has_vectors(proposition) else 0.85
+    stuck_at, share = None, 0.4 if first.suspect and not search.screened else 0.75 if has_vectors(proposition) else 0.85
     try:
         with search.limited(share * search.seconds_left):
             return Finding(certify(proposition, "proved", search, by=with_steps))
