@@ -15,6 +15,7 @@ functions, COLT 2019.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import combinations_with_replacement
 from math import comb, prod
 from operator import add, sub
@@ -25,7 +26,7 @@ from symbolic.language.build import FALSE, call, eq, le, lt, total
 from symbolic.language.runs import at as term_at
 from symbolic.language.sorts import VECTOR
 from symbolic.language.traversal import substitute, subterms
-from symbolic.language.tree import ONE, ZERO, Expr, Var
+from symbolic.language.tree import ONE, ZERO, Expr, Num, Var
 from verify.kernel.expansion import Expansion
 from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.vectors import interpolation, squared
@@ -59,9 +60,10 @@ class Template:
 def by_potential(at: Attempt, rate: Rate, low: int) -> None:
     k = rate.k
     for template in _templates(at, rate, low):
-        program = _Program(_at_any_step(at_index(at.aside(FALSE, le(template.first, k)), k), rate), rate, template)
+        late = reduce(at_index, (k, *map(Num, range(template.first))), at.aside(FALSE, le(template.first, k)))
+        program = _Program(_at_any_step(late, rate), rate, template)
         for degree in program.degrees():
-            with at.search.limited(0.6 * at.search.seconds_left):
+            with at.search.limited(at.search.portion(0.6)):
                 found = program.solution(degree)
             if found is not None:
                 _prove(at, rate, template.first, *found)
