@@ -10,7 +10,7 @@ from verify.kernel.rules.sums import ends, termwise
 from verify.search.algebra.forms import tidy
 from verify.search.attempt import Attempt
 from verify.search.binders.steps import forget_value
-from verify.search.discrete.forms import factors, shifted
+from verify.search.discrete.forms import affine, factors, shifted
 from verify.search.discrete.induction import from_index, induction
 from verify.search.functions.linear import add_up, collected, summands
 from verify.search.functions.norms import as_numbers
@@ -60,7 +60,7 @@ def _jensen(at: Attempt, k: Var, value: Expr, least: Expr, W: Expr, points: Bind
 
     at = from_index(at, k, first).have(convex, by=lambda goal: goal.keep(lambda h: k not in h.free).solve())
     step, base = (
-        (lambda goal: adding(goal, substitute(high, {k: j}) + 1, True)),
+        (lambda goal: adding(goal, affine(substitute(high, {k: j}) + 1).term, True)),
         (lambda goal: adding(goal, low, False)),
     )
     at = induction(at, j, invariant, first, base=base, step=step)

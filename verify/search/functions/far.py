@@ -26,13 +26,14 @@ from verify.search.functions.forms import approximate
 from verify.search.functions.semidefinite import simplest
 from verify.search.functions.unrolling import counter
 
-HORIZONS = (40, 200, 1000, 4000)
+HORIZONS, FIRST_HORIZON = (40, 200, 1000, 4000), 800
 MOST_ASSIGNMENTS = 6
 _TUNED = Var("f.t")
 _SWEEP = np.concatenate([np.logspace(-7, 0, 160), 1 - np.logspace(-0.5, -5, 40)])
 
 
-def far_witnesses(proposition: Proposition, search: Search) -> Iterator[dict[str, Expr]]:
+def far_witnesses(proposition: Proposition, search: Search, *, thorough: bool) -> Iterator[dict[str, Expr]]:
+    """A first look tries one horizon, and the simplest values of the parameters."""
     k = counter(proposition.statement)
     classes = [d for d in proposition.declarations if d.variable.sort == FUNCTION]
     scalars = [d for d in proposition.declarations if not is_abstract(d.variable) and d.variable is not k]
@@ -43,9 +44,8 @@ def far_witnesses(proposition: Proposition, search: Search) -> Iterator[dict[str
         next(d.domain for d in proposition.declarations if d.variable is k),
     )
     last = int(approximate(steps.args[1])) if steps.op == "[]" and not steps.args[1].free else HORIZONS[-1]
-    for horizon, fixed in product(
-        sorted({min(n, last) for n in HORIZONS}), islice(assignments(scalars), MOST_ASSIGNMENTS)
-    ):
+    horizons = sorted({min(n, last) for n in (HORIZONS if thorough else (FIRST_HORIZON,))})
+    for horizon, fixed in product(horizons, islice(assignments(scalars), MOST_ASSIGNMENTS if thorough else 1)):
         m, L = (folded(substitute(end, fixed)) for end in domain.args)
         shapes = [call("spline", 0, 0, m + (L - m) * _TUNED)]
         if domain.op != "quadratic":

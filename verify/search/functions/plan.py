@@ -143,9 +143,12 @@ def _on_quadratics(at: Attempt, prover: Prover = on_one_eigenvalue) -> bool:
     classes = [h.args[1] for h in memberships(at.goal)[:1]]
     if not any(c.op == "quadratic" or vanishes(c.args[1] - c.args[0]) for c in classes):
         return False
-    k = counter(at.goal.conclusion)  # a method without memory often meets its bound on the whole class, which is quick
+    # A bound on the values, or on a method without memory, often holds on the whole class, which is quick to show.
+    k = counter(at.goal.conclusion)
     memoryless = k and len(Unrolling(k, [shifted(at.goal.conclusion, k, 1)]).state) == 1
-    if memoryless and (at.tries(_mixed, 0.1) or at.tries(partial(reduce, by_powers), 0.6)):
+    if k and (memoryless or "value" in at.goal.conclusion.ops) and at.tries(_mixed, 0.1 if memoryless else 0.35):
+        return True
+    if memoryless and at.tries(partial(reduce, by_powers), 0.6):
         return True
     return at.tries(partial(reduce, prover), 0.85)
 

@@ -11,7 +11,7 @@ from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.sums import ends, split_range
 from verify.search.algebra.forms import tidy
 from verify.search.attempt import Attempt, Stuck
-from verify.search.discrete.forms import shifted
+from verify.search.discrete.forms import affine, shifted
 from verify.search.functions.linear import collected, sign_of, summands
 from verify.search.functions.setting import unit_of
 from verify.search.functions.unrolling import shift, stationary
@@ -112,12 +112,16 @@ def grows_by_one(term: Expr, k: Var) -> bool:
 
 
 def next_summand(term: Expr) -> Expr:
-    return body_at(cast(Bind, term), ends(cast(Bind, term))[1] + 1)
+    return body_at(cast(Bind, term), _next_index(term))
+
+
+def _next_index(term: Expr) -> Expr:
+    return affine(ends(cast(Bind, term))[1] + 1).term
 
 
 def with_next_summand(at: Attempt, term: Expr, k: Var) -> tuple[Attempt, Expr]:
     """Add the equation that gives a sum at k + 1 by the sum at k."""
-    at = at.then(split_range, cast(Bind, shifted(term, k, 1)), (term, ends(cast(Bind, term))[1] + 1))
+    at = at.then(split_range, cast(Bind, shifted(term, k, 1)), (term, _next_index(term)))
     return at, at.goal.hypotheses[-1]
 
 

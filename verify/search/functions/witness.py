@@ -26,9 +26,11 @@ def find_function_witness(
     """None if nothing looks wrong. An effort of 1 is a first look; a greater one may use all the time that is left."""
     if effort <= 1:
         found = _in_families(proposition, list(islice(families(proposition, NEAR), 1)), search, _GLANCE)
-        return found if _refutes(found) else _worst_case(proposition, search, _GLANCE_SECONDS) or found
+        if _refutes(found):
+            return found
+        return _worst_case(proposition, search, _GLANCE_SECONDS) or _far(proposition, search, thorough=False) or found
     return (
-        _far(proposition, search)
+        _far(proposition, search, thorough=True)
         or _worst_case(proposition, search, 0.4 * search.seconds_left)
         or _in_families(proposition, list(families(proposition, FAR)), search, effort)
     )
@@ -57,10 +59,10 @@ def _worst_case(proposition: Proposition, search: Search, seconds: float) -> Cer
     return certificate
 
 
-def _far(proposition: Proposition, search: Search) -> Certificate | None:
+def _far(proposition: Proposition, search: Search, *, thorough: bool) -> Certificate | None:
     far = import_module("verify.search.functions.far")
     with suppress(Rejected, SortError):
-        for witness in far.far_witnesses(proposition, Search.lasting(0.4 * search.seconds_left)):
+        for witness in far.far_witnesses(proposition, Search.lasting(0.4 * search.seconds_left), thorough=thorough):
             with suppress(Stuck, Rejected), search.limited(0.5 * search.seconds_left):
                 return certify(proposition, "refuted", search, witness)
     return None
