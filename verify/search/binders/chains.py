@@ -6,7 +6,7 @@ from itertools import islice
 
 from symbolic.language.build import call, eq, le
 from symbolic.language.traversal import replace, subterms
-from symbolic.language.tree import Expr
+from symbolic.language.tree import ZERO, Expr
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.search.algebra.forms import atoms, tidy
 from verify.search.attempt import Attempt, Prover, tactic
@@ -19,7 +19,7 @@ _MOST_TRIED = 3
 @tactic(rank=27, share=0.5)
 def by_a_given_estimate(at: Attempt) -> None:
     claim = at.goal.conclusion
-    if not has_steps(at.search):
+    if not has_steps(at.search) or ZERO in claim.args:  # a sign is seldom a matter of estimates
         return
     if claim.op == "le" and any(h.op == "le" and h.args[0] is claim.args[0] ** 2 for h in at.goal.hypotheses):
         at = at.have(le(0, claim.args[1]), by=quickly).have(le(*(side**2 for side in claim.args)))

@@ -17,11 +17,12 @@ from verify.kernel.evaluation import enclose
 from verify.kernel.goal import Goal
 from verify.kernel.rules import logic, sums
 from verify.kernel.rules.arithmetic import combine, slack
-from verify.search.algebra.forms import tidy, vanishes
+from verify.search.algebra.forms import nonzero_divisors, tidy, vanishes
 from verify.search.attempt import Attempt, Search, Stuck
 from verify.search.binders.asymptote import Asymptote, Bounds, Squeezer
 from verify.search.binders.steps import introduce, plausible
 from verify.search.discrete.forms import affine
+from verify.search.discrete.gosper import antidifference
 from verify.search.discrete.integrals import antiderivative
 from verify.search.discrete.ranges import over
 
@@ -35,6 +36,9 @@ def sum_bounds(whole: Bind, outer: Asymptote) -> Bounds:
     first, last = sums.ends(whole)
     at, i = outer.at, fresh("i", (*outer.at.goal.free, *whole.free), INT)
     f = body_at(whole, i)
+    if f.free != {i} and last is not OO and (F := antidifference(f, i)) is not None:
+        value = _across(F, i, first, last)
+        return Bounds(value, value, all_of(le(first, last + 1), *nonzero_divisors(value)))
     if f.free != {i}:
         return _by_integral(whole, f, i, at)
     below, above, start = _enclosing(f, i, outer.squeeze)

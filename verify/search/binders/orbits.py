@@ -5,13 +5,14 @@ about a·y^m in a step, it is close to ((1 - m)·a·k)^(1/(1 - m)), the solution
 with y = x. An envelope is kept if it holds one term, and a step seems to stay in it; the proof is then by induction.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import product
 
 from flint import fmpq
 
-from symbolic.language.build import call, le
+from symbolic.language.build import all_of, call, le, lt
 from symbolic.language.runs import recurrence_of
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, replace, substitute, subterms
@@ -19,20 +20,19 @@ from symbolic.language.tree import ZERO, Expr, Num
 from verify.kernel.asymptotics.series import Series
 from verify.kernel.derivatives import derivative
 from verify.kernel.goal import Rejected
-from verify.kernel.rules import logic
-from verify.kernel.rules.arithmetic import combine, slack
+from verify.kernel.rules import calculus, logic
 from verify.kernel.rules.definitions import recur
 from verify.kernel.rules.limits import between
-from verify.search.algebra.forms import tidy
-from verify.search.analysis.monotonic import rises
+from verify.search.algebra.forms import tidy, vanishes
 from verify.search.attempt import Attempt, Stuck
 from verify.search.binders.asymptote import Asymptote, Bounds
 from verify.search.binders.roots import roots
-from verify.search.binders.steps import forget_value, plausible, with_instance
-from verify.search.discrete.forms import affine
+from verify.search.binders.steps import abstractly, forget_value, plausible, with_instance
+from verify.search.discrete.forms import affine, is_power
 from verify.search.discrete.induction import induction
 
 _STARTS = (1, 4, 16)
+_LATEST_START = 300
 _WIDTHS = (1, 2, 4, 16)
 _RATES = (fmpq(1, 2), fmpq(3, 4), fmpq(9, 10), fmpq(99, 100))
 Envelope = tuple[Expr, Expr, int]
@@ -66,16 +66,29 @@ class _Orbit:
     def envelopes(self) -> Iterator[Envelope]:
         k, y, move = self.k, self.y, self.g - self.y
         fixed = [] if k in move.free else list(dict.fromkeys(roots(move, y)))
+        rates = {L: call("abs", substitute(derivative(self.g, y), {y: L})) for L in fixed}
         for L, side in (*product(fixed, (1, -1)), (ZERO, 0)):
             with suppress(Stuck, Rejected):
                 distance = self._slow_distance(L, side)
-                for start, C in product(_STARTS, _WIDTHS):
+                for C in _WIDTHS:
                     margin = 1 + C / call("sqrt", k)
                     near, far = distance / margin, distance * margin
-                    yield (L - far, L - near, start) if side < 0 else (L + near, L + far, start)
+                    low, high = (L - far, L - near) if side < 0 else (L + near, L + far)
+                    yield from ((low, high, start) for start in self._starts(low, high))
         for L, start, q, C in product(fixed, _STARTS[:2], _RATES, (fmpq(1, 4), fmpq(1, 2), *_WIDTHS)):
-            width = Num(C) * Num(q) ** affine(k - start).term
-            yield from ((L, L + width, start), (L - width, L, start), (L - width, L + width, start))
+            if plausible(self.at, lt(rates[L], Num(q))):
+                width = Num(C) * Num(q) ** affine(k - start).term
+                yield from ((L, L + width, start), (L - width, L, start), (L - width, L + width, start))
+
+    def _starts(self, low: Expr, high: Expr) -> Sequence[int]:
+        """Without parameters, the index from which expansions show that a step rises, and stays within the ends."""
+        k = self.k
+        if self.sequence.free:
+            return _STARTS
+        gaps = [substitute(end, {k: k + 1}) - substitute(self.g, {self.y: end}) for end in (low, high)]
+        gaps += [substitute(derivative(self.g, self.y), {self.y: end}) for end in (low, high)]
+        start = int(max(Asymptote(self.at, k, self.outer.squeeze).start(gap) for gap in gaps))
+        return [start] if start <= _LATEST_START else _STARTS
 
     def _slow_distance(self, L: Expr, side: int) -> Expr:
         """From the side of L that is given, or from 0 if the terms grow."""
@@ -105,27 +118,50 @@ class _Orbit:
         return plausible(self.at, at_start) and plausible(self.at, onward, le(start, k), between(y, low, high))
 
     def bounds(self, low: Expr, high: Expr, start: int) -> Bounds:
-        k = self.k
-
-        def step(at: Attempt) -> None:
-            following = self._term(k + 1)
-            at = at.then(recur, following, k)
-            at = at.rewrite(following, at.goal.hypotheses[-1].args[1])
-            at = forget_value(at, self._term(k), y := at.fresh("y")).keep(lambda h: "at" not in h.ops)
-            g, x = substitute(self.g, {self.y: y}), at.fresh("x")
-            if not plausible(at, le(0, derivative(g, y))):
-                at.solve()
-                return
-            # A rising map takes the envelope into the next one if it takes its two ends there.
-            for side, end, ends in zip(at.apply(logic.split), (low, high), ((low, y), (y, high)), strict=True):
-                side = rises(side, x, substitute(g, {y: x}), *ends)
-                order, at_end = side.goal.hypotheses[-1], substitute(side.goal.conclusion, {y: end})
-                side = side.have(at_end, by=lambda at: at.keep(lambda h: y not in h.free).solve())
-                side.close(combine, (order, at_end), slack(order) + slack(at_end))
-
         def prove(at: Attempt) -> None:
-            at = induction(at, k, between(self._term(k), low, high), start, step=step)
+            step = partial(self._step, low=low, high=high, start=start)
+            at = induction(at, self.k, between(self._term(self.k), low, high), start, step=step)
             with_instance(at, at.goal.hypotheses[-1], self.index).solve()
 
         low_there, high_there = (substitute(end, {self.k: self.index}) for end in (low, high))
         return Bounds(low_there, high_there, le(start, self.index), prove)
+
+    def _step(self, at: Attempt, low: Expr, high: Expr, start: int) -> None:
+        """A rising map takes the envelope into the next one if it takes its two ends there."""
+        k, y, following = self.k, self.y, self._term(self.k + 1)
+        at = at.then(recur, following, k)
+        at = at.rewrite(following, at.goal.hypotheses[-1].args[1])
+        at = forget_value(at, self._term(k), y).keep(lambda h: "at" not in h.ops)
+        if not plausible(at, le(0, derivative(self.g, y))):
+            at.solve()
+            return
+        apart = [h for h in at.goal.hypotheses if y not in h.free]
+        outermost = [lt(0, low), le(substitute(low, {k: start}), low), le(high, substitute(high, {k: start}))]
+        for bound in (bound for bound in outermost if k in bound.free and plausible(at, bound)):
+            at = at.have(bound, by=lambda at: at.keep(apart.__contains__).solve())
+        known = at.goal.hypotheses
+        for side, end, ends in zip(at.apply(logic.split), (low, high), ((low, y), (y, high)), strict=True):
+            order = le(*(substitute(self.g, {y: place}) for place in ends))
+            at_end = substitute(side.goal.conclusion, {y: end})
+            side = side.have(at_end, by=lambda at: _for_all_widths(at.keep(apart.__contains__)))
+            side = side.have(order, by=partial(self._rises, known=known, ends=ends, hidden=(low, high)))
+            abstractly(side, order, at_end, hiding=(*order.args, *at_end.args))
+
+    def _rises(self, at: Attempt, known: Sequence[Expr], ends: Sequence[Expr], hidden: Sequence[Expr]) -> None:
+        """Whatever the formulas of the envelope's ends."""
+        at = at.keep(known.__contains__)
+        for end in (end for end in hidden if self.k in end.free):
+            at = forget_value(at, end, name := at.fresh("u"))
+            ends = [name if other is end else other for other in ends]
+        at, x = at.keep(lambda h: self.k not in h.free), at.fresh("x")
+        at.close(calculus.monotone, x, substitute(self.g, {self.y: x}), ends[0], ends[1], False)
+
+
+def _for_all_widths(at: Attempt) -> None:
+    """Of a geometric envelope, all that matters is that a step takes q^j to q·q^j, and that this lies in (0, 1]."""
+    powers = [term for term in subterms(at.goal.conclusion) if is_power(term)]
+    if len(powers) == 2:
+        width, following = powers if vanishes(powers[1].args[1] - powers[0].args[1] - 1) else powers[::-1]
+        at = at.rewrite(following, width.args[0] * width).have(all_of(lt(0, width), le(width, 1)))
+        at = forget_value(at, width, at.fresh("w")).keep(lambda h: all(x.sort != INT for x in h.free))
+    at.solve()

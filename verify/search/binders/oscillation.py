@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from flint import fmpq
 
-from symbolic.language.build import PI
+from symbolic.language.build import PI, call
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import substitute, subterms
 from symbolic.language.tree import ZERO, Expr, Num, Var
@@ -13,6 +13,7 @@ from verify.search.binders.roots import roots
 
 _HALF_TURNS = tuple(fmpq(k, 4) for k in (0, 2, 4, 6, 1, 3, 5, 7))
 _LONGEST_PERIOD = 24
+_SLOW = ("log", "sqrt", "pow")
 _FRACTIONS = (fmpq(0), fmpq(1, 2), fmpq(1, 4), fmpq(3, 4))
 
 
@@ -29,6 +30,9 @@ def phases(expr: Expr, x: Var, n: Var) -> Iterator[Expr]:
         if any(term.op in ("pow", "floor", "ceil", "sin", "cos", "matpow", "at") for term in inside):
             yield from (period * n + k for period in (2, 3, 4) for k in range(period))
         yield from (value for term in own if term.op == "sqrt" for value in (n**2, n**2 + n, n**2 + 2 * n))
+        for term in (term for term in own if term.op in ("floor", "ceil") and not term.ops.isdisjoint(_SLOW)):
+            for jump in roots(term.args[0] - n, x):
+                yield from (call("ceil", jump) + 1, call("floor", jump) - 1)
         return
     for term in own:
         if term.op in ("sin", "cos", "tan"):
