@@ -4,6 +4,7 @@ A *gap* is an expression that is non-negative on its domain and zero somewhere i
 fails just at the zeros, and `gap >= 1e-40` fails by that much. A *value* is an exact equation, which 1e-40 spoils.
 """
 
+import re
 from fractions import Fraction
 
 from flint import fmpq, fmpq_mpoly_ctx
@@ -166,6 +167,91 @@ def far(rng):
     yield claim | {"show": f"{small} < 1"}, "refuted"
 
 
+HOLES = (
+    "1/u",
+    "u^-2",
+    "sqrt(u - 1e-40)",
+    "log(u)",
+    "u^(-1/2)",
+    "(u - 1e-40)^(1/3)",
+    "0^(u - 1e-40)",
+    "tan(pi/2 - u/100)",
+    "atanh(1 - u/100)",
+    "asin(1 + 1e-40 - u/100)",
+    "acosh(1 + u - 1e-40)",
+    "lambertw(u - 1/e - 1e-40)",
+    "factorial(ceil(u/100) - 1)",
+    "abs(log(I*u))",
+    "det(inv([[u, 0], [0, 1]]))",
+    "trace([[u, 1], [0, 1]]^-1)",
+    "sum((1 + u)^-j, j in integers[0, oo))",
+    "sum(1/(j*u), j in integers[1, 2])",
+    "sup(s, s in (0, u))",
+    "argmax(-s, s in [0, u))",
+    "limit(s/(abs(s) + u), s -> 0)",
+    "eig_max([[1, sign(u)], [1, 1]])",
+)
+"""Each has a finite value for 0 < u < 100, and none at u = 0."""
+WRAPPERS = (
+    "-(H)",
+    "0*(H)",
+    "(H) - (H)",
+    "(H)^0",
+    "1^(H)",
+    "min(0, abs(H))",
+    "floor(H)",
+    "re(I*(H))",
+    "exp(H)",
+    "[0, H][1]",
+    "det([[0, H], [0, 1]])",
+    "norm(0*[H, 1])",
+    "trace([[H, 0], [0, 1]]^0)",
+    "dot([0, 1], [H, 1])",
+    "trace(matrix(H, i in integers[1, 2], l in integers[1, 2]))",
+    "sum(0*(H), i in integers[1, 3])",
+    "product((H)^0, i in integers[1, 2])",
+    "sup(H, t in [0, 1])",
+    "inf(t, t in [0, abs(H)])",
+    "argmin(t^2 + (H), t in [0, 1])",
+    "limit((H)/t, t -> oo)",
+    "limit(t, t -> H)",
+)
+TAUTOLOGIES = (
+    "H == H",
+    "H < oo",
+    "-oo < H",
+    "H != oo",
+    "0 <= (H)^2",
+    "not H < H",
+    "H < 0 or H >= 0",
+    "H > 1 implies H > 0",
+    "H > 0 iff -(H) < 0",
+    "1 < 2 <= 2 + abs(H)",
+    "H < sup(r, r in reals)",
+    "limit(-r, r -> oo) < H",
+    "inf(r, r in (0, 1)) <= abs(H)",
+    "forall(r <= 1 + abs(H), r in [0, 1])",
+    "exists(r >= H, r in reals)",
+    "psd([[(H)^2, 0], [0, 1]])",
+    "[H, 1] != [H, 0]",
+)
+
+
+def definedness(rng):
+    """A tautology about a term that has no value at one point, however deeply that is buried."""
+    a = positive(rng)
+    term = re.sub(r"\bu\b", f"abs(x - ({a}))", rng.choice(HOLES))
+    term = rng.choice(WRAPPERS).replace("H", term) if rng.random() < 0.7 else term
+    claim, show = {"for": f"x in [{a}, {a + 1}]"}, rng.choice(TAUTOLOGIES).replace("H", term)
+    yield claim | {"show": f"x <= ({a}) + 1e-30 or ({show})"}, "proved"
+    yield claim | {"show": show}, "undefined"
+    yield claim | {"show": f"({show}) or x <= ({a}) + 1e-30"}, "undefined"
+    yield claim | {"assume": show, "show": f"x > ({a})"}, "proved"
+    yield claim | {"for": f"x in {{{a}}}", "assume": show, "show": "1 < 0"}, "vacuous"
+    run = {"for": [claim["for"], "k in integers[0, 2]"], "run": ["y[0] = 0", f"y[k+1] = 0*y[k] + 0*({term})"]}
+    yield run | {"show": "y[k] == 0"}, "undefined"
+
+
 def from_gap(family):
     def claims(rng):
         claim, gap = family(rng)
@@ -200,5 +286,6 @@ FAMILIES = {
     **{family.__name__: from_value(family) for family in (summation, extremum, limit)},
     "function_class": function_class,
     "far": far,
+    "definedness": definedness,
 }
 """Each yields a true claim and then its neighbours, as tables of a claim file with the right verdict."""

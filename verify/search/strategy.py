@@ -81,8 +81,9 @@ def decide(proposition: Proposition, search: Search) -> Finding:
 
 def _by_steps(proposition: Proposition, search: Search) -> Certificate | None:
     """The author's steps come before any guess. They serve to refute, too, where there is no witness to choose."""
-    if may_be_empty(proposition, search):
-        return None
+    with suppress(Rejected):
+        if may_be_empty(proposition, search):
+            return None
     verdicts: tuple[Decided, ...] = ("proved",) if proposition.declarations else ("proved", "refuted")
     for verdict in verdicts:
         with suppress(Stuck, Rejected), search.limited(0.7 * search.seconds_left):
