@@ -12,13 +12,11 @@ import builtins
 import copy
 import gc
 import os
-import pickle
 import random
 import re
 import resource
 import signal
 import sys
-import tempfile
 from collections import Counter
 from dataclasses import dataclass
 from importlib.machinery import PathFinder, SourceFileLoader
@@ -127,12 +125,11 @@ def run_test(item):
     item.ihook.pytest_runtest_teardown(item=item, nextitem=None)
 
 
-def forked(work, seconds):
+def forked(work):
     """The exit status of a process that does the work: 0, 1 if that raises, or minus the signal that ends it."""
     if (pid := os.fork()) == 0:
         try:
             resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
-            signal.setitimer(signal.ITIMER_PROF, seconds)
             work()
             os._exit(0)
         finally:
@@ -151,24 +148,15 @@ class Campaign:
             cache.cache_clear()
 
     def survey(self, items):
-        """For each test, its time and the switches that it reaches."""
-
-        def work():
-            rows = []
-            for item in items:
-                self.forget()
-                reached, start = set(), process_time()
-                builtins.switch = reached.add
-                run_test(item)
-                rows.append((process_time() - start, reached))
-            pickle.dump(rows, file)
-            file.flush()
-
-        with tempfile.TemporaryFile() as file:
-            if forked(work, 600):
-                pytest.exit("the kernel's tests fail without any mutant", 1)
-            file.seek(0)
-            return sorted(zip(pickle.load(file), items, strict=True), key=lambda row: row[0][0])
+        """Each test with its time and the switches that it reaches. This also loads all that the tests load."""
+        rows = []
+        for item in items:
+            self.forget()
+            reached, start = set(), process_time()
+            builtins.switch = reached.add
+            run_test(item)
+            rows.append((process_time() - start, item, reached))
+        return sorted(rows, key=lambda row: row[0])
 
     def outcome(self, number, tests):
         def work():
@@ -177,18 +165,18 @@ class Campaign:
                 signal.setitimer(signal.ITIMER_PROF, 1 + 4 * seconds)
                 run_test(item)
 
-        status = forked(work, 1) if tests else 0
+        status = forked(work) if tests else 0
         return "survived" if status == 0 else "timed out" if status == -signal.SIGPROF else "killed"
 
     def pytest_runtestloop(self, session):
         modules = [module for name, module in sys.modules.items() if name.startswith("verify.kernel.")]
         values = {id(value): value for module in modules for value in vars(module).values()}.values()
         self.caches = [value for value in values if hasattr(value, "cache_clear")]
+        rows, tally = self.survey(session.items), Counter()
         self.forget()
         gc.freeze()
-        rows, tally = self.survey(session.items), Counter()
         for number in self.choose(self.mutants):
-            outcome = self.outcome(number, [(seconds, item) for (seconds, reached), item in rows if number in reached])
+            outcome = self.outcome(number, [(seconds, item) for seconds, item, reached in rows if number in reached])
             tally[outcome] += 1
             if outcome == "survived":
                 print(self.mutants[number], flush=True)
@@ -217,7 +205,8 @@ def main():
     from verify.kernel.checker import all_rules
 
     all_rules()
-    arguments = [str(ROOT / "tests/verify/kernel"), "-qq", "--capture=no", "-p", "no:hypothesispytest"]
+    tests = ROOT / "tests/verify/kernel"  # those of the facts test the tables, and no code
+    arguments = [str(tests), f"--ignore={tests / 'test_facts.py'}", "-qq", "--capture=no"]
     return pytest.main(arguments, plugins=[Campaign(instrumenter.mutants, choose)])
 
 

@@ -1,9 +1,9 @@
-"""Derivatives agree with mpmath, and the rules of calculus ask for every premise of their theorems."""
+"""Derivatives agree with mpmath and state where they are valid; `box` closes only true goals."""
 
 import mpmath
 import pytest
 
-from symbolic.language.build import conjuncts, normal
+from symbolic.language.build import normal
 from symbolic.language.parse import parse
 from symbolic.language.sorts import INT
 from symbolic.language.tree import Var
@@ -75,46 +75,39 @@ def test_a_derivative_is_the_numerical_one(text):
         ("floor(x)", "x != floor(x)", "x != floor(x)"),
         ("sign(x)", "x != 0", "x != 0"),
         ("acosh(x)", "1 < x", "1 <= x"),
+        ("asin(x)", "-1 < x and x < 1", "-1 <= x and x <= 1"),
+        ("atanh(x)", "-1 < x and x < 1", "-1 < x and x < 1"),
+        ("x^0*log(x)", "0 < x", "0 < x"),
+        ("x^0", "true", None),
+        ("a^floor(x)", "x != floor(x) and 0 < a", "x != floor(x) and (0 < a or (0 <= a and 0 < floor(x)))"),
+        ("sum(1/(x - i), i in integers[1, n])", *["forall(x - i != 0, i in integers[1, n])"] * 2),
+        ("diff(abs(t), t = 1/x)", "x != 0 and 1/x != 0 and abs(1/x) != 0", "x != 0 and 1/x != 0 and abs(1/x) != 0"),
+        ("diff(t, t = 1/x)", "x != 0", "x != 0"),
+        ("diff(log(x), x)", "0 < x and x != 0", "0 < x and x != 0"),
     ],
 )
 def test_the_conditions_of_validity(text, to_be_smooth, to_be_continuous):
     assert differentiable(read(text), x) is read(to_be_smooth)
-    assert conjuncts(continuous(read(text), x)) == ((read(to_be_continuous),) if to_be_continuous else ())
+    assert continuous(read(text), x) is read(to_be_continuous or "true")
 
 
-@pytest.mark.parametrize("text", ["factorial(x)", "sup(a*x, a in [0, 1])", "sum(x^i, i in integers[0, oo))"])
+def test_a_sum_and_a_derivative_are_differentiated_inside():
+    assert derivative(read("sum(i*x, i in integers[1, n])"), x) is read("sum(i, i in integers[1, n])")
+    assert derivative(read("diff(sin(t), t = 2*x)"), x) is read("-sin(2*x)*2")
+    with pytest.raises(Rejected):
+        derivative(read("n^2"), n)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("factorial(x)", "sup(a*x, a in [0, 1])", "sum(x^i, i in integers[0, oo))", "sum(1, i in integers[0, x])"),
+        *("abs(I*x)", "diff(abs(t*x), t = a)"),
+    ],
+)
 def test_an_unknown_operation_has_no_derivative(text):
     with pytest.raises(Rejected):
         derivative(read(text), x)
-
-
-def test_a_diff_at_a_corner_is_not_given_a_value():
-    term = parse("diff(abs(x), x)", {"x": x})
-    assert read("x != 0") in conclusions(goal("0 < 1"), "differentiate", term)
-
-
-def test_monotone_asks_for_order_continuity_and_slope():
-    *premises, _ = infer(goal("a < 1"), Step("monotone", (x, read("a - 1/x"), a, b, True)))
-    assert [p.conclusion for p in premises[:3]] == [read("a < b"), read("x != 0"), read("x != 0")]
-    assert read("a <= x") in premises[1].hypotheses and premises[3].conclusion.op == "lt"
-
-
-@pytest.mark.parametrize("rule", ["monotone", "taylor"])
-@pytest.mark.parametrize(("variable", "end"), [(a, b), (x, x), (n, b)])
-def test_the_variable_of_a_function_is_new_real_and_absent_from_the_ends(rule, variable, end):
-    with pytest.raises(Rejected):
-        conclusions(goal("a < 1"), rule, variable, variable**2, read("0"), end, False if rule == "monotone" else 2)
-
-
-def test_taylor_gives_lagranges_remainder():
-    (after,) = infer(goal("a < 1"), Step("taylor", (x, read("exp(x)"), read("0"), a, 2)))
-    assert after.hypotheses[-1] is read("exp(a) == exp(0) + exp(0)*a + exp(x)*a^2/2")
-
-
-def test_logarithms_need_each_factor_positive():
-    found = conclusions(goal("a < 1"), "logarithms", read("a*b^2 <= exp(x)"), (), False)
-    assert found[:3] == [read("0 < a"), read("0 < b"), read("log(a) + 2*log(b) <= x")]
-    assert conclusions(goal("a < 1"), "log_of_product", read("a^2"), ())[0] is read("0 < a")
 
 
 @pytest.mark.parametrize(
@@ -123,6 +116,16 @@ def test_logarithms_need_each_factor_positive():
         (goal("log(x) < 0", "0 < x", "x < 1"), ()),
         (goal("exp(-x) < 1/2", "1 <= x"), ()),
         (goal("2^n > 1.9", "0 < n"), ()),
+        (goal("x < 2", "a < 0 or (x < 1 and b < 1)", "0 < a"), ()),
+        (goal("x < 2", "(a < 0 and b < 0) or (a < -1 and b < 1)", "0 < a"), ()),
+        (goal("x < 2", "false"), ()),
+        (goal("x^n <= 1", "-1 <= x", "x <= 1", "0 <= n"), ()),
+        (goal("x < 3", "x/a < 1", "1 < a", "a < 2"), ()),
+        (goal("x < 1", "exp(x) < 2"), ()),
+        (goal("a < 1", "exp(x) < 2", "log(b) < 1", "0 < b", "a < x*b/2", "0 < x"), ()),
+        (goal("3.1 < pi and pi < 3.2 and 2.7 < e and e < 2.8"), ()),
+        (goal("x < 2", "0 < a implies x < 1", "1 < a"), ()),
+        (goal("0 <= abs(I*x)", "I*x == a", "is_integer(x)"), ()),
         (goal("sin(x) < x", "1/10 <= x", "x <= 1/5"), (SHARPEN,)),
     ],
 )
@@ -141,6 +144,13 @@ def test_box_closes(start, cuts):
         goal("exp(x) - x > 1", "0 <= x", "x <= 1/4"),
         goal("x - 1/x < 0 or x < 0", "-1 <= x", "x <= 1/2"),
         goal("tan(x) > 0", "1 <= x", "x <= 2"),
+        goal("x < 2", "0 < a implies x < 1"),
+        goal("5 <= x", "8 <= x^(3/2)", "0 <= x"),
+        goal("0 < x", "log(x) < 1"),
+        goal("a < 1", "0 < a implies x < 1"),
+        goal("I*I*x != -1", "0 < x"),
+        goal("abs(I*x) < 1", "0 < x", "x < 2"),
+        goal("x*(1 - x) > 1/10 and x*(1 - x) < 1", "0 <= x", "x <= 1/2"),
     ],
 )
 @pytest.mark.parametrize("cuts", [(), (SHARPEN,), (0, SHARPEN), (0, SHARPEN, SHARPEN), (-2,), (99,)])

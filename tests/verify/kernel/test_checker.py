@@ -218,7 +218,7 @@ def test_steps_must_close_every_goal_and_no_more():
 def test_a_lemma_must_be_established():
     claim = proposition({"show": "pi > 4"})
     certificate = Certificate("proved", (Step("assumption"),), lemmas=("other",))
-    with pytest.raises(Rejected, match="other"):
+    with pytest.raises(Rejected, match="`other`, which is not established"):
         check(claim, certificate)
     with pytest.raises(Rejected):
         check(claim, certificate, {"other": Theorem("proved", proposition({"show": "pi > 3"}).statement)})

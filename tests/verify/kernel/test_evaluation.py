@@ -7,11 +7,12 @@ from flint.types._gr import gr_real_qqbar_ctx
 
 from symbolic.language.build import call, lt
 from symbolic.language.parse import parse
-from symbolic.language.tree import Num
+from symbolic.language.tree import Bind, Num, Var
+from symbolic.language.truth import UNDEFINED
 from verify.claims.load import build_claim
 from verify.kernel.certificate import Step
 from verify.kernel.checker import infer
-from verify.kernel.evaluation import decide, enclose
+from verify.kernel.evaluation import decide, enclose, truth_at_stage
 from verify.kernel.goal import Goal, Rejected
 from verify.kernel.meaning import holds
 
@@ -44,9 +45,22 @@ TRUE = [
     "psd([[1, 1], [1, 1]]) and not pd([[1, 1], [1, 1]]) and not psd([[0, 0], [0, -1e-40]])",
     "not psd([[1, 1, 1], [1, 1, 1], [1, 1, 1 - 1e-35]])",
     "sum(1/i^2, i in integers[1, 3000]) < pi^2/6",
+    "abs(-pi) > 3 and abs(sin(pi)) < 1e-20 and max(sin(pi), 0) < 1e-20 and min(pi, 1) == 1 and max(pi, 1) > 3",
+    "max(sqrt(2), 1) == sqrt(2) and max(2, 1) == 2 and sqrt(2) != sqrt(2 + 1e-200)",
+    "asin(1) > 1.5 and acosh(1) == 0 and lambertw(-1/4) < 0 and root(2*x - 1, 1) == 1/2",
+    "binomial(5, 0) == 1 and binomial(5, 5) == 1 and binomial(10^30, 10^30 - 1) == 10^30 and factorial(25) > 0",
+    "abs(binomial(10^6, 4*10^5)/binomial(10^6 - 1, 4*10^5 - 1) - 5/2) < 1e-9",
+    "abs(binomial(10^6, 4*10^5)*factorial(4*10^5)*factorial(6*10^5)/factorial(10^6) - 1) < 1e-9",
+    "1 != 1 + I and abs((-8 + 0*I)^(1/3) - 1 - sqrt(3)*I) < 1e-20 and (0*I)^0 == 1 and (1/2)^3 == 1/8",
+    "not is_integer(pi) and not is_integer(1/2) and not is_integer(sqrt(2))",
 ]
-NO_VALUE = ["1/(sqrt(2)^2 - 2) == 0", "sqrt(-1e-40) >= 0", "(-8)^(1/3) == -2", "psd([[1, 1], [-1, 1]])", "0^-1 == 1"]
+NO_VALUE = [
+    *("1/(sqrt(2)^2 - 2) == 0", "sqrt(-1e-40) >= 0", "(-8)^(1/3) == -2", "psd([[1, 1], [-1, 1]])", "0^-1 == 1"),
+    *(f"{term} < 9" for term in ("log(0)", "0^-pi", "0^(-1/2)", "atanh(1)", "asin(2)", "acosh(1/2)", "lambertw(-1)")),
+    *(f"{term} < 9" for term in ("root(x^2 + 1, 1)", "factorial(-1)", "binomial(-1, 0)", "(-1)^pi")),
+]
 TOO_CLOSE = ["log(6) == log(2) + log(3)", "sin(pi) < 0", "1/sin(pi) != 0", "sqrt(sin(pi))^0 == 1", "9^9^9^9^9 < 0"]
+TOO_CLOSE += ["sign(sin(pi)) == 1", "sign(sin(pi)) == -1", "is_integer(log(exp(1)))", "limit(x, x -> 0) == 0"]
 
 
 @pytest.mark.parametrize("text", TRUE)
@@ -60,6 +74,17 @@ def test_no_answer_without_a_value_or_a_certain_sign(text):
     assert decide(parse(text, {})) is None
     with pytest.raises(Rejected):
         infer(Goal.of((), parse(text, {})), Step("compute"))
+
+
+@pytest.mark.parametrize("text", NO_VALUE)
+def test_a_term_outside_its_domain_is_known_to_have_no_value(text):
+    assert truth_at_stage(parse(text), 2) == UNDEFINED
+
+
+@pytest.mark.parametrize("body", ["x - pi + floor(2)", "x*(0/(floor(1) - 1) + 1)", "floor(0)*x", "x - sin(x)", "1"])
+def test_a_root_is_taken_only_of_a_rational_polynomial(body):
+    x = Var("x")
+    assert decide(lt(Bind("root", (x,), (Num(1),), parse(body, {"x": x})), 9), 2) is None
 
 
 def test_a_statement_with_a_variable_is_refused():

@@ -6,10 +6,15 @@ import mpmath
 import pytest
 from flint import arb, ctx
 
-from symbolic.language.build import call
-from symbolic.language.tree import Var
-from verify.kernel.boxes import Constraints
+from symbolic.language.build import call, normal
+from symbolic.language.sorts import INT
+from symbolic.language.traversal import substitute
+from symbolic.language.tree import Num, Var
+from verify.kernel.boxes import Constraints, middle
+from verify.kernel.evaluation import decide
+from verify.kernel.expansions import coefficient
 from verify.kernel.intervals import FUNCTIONS, LINE, Empty, Interval, point
+from verify.kernel.rules.subdivision import remainder
 
 OO = float("inf")
 ENDS = [-OO, -1e13, -7, -2, -1, -0.5, 0, 0, 0.25, 1, 1, 2, 3, 4.75, 40, 1e13, OO]
@@ -115,3 +120,58 @@ def test_narrowing_and_taylor_forms_keep_a_point_that_satisfies_the_statements(c
             constraints.sharpen(box)
         assert all(holds(box[constraints.positions[x]], at[x]) for x in term.free), term
         checked += 1
+
+
+def test_narrowing_and_cutting_keep_a_point_at_which_a_compound_statement_is_true():
+    random, x, n, checked = Random(0), Var("x"), Var("n", INT), 0
+    terms = [x, n, -x, x / n, x * x, x**3, x * n, call("pow", x, n), call("abs", x), call("floor", x), x + n]
+
+    def statement(depth):
+        if depth == 0:
+            return call(random.choice(("lt", "le", "eq", "ne")), *random.sample([*terms, -1, 0, 2], 2))
+        return call(random.choice(("and", "or", "implies")), statement(depth - 1), statement(random.randrange(depth)))
+
+    while checked < 150:
+        at = {x: Num(random.randint(-4, 4)) / 2, n: Num(random.randint(-2, 3))}
+        bounds = [call("le", *ends) for v, c in at.items() for ends in ((c - 1, v), (v, c + random.randint(0, 2)))]
+        statements = [*bounds, normal(statement(2))]
+        if not decide(substitute(statements[-1], at), 1):
+            continue
+        with ctx.workprec(64):
+            constraints = Constraints(statements)
+            box = constraints.whole()
+            places = {constraints.positions[v]: mp.mpf(float(c.value)) for v, c in at.items()}
+            parts = remainder(constraints, box, random.randrange(len(box)))
+        assert any(all(holds(part[i], value) for i, value in places.items()) for part in parts), statements
+        checked += 1
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "cut"),
+    [
+        *((-1, 3, 0), (0, 1, 0.5), (-1, 0, -0.5), (0, 0, 0), (1, 16, 8.5), (1 / 64, 1, 1 / 8), (0, 16, 8), (0, 64, 1)),
+        *((0, OO, 1), (1, OO, 2), (-OO, -3, -12), (0, 2**-8, 2**-12), (0, 2**-6, 2**-7), (2**-9, 2**-7, 5 / 1024)),
+    ],
+)
+def test_a_cut_stays_where_stored_certificates_expect_it(low, high, cut):
+    assert middle(Interval(arb(low), arb(high))) == cut
+
+
+def series_at(op, *centres):
+    variables = [Var("x"), Var("y")][: len(centres)]
+    constraints = Constraints(())
+    target = constraints.include(call(op, *variables))
+    at = {constraints.positions[x]: arb(centre) for x, centre in zip(variables, centres, strict=True)}
+    return constraints.expansions.series(target, at, constraints.positions[variables[0]], 4)
+
+
+@pytest.mark.parametrize("op", sorted(FUNCTIONS.keys() - {"floor", "ceil", "sign"}))
+def test_a_taylor_series_is_the_numerical_one_and_there_is_none_at_a_singular_point(op):
+    found = 0
+    for x in (-2, -1, -0.25, 0, 0.5, 1, 3):
+        for others in [[y] for y in (-2, 0, 0.5, 3)] if op in BINARY else [[]]:
+            if (jet := series_at(op, x, *others)) is not None:
+                sides = [mp.taylor(lambda t, rest=others: reference(op, t, *rest), x, 2, direction=d) for d in (-1, 1)]
+                assert all(abs(float(coefficient(jet, k)) - c) < 1e-9 for side in sides for k, c in enumerate(side))
+                found += 1
+    assert found

@@ -19,7 +19,7 @@ from verify.kernel.meaning import defined, fails, holds, is_exact
 
 MEANINGS = tomllib.loads(Path(__file__).with_name("meanings.toml").read_text("utf-8"))
 SORTS = {"abxy": REAL, "mn": INT, "zw": COMPLEX, "A": Sort("real", (2, 2)), "MN": Sort("real", (None, None))}
-SCOPE = {name: Var(name, sort) for names, sort in SORTS.items() for name in names}
+SCOPE = {name: Var(name, sort) for names, sort in SORTS.items() for name in names} | {"s": Var("s", REAL.sequences)}
 
 
 @pytest.mark.parametrize(("kind", "text"), [(kind, text) for kind, rows in MEANINGS.items() for text in rows])
@@ -103,7 +103,12 @@ def test_infinity_is_compared_and_not_computed_with():
     assert is_exact(parse("sup(x, x in reals) > 0"))
 
 
-@pytest.mark.parametrize("form", ["min({}, 1) > 0", "forall({} > t, t in reals)", "forall(t > 0, t in [0, {}])"])
+@pytest.mark.parametrize("form", ["min({}, 1) > 0", "inf({}, t in reals) > 0", "forall(t > 0, t in [0, {}])"])
 def test_an_infinity_that_may_be_meant_is_not_called_undefined(form):
     assert is_exact(parse(form.format(1)))
-    assert is_exact(parse(form.format("sup(x, x in reals)"))) is form.startswith("forall({}")
+    assert not is_exact(parse(form.format("sup(x, x in reals)")))
+
+
+def test_a_run_with_no_general_line_may_lack_a_value():
+    expr = build_claim({"run": ["a[0] = 1/0"], "show": "a[0] < 5"}).proposition.statement
+    assert truth_at_stage(defined(expr), 1) == FAILS

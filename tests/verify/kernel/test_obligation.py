@@ -94,7 +94,7 @@ A_TERM = build_claim({"run": "a[0] = 1", "show": "a[0] > 0"}).proposition.statem
         (PLAIN, "refuted", None, {"a": "1", "x": "I"}, "does not fit"),
         ({"for": "k in integers", "show": "2*k != 1"}, "refuted", None, {"k": "1/2"}, "does not fit"),
         ({"for": "u in vectors", "show": "norm(u) < 0"}, "refuted", None, {}, "exactly"),
-        ({"for": "u, v in vectors", "show": "u == v"}, "refuted", None, {"u": "1"}, "exactly"),
+        ({"for": "u, v in vectors", "show": "u == v"}, "refuted", None, {"v": "1"}, "exactly"),
         ({"show": f"{INEXACT} > 0"}, "undefined", None, {}, "not supported"),
         ({"assume": f"{INEXACT} > 0", "show": "1 > 2"}, "vacuous", None, {}, "not supported"),
         ({"for": f"x in [0, {INEXACT}]", "assume": "x > 0", "show": "x > 2"}, "proved", None, {}, "not supported"),
