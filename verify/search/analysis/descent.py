@@ -108,7 +108,7 @@ def _by_algebra(at: Attempt, samples: Samples) -> None:
         at = at.keep(lambda h: h.free)
         if at.goal.ops & {"sqrt"} and at.tries(partial(subdivide, limit=_FEW_CUTS)):
             return
-        if (reduction := reshaping.by_roots(at, Attempt.solve)) and at.tries(reduction, 0.8):
+        if any(at.tries(reduction, 0.8) for reduction in reshaping.by_roots(at, Attempt.solve)):
             return
     at.solve()
 
@@ -145,8 +145,7 @@ def _moves(at: Attempt, samples: Samples, trouble: dict[Expr, Interval], by: Pro
         yield Move((0.05,), circle)
     if any(t.op == "sqrt" and transcendentals(t) for t in atoms(f)):
         yield Move((0.5,), partial(by_squaring))
-    if reduction := reshaping.by_roots(at, by):
-        yield Move((0.1,), reduction)
+    yield from (Move((0.1,), reduction) for reduction in reshaping.by_roots(at, by))
     if any(h.op in ("lt", "le") and len(h.free) > 1 and "log" in h.ops for h in at.goal.hypotheses) and not any(
         map(is_power, terms)
     ):

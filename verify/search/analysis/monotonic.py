@@ -87,5 +87,5 @@ def combination(premises: tuple[Expr, ...], form: Expr) -> Prover:
     return lambda at: at.close(combine, premises, form)
 
 
-def without(at: Attempt, hypothesis: Expr) -> Attempt:
-    return at.keep(lambda other: other is not hypothesis)
+def without(at: Attempt, *hypotheses: Expr) -> Attempt:
+    return at.keep(lambda h: h not in hypotheses)

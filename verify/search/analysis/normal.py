@@ -12,12 +12,12 @@ from flint import fmpq
 
 from symbolic.language.build import E, call, eq, lt, product, total
 from symbolic.language.traversal import subterms, transform
-from symbolic.language.tree import ONE, ZERO, App, Expr, Num
+from symbolic.language.tree import ONE, App, Expr, Num
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Ring, coefficients_in
 from verify.kernel.rules import calculus
 from verify.kernel.rules.arithmetic import combine
-from verify.search.algebra.forms import atoms, tidy, vanishes
+from verify.search.algebra.forms import atoms, identity, tidy, vanishes
 from verify.search.analysis.angles import angle_laws, inverse_laws, square_roots
 from verify.search.analysis.terms import (
     HYPERBOLIC,
@@ -56,13 +56,13 @@ def normalise(at: Attempt, *, hypotheses: bool = True) -> Attempt:
     return at
 
 
-def identity(at: Attempt) -> None:
+def _by_normal_form(at: Attempt) -> None:
     """Close an equation whose sides have one normal form."""
     at = normalise(at, hypotheses=False)
     if at.goal.evident(at.goal.conclusion):
         at.solve()
     else:
-        at.close(combine, (), ZERO)
+        identity(at)
 
 
 def _is_root_of_exponential(t: Expr) -> bool:
@@ -289,4 +289,4 @@ def _by_logarithms(at: Attempt, whole: tuple[Expr, ...]) -> None:
     *positive, logs, rest = at.apply(calculus.logarithms, at.goal.conclusion, whole, False)
     for side in (*positive, rest):
         side.solve()
-    identity(logs)
+    _by_normal_form(logs)

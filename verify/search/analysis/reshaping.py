@@ -13,7 +13,6 @@ from verify.kernel.rules import calculus, definitions, logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.search.algebra.equations import after_reduction
 from verify.search.algebra.forms import atoms, factorisation, tidy
-from verify.search.algebra.radicals import _share as shares_a_factor
 from verify.search.algebra.radicals import by_simpler_radicals, exponent, rationalised, rationalisers, with_definitions
 from verify.search.analysis.anchors import roots
 from verify.search.analysis.forms import Form, cleared, groups, signed_factors
@@ -50,6 +49,9 @@ def prepared(at: Attempt) -> Attempt:
     for x in sorted(goal.free - goal.conclusion.free, key=repr):
         if x not in (bare := forget(Attempt(goal, at.search), x)).goal.free and Samples.of(bare.goal).points:
             return forget(at, x)
+    for (u,) in (t.args for t in transcendentals(goal.conclusion) if t.op == "erf" and t.free):
+        if Samples.of(goal).sign(u) == -1:
+            return at.rewrite_by("erf-odd", u, tidy(-u))
     return _without_radical(at)
 
 
@@ -145,7 +147,7 @@ def at_a_trivial_end(at: Attempt, by: Prover) -> bool:
         for x in sorted(u.free, key=repr):
             for c in (c for c in roots(u - 1, x) if not c.free and {le(c, x), le(x, c)} & set(at.goal.hypotheses)):
                 if (rest := apart(at, x, c, by)) is not at:
-                    by(without(without(rest, le(c, x)), le(x, c)))
+                    by(without(rest, le(c, x), le(x, c)))
                     return True
     return False
 
@@ -172,17 +174,15 @@ def _on_the_circle(u: Expr, then: Prover, shorter: Expr, at: Attempt, by: Prover
     then(at.have(shorter, by=by).fact("pythagoras", u))
 
 
-def by_roots(at: Attempt, by: Prover) -> Prover | None:
-    """A proof with the squares of square roots removed, or with the roots of constants made independent."""
+def by_roots(at: Attempt, by: Prover) -> Iterator[Prover]:
+    """Proofs with the roots of constants made independent, or with the squares of square roots removed."""
     f = slack(at.goal.conclusion)
     ring = Ring([f])
-    degrees = dict(zip(ring.atoms, ring.quotient(f)[0].degrees(), strict=False))
-    found = [t for t in ring.atoms if t.op == "sqrt"]
-    constants = [t for t in found if not t.free]
-    if any(shares_a_factor(r, other) for r in constants for other in constants):
-        return by_simpler_radicals
-    squared = [t for t in found if degrees[t] > 1]
-    return partial(_reduced, squared, by=by) if squared else None
+    found = {t: n for t, n in zip(ring.atoms, ring.quotient(f)[0].degrees(), strict=False) if t.op == "sqrt"}
+    if sum(not t.free for t in found) > 1:
+        yield by_simpler_radicals
+    if squared := [t for t, n in found.items() if n > 1]:
+        yield partial(_reduced, squared, by=by)
 
 
 def _reduced(squared: list[Expr], at: Attempt, by: Prover) -> None:
