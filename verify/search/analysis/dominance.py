@@ -33,7 +33,7 @@ def by_dominance(at: Attempt, form: Form, x: Var, by: Prover) -> Iterator[Move]:
         if found := _shares(samples, x, side, main, others):
             cut, shares = found
             run = partial(_shared_out, form, main, dict(zip(others, shares, strict=True)), by=by)
-            yield Move((1.5,), Cut(le(x, cut) if side > 0 else le(cut, x), run, by))
+            yield Move((2.15,), Cut(le(x, cut) if side > 0 else le(cut, x), run, by))
 
 
 def _shares(samples: Samples, x: Var, side: int, main: Expr, others: list[Expr]) -> tuple[Expr, list[Expr]] | None:

@@ -29,16 +29,22 @@ def rises(at: Attempt, x: Var, f: Expr, a: Expr, b: Expr, strict: bool = False, 
     return rest
 
 
-def toward(at: Attempt, x: Var, g: Expr, near: Expr, far: Expr, side: int, strict: bool, by: Prover) -> Attempt:
-    """Add that g is less at `near` than at `far`, which lies to its right (1) or left (-1)."""
-    return rises(at, x, g, near, far, strict, by) if side > 0 else rises(at, x, -g, far, near, strict, by)
+def toward(
+    at: Attempt, x: Var, g: Expr, near: Expr, far: Expr, side: int, strict: bool, by: Prover
+) -> tuple[Attempt, Expr]:
+    """Add that g is less at `near` than at `far`, which lies to its right (1) or left (-1); and that statement."""
+    f, a, b = (g, near, far) if side > 0 else (-g, far, near)
+    return rises(at, x, f, a, b, strict, by), (lt if strict else le)(replace(f, {x: a}), replace(f, {x: b}))
 
 
 def from_anchor(at: Attempt, x: Var, g: Expr, start: Expr, c: Expr, side: int, strict: bool, by: Prover) -> None:
     """Close a goal whose slack is g, from the hypothesis `start` on the sign of g(c), since g rises from c to x."""
-    rest = toward(at, x, g, c, x, side, strict, by)
-    gained = (lt if strict else le)(*((replace(g, {x: c}), g) if side > 0 else (-g, replace(-g, {x: c}))))
-    combination((start, gained), call("add", slack(start), slack(gained)))(rest)
+    rest, gained = toward(at, x, g, c, x, side, strict, by)
+    by_adding(rest, start, gained)
+
+
+def by_adding(at: Attempt, first: Expr, second: Expr) -> None:
+    at.close(combine, (first, second), call("add", slack(first), slack(second)))
 
 
 def value_at(x: Var, at: Attempt, by: Prover) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from symbolic.language.build import call, conjuncts, eq, le, lt, ne, product, total
+from symbolic.language.build import all_of, call, conjuncts, eq, le, lt, ne, product, total
 from symbolic.language.sorts import REAL
 from symbolic.language.traversal import replace, subterms
 from symbolic.language.tree import ZERO, App, Expr, Var
@@ -12,7 +12,7 @@ from verify.kernel.polynomials import Ring, coefficients_in
 from verify.kernel.rules import calculus, definitions, logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.search.algebra.equations import after_reduction
-from verify.search.algebra.forms import atoms, factorisation, tidy
+from verify.search.algebra.forms import atoms, factorisation, nonzero_divisors, tidy
 from verify.search.algebra.radicals import by_simpler_radicals, exponent, rationalised, rationalisers, with_definitions
 from verify.search.analysis.anchors import roots
 from verify.search.analysis.forms import Form, cleared, groups, signed_factors
@@ -44,7 +44,8 @@ def prepared(at: Attempt) -> Attempt:
         if h.op == "eq" and all(side.sort.is_real for side in h.args):
             solutions = [(x, c) for x in sorted(h.free, key=repr) for c in roots(slack(h), x) if c.sort.within(x.sort)]
             for x, c in sorted(solutions, key=lambda pair: _awkwardness(goal.conclusion, *pair)):
-                if at.shows(eq(x, c)):
+                if at.shows(eq(x, c), *nonzero_divisors(c)):
+                    at = at.have(all_of(*nonzero_divisors(c)))
                     return without(at.rewrite(x, c), replace(h, {x: c}))
     for x in sorted(goal.free - goal.conclusion.free, key=repr):
         if x not in (bare := forget(Attempt(goal, at.search), x)).goal.free and Samples.of(bare.goal).points:
@@ -52,7 +53,22 @@ def prepared(at: Attempt) -> Attempt:
     for (u,) in (t.args for t in transcendentals(goal.conclusion) if t.op == "erf" and t.free):
         if Samples.of(goal).sign(u) == -1:
             return at.rewrite_by("erf-odd", u, tidy(-u))
-    return _without_radical(at)
+    return bounded if (bounded := _with_hidden_bound(at)) is not at else _without_radical(at)
+
+
+def _with_hidden_bound(at: Attempt) -> Attempt:
+    """State a bound on a variable that an algebraic hypothesis implies, and that intervals do not find."""
+    samples = Samples.of(at.goal)
+    for h in (h for h in at.goal.hypotheses if h.op in ("lt", "le") and len(h.free) == 1 and not transcendentals(h)):
+        (x,) = h.free
+        for c in (*roots(slack(h), x), *roots(1 / slack(h), x)) if x not in h.args and x in samples.ranges else ():
+            if samples.is_inside(x, c) and (side := samples.sign(x - c)):
+                for bound in (below(*(c, x)[::side]) for below in (lt, le)):
+                    if at.goal.evident(bound):
+                        break
+                    if at.shows(bound, seconds=0.1):
+                        return at.have(bound)
+    return at
 
 
 def _awkwardness(conclusion: Expr, x: Var, value: Expr) -> tuple[int, bool, int]:

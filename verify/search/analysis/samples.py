@@ -90,6 +90,11 @@ class Samples:
         value = self.values(c)[0] if self.points else None
         return value is not None and not value < self.ranges[x].low and not value > self.ranges[x].high
 
+    def is_inside(self, x: Expr, c: Expr) -> bool:
+        """Does the constant c lie in the range of x, and not at an end of it?"""
+        value = self.values(c)[0] if self.points else None
+        return value is not None and bool(self.ranges[x].low < value < self.ranges[x].high)
+
     def meets(self, place: Interval, c: Expr, side: int) -> bool:
         """Does the interval have points above (1) or below (-1) the constant c?"""
         value = self.values(c)[0]

@@ -7,19 +7,19 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 
-from symbolic.language.build import FALSE, call, eq, interval, le, lt, ne, negate
+from symbolic.language.build import FALSE, eq, interval, le, lt, ne, negate
 from symbolic.language.sorts import INFINITY
 from symbolic.language.traversal import replace
 from symbolic.language.tree import Bind, Expr, Var
 from verify.kernel.intervals import Interval
 from verify.kernel.rules import limits, logic
-from verify.kernel.rules.arithmetic import combine, slack
+from verify.kernel.rules.arithmetic import combine
 from verify.search.algebra.forms import tidy, vanishes
 from verify.search.algebra.structure import introduced
 from verify.search.analysis import anchors
 from verify.search.analysis.contact import by_contact, leading_derivative
 from verify.search.analysis.forms import Form, intricacy, slope
-from verify.search.analysis.monotonic import combination, from_anchor, rises, toward, value_at
+from verify.search.analysis.monotonic import by_adding, from_anchor, toward, value_at
 from verify.search.analysis.normal import normalise
 from verify.search.analysis.samples import Samples
 from verify.search.analysis.terms import by_size, transcendentals
@@ -54,10 +54,18 @@ def apart(at: Attempt, x: Var, c: Expr, by: Prover) -> Attempt:
     return next((at.have(strict) for strict in (lt(c, x), lt(x, c)) if at.shows(strict)), at)
 
 
-def _on_each_side(x: Var, c: Expr, by: Prover, at: Attempt) -> None:
-    below, rest = at.apply(logic.cases, lt(x, c))
-    by(below)
-    by(apart(rest, x, c, by))
+@dataclass(frozen=True)
+class EachSide:
+    """A proof below a point, at it, and above it."""
+
+    x: Var
+    c: Expr
+    by: Prover
+
+    def __call__(self, at: Attempt) -> None:
+        below, rest = at.apply(logic.cases, lt(self.x, self.c))
+        self.by(below)
+        self.by(apart(rest, self.x, self.c, self.by))
 
 
 class Survey:
@@ -96,7 +104,7 @@ class Survey:
             level = (
                 c for c in usable if samples.sign(replace(self.slope, {x: c})) == 0 and samples.sign(x - c) is None
             )
-            yield from (Move((2.0,), partial(_on_each_side, x, c, self.by)) for c in level if samples.sign(self._at(c)))
+            yield from (Move((2.0,), EachSide(x, c, self.by)) for c in level if samples.sign(self._at(c)))
         for side in () if self.inert and len(self.form.g.free) > 1 else (1, -1):
             if (end := anchors.singular_end(samples, self.form.g, x, side, ends)) is not None:
                 yield from self._at_a_singular_end(end, side, trouble)
@@ -238,18 +246,19 @@ class Survey:
         start: Expr = x
         if self.strict:
             start = x - side if end.sort == INFINITY else (x + end) / 2
-            at = toward(at, x, g, start, x, side, True, self.by)
+            at, _ = toward(at, x, g, start, x, side, True, self.by)
         at, done = at.apply(logic.cases, lt(self._at(start), 0))
         done.solve()
         y, level = at.fresh("y"), at.fresh("v")
         at = at.then(logic.name, level, self._at(start))
+        named = eq(level, self._at(start))
         domain = interval(end, start, "()") if side > 0 else interval(start, end, "()")
         below = Bind("near", (y,), (domain, end), le(self._at(y), level))
 
         def on_the_way(at: Attempt) -> None:
             at = introduced(at.then(limits.nearby, ()))
-            at = at.keep(lambda h: level not in h.free or h is eq(level, self._at(start)))
-            toward(at, x, g, y, start, side, False, self.by).solve()
+            at = at.keep(lambda h: level not in h.free or h is named)
+            by_adding(*toward(at, x, g, y, start, side, False, self.by), named)
 
         at = at.have(negate(below), by=lambda at: at.keep(lambda h: level not in h.free or h is lt(level, 0)).solve())
         at.have(below, by=on_the_way).apply(logic.assumption)
@@ -265,12 +274,9 @@ class Survey:
 
     def _falling(self, before: frozenset[Var], known: Expr, side: int, at: Attempt) -> None:
         """The sign of the slope at a new point between x and the end, from its sign at x."""
-        x, strict = self.x, at.goal.conclusion.op == "lt"
         if at.goal.conclusion.free <= before:
             at.solve()
-            return
-        (t,) = at.goal.conclusion.free - before
-        ends = (t, x) if side > 0 else (x, t)
-        rest = rises(at, x, -self.slope, *ends, strict=strict, by=self.by)
-        gained = (lt if strict else le)(*(replace(-self.slope, {x: end}) for end in ends))
-        combination((gained, known), call("add", slack(gained), slack(known)))(rest)
+        else:
+            (t,), strict = at.goal.conclusion.free - before, at.goal.conclusion.op == "lt"
+            ends = (t, self.x) if side > 0 else (self.x, t)
+            by_adding(*toward(at, self.x, -self.slope, *ends, 1, strict, self.by), known)

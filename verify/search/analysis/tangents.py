@@ -21,7 +21,7 @@ from verify.search.analysis.normal import normalise
 from verify.search.analysis.reshaping import from_premises
 from verify.search.analysis.samples import Samples
 from verify.search.analysis.survey import Cut, Move
-from verify.search.analysis.terms import is_transcendental, transcendentals
+from verify.search.analysis.terms import CIRCULAR, is_transcendental, transcendentals
 from verify.search.attempt import Attempt, Prover
 
 _ORDERS = (2, 3, 4)
@@ -59,7 +59,8 @@ def by_amplitude(at: Attempt, form: Form, by: Prover) -> Iterator[Move]:
         cos, sin = call("cos", u), call("sin", u)
         c, a, b = (tidy(replace(form.g, {cos: Num(i), sin: Num(j)})) for i, j in ((0, 0), (1, 0), (0, 1)))
         a, b = tidy(a - c), tidy(b - c)
-        if vanishes(form.g - c - a * cos - b * sin) and samples.sign(c) == 1 and samples.allows(c**2 - a**2 - b**2):
+        alone = vanishes(form.g - c - a * cos - b * sin) and (a.ops | b.ops | c.ops).isdisjoint(CIRCULAR)
+        if alone and samples.sign(c) == 1 and samples.allows(c**2 - a**2 - b**2):
             yield Move((0.8,), partial(_within_amplitude, form, u, a, b, c, by=by))
 
 
