@@ -13,6 +13,7 @@ from verify.kernel.rules import limits, logic, matrices
 from verify.search.attempt import Attempt, Stuck, tactic
 from verify.search.binders.asymptote import Oscillates
 from verify.search.binders.near import follow, paths, sides
+from verify.search.binders.partial_sums import as_series
 from verify.search.binders.squeezes import expansions
 from verify.search.binders.steps import NeedsCases, binders_in, by_cases, plausible, put_in
 
@@ -38,8 +39,8 @@ def _settle(at: Attempt, found: Iterator[Bind]) -> None:
         return
     if expanded(limit) is not limit:
         at.then(matrices.entrywise).solve()
-    else:
-        by_cases(lambda at: evaluated(at, limit).solve())(at)
+    elif not at.tries(by_cases(lambda at: evaluated(at, limit).solve()), 0.6 if limit.body.op == "sum" else 1):
+        as_series(at, limit).solve()
 
 
 def evaluated(at: Attempt, limit: Bind) -> Attempt:

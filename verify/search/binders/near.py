@@ -36,11 +36,11 @@ def _holds_near(at: Attempt) -> None:
         return
     body, domain = normal(body), claim.args[0]
     if x not in body.free:
-        _from(at)
+        from_statements_near(at)
     elif body.op == "and":
-        _from(at, *body.args, by=lambda at: at.close(logic.split))
+        from_statements_near(at, *body.args, by=lambda at: at.close(logic.split))
     elif found := next((found for found in lemmas_at(at, x) if states(found[2], body)), None):
-        _from(at, *conjuncts(found[1]), by=partial(by_lemma, lemma=found[0], x=x))
+        from_statements_near(at, *conjuncts(found[1]), by=partial(by_lemma, lemma=found[0], x=x))
     elif not _holds_throughout(at, x, domain, body):
         if claim.args[1] is not OO:
             at.close(limits.from_each_side, at.fresh("y", x.sort))
@@ -50,7 +50,7 @@ def _holds_near(at: Attempt) -> None:
             _beyond_a_number(at, x, domain, body)
 
 
-def _from(at: Attempt, *statements: Expr, by: Prover = Attempt.solve) -> None:
+def from_statements_near(at: Attempt, *statements: Expr, by: Prover = Attempt.solve) -> None:
     """Prove that the statements hold near the point, and that the claim follows from them point by point."""
     x = cast(Bind, at.goal.conclusion).variables[0]
     *premises, pointwise = at.apply(limits.nearby, statements)
@@ -65,9 +65,9 @@ def _holds_throughout(at: Attempt, x: Var, domain: Expr, body: Expr) -> bool:
     ):
         return False
     if not is_comparison(body) and body.op not in ("or", "implies"):
-        return at.tries(_from, 0.7)
+        return at.tries(from_statements_near, 0.7)
     with at.search.limited(_GLANCE_SECONDS):
-        return not any(isinstance(term, Bind) for term in subterms(body)) and at.tries(_from)
+        return not any(isinstance(term, Bind) for term in subterms(body)) and at.tries(from_statements_near)
 
 
 def _point(at: Attempt) -> Expr:
@@ -78,7 +78,7 @@ def _some_part(at: Attempt, claim: Bind, body: Expr) -> None:
     parts = (*disjuncts(negate(body.args[0])), body.args[1]) if body.op == "implies" else body.args
     for part in parts:
         if at.aside(limits.near(claim, part)).tries(Attempt.solve, 1 if part is parts[-1] else 0.5):
-            _from(at, part)
+            from_statements_near(at, part)
             return
     _beyond_a_number(at, claim.variables[0], claim.args[0], body)
 
@@ -95,7 +95,7 @@ def _by_expansion(at: Attempt, x: Var, body: Expr) -> bool:
         raise LooksFalse(at.goal)
     subgoals = at.apply(limits.leading_term, *asymptote.arguments)
     for subgoal, bounds in zip(subgoals, asymptote.bounds.values(), strict=False):
-        _from(subgoal, *conjuncts(bounds.provided), by=bounds.prove)
+        from_statements_near(subgoal, *conjuncts(bounds.provided), by=bounds.prove)
     for subgoal in subgoals[len(asymptote.bounds) :]:
         subgoal.solve()
     return True
@@ -106,7 +106,7 @@ def _beyond_a_number(at: Attempt, x: Var, domain: Expr, body: Expr) -> None:
         return
     for start in (2, 16, 1000):
         if plausible(at, body, membership(x, domain), le(start, x)):
-            _from(at, le(start, x))
+            from_statements_near(at, le(start, x))
             return
 
 

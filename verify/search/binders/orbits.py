@@ -12,7 +12,7 @@ from itertools import product
 
 from flint import fmpq
 
-from symbolic.language.build import all_of, call, le, lt
+from symbolic.language.build import all_of, call, eq, le, lt
 from symbolic.language.runs import recurrence_of
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, replace, substitute, subterms
@@ -20,6 +20,7 @@ from symbolic.language.tree import ZERO, Expr, Num
 from verify.kernel.asymptotics.series import Series
 from verify.kernel.derivatives import derivative
 from verify.kernel.goal import Rejected
+from verify.kernel.meaning import holds
 from verify.kernel.rules import calculus, logic
 from verify.kernel.rules.definitions import recur
 from verify.kernel.rules.limits import between
@@ -32,7 +33,8 @@ from verify.search.discrete.forms import affine, is_power
 from verify.search.discrete.induction import induction
 
 _STARTS = (1, 4, 16)
-_LATEST_START = 300
+_LATEST_START = 1000
+_NARROW = (fmpq(1, 64), fmpq(1, 16), fmpq(1, 4), fmpq(1, 2))
 _WIDTHS = (1, 2, 4, 16)
 _RATES = (fmpq(1, 2), fmpq(3, 4), fmpq(9, 10), fmpq(99, 100))
 Envelope = tuple[Expr, Expr, int]
@@ -65,7 +67,8 @@ class _Orbit:
 
     def envelopes(self) -> Iterator[Envelope]:
         k, y, move = self.k, self.y, self.g - self.y
-        fixed = [] if k in move.free else list(dict.fromkeys(roots(move, y)))
+        guesses = () if k in move.free else dict.fromkeys((*roots(move, y), ZERO))
+        fixed = [L for L in guesses if plausible(self.at, holds(eq(substitute(move, {y: L}), 0)))]
         rates = {L: call("abs", substitute(derivative(self.g, y), {y: L})) for L in fixed}
         for L, side in (*product(fixed, (1, -1)), (ZERO, 0)):
             with suppress(Stuck, Rejected):
@@ -75,20 +78,20 @@ class _Orbit:
                     near, far = distance / margin, distance * margin
                     low, high = (L - far, L - near) if side < 0 else (L + near, L + far)
                     yield from ((low, high, start) for start in self._starts(low, high))
-        for L, start, q, C in product(fixed, _STARTS[:2], _RATES, (fmpq(1, 4), fmpq(1, 2), *_WIDTHS)):
+        for L, start, q, size in product(fixed, _STARTS, _RATES, (*_NARROW, *map(fmpq, _WIDTHS))):
             if plausible(self.at, lt(rates[L], Num(q))):
-                width = Num(C) * Num(q) ** affine(k - start).term
+                width = Num(size) * Num(q) ** affine(k - start).term
                 yield from ((L, L + width, start), (L - width, L, start), (L - width, L + width, start))
 
     def _starts(self, low: Expr, high: Expr) -> Sequence[int]:
         """Without parameters, the index from which expansions show that a step rises, and stays within the ends."""
         k = self.k
-        if self.sequence.free:
+        if any(x.sort.is_number for x in self.sequence.free):
             return _STARTS
         gaps = [substitute(end, {k: k + 1}) - substitute(self.g, {self.y: end}) for end in (low, high)]
         gaps += [substitute(derivative(self.g, self.y), {self.y: end}) for end in (low, high)]
         start = int(max(Asymptote(self.at, k, self.outer.squeeze).start(gap) for gap in gaps))
-        return [start] if start <= _LATEST_START else _STARTS
+        return [start] if start <= _LATEST_START else []
 
     def _slow_distance(self, L: Expr, side: int) -> Expr:
         """From the side of L that is given, or from 0 if the terms grow."""
@@ -133,7 +136,7 @@ class _Orbit:
         at = at.rewrite(following, at.goal.hypotheses[-1].args[1])
         at = forget_value(at, self._term(k), y).keep(lambda h: "at" not in h.ops)
         if not plausible(at, le(0, derivative(self.g, y))):
-            at.solve()
+            _for_all_widths(at)
             return
         apart = [h for h in at.goal.hypotheses if y not in h.free]
         outermost = [lt(0, low), le(substitute(low, {k: start}), low), le(high, substitute(high, {k: start}))]
@@ -159,7 +162,7 @@ class _Orbit:
 
 def _for_all_widths(at: Attempt) -> None:
     """Of a geometric envelope, all that matters is that a step takes q^j to q·q^j, and that this lies in (0, 1]."""
-    powers = [term for term in subterms(at.goal.conclusion) if is_power(term)]
+    powers = [term for term in subterms(*at.goal.statements) if is_power(term)]
     if len(powers) == 2:
         width, following = powers if vanishes(powers[1].args[1] - powers[0].args[1] - 1) else powers[::-1]
         at = at.rewrite(following, width.args[0] * width).have(all_of(lt(0, width), le(width, 1)))
