@@ -118,7 +118,8 @@ def by_simpler_terms(at: Attempt) -> None:
 
 
 def by_integral(at: Attempt) -> None:
-    _by_estimates(_integrals, HEADS, at)
+    """Rectangles need only that the terms are monotone, so the finer rules come last."""
+    first_proof(at, (partial(_by_estimates, _rectangles, HEADS[:6]), partial(_by_estimates, _integrals, HEADS)), 0.7)
 
 
 def _estimates(at: Attempt, binder: Bind, source: Source, head: int) -> Iterator[tuple[Estimate, int, Expr]]:

@@ -16,7 +16,7 @@ from verify.search.binders.families import families
 from verify.search.certify import certify
 
 LENGTHS = (Num(10**30), Num(10**1000))
-SECONDS_EACH = 1
+SECONDS_EACH = 2
 
 
 def refute_far_out(proposition: Proposition, search: Search) -> Certificate | None:

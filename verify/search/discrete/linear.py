@@ -14,7 +14,7 @@ from itertools import combinations
 from symbolic.language.build import all_of, conjuncts, eq, le, ne, product, total
 from symbolic.language.sorts import INT, REAL
 from symbolic.language.traversal import substitute, subterms
-from symbolic.language.tree import ONE, ZERO, Expr, Num, Var
+from symbolic.language.tree import ONE, ZERO, App, Expr, Num, Var
 from verify.kernel.matrices import characteristic, grid, is_fixed
 from verify.kernel.polynomials import Ring
 from verify.kernel.rules import arithmetic, logic
@@ -75,7 +75,9 @@ def by_recurrence(at: Attempt, k: Var, equation: Expr, coefficients: Sequence[Ex
         parts = at.apply(logic.split) if len(window) > 1 else [at]
         for j, part in enumerate(parts, 1):
             weights = coefficients if j == len(window) else [Num(int(i == j)) for i in range(len(window))]
-            form = total(w * slack(known) for w, known in zip(weights, window, strict=True))
+            # A zero weight stays in the last, or the terms would not be unfolded down to the first of the window.
+            pairs = zip(weights, map(slack, window), strict=True)
+            form = total(App("mul", (w, gap)) if w is ZERO and j == len(window) else w * gap for w, gap in pairs)
             link = eq(slack(part.goal.conclusion), form)
             part.have(link, exactly).close(arithmetic.combine, (link, *window), slack(link) + form)
 

@@ -6,6 +6,7 @@ Reference: Rudin, Principles of Mathematical Analysis, chapter 3.
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
+from itertools import product as cartesian_product
 from operator import mul
 from typing import cast
 
@@ -124,10 +125,13 @@ def by_majorant(at: Attempt) -> None:
     def ways(series: Bind) -> Iterator[Prover]:
         i, first = index_for(at, series), ends(series)[0]
         f = body_at(series, i)
-        for head in (0, 1, 2, 4, 16):
+        for crude, head in cartesian_product((False, True), (0, 1, 2, 4, 16)):
             tail = over(series, first + head, OO) if head else series
             start = ends(tail)[0]
-            for g, G in _majorants(f, i, start, at.goal.conclusion is is_finite(series)):
+            any_will_do = at.goal.conclusion is is_finite(series)
+            if crude and not any_will_do:
+                return
+            for g, G in _crude_majorants(i) if crude else _majorants(f, i, start, any_will_do):
                 at.check_time()
                 if plausible(at, i, start, OO, le(call("abs", f), g)) and _has_values(at, g, i, start):
                     yield partial(_dominate, series, head, with_body(tail, i, g), G)
@@ -150,8 +154,11 @@ def _majorants(f: Expr, i: Var, start: Expr, any_will_do: bool) -> Iterator[tupl
     yield from ((g, None) for g in terms)
     if any_will_do:
         yield from ((shifted(G, i, 1) - G, G) for G in islice(integral_bounds(f, i), 2))
-        for g in (1 / (i * (i + 1)), 1 / call("sqrt", i) - 1 / call("sqrt", i + 1)):
-            yield from ((c * g, None) for c in (1, 4, 100))
+
+
+def _crude_majorants(i: Var) -> Iterator[tuple[Expr, None]]:
+    for g in (1 / (i * (i + 1)), 1 / call("sqrt", i) - 1 / call("sqrt", i + 1)):
+        yield from ((c * g, None) for c in (1, 4, 100))
 
 
 def _dominate(series: Bind, head: int, bound: Bind, G: Expr | None, at: Attempt) -> None:

@@ -109,7 +109,7 @@ def is_nonzero(at: Attempt, x: Expr) -> bool:
 
 
 def parameters(at: Attempt) -> tuple[Expr, ...]:
-    return tuple(h for h in at.goal.hypotheses if h.op != "forall" and not about_sequences(h))
+    return tuple(h for h in at.goal.hypotheses if h.op != "forall" and "finite" not in h.ops and not about_sequences(h))
 
 
 def plain(at: Attempt) -> Attempt:

@@ -180,7 +180,8 @@ def by_closed_terms(at: Attempt) -> None:
             if (divisor := doubtful_divisor(at, formula)) is not None:
                 return apart(at, divisor)
         if (head := max(delay.offset for delay in delays)) > 0:
-            return by_closed_terms(_without_head(at, binder, head))
+            rest = _without_head(at, binder, head)
+            return rest.solve() if rest.goal.conclusion is is_finite(binder) else by_closed_terms(rest)
         body = replace(f, {x: formula for x, (formula, _, _) in zip(terms, found, strict=True)})
         closed = with_body(binder, i, normal_forms(inside, [body])[1][0])
         at = termwise(
@@ -204,5 +205,8 @@ def _by_recurrences(i: Var, forms: Mapping[Expr, tuple[Expr, list[Expr], Expr]],
 def _without_head(at: Attempt, binder: Bind, count: int) -> Attempt:
     first, last = ends(binder)
     tail = over(binder, first + count, last)
-    at = at.have(is_finite(tail), by_closed_terms) if last is OO else long_enough(at, binder, count)
+    if last is not OO:
+        at = long_enough(at, binder, count)
+    elif not at.goal.evident(is_finite(binder)):
+        at = at.have(is_finite(tail), by_closed_terms)
     return split(at, binder, (*(affine(first + j).term for j in range(count)), tail))
