@@ -8,7 +8,7 @@ from flint import fmpq
 
 from symbolic.language.build import MINUS_OO, OO, call, lt, membership, normal
 from symbolic.language.signatures import INTERVALS
-from symbolic.language.sorts import INT
+from symbolic.language.sorts import INT, REAL
 from symbolic.language.traversal import body_at, replace, substitute, subterms
 from symbolic.language.tree import App, Bind, Expr, Num, Var
 from verify.claims.model import Declaration
@@ -31,6 +31,10 @@ _SIZES = (fmpq(1), fmpq(1, 2), fmpq(2), fmpq(1, 10), fmpq(10))
 _STEPS = (0, 1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20)
 
 
+def is_assignable(x: Var) -> bool:
+    return x.sort.is_real or x.sort == REAL.sequences
+
+
 def assignments(declarations: Sequence[Declaration]) -> Iterator[dict[Var, Expr]]:
     """In the order of the sum of the ranks of their values. An integer's rank counts for less."""
     tickets = count()
@@ -49,6 +53,8 @@ def assignments(declarations: Sequence[Declaration]) -> Iterator[dict[Var, Expr]
 
 
 def _values(x: Var, domain: Expr) -> list[Expr]:
+    if x.sort.sequence:  # the terms that no line gives
+        return [call("table", 1)]
     if domain.op not in INTERVALS:
         return list(domain.args)
     low, high = domain.args

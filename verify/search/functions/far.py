@@ -21,7 +21,7 @@ from verify.kernel.instance import instance
 from verify.numeric.cloud import number_or_nan
 from verify.numeric.floats import Array, Floats, plain
 from verify.search.attempt import Search
-from verify.search.functions.failures import assignments, folded
+from verify.search.functions.failures import assignments, folded, is_assignable
 from verify.search.functions.forms import approximate
 from verify.search.functions.semidefinite import simplest
 from verify.search.functions.unrolling import counter
@@ -37,7 +37,7 @@ def far_witnesses(proposition: Proposition, search: Search, *, thorough: bool) -
     k = counter(proposition.statement)
     classes = [d for d in proposition.declarations if d.variable.sort == FUNCTION]
     scalars = [d for d in proposition.declarations if not is_abstract(d.variable) and d.variable is not k]
-    if k is None or len(classes) != 1 or not all(d.variable.sort.is_real and k not in d.domain.free for d in scalars):
+    if k is None or len(classes) != 1 or not all(is_assignable(d.variable) and k not in d.domain.free for d in scalars):
         return
     (f, domain), steps = (
         (classes[0].variable, classes[0].domain),

@@ -15,7 +15,7 @@ from verify.kernel.goal import Goal, Rejected
 from verify.kernel.numerals import rational_value
 from verify.search.attempt import Attempt, OutOfTime, Search, Stuck
 from verify.search.certify import certify
-from verify.search.functions.failures import assignments, folded, ways
+from verify.search.functions.failures import assignments, folded, is_assignable, ways
 from verify.search.functions.forms import Unbounded
 from verify.search.functions.realise import realisations
 from verify.search.functions.worst_case import WorstCase
@@ -41,7 +41,7 @@ def _witnesses(proposition: Proposition, search: Search) -> Iterator[dict[str, E
     centres: dict[Expr, Expr] = {f: named.get(f) or Var(f"{f.name}.minimiser", VECTOR) for f in classes}
     scalars = [d for d in declarations if not is_abstract(d.variable)]
     if any(domain.op == "quadratic" for domain in classes.values()) or not all(
-        d.variable.sort.is_real for d in scalars
+        is_assignable(d.variable) for d in scalars
     ):
         return
     failure = all_of(*proposition.assumptions, negate(proposition.statement))
@@ -72,5 +72,5 @@ def _completed(proposition: Proposition, found: Mapping[Expr, Expr]) -> dict[str
     for x in (d.variable for d in proposition.declarations):
         terms = [(rational_value(t.args[1]), value) for t, value in found.items() if t.op == "at" and t.args[0] is x]
         table = call("table", origin, *(part for n, value in terms if n is not None for part in (n, value)))
-        witness[x.name] = table if x.sort.sequence else found.get(x, origin)
+        witness[x.name] = found.get(x, table if x.sort.sequence else origin)
     return witness

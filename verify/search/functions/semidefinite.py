@@ -16,6 +16,7 @@ from typing import Generic, TypeVar
 import numpy as np
 from flint import fmpq, fmpq_mat
 
+from verify.kernel.goal import require
 from verify.kernel.rules.vectors import is_semidefinite
 from verify.search.attempt import Attempt
 from verify.search.functions.conic import Array, Optimum, matrices, minimise, triangle
@@ -152,7 +153,7 @@ class Face:
         column = {j: position for position, j in enumerate(self._free)}
         matrix = np.zeros((len(rows), len(column)))
         for i, row in enumerate(rows):
-            matrix[i, [column[j] for j in row]] = [float(c) for c in row.values()]
+            matrix[i, [column[j] for j in row]] = [_as_float(c) for c in row.values()]
         return matrix
 
     def centre(self, entries: Array) -> Optimum | None:
@@ -215,6 +216,11 @@ class Face:
                     self._impose({unknown: _UNIT})
                 self.blocks[position] = _without(block, zero)
         self.blocks = [block for block in self.blocks if block]
+
+
+def _as_float(c: fmpq) -> float:
+    require(c.p.bit_length() - c.q.bit_length() < 500, "a coefficient is too large for floats")
+    return float(c)
 
 
 def _without(block: Block, positions: Iterable[int]) -> Block:

@@ -1,7 +1,9 @@
 """What a goal offers to a performance estimate: its functions, their points, and its linear premises."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import permutations
+from operator import is_
 from typing import NamedTuple
 
 from flint import fmpq
@@ -11,7 +13,10 @@ from symbolic.language.sorts import VECTOR
 from symbolic.language.tree import ONE, ZERO, Expr
 from verify.kernel.expansion import Expansion, reachable
 from verify.kernel.goal import Goal
+from verify.kernel.polynomials import atoms_of
 from verify.kernel.rules.arithmetic import is_comparison, slack
+from verify.search.algebra.forms import tidy
+from verify.search.discrete.forms import combination
 from verify.search.functions.forms import is_scalar, scalar_bounds
 from verify.search.functions.unrolling import Unrolling, stationary
 
@@ -57,13 +62,21 @@ def rational_root(q: fmpq | None) -> fmpq | None:
     return fmpq((q.p * q.q).isqrt(), q.q) if q is not None and q >= 0 and (q.p * q.q).is_square() else None
 
 
+def _given_terms(goal: Goal) -> Iterator[Expr]:
+    """Equations solved for a term of a sequence of numbers. No rewriting reaches such a term inside a run's lines."""
+    for h in (h for h in goal.hypotheses if h.op == "eq" and is_comparison(h) and is_scalar(h)):
+        for term in [atom for atom in atoms_of(slack(h)) if atom.op == "at"][:1]:
+            if line := combination(slack(h), [term, ONE], partial(is_, term)):
+                yield eq(term, tidy(-line[1] / line[0]))
+
+
 class Setting:
     """`ring` covers the terms, and the value and gradient of each function wherever the terms use either."""
 
     def __init__(self, goal: Goal, terms: Sequence[Expr], unrolling: Unrolling | None = None) -> None:
         self.goal = goal
         self._lines = list(unrolling.definitions) if unrolling else []
-        self.definitions = (*stationary(goal), *self._lines)
+        self.definitions = (*stationary(goal), *_given_terms(goal), *self._lines)
         uses = self._uses([*terms, *(side for equation in self.definitions for side in equation.args)])
         oracle = [call(op, *use.args) for use in uses for op in ("grad", "value")]
         classes = (end for h in memberships(goal) for end in h.args[1].args)
