@@ -15,7 +15,7 @@ from symbolic.language.tree import ZERO, Expr, Num, Var
 from verify.claims.model import Declaration, Proposition
 from verify.kernel.instance import has_vectors, instance
 
-HORIZON = 60
+HORIZON = 40
 """How far along a run the grid looks, where the claim sets no end."""
 SHIFTED_HORIZON = 4
 
@@ -74,7 +74,7 @@ def families(proposition: Proposition, horizon: int) -> Iterator[Family]:
             family = _family(proposition, shape)
         except SortError:  # a function is bound inside the statement
             return
-        yield _within(family, min(horizon, SHIFTED_HORIZON) if shape.shifted else horizon)
+        yield _within(family, min(horizon, SHIFTED_HORIZON) if shape.shifted else horizon // shape.dimension)
 
 
 def _family(proposition: Proposition, shape: _Shape) -> Family:

@@ -22,9 +22,9 @@ from operator import add, sub
 
 from flint import fmpq
 
-from symbolic.language.build import FALSE, call, eq, le, lt, total
+from symbolic.language.build import FALSE, OO, call, eq, forall, interval, le, lt, total
 from symbolic.language.runs import at as term_at
-from symbolic.language.sorts import VECTOR
+from symbolic.language.sorts import INT, VECTOR
 from symbolic.language.traversal import substitute, subterms
 from symbolic.language.tree import ONE, ZERO, Expr, Num, Var
 from verify.kernel.expansion import Expansion
@@ -223,6 +223,9 @@ class _Program:
 def _prove(at: Attempt, rate: Rate, first: int, potential: Expr, sigma: Expr) -> None:
     k = rate.k
     at = positive(from_index(at, k, first), [sigma])
+    if (time := rate.clock.time).op == "sum" and "forall" in at.goal.ops and at.shows(lt(0, time)):
+        j = at.fresh("j", INT)  # the step of the induction sees single terms only, which do not give their sum a sign
+        at = at.have(forall(j, interval(first, OO), lt(0, substitute(time, {k: j}))))
     invariant = le(potential + sigma * rate.running, sigma * rate.power * rate.initial)
     decrease = le(rate.following(potential) + sigma * rate.increment, rate.ratio * potential)
     growth = eq(substitute(rate.power, {k: k + 1}), rate.ratio * rate.power)
