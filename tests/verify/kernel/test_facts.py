@@ -1,6 +1,9 @@
-"""Each fact has a source, and holds on the grid."""
+"""Each fact has a source, holds on the grid, and is named by some tactic."""
 
+import ast
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -47,3 +50,20 @@ def test_a_fact_holds_on_the_grid(name):
     report = check_grid(instance(proposition, 2, {}), GridSettings(digits=30, points=40, values=values, seconds=60))
     assert claim.source
     assert report.outcome == "holds", report
+
+
+def names_in(source):
+    """A pattern for each string. A hole in an f-string stands for any word that the same file has as a string."""
+    nodes = list(ast.walk(ast.parse(source)))
+    words = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+    hole = f"(?:{'|'.join(filter(str.isalpha, words))})"
+    yield from (re.escape(word) for word in words if "-" in word or word.isalpha())
+    for node in nodes:
+        if isinstance(node, ast.JoinedStr):
+            yield "".join(re.escape(part.value) if isinstance(part, ast.Constant) else hole for part in node.values)
+
+
+def test_each_fact_is_named_by_a_tactic():
+    paths = (Path(__file__).parents[3] / "verify/search").rglob("*.py")
+    named = re.compile("|".join({name for path in paths for name in names_in(path.read_text("utf-8"))}))
+    assert [name for name in fact_rows() if not named.fullmatch(name)] == []

@@ -7,6 +7,7 @@ import pytest
 from flint import arb, ctx
 
 from symbolic.language.build import call, normal
+from symbolic.language.parse import parse
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import substitute
 from symbolic.language.tree import Num, Var
@@ -175,3 +176,58 @@ def test_a_taylor_series_is_the_numerical_one_and_there_is_none_at_a_singular_po
                 assert all(abs(float(coefficient(jet, k)) - c) < 1e-9 for side in sides for k, c in enumerate(side))
                 found += 1
     assert found
+
+
+def interval(text):
+    low, high = (arb(float(end.replace("oo", "inf"))) for end in text[1:-1].split(","))
+    return Interval(low, high, text[0] == "(", text[-1] == ")")
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        *("add (0,1] [1,2) (1,3)", "add [1,2) (0,1] (1,3)", "sub (0,1] (1,2] (-2,0)", "sub [0,1) [1,2) (-2,0)"),
+        *("mul (1,2] [3,4) (3,8)", "mul (0,1] [3,4] (0,4]", "mul [3,4] (0,1] (0,4]", "mul (0,1] (0,1] (0,1]"),
+        *(
+            "mul [0,oo) [-1,0] (-oo,0]",
+            "mul [-2,1] [0,3] [-6,3]",
+            "div [1,2] [1,2] [0.5,2]",
+            "div [1,2] [-2,-1] [-2,-0.5]",
+        ),
+        *("pow [0,0] [0.5,2] [0,0]", "pow [0,1] [0,0.5] [0,1]", "pow [-1,1] [0,0] [1,1]", "abs [-2,0) (0,2]"),
+        *("floor [0,2) [0,1]", "sqrt [-1,4] [0,2]", "sqrt (0,4] (0,2]", "max (0,1] [0,0] (0,1]", "cos [0,0] [1,1]"),
+    ],
+)
+def test_an_image_is_as_small_as_it_can_be(row):
+    op, *operands, image = row.split()
+    assert repr(FUNCTIONS[op](*map(interval, operands))) == repr(interval(image))
+
+
+def test_an_open_end_meets_nothing():
+    assert not interval("(1,2]").parts(interval("[0,1]")) and not interval("[1,2]").parts(interval("[0,1)"))
+    assert interval("[0,1]").within(interval("[0,1]"))
+    assert not interval("[0,oo)").bounded and not interval("(-oo,0]").bounded
+
+
+@pytest.mark.parametrize(
+    ("text", "sides", "least", "most", "excess"),
+    [
+        ("x*x + x - x", ["[-1,1]"], 0, 1, 1e-6),
+        ("cos(x) + x^4", ["[-0.25,0.25]"], mp.cos(0.25) + 0.25**4, 1, 0.005),
+        ("exp(x) - x", ["[1,2]"], mp.e - 1, mp.e**2 - 2, 1e-12),
+        ("x - exp(x)", ["[1,2]"], 2 - mp.e**2, 1 - mp.e, 1e-12),
+        ("x*y - x - y^3", ["[1,2]", "[2,3]"], -25, -6, 1e-12),
+        ("x*x - x + y*y - y", ["[0.375,0.625]"] * 2, -0.5, -0.46875, 0.07),
+    ],
+)
+def test_a_taylor_form_holds_the_range_and_little_more(text, sides, least, most, excess):
+    variables = {name: Var(name) for name in "xy"}
+    with ctx.workprec(64):
+        constraints = Constraints(())
+        target = constraints.include(parse(text, variables))
+        box = constraints.whole()
+        for x, side in zip(variables.values(), sides, strict=False):
+            box[constraints.positions[x]] = interval(side)
+        both, below, above = (constraints.expansions.enclose(target, box, side) for side in (0, -1, 1))
+    assert holds(both, least) and holds(both, most)
+    assert float(least) - excess < below.low == both.low and both.high == above.high < float(most) + excess
