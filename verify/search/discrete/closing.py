@@ -19,7 +19,7 @@ from verify.kernel.rules import logic, spectra
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.numeric.probe import looks_false
 from verify.search.algebra.equations import reduced
-from verify.search.algebra.forms import identity, occurring, tidy, vanishes
+from verify.search.algebra.forms import identity, occurring, same_as, tidy, vanishes
 from verify.search.algebra.radicals import radicals, with_definitions
 from verify.search.algebra.structure import introduced
 from verify.search.analysis.terms import transcendentals
@@ -119,6 +119,7 @@ def eliminated(at: Attempt, x: Expr, h: Expr, *, sure: bool = False) -> Attempt 
     sign = le(0, ratio)
     if goal.op == h.op == "lt" and knows(at, lt(0, ratio)):
         sign, rest = lt(0, ratio), le(*rest.args)
+    knows(at, sign)  # the few hypotheses that bear on it give the quickest proof, which is kept
     needed = _reduced_to(at.have(sign), rest, h, sign)
     return needed.keep(lambda other: x not in subterms(other))
 
@@ -301,6 +302,15 @@ def at_extreme(at: Attempt, tops: Mapping[Expr, Expr], prover: Prover = conclude
 def exactly(at: Attempt) -> None:
     """Close an equation that holds by the definitions alone."""
     conclude(plain(at))
+
+
+def by_cancelling(at: Attempt) -> None:
+    """A term that occurs on both sides alike would only mislead the search for an invariant."""
+    goal = at.goal.conclusion
+    if is_inequality(goal) and len(terms := atoms([goal], is_state)) > 1:
+        rest = call(goal.op, 0, tidy(slack(goal)))
+        if len(atoms([rest], is_state)) < len(terms):
+            same_as(at, rest)
 
 
 def by_atoms(at: Attempt) -> None:

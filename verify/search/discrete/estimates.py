@@ -50,13 +50,18 @@ Source = Callable[[Attempt, Bind, Var, Expr], Iterator[Estimate]]
 
 
 def _claimed(at: Attempt, binder: Bind, i: Var, start: Expr) -> Iterator[Estimate]:
-    """A bound that algebra alone can carry from one index to the next is left to induction."""
-    goal, (direction, offset) = at.goal.conclusion, affine(ends(binder)[1])
-    rate = slope(goal, binder)
+    """The bound as a function of the end that moves. One that algebra can carry forward is left to induction."""
+    goal, (first, last) = at.goal.conclusion, ends(binder)
+    (direction, offset), rate = affine(first if last is OO else last + 1), slope(goal, binder)
     if rate is not None and len(direction) == 1 and direction[0][1] == 1 and isinstance(n := direction[0][0], Var):
         bound = tidy(binder - slack(goal) / rate)
-        if n not in binder.body.free and not atoms([bound]) and any(n in t.free for t in transcendentals(bound)):
-            yield Estimate(tidy(generic(substitute(bound, {n: i - (offset + 1)}))))
+        G = substitute(bound, {n: i - offset})
+        if n in binder.body.free or n not in bound.free or atoms([bound], is_range):
+            return
+        if last is OO:
+            yield Estimate(-G)
+        elif not atoms([bound]) and any(n in t.free for t in transcendentals(bound)):
+            yield Estimate(tidy(generic(G)))
 
 
 def _summable(at: Attempt, binder: Bind, i: Var, start: Expr) -> Iterator[Estimate]:
@@ -206,6 +211,8 @@ def _by_term(term: Expr, at: Attempt) -> None:
 def by_mean_value(f: Expr, G: Expr, i: Var, at: Attempt) -> None:
     """G(i + 1) − G(i) >= f(i), if G' >= f(i) between the two."""
     x = at.fresh("x")
+    if atoms([G], is_state):
+        return
     at = rises(at, x, replace(G, {i: x}) - f * x, i, i + 1, by=_by_comparing_terms)
     same_as(at, at.goal.hypotheses[-1])
 

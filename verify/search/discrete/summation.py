@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from operator import mul
 from typing import cast
 
 from symbolic.language.build import FALSE, OO, call, conjuncts, eq, forall, interval, le, lt, product, total
@@ -19,6 +20,7 @@ from verify.search.discrete.gosper import antidifference
 from verify.search.discrete.induction import at_index
 from verify.search.discrete.linear import apart, by_recurrence, closed_form, doubtful_divisor
 from verify.search.discrete.ranges import (
+    by_linearity,
     index_for,
     is_finite,
     is_range,
@@ -93,7 +95,9 @@ def _by_comparison(at: Attempt) -> None:
         at = at if share is ZERO else long_enough(at, binders[0], 1)
         abstract(termwise(at, "le", binders, weights, i, share * i), is_state).solve()
 
-    shares = dict.fromkeys((ZERO,) if last is OO else (ZERO, tidy(rest / (last + 1 - first))))
+    shares = dict.fromkeys(
+        (ZERO,) if last is OO or atoms([rest], is_state) else (ZERO, tidy(rest / (last + 1 - first)))
+    )
     first_proof(
         at,
         (
@@ -210,3 +214,23 @@ def _without_head(at: Attempt, binder: Bind, count: int) -> Attempt:
     elif not at.goal.evident(is_finite(binder)):
         at = at.have(is_finite(tail), by_closed_terms)
     return split(at, binder, (*(affine(first + j).term for j in range(count)), tail))
+
+
+def by_partial_fractions(at: Attempt) -> None:
+    """Where a divisor moves with the end of the range, the parts are often one sum, read in both directions."""
+    for binder in (binder for binder in concluded_sums(at) if ends(binder)[1] is not OO):
+        i, moving = index_for(at, binder), ends(binder)[1].free
+        f = body_at(binder, i)
+        divisors = [(g, -n) for g, n in factors(f)[1] if n < 0 and i in g.free]
+        if len(divisors) < 2 or all(moving.isdisjoint(g.free) for g, _ in divisors):
+            continue
+        fractions = [
+            1 / (g if plausible(at, i, *ends(binder), le(0, g)) else tidy(-g)) ** j
+            for g, n in divisors
+            for j in range(1, n + 1)
+        ]
+        if (weights := combination(f, fractions, depends_on(i))) is not None:
+            parts = [with_body(binder, i, fraction) for fraction in fractions]
+            rest = at.rewrite(binder, total(map(mul, weights, parts)), by_linearity(binder, parts, weights))
+            return normalise_ranges(rest).solve()
+    return None

@@ -7,7 +7,7 @@ come after the tactics of a bound, a limit or a function class, if the goal hold
 from symbolic.language.sorts import VECTOR
 from symbolic.language.traversal import subterms
 from verify.search.attempt import Attempt, Prover, tactic
-from verify.search.discrete.closing import by_atoms
+from verify.search.discrete.closing import by_atoms, by_cancelling
 from verify.search.discrete.comparison import by_comparison_run
 from verify.search.discrete.conserved import by_quadratic_form, by_relation, by_telescoping
 from verify.search.discrete.estimates import by_claimed_bound, by_integral, by_simpler_terms
@@ -24,7 +24,13 @@ from verify.search.discrete.relations import by_determinant, by_relations
 from verify.search.discrete.series import by_divergence, by_known_series, by_majorant
 from verify.search.discrete.several import by_bounding_each
 from verify.search.discrete.steps import SEQUENCES, about_sequences
-from verify.search.discrete.summation import by_antidifference, by_binomial_theorem, by_closed_terms, by_terms
+from verify.search.discrete.summation import (
+    by_antidifference,
+    by_binomial_theorem,
+    by_closed_terms,
+    by_partial_fractions,
+    by_terms,
+)
 from verify.search.discrete.terms import by_start_values, terms_defined
 from verify.search.discrete.two_step import by_frobenius_norm, by_root_bound
 
@@ -36,9 +42,11 @@ OTHERS = frozenset(("sup", "inf", "argmax", "argmin", "limit", "near", "exists",
 QUICK: tuple[tuple[Prover, float], ...] = ((by_atoms, 0.7), (by_terms, 1))
 METHODS: tuple[tuple[Prover, float], ...] = (
     (by_plain_eigenvalues, 0.7),
+    (by_cancelling, 0.8),
     (by_naming_base, 0.5),
     (by_given_invariant, 0.9),
     (by_divergence, 0.8),
+    (by_partial_fractions, 0.6),
     (by_binomial_theorem, 0.8),
     (by_relations, 0.8),
     (by_common_recurrence, 0.6),
