@@ -1,6 +1,8 @@
 """From the value at an average of the iterates, or the least of some terms, to a sum over the steps."""
 
-from symbolic.language.build import WHOLE, call, forall, le, lt, product, total
+from functools import partial
+
+from symbolic.language.build import WHOLE, call, forall, le, lt, negate, product, total
 from symbolic.language.sorts import INT, VECTOR
 from symbolic.language.traversal import body_at, replace, substitute, subterms
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Num, Var
@@ -9,14 +11,14 @@ from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.sums import ends, termwise
 from verify.search.algebra.forms import tidy
 from verify.search.attempt import Attempt
-from verify.search.binders.steps import forget_value
+from verify.search.binders.steps import binders_in, forget_value, without
 from verify.search.discrete.forms import affine, factors, shifted
 from verify.search.discrete.induction import from_index, induction
 from verify.search.functions.linear import add_up, collected, summands
 from verify.search.functions.norms import as_numbers
 from verify.search.functions.rates import grows_by_one, with_next_summand
 from verify.search.functions.signs import by_scalars
-from verify.search.functions.unrolling import is_over_steps, shift, stationary
+from verify.search.functions.unrolling import is_over_steps, minimisers, shift
 
 
 def by_jensen(at: Attempt, k: Var) -> Attempt | None:
@@ -24,20 +26,20 @@ def by_jensen(at: Attempt, k: Var) -> Attempt | None:
     for value, c in collected(slack(at.goal.conclusion)).items():
         match list(summands(value.args[1])) if value.op == "value" else []:
             case [(scale, Bind() as points)] if grows_by_one(points, k) and len(list(summands(points.body))) == 1:
-                f, ((w, x),) = value.args[0], summands(points.body)
-                least = next(
-                    (call("value", *h.args[0].args) for h in stationary(at.goal) if h.args[0].args[0] is f), ZERO
-                )
-                gaps = Bind("sum", points.variables, points.args, w * (call("value", f, x) - least))
-                W = tidy(1 / scale)
-                jensen = le(W * (value - least), gaps)
-                at = at.have(lt(0, W), by=by_scalars).have(le(0, -c), by=by_scalars)
-                at = at.have(jensen, by=lambda goal: _jensen(goal, k, value, least, W, points, gaps))  # noqa: B023
-                averaged = replace(at.goal.conclusion, {value: least + gaps / W})
-                wanted, rest = at.apply(logic.have, averaged)
-                add_up(rest, [(W, averaged), (-c, jensen)], W)
-                return wanted.keep(lambda h: h is not jensen)  # noqa: B023
+                return _averaged(at, k, -c, value, tidy(1 / scale), points)
     return None
+
+
+def _averaged(at: Attempt, k: Var, c: Expr, value: Expr, W: Expr, points: Bind) -> Attempt:
+    f, ((w, x),) = value.args[0], summands(points.body)
+    least = next((call("value", f, centre) for centre in minimisers(at.goal, f)), ZERO)
+    gaps = Bind("sum", points.variables, points.args, w * (call("value", f, x) - least))
+    jensen, averaged = le(W * (value - least), gaps), replace(at.goal.conclusion, {value: least + gaps / W})
+    at = at.have(lt(0, W), by=by_scalars).have(le(0, c), by=by_scalars)
+    at = at.have(jensen, by=lambda goal: _jensen(goal, k, value, least, W, points, gaps))
+    wanted, rest = at.apply(logic.have, averaged)
+    add_up(rest, [(W, averaged), (c, jensen)], W)
+    return without(wanted, jensen)
 
 
 def _jensen(at: Attempt, k: Var, value: Expr, least: Expr, W: Expr, points: Bind, gaps: Bind) -> None:
@@ -59,19 +61,29 @@ def _jensen(at: Attempt, k: Var, value: Expr, least: Expr, W: Expr, points: Bind
         add_up(goal, weighted, definitions=definitions)
 
     at = from_index(at, k, first).have(convex, by=lambda goal: goal.keep(lambda h: k not in h.free).solve())
-    step, base = (
-        (lambda goal: adding(goal, affine(substitute(high, {k: j}) + 1).term, True)),
-        (lambda goal: adding(goal, low, False)),
-    )
-    at = induction(at, j, invariant, first, base=base, step=step)
+    step = partial(adding, index=affine(substitute(high, {k: j}) + 1).term, earlier=True)
+    at = induction(at, j, invariant, first, base=partial(adding, index=low, earlier=False), step=step)
     add_up(at.then(logic.instantiate, at.goal.hypotheses[-1], (k,)), [(ONE, substitute(invariant, {j: k}))])
 
 
 def by_mean(at: Attempt) -> None:
+    """A bound on the least of some terms. It comes as one case, beside that in which they have no lower bound."""
+    conclusion = at.goal.conclusion
+    for least in binders_in([conclusion], "inf"):
+        if is_over_steps(least) and len(least.args[0].free) == 1:
+            match conclusion:
+                case App("and"):
+                    at.close(logic.split)
+                case App("or", (bounded, other)) if other is negate(call("finite", least)):
+                    at.then(logic.suppose, bounded).solve()
+                case App("le", (small, _)) if small is least:
+                    _below_mean(at, least)
+            return
+
+
+def _below_mean(at: Attempt, small: Bind) -> None:
     """The least term is at most a weighted mean. The weights add up to the reciprocal of the claimed rate, or more."""
-    small, bound = at.goal.conclusion.args
-    if not (isinstance(small, Bind) and small.op == "inf" and is_over_steps(small) and len(small.args[0].free) == 1):
-        return
+    bound = at.goal.conclusion.args[1]
     (k,), (i,), exponent = small.args[0].free, small.variables, 2 if small.body.op == "norm" else 1
     terms = Bind("sum", (i,), small.args, small.body**exponent)
     if not grows_by_one(terms, k):

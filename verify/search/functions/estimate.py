@@ -20,8 +20,9 @@ from flint import fmpq
 from symbolic.language.build import le, lt, negate, total
 from symbolic.language.sorts import VECTOR
 from symbolic.language.traversal import subterms
-from symbolic.language.tree import ONE, ZERO, Expr
+from symbolic.language.tree import ONE, ZERO, Expr, Var
 from verify.kernel.expansion import reachable
+from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.vectors import Square, Weighted, gram, interpolation, weighted_slack
 from verify.search.attempt import Attempt, Stuck
@@ -31,7 +32,7 @@ from verify.search.functions.identity import Identity, Multiplier, highest, is_t
 from verify.search.functions.semidefinite import Cone, simplest
 from verify.search.functions.setting import Link, Setting, is_vector_relation, memberships, unit_of, vector_premises
 from verify.search.functions.signs import Factors, contrary, positive
-from verify.search.functions.unrolling import Unrolling, stationary
+from verify.search.functions.unrolling import Unrolling, minimisers
 
 MAX_AXES, MAX_RAISE = 3, 5
 """Of parameters besides the scale, and of degrees that a multiplier may have beyond those of the forms."""
@@ -46,7 +47,7 @@ def estimate(at: Attempt, unrolling: Unrolling | None = None) -> None:
     setting = Setting(at.goal.assuming(negate(at.goal.conclusion)), terms, unrolling)
     offered = setting.links(terms)
     choices = [offered.every] if len(offered.every) <= _FEW_LINKS else list(offered)
-    centres = {h.args[0].args[1] for h in stationary(at.goal)}
+    centres = set(minimisers(at.goal))
     if centres.isdisjoint(subterms(*terms, under_binders=True)):
         choices.insert(0, [link for link in choices[0] if centres.isdisjoint(link[1:])])
     problems: dict[int, Estimate] = {}
@@ -56,6 +57,25 @@ def estimate(at: Attempt, unrolling: Unrolling | None = None) -> None:
                 problem = problems[n] = problems.get(n) or Estimate(at, setting, premises, links)
                 if (raised == 0 or problem.is_promising) and problem.proves(raised, unrolling):
                     return
+    raise Stuck(at.goal)
+
+
+def estimate_near(at: Attempt, k: Var) -> None:
+    """A goal about the terms near step k, through the state of the method there, or else one step earlier."""
+    statements = (at.goal.conclusion, *vector_premises(at.goal))
+    for cut in (0, -1):
+        unrolling = Unrolling(k, statements, cut)
+
+        def from_there(goal: Attempt, unrolling: Unrolling = unrolling) -> None:
+            early = None
+            if unrolling.definitions and not goal.shows(le(unrolling.first, k)):
+                goal, early = goal.apply(logic.cases, le(unrolling.first, k))
+            estimate(goal, unrolling)
+            if early:
+                early.solve()
+
+        if at.tries(from_there, 0.7):
+            return
     raise Stuck(at.goal)
 
 

@@ -32,7 +32,7 @@ from verify.search.functions.linear import add_up, collected
 from verify.search.functions.rates import Rate
 from verify.search.functions.setting import unit_of
 from verify.search.functions.signs import by_scalars
-from verify.search.functions.unrolling import Unrolling, shift, stationary
+from verify.search.functions.unrolling import Unrolling, minimisers, shift
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +93,7 @@ def _levers(unrolling: Unrolling, p: Expr, q: Expr) -> Iterator[Expr]:
 
 def _potentials(at: Attempt, rate: Rate, unrolling: Unrolling, gap: Expr) -> Iterator[Potential]:
     k, L, (f, point), (p, q) = rate.k, unit_of(at.goal), gap.args, unrolling.state
-    centres = [h.args[0].args[1] for h in stationary(at.goal) if h.args[0].args[0] is f]
+    centres = minimisers(at.goal, f)
     for a, centre in product(_levers(unrolling, p, q), centres):
         z = p + a * (q - p)
         match list(_coordinates(shifted(z, k, 1) - z, k).items()):

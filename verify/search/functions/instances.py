@@ -37,11 +37,6 @@ class Family:
         return {name: substitute(self.values[name], known) if name in self.values else point[name] for name in names}
 
 
-def instances(proposition: Proposition) -> list[tuple[str, Proposition]]:
-    """What the grid checks in place of the claim, each with its description; none if it has no abstract variable."""
-    return [(family.description, family.proposition) for family in families(proposition, HORIZON)]
-
-
 @dataclass(frozen=True, slots=True)
 class _Shape:
     """A function has its least value 0 at the origin unless it is `shifted`; floats then lose no digits near it."""

@@ -18,6 +18,7 @@ from verify.kernel.rules.vectors import gram, squared
 from verify.search.algebra.equations import by_antisymmetry
 from verify.search.algebra.forms import identity, vanishes
 from verify.search.attempt import Attempt, Prover, Stuck
+from verify.search.binders.steps import forget_value
 from verify.search.discrete.forms import by_monomial
 from verify.search.discrete.terms import unfold_terms
 from verify.search.functions.chart import occurring
@@ -177,8 +178,7 @@ def with_named_steps(at: Attempt) -> Attempt:
     for step in (part for t in subterms(*at.goal.statements) if _is_adaptive(t) for part in subterms(t.args[0])):
         if step.op == "div" and step.sort.is_real and not is_scalar(step.args[1]):
             at = at.have(ne(step.args[1], 0)).have(eq(step * step.args[1], step.args[0]), by=identity)
-            named = at.then(logic.name, h := at.fresh("h"), step)
-            return with_named_steps(named.keep(partial(is_not, eq(h, step))))
+            return with_named_steps(forget_value(at, step, at.fresh("h")))
     return at
 
 

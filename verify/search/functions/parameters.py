@@ -1,8 +1,6 @@
 """Making a goal rational in its parameters: equations are solved, and the square root of a parameter gets a name."""
 
-from functools import partial
 from math import prod
-from operator import is_not
 
 from symbolic.language.build import eq, le, ne
 from symbolic.language.sorts import REAL
@@ -11,9 +9,9 @@ from symbolic.language.tree import Num, Var
 from verify.kernel.expansion import reachable
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Ring, coefficients_in
-from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.search.attempt import Attempt
+from verify.search.binders.steps import forget_value
 from verify.search.discrete.induction import at_index
 from verify.search.functions.forms import is_scalar
 from verify.search.functions.setting import rational_root
@@ -58,8 +56,7 @@ def _without_root(at: Attempt) -> Attempt | None:
         variables = (i for i, x in enumerate(ring.atoms) if isinstance(x, Var) and x.sort == REAL)
         if any(max(top.degrees()[i], bottom.degrees()[i]) == 1 for i in variables) and at.shows(le(0, radicand)):
             named = at.have(le(0, root)).have(eq(radicand, root**2))
-            s = named.fresh("s")
-            return named.then(logic.name, s, root).keep(partial(is_not, eq(s, root)))
+            return forget_value(named, root, named.fresh("s"))
     return None
 
 

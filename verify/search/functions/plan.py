@@ -12,13 +12,14 @@ from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.definitions import definition, unfold
 from verify.search.algebra.equations import by_antisymmetry
 from verify.search.algebra.forms import same_as, tidy, vanishes
-from verify.search.attempt import Attempt, Prover, Stuck
+from verify.search.attempt import Attempt, Prover
+from verify.search.binders.steps import without
 from verify.search.discrete.forms import shifted
 from verify.search.discrete.induction import extent, from_index
 from verify.search.discrete.powers import normalise_powers
 from verify.search.functions import norms
 from verify.search.functions.averages import by_jensen
-from verify.search.functions.estimate import estimate
+from verify.search.functions.estimate import estimate, estimate_near
 from verify.search.functions.estimate_sequences import by_estimate_sequence
 from verify.search.functions.exponential import by_geometric_rate
 from verify.search.functions.forms import Unbounded, is_scalar
@@ -30,7 +31,7 @@ from verify.search.functions.quadratics import by_absolute_values, by_powers, on
 from verify.search.functions.rates import Rate, read_rate
 from verify.search.functions.setting import is_vector_relation, memberships, vector_premises
 from verify.search.functions.signs import contrary, solve_without, with_sign
-from verify.search.functions.unrolling import Unrolling, counter, stationary
+from verify.search.functions.unrolling import Unrolling, counter, minimisers
 
 
 def prove(at: Attempt) -> None:
@@ -196,11 +197,11 @@ def _mixed(at: Attempt) -> None:
         solve(at)
         return
 
-    def without(dropped: list[Expr], method: Prover, goal: Attempt) -> None:
-        method(goal.keep(lambda h: h not in dropped))
+    def dropping(dropped: list[Expr], method: Prover, goal: Attempt) -> None:
+        method(without(goal, *dropped))
 
     for dropped, method in product([awkward, []] if awkward else [[]], (solve, norms.by_gram_entries)):
-        if at.tries(partial(without, dropped, method), 0.5):
+        if at.tries(partial(dropping, dropped, method), 0.5):
             return
 
 
@@ -217,39 +218,19 @@ def _linear(at: Attempt) -> None:
 
 def _for_all_steps(at: Attempt, k: Var) -> None:
     """A statement about neighbouring terms needs no induction; one that compares a term with the start does."""
-    if at.goal.conclusion.op == "le" and _mentions_start(at, k) and (rate := read_rate(at, k)):
-        _by_rate(at, rate)
+    conclusion = at.goal.conclusion
+    rate = read_rate(at, k) if conclusion.op == "le" and _mentions_start(at, conclusion, k) else None
+    if rate is None:
+        estimate_near(normalise_powers(at), k)
         return
-    at = normalise_powers(at)
-    statements = (at.goal.conclusion, *vector_premises(at.goal))
-    for cut in (0, -1):
-        unrolling = Unrolling(k, statements, cut)
-
-        def from_there(goal: Attempt, unrolling: Unrolling = unrolling) -> None:
-            early = None
-            if unrolling.definitions and not goal.shows(le(unrolling.first, k)):
-                goal, early = goal.apply(logic.cases, le(unrolling.first, k))
-            estimate(goal, unrolling)
-            if early:
-                early.solve()
-
-        if at.tries(from_there, 0.7):
-            return
-    raise Stuck(at.goal)
+    given = [h for h in vector_premises(at.goal) if is_comparison(h) and k in h.free and _mentions_start(at, h, k)]
+    if not (given and at.tries(lambda goal: estimate_near(normalise_powers(goal), k), 0.4)):
+        _by_rate(without(at, *given), rate)
 
 
-def _mentions_start(at: Attempt, k: Var) -> bool:
-    """Does the conclusion compare step k with the start, while no premise does?"""
-
-    def starts(statement: Expr) -> set[Expr]:
-        centres = {h.args[0].args[1] for h in stationary(at.goal)}
-        terms = (
-            t for t, c in collected(slack(statement)).items() if k not in t.free and t is not ONE and not vanishes(c)
-        )
-        return {t for t in terms if not (t.op == "value" and t.args[1] in centres)}
-
-    given = [h for h in vector_premises(at.goal) if is_comparison(h) and k in h.free]
-    return bool(starts(at.goal.conclusion)) and not any(map(starts, given))
+def _mentions_start(at: Attempt, comparison: Expr, k: Var) -> bool:
+    terms = (t for t, c in collected(slack(comparison)).items() if k not in t.free and t is not ONE and not vanishes(c))
+    return any(t.op != "value" or t.args[1] not in minimisers(at.goal) for t in terms)
 
 
 def _by_rate(at: Attempt, rate: Rate) -> None:

@@ -35,13 +35,14 @@ from verify.search.binders.steps import forget_value
 from verify.search.discrete.forms import shifted
 from verify.search.discrete.induction import at_index, from_index, induction
 from verify.search.functions.chart import at_values
-from verify.search.functions.forms import Form, Forms, Powers, is_scalar
+from verify.search.functions.estimate import estimate_near
+from verify.search.functions.forms import Form, Forms, Powers, Unbounded, is_scalar
 from verify.search.functions.identity import Identity, highest, is_too_large, multiplier, powers_up_to, solved
 from verify.search.functions.linear import add_up, collected
 from verify.search.functions.rates import Rate, with_next_summand
 from verify.search.functions.semidefinite import Cone
 from verify.search.functions.setting import Setting, unit_of
-from verify.search.functions.signs import positive
+from verify.search.functions.signs import positive, with_sign
 from verify.search.functions.unrolling import Unrolling, shift, stationary
 
 MAX_DEGREE, MAX_AXES = 6, 4
@@ -245,7 +246,11 @@ def _prove(at: Attempt, rate: Rate, first: int, potential: Expr, sigma: Expr) ->
 
     def alone(goal: Attempt) -> None:
         goal, atom = _at_any_step(goal, rate), rate.clock.atom
-        (forget_value(goal, atom, goal.fresh("A")) if atom.op in ("pow", "sum") else goal).solve()
+        goal = forget_value(goal, atom, goal.fresh("A")) if atom.op in ("pow", "sum") else goal
+        try:
+            estimate_near(goal, k)
+        except Unbounded as unbounded:
+            with_sign(goal, unbounded)
 
     lower = le(sigma * rate.current, rate.factor * potential)
     at = at_index(induction(at, k, invariant, first, step=step), k).have(lower, by=alone)

@@ -20,7 +20,7 @@ from verify.search.discrete.terms import unfold_terms, with_start_values
 from verify.search.discrete.two_step import by_root_bound
 from verify.search.functions.linear import sign_of
 from verify.search.functions.norms import Side, square_hypothesis
-from verify.search.functions.unrolling import stationary
+from verify.search.functions.unrolling import minimisers
 
 MOST_NAMES = 6
 
@@ -31,7 +31,7 @@ def on_the_line(at: Attempt, membership: Expr) -> Attempt:
     nodes = list(subterms(*at.goal.statements, under_binders=True))
     variables = {x for node in nodes for x in (node.variables if isinstance(node, Bind) else node.free)}
     vectors = sorted((x for x in variables if x.sort.kind == "vector"), key=repr)
-    centres = (h.args[0].args[1] for h in stationary(at.goal) if h.args[0].args[0] is f)
+    centres = minimisers(at.goal, f)
     centre = next((x for x in centres if isinstance(x, Var)), None)
     names = list(dict.fromkeys(_stem(x) for x in vectors if x is not centre))
     if isinstance(f, Var) and len(names) <= MOST_NAMES:

@@ -84,7 +84,7 @@ def read_rate(at: Attempt, k: Var) -> Rate | None:
     factor, power, ratio = _split(weight * before[0][0] / second, k)
     current, initial = first * current if now else ZERO, second * initial
     if sums and power is not ONE:
-        raise Stuck(at.goal)
+        return None
     rest = initial - (current + weight * slack(at.goal.conclusion)) / factor if sums else ZERO
     return Rate(k, weight, current, initial, factor, _clock(at, factor, k), power, ratio, *_running(at, rest, k))
 

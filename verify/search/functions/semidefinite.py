@@ -21,6 +21,7 @@ from verify.kernel.rules.vectors import is_semidefinite
 from verify.search.attempt import Attempt
 from verify.search.functions.conic import Array, Optimum, matrices, minimise, triangle
 from verify.search.functions.radicals import Radical
+from verify.search.witness.constants import convergents
 
 Linear = dict[int, fmpq]
 """A coefficient for each of some unknowns."""
@@ -290,9 +291,4 @@ def _recognised(rows: Array) -> tuple[float, dict[int, Linear]]:
 
 def simplest(x: float, tolerance: float) -> fmpq:
     """The first convergent of the continued fraction that is close enough."""
-    (top, bottom), (p, q), (r, s) = x.as_integer_ratio(), (1, 0), (0, 1)
-    while True:
-        whole, rest = divmod(top, bottom)
-        (p, q), (r, s), top, bottom = (whole * p + r, whole * q + s), (p, q), bottom, rest
-        if abs(x - p / q) <= tolerance:
-            return fmpq(p, q)
+    return next(q for q in convergents(fmpq(*x.as_integer_ratio())) if abs(x - float(q)) <= tolerance)

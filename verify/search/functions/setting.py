@@ -18,7 +18,7 @@ from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.search.algebra.forms import tidy
 from verify.search.discrete.forms import combination
 from verify.search.functions.forms import is_scalar, scalar_bounds
-from verify.search.functions.unrolling import Unrolling, stationary
+from verify.search.functions.unrolling import Unrolling, minimisers, stationary
 
 Link = tuple[Expr, Expr, Expr]
 """A hypothesis `member(f, class)` and two points, between which an interpolation inequality holds."""
@@ -112,7 +112,7 @@ class Setting:
         found = Links([], [], [])
         for membership in memberships(self.goal):
             f, backward = membership.args[0], membership.args[1].args[0] is not ZERO
-            centres = [h.args[0].args[1] for h in stationary(self.goal) if h.args[0].args[0] is f]
+            centres = minimisers(self.goal, f)
             points = [x for x in self.points(f, terms) if x not in centres]
             for (i, x), (j, y) in permutations(enumerate([*points, *centres]), 2):
                 link = membership, x, y

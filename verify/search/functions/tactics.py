@@ -36,7 +36,7 @@ def _rests_on_the_class(goal: Goal) -> bool:
 
 @tactic(rank=2, on=("inf",), share=0.5)
 def by_mean(at: Attempt) -> None:
-    if at.goal.conclusion.op == "le" and _has_vectors(at.goal.conclusion):
+    if _has_vectors(at.goal.conclusion):
         import_module("verify.search.functions.averages").by_mean(at)
 
 

@@ -30,6 +30,11 @@ def stationary(goal: Goal) -> list[Expr]:
     return [h for h in goal.hypotheses if h.op == "eq" and h.args[0].op == "grad" and h.args[1] is ORIGIN]
 
 
+def minimisers(goal: Goal, f: Expr | None = None) -> list[Expr]:
+    """The points at which the hypotheses say that the gradient vanishes: of this function, or of any."""
+    return [h.args[0].args[1] for h in stationary(goal) if f in (None, h.args[0].args[0])]
+
+
 def shift(index: Expr, k: Var) -> int | None:
     """The j of an index k + j."""
     j, *others = (rational_value(substitute(index, {k: n}) - n) for n in (0, 1, 7))

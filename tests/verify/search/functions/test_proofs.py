@@ -13,6 +13,7 @@ CONVEX = ["L in (0, oo)", "f in smooth_convex(L)"]
 STRONG = ["m in (0, oo)", "L in [m, oo)", "f in smooth_strongly_convex(m, L)"]
 STEPS = "k in integers[1, oo)"
 DESCENT = ["x[k+1] = x[k] - grad(f, x[k])/L"]
+WEIGHTS = ["t[0] = 1", "t[k+1] = (1 + sqrt(1 + 4*t[k]^2))/2"]
 GAP, RADIUS = "f(x[k]) - f(xstar)", "norm(x[0] - xstar)"
 
 
@@ -62,8 +63,59 @@ CLAIMS = {
     },
     "momentum from a sequence": {
         "for": [*CONVEX, STEPS],
-        "run": momentum("(t[k] - 1)/t[k+1]", "t[0] = 1", "t[k+1] = (1 + sqrt(1 + 4*t[k]^2))/2"),
+        "run": momentum("(t[k] - 1)/t[k+1]", *WEIGHTS),
         "show": f"{GAP} <= 2*c*L*{RADIUS}^2/(k + 1)^2",
+    },
+    "the optimized gradient method": {
+        "for": [*CONVEX, STEPS],
+        "run": momentum("t[k]/t[k+1]*(x[k+1] - y[k]) + (t[k] - 1)/t[k+1]", *WEIGHTS),
+        "show": f"{GAP} <= c*L*{RADIUS}^2/(k + 1)^2",
+    },
+    "momentum with a parameter": {
+        "for": ["r in [3, oo)", *CONVEX, STEPS],
+        "run": momentum("k/(k + r)"),
+        "show": f"{GAP} <= c*(r - 1)^2*L*{RADIUS}^2/(2*(k + r - 2)^2)",
+    },
+    "an anchor": {
+        "for": ["f in smooth_convex(1)", STEPS],
+        "run": "x[k+1] = x[0]/(k + 2) + (k + 1)/(k + 2)*(x[k] - 2*grad(f, x[k]))",
+        "show": f"norm(grad(f, x[k])) <= c*{RADIUS}/(k + 1)",
+    },
+    "a sum over the steps": {
+        "for": [*CONVEX, STEPS],
+        "run": DESCENT,
+        "show": "sum(norm(grad(f, x[i]))^2, i in integers[0, k]) <= 2*c*L*(f(x[0]) - f(xstar))",
+    },
+    "an average": {
+        "for": [*CONVEX, STEPS],
+        "run": DESCENT,
+        "show": f"f(sum(x[i], i in integers[0, k - 1])/k) - f(xstar) <= c*L*{RADIUS}^2/(2*k)",
+    },
+    "the least gradient": {
+        "for": [*CONVEX, STEPS],
+        "run": DESCENT,
+        "show": "inf(norm(grad(f, x[i])), i in integers[0, k]) <= c*sqrt(2*L*(f(x[0]) - f(xstar))/(k + 1))",
+    },
+    "any steps, and their sum in the rate": {
+        "for": [*CONVEX, STEPS],
+        "assume": "forall(0 < h[i] <= 1/L, i in integers[0, oo))",
+        "run": "x[k+1] = x[k] - h[k]*grad(f, x[k])",
+        "show": f"{GAP} <= c*{RADIUS}^2/(2*sum(h[i], i in integers[0, k - 1]))",
+    },
+    "a power inside the rate": {
+        "for": ["m in (0, 1)", "f in smooth_strongly_convex(m, 1)", STEPS],
+        "run": "x[k+1] = x[k] - grad(f, x[k])",
+        "show": f"{GAP} <= c*m*{RADIUS}^2/(2*((1 - m)^(-k) - 1))",
+    },
+    "a gradient with a relative error": {
+        "for": ["eps in [0, 1)", *CONVEX, "x, d in vectors"],
+        "assume": "norm(d - grad(f, x)) <= eps*norm(grad(f, x))",
+        "show": "f(x - (1 - eps)/(L*(1 + eps)^2)*d) <= f(x) - ((1 - eps)/(1 + eps))^2*norm(grad(f, x))^2/(2*c*L)",
+    },
+    "one eigenvalue, for all steps": {
+        "for": ["L in (0, oo)", "h in (0, 1/L]", "f in quadratic(0, L)", STEPS],
+        "run": "x[k+1] = x[k] - h*grad(f, x[k])",
+        "show": f"{GAP} <= c*{RADIUS}^2/(4*e*h*k)",
     },
     "an accelerated linear rate": {
         "for": ["L in (1, oo)", "f in smooth_strongly_convex(1, L)", STEPS],

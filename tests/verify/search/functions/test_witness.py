@@ -9,7 +9,7 @@ from verify.kernel.checker import check
 from verify.kernel.evaluation import enclose
 from verify.search.attempt import Search
 from verify.search.functions.display import function_text, iterates
-from verify.search.functions.instances import instances
+from verify.search.functions.instances import families
 from verify.search.functions.refutation import refute_by_worst_case
 from verify.search.functions.witness import find_function_witness
 
@@ -71,7 +71,22 @@ def test_a_tight_bound_has_no_worst_case_beyond_it():
 
 
 def test_the_grid_gets_ordinary_claims_that_state_their_horizon():
-    found = instances(proposition(["f in smooth_convex(1)", "k in integers[0, oo)"], "f(x[k]) <= f(x[0])", [DESCENT]))
-    assert found[0][0] == "quadratics on the line, k up to 60" and any("pieces" in text for text, _ in found)
-    assert all(d.variable.sort.kind in ("real", "integer") for _, each in found for d in each.declarations)
-    assert instances(proposition("x in reals", "x^2 >= 0")) == []
+    claim = proposition(["f in smooth_convex(1)", "k in integers[0, oo)"], "f(x[k]) <= f(x[0])", [DESCENT])
+    found = list(families(claim, 40))
+    assert found[0].description == "quadratics on the line, k up to 40"
+    assert any("pieces" in family.description for family in found)
+    assert all(d.variable.sort.kind in ("real", "integer") for each in found for d in each.proposition.declarations)
+    assert not list(families(proposition("x in reals", "x^2 >= 0"), 40))
+
+
+def test_momentum_from_a_sequence_of_numbers_gets_a_counterexample_too():
+    run = [
+        "t[0] = 1",
+        "t[k+1] = (1 + sqrt(1 + 4*t[k]^2))/2",
+        "y[0] = x[0]",
+        "x[k+1] = y[k] - grad(f, y[k])",
+        "y[k+1] = x[k+1] + (t[k] - 1)/t[k+1]*(x[k+1] - x[k])",
+    ]
+    show = "f(x[k]) - f(xstar) <= 1.5*norm(x[0] - xstar)^2/(k + 1)^2"
+    claim = proposition(["f in smooth_convex(1)", "k in integers[1, oo)"], show, run)
+    assert check(claim, find_function_witness(claim, Search.lasting(30))).verdict == "refuted"
