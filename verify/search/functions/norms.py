@@ -1,6 +1,6 @@
 """Comparisons that are not linear in inner products: norms that are not squared, their products and their quotients."""
 
-from functools import partial
+from functools import partial, reduce
 from itertools import combinations
 from operator import is_not
 
@@ -53,7 +53,9 @@ def as_numbers(at: Attempt) -> None:
 
 
 def _alone(at: Attempt) -> None:
-    as_numbers(at.keep(is_scalar))
+    """From what is known of the parameters, and that the radicands are not negative."""
+    signs = [le(0, t.args[0]) for t in subterms(at.goal.conclusion) if t.op == "sqrt"]
+    as_numbers(reduce(Attempt.have, signs, at).keep(lambda h: is_scalar(h) or h in signs))
 
 
 def sides(at: Attempt, comparison: Expr) -> tuple[Side, Side] | None:
