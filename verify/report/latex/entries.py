@@ -19,7 +19,7 @@ from verify.report.proofs.outline import ROOM, Line, outline
 _LONGEST_CARD = 250
 """Nodes of a statement that is repeated in a box, which cannot break across pages."""
 _DEEPEST_INDENT = 4
-_ROOM_IN_ALL, _LEAST_ROOM = 100_000, 600
+_ROOM_IN_ALL, _LEAST_ROOM = 80_000, 500
 
 
 def wording(claim: Claim) -> Wording:

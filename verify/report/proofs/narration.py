@@ -166,6 +166,8 @@ class Narrator:
         if proof.rule != "have" or self.is_guided(proof) or self.is_left_out(proof.children[0]):
             return False
         lemma, rest = essence(proof.subgoals[0].conclusion), proof.children[-1]
+        if lemma is essence(proof.goal.conclusion):
+            return True
         if isinstance(lemma, Bind) and lemma.op == "forall":
             return lemma.body is essence(proof.goal.conclusion) and self.is_mechanical(rest)
         return routine.is_restatement(rest) and lemma in rest.needs

@@ -142,10 +142,13 @@ def _follows_on(draft: Draft, before: Sequence[Draft]) -> bool:
 
 
 def _says_nothing(draft: Draft, notation: Notation) -> bool:
-    """Is its one formula an equation whose sides are written alike?"""
-    formulas = [part for part in draft.parts if isinstance(part, Expr)]
-    node = notation.node(formulas[0]) if len(formulas) == 1 and formulas[0].op == "eq" else None
-    return node is not None and len(set(map(surface_text, node.children))) == 1
+    """As it is written, does it compare a term with itself, or infer a statement from itself?"""
+    nodes = [notation.node(part) for part in draft.parts if isinstance(part, Expr)]
+    if not nodes or (first := nodes[0]) is None:
+        return False
+    if draft.parts[1:2] == (" follows from ",):
+        return surface_text(first) in (surface_text(node) for node in nodes[1:] if node)
+    return len(nodes) == 1 and first.label in ("==", "<=") and len(set(map(surface_text, first.children))) == 1
 
 
 def _cut_short(lines: Sequence[Line], steps: int, left: int) -> Iterator[Line]:

@@ -5,12 +5,14 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from symbolic.language.build import FALSE, TRUE, call
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import ZERO, Bind, Expr
+from symbolic.language.unparse import unparse
 from verify.kernel.matrices import literal
 from verify.kernel.rules.arithmetic import slack
 from verify.report.phrases import counted
 from verify.report.proofs.essence import essential, is_about_powers
 from verify.report.proofs.notation import LARGEST
 from verify.report.proofs.routine import goes_without_saying, printed_size
+from verify.report.proofs.tidying import tidied
 from verify.report.proofs.tree import Proof
 from verify.search.algebra.forms import tidy, vanishes
 
@@ -118,7 +120,8 @@ def is_plain_step(proof: Proof) -> bool:
         return all(statement.size <= 3 for statement in (proof.goal.conclusion, *proof.needs))
     match proof.rule, proof.arguments:
         case "combine", (tuple(premises), Expr() as form):
-            return _is_linear(_without_equations(form, premises), premises)
+            rest = _without_equations(form, premises)
+            return _is_linear(rest, premises) or ("sqrt" in rest.ops and tidied(unparse(rest, LARGEST)).label == "0")
     return False
 
 
@@ -173,7 +176,7 @@ def _combine(proof: Proof, subject: Part, premises: Sequence[Expr], form: Expr) 
     named = premises_of(premises) if conclusion.op != "ne" else list(premises)
     since = (", since ", *listed(named)) if named else ()
     rest = _without_equations(form, premises)
-    is_plain = _is_linear(rest, premises)
+    is_plain = _is_linear(rest, premises) or _is_chain(rest, premises)
     if conclusion is FALSE:
         if is_plain or printed_size(rest) > LARGEST:
             return "No point satisfies ", *listed(premises), "."
@@ -218,6 +221,12 @@ def _is_linear(form: Expr, premises: Sequence[Expr]) -> bool:
                 return False
             pending += node.args
     return True
+
+
+def _is_chain(form: Expr, premises: Sequence[Expr]) -> bool:
+    """Does it go from one side to the other by one premise, and then by a multiple of another?"""
+    slacks = set(map(slack, premises))
+    return form.op == "add" and form.args[0] in slacks and not slacks.isdisjoint(subterms(form.args[1]))
 
 
 def _coefficients(proof: Proof, subject: Part, ranges: Sequence[tuple[Expr, Expr | None, Expr | None]]) -> Sentence:

@@ -7,6 +7,8 @@ from itertools import groupby
 
 from symbolic.language.syntax import Node
 
+_VALUES: dict[tuple[str, int | None], int] = {("log", 1): 0, ("exp", 0): 1, ("sqrt", 0): 0, ("sqrt", 1): 1}
+
 
 def tidied(node: Node, has_inverses: bool = False) -> Node:
     """With `has_inverses`, a base may be a matrix, whose powers are no divisors."""
@@ -18,6 +20,10 @@ def tidied(node: Node, has_inverses: bool = False) -> Node:
             return _number(1)
         case "pow" if _integer(node.children[1]) == 2 and node.children[0].head == "sqrt":
             return node.children[0].children[1]
+        case "pow" if _integer(node.children[0]) == 0 and (_integer(node.children[1]) or 0) > 0:
+            return node.children[0]
+        case "call" if node.label == "()" and (key := (node.head, _integer(node.children[-1]))) in _VALUES:
+            return _number(_VALUES[key])
         case "product" | "neg":
             return _product(node, has_inverses)
         case "sum":
