@@ -209,7 +209,9 @@ class Narrator:
             wanted = children[i].goal.conclusion
             given = (", given ", *listed(assumed)) if (assumed := premises_of(proof.gained(i))) else ()
             is_slope = proof.rule == "monotone" and given
-            opening = ("The derivative has that sign: ", _factored(wanted)) if is_slope else ("We check ", wanted)
+            opening = (
+                ("For the sign of the derivative we need ", _factored(wanted)) if is_slope else ("We check ", wanted)
+            )
             yield self.supported(children[i], depth, *opening, *given, ".")
 
     def is_immediate(self, premise: Proof) -> bool:

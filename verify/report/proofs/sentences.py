@@ -92,7 +92,13 @@ def listed(formulas: Iterable[Expr], word: str = "and") -> Sentence:
 
 def premises_of(statements: Iterable[Expr]) -> list[Expr]:
     """Those that a sentence names."""
-    return [each for each in essential(statements) if not goes_without_saying(each) and not is_side_condition(each)]
+    kept = (each for each in essential(statements) if each.free or not _is_zero(each))
+    return [each for each in kept if not goes_without_saying(each) and not is_side_condition(each)]
+
+
+def _is_zero(statement: Expr) -> bool:
+    """Are both its sides written as 0?"""
+    return all(tidied(unparse(side, LARGEST)).label == "0" for side in statement.args)
 
 
 def is_side_condition(statement: Expr) -> bool:

@@ -12,6 +12,7 @@ _VALUES: dict[tuple[str, int | None], int] = {("log", 1): 0, ("exp", 0): 1, ("sq
 
 def tidied(node: Node, has_inverses: bool = False) -> Node:
     """With `has_inverses`, a base may be a matrix, whose powers are no divisors."""
+    negated = any(child.kind == "neg" for child in node.children)
     node = replace(node, children=tuple(tidied(child, has_inverses) for child in node.children))
     match node.kind:
         case "pow" if _integer(node.children[1]) == 1 or _integer(node.children[0]) == 1:
@@ -28,7 +29,7 @@ def tidied(node: Node, has_inverses: bool = False) -> Node:
             return _product(node, has_inverses)
         case "sum":
             return _sum(node)
-        case "chain" if len(node.children) == 2:
+        case "chain" if len(node.children) == 2 and negated:
             (a, left), (b, right) = map(_signed, node.children)
             if (a < 0 or _integer(left) == 0) and (b < 0 or _integer(right) == 0) and min(a, b) < 0:
                 return replace(node, children=(right, left))
