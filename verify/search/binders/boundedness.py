@@ -1,8 +1,6 @@
 """That there is a constant, without naming it: a function is bounded if it is so near its open ends, and continuous."""
 
-from functools import partial
-
-from symbolic.language.build import MINUS_OO, OO, call, conjuncts, forall, le, lt, membership
+from symbolic.language.build import MINUS_OO, OO, all_of, call, conjuncts, forall, le, lt, membership
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import substitute
@@ -76,35 +74,35 @@ def by_a_bounded_ratio(at: Attempt) -> None:
     if C in weight.free:
         return
     if high is OO and plausible(at, lt(0, weight), inside):
-        scale, ratio = weight, tidy(-rest / weight)
+        at, K, known = _with_constant(at, x, domain, ratio := tidy(-rest / weight), low if low.sort.is_real else ZERO)
+        _by_ratio(at.then(logic.choose, K), x, known, lt(ratio, K), weight)
     elif low is ZERO and plausible(at, lt(0, rest), inside):
-        scale, ratio = rest, tidy(-weight / rest)
-    else:
-        return
+        at, K, known = _with_constant(at, x, domain, ratio := tidy(-weight / rest), ZERO if high is OO else 1 / high)
+        _by_ratio(at.then(logic.choose, 1 / K), x, known, lt(ratio, K), rest / K)
+
+
+def _with_constant(at: Attempt, x: Var, domain: Expr, ratio: Expr, least: Expr) -> tuple[Attempt, Var, Expr]:
+    """A new variable above `least`, and the hypothesis that it is above the ratio throughout the domain."""
     at, bound = with_bound(at, x, domain, ratio)
-    K, least = (
-        at.fresh("K"),
-        (low if low.sort.is_real else ZERO) if scale is weight else ZERO if high is OO else 1 / high,
-    )
-    at = at.then(logic.name, K, call("max", bound, least) + 1)
-    at = (
-        at.have(lt(bound, K), by=plainly).have(lt(least, K), by=plainly).keep(lambda h: h.op != "eq" or K not in h.free)
-    )
-    known = next(h for h in reversed(at.goal.hypotheses) if h.op == "forall")
-    at = at.then(logic.choose, K if scale is weight else 1 / K)
-    *others, each = at.apply(logic.split) if at.goal.conclusion.op == "and" else [at]
-    for other in others:
-        plainly(other)
-    each = with_instance(introduce(each, x), known, x)
-    *others, each = each.apply(logic.split) if each.goal.conclusion.op == "and" else [each]
-    for other in others:
-        plainly(other)
-    gap, positive = lt(ratio, K), lt(0, scale if scale is weight else scale / K)
-    each = each.have(gap, by=partial(_by_order, ratio=ratio, bound=bound, K=K))
-    for premise in each.apply(combine, (gap, positive), slack(gap) * slack(positive)):
+    below, K = at.goal.hypotheses[-1], at.fresh("K")
+    at = at.then(logic.name, K, call("max", bound, least) + 1).have(all_of(lt(bound, K), lt(least, K)), by=plainly)
+
+    def by_order(at: Attempt) -> None:
+        abstractly(with_instance(introduce(at, x), below, x), le(ratio, bound), lt(bound, K), hiding=[ratio, bound])
+
+    at = at.have(known := forall(x, domain, lt(ratio, K)), by=by_order)
+    return at.keep(lambda h: h is not below and (K not in h.free or h in (known, lt(least, K)))), K, known
+
+
+def _by_ratio(at: Attempt, x: Var, known: Expr, gap: Expr, scale: Expr) -> None:
+    """The comparison at the end of the conclusion is the gap times a positive scale."""
+    at = _last_part(with_instance(introduce(_last_part(at), x), known, x))
+    for premise in at.apply(combine, (gap, lt(0, scale)), slack(gap) * scale):
         plainly(premise)
 
 
-def _by_order(at: Attempt, ratio: Expr, bound: Expr, K: Var) -> None:
-    below, above = le(ratio, bound), lt(bound, K)
-    at.close(combine, (below, above), slack(below) + slack(above))
+def _last_part(at: Attempt) -> Attempt:
+    *others, last = at.apply(logic.split) if at.goal.conclusion.op == "and" else [at]
+    for other in others:
+        plainly(other)
+    return last

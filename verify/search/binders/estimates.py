@@ -5,13 +5,13 @@ from contextlib import suppress
 from functools import partial
 from itertools import product
 
-from symbolic.language.build import FALSE, all_of, call, conjuncts, negate
+from symbolic.language.build import FALSE, all_of, call, conjuncts, exists, negate
 from symbolic.language.traversal import body_at, replace, substitute, subterms
 from symbolic.language.tree import Bind, Expr, Var
+from verify.kernel.goal import Goal
 from verify.kernel.rules import extrema, logic
 from verify.kernel.rules.arithmetic import is_comparison
-from verify.kernel.rules.extrema import POINTS, no_better
-from verify.numeric.probe import looks_false
+from verify.kernel.rules.extrema import POINTS, VALUES, no_better
 from verify.search.algebra import matching
 from verify.search.algebra.structure import introduced
 from verify.search.attempt import Attempt, Prover, Stuck
@@ -23,6 +23,7 @@ from verify.search.binders.steps import (
     abstractly,
     forget_value,
     latest,
+    opened,
     plainly,
     plausible,
     put_in,
@@ -95,6 +96,17 @@ def by_balanced_terms(at: Attempt, binder: Bind) -> None:
                 return
 
 
+def by_some_point(at: Attempt, binder: Bind) -> None:
+    """A supremum exceeds a number if the body does so somewhere, at a point that need not be named."""
+    x, f = opened(at, binder)
+    for part in subterms(at.goal.conclusion) if binder.op in VALUES else ():
+        other = part.args[part.args[0] is binder] if part.op == "lt" and binder in part.args else binder
+        if part is no_better(binder, other, binder, strictly=True) and binder not in subterms(other):
+            somewhere = exists(x, binder.args[0], no_better(binder, other, f, strictly=True))
+            by_lower_bound(at.have(somewhere, by=plainly).then(logic.obtain, somewhere, x), binder, [x])
+            return
+
+
 def by_upper_bound(at: Attempt, binder: Bind) -> None:
     profile = Profile(at, binder)
     for bound in _upper_bounds(at, binder):
@@ -149,13 +161,13 @@ def by_lower_bound(at: Attempt, binder: Bind, given: Sequence[Expr] = ()) -> Non
 
 def _would_do(at: Attempt, S: Var, value: Expr) -> bool:
     """Does the conclusion seem to follow, if the supremum S is at least this value?"""
-    others = [h for h in at.goal.hypotheses if S not in h.free]
     wanted = (
         at.goal.conclusion
         if S in at.goal.conclusion.free
         else negate(all_of(*(h for h in at.goal.hypotheses if S in h.free and h.op != "forall")))
     )
-    return not looks_false(others, substitute(wanted, {S: value}))
+    others = (h for h in at.goal.hypotheses if S not in h.free)
+    return plausible(Attempt(Goal.of(others, wanted), at.search), substitute(wanted, {S: value}))
 
 
 def _reaching(at: Attempt, S: Var, value: Expr) -> None:

@@ -3,27 +3,26 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from symbolic.language.build import TRUE, all_of, call, conjuncts, eq, forall, membership
+from symbolic.language.build import all_of, call, conjuncts, eq
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import INT
-from symbolic.language.traversal import replace, substitute, subterms
-from symbolic.language.tree import Bind
+from symbolic.language.traversal import subterms
+from symbolic.language.tree import Bind, Expr
 from verify.kernel.polynomials import atoms_of
 from verify.kernel.rules import extrema, logic
 from verify.kernel.rules.extrema import POINTS, VALUES, is_optimal, no_better
 from verify.search.algebra.forms import identity, tidy
 from verify.search.attempt import Attempt, tactic
 from verify.search.binders import estimates
-from verify.search.binders.lemmas import by_lemma, is_spoken_of
-from verify.search.binders.peaks import Peak, Profile, best_of, closed_value, find_peak
+from verify.search.binders.lemmas import is_spoken_of
+from verify.search.binders.nested import from_the_inside
+from verify.search.binders.peaks import Peak, Profile, best_of, find_peak
 from verify.search.binders.steps import (
     EXTREMA,
     abstractly,
     binders_in,
     by_cases,
-    introduce,
     latest,
-    opened,
     plainly,
     plausible,
     put_in,
@@ -78,9 +77,10 @@ def _routes(at: Attempt, binder: Bind) -> Iterator[tuple[Route, float]]:
     """Each with its share of the time. A bound is compared point by point first where the peak is unwieldy."""
     yield from ((route, 0.8) for route in (estimates.by_known_bounds, estimates.by_given_bound))
     yield estimates.by_given_point, 0.7
-    yield _from_the_inside, 0.7
+    yield from_the_inside, 0.7
     if binder.op in VALUES and _has_unwieldy_peak(Profile(at, binder)):
         yield from ((route, 0.4) for route in (estimates.by_upper_bound, estimates.by_balanced_terms))
+    yield estimates.by_some_point, 0.4
     yield _by_rivals, 0.6
     yield _by_slope, 0.75
     yield from ((route, 0.7) for route in (estimates.by_upper_bound, estimates.by_lower_bound, _by_best_point))
@@ -95,48 +95,28 @@ def _has_unwieldy_peak(profile: Profile) -> bool:
     return any(profile.x in base.free and exponent.free and exponent.sort != INT for base, exponent in powers)
 
 
-def _from_the_inside(at: Attempt, binder: Bind) -> None:
-    if rest := with_inner_value(at, binder):
-        rest.solve()
-
-
-def with_inner_value(at: Attempt, outer: Bind) -> Attempt | None:
-    """The goal with a closed form for an extremum in the body of a binder, if there is one that depends on it."""
-    x, body = opened(at, outer)
-    inner = next((inner for inner in binders_in([body], *EXTREMA) if x in inner.free), None)
-    if inner is None or outer.args[0].op not in INTERVALS:
-        return None
-    value = closed_value(Profile(at.aside(TRUE, membership(x, outer.args[0])), inner))
-    at = at.have(forall(x, outer.args[0], all_of(call("finite", inner), eq(inner, value))), by=plainly)
-    known = at.goal.hypotheses[-1]
-    each, rest = at.apply(logic.pointwise, outer, substitute(replace(body, {inner: value}), {x: outer.variables[0]}))
-    each = introduce(each, x).then(logic.instantiate, known, (x,))
-    each.rewrite(inner, value).solve()
-    for part in conjuncts(rest.goal.conclusion):  # that the body is defined rests on the same closed form
-        if part.op == "forall" and part.args == outer.args and "finite" in part.ops:
-            rest = rest.have(part, by=lambda at: by_lemma(introduce(at, x), known, x))
-    return without(rest, known)
-
-
 def _by_rivals(at: Attempt, binder: Bind) -> None:
     """Which of the ends is best depends on the parameters, and the larger value serves for all of them."""
     profile = Profile(at, binder)
     if binder.op in POINTS or not (peaks := profile.rivals):
         return
-    value, finite = best_of(binder, peaks), call("finite", binder)
-    proof, rest = at.apply(logic.have, known := all_of(finite, eq(binder, value)))
-    *premises, proof = proof.apply(extrema.bounded, binder, value)
+    value = best_of(binder, peaks)
+    known = all_of(call("finite", binder), eq(binder, value))
+    put_in(at.have(known, by=lambda at: _attained(at, binder, value, peaks)), known).solve()
+
+
+def _attained(at: Attempt, binder: Bind, value: Expr, peaks: list[Peak]) -> None:
+    """Show that the binder is finite and has this value, which bounds the body and is the best at these points."""
+    *premises, at = at.apply(extrema.bounded, binder, value)
     for premise in premises:
-        plainly(premise)
-    proof = proof.then(extrema.extreme, binder)
-    upper = latest(proof)
+        plainly(premise.then(logic.choose, peaks[0].point) if premise.goal.conclusion.op == "exists" else premise)
+    upper = latest(at := at.then(extrema.extreme, binder))
     for peak in peaks:
-        proof = with_instance(proof, upper, peak.point)
-    first, second = proof.apply(logic.split)
-    first.apply(logic.assumption)
+        at = with_instance(at, upper, peak.point)
+    finite, equal = at.apply(logic.split)
+    finite.apply(logic.assumption)
     bounds = no_better(binder, binder, value), *(no_better(binder, peak.value, binder) for peak in peaks)
-    abstractly(second, *bounds, hiding=(binder, *(peak.value for peak in peaks)))
-    put_in(rest, known).solve()
+    abstractly(equal, *bounds, hiding=(binder, *(peak.value for peak in peaks)))
 
 
 def _by_slope(at: Attempt, binder: Bind) -> None:
@@ -167,16 +147,8 @@ def _located(at: Attempt, binder: Bind, peak: Peak) -> None:
     def by_definition(at: Attempt) -> None:
         if binder.op in POINTS:
             at.then(extrema.optimal, binder, peak.point).solve()
-            return
-        *premises, at = at.apply(extrema.bounded, binder, peak.value)
-        for nonempty in premises:
-            nonempty.then(logic.choose, peak.point).solve()
-        at = at.then(extrema.extreme, binder)
-        at = at.then(logic.instantiate, at.goal.hypotheses[-1], (peak.point,))
-        first, second = at.apply(logic.split)
-        first.apply(logic.assumption)
-        bounds = no_better(binder, binder, peak.value), no_better(binder, peak.value, binder)
-        abstractly(second, *bounds, hiding=(binder, peak.value))
+        else:
+            _attained(at, binder, peak.value, [peak])
 
     at = without(at.have(known, by=by_definition), *(h for h in optimal if h.op == "forall" or binder.op in VALUES))
     at = put_in(at, known)

@@ -2,7 +2,8 @@
 
 At a fixed point L with |g'(L)| < 1 the distance from L falls geometrically. Where instead the distance y changes by
 about a·y^m in a step, it is close to ((1 - m)·a·k)^(1/(1 - m)), the solution of y' = a·y^m; the same holds far out,
-with y = x. An envelope is kept if it holds one term, and a step seems to stay in it; the proof is then by induction.
+with y = x. If g depends on k too, c·k^p is put in, and c is chosen to cancel the leading term of what is left over.
+An envelope is kept if it holds one term, and a step seems to stay in it; the proof is then by induction.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,7 +13,7 @@ from itertools import product
 
 from flint import fmpq
 
-from symbolic.language.build import all_of, call, eq, le, lt
+from symbolic.language.build import TRUE, all_of, call, eq, le, lt
 from symbolic.language.runs import recurrence_of
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, replace, substitute, subterms
@@ -36,6 +37,7 @@ _STARTS = (1, 4, 16)
 _LATEST_START = 1000
 _NARROW = (fmpq(1, 64), fmpq(1, 16), fmpq(1, 4), fmpq(1, 2))
 _WIDTHS = (1, 2, 4, 16)
+_POWERS = tuple(fmpq(n, 2) for n in (-2, -1, -4, 0, 1, 2))
 _RATES = (fmpq(1, 2), fmpq(3, 4), fmpq(9, 10), fmpq(99, 100))
 Envelope = tuple[Expr, Expr, int]
 
@@ -70,9 +72,8 @@ class _Orbit:
         guesses = () if k in move.free else dict.fromkeys((*roots(move, y), ZERO))
         fixed = [L for L in guesses if plausible(self.at, holds(eq(substitute(move, {y: L}), 0)))]
         rates = {L: call("abs", substitute(derivative(self.g, y), {y: L})) for L in fixed}
-        for L, side in (*product(fixed, (1, -1)), (ZERO, 0)):
+        for L, side, distance in self._slow_approaches(fixed):
             with suppress(Stuck, Rejected):
-                distance = self._slow_distance(L, side)
                 for C in _WIDTHS:
                     margin = 1 + C / call("sqrt", k)
                     near, far = distance / margin, distance * margin
@@ -93,6 +94,23 @@ class _Orbit:
         start = int(max(Asymptote(self.at, k, self.outer.squeeze).start(gap) for gap in gaps))
         return [start] if start <= _LATEST_START else []
 
+    def _slow_approaches(self, fixed: list[Expr]) -> Iterator[tuple[Expr, int, Expr]]:
+        """A point, a side of it, and the leading term of the distance from it."""
+        if self.k not in self.g.free:
+            for L, side in (*product(fixed, (1, -1)), (ZERO, 0)):
+                with suppress(Stuck, Rejected):
+                    yield L, side, self._slow_distance(L, side)
+            return
+        c = self.y
+        asymptote = Asymptote(self.at.aside(TRUE, lt(0, c)), self.k, self.outer.squeeze)
+        for power in _POWERS:
+            guess = c * _raised(self.k, power)
+            residual = substitute(self.g, {c: guess}) - substitute(guess, {self.k: self.k + 1})
+            with suppress(Stuck, Rejected):
+                for leading in asymptote.read(residual, lambda series: [a.expr for _, a in series.terms[:1]]):
+                    sizes = [size for size in roots(leading, c) if plausible(self.at, lt(0, size))]
+                    yield from ((ZERO, 0, substitute(guess, {c: size})) for size in sizes)
+
     def _slow_distance(self, L: Expr, side: int) -> Expr:
         """From the side of L that is given, or from 0 if the terms grow."""
 
@@ -103,15 +121,11 @@ class _Orbit:
 
         y, k = self.y, self.k
         change = substitute(self.g - y, {y: L + side / y if side else y}) * (side or 1)
-        if k in change.free:
-            raise Stuck(self.at.goal)
         a, degree = Asymptote(self.at, y, self.outer.squeeze).read(change, leading)
         if degree is None or not (degree < -1 if side else degree < 1):
             raise Stuck(self.at.goal)
         m = -degree if side else degree
-        scale, power = tidy(Num(1 - m) * a * k), 1 / (1 - m)
-        size = call("sqrt", scale) if power.q == 2 else scale
-        return size ** Num(power.p) if power.q <= 2 else scale ** Num(power)
+        return _raised(tidy(Num(1 - m) * a * k), 1 / (1 - m))
 
     def seems_within(self, low: Expr, high: Expr, start: int) -> bool:
         self.at.check_time()
@@ -156,8 +170,12 @@ class _Orbit:
         for end in (end for end in hidden if self.k in end.free):
             at = forget_value(at, end, name := at.fresh("u"))
             ends = [name if other is end else other for other in ends]
-        at, x = at.keep(lambda h: self.k not in h.free), at.fresh("x")
+        x = at.fresh("x")
         at.close(calculus.monotone, x, substitute(self.g, {self.y: x}), ends[0], ends[1], False)
+
+
+def _raised(base: Expr, power: fmpq) -> Expr:
+    return call("sqrt", base) ** Num(power.p) if power.q == 2 else base ** Num(power)
 
 
 def _for_all_widths(at: Attempt) -> None:

@@ -40,7 +40,7 @@ from verify.search.binders.near import with_neighbourhood
 from verify.search.binders.peaks import Profile
 from verify.search.binders.roots import roots
 from verify.search.binders.squeezes import expansions
-from verify.search.binders.steps import opened, plainly, plausible, with_instance
+from verify.search.binders.steps import binders_in, opened, plainly, plausible, with_instance
 
 _MOST_TRIED = 4
 _MOST_FAMILIES = 40
@@ -145,10 +145,21 @@ def _seems_true(at: Attempt, statement: Expr) -> bool:
     return plausible(at, statement)
 
 
+def _at_inner_extremes(at: Attempt, body: Expr, x: Var) -> Iterator[Expr]:
+    """The comparison under an inner quantifier, at the points where its margin may be least or greatest."""
+    for inner in binders_in([body], "exists", "forall"):
+        last = (conjuncts(inner.body) or (inner.body,))[-1]
+        if is_comparison(last) and x in last.free and slack(last).sort.is_real and inner.variables[0].sort.is_real:
+            with suppress(Rejected):
+                profile = Profile(at, Bind("sup", inner.variables, inner.args, slack(last)))
+                yield from (le(0, peak.value) for peak in profile.candidates[:2] if x not in peak.point.free)
+
+
 def _values(at: Attempt, claim: Bind) -> Iterator[Expr]:
     x, body = opened(at, claim)
     domain, whole = claim.args[0], x.sort == INT
     comparisons = [s for s in subterms(body) if is_comparison(s) and x in s.free and slack(s).sort.is_real]
+    comparisons += _at_inner_extremes(at.aside(body, membership(x, domain)), body, x)
     zeros: list[Expr] = []
     for comparison in comparisons:
         with suppress(Rejected):
@@ -166,7 +177,7 @@ def _values(at: Attempt, claim: Bind) -> Iterator[Expr]:
         yield from ((a + b) / 2 for a, b in combinations(marks, 2))
     for mark in marks:
         yield from (call("floor", mark) + 1, call("ceil", mark) - 1) if whole else (mark + 1, mark - 1)
-    if "forall" in body.ops:
+    if any(x in inner.body.free or not whole for inner in binders_in([body], "forall")):
         yield from (Num(number) for number in (1, 2, 10, 1000, 10**6, fmpq(1, 2), fmpq(1, 10), fmpq(1, 1000)))
         for y in sorted((y for y in claim.free if y.sort.is_real), key=repr):
             yield from (y, y / 2, call("min", 1, y / 10), y**2, 1 / y, call("abs", y) + 1)
