@@ -15,8 +15,8 @@ functions, COLT 2019.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
-from itertools import combinations_with_replacement
+from functools import partial, reduce
+from itertools import combinations_with_replacement, product
 from math import comb, prod
 from operator import add, sub
 
@@ -30,6 +30,7 @@ from symbolic.language.tree import ONE, ZERO, Expr, Num, Var
 from verify.kernel.expansion import Expansion
 from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.vectors import interpolation, squared
+from verify.search.algebra.forms import tidy, vanishes
 from verify.search.attempt import Attempt, Stuck
 from verify.search.binders.steps import forget_value
 from verify.search.discrete.forms import shifted
@@ -41,9 +42,9 @@ from verify.search.functions.identity import Identity, highest, is_too_large, mu
 from verify.search.functions.linear import add_up, collected
 from verify.search.functions.rates import Rate, with_next_summand
 from verify.search.functions.semidefinite import Cone
-from verify.search.functions.setting import Setting, unit_of
+from verify.search.functions.setting import Setting, memberships, unit_of
 from verify.search.functions.signs import positive, with_sign
-from verify.search.functions.unrolling import Unrolling, shift, stationary
+from verify.search.functions.unrolling import Unrolling, minimisers, shift, stationary
 
 MAX_DEGREE, MAX_AXES = 6, 4
 _FEW_LINKS = 30
@@ -60,6 +61,9 @@ class Template:
 
 def by_potential(at: Attempt, rate: Rate, low: int) -> None:
     k = rate.k
+    for first, V, sigma in _optimal_potentials(at, rate):
+        if at.tries(partial(_prove, rate=rate, first=max(low, first), potential=V, sigma=sigma), 0.4):
+            return
     for template in _templates(at, rate, low):
         late = reduce(at_index, (k, *map(Num, range(template.first))), at.aside(FALSE, le(template.first, k)))
         program = _Program(_at_any_step(late, rate), rate, template)
@@ -70,6 +74,26 @@ def by_potential(at: Attempt, rate: Rate, low: int) -> None:
                 _prove(at, rate, template.first, *found)
                 return
     raise Stuck(at.goal)
+
+
+def _optimal_potentials(at: Attempt, rate: Rate) -> Iterator[tuple[int, Expr, Expr]]:
+    """The first step, V and σ for a method with the optimal rate (1 − √(m/L))², which leaves a search no room.
+
+    V is ‖z − x*‖² + J/(m·L), where J is the slack of the interpolation inequality between x* and the last gradient's
+    point.
+    """
+    measures = [(c, term) for term, c in collected(rate.current).items() if rate.k in term.free]
+    if len(measures) != 1 or len(memberships(at.goal)) != 1 or rate.k in rate.factor.free:
+        return
+    ((c, measure),), (membership,) = measures, memberships(at.goal)
+    (m, L), unrolling = membership.args[1].args, Unrolling(rate.k, [measure], -1)
+    if not vanishes((1 + m / L - rate.ratio) ** 2 - 4 * m / L):
+        return
+    sites = (t.args[1] for t in subterms(*unrolling.definitions) if t.op == "grad")
+    for y, centre in product(sites, minimisers(at.goal)):
+        distance, size = (squared(measure.args[1] - centre), c * L / 2) if measure.op == "value" else (measure, c)
+        J = slack(interpolation(membership, y, centre))
+        yield unrolling.first, distance + J / (m * L), tidy(rate.factor / size)
 
 
 def _at_any_step(at: Attempt, rate: Rate) -> Attempt:

@@ -122,6 +122,17 @@ CLAIMS = {
         "run": momentum("(sqrt(L) - 1)/(sqrt(L) + 1)"),
         "show": f"{GAP} <= (c*(1 - 1/sqrt(L)))^k*(f(x[0]) - f(xstar) + {RADIUS}^2/2)",
     },
+    "triple momentum": {
+        "for": ["L in (1, oo)", "f in smooth_strongly_convex(1, L)", STEPS],
+        "let": "rho = 1 - 1/sqrt(L)",
+        "run": [
+            "x[-1] = x[0]",
+            "y[k] = x[k] + rho^2/((1 + rho)*(2 - rho))*(x[k] - x[k-1])",
+            "x[k+1] = x[k] + rho^2/(2 - rho)*(x[k] - x[k-1]) - (1 + rho)/L*grad(f, y[k])",
+            "z[k] = x[k] + rho^2/(1 - rho^2)*(x[k] - x[k-1])",
+        ],
+        "show": f"f(z[k]) - f(xstar) <= c*L^2/2*rho^(2*k - 2)*{RADIUS}^2",
+    },
     "a step count": {
         "for": ["L in (1, oo)", "eps in (0, 1)", "f in smooth_strongly_convex(1, L)", STEPS],
         "assume": "k >= c*L*log(1/eps)",
