@@ -120,7 +120,9 @@ def derive(
     """The analysis of a method on quadratics, each result with its verdict."""
     with _workers(1) as pool:
         found = derive_all([named(method) if isinstance(method, str) else method], str(kappa), pool)
-    return Analysis(with_verdicts(found, _answers(claims_of(found), None, jobs, {"points": DERIVATION_POINTS, **options})))
+    return Analysis(
+        with_verdicts(found, _answers(claims_of(found), None, jobs, {"points": DERIVATION_POINTS, **options}))
+    )
 
 
 def _answers(
