@@ -16,6 +16,7 @@ from verify.search.attempt import Attempt, Search, Stuck
 from verify.search.binders.eventually import decide_eventually
 from verify.search.binders.unseen import fault_at_simple_points, refute_unseen
 from verify.search.certify import certify
+from verify.search.discrete.far import refute_far_out
 from verify.search.functions.witness import find_function_witness
 from verify.search.hints import has_steps, with_steps
 from verify.search.witness.cells import failing_point
@@ -66,6 +67,9 @@ def decide(proposition: Proposition, search: Search) -> Finding:
         stuck_at = stuck.goal
     except Rejected:
         pass
+    with search.limited(0.5 * search.seconds_left):
+        if far := refute_far_out(proposition, search):
+            return Finding(far)
     with search.limited(0.4 * search.seconds_left):
         fault = fault_at_simple_points(proposition, search)
     if fault and fault.verdict == "refuted":
