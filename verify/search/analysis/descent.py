@@ -12,11 +12,12 @@ from copy import copy
 from functools import partial
 
 from symbolic.language.build import le
-from symbolic.language.sorts import SortError
+from symbolic.language.sorts import REAL, SortError
+from symbolic.language.traversal import replace
 from symbolic.language.tree import ONE, ZERO, Expr
-from verify.kernel.goal import Rejected
+from verify.kernel.goal import Goal, Rejected
 from verify.kernel.intervals import Interval
-from verify.kernel.rules.arithmetic import slack
+from verify.kernel.rules.arithmetic import SLACK_SIGNS, is_comparison, slack
 from verify.search.algebra.forms import atoms, tidy, vanishes
 from verify.search.algebra.radicals import by_squaring
 from verify.search.analysis import anchors, renaming, reshaping, substitution
@@ -69,7 +70,7 @@ def _descend(at: Attempt, depth: int) -> None:
         depth > _MAX_DEPTH
         or conclusion.size > _MAX_SIZE
         or -1 in signs
-        or (conclusion.op == "lt" and set(signs) == {0})
+        or (conclusion.op == "lt" and (set(signs) == {0} or _touches_zero(at.goal, samples)))
     ):
         raise Stuck(at.goal)
     if not any(t.free for t in transcendentals(conclusion)) or vanishes(f):
@@ -100,6 +101,20 @@ def _descend(at: Attempt, depth: int) -> None:
     if _by_some_move(at, moves[: _MAX_MOVES if depth < 4 else 4], depth):
         return None
     return subdivide(at, MANY_CUTS if depth < 3 else 4 * _SOME_CUTS)
+
+
+def _touches_zero(goal: Goal, samples: Samples) -> bool:
+    """Does the slack of a goal in one variable vanish at a special point of the domain, which no sample would hit?"""
+    f = slack(goal.conclusion)
+    if len(goal.free) != 1 or not f.free or not all(map(is_comparison, goal.hypotheses)):
+        return False
+    (x,) = f.free
+    return any(
+        samples.sign(replace(f, {x: c})) == 0
+        and all(samples.sign(replace(slack(h), {x: c})) in SLACK_SIGNS[h.op] for h in goal.hypotheses)
+        for c in anchors.coincidences(f, x)
+        if x.sort == REAL and samples.is_inside(x, c)
+    )
 
 
 def _by_algebra(at: Attempt, samples: Samples) -> None:

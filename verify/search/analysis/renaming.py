@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import combinations
 
 from flint import ctx
 
@@ -35,6 +36,32 @@ def moves(at: Attempt, by: Prover) -> Iterator[Move]:
         yield Move((0.4,), partial(_by_inversion, t, by=by))
     if move := _generalisation(at, f, by) or _change_of_variable(at, f, by):
         yield move
+    samples = Samples.of(at.goal)
+    inside = sorted({x for t in transcendentals(f) if t.op in ("log", "pow") for x in t.args[0].free}, key=repr)
+    for x, y in combinations((x for x in inside if x.sort == REAL and samples.sign(x) == 1), 2):
+        if _is_homogeneous(samples, f, x, y):
+            yield Move((2.05 if len(inside) == 2 else 2.6,), partial(_changed, x / y, x, 1 / y, 1, by=by, scale=y))
+
+
+def _is_homogeneous(samples: Samples, f: Expr, x: Var, y: Var) -> bool:
+    """Does doubling both multiply f by a factor that depends on neither?"""
+
+    def scaled(a: int, b: int) -> Expr:
+        return replace(f, {x: a * x, y: b * y})
+
+    return samples.sign(scaled(2, 2) * scaled(3, 5) - scaled(6, 10) * f) == 0
+
+
+def _with_scale_apart(at: Attempt, scale: Var) -> Attempt:
+    """Split each logarithm and power of a product into the part with the scale and the part without."""
+    for t in (t for t in transcendentals(at.goal.conclusion) if t.op in ("log", "pow") and scale in t.args[0].free):
+        ring = Ring(t.args[:1])
+        powers = ((ring.expression(p), n) for p, n in factorisation(*ring.quotient(t.args[0]))[1])
+        part = product(p**n for p, n in powers if scale in p.free)
+        if (rest := tidy(t.args[0] / part)) is not ONE and part is not ONE and at.shows(lt(0, part), lt(0, rest)):
+            a, b = (App(t.op, (u, *t.args[1:])) for u in (part, rest))
+            return _with_scale_apart(at.rewrite(t, a + b if t.op == "log" else a * b), scale)
+    return at
 
 
 def _generalisation(at: Attempt, f: Expr, by: Prover) -> Move | None:
@@ -100,16 +127,17 @@ def _change_of_variable(at: Attempt, f: Expr, by: Prover) -> Move | None:
     return None
 
 
-def _changed(u: Expr, x: Var, rate: Expr, sign: int, at: Attempt, by: Prover) -> None:
+def _changed(u: Expr, x: Var, rate: Expr, sign: int, at: Attempt, by: Prover, scale: Var | None = None) -> None:
     if not at.shows(ne(rate, 0)):
         edge, at = at.apply(logic.cases, eq(rate, 0))
         by(edge)
     y = at.fresh("y")
     at = at.have(lt(0, sign * rate)).then(logic.name, y, u)
-    at = normalise(with_value(at, x, tidy(x + (y - u) / rate), eq(y, u), -1 / rate), hypotheses=False)
+    at = with_value(at, x, tidy(x + (y - u) / rate), eq(y, u), -1 / rate)
     for h in at.goal.hypotheses:
         if h.op in ("lt", "le") and is_comparison(h) and y in h.free and not transcendentals(h):
             at = _without_cofactor(at, h, y)
+    at = normalise(_with_scale_apart(at, scale) if scale else at, hypotheses=False)
     conclusion = at.goal.conclusion
     wanted = App(conclusion.op, (ZERO, tidy(slack(conclusion))))
     if wanted.free < conclusion.free:

@@ -13,8 +13,8 @@ from symbolic.language.traversal import replace
 from symbolic.language.tree import Bind, Expr, Var
 from verify.kernel.intervals import Interval
 from verify.kernel.rules import limits, logic
-from verify.kernel.rules.arithmetic import combine
-from verify.search.algebra.forms import tidy, vanishes
+from verify.kernel.rules.arithmetic import combine, slack
+from verify.search.algebra.forms import nonzero_divisors, tidy, vanishes
 from verify.search.algebra.structure import introduced
 from verify.search.analysis import anchors
 from verify.search.analysis.contact import by_contact, leading_derivative
@@ -91,7 +91,7 @@ class Survey:
             move = self._move(self._cost_at(c), partial(self._scaled, partial(self._sweep, c)))
             yield Move((0.35, *move.cost), move.run) if self._removes_a_coupling(c) else move
             return
-        lows, highs = ([c for c in usable if c in ends and samples.sign(x - c) == side] for side in (1, -1))
+        lows, highs = (self._innermost([c for c in usable if c in ends], side) for side in (1, -1))
         if lows and highs and self.form.g.size > 3 and samples.sign(curvature := slope(self.slope, x)) in (-1, 0):
             cost = 0.5 + (self._cost_at(lows[0]) + self._cost_at(highs[0])) / 2
             yield self._move(cost, partial(self._scaled, partial(self._between, lows[0], highs[0])), curvature)
@@ -108,6 +108,10 @@ class Survey:
         for side in () if self.inert and len(self.form.g.free) > 1 else (1, -1):
             if (end := anchors.singular_end(samples, self.form.g, x, side, ends)) is not None:
                 yield from self._at_a_singular_end(end, side, trouble)
+
+    def _innermost(self, ends: list[Expr], side: int) -> list[Expr]:
+        facing = [c for c in ends if self.samples.sign(self.x - c) == side]
+        return [c for c in facing if all(self.samples.sign(other - c) != side for other in facing)]
 
     def _contacts(self, points: list[Expr], trouble: Interval) -> Iterator[Move]:
         """At a point where g is smooth: it is zero there, or boxes gave up there on what it was cleared of."""
@@ -201,10 +205,19 @@ class Survey:
     def _value(self, at: Attempt) -> None:
         value_at(self.x, at, self.by)
 
+    def _without_poles(self, at: Attempt, c: Expr) -> Attempt:
+        """Prove the goal apart at each end of another variable at which g(c) has no value."""
+        for condition in nonzero_divisors(self._at(c)):
+            for y in sorted(condition.free, key=repr) if not at.shows(condition, seconds=0.1) else ():
+                for pole in anchors.roots(slack(condition), y):
+                    if not pole.free and self.samples.sign(y - pole):
+                        at = apart(at, y, pole, self.by)
+        return at
+
     def _sweep(self, c: Expr, at: Attempt) -> None:
         """From the value at c, toward x on whichever side it lies."""
         x, steep = self.x, self._is_steep(c)
-        at = at.have(self._start(c), by=self._value)
+        at = self._without_poles(at, c).have(self._start(c), by=self._value)
         below = lt if steep else le
         tests = {1: below(c, x), -1: below(x, c)}
         if (side := self.samples.sign(x - c)) and at.shows(tests[side]):

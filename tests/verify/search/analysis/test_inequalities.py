@@ -18,6 +18,7 @@ CLAIMS = {
     "step count": (["u, eps in (0, 1)", "k in integers"], ["k >= log(1/eps)/u"], "(1 - u)^k <= {}*eps", 1, "0.99"),
     "compound term": ("a, b in (0, oo)", [], "log(1 + a*exp(b)) <= {}*a*exp(b)", 1, "0.99"),
     "new variable": (["c in (0, oo)", "t in (0, 1/c]"], [], "exp(-c*t) <= 1 - c*t*{}", "0.63", "0.64"),
+    "homogeneous": (["x, y in (0, oo)", "p in [1, oo)"], [], "(x^p + y^p)^(1/p) <= {}*(x + y)", 1, "0.99"),
     "amplitude": (["z in (0, 1)", "t in reals"], [], "sqrt(1 - z^2)*cos(t) + z*sin(t) <= {}", 1, "0.99"),
     "period": ("x in reals", [], "sin(x) + sin(3*x)/3 < {}", "0.943", "0.942"),
     "corner": ("x in reals", [], "log(cosh(x)) > abs(x) - log({})", 2, "1.99"),
