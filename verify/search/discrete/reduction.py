@@ -148,9 +148,17 @@ def relaxed(*exprs: Expr) -> list[Expr]:
 
 def plausible(at: Attempt, i: Var, first: Expr, last: Expr, statement: Expr) -> bool:
     """Does it seem to hold for each index of the range?"""
-    given = (*parameters(at), le(first, i)) if last is OO else (*parameters(at), le(first, i), le(i, last))
+    given = (*parameters(at), le(first, i))
+    if last is not OO and not (last.free.isdisjoint(statement.free) and _is_endless(at, last)):
+        given += (le(i, last),)
     far = [le(first + 10**6, i)] if not atoms([statement], is_state) else []
     return not looks_false(given, statement) and not (far and looks_false((*given, *far), statement))
+
+
+def _is_endless(at: Attempt, last: Expr) -> bool:
+    """Samples of integers stay near their bounds, so few would have room for a late index below a free end."""
+    bounds = [h for h in parameters(at) if not h.free.isdisjoint(last.free) and h.op in ("le", "lt")]
+    return bool(last.free) and all(not h.args[0].free and h.args[1].free <= last.free for h in bounds)
 
 
 def seems_of_terms(at: Attempt, statement: Expr) -> bool:

@@ -10,6 +10,7 @@ from verify.search.attempt import Attempt, Prover, tactic
 from verify.search.discrete.closing import by_atoms, by_cancelling
 from verify.search.discrete.comparison import by_comparison_run
 from verify.search.discrete.conserved import by_quadratic_form, by_relation, by_telescoping
+from verify.search.discrete.counts import by_rounded_exponent
 from verify.search.discrete.estimates import by_claimed_bound, by_integral, by_simpler_terms
 from verify.search.discrete.first_order import by_variation_of_constants
 from verify.search.discrete.forms import is_power
@@ -34,7 +35,14 @@ from verify.search.discrete.summation import (
 from verify.search.discrete.terms import by_start_values, terms_defined
 from verify.search.discrete.two_step import by_frobenius_norm, by_root_bound
 
-__all__ = ["after_binders", "before_algebra", "by_listing_terms", "by_start_values", "terms_defined"]
+__all__ = [
+    "after_binders",
+    "before_algebra",
+    "by_listing_terms",
+    "by_rounded_exponent",
+    "by_start_values",
+    "terms_defined",
+]
 
 DISCRETE = ("pow", *SEQUENCES)
 OTHERS = frozenset(("sup", "inf", "argmax", "argmin", "limit", "near", "exists", "diff", "grad", "value"))

@@ -17,6 +17,14 @@ CLAIMS = {
     "whole exponent": (["a in reals", K], ["x[0] = a", "x[k+1] = x[k]^2"], "x[k] == a^({}^k)", 2, 3),
     "induction": (["x in [0, 1]", K], [], "(1 - x)^k <= 1 - k*x + k*(k - 1)*x^2/{}", 2, 3),
     "exponential": (["r in [0, 1]", N], [], "(1 - r)*(r^n)^2 <= 1/({}*e*n)", 2, 3),
+    "rounded count": (["d in (0, 1)"], [], "(1/2)^ceil(log(1/d)/log(2)) <= {}*d", 1, "0.9"),
+    "partial fractions": (
+        ["n in integers[2, oo)"],
+        [],
+        "sum(1/(i*(n - i)), i in integers[1, n - 1]) <= {}*(1 + log(n))/n",
+        2,
+        1,
+    ),
     "stirling": ([N], [], "factorial(n) >= sqrt({}*pi*n)*(n/e)^n", 2, 3),
     "angles": (
         ["a in reals", K],
