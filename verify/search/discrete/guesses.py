@@ -8,7 +8,7 @@ from symbolic.language.runs import recurrence_of
 from symbolic.language.traversal import replace, subterms
 from symbolic.language.tree import ONE, ZERO, Expr, Var
 from verify.kernel.rules.arithmetic import is_comparison, slack
-from verify.search.algebra.forms import tidy
+from verify.search.algebra.forms import tidy, vanishes
 from verify.search.attempt import Attempt
 from verify.search.discrete.forms import combination, roots, shifted, turning_points
 from verify.search.discrete.reduction import atoms, is_state
@@ -33,8 +33,10 @@ def bounds(at: Attempt, k: Var, state: Sequence[Expr], successors: Sequence[Expr
         ]
     pairs += [*combinations(state, 2), *((x, shifted(x, k, 1)) for x in state if is_term(x))]
     for (x, after), (y, successor) in permutations(zip(state, successors, strict=True), 2):
-        if after is y and (line := combination(successor, [y, x], is_state)) and not atoms(line):
-            pairs.append((tidy(line[0] / 2) * x, y))  # between two real characteristic roots
+        if after is y and (line := combination(successor, [y, x, ONE], is_state)) and not atoms(line):
+            p, q, c = line
+            rest = ZERO if c is ZERO or vanishes(1 - p - q) else tidy(c / (1 - p - q))
+            pairs.append((tidy(p / 2) * (x - rest), y - rest))  # p/2 lies between two real characteristic roots
     return [s for a, b in pairs for s in (le(a, b), le(b, a))]
 
 

@@ -14,6 +14,7 @@ from verify.search.discrete.counts import by_rounded_exponent
 from verify.search.discrete.estimates import by_claimed_bound, by_integral, by_simpler_terms
 from verify.search.discrete.first_order import by_variation_of_constants
 from verify.search.discrete.forms import is_power
+from verify.search.discrete.growth import by_linear_growth
 from verify.search.discrete.invariants import by_given_invariant, by_invariant, by_stronger_invariant
 from verify.search.discrete.linear import by_closed_forms, by_common_recurrence, by_eigenvalues, by_plain_eigenvalues
 from verify.search.discrete.lyapunov import by_lyapunov_matrix
@@ -76,6 +77,7 @@ METHODS: tuple[tuple[Prover, float], ...] = (
     (by_closed_forms, 0.6),
     (by_quadratic_form, 0.5),
     (by_comparison_run, 0.6),
+    (by_linear_growth, 0.6),
     (by_relation, 0.6),
     (by_bounding_each, 0.6),
     (by_simpler_terms, 0.5),

@@ -56,6 +56,13 @@ CLAIMS = {
     "product of powers": ([N], [], "product(1 + 1/2^i, i in integers[1, n]) <= exp({})", 1, "0.5"),
     "product below": (["c in [0, 1]", N], [], "product(1 - c/(i*(i + 1)), i in integers[1, n]) >= 1 - {}*c", 1, "0.5"),
     "invariant": ([K], ["t[0] = 1", "t[k+1] = (1 + sqrt(1 + 4*t[k]^2))/2"], "t[k] >= 1 + k/{}", 2, "1.9"),
+    "linear growth": (
+        [K],
+        ["t[0] = 1", "t[k+1] = t[k] + 1 + 1/t[k]"],
+        "sum(1/t[i]^2, i in integers[0, k]) <= {}",
+        2,
+        1,
+    ),
     "strict sign": ([K], ["d[0] = 1/2", "d[k+1] = d[k] - d[k]^2"], "{} < d[k]", 0, "0.01"),
     "monotone map": (
         ["q in (0, oo)", K],
