@@ -3,11 +3,12 @@ from operator import eq, le, lt, ne
 
 import pytest
 import z3
-from flint import fmpq, fmpq_poly
+from flint import fmpq, fmpq_mpoly_ctx, fmpq_poly
 
 from symbolic.language.build import call, product, total
 from symbolic.language.tree import Num, Var
 from verify.kernel.algebraic import Algebraic, real_roots
+from verify.kernel.cylinders import Decomposition
 from verify.kernel.goal import Rejected
 from verify.kernel.rules.decomposition import solve_system
 
@@ -52,6 +53,21 @@ def test_the_decomposition_agrees_with_z3():
     wrong, answers = disagreements(range(200))
     assert not wrong
     assert min(answers.count(True), answers.count(False)) > 40
+
+
+def test_a_section_is_sampled_if_any_of_its_polynomials_may_vanish():
+    x, y = Var("x"), Var("y")
+    statements = (call("eq", x, 0), call("eq", y, 0), call("or", call("ne", x, y), call("lt", x, 1)))
+    assert solve_system(statements, (x, y), 10**6)[0] == (Algebraic.of(0),) * 2
+
+
+def test_a_polynomial_that_vanishes_over_a_point_gives_way_to_its_first_derivative_that_does_not():
+    x, y, z = fmpq_mpoly_ctx.get(("x", 3), "lex").gens()
+    zero, surd, residue = Algebraic.of(0), Algebraic.of(2).root(2), Decomposition(3, 10**6)._residue
+    assert residue(x * (z - 1) + y * (z - 2), (zero, zero)) == z - 2
+    assert residue(x * (z - 1) + x * y * z, (zero, zero)) == z - 1
+    assert residue((x**2 - 2) * z + (y - x) * (z - 3), (surd, surd)) == z - 3
+    assert residue(x * z + (y**2 - 2) * (z - 3), (zero, surd)) == 2 * y * (z - 3)
 
 
 def test_real_roots_are_distinct_ordered_and_exact():

@@ -52,12 +52,16 @@ TRUE = [
     "abs(binomial(10^6, 4*10^5)/binomial(10^6 - 1, 4*10^5 - 1) - 5/2) < 1e-9",
     "abs(binomial(10^6, 4*10^5)*factorial(4*10^5)*factorial(6*10^5)/factorial(10^6) - 1) < 1e-9",
     "1 != 1 + I and abs((-8 + 0*I)^(1/3) - 1 - sqrt(3)*I) < 1e-20 and (0*I)^0 == 1 and (1/2)^3 == 1/8",
+    "sqrt(2 - sqrt(2)) < 1 and sqrt(2 - sqrt(2))^2 == 2 - sqrt(2)",
+    f"abs((pi*eye(5)*{CHAIN(5)}*(e*eye(5)))[2, 1] + pi*e) < 1e-20",
+    f"pd({CHAIN(9)} + pi*eye(9)) and not psd({CHAIN(9)} - pi/10*eye(9))",
     "not is_integer(pi) and not is_integer(1/2) and not is_integer(sqrt(2))",
 ]
 NO_VALUE = [
     *("1/(sqrt(2)^2 - 2) == 0", "sqrt(-1e-40) >= 0", "(-8)^(1/3) == -2", "psd([[1, 1], [-1, 1]])", "0^-1 == 1"),
     *(f"{term} < 9" for term in ("log(0)", "0^-pi", "0^(-1/2)", "atanh(1)", "asin(2)", "acosh(1/2)", "lambertw(-1)")),
     *(f"{term} < 9" for term in ("root(x^2 + 1, 1)", "factorial(-1)", "binomial(-1, 0)", "(-1)^pi")),
+    "trace(inv([[1, 1, 1], [1, 1, 1], [0, 0, 1]])) < 9",
 ]
 TOO_CLOSE = ["log(6) == log(2) + log(3)", "sin(pi) < 0", "1/sin(pi) != 0", "sqrt(sin(pi))^0 == 1", "9^9^9^9^9 < 0"]
 TOO_CLOSE += ["sign(sin(pi)) == 1", "sign(sin(pi)) == -1", "is_integer(log(exp(1)))", "limit(x, x -> 0) == 0"]

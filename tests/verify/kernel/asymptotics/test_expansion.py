@@ -57,6 +57,8 @@ def expand(expr, start=None, order=6, bounds=None, signs=()):
         ("x^3*(tan(1/x) - sin(1/x))", "1/2"),
         ("x^3*(asin(1/x) - atan(1/x))", "1/2"),
         ("x*(pi/2 - atan(x))", "1"),
+        ("x^2*(asinh(x) - acosh(x))", "1/2"),
+        ("log(log(x))^(3/2)/sqrt(log(log(x)))^3 + sqrt(8) - 2*sqrt(2)", "1"),
         ("x*(atan(1 + 1/x) - atan(1))", "1/2"),
         ("sqrt(3*x^2 + x)*sqrt(3) - 3*x", "1/2"),
         ("4^x/2^(2*x + 1)", "1/2"),
@@ -112,6 +114,15 @@ def test_a_term_that_rises_before_it_falls_is_bounded_at_its_top():
         expand(term("1000 - log(x)^12/x^(1/2)"), 3).sign()
 
 
+def test_a_power_of_log_log_is_not_held_down_by_a_slower_exponent():
+    with pytest.raises(StartsTooEarly):
+        expand(term("10^9 - log(log(x))^20/exp(sqrt(log(log(x))))"), 10**9).sign()
+
+
+def test_terms_that_an_assumption_makes_alike_are_added():
+    assert expand(term("x^a + 1 - 3/2"), signs=(term("a == 0"),)).sign() == 1
+
+
 def test_the_sign_of_a_parameter_must_be_given():
     with pytest.raises(UnknownSign):
         expand(term("a*x/(1 + a*x)"))
@@ -133,9 +144,13 @@ def test_a_squeezed_term_may_be_anywhere_between_its_bounds():
 def test_cancellation_past_the_last_term_gives_no_sign():
     with pytest.raises(TooFewTerms):
         expand(term("exp(1/x + exp(-x)) - exp(1/x)")).sign()
+    with pytest.raises(TooFewTerms):
+        expand(term("exp(x + 1)"), order=1)
 
 
-@pytest.mark.parametrize("text", ["log(1 - x)", "1/(x - x)", "(-x)^(1/3)", "sqrt(-x)", "atanh(x)", "log(log(log(x)))"])
+@pytest.mark.parametrize(
+    "text", ["log(1 - x)", "1/(x - x)", "(-x)^(1/3)", "sqrt(-x)", "atanh(x)", "log(log(log(x)))", "log(log(x))^pi"]
+)
 def test_a_term_outside_its_domain_or_the_scale_is_refused(text):
     with pytest.raises(Rejected):
         expand(term(text))
