@@ -148,8 +148,10 @@ def _decrease(V: Potential, k: Var, first: int, at: Attempt) -> None:
     if V.before is None:
         at.solve()
         return
-    j, given = at.fresh("j", INT), at.goal.hypotheses
     slower = le(shifted(V.before.weight, k, 1), V.weight)
+    for sign in (lt(0, t) for t in subterms(slower) if t.op == "at"):  # once, for all the divisors that follow
+        at = at.have(sign) if at.shows(sign, seconds=2, quick=False) else at
+    j, given = at.fresh("j", INT), at.goal.hypotheses
     moved = eq(squared(V.offset), squared(shifted(V.before.offset, k, 1)))
     for part in (slower, moved, le(0, V.measure)):
         at = at.have(part, by=lambda goal: goal.keep(lambda h: h in given).solve())

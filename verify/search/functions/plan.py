@@ -146,7 +146,7 @@ def _on_quadratics(at: Attempt, prover: Prover = on_one_eigenvalue) -> bool:
         return False
     # A bound on the values, or on a method without memory, often holds on the whole class, which is quick to show.
     k = counter(at.goal.conclusion)
-    memoryless = k and len(Unrolling(k, [shifted(at.goal.conclusion, k, 1)]).state) == 1
+    memoryless = k and len(Unrolling(k, [shifted(at.goal.conclusion, k, j) for j in (1, 2)]).state) == 1
     if k and (memoryless or "value" in at.goal.conclusion.ops) and at.tries(_mixed, 0.1 if memoryless else 0.35):
         return True
     if memoryless and at.tries(partial(reduce, by_powers), 0.6):

@@ -14,6 +14,7 @@ functions, COLT 2019.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import combinations_with_replacement, product
@@ -36,7 +37,7 @@ from verify.search.binders.steps import forget_value
 from verify.search.discrete.forms import shifted
 from verify.search.discrete.induction import at_index, from_index, induction
 from verify.search.functions.chart import at_values
-from verify.search.functions.estimate import estimate_near
+from verify.search.functions.estimate import estimate, estimate_near
 from verify.search.functions.forms import Form, Forms, Powers, Unbounded, is_scalar
 from verify.search.functions.identity import Identity, highest, is_too_large, multiplier, powers_up_to, solved
 from verify.search.functions.linear import add_up, collected
@@ -276,6 +277,13 @@ def _prove(at: Attempt, rate: Rate, first: int, potential: Expr, sigma: Expr) ->
         except Unbounded as unbounded:
             with_sign(goal, unbounded)
 
+    def base(goal: Attempt) -> None:
+        """On quadratics, too, this is an estimate on the whole class, as the search for V has found."""
+        with suppress(Unbounded):
+            goal.tries(estimate, 0.6)
+        if not goal.closed:
+            goal.solve()
+
     lower = le(sigma * rate.current, rate.factor * potential)
-    at = at_index(induction(at, k, invariant, first, step=step), k).have(lower, by=alone)
+    at = at_index(induction(at, k, invariant, first, base=base, step=step), k).have(lower, by=alone)
     add_up(at, [(rate.factor, invariant), (ONE, lower)], sigma * rate.weight)
