@@ -52,7 +52,7 @@ class Extremes:
         low, high = (self.exact(end / self.forms.unit).get(0, zero) for end in (m, L))
         runs = [self._run(one, low, zero), self._run(one, high, zero)]
         if high - low:
-            a, both, c = (self._at(slack, *self._run(one * x, low, one * g)) for x, g in ((1, 0), (1, 1), (0, 1)))
+            a, both, c = (self._at(slack, *run) for run in (runs[0], *(self._run(x, low, one) for x in (one, zero))))
             runs += [self._run(one, low, (a + c - both) / (c * 2))] if a and c else []
         return [run for run in runs if not self._at(slack, *run)]
 
@@ -101,8 +101,10 @@ class Extremes:
         known: dict[Hashable, Radical] = {}
         centres: set[Hashable] = {forms.codes[v] for i, v in enumerate(forms.vectors) if i not in self.basis}
 
+        @cache
         def place(x: Expr) -> Radical:
-            return sum((c * known[key] for key, c in self.exact(x).items()), self.zero)
+            terms = (c.polynomial * known[key].polynomial for key, c in self.exact(x).items())
+            return Radical(self.tower, sum(terms, self.zero.polynomial))
 
         for i, atom in reversed(list(enumerate(forms.vectors))):
             free = start if i in self.basis else self.zero

@@ -31,7 +31,7 @@ Block = list[list[int]]
 Scalar = TypeVar("Scalar", fmpq, Radical)
 
 MAX_UNKNOWNS = 4000
-_ROUNDS = 14
+_ROUNDS, _NO_ACCIDENT = 14, 2e-3
 _NIL, _UNIT = fmpq(0), fmpq(1)
 
 
@@ -263,7 +263,7 @@ def _kernel(X: Array, Z: Array) -> dict[int, Linear]:
             for basis in (vectors[:, :rank], np.linalg.eigh(X)[1][:, :rank]):
                 if np.linalg.norm(vectors[:, rank:].T @ basis) < 0.05:
                     best = min(best, _recognised(basis.T), key=lambda candidate: candidate[0])
-                if best[0] < 2e-3:
+                if best[0] < _NO_ACCIDENT:
                     return best[1]
     return best[1]
 
@@ -286,6 +286,8 @@ def _recognised(rows: Array) -> tuple[float, dict[int, Linear]]:
         logarithm = max(log2(lcm(*(int(q.q) for q in row))) * (1 + 1 / max(1, len(row))) for row in distinct)
         if logarithm < 64 and (chance := tolerance * 2**logarithm) < best[0]:
             best = chance, dict(zip(pivots, fractions, strict=True))
+            if chance < _NO_ACCIDENT:
+                break
     return best
 
 
