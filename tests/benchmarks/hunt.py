@@ -1,6 +1,7 @@
 """Hunt for a wrong verdict among constructed claims.
 
-    uv run python tests/benchmarks/hunt.py [--claims 10000] [--seconds 0.3] [--seed 0] [--jobs 2] [--families NAME…] [--list]
+    uv run python tests/benchmarks/hunt.py [--claims 10000] [--seconds 0.3] [--seed 0] [--jobs 2]
+                                           [--families NAME…] [--list]
 
 It calls the search and the kernel directly, since the command's grid would hide a false proof by contradicting it. Each
 false neighbour also meets the prover alone, and the certificate of its true sibling.
