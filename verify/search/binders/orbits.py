@@ -162,7 +162,7 @@ class _Orbit:
             at_end = substitute(side.goal.conclusion, {y: end})
             side = side.have(at_end, by=lambda at: _for_all_widths(at.keep(apart.__contains__)))
             side = side.have(order, by=partial(self._rises, known=known, ends=ends, hidden=(low, high)))
-            abstractly(side, order, at_end, hiding=(*order.args, *at_end.args))
+            abstractly(side, order, at_end, hiding=[t for t in (*order.args, *at_end.args) if t.free])
 
     def _rises(self, at: Attempt, known: Sequence[Expr], ends: Sequence[Expr], hidden: Sequence[Expr]) -> None:
         """Whatever the formulas of the envelope's ends."""
