@@ -19,7 +19,6 @@ def difference_quotient(goal: Goal, term: Bind) -> Subgoals:
 def quotient_limit(term: Bind) -> Bind:
     require(term.op == "diff" and term.sort.is_real, "the term is not the derivative of a real function")
     (x,), (a,) = term.variables, term.args
-    require(x.sort == REAL and a.sort.is_real, "this is not a real function of a real variable")
     y = fresh(x.name, term.free)
     return Bind("limit", (y,), (LINE, a), (body_at(term, y) - body_at(term, a)) / (y - a))
 

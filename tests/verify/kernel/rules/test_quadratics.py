@@ -70,6 +70,13 @@ def test_refuses_steps_that_depend_on_the_iterates_or_the_origin(run):
         reduced("norm(x[1] - xstar)^2 <= 0", run)
 
 
+def test_a_velocity_does_not_move_with_the_origin():
+    run = ["x[k+1] = x[k] + v[k]", "v[k+1] = v[k]/2 - grad(f, x[k])"]
+    assert reduced("norm(v[1])^2 <= norm(x[1] - xstar)^2", run)
+    with pytest.raises(Rejected, match="sum over coordinates"):
+        reduced("v[1] == x[1]", run)
+
+
 def test_forgets_a_premise_that_need_not_hold_in_each_coordinate():
     premises = ["dot(grad(f, x[0]), grad(f, x[1])) == 0", "x[2] != x[0]", "x[3] == x[0]", "h > 0"]
     (line,) = reduced("x[1] == xstar", assume=premises)
