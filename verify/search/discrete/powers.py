@@ -103,14 +103,10 @@ def _split(a: Expr, bases: list[Expr]) -> tuple[Expr, Expr] | None:
     for b in (b for b in others if b in known):
         if vanishes(a * b - 1):
             return a, b
-        for c in (
-            *known,
-            *(b**j for j in (2, 3)),
-            *(1 / b**j for j in (2, 3)),
-            *(1 / c for c in known if not vanishes(c)),
-        ):
-            if vanishes(a - b * c):
-                return b, c
+        cofactors = (*known, b**2, b**3, *(1 / c for c in known if not vanishes(c)))
+        for first, c in (*((b, c) for c in cofactors), (1 / b, 1 / b), (1 / b, 1 / b**2)):
+            if vanishes(a - first * c) and _complexity(c) < _complexity(a):
+                return first, c
     if rational_value(a) is not None:
         shared = {p for b in others if rational_value(b) is not None for p, _ in primes(b)}
         for p, n in primes(a):
