@@ -58,9 +58,9 @@ def theirs(decide, seconds, claim):
     process.join()
     verdict, taken = "undecided", seconds
     while receiver.poll():
-        answer, taken = receiver.recv()
-        verdict = answer or verdict
-    return claim.id, (verdict, taken if process.exitcode == 0 else seconds)
+        answer, spent = receiver.recv()
+        verdict, taken = (answer, seconds) if answer else (verdict, spent)  # only a peer that ended says None
+    return claim.id, (verdict, taken)
 
 
 def verdicts(tool, path, claims, seconds):

@@ -22,7 +22,7 @@ from verify.search.hints import has_steps, with_steps
 from verify.search.witness.cells import failing_point
 from verify.search.witness.finder import Suspicion, find_witness
 
-FIRST_TRY_SECONDS = 0.8
+FIRST_TRY_SECONDS = 2.0
 THOROUGH = 6
 """How much longer than at first a witness is sought, once the proof has failed."""
 
@@ -97,7 +97,7 @@ def _by_steps(proposition: Proposition, search: Search) -> Certificate | None:
 
 def _at_first_try(proposition: Proposition, search: Search) -> Certificate | None:
     """Most proofs take less time than a look for a witness that the grid has missed."""
-    with suppress(Stuck, Rejected), search.limited(min(FIRST_TRY_SECONDS, 0.1 * search.seconds_left)):
+    with suppress(Stuck, Rejected), search.limited(min(FIRST_TRY_SECONDS, 0.22 * search.seconds_left)):
         return certify(proposition, "proved", search, by=with_steps)
     search.failed.clear()  # some of them failed only for lack of time
     return None

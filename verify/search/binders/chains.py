@@ -19,7 +19,8 @@ _MOST_TRIED = 3
 @tactic(rank=27, share=0.5)
 def by_a_given_estimate(at: Attempt) -> None:
     claim = at.goal.conclusion
-    if not has_steps(at.search) or ZERO in claim.args:  # a sign is seldom a matter of estimates
+    # A sign is seldom a matter of estimates, and a product of matrices is written out first.
+    if not has_steps(at.search) or ZERO in claim.args or ("matmul" in claim.ops and "norm" not in claim.ops):
         return
     if claim.op == "le" and any(h.op == "le" and h.args[0] is claim.args[0] ** 2 for h in at.goal.hypotheses):
         at = at.have(le(0, claim.args[1]), by=quickly).have(le(*(side**2 for side in claim.args)))
