@@ -240,6 +240,9 @@ class Attempt:
         kept = tuple(h for h in self.goal.hypotheses if wanted(h))
         return self if kept == self.goal.hypotheses else self.then(logic.keep, kept)
 
+    def without(self, *hypotheses: Expr) -> Attempt:
+        return self.keep(lambda h: h not in hypotheses)
+
     def fresh(self, name: str, sort: Sort = REAL) -> Var:
         return fresh(name, self.goal.free, sort)
 

@@ -67,20 +67,24 @@ def decide(proposition: Proposition, search: Search) -> Finding:
         stuck_at = stuck.goal
     except Rejected:
         pass
+    found = _after_the_proof(proposition, search, stuck_at)
+    return Finding(found) if isinstance(found, Certificate) else Finding(None, stuck_at, found or first.suspect)
+
+
+def _after_the_proof(proposition: Proposition, search: Search, stuck_at: Goal | None) -> Certificate | Suspicion | None:
+    """The costlier looks for a witness. Even a suspected counterexample outranks a point with no value."""
     with search.limited(0.5 * search.seconds_left):
         if far := refute_far_out(proposition, search):
-            return Finding(far)
+            return far
     with search.limited(0.4 * search.seconds_left):
         fault = fault_at_simple_points(proposition, search)
     if fault and fault.verdict == "refuted":
-        return Finding(fault)
+        return fault
     with suppress(Rejected):
         if stuck_at and (point := failing_point(stuck_at, int(0.5 * WORK_PER_SECOND * search.seconds_left))):
             search.hints = (Hint("witness", values=point), *search.hints)
-    found = _witness(proposition, search, THOROUGH) or fault
-    if isinstance(found, Suspicion) and found.verdict == "undefined":
-        found = fault or found
-    return Finding(found) if isinstance(found, Certificate) else Finding(None, stuck_at, found or first.suspect)
+    found = _witness(proposition, search, THOROUGH)
+    return found if found and found.verdict == "refuted" else fault or found
 
 
 def _by_steps(proposition: Proposition, search: Search) -> Certificate | None:

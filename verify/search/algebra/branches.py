@@ -1,7 +1,6 @@
 """Functions that are defined by cases, by rounding, or through real and imaginary parts."""
 
 from functools import partial
-from operator import is_not
 
 from symbolic.language.build import call, conjuncts, disjuncts, lt, ne
 from symbolic.language.sorts import COMPLEX
@@ -88,7 +87,7 @@ def by_real_parts(at: Attempt) -> None:
         rest = rest.then(unfold, t)
         stated = definition(t)
         if stated.op == "implies":
-            rest = rest.then(logic.instantiate, stated, ()).keep(partial(is_not, stated))
+            rest = rest.then(logic.instantiate, stated, ()).without(stated)
             stated = stated.args[1]
         rest = rest.rewrite(t, stated.args[1])
     if rest is not at:

@@ -2,7 +2,6 @@
 
 from functools import partial
 from itertools import islice
-from operator import is_not
 from typing import cast
 
 from symbolic.language.build import FALSE, all_of, any_of, call, conjuncts, disjuncts, le, membership, negate
@@ -44,9 +43,9 @@ def with_plain_hypotheses(at: Attempt) -> Attempt:
             case Bind("exists", (x,), _, body) if body.op != "true":
                 return at.then(logic.obtain, h, at.fresh(x.name, x.sort))
             case App("implies", (a, _)) if all(map(at.goal.evident, conjuncts(a))):
-                return at.then(logic.instantiate, h, ()).keep(partial(is_not, h))
+                return at.then(logic.instantiate, h, ()).without(h)
             case App("or", parts) if any(all(map(at.goal.evident, conjuncts(part))) for part in parts):
-                return at.keep(partial(is_not, h))
+                return at.without(h)
             case App("or", parts) if len(open_parts := [p for p in parts if not _is_excluded(at, p)]) <= 1:
                 cases = at.apply(logic.either, h)
                 for case, part in zip(cases, parts, strict=True):
@@ -150,7 +149,7 @@ def by_disjunction(at: Attempt) -> None:
     compound = [h for h in at.goal.hypotheses if h.op in ("or", "implies", "iff") and (h.free & free or not free)]
     for h in compound:
         if h.op == "implies" and at.shows(h.args[0]):
-            return at.then(logic.instantiate, h, ()).keep(partial(is_not, h)).solve()
+            return at.then(logic.instantiate, h, ()).without(h).solve()
     for h in compound:
         if h.op == "or" and any(at.shows(part) for part in h.args if is_comparison(part)):
             compound = [other for other in compound if other is not h]
@@ -168,7 +167,7 @@ def by_denying_a_hypothesis(at: Attempt) -> None:
         opaque = [h for h in at.goal.hypotheses if is_comparison(h) and any(x.args and x.free for x in atoms(h))]
         if opaque:
             side, rest = at.apply(logic.have, negate(opaque[-1]))
-            side.keep(partial(is_not, opaque[-1])).solve()
+            side.without(opaque[-1]).solve()
             rest.apply(logic.assumption)
 
 

@@ -12,7 +12,7 @@ from verify.kernel.polynomials import operands
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.numeric.probe import looks_false
-from verify.search.algebra import branches, equations, factors, integers, radicals, structure
+from verify.search.algebra import branches, equations, factors, integers, radicals, squaring, structure
 from verify.search.algebra.cells import by_cells, by_few_constraints, fails_somewhere, usable_premises
 from verify.search.algebra.combinations import by_combination
 from verify.search.algebra.forms import atoms, identity, nonzero_divisors, occurring, tidy, vanishes
@@ -29,7 +29,7 @@ _ELIMINATIONS = (
     radicals.by_squares_of_roots,
     radicals.by_simpler_radicals,
     radicals.by_new_variable,
-    radicals.by_squared_hypothesis,
+    squaring.by_squared_hypothesis,
     branches.by_one_branch,
     branches.by_branches,
 )
@@ -104,7 +104,7 @@ def by_joint_decomposition(at: Attempt) -> None:
         by_cells(at, 4_000_000)
 
 
-by_identity_of_radicals = tactic(rank=16, on=("sqrt",), quick=True, share=0.4)(radicals.by_identity_of_radicals)
+by_identity_of_radicals = tactic(rank=16, on=("sqrt",), quick=True, share=0.4)(squaring.by_identity_of_radicals)
 by_root_of_equation = tactic(rank=37, on=("eq",), share=0.6)(radicals.by_root_of_equation)
 by_complex_parameter = tactic(rank=37, on=("eq",), share=0.5)(equations.by_complex_parameter)
 by_residues = tactic(rank=48, on=("floor", "ceil"), share=0.4)(integers.by_residues)
@@ -203,10 +203,10 @@ by_new_variable = tactic(rank=47, on=_ROOTS, quick=True, share=0.5)(radicals.by_
 @tactic(rank=48, on=_ROOTS, quick=True, share=0.5)
 def by_squaring(at: Attempt) -> None:
     if any(map(radicals.exponent, atoms(at.goal.conclusion))):
-        radicals.by_squaring(at)
+        squaring.by_squaring(at)
 
 
-by_squared_hypothesis = tactic(rank=47, on=("sqrt",), quick=True, share=0.5)(radicals.by_squared_hypothesis)
+by_squared_hypothesis = tactic(rank=47, on=("sqrt",), quick=True, share=0.5)(squaring.by_squared_hypothesis)
 by_rounding = tactic(rank=49, on=("floor", "ceil", "is_integer"), quick=True, share=0.5)(branches.by_rounding)
 
 

@@ -19,7 +19,7 @@ from verify.kernel.goal import Goal, Rejected
 from verify.kernel.intervals import Interval
 from verify.kernel.rules.arithmetic import SLACK_SIGNS, is_comparison, slack
 from verify.search.algebra.forms import atoms, tidy, vanishes
-from verify.search.algebra.radicals import by_squaring
+from verify.search.algebra.squaring import by_squaring
 from verify.search.analysis import anchors, renaming, reshaping, substitution
 from verify.search.analysis.dominance import by_dominance
 from verify.search.analysis.estimates import by_known_bounds

@@ -11,7 +11,6 @@ from verify.kernel.rules.arithmetic import slack
 from verify.search.algebra.forms import atoms, tidy
 from verify.search.algebra.tactics import by_large_decomposition
 from verify.search.analysis.estimates import with_circles, with_enclosures
-from verify.search.analysis.monotonic import without
 from verify.search.analysis.normal import normalise
 from verify.search.analysis.terms import denominator, transcendentals
 from verify.search.attempt import Attempt
@@ -58,5 +57,5 @@ def by_dividing_the_circle(at: Attempt) -> None:
     at = at.then(logic.name, theta, unit)
     for angle, turn in turns.items():
         at = at.rewrite(replace(angle, {unit: theta}), Num(turn * n) * theta)
-    at = normalise(without(at, eq(theta, unit)))
+    at = normalise(at.without(eq(theta, unit)))
     by_large_decomposition(with_circles(at, [call("cos", theta)]))

@@ -91,7 +91,3 @@ def _slope(hypothesis: Expr, x: Var) -> Expr | None:
 
 def combination(premises: tuple[Expr, ...], form: Expr) -> Prover:
     return lambda at: at.close(combine, premises, form)
-
-
-def without(at: Attempt, *hypotheses: Expr) -> Attempt:
-    return at.keep(lambda h: h not in hypotheses)

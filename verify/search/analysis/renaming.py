@@ -21,7 +21,7 @@ from verify.search.algebra.equations import with_value
 from verify.search.algebra.forms import factorisation, same_as, tidy
 from verify.search.analysis.anchors import recognised
 from verify.search.analysis.forms import slope
-from verify.search.analysis.monotonic import combination, without
+from verify.search.analysis.monotonic import combination
 from verify.search.analysis.normal import normalise
 from verify.search.analysis.samples import Samples
 from verify.search.analysis.subdivision import BITS
@@ -102,14 +102,14 @@ def _with_bounds(at: Attempt, bounds: list[Expr], by: Prover) -> Attempt:
 
 def _generalised(t: Expr, bounds: list[Expr], gone: frozenset[Var], at: Attempt, by: Prover) -> None:
     at = _with_bounds(at, bounds, by).then(logic.name, y := at.fresh("y"), t)
-    by(without(at, eq(y, t)).keep(lambda h: gone.isdisjoint(h.free)))
+    by(at.without(eq(y, t)).keep(lambda h: gone.isdisjoint(h.free)))
 
 
 def _by_inversion(t: Expr, at: Attempt, by: Prover) -> None:
     """Put w·exp(w) for x, where w is its Lambert function."""
     (x,), w = t.args, at.fresh("w")
     at = _with_bounds(at, _bounds(at.goal, t), by).fact("lambertw-inverts", x).then(logic.name, w, t)
-    by(without(at, eq(w, t)).rewrite(x, w * call("exp", w)))
+    by(at.without(eq(w, t)).rewrite(x, w * call("exp", w)))
 
 
 def _change_of_variable(at: Attempt, f: Expr, by: Prover) -> Move | None:
@@ -155,4 +155,4 @@ def _without_cofactor(at: Attempt, h: Expr, y: Var) -> Attempt:
     if cofactor is ONE or not sign or not at.shows(positive := lt(0, sign * cofactor)):
         return at
     new = App(h.op, (ZERO, tidy(slack(h) / slack(positive))))
-    return without(at.have(new, by=combination((h, positive), slack(h) / slack(positive))), h)
+    return at.have(new, by=combination((h, positive), slack(h) / slack(positive))).without(h)

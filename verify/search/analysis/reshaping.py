@@ -16,7 +16,7 @@ from verify.search.algebra.forms import atoms, factorisation, nonzero_divisors, 
 from verify.search.algebra.radicals import by_simpler_radicals, exponent, rationalised, rationalisers, with_definitions
 from verify.search.analysis.anchors import roots
 from verify.search.analysis.forms import Form, cleared, groups, signed_factors
-from verify.search.analysis.monotonic import forget, without
+from verify.search.analysis.monotonic import forget
 from verify.search.analysis.samples import Samples, unknowns
 from verify.search.analysis.subdivision import connected
 from verify.search.analysis.survey import apart
@@ -36,17 +36,17 @@ def prepared(at: Attempt) -> Attempt:
         if not isinstance(leaf, Var):
             at = at.then(logic.name, y := at.fresh("y", leaf.sort), leaf)
             at = at.have(le(0, y)) if leaf.op in ("abs", "norm", "spectral_radius") else at
-            return without(at, eq(y, leaf))
+            return at.without(eq(y, leaf))
     for h in filter(is_comparison, goal.hypotheses):
         if h.op in ("lt", "le") and h.args[0].op == "abs" and (u := h.args[0].args[0]).sort.is_real:
             at = at.have(App(h.op, (-h.args[1], u))).have(App(h.op, (u, h.args[1])))
-            return without(at, h)
+            return at.without(h)
         if h.op == "eq" and all(side.sort.is_real for side in h.args):
             solutions = [(x, c) for x in sorted(h.free, key=repr) for c in roots(slack(h), x) if c.sort.within(x.sort)]
             for x, c in sorted(solutions, key=lambda pair: _awkwardness(goal.conclusion, *pair)):
                 if at.shows(eq(x, c), *nonzero_divisors(c)):
                     at = at.have(all_of(*nonzero_divisors(c)))
-                    return without(at.rewrite(x, c), replace(h, {x: c}))
+                    return at.rewrite(x, c).without(replace(h, {x: c}))
     for x in sorted(goal.free - goal.conclusion.free, key=repr):
         if x not in (bare := forget(Attempt(goal, at.search), x)).goal.free and Samples.of(bare.goal).points:
             return forget(at, x)
@@ -163,7 +163,7 @@ def at_a_trivial_end(at: Attempt, by: Prover) -> bool:
         for x in sorted(u.free, key=repr):
             for c in (c for c in roots(u - 1, x) if not c.free and {le(c, x), le(x, c)} & set(at.goal.hypotheses)):
                 if (rest := apart(at, x, c, by)) is not at:
-                    by(without(rest, le(c, x), le(x, c)))
+                    by(rest.without(le(c, x), le(x, c)))
                     return True
     return False
 

@@ -13,7 +13,6 @@ from verify.search.analysis.anchors import coincidences
 from verify.search.analysis.descent import MANY_CUTS, descend
 from verify.search.analysis.estimates import with_circles, with_enclosures, with_order, with_signs, with_tangents
 from verify.search.analysis.identities import by_adding_arctangents, by_dividing_the_circle
-from verify.search.analysis.monotonic import without
 from verify.search.analysis.normal import normalise
 from verify.search.analysis.reshaping import by_logarithms
 from verify.search.analysis.samples import Samples, unknowns
@@ -47,7 +46,7 @@ def derivatives(at: Attempt) -> None:
         if isinstance(t, Bind) and t.op == "diff":
             at = at.then(calculus.differentiate, t).rewrite(t, slope_at(t)[0])
             settled = at.goal.evident(at.goal.conclusion)
-            (at if settled else without(at, call("finite", t))).solve()
+            (at if settled else at.without(call("finite", t))).solve()
             return
 
 
@@ -170,7 +169,7 @@ def by_contraposition(at: Attempt) -> None:
     for h in turned[-_MAX_HYPOTHESES_TURNED:]:
 
         def refute(at: Attempt, h: Expr = h) -> None:
-            at.then(logic.suppose, FALSE).have(negate(h), by=lambda side: descend(without(side, h))).solve()
+            at.then(logic.suppose, FALSE).have(negate(h), by=lambda side: descend(side.without(h))).solve()
 
         if at.tries(refute, 0.5):
             return

@@ -11,7 +11,7 @@ from verify.search.algebra.forms import tidy
 from verify.search.attempt import Attempt, Stuck, tactic
 from verify.search.binders.near import sides, with_neighbourhood
 from verify.search.binders.squeezes import expansions
-from verify.search.binders.steps import abstractly, introduce, opened, plainly, plausible, with_instance, without
+from verify.search.binders.steps import abstractly, introduce, opened, plainly, plausible, with_instance
 
 
 def with_bound(at: Attempt, x: Var, domain: Expr, f: Expr) -> tuple[Attempt, Expr]:
@@ -44,7 +44,7 @@ def with_bound(at: Attempt, x: Var, domain: Expr, f: Expr) -> tuple[Attempt, Exp
         from_piece(at, middle, C)
 
     at = at.have(forall(x, domain, le(f, highest)), by=piece_by_piece)
-    return without(at, middle, *(piece for _, piece, _ in pieces)), highest
+    return at.without(middle, *(piece for _, piece, _ in pieces)), highest
 
 
 def _bound_near(at: Attempt, limit: Bind) -> Expr:

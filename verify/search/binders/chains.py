@@ -10,7 +10,7 @@ from symbolic.language.tree import ZERO, Expr
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.search.algebra.forms import atoms, tidy
 from verify.search.attempt import Attempt, Prover, tactic
-from verify.search.binders.steps import plausible, quickly, with_roots, without
+from verify.search.binders.steps import plausible, quickly, with_roots
 from verify.search.hints import has_steps
 
 _MOST_TRIED = 3
@@ -77,11 +77,11 @@ def _divided_difference(at: Attempt, term: Expr, bound: Expr) -> Expr | None:
 
 
 def _with_value(at: Attempt, equation: Expr, term: Expr, value: Expr) -> None:
-    without(at.rewrite(term, value, within=(at.goal.conclusion,)), equation).solve()
+    at.rewrite(term, value, within=(at.goal.conclusion,)).without(equation).solve()
 
 
 def _with_estimate(at: Attempt, estimate: Expr, weaker: Expr, rising: Expr) -> None:
-    at = at.have(rising, by=quickly).have(weaker, by=lambda at: without(at, estimate, rising).solve())
+    at = at.have(rising, by=quickly).have(weaker, by=lambda at: at.without(estimate, rising).solve())
     premises = (weaker, estimate, rising) if slack(rising).rational is None else (weaker, estimate)
     at.close(combine, premises, slack(weaker) + slack(estimate) * slack(rising))
 

@@ -27,7 +27,6 @@ from verify.search.binders.steps import (
     plainly,
     plausible,
     put_in,
-    without,
 )
 from verify.search.binders.unattained import best_of_all, limits_at_ends, passing_to_limit
 
@@ -64,8 +63,8 @@ def _from_the_hypothesis(at: Attempt, hypothesis: Expr) -> None:
     at = introduced(at)
     for values, _, result in matching.instances(hypothesis, at.goal):
         if at.goal.conclusion in conjuncts(result):
-            *premises, at = without(
-                at, *(h for h in at.goal.hypotheses if h.op == "forall" and h is not hypothesis)
+            *premises, at = at.without(
+                *(h for h in at.goal.hypotheses if h.op == "forall" and h is not hypothesis)
             ).apply(logic.instantiate, hypothesis, values)
             for premise in premises:
                 plainly(premise)
@@ -145,17 +144,17 @@ def by_lower_bound(at: Attempt, binder: Bind, given: Sequence[Expr] = ()) -> Non
             put_in(unbounded, negate(finite)).solve()
         return
     S = at.fresh("S")
-    at = without(forget_value(at.then(extrema.extreme, binder), binder, S), finite)
+    at = forget_value(at.then(extrema.extreme, binder), binder, S).without(finite)
     upper = latest(at)
     for peak in [Peak(point, body_at(binder, point)) for point in given] or profile.candidates + profile.samples():
         if given or (plausible(at, profile.is_inside(peak)) and _would_do(at, S, peak.value)):
             with suppress(Stuck), at.search.limited(at.search.portion(0.7)):
-                _reaching(without(at.then(logic.instantiate, upper, (peak.point,)), upper), S, peak.value)
+                _reaching(at.then(logic.instantiate, upper, (peak.point,)).without(upper), S, peak.value)
                 return
     for end, n, path, value in limits_at_ends(at, binder):
         if value is best_of_all(binder) or (value.sort.is_real and _would_do(at, S, value)):
             reached = no_better(binder, value, S) if value.sort.is_real else FALSE
-            without(passing_to_limit(at, reached, upper, end, n, path), upper).solve()
+            passing_to_limit(at, reached, upper, end, n, path).without(upper).solve()
             return
 
 

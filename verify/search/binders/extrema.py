@@ -27,7 +27,6 @@ from verify.search.binders.steps import (
     plausible,
     put_in,
     with_instance,
-    without,
 )
 from verify.search.binders.unattained import by_limit_at_an_end
 from verify.search.binders.unimodal import prove_optimal, seems_unimodal, with_known_bases
@@ -150,7 +149,7 @@ def _located(at: Attempt, binder: Bind, peak: Peak) -> None:
         else:
             _attained(at, binder, peak.value, [peak])
 
-    at = without(at.have(known, by=by_definition), *(h for h in optimal if h.op == "forall" or binder.op in VALUES))
+    at = at.have(known, by=by_definition).without(*(h for h in optimal if h.op == "forall" or binder.op in VALUES))
     at = put_in(at, known)
     for term in (u for atom in atoms_of(peak.value) for u in atom.args if binder.op in VALUES and u.sort.is_real):
         if tidy(term).size < term.size and tidy(term).free < term.free:  # a parameter cancels at the peak

@@ -15,7 +15,7 @@ from verify.search.attempt import Attempt, LooksFalse, Prover, Stuck, tactic
 from verify.search.binders.lemmas import by_lemma, lemmas_at, states
 from verify.search.binders.oscillation import phases
 from verify.search.binders.squeezes import expansions
-from verify.search.binders.steps import NeedsCases, by_cases, introduce, opened, plausible, without
+from verify.search.binders.steps import NeedsCases, by_cases, introduce, opened, plausible
 
 _GLANCE_SECONDS = 0.15
 
@@ -122,7 +122,7 @@ def fails_near(at: Attempt) -> None:
 
 def with_neighbourhood(at: Attempt, statement: Expr) -> tuple[Attempt, Var]:
     """Prove that something holds near a point. The last hypothesis then says how near, through a new variable."""
-    at, M = without(at.have(statement).then(limits.neighbourhood, normal(statement)), normal(statement)), at.fresh("M")
+    at, M = at.have(statement).then(limits.neighbourhood, normal(statement)).without(normal(statement)), at.fresh("M")
     return at.then(logic.obtain, at.goal.hypotheses[-1], M), M
 
 

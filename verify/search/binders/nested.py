@@ -14,7 +14,6 @@ from verify.search.binders.steps import (
     introduce,
     opened,
     plainly,
-    without,
 )
 
 
@@ -32,4 +31,4 @@ def from_the_inside(at: Attempt, outer: Bind) -> None:
     for part in conjuncts(rest.goal.conclusion):  # that the body is defined rests on the same closed form
         if part.op == "forall" and part.args == outer.args and "finite" in part.ops:
             rest = rest.have(part, by=lambda at: by_lemma(introduce(at, x), known, x))
-    without(rest, known).solve()
+    rest.without(known).solve()

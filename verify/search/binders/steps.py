@@ -131,10 +131,6 @@ def with_roots(at: Attempt, a: Expr, b: Expr, *, strict: bool) -> Attempt:
     return at.then(logic.instantiate, at.goal.hypotheses[-1], ()) if strict else at
 
 
-def without(at: Attempt, *hypotheses: Expr) -> Attempt:
-    return at.keep(lambda h: h not in hypotheses)
-
-
 def latest(at: Attempt) -> Bind:
     """The quantified hypothesis that the last rule gave."""
     return cast(Bind, at.goal.hypotheses[-1])

@@ -21,7 +21,6 @@ from verify.search.binders.steps import (
     plainly,
     plausible,
     put_in,
-    without,
 )
 
 
@@ -39,7 +38,7 @@ def by_limit_at_an_end(at: Attempt, binder: Bind) -> None:
         denial = denial.keep(lambda h: binder not in subterms(h)).then(logic.suppose, FALSE)
         denial = forget_value(denial.then(extrema.extreme, binder), binder, denial.fresh("S", binder.sort))
         upper = latest(denial)
-        denial = without(denial, finite, *(h for h in denial.goal.hypotheses[:-1] if h.op == "forall"))
+        denial = denial.without(finite, *(h for h in denial.goal.hypotheses[:-1] if h.op == "forall"))
         if value.sort.is_real:
             best = upper.body.args[binder.op == "argmax"]
             denial = denial.have(no_better(binder, best, value, strictly=True), by=plainly)
@@ -55,9 +54,9 @@ def _approached(at: Attempt, binder: Bind, end: Bind, n: Var, path: Expr, value:
     finite, proof = proof.apply(logic.split)
     finite.solve()
     S = proof.fresh("S")
-    proof = without(forget_value(proof.then(extrema.extreme, binder), binder, S), call("finite", binder))
+    proof = forget_value(proof.then(extrema.extreme, binder), binder, S).without(call("finite", binder))
     upper = latest(proof)
-    without(passing_to_limit(proof, no_better(binder, value, S), upper, end, n, path), upper).solve()
+    passing_to_limit(proof, no_better(binder, value, S), upper, end, n, path).without(upper).solve()
     put_in(rest, known).solve()
 
 

@@ -11,7 +11,7 @@ from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.sums import ends, termwise
 from verify.search.algebra.forms import tidy
 from verify.search.attempt import Attempt
-from verify.search.binders.steps import binders_in, forget_value, without
+from verify.search.binders.steps import binders_in, forget_value
 from verify.search.discrete.forms import affine, factors, shifted
 from verify.search.discrete.induction import from_index, induction
 from verify.search.functions.linear import add_up, collected, summands
@@ -39,7 +39,7 @@ def _averaged(at: Attempt, k: Var, c: Expr, value: Expr, W: Expr, points: Bind) 
     at = at.have(jensen, by=lambda goal: _jensen(goal, k, value, least, W, points, gaps))
     wanted, rest = at.apply(logic.have, averaged)
     add_up(rest, [(W, averaged), (c, jensen)], W)
-    return without(wanted, jensen)
+    return wanted.without(jensen)
 
 
 def _jensen(at: Attempt, k: Var, value: Expr, least: Expr, W: Expr, points: Bind, gaps: Bind) -> None:

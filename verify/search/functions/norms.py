@@ -1,8 +1,7 @@
 """Comparisons that are not linear in inner products: norms that are not squared, their products and their quotients."""
 
-from functools import partial, reduce
+from functools import reduce
 from itertools import combinations
-from operator import is_not
 
 from flint import fmpq
 
@@ -127,7 +126,7 @@ def with_null_vector(at: Attempt) -> Attempt | None:
             case [(App("pow", (App("norm", (u,)), _)), c)] if at.shows(lt(0, c)):
                 null, rest = at.apply(logic.have, eq(u, ORIGIN))
                 contrary(null).close(gram, (), (lt(0, c),), ((c, ne(u, ORIGIN)), (ONE, h)), (), ())
-                return rest.keep(partial(is_not, h))
+                return rest.without(h)
     return None
 
 

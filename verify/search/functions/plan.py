@@ -2,7 +2,6 @@
 
 from functools import partial
 from itertools import product
-from operator import is_not
 
 from symbolic.language.build import FALSE, call, eq, le, lt
 from symbolic.language.traversal import subterms
@@ -13,7 +12,6 @@ from verify.kernel.rules.definitions import definition, unfold
 from verify.search.algebra.equations import by_antisymmetry
 from verify.search.algebra.forms import same_as, tidy, vanishes
 from verify.search.attempt import Attempt, Prover
-from verify.search.binders.steps import without
 from verify.search.discrete.forms import shifted
 from verify.search.discrete.induction import extent, from_index
 from verify.search.discrete.powers import normalise_powers
@@ -132,7 +130,7 @@ def _with_squared_hypotheses(at: Attempt) -> Attempt:
             isolated = at.have(
                 plain, by=partial(same_as, premise=h, factor=1 if vanishes(slack(plain) - slack(h)) else -1)
             )
-            at = norms.square_hypothesis(isolated, plain, pair).keep(partial(is_not, h))
+            at = norms.square_hypothesis(isolated, plain, pair).without(h)
     return at
 
 
@@ -198,7 +196,7 @@ def _mixed(at: Attempt) -> None:
         return
 
     def dropping(dropped: list[Expr], method: Prover, goal: Attempt) -> None:
-        method(without(goal, *dropped))
+        method(goal.without(*dropped))
 
     for dropped, method in product([awkward, []] if awkward else [[]], (solve, norms.by_gram_entries)):
         if at.tries(partial(dropping, dropped, method), 0.5):
@@ -225,7 +223,7 @@ def _for_all_steps(at: Attempt, k: Var) -> None:
         return
     given = [h for h in vector_premises(at.goal) if is_comparison(h) and k in h.free and _mentions_start(at, h, k)]
     if not (given and at.tries(lambda goal: estimate_near(normalise_powers(goal), k), 0.4)):
-        _by_rate(without(at, *given), rate)
+        _by_rate(at.without(*given), rate)
 
 
 def _mentions_start(at: Attempt, comparison: Expr, k: Var) -> bool:

@@ -8,7 +8,6 @@ from symbolic.language.tree import Expr, Num
 from verify.kernel.polynomials import Polynomial, Quotient
 from verify.kernel.rules import logic
 from verify.search.attempt import Attempt, Prover, Stuck
-from verify.search.binders.steps import without
 from verify.search.discrete.forms import factors
 from verify.search.functions.forms import Forms, Unbounded, is_scalar
 
@@ -18,7 +17,7 @@ def by_scalars(at: Attempt) -> None:
 
 
 def solve_without(*hypotheses: Expr) -> Prover:
-    return lambda at: without(at, *hypotheses).solve()
+    return lambda at: at.without(*hypotheses).solve()
 
 
 def contrary(at: Attempt) -> Attempt:

@@ -1,8 +1,5 @@
 """Inequalities between norms that hold whatever the entries are, which writing the matrices out would hide."""
 
-from functools import partial
-from operator import is_not
-
 from symbolic.language.build import TRUE, le
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr
@@ -26,7 +23,7 @@ def by_laws_of_norms(at: Attempt) -> None:
         return
     for t in sorted(norms, key=lambda t: -t.size):
         r = at.fresh("r")
-        at = at.have(le(0, t), by_shape).then(logic.name, r, t).keep(partial(is_not, logic.equal(r, t)))
+        at = at.have(le(0, t), by_shape).then(logic.name, r, t).without(logic.equal(r, t))
     at.solve()
 
 

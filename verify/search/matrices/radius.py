@@ -1,8 +1,5 @@
 """A spectral radius or a norm of order above 2, without the full test for its roots."""
 
-from functools import partial
-from operator import is_not
-
 from symbolic.language.build import FALSE, negate
 from symbolic.language.matrices import transpose
 from symbolic.language.tree import ONE, Expr
@@ -54,7 +51,7 @@ def by_marginal_stability(at: Attempt) -> None:
         return
     given = at.goal.hypotheses
     rest = at.then(logic.suppose, FALSE) if bound is denial else at
-    rest = rest.then(radius.marginal, bound).keep(partial(is_not, bound))
+    rest = rest.then(radius.marginal, bound).without(bound)
     # It is often one of the inequalities alone that fails throughout.
     tests = [test for test in rest.goal.hypotheses if test not in given and bound is denial]
     for test in tests:

@@ -1,7 +1,6 @@
 """Where the complex roots of a real polynomial lie, by the tests of Routh and Hurwitz and of Schur and Cohn."""
 
 from functools import partial
-from operator import is_not
 from typing import cast
 
 from symbolic.language.build import FALSE, disjuncts, eq, lt, negate, normal
@@ -40,11 +39,11 @@ def by_stability(at: Attempt) -> None:
             *premises, rest = rest.apply(logic.instantiate, statement, (z,))
             for premise in premises:
                 same_as(
-                    premise.keep(partial(is_not, statement)),
+                    premise.without(statement),
                     equation,
                     tidy(slack(premise.goal.conclusion) / slack(equation)),
                 )
-            rest.keep(partial(is_not, statement)).solve()
+            rest.without(statement).solve()
             return
 
 
@@ -89,7 +88,7 @@ def by_stable_roots(at: Attempt) -> None:
             if _measured(size) is z and z not in c.free and (p := _polynomial(at, negate(unequal), z)):
                 rest = at.then(logic.suppose, FALSE) if denied else at
                 rest = rest.have(spectra.all_roots(p, REGIONS[size.op], c), partial(_by_instance, given))
-                _tested(rest, p, REGIONS[size.op], c).keep(partial(is_not, given)).solve()
+                _tested(rest, p, REGIONS[size.op], c).without(given).solve()
                 return
 
 

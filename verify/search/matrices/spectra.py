@@ -7,7 +7,6 @@ by a closed form, from the factors of the characteristic polynomial; or, failing
 from collections.abc import Iterable
 from functools import lru_cache, partial
 from itertools import product
-from operator import is_not
 
 from symbolic.language.build import FALSE, all_of, any_of, call, le, lt, negate, normal
 from symbolic.language.sorts import BOOL
@@ -93,7 +92,7 @@ def with_bounds(at: Attempt, term: Expr) -> Attempt:
         if comparison is not bound:
             test, condition = logic.equal(comparison, normal(condition)), negate(condition)
             at = at.have(logic.equal(bound, condition), partial(_by_negating, test))
-            at = at.keep(partial(is_not, test))
+            at = at.without(test)
         at = at.rewrite(bound, normal(condition))
     return at
 
@@ -176,7 +175,7 @@ def _opaquely(term: Expr, at: Attempt) -> None:
         at = at.have(le(0, term), by_shape)
     for t in sorted({*kept, *spectral_terms(at.goal.conclusion)}, key=lambda t: (-t.size, hash(t))):
         r = at.fresh("r")
-        at = at.then(logic.name, r, t).keep(partial(is_not, logic.equal(r, t)))
+        at = at.then(logic.name, r, t).without(logic.equal(r, t))
     at.solve()
 
 
@@ -191,7 +190,7 @@ def _least_bounds(at: Attempt) -> None:
         bounds = [bound for bound in (le(term, r), le(r, term)) if _has_test(term, bound)]
         for bound in bounds + [le(0, r)] * (term.op in ("norm", "spectral_radius")):
             rest = rest.have(bound, partial(_by_name, r, term))
-        rest = with_bounds(rest.keep(partial(is_not, logic.equal(r, term))), term)
+        rest = with_bounds(rest.without(logic.equal(r, term)), term)
     if not spectral_terms(*rest.goal.statements):
         _finish(at, rest)
 
