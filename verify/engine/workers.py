@@ -185,6 +185,7 @@ def _serve(connection: Connection, inherited: Sequence[Connection], memory: int)
     with suppress(EOFError, ConnectionError):
         while True:
             _answer(connection, connection.recv(), memory)
+            gc.collect(1)  # few objects, but their cycles hold large arrays
 
 
 def _answer(connection: Connection, call: Call[Any], memory: int) -> None:

@@ -22,7 +22,7 @@ Points = dict[Var, Array]
 """The values of each variable that is a number, in arrays of one length."""
 
 _REACH = Reach(decades=4, horizon=24)
-_COUNT, _ENOUGH = 240, 30
+_COUNT, _ENOUGH, _BOUND_SIZE = 240, 30, 7
 
 
 def samples(hypotheses: Iterable[Expr], variables: Iterable[Var], count: int = 200) -> Points:
@@ -43,16 +43,27 @@ def values(expr: Expr, points: Mapping[Var, Array]) -> Array:
 
 @lru_cache(maxsize=1 << 12)
 def _looks_false(hypotheses: tuple[Expr, ...], conclusion: Expr) -> bool:
-    extra = conclusion.free.difference(*(h.free for h in hypotheses))
-    space, cloud = _cloud(hypotheses, (), _COUNT, _ordered(extra))
-    if not cloud.inside.any():
+    # The bounds are the same for many goals, so their points are at hand. What holds at all of them is not doubted.
+    bounds = tuple(h for h in hypotheses if h.size <= _BOUND_SIZE and h.op in ("lt", "le"))
+    if (
+        bounds != hypotheses
+        and len(wider := _truths(bounds, conclusion)) >= _ENOUGH
+        and np.isin(wider, (HOLDS, EITHER)).all()
+    ):
         return False
+    return bool((_truths(hypotheses, conclusion) == FAILS).any())
+
+
+def _truths(hypotheses: tuple[Expr, ...], statement: Expr) -> Array:
+    """At the points that clearly satisfy the hypotheses."""
+    space, cloud = _cloud(hypotheses, (), _COUNT, _ordered(statement.free - _variables(hypotheses)))
+    if not cloud.inside.any():
+        return np.zeros(0)
     numbers = Floats()
     with numbers.watching():
         point = {axis.variable: cloud.frame.value(axis.variable) for axis in space.axes}
-        return bool(
-            (cloud.inside & (cloud.spread(_frame(numbers, conclusion, point).value(conclusion)) == FAILS)).any()
-        )
+        truths: Array = cloud.spread(_frame(numbers, statement, point).value(statement))[cloud.inside]
+    return truths
 
 
 def looks_false(hypotheses: Iterable[Expr], conclusion: Expr) -> bool:
@@ -97,21 +108,17 @@ def _variables(statements: Iterable[Expr]) -> frozenset[Var]:
 def _without_identities(hypotheses: tuple[Expr, ...]) -> tuple[Expr, ...]:
     """An equation such as sqrt(u)^2 == u excludes no point, but rounding would leave it in doubt at every one."""
     equations = [h for h in hypotheses if h.op == "eq" and h.args[0].args and h.args[0].sort.is_number]
-    if not equations:
-        return hypotheses
     others = tuple(h for h in hypotheses if h not in equations)
-    space, cloud = _cloud(others, (), _COUNT, _ordered(_variables(equations) - _variables(others)))
-    numbers, identities = Floats(work=60_000), []
-    with numbers.watching():
-        point = {axis.variable: cloud.frame.value(axis.variable) for axis in space.axes}
-        for h in equations:
-            truths = cloud.spread(_frame(numbers, h, point).value(h))[cloud.inside]
-            if not (truths == FAILS).any() and np.isin(truths, (HOLDS, EITHER)).sum() >= _ENOUGH:
-                identities.append(h)
-    return tuple(h for h in hypotheses if h not in identities)
+    return tuple(h for h in hypotheses if h not in equations or not _is_identity(others, h))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1 << 10)
+def _is_identity(hypotheses: tuple[Expr, ...], equation: Expr) -> bool:
+    truths = _truths(hypotheses, equation)
+    return bool(not (truths == FAILS).any() and np.isin(truths, (HOLDS, EITHER)).sum() >= _ENOUGH)
+
+
+@lru_cache(maxsize=96)
 def _cloud(
     hypotheses: tuple[Expr, ...], first: tuple[Var, ...], count: int, last: tuple[Var, ...] = ()
 ) -> tuple[Space, Cloud]:
