@@ -56,12 +56,17 @@ def jobs(folder):
 
 
 def audit(folder):
-    for command, target in (("check", "60 s and 1 GB"), ("replay", "10 s")):
-        used = cost("-m", "verify", command, "--certificates", folder / "audit.json", "--jobs", 2, "--json")
+    stored = "--certificates", folder / "audit.json"
+    for label, call, target in (
+        ("`check`, the paper", ("check", "verify/audits/paper.toml"), "60 s and 1 GB"),
+        ("`check`, the paper and the lecture", ("check", *stored), "60 s and 1 GB"),
+        ("`replay`, both", ("replay", *stored), "10 s"),
+    ):
+        used = cost("-m", "verify", *call, "--jobs", 2, "--json")
         verdicts = [claim["verdict"] for claim in json.loads(used.output)["claims"]]
-        decided = sum(verdict not in ("checked", "undecided") for verdict in verdicts)
-        label = f"`{command}` on the bundled audits, {decided} of {len(verdicts)} claims decided"
-        print(f"| {label} | {used.clock:.1f} | {used.processor:.1f} | {used.megabytes:.0f} | {target} |", flush=True)
+        decided = f"{sum(verdict not in ('checked', 'undecided') for verdict in verdicts)} of {len(verdicts)} decided"
+        cells = f"{used.clock:.1f} | {used.processor:.1f} | {used.megabytes:.0f}"
+        print(f"| {label}: {decided} | {cells} | {target} |", flush=True)
 
 
 if __name__ == "__main__":
