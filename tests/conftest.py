@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import sys
@@ -12,6 +13,13 @@ from verify.engine.settings import configure_interpreter
 configure_interpreter()
 
 ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def short_collections():
+    """As in a worker. A collection of all that earlier tests have left would use up a tactic's time."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture
