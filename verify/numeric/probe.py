@@ -41,10 +41,15 @@ def values(expr: Expr, points: Mapping[Var, Array]) -> Array:
         return np.broadcast_to(plain(number_or_nan(frame, expr)), (1, count))[0].copy() if count else np.zeros(0)
 
 
+def is_bound(hypothesis: Expr) -> bool:
+    """An inequality as short as those of a variable's range."""
+    return hypothesis.op in ("lt", "le") and hypothesis.size <= _BOUND_SIZE
+
+
 @lru_cache(maxsize=1 << 12)
 def _looks_false(hypotheses: tuple[Expr, ...], conclusion: Expr) -> bool:
     # The bounds are the same for many goals, so their points are at hand. What holds at all of them is not doubted.
-    bounds = tuple(h for h in hypotheses if h.size <= _BOUND_SIZE and h.op in ("lt", "le"))
+    bounds = tuple(filter(is_bound, hypotheses))
     if (
         bounds != hypotheses
         and len(wider := _truths(bounds, conclusion)) >= _ENOUGH

@@ -67,7 +67,7 @@ def _solve_without_lemmas(at: Attempt) -> None:
     }
     lemmas = {part for theorem in at.search.lemmas.values() for part in conjuncts(theorem.statement)}
     used = [h for h in lemmas if any(isinstance(x, Var) and x.name in named for x in opened(h)[0][:1])]
-    at.keep(lambda h: h not in used).solve()
+    at.without(*used).solve()
 
 
 def _substituted(at: Attempt, s: Var, term: Expr) -> tuple[Attempt, Changes]:

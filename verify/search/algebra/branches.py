@@ -7,9 +7,9 @@ from symbolic.language.sorts import COMPLEX
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr
 from verify.kernel.rules import logic
-from verify.kernel.rules.arithmetic import combine, is_comparison, slack
+from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.definitions import definition, unfold
-from verify.search.algebra.forms import occurring
+from verify.search.algebra.forms import by_form, occurring
 from verify.search.algebra.premises import relevant
 from verify.search.attempt import Attempt
 
@@ -80,7 +80,7 @@ def by_real_parts(at: Attempt) -> None:
     nonzero = [h for h in at.goal.hypotheses if h.op == "ne" and is_comparison(h) and slack(h).sort == COMPLEX]
     for h in nonzero:
         size = call("abs", slack(h))  # one inequality serves better than the two cases that `!=` unfolds to
-        rest = rest.have(lt(0, size), partial(_by_form, (h,), size))
+        rest = rest.have(lt(0, size), by_form((h,), size))
     while t := next(occurring(rest, lambda t: t.op == "csqrt" and not _is_unfolded(rest, t)), None):  # noqa: B023
         rest = rest.then(unfold, t)
     while t := _next_complex(rest, nonzero):
@@ -91,11 +91,7 @@ def by_real_parts(at: Attempt) -> None:
             stated = stated.args[1]
         rest = rest.rewrite(t, stated.args[1])
     if rest is not at:
-        rest.keep(lambda h: h not in nonzero).solve()
-
-
-def _by_form(premises: tuple[Expr, ...], form: Expr, at: Attempt) -> None:
-    at.close(combine, premises, form)
+        rest.without(*nonzero).solve()
 
 
 def _is_unfolded(at: Attempt, root: Expr) -> bool:

@@ -11,6 +11,7 @@ from verify.kernel.goal import Goal
 from verify.kernel.polynomials import Ring
 from verify.kernel.rules.arithmetic import SLACK_SIGNS, is_comparison, slack
 from verify.kernel.rules.decomposition import comparisons, decompose, solve_system
+from verify.numeric.probe import is_bound
 from verify.search.algebra.forms import atoms, nonzero_divisors
 from verify.search.algebra.premises import is_arithmetic, needs_more_than_algebra, relevant
 from verify.search.attempt import Attempt
@@ -56,7 +57,7 @@ def by_few_constraints(at: Attempt, usable: list[Expr], work: int) -> None:
     """
     denial = negate(at.goal.conclusion)
     order = elimination_order([denial, *usable])
-    chosen = [h for h in usable if _is_bound(h)]
+    chosen = [h for h in usable if is_bound(h)]
     if len(order) > MOST_ATOMS or len(usable) < len(chosen) + 2 or needs_more_than_algebra(at.goal.conclusion, usable):
         return None
     while True:
@@ -79,15 +80,11 @@ def _holds(statement: Expr, order: tuple[Expr, ...], point: Point) -> bool:
     return sign_at(top, point) * sign_at(bottom, point) in SLACK_SIGNS[statement.op]
 
 
-def _is_bound(h: Expr) -> bool:
-    return h.op in ("lt", "le") and h.size <= 7
-
-
 def _selections(conclusion: Expr, hypotheses: list[Expr]) -> Iterator[tuple[Expr, ...]]:
     """From few to many: simple bounds on the conclusion's own atoms, all that is about them, and everything."""
     own = set(atoms(conclusion))
     local = [h for h in hypotheses if own.issuperset(atoms(h))]
-    bounds = list(filter(_is_bound, local))
+    bounds = list(filter(is_bound, local))
     near = own.union(*(atoms(h) for h in hypotheses if h.op != "ne" and not own.isdisjoint(atoms(h))))
     wider = [h for h in hypotheses if h.op != "ne" and near.issuperset(atoms(h))]
     ordering = [h for h in local if h.op != "ne"]

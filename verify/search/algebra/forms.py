@@ -7,11 +7,12 @@ from flint import fmpq
 
 from symbolic.language.build import ne, product
 from symbolic.language.traversal import subterms
-from symbolic.language.tree import ZERO, Expr, Num
+from symbolic.language.tree import ZERO, Expr, Num, Var
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Polynomial, Ring, atoms_of
+from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, slack
-from verify.search.attempt import Attempt
+from verify.search.attempt import Attempt, Prover
 
 Power = tuple[Polynomial, int]
 
@@ -71,9 +72,18 @@ def identity(at: Attempt) -> None:
     at.close(combine, (), ZERO)
 
 
+def by_form(premises: tuple[Expr, ...], form: Expr) -> Prover:
+    return lambda at: at.close(combine, premises, form)
+
+
 def same_as(at: Attempt, premise: Expr, factor: Expr | int = 1) -> None:
     """The conclusion's slack is a multiple of the premise's."""
     at.close(combine, (premise,), factor * slack(premise))
+
+
+def forget_value(at: Attempt, term: Expr, name: Var) -> Attempt:
+    """Go on with a new variable in place of a term."""
+    return at.then(logic.name, name, term).without(logic.equal(name, term))
 
 
 def occurring(at: Attempt, wanted: Callable[[Expr], object]) -> Iterator[Expr]:

@@ -21,6 +21,7 @@ from verify.search.algebra.forms import (
     atoms,
     factored,
     factorisation,
+    forget_value,
     identity,
     nonzero_divisors,
     ordered_ring,
@@ -114,7 +115,7 @@ def by_root_of_equation(at: Attempt) -> None:
                 u, lead = factored(ring, -p[0], p[2]), ring.expression(p[2])
                 if at.shows(le(0, s), ne(lead, 0)):
                     at = at.have(eq(s**2, u), partial(same_as, premise=h, factor=1 / lead)).fact("root-unique", u, s)
-                    at = at.have(le(0, u)).keep(lambda other: other not in (h, eq(s**2, u)))  # noqa: B023
+                    at = at.have(le(0, u)).without(h, eq(s**2, u))
                     return at.rewrite(s, call("sqrt", u), _turned).solve()
     return None
 
@@ -221,7 +222,7 @@ def rationalised(at: Attempt, r: Expr, x: Var, slope: Expr, rest: Expr, s: Var) 
         raise Stuck(at.goal)
     if at.shows(lt(0, r.args[0])):
         at = at.have(lt(0, r))
-    at = at.then(logic.name, s, r).without(eq(s, r))
+    at = forget_value(at, r, s)
     relation = replace(relations[0], {r: s})
     inverse = tidy((relation.args[0] - rest) / slope)
     return with_bounds_on(with_value(at, x, inverse, relation, -1 / slope), s), inverse

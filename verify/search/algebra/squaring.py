@@ -116,7 +116,7 @@ def _without_idle_roots(at: Attempt, relations: list[Expr]) -> Attempt:
         r = relation.args[0].args[0]
         about = {relation, le(0, r), lt(0, r)}
         if r not in subterms(*(s for s in at.goal.statements if s not in about or s is at.goal.conclusion)):
-            at = at.keep(lambda h, about=about: h not in about)  # type: ignore[misc]
+            at = at.without(*about)
     return at
 
 

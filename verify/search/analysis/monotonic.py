@@ -7,7 +7,7 @@ from symbolic.language.tree import Expr, Var
 from verify.kernel.polynomials import Ring, coefficients_in
 from verify.kernel.rules import calculus
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
-from verify.search.algebra.forms import tidy
+from verify.search.algebra.forms import by_form, tidy
 from verify.search.analysis.normal import normalise
 from verify.search.analysis.samples import Samples
 from verify.search.attempt import Attempt, Prover
@@ -67,7 +67,7 @@ def forget(at: Attempt, x: Var) -> Attempt:
                 left, right = (tidy(substitute(slack(h), {x: 0}) / -c) for h, c in ((lower, a), (upper, b)))
                 implied = (le if lower.op == upper.op == "le" else lt)(left, right)
                 if implied.free:
-                    at = at.have(implied, by=combination((lower, upper), form))
+                    at = at.have(implied, by=by_form((lower, upper), form))
     bare = Attempt(at.goal, at.search).keep(lambda h: x not in h.free)
     nonlinear = any(x in h.free and h not in dict(bounds) and h.op != "ne" for h in at.goal.hypotheses)
     if nonlinear or x.sort == INT or any(slope.free for _, slope in bounds):
@@ -87,7 +87,3 @@ def _slope(hypothesis: Expr, x: Var) -> Expr | None:
     if len(rows) != 2 or any(x in t.free for t in (*ring.atoms, *ring.divisors) if t is not x):
         return None
     return ring.expression(rows[1]) / ring.expression(bottom)
-
-
-def combination(premises: tuple[Expr, ...], form: Expr) -> Prover:
-    return lambda at: at.close(combine, premises, form)

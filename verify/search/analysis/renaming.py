@@ -18,10 +18,9 @@ from verify.kernel.polynomials import Ring
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.search.algebra.equations import with_value
-from verify.search.algebra.forms import factorisation, same_as, tidy
+from verify.search.algebra.forms import by_form, factorisation, same_as, tidy
 from verify.search.analysis.anchors import recognised
 from verify.search.analysis.forms import slope
-from verify.search.analysis.monotonic import combination
 from verify.search.analysis.normal import normalise
 from verify.search.analysis.samples import Samples
 from verify.search.analysis.subdivision import BITS
@@ -155,4 +154,4 @@ def _without_cofactor(at: Attempt, h: Expr, y: Var) -> Attempt:
     if cofactor is ONE or not sign or not at.shows(positive := lt(0, sign * cofactor)):
         return at
     new = App(h.op, (ZERO, tidy(slack(h) / slack(positive))))
-    return at.have(new, by=combination((h, positive), slack(h) / slack(positive))).without(h)
+    return at.have(new, by=by_form((h, positive), slack(h) / slack(positive))).without(h)

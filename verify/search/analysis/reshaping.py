@@ -204,7 +204,7 @@ def by_roots(at: Attempt, by: Prover) -> Iterator[Prover]:
 def _reduced(squared: list[Expr], at: Attempt, by: Prover) -> None:
     at, relations = with_definitions(at, squared)
     if (rest := after_reduction(at, relations)) not in (None, at):
-        by(rest.keep(lambda h: h not in relations))
+        by(rest.without(*relations))
 
 
 def by_factors(at: Attempt, by: Prover) -> Prover | None:

@@ -13,10 +13,9 @@ from symbolic.language.tree import ONE, ZERO, App, Expr, Num, Var
 from verify.kernel.polynomials import Ring, coefficients_in
 from verify.kernel.rules import calculus
 from verify.kernel.rules.arithmetic import slack
-from verify.search.algebra.forms import tidy, vanishes
+from verify.search.algebra.forms import by_form, tidy, vanishes
 from verify.search.analysis.anchors import ends, singular_end, stretch
 from verify.search.analysis.forms import Form, summands
-from verify.search.analysis.monotonic import combination
 from verify.search.analysis.normal import normalise
 from verify.search.analysis.reshaping import from_premises
 from verify.search.analysis.samples import Samples
@@ -70,7 +69,7 @@ def _within_amplitude(form: Form, u: Expr, a: Expr, b: Expr, c: Expr, at: Attemp
     room, wanted = App(op, (a**2 + b**2, c**2)), App(op, (wave, c))
     squares = call("add", slack(room) + (a * sin - b * cos) ** 2, -(a**2 + b**2) * slack(circle))
     at = at.have(le(0, c), by=by).have(room, by=by).fact("pythagoras", u)
-    at = at.have(App(op, (wave**2, c**2)), by=combination((room, circle), squares)).fact(f"squares-{op}", wave, c)
+    at = at.have(App(op, (wave**2, c**2)), by=by_form((room, circle), squares)).fact(f"squares-{op}", wave, c)
     from_premises((wanted, *form.premises), form.scaling(slack(wanted)), at, by)
 
 
@@ -123,7 +122,7 @@ def _by_remainder(x: Var, f: Expr, a: Expr, b: Expr, n: int, sign: int, at: Atte
     remainder = calculus.expansion(x, f, a, b, n)[1]
     at = at.then(calculus.taylor, x, f, a, b, n)
     equation, signed = at.goal.hypotheses[-1], le(0, sign * remainder)
-    combination((equation, signed), call("add", slack(signed), call("mul", sign, slack(equation))))(at.have(signed))
+    by_form((equation, signed), call("add", slack(signed), call("mul", sign, slack(equation))))(at.have(signed))
 
 
 def _at_the_root(u: Expr, at: Attempt) -> None:

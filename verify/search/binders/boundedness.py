@@ -11,7 +11,15 @@ from verify.search.algebra.forms import tidy
 from verify.search.attempt import Attempt, Stuck, tactic
 from verify.search.binders.near import sides, with_neighbourhood
 from verify.search.binders.squeezes import expansions
-from verify.search.binders.steps import abstractly, introduce, opened, plainly, plausible, with_instance
+from verify.search.binders.steps import (
+    abstractly,
+    exists_in_interval,
+    introduce,
+    opened,
+    plainly,
+    plausible,
+    with_instance,
+)
 
 
 def with_bound(at: Attempt, x: Var, domain: Expr, f: Expr) -> tuple[Attempt, Expr]:
@@ -59,7 +67,7 @@ def _bound_near(at: Attempt, limit: Bind) -> Expr:
 def by_a_bounded_ratio(at: Attempt) -> None:
     """`exists C, forall x: f(x) <= C·g(x)` says that f/g is bounded; and with a small C, that g/f is."""
     claim = at.goal.conclusion
-    if not (isinstance(claim, Bind) and claim.op == "exists" and claim.args[0].op in INTERVALS):
+    if not exists_in_interval(claim):
         return
     C, body = opened(at, claim)
     inner = conjuncts(body)[-1] if conjuncts(body) else body

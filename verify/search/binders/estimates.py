@@ -13,21 +13,14 @@ from verify.kernel.rules import extrema, logic
 from verify.kernel.rules.arithmetic import is_comparison
 from verify.kernel.rules.extrema import POINTS, VALUES, no_better
 from verify.search.algebra import matching
+from verify.search.algebra.forms import forget_value
 from verify.search.algebra.structure import introduced
 from verify.search.attempt import Attempt, Prover, Stuck
 from verify.search.binders.chains import by_estimates
 from verify.search.binders.lemmas import is_spoken_of
 from verify.search.binders.peaks import Peak, Profile
 from verify.search.binders.roots import roots
-from verify.search.binders.steps import (
-    abstractly,
-    forget_value,
-    latest,
-    opened,
-    plainly,
-    plausible,
-    put_in,
-)
+from verify.search.binders.steps import abstractly, latest, opened, plainly, plausible, put_in
 from verify.search.binders.unattained import best_of_all, limits_at_ends, passing_to_limit
 
 

@@ -56,4 +56,4 @@ def states(conclusion: Expr, statement: Expr) -> bool:
 def by_lemma(at: Attempt, lemma: Expr, x: Var) -> None:
     """Close a goal that is a part of the lemma at x, or that follows from those parts by logic."""
     at = at.then(logic.instantiate, lemma, (x,))
-    at.keep(lambda h: h is not lemma).solve()
+    at.without(lemma).solve()

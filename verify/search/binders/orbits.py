@@ -25,11 +25,11 @@ from verify.kernel.meaning import holds
 from verify.kernel.rules import calculus, logic
 from verify.kernel.rules.definitions import recur
 from verify.kernel.rules.limits import between
-from verify.search.algebra.forms import tidy, vanishes
+from verify.search.algebra.forms import forget_value, tidy, vanishes
 from verify.search.attempt import Attempt, Stuck
 from verify.search.binders.asymptote import Asymptote, Bounds
 from verify.search.binders.roots import roots
-from verify.search.binders.steps import abstractly, forget_value, plausible, with_instance
+from verify.search.binders.steps import abstractly, plausible, with_instance
 from verify.search.discrete.forms import affine, is_power
 from verify.search.discrete.induction import induction
 

@@ -40,7 +40,7 @@ from verify.search.binders.near import with_neighbourhood
 from verify.search.binders.peaks import Profile
 from verify.search.binders.roots import roots
 from verify.search.binders.squeezes import expansions
-from verify.search.binders.steps import binders_in, opened, plainly, plausible, with_instance
+from verify.search.binders.steps import binders_in, exists_in_interval, opened, plainly, plausible, with_instance
 
 _MOST_TRIED = 4
 _MOST_FAMILIES = 40
@@ -64,7 +64,7 @@ def _choose(at: Attempt, value: Expr) -> None:
 def near_an_end(at: Attempt) -> None:
     """What holds near an end of the domain holds somewhere in it."""
     claim = at.goal.conclusion
-    if isinstance(claim, Bind) and claim.op == "exists" and claim.args[0].op in INTERVALS:
+    if exists_in_interval(claim):
         never = negate(claim.body)
         for end in reversed(claim.args[0].args):
             always = Bind("near", claim.variables, (claim.args[0], end), never)
@@ -187,7 +187,7 @@ def _values(at: Attempt, claim: Bind) -> Iterator[Expr]:
 def by_a_change_of_sign(at: Attempt) -> None:
     """An equation has a solution between two points at which its sides are in opposite order."""
     claim = at.goal.conclusion
-    if not (isinstance(claim, Bind) and claim.op == "exists" and claim.args[0].op in INTERVALS):
+    if not exists_in_interval(claim):
         return
     x, body = opened(at, claim)
     equation = next((part for part in conjuncts(body) if part.op == "eq" and is_comparison(part)), None)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from copy import copy
-from typing import cast
+from typing import TypeGuard, cast
 
-from symbolic.language.build import FALSE, TRUE, conjuncts, eq, le, lt
+from symbolic.language.build import FALSE, TRUE, conjuncts, le, lt
+from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, subterms
 from symbolic.language.tree import Bind, Expr, Var
@@ -13,7 +14,7 @@ from verify.kernel.numerals import truth
 from verify.kernel.rules import logic
 from verify.kernel.rules.extrema import POINTS, VALUES
 from verify.numeric.probe import looks_false
-from verify.search.algebra.forms import same_as
+from verify.search.algebra.forms import forget_value, same_as
 from verify.search.attempt import Attempt, Prover, Stuck
 
 EXTREMA = (*VALUES, *POINTS)
@@ -48,6 +49,10 @@ def binders_in(statements: Iterable[Expr], *ops: str) -> Iterator[Bind]:
     return (cast(Bind, term) for term in subterms(*statements) if term.op in ops)
 
 
+def exists_in_interval(statement: Expr) -> TypeGuard[Bind]:
+    return statement.op == "exists" and statement.args[0].op in INTERVALS
+
+
 def opened(at: Attempt, binder: Bind) -> tuple[Var, Expr]:
     """A new variable, and the body at it."""
     (x,) = binder.variables
@@ -76,18 +81,12 @@ def put_in(at: Attempt, known: Expr, *, forget: bool = True) -> Attempt:
         mentions = [s for s in others if old in subterms(s, under_binders=True)]
         if mentions:
             at = at.rewrite(old, new, by=_evidently, within=mentions)
-    return at.keep(lambda h: h not in conjuncts(known)) if forget else at
+    return at.without(*conjuncts(known)) if forget else at
 
 
 def _evidently(at: Attempt) -> None:
     for part in at.apply(logic.split) if at.goal.conclusion.op == "iff" else [at]:
         part.apply(logic.assumption)
-
-
-def forget_value(at: Attempt, term: Expr, name: Var) -> Attempt:
-    """Go on with a new variable in place of a term."""
-    at = at.then(logic.name, name, term)
-    return at.keep(lambda h: h is not eq(name, term))
 
 
 def abstractly(at: Attempt, *premises: Expr, hiding: Iterable[Expr] = (), by: Prover = Attempt.solve) -> None:

@@ -11,17 +11,12 @@ from symbolic.language.tree import Bind, Expr, Var
 from verify.kernel.goal import Rejected
 from verify.kernel.rules import extrema, limits, logic
 from verify.kernel.rules.extrema import VALUES, no_better
+from verify.search.algebra.forms import forget_value
 from verify.search.attempt import Attempt, Stuck
 from verify.search.binders.near import follow, paths
 from verify.search.binders.peaks import Profile
 from verify.search.binders.squeezes import expansions
-from verify.search.binders.steps import (
-    forget_value,
-    latest,
-    plainly,
-    plausible,
-    put_in,
-)
+from verify.search.binders.steps import latest, plainly, plausible, put_in
 
 
 def by_limit_at_an_end(at: Attempt, binder: Bind) -> None:
@@ -80,6 +75,6 @@ def passing_to_limit(at: Attempt, reached: Expr, upper: Bind, end: Bind, n: Var,
     proof = proof.then(logic.suppose, FALSE)
     always = Bind("near", upper.variables, end.args, upper.body)
     proof = proof.have(always, by=lambda at: at.then(limits.nearby, ()).solve())
-    proof = proof.have(negate(always), by=lambda at: follow(at.keep(lambda h: h not in (upper, always)), n, path))
+    proof = proof.have(negate(always), by=lambda at: follow(at.without(upper, always), n, path))
     proof.apply(logic.assumption)
     return rest

@@ -16,11 +16,11 @@ from verify.kernel.rules import calculus, facts, logic
 from verify.kernel.rules.arithmetic import combine, slack
 from verify.kernel.rules.definitions import unfold
 from verify.kernel.rules.extrema import is_optimal
-from verify.search.algebra.forms import tidy
+from verify.search.algebra.forms import forget_value, tidy
 from verify.search.attempt import QUICK_SECONDS, Attempt
 from verify.search.binders.peaks import Peak, Profile
 from verify.search.binders.roots import coefficients, independent, quadratic_root
-from verify.search.binders.steps import abstractly, forget_value, introduce, once, plausible, with_instance, with_roots
+from verify.search.binders.steps import abstractly, introduce, once, plausible, with_instance, with_roots
 
 
 def seems_unimodal(profile: Profile, peak: Peak) -> bool:
@@ -81,7 +81,7 @@ class _Climb:
             before, after = introduce(at, x).apply(logic.cases, lt(x, self.point))
             before = before.then(logic.instantiate, earlier, (x,))
             before.close(combine, before.goal.hypotheses[-1:], slack(before.goal.hypotheses[-1]))
-            self._compare(after.keep(lambda h: h is not earlier), self.point, x, strict=False)
+            self._compare(after.without(earlier), self.point, x, strict=False)
 
         at.have(everywhere, by=each_point).close(logic.split)
 
@@ -144,7 +144,7 @@ class _Climb:
         base = introduce(base, z)
         self._slope(base, self.x, strict=True) if strict else base.close(combine, (), ZERO)
         so_far, next_step = step.goal.hypotheses[-1], below(*(substitute(height, {self.x: k}) for k in (z, z + 1)))
-        step = step.have(next_step, by=lambda at: self._slope(at.keep(lambda h: h is not so_far), z, strict=strict))
+        step = step.have(next_step, by=lambda at: self._slope(at.without(so_far), z, strict=strict))
         step.close(combine, (so_far, next_step), slack(so_far) + slack(next_step))
 
     def _slope(self, at: Attempt, z: Var, *, strict: bool) -> None:

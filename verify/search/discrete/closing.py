@@ -19,7 +19,7 @@ from verify.kernel.rules import logic, spectra
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.numeric.probe import looks_false
 from verify.search.algebra.equations import reduced
-from verify.search.algebra.forms import identity, occurring, same_as, tidy, vanishes
+from verify.search.algebra.forms import by_form, identity, occurring, same_as, tidy, vanishes
 from verify.search.algebra.radicals import radicals, with_definitions
 from verify.search.algebra.structure import introduced
 from verify.search.analysis.terms import transcendentals
@@ -43,7 +43,6 @@ from verify.search.discrete.reduction import (
     speaks_of_all,
 )
 from verify.search.discrete.steps import (
-    by_form,
     first_proof,
     is_inequality,
     knows,

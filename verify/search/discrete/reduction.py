@@ -17,7 +17,7 @@ from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import sign_reader
 from verify.kernel.rules.spectra import SPECTRAL
 from verify.numeric.probe import looks_false
-from verify.search.algebra.forms import occurring
+from verify.search.algebra.forms import forget_value, occurring
 from verify.search.algebra.radicals import with_definitions
 from verify.search.attempt import Attempt
 from verify.search.discrete.angles import normalise_angles
@@ -108,8 +108,7 @@ def speaks_of_all(statement: Expr) -> bool:
 
 def generalise(at: Attempt, term: Expr) -> Attempt:
     x = at.fresh(term.name if isinstance(term, Var) else _NAMES.get(term.op, "X"), widest(REAL, term.sort))
-    named = at.then(logic.name, x, term)
-    return named.keep(lambda h: h is not logic.equal(x, term))
+    return forget_value(at, term, x)
 
 
 def by_sizes(at: Attempt) -> Attempt:
@@ -128,7 +127,7 @@ def without_roots(at: Attempt) -> Attempt:
     root = next((t.args[0] for t in squares if -1 not in sign_reader(())(t.args[0].args[0])), None)
     if root is None:
         return at
-    return with_definitions(at, [root])[0].rewrite(root**2, root.args[0]).keep(lambda h: h is not le(0, root))
+    return with_definitions(at, [root])[0].rewrite(root**2, root.args[0]).without(le(0, root))
 
 
 def relax(at: Attempt) -> Attempt:

@@ -9,7 +9,7 @@ from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr, Operand, term
 from verify.kernel.goal import Goal
 from verify.kernel.rules import facts, logic
-from verify.kernel.rules.arithmetic import combine, is_comparison
+from verify.kernel.rules.arithmetic import is_comparison
 from verify.numeric.probe import looks_false
 from verify.search.algebra.forms import same_as
 from verify.search.attempt import Attempt, Prover
@@ -33,10 +33,6 @@ def replace_by_fact(at: Attempt, old: Expr, new: Operand, name: str, *values: Op
         same_as(side, equation)
 
     return at.rewrite(old, new, by_fact)
-
-
-def by_form(premises: tuple[Expr, ...], form: Expr) -> Prover:
-    return lambda at: at.close(combine, premises, form)
 
 
 def use_equation(at: Attempt, old: Expr) -> Attempt:
@@ -132,4 +128,4 @@ def across(at: Attempt, wanted: Expr, equivalence: Expr) -> Attempt:
         for case in side.apply(logic.either, equivalence):
             case.apply(logic.assumption)
 
-    return at.have(wanted, prove).keep(lambda h: h is not equivalence)
+    return at.have(wanted, prove).without(equivalence)

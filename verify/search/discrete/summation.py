@@ -12,7 +12,7 @@ from symbolic.language.tree import ONE, ZERO, Bind, Expr, Var
 from verify.kernel.rules import facts, logic, sums
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.sums import ends
-from verify.search.algebra.forms import same_as, tidy
+from verify.search.algebra.forms import by_form, same_as, tidy
 from verify.search.attempt import Attempt, Stuck
 from verify.search.discrete.closing import conclude
 from verify.search.discrete.forms import affine, combination, depends_on, factors, generic, is_power
@@ -34,7 +34,7 @@ from verify.search.discrete.ranges import (
     with_parts,
 )
 from verify.search.discrete.reduction import abstract, atoms, generalise, is_state, normal_forms, plausible, seems
-from verify.search.discrete.steps import by_form, first_proof, knows, plain
+from verify.search.discrete.steps import first_proof, knows, plain
 from verify.search.discrete.terms import with_start_values
 
 

@@ -9,9 +9,9 @@ from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Num, Var
 from verify.kernel.rules import extrema, logic
 from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.sums import ends, termwise
-from verify.search.algebra.forms import tidy
+from verify.search.algebra.forms import forget_value, tidy
 from verify.search.attempt import Attempt
-from verify.search.binders.steps import binders_in, forget_value
+from verify.search.binders.steps import binders_in
 from verify.search.discrete.forms import affine, factors, shifted
 from verify.search.discrete.induction import from_index, induction
 from verify.search.functions.linear import add_up, collected, summands

@@ -31,7 +31,7 @@ def descending(at: Attempt, k: Var, first: Expr, potential: Expr, ceiling: Expr,
     bound, decrease = le(potential, ceiling), le(shifted(potential, k, 1), potential)
 
     def step(goal: Attempt) -> None:
-        goal = unquantified(goal).have(decrease, by=lambda side: by(side.keep(lambda h: h is not bound)))
+        goal = unquantified(goal).have(decrease, by=lambda side: by(side.without(bound)))
         add_up(goal, [(ONE, bound), (ONE, decrease)])
 
     return induction(at, k, bound, first, step=step)

@@ -15,9 +15,8 @@ from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.kernel.rules.vectors import gram, squared
 from verify.search.algebra.equations import by_antisymmetry
-from verify.search.algebra.forms import identity, vanishes
+from verify.search.algebra.forms import forget_value, identity, vanishes
 from verify.search.attempt import Attempt, Prover, Stuck
-from verify.search.binders.steps import forget_value
 from verify.search.discrete.forms import by_monomial
 from verify.search.discrete.terms import unfold_terms
 from verify.search.functions.chart import occurring
@@ -91,7 +90,7 @@ def by_squaring(at: Attempt, pair: tuple[Side, Side], prover: Prover = Attempt.s
     at = at.have(le(0, pair[1][0])).have(le(0, b), by=lambda goal: _evidently_nonnegative(goal, pair[1]))
     squares, plain = call(op, a**2, b**2), call(op, a, b)
     aside = le(0, b)
-    at = at.have(squares, by=lambda goal: prover(_with_squares(goal.keep(lambda h: h is not aside), squares, pair)))
+    at = at.have(squares, by=lambda goal: prover(_with_squares(goal.without(aside), squares, pair)))
 
     def by_difference(goal: Attempt) -> None:
         excess, beyond = a - b, call("lt" if op == "le" else "le", b, a)

@@ -10,8 +10,8 @@ from verify.kernel.expansion import reachable
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Ring, coefficients_in
 from verify.kernel.rules.arithmetic import is_comparison, slack
+from verify.search.algebra.forms import forget_value
 from verify.search.attempt import Attempt
-from verify.search.binders.steps import forget_value
 from verify.search.discrete.induction import at_index
 from verify.search.functions.forms import is_scalar
 from verify.search.functions.setting import rational_root

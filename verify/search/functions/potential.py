@@ -31,9 +31,8 @@ from symbolic.language.tree import ONE, ZERO, Expr, Num, Var
 from verify.kernel.expansion import Expansion
 from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.vectors import interpolation, squared
-from verify.search.algebra.forms import tidy, vanishes
+from verify.search.algebra.forms import forget_value, tidy, vanishes
 from verify.search.attempt import Attempt, Stuck
-from verify.search.binders.steps import forget_value
 from verify.search.discrete.forms import shifted
 from verify.search.discrete.induction import at_index, from_index, induction
 from verify.search.functions.chart import at_values

@@ -3,9 +3,9 @@
 from symbolic.language.build import TRUE, le
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr
-from verify.kernel.rules import logic
 from verify.kernel.rules.spectra import law_of_norm, norm_law
 from verify.search.algebra.factors import by_shape
+from verify.search.algebra.forms import forget_value
 from verify.search.attempt import Attempt, tactic
 from verify.search.matrices.spectra import spectral_terms
 
@@ -23,7 +23,7 @@ def by_laws_of_norms(at: Attempt) -> None:
         return
     for t in sorted(norms, key=lambda t: -t.size):
         r = at.fresh("r")
-        at = at.have(le(0, t), by_shape).then(logic.name, r, t).without(logic.equal(r, t))
+        at = forget_value(at.have(le(0, t), by_shape), t, r)
     at.solve()
 
 

@@ -96,7 +96,7 @@ def _by_instance(given: Expr, at: Attempt) -> None:
     z = at.fresh("z", COMPLEX)
     claim = body_at(cast(Bind, at.goal.conclusion), z)
     at = at.then(logic.fix, z).then(logic.suppose, claim.args[1]).then(logic.instantiate, given, (z,))
-    at.keep(lambda h: h is not given).solve()
+    at.without(given).solve()
 
 
 def _measured(size: Expr) -> Var | None:

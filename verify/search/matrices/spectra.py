@@ -22,7 +22,7 @@ from verify.kernel.rules.spectra import SPECTRAL, Coefficients
 from verify.numeric.landmarks import folded
 from verify.numeric.probe import looks_false
 from verify.search.algebra.factors import by_shape
-from verify.search.algebra.forms import factorisation, vanishes
+from verify.search.algebra.forms import factorisation, forget_value, vanishes
 from verify.search.attempt import Attempt, tactic
 from verify.search.matrices.polynomials import in_powers_of, monic_factors
 from verify.search.matrices.preparation import TESTED, without_radicals
@@ -175,7 +175,7 @@ def _opaquely(term: Expr, at: Attempt) -> None:
         at = at.have(le(0, term), by_shape)
     for t in sorted({*kept, *spectral_terms(at.goal.conclusion)}, key=lambda t: (-t.size, hash(t))):
         r = at.fresh("r")
-        at = at.then(logic.name, r, t).without(logic.equal(r, t))
+        at = forget_value(at, t, r)
     at.solve()
 
 
