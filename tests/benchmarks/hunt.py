@@ -22,8 +22,8 @@ from verify.claims.load import build_claim
 from verify.engine.settings import configure_interpreter
 from verify.kernel.checker import check
 from verify.kernel.goal import Rejected
-from verify.search.attempt import Search, Stuck
-from verify.search.certify import certify
+from verify.search.core.attempt import Search, Stuck
+from verify.search.core.certify import certify
 from verify.search.strategy import decide
 
 

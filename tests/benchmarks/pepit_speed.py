@@ -23,9 +23,9 @@ from verify.claims.load import build_claim
 from verify.engine.settings import configure_interpreter
 from verify.kernel.certificate import Certificate
 from verify.kernel.checker import check
-from verify.search.attempt import Search
-from verify.search.certify import certify
-from verify.search.functions.witness import find_function_witness
+from verify.search.core.attempt import Search
+from verify.search.core.certify import certify
+from verify.search.refute.members.witness import find_function_witness
 
 HORIZONS = (5, 10, 20)
 RUNS = 3

@@ -8,7 +8,7 @@ from time import process_time
 from verify.claims.model import Proposition
 from verify.numeric.grid import check_grid
 from verify.numeric.results import GridReport, GridSettings, Reading
-from verify.search.functions.instances import HORIZON, Family, families
+from verify.search.refute.members.instances import HORIZON, Family, families
 
 
 def check_families(proposition: Proposition, settings: GridSettings) -> tuple[GridReport, str]:

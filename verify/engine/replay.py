@@ -52,7 +52,7 @@ def confirm(
 
 
 def _terms(proposition: Proposition, witness: Mapping[str, Expr]) -> Mapping[str, Expr]:
-    from verify.search.witness.text import witness_terms  # it loads NumPy, which no other part of a replay needs
+    from verify.search.refute.text import witness_terms  # it loads NumPy, which no other part of a replay needs
 
     return witness_terms(proposition, witness)
 

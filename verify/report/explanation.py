@@ -28,8 +28,8 @@ from verify.report.proofs.essence import essence, is_about_powers
 from verify.report.proofs.notation import Notation
 from verify.report.proofs.outline import Line, outline
 from verify.report.terminal import STYLES, repairs
-from verify.search.functions.display import iterates
-from verify.search.witness.constants import plain
+from verify.search.refute.members.display import iterates
+from verify.search.terms.constants import plain
 
 _FORMULA_WIDTH, _MOST_ITERATES = 2000, 8
 

@@ -13,7 +13,7 @@ from symbolic.language.tree import Expr, Num
 from symbolic.language.unparse import name, unparse
 from verify.numeric.results import GridReport, Reading
 from verify.numeric.tally import OUTSIDE
-from verify.search.witness.constants import approximate
+from verify.search.terms.constants import approximate
 
 DIGITS = 6
 _SHORT = 4

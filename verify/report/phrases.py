@@ -12,8 +12,8 @@ from symbolic.language.tree import Expr
 from verify.engine.results import Certified, Checked, Repair, Result, Undecided
 from verify.kernel.instance import instance_at
 from verify.numeric.results import Side
-from verify.search.functions.display import function_text
-from verify.search.witness.constants import plain
+from verify.search.refute.members.display import function_text
+from verify.search.terms.constants import plain
 
 _SIGNS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
 

@@ -11,11 +11,11 @@ from verify.claims.model import Hint
 from verify.kernel.goal import Rejected
 from verify.kernel.meaning import holds, value
 from verify.kernel.rules import logic
-from verify.search.algebra.equations import with_inverse
-from verify.search.algebra.matching import opened
-from verify.search.algebra.radicals import rationalised, rationalisers
-from verify.search.algebra.structure import introduced
-from verify.search.attempt import Attempt, Search, Stuck
+from verify.search.core.attempt import Attempt, Search, Stuck
+from verify.search.logic.connectives import introduced
+from verify.search.logic.matching import opened
+from verify.search.polynomial.equations import with_inverse
+from verify.search.polynomial.radicals import rationalised, rationalisers
 
 Changes = Sequence[Mapping[Expr, Expr]]
 """The replacements that the substitutions so far have made in the goal, and that later steps must undergo too."""

@@ -10,17 +10,17 @@ from verify.kernel.goal import Goal, Rejected
 from verify.kernel.instance import has_vectors
 from verify.kernel.obligation import Decided, everywhere
 from verify.numeric.probe import looks_false
-from verify.search.algebra.cells import WORK_PER_SECOND
-from verify.search.algebra.structure import introduced
-from verify.search.attempt import Attempt, Search, Stuck
-from verify.search.binders.eventually import decide_eventually
-from verify.search.binders.unseen import fault_at_simple_points, refute_unseen
-from verify.search.certify import certify
-from verify.search.discrete.far import refute_far_out
-from verify.search.functions.witness import find_function_witness
+from verify.search.asymptotics.eventually import decide_eventually
+from verify.search.core.attempt import Attempt, Search, Stuck
+from verify.search.core.certify import certify
 from verify.search.hints import has_steps, with_steps
-from verify.search.witness.cells import failing_point
-from verify.search.witness.finder import Suspicion, find_witness
+from verify.search.logic.connectives import introduced
+from verify.search.polynomial.cells import WORK_PER_SECOND
+from verify.search.refute.cells import failing_point
+from verify.search.refute.finder import Suspicion, find_witness
+from verify.search.refute.long_sums import refute_far_out
+from verify.search.refute.members.witness import find_function_witness
+from verify.search.refute.unbounded import fault_at_simple_points, refute_unseen
 
 FIRST_TRY_SECONDS = 2.0
 THOROUGH = 6

@@ -20,7 +20,7 @@ from verify.claims.load import build_claim
 from verify.kernel.certificate import Certificate, Step, from_json, to_json
 from verify.kernel.checker import Theorem, all_rules, check
 from verify.kernel.goal import Rejected
-from verify.search.attempt import Search
+from verify.search.core.attempt import Search
 from verify.search.strategy import decide
 
 NEIGHBOURS = [

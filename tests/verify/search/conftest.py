@@ -3,8 +3,8 @@ import pytest
 from verify.claims.load import build_claim
 from verify.kernel.checker import check
 from verify.kernel.goal import Rejected
-from verify.search.attempt import Search
-from verify.search.certify import certify
+from verify.search.core.attempt import Search
+from verify.search.core.certify import certify
 
 
 @pytest.fixture

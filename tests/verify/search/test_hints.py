@@ -2,7 +2,7 @@ import pytest
 
 from verify.claims.load import load_text
 from verify.kernel.checker import check
-from verify.search.attempt import Search
+from verify.search.core.attempt import Search
 from verify.search.strategy import decide
 
 FILE = """

@@ -16,7 +16,7 @@ from verify.report.latex.curves import both_sides, height, heights, spread
 from verify.report.latex.escape import escape
 from verify.report.latex.formulas import Formulas
 from verify.report.latex.plots import DOTS, MARKED, Series, figure, plot
-from verify.search.functions.display import X, iterates
+from verify.search.refute.members.display import X, iterates
 
 _MOST_CURVES, _MOST_ITERATES = 16, 60
 _POINTS, _POINTS_NEAR = 151, 49

@@ -10,7 +10,7 @@ from symbolic.language.syntax import Node
 from symbolic.language.tree import Expr
 from symbolic.language.unparse import applied, name, unparse
 from verify.report.latex.escape import escape
-from verify.search.functions.display import X
+from verify.search.refute.members.display import X
 
 _WIDE, _NARROW = 30.0, 16.5
 """The widest unbreakable part, in em, on a full page and in one of two columns, with room left for indents."""

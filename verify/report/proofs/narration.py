@@ -26,7 +26,7 @@ from verify.report.proofs.sentences import (
     summary,
 )
 from verify.report.proofs.tree import Proof, terms_in
-from verify.search.algebra.forms import tidy
+from verify.search.terms.rational import tidy
 
 _PLAIN_EQUATION, _EQUATION_BY_HAND, _LONG_EQUATION = 20, 45, 300
 _SHORT, _CASES_TOLD = 10, 2

@@ -16,7 +16,7 @@ from symbolic.language.tree import Expr, Var
 from symbolic.language.unparse import applied, name, unparse
 from verify.claims.model import Claim
 from verify.report.proofs.tidying import tidied
-from verify.search.algebra.matching import match
+from verify.search.logic.matching import match
 
 LARGEST = 220
 """Nodes of a formula that is still worth printing."""

@@ -14,7 +14,7 @@ from verify.report.proofs.notation import LARGEST
 from verify.report.proofs.routine import goes_without_saying, printed_size
 from verify.report.proofs.tidying import tidied
 from verify.report.proofs.tree import Proof
-from verify.search.algebra.forms import tidy, vanishes
+from verify.search.terms.rational import tidy, vanishes
 
 Part = str | Expr
 Sentence = tuple[Part, ...]

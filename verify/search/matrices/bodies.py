@@ -16,11 +16,11 @@ from verify.kernel.rules.definitions import cartesian
 from verify.kernel.rules.extrema import POINTS, VALUES
 from verify.kernel.rules.spectra import closed_form, eigenvalue_matrix
 from verify.numeric.probe import looks_false
-from verify.search.algebra.forms import tidy
-from verify.search.algebra.structure import introduced
-from verify.search.attempt import Attempt, tactic
+from verify.search.core.attempt import Attempt, tactic
+from verify.search.logic.connectives import introduced
 from verify.search.matrices.polynomials import monic_factors
 from verify.search.matrices.spectra import spectral_terms
+from verify.search.terms.rational import tidy
 
 
 @tactic(rank=2, on=(*VALUES, *POINTS), share=0.5)

@@ -15,10 +15,10 @@ from verify.kernel.polynomials import Polynomial, Ring, atoms_of
 from verify.kernel.rules import matrices
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.numeric.probe import looks_false
-from verify.search.algebra.forms import vanishes
-from verify.search.attempt import Attempt, Stuck, tactic
+from verify.search.core.attempt import Attempt, Stuck, tactic
 from verify.search.matrices.polynomials import lowest_terms
 from verify.search.matrices.spectra import spectral_terms
+from verify.search.terms.rational import vanishes
 
 DEFINITE = ("psd", "pd")
 MOST_MINORS_ORDER = 5

@@ -4,10 +4,10 @@ from symbolic.language.build import TRUE, le
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr
 from verify.kernel.rules.spectra import law_of_norm, norm_law
-from verify.search.algebra.factors import by_shape
-from verify.search.algebra.forms import forget_value
-from verify.search.attempt import Attempt, tactic
+from verify.search.core.attempt import Attempt, tactic
 from verify.search.matrices.spectra import spectral_terms
+from verify.search.polynomial.factors import by_shape
+from verify.search.terms.rational import forget_value
 
 
 @tactic(rank=29, on=("norm",), share=0.2)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from symbolic.language.tree import ZERO, Expr
 from verify.kernel.polynomials import Polynomial, Ring, coefficients_in
 from verify.kernel.rules.spectra import Coefficients
-from verify.search.algebra.forms import factored, ordered_ring
+from verify.search.terms.rational import factored, ordered_ring
 
 
 def lowest_terms(ring: Ring, top: Polynomial, bottom: Polynomial) -> Expr:

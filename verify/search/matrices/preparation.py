@@ -11,10 +11,10 @@ from verify.kernel.polynomials import Ring
 from verify.kernel.rules import matrices
 from verify.kernel.rules.spectra import SPECTRAL
 from verify.numeric.probe import looks_false
-from verify.search.algebra.equations import without_identities
-from verify.search.algebra.forms import factorisation, powers_product
-from verify.search.algebra.radicals import rationalised, rationalisers
-from verify.search.attempt import Attempt, tactic
+from verify.search.core.attempt import Attempt, tactic
+from verify.search.polynomial.equations import without_identities
+from verify.search.polynomial.radicals import rationalised, rationalisers
+from verify.search.terms.rational import factorisation, powers_product
 
 SOURCES = ("column", "eye", "zeros", "vector", "matrix", "entry", "matmul", "matpow")
 """Each matrix is built from one of these."""

@@ -6,8 +6,8 @@ from symbolic.language.tree import ONE, Expr
 from verify.kernel.matrices import Grid, determinant, grid, is_fixed, shifted
 from verify.kernel.rules import logic, radius
 from verify.numeric.probe import looks_false
-from verify.search.algebra.forms import tidy
-from verify.search.attempt import Attempt, tactic
+from verify.search.core.attempt import Attempt, tactic
+from verify.search.terms.rational import tidy
 
 MOST_ORDER = 6
 

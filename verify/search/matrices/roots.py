@@ -10,11 +10,11 @@ from symbolic.language.tree import Bind, Expr, Var
 from verify.kernel.rules import facts, logic, spectra
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.spectra import Coefficients, Region
-from verify.search.algebra.equations import equations
-from verify.search.algebra.forms import same_as, tidy
-from verify.search.attempt import Attempt, tactic
+from verify.search.core.attempt import Attempt, tactic
 from verify.search.matrices.polynomials import in_powers_of
 from verify.search.matrices.preparation import without_radicals
+from verify.search.polynomial.equations import equations
+from verify.search.terms.rational import same_as, tidy
 
 REGIONS: dict[str, Region] = {"abs": "disc", "re": "half-plane"}
 

@@ -21,11 +21,11 @@ from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.spectra import SPECTRAL, Coefficients
 from verify.numeric.landmarks import folded
 from verify.numeric.probe import looks_false
-from verify.search.algebra.factors import by_shape
-from verify.search.algebra.forms import factorisation, forget_value, vanishes
-from verify.search.attempt import Attempt, tactic
+from verify.search.core.attempt import Attempt, tactic
 from verify.search.matrices.polynomials import in_powers_of, monic_factors
 from verify.search.matrices.preparation import TESTED, without_radicals
+from verify.search.polynomial.factors import by_shape
+from verify.search.terms.rational import factorisation, forget_value, vanishes
 
 
 def spectral_terms(*statements: Expr) -> list[Expr]:

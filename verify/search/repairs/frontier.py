@@ -22,9 +22,9 @@ from verify.numeric.grid import check_grid
 from verify.numeric.judge import Judge
 from verify.numeric.pointwise import OutOfTime
 from verify.numeric.results import GridSettings
-from verify.search.attempt import Search
-from verify.search.functions.witness import find_function_witness
-from verify.search.witness.constants import complexity, recognised, roundings
+from verify.search.core.attempt import Search
+from verify.search.refute.members.witness import find_function_witness
+from verify.search.terms.constants import complexity, recognised, roundings
 
 Witness = Mapping[str, Expr]
 

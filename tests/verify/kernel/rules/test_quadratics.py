@@ -11,8 +11,8 @@ from verify.kernel.checker import infer
 from verify.kernel.goal import Goal, Rejected
 from verify.kernel.meaning import value
 from verify.kernel.obligation import everywhere
-from verify.search.algebra.structure import introduced
-from verify.search.attempt import Attempt, Search
+from verify.search.core.attempt import Attempt, Search
+from verify.search.logic.connectives import introduced
 
 DESCENT = "x[k+1] = x[k] - grad(f, x[k])/4"
 XSTAR = Var("xstar", VECTOR)

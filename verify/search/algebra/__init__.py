@@ -1,1 +1,0 @@
-"""Tactics for logic, and for polynomial, rational and radical statements."""

@@ -1,1 +1,0 @@
-"""Exponentials, logarithms, real powers and trigonometric functions."""

@@ -1,0 +1,1 @@
+"""Limits, and statements about all large values."""

@@ -1,1 +1,0 @@
-"""Tactics for statements and terms without variables."""

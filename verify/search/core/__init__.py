@@ -1,0 +1,1 @@
+"""A proof under construction, its budget of time, and the loop that runs the schedule on it."""

@@ -1,1 +1,0 @@
-"""Induction: integer exponents, sums, products, series, runs and powers of a matrix."""

@@ -1,0 +1,1 @@
+"""Goals about abstract vectors and function classes, by performance estimation."""

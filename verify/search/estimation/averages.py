@@ -1,0 +1,121 @@
+"""From the value at an average of the iterates, or the least of some terms, to a sum over the steps."""
+
+from functools import partial
+
+from symbolic.language.build import WHOLE, call, forall, le, lt, negate, product, total
+from symbolic.language.sorts import INT, VECTOR
+from symbolic.language.traversal import body_at, replace, substitute, subterms
+from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Num, Var
+from verify.kernel.rules import extrema, logic
+from verify.kernel.rules.arithmetic import slack
+from verify.kernel.rules.sums import ends, termwise
+from verify.search.core.attempt import Attempt
+from verify.search.estimation.linear import add_up, collected, summands
+from verify.search.estimation.norms import as_numbers
+from verify.search.estimation.rates import grows_by_one, with_next_summand
+from verify.search.estimation.signs import by_scalars
+from verify.search.estimation.unrolling import is_over_steps, minimisers, shift
+from verify.search.induction.principle import from_index, induction
+from verify.search.logic.moves import binders_in
+from verify.search.terms.linear import affine, factors, shifted
+from verify.search.terms.rational import forget_value, tidy
+
+
+def by_jensen(at: Attempt, k: Var) -> Attempt | None:
+    """The goal with Σ w·f(x)/W in the place of f(Σ w·x/W)."""
+    for value, c in collected(slack(at.goal.conclusion)).items():
+        match list(summands(value.args[1])) if value.op == "value" else []:
+            case [(scale, Bind() as points)] if grows_by_one(points, k) and len(list(summands(points.body))) == 1:
+                return _averaged(at, k, -c, value, tidy(1 / scale), points)
+    return None
+
+
+def _averaged(at: Attempt, k: Var, c: Expr, value: Expr, W: Expr, points: Bind) -> Attempt:
+    f, ((w, x),) = value.args[0], summands(points.body)
+    least = next((call("value", f, centre) for centre in minimisers(at.goal, f)), ZERO)
+    gaps = Bind("sum", points.variables, points.args, w * (call("value", f, x) - least))
+    jensen, averaged = le(W * (value - least), gaps), replace(at.goal.conclusion, {value: least + gaps / W})
+    at = at.have(lt(0, W), by=by_scalars).have(le(0, c), by=by_scalars)
+    at = at.have(jensen, by=lambda goal: _jensen(goal, k, value, least, W, points, gaps))
+    wanted, rest = at.apply(logic.have, averaged)
+    add_up(rest, [(W, averaged), (c, jensen)], W)
+    return wanted.without(jensen)
+
+
+def _jensen(at: Attempt, k: Var, value: Expr, least: Expr, W: Expr, points: Bind, gaps: Bind) -> None:
+    """The tangents at the average lie below f, and so do their weighted sums, by induction on the number of terms."""
+    (f, y), j, (low, high) = value.args, at.fresh("j", INT), ends(points)
+    u, v, first = at.fresh("u", VECTOR), at.fresh("v", VECTOR), Num(tidy(low - high + k).rational or 0)
+    tangent = le(call("value", f, v) + call("dot", call("grad", f, v), u - v), call("value", f, u))
+    convex = forall(u, WHOLE, forall(v, WHOLE, tangent))
+    mass, moment, partial_sum = (substitute(part, {k: j}) for part in (W, points, gaps))
+    invariant = le(mass * (value - least) + call("dot", call("grad", f, y), moment - mass * y), partial_sum)
+
+    def adding(goal: Attempt, index: Expr, earlier: bool) -> None:
+        ((w, x),) = summands(body_at(points, index))
+        goal, definitions = goal.then(logic.instantiate, convex, (x, y)), []
+        weighted = [(w, substitute(tangent, {u: x, v: y})), *([(ONE, invariant)] if earlier else [])]
+        for term in (t for t in (*subterms(mass), moment, partial_sum) if earlier and t.op == "sum"):
+            goal, longer = with_next_summand(goal, term, j)
+            definitions.append(longer)
+        add_up(goal, weighted, definitions=definitions)
+
+    at = from_index(at, k, first).have(convex, by=lambda goal: goal.keep(lambda h: k not in h.free).solve())
+    step = partial(adding, index=affine(substitute(high, {k: j}) + 1).term, earlier=True)
+    at = induction(at, j, invariant, first, base=partial(adding, index=low, earlier=False), step=step)
+    add_up(at.then(logic.instantiate, at.goal.hypotheses[-1], (k,)), [(ONE, substitute(invariant, {j: k}))])
+
+
+def by_mean(at: Attempt) -> None:
+    """A bound on the least of some terms. It comes as one case, beside that in which they have no lower bound."""
+    conclusion = at.goal.conclusion
+    for least in binders_in([conclusion], "inf"):
+        if is_over_steps(least) and len(least.args[0].free) == 1:
+            match conclusion:
+                case App("and"):
+                    at.close(logic.split)
+                case App("or", (bounded, other)) if other is negate(call("finite", least)):
+                    at.then(logic.suppose, bounded).solve()
+                case App("le", (small, _)) if small is least:
+                    _below_mean(at, least)
+            return
+
+
+def _below_mean(at: Attempt, small: Bind) -> None:
+    """The least term is at most a weighted mean. The weights add up to the reciprocal of the claimed rate, or more."""
+    bound = at.goal.conclusion.args[1]
+    (k,), (i,), exponent = small.args[0].free, small.variables, 2 if small.body.op == "norm" else 1
+    terms = Bind("sum", (i,), small.args, small.body**exponent)
+    if not grows_by_one(terms, k):
+        return
+    low, high = ends(terms)
+    ceiling = _square(bound) if exponent == 2 else bound
+    growth = product(p**-n for p, n in factors(ceiling)[1] if n < 0 and k in p.free)
+    reached = substitute(growth, {k: i - 1 - (shift(high, k) or 0)})
+    mass = tidy(reached - substitute(reached, {i: low}))
+    w, W = tidy(shifted(mass, i, 1) - mass), substitute(mass, {i: high + 1})
+    weighted = Bind("sum", (i,), small.args, w * terms.body)
+    if k not in growth.free or not at.shows(le(growth, W), lt(0, growth), quick=False):
+        return
+    summed = le(weighted, total(tidy(c * growth) * term for term, c in collected(ceiling).items()))
+    at = at.have(summed, by=lambda goal: goal.keep(lambda h: "inf" not in h.ops and h.op != "forall").solve())
+    at = at.have(le(0, small), by=lambda goal: goal.then(extrema.bounded, small, ZERO).solve())
+    at = forget_value(at.then(extrema.extreme, small), small, S := at.fresh("S"))
+    lowest = next(h for h in reversed(at.goal.hypotheses) if h.op == "forall")
+    *sides, at = at.apply(termwise, "le", (weighted,), (-ONE,), Bind("sequence", (i,), (), -(S**exponent) * mass))
+    for side in sides:
+        if side.goal.conclusion.op == "forall":
+            side = side.then(logic.fix, j := side.fresh(i.name, INT)).then(logic.instantiate, lowest, (j,))
+        as_numbers(side)
+    at = at.have(le(growth, W)).have(lt(0, growth))
+    as_numbers(forget_value(at, weighted, at.fresh("total")))
+
+
+def _square(bound: Expr) -> Expr:
+    """With the square of each root and of each norm written as the estimates read it."""
+    match bound:
+        case App("sqrt", (u,)):
+            return u
+        case App("mul" | "div" as op, parts):
+            return call(op, *map(_square, parts))
+    return bound**2

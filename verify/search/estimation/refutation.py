@@ -1,0 +1,76 @@
+"""Counterexamples from the worst function of a class, for one choice of the parameters after another."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
+
+from symbolic.language.build import FALSE, all_of, call, negate
+from symbolic.language.explicit import dimension_of, is_abstract
+from symbolic.language.sorts import FUNCTION, VECTOR, SortError
+from symbolic.language.traversal import substitute
+from symbolic.language.tree import ZERO, Expr, Var
+from verify.claims.model import Proposition
+from verify.kernel.certificate import Certificate
+from verify.kernel.goal import Goal, Rejected
+from verify.kernel.numerals import rational_value
+from verify.search.core.attempt import Attempt, OutOfTime, Search, Stuck
+from verify.search.core.certify import certify
+from verify.search.estimation.failures import assignments, folded, is_assignable, ways
+from verify.search.estimation.forms import Unbounded
+from verify.search.estimation.realise import realisations
+from verify.search.estimation.worst_case import WorstCase
+
+MOST_ASSIGNMENTS = 400
+MOST_WAYS = 8
+
+
+def refute_by_worst_case(proposition: Proposition, search: Search, seconds: float) -> Certificate | None:
+    """Worst cases are computed for that many seconds, each once. Confirming a witness may take longer."""
+    if proposition.eventually is None:
+        with suppress(Rejected, SortError, OutOfTime, Unbounded):
+            for witness in _witnesses(proposition, Search.lasting(min(seconds, search.seconds_left))):
+                with suppress(Stuck, Rejected), search.limited(0.3 * search.seconds_left, quick=True):
+                    return certify(proposition, "refuted", search, witness)
+    return None
+
+
+def _witnesses(proposition: Proposition, search: Search) -> Iterator[dict[str, Expr]]:
+    declarations = proposition.declarations
+    classes = {d.variable: d.domain for d in declarations if d.variable.sort == FUNCTION}
+    named = {d.domain.args[0]: d.variable for d in declarations if d.domain.op == "minimisers"}
+    centres: dict[Expr, Expr] = {f: named.get(f) or Var(f"{f.name}.minimiser", VECTOR) for f in classes}
+    scalars = [d for d in declarations if not is_abstract(d.variable)]
+    if any(domain.op == "quadratic" for domain in classes.values()) or not all(
+        is_assignable(d.variable) for d in scalars
+    ):
+        return
+    failure = all_of(*proposition.assumptions, negate(proposition.statement))
+    seen: set[bytes] = set()
+    for values in islice(assignments(scalars), MOST_ASSIGNMENTS):
+        members = (call("member", f, folded(substitute(domain, values))) for f, domain in classes.items())
+        at = Attempt(Goal.of(members, FALSE), search)
+        at.check_time()
+        with suppress(Rejected):  # a divisor may vanish at these values
+            for way in islice(ways(folded(substitute(failure, values)), at), MOST_WAYS):
+                case = WorstCase(at, centres, way)
+                if (
+                    case.is_small
+                    and case.n
+                    and (key := case.rows.round(9).tobytes() + repr(case.equations).encode()) not in seen
+                ):
+                    seen.add(key)
+                    for data in case.candidates():
+                        for found in realisations(case, centres, data):
+                            yield _completed(proposition, dict([*found.items(), *values.items()]))
+
+
+def _completed(proposition: Proposition, found: Mapping[Expr, Expr]) -> dict[str, Expr]:
+    """A vector that the failure does not involve is 0."""
+    dimension = max(map(dimension_of, found.values()))
+    origin = call("column", *[ZERO] * dimension) if dimension > 1 else ZERO
+    witness = {}
+    for x in (d.variable for d in proposition.declarations):
+        terms = [(rational_value(t.args[1]), value) for t, value in found.items() if t.op == "at" and t.args[0] is x]
+        table = call("table", origin, *(part for n, value in terms if n is not None for part in (n, value)))
+        witness[x.name] = found.get(x, table if x.sort.sequence else origin)
+    return witness

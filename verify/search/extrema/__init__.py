@@ -1,0 +1,1 @@
+"""Suprema, maximisers, and values for a quantified variable."""

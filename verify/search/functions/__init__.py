@@ -1,1 +1,0 @@
-"""Claims over function classes and vectors of every dimension."""

@@ -1,0 +1,1 @@
+"""Induction over an integer, and the sources of its invariants."""

@@ -1,0 +1,1 @@
+"""Connectives, quantifiers, instances of hypotheses, and goals without variables."""

@@ -1,0 +1,1 @@
+"""Real algebra: polynomial, rational and radical statements."""

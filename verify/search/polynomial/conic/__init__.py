@@ -1,0 +1,1 @@
+"""Semidefinite programs, solved in floats and then made exact."""

@@ -1,0 +1,1 @@
+"""Every search for a witness."""

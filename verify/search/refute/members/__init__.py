@@ -1,0 +1,1 @@
+"""Witnesses among the explicit members of a class."""

@@ -1,0 +1,94 @@
+"""A witness as the user reads it: with each free term keyed as it is written."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
+
+from flint import ctx
+
+from symbolic.language.build import call
+from symbolic.language.evaluator import evaluate
+from symbolic.language.runs import at, recurrence_of
+from symbolic.language.signatures import integer_value
+from symbolic.language.traversal import substitute, subterms, transform
+from symbolic.language.tree import App, Expr, Var
+from symbolic.language.truth import ANYTHING, CannotTell, Undefined
+from symbolic.language.values import Value
+from verify.claims.model import Proposition
+from verify.kernel.evaluation import STAGES, Exact
+from verify.kernel.instance import instance_at
+from verify.numeric.judge import hypotheses_of
+from verify.search.terms.constants import plain
+
+MOST_TERMS = 24
+
+
+def witness_terms(proposition: Proposition, witness: Mapping[str, Expr]) -> dict[str, Expr]:
+    """A free sequence is replaced by those of its terms that the claim reads.
+
+    If they are many, the terms are those that its table lists. The key `x[k]` then stands for all the others; but those
+    of a sequence that an inequality bounds are given by `slack of x[k]`, the gap between the two sides of its line.
+    """
+    if not any(value.op == "table" for value in witness.values()):
+        return dict(witness)
+    concrete, _ = instance_at(proposition, witness)
+    point = {d.variable: witness[d.variable.name] for d in concrete.declarations}
+    sequences = {x.name: x for x in point if point[x].op == "table"}
+    terms: dict[str, Expr] = {}
+    for name, value in witness.items():
+        terms |= _terms(concrete, point, sequences[name]) if name in sequences else {name: value}
+    return terms
+
+
+def _terms(proposition: Proposition, point: Mapping[Var, Expr], x: Var) -> dict[str, Expr]:
+    name, (default, *pairs) = x.name.removesuffix("[]"), point[x].args
+    listed = {integer_value(index) or 0: value for index, value in zip(pairs[::2], pairs[1::2], strict=True)}
+    read, solution = _indices_read(proposition, point, x), _solution(proposition, x)
+    complete = read is not None and len(read) <= MOST_TERMS
+    indices = sorted(read or () if complete else listed)
+    if solution is None or (step := recurrence_of(solution).step) is None:
+        terms = {f"{name}[{n}]": listed.get(n, default) for n in indices}
+        return terms if complete else terms | {f"{name}[k]": default}
+    if complete:
+        return {f"{name}[{n}]": _written_out(substitute(at(solution, n), point)) for n in indices}
+    gap = step.body.args[1].op
+    slacks = {**{str(n): listed[n] for n in indices}, "k": default}
+    return {f"slack of {name}[{n}]": plain(call(gap, value)) for n, value in slacks.items()}
+
+
+def _solution(proposition: Proposition, x: Var) -> Expr | None:
+    """The sequence that is x's, if an inequality gives its general line."""
+    for node in subterms(proposition.statement, *proposition.assumptions, under_binders=True):
+        if node.op == "component" and (r := recurrence_of(node)).rest is x and r.step:
+            match r.step.body:
+                case App("add" | "sub", (_, App("abs" | "exp", (App("at", (sequence, _)),)))) if sequence is x:
+                    return node
+    return None
+
+
+def _indices_read(proposition: Proposition, point: Mapping[Var, Expr], x: Var) -> set[int] | None:
+    """None if the evaluation cannot follow the claim to its end."""
+    read: set[int] = set()
+    statements = (*hypotheses_of(proposition), proposition.statement)
+    with ctx.workprec(STAGES[1][0]), suppress(Undefined, CannotTell):
+        if not any(value.free for value in point.values()):
+            numbers = Exact(*STAGES[1])
+            values = {y: evaluate(value, numbers) for y, value in point.items()}
+
+            def reading(n: int) -> Value:
+                read.add(n)
+                return values[x](n)
+
+            if ANYTHING not in [evaluate(s, numbers, {**values, x: reading}) for s in statements]:
+                return read
+    return None
+
+
+@lru_cache(maxsize=256)
+def _written_out(term: Expr) -> Expr:
+    def opened(node: Expr) -> Expr:
+        if node.op == "at" and node.args[0].op == "component" and (n := integer_value(node.args[1])) is not None:
+            return _written_out(recurrence_of(node.args[0]).line(n))
+        return plain(node) if node.sort.is_real else node
+
+    return transform(term, opened)

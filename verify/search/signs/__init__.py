@@ -1,0 +1,1 @@
+"""What sample points say about a goal, and which hypotheses bear on its conclusion."""

@@ -1,0 +1,1 @@
+"""Computing with terms, with no proof: normal forms, solutions of equations, and recognising a number."""

@@ -1,1 +1,0 @@
-"""The search for a point at which a claim is false, or has no value."""
