@@ -54,13 +54,13 @@ def _in_families(
 
 
 def _worst_case(proposition: Proposition, search: Search, seconds: float) -> Certificate | None:
-    refutation = import_module("verify.search.estimation.refutation")  # it loads the solver
+    refutation = import_module("verify.search.refute.members.refutation")  # it loads the solver
     certificate: Certificate | None = refutation.refute_by_worst_case(proposition, search, seconds)
     return certificate
 
 
 def _far(proposition: Proposition, search: Search, *, thorough: bool) -> Certificate | None:
-    far = import_module("verify.search.estimation.far")
+    far = import_module("verify.search.refute.members.far")
     with suppress(Rejected, SortError):
         for witness in far.far_witnesses(proposition, Search.lasting(0.4 * search.seconds_left), thorough=thorough):
             with suppress(Stuck, Rejected), search.limited(0.5 * search.seconds_left):

@@ -15,10 +15,10 @@ from verify.kernel.goal import Goal, Rejected
 from verify.kernel.numerals import rational_value
 from verify.search.core.attempt import Attempt, OutOfTime, Search, Stuck
 from verify.search.core.certify import certify
-from verify.search.estimation.failures import assignments, folded, is_assignable, ways
 from verify.search.estimation.forms import Unbounded
-from verify.search.estimation.realise import realisations
-from verify.search.estimation.worst_case import WorstCase
+from verify.search.refute.members.failures import assignments, folded, is_assignable, ways
+from verify.search.refute.members.realise import realisations
+from verify.search.refute.members.worst_case import WorstCase
 
 MOST_ASSIGNMENTS = 400
 MOST_WAYS = 8

@@ -13,8 +13,8 @@ from symbolic.language.build import call
 from symbolic.language.sorts import VECTOR
 from symbolic.language.tree import ZERO, Expr, Num
 from verify.search.estimation.forms import approximate
-from verify.search.estimation.worst_case import Data, WorstCase
 from verify.search.polynomial.conic.semidefinite import Subspace, simplest
+from verify.search.refute.members.worst_case import Data, WorstCase
 
 Sample = tuple[fmpq, fmpq, fmpq]
 """A point of the line, with the gradient and the value there."""

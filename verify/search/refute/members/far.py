@@ -21,10 +21,10 @@ from verify.kernel.instance import instance
 from verify.numeric.cloud import number_or_nan
 from verify.numeric.floats import Array, Floats, plain
 from verify.search.core.attempt import Search
-from verify.search.estimation.failures import assignments, folded, is_assignable
 from verify.search.estimation.forms import approximate
 from verify.search.estimation.unrolling import counter
 from verify.search.polynomial.conic.semidefinite import simplest
+from verify.search.refute.members.failures import assignments, folded, is_assignable
 
 HORIZONS, FIRST_HORIZON = (40, 200, 1000, 4000), 800
 MOST_ASSIGNMENTS = 6

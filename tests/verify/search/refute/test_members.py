@@ -8,9 +8,9 @@ from verify.claims.load import build_claim
 from verify.kernel.checker import check
 from verify.kernel.evaluation import enclose
 from verify.search.core.attempt import Search
-from verify.search.estimation.refutation import refute_by_worst_case
 from verify.search.refute.members.display import function_text, iterates
 from verify.search.refute.members.instances import families
+from verify.search.refute.members.refutation import refute_by_worst_case
 from verify.search.refute.members.witness import find_function_witness
 
 DESCENT = "x[k+1] = x[k] - grad(f, x[k])"
