@@ -1,7 +1,8 @@
 """Real algebraic numbers, exactly: an irreducible polynomial, and an interval that holds just one of its roots.
 
 Roots are isolated by Descartes' rule of signs, with bisection. The value of a polynomial at an algebraic point is a
-root of an iterated resultant, and is told from the other roots by a ball.
+root of an iterated resultant, and is told from the other roots by a ball. That a polynomial is irreducible is FLINT's
+word, which cannot be confirmed. If it were not, a step here would be refused or never end; none would answer wrongly.
 
 Reference: Basu, Pollack and Roy, Algorithms in Real Algebraic Geometry, sections 4.2 and 10.2.
 """
@@ -12,11 +13,12 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache, total_ordering
 from itertools import count, pairwise
 from math import prod
-from typing import cast
 
-from flint import acb, arb, ctx, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz_poly
+from flint import arb, ctx, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz_poly
 
+from verify.kernel.confirmed import composed, product, resultant, univariate_factors
 from verify.kernel.goal import require
+from verify.kernel.polynomials import power
 
 
 @total_ordering
@@ -67,8 +69,10 @@ class Algebraic:
         return (self.low > 0) - (self.low < 0)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Algebraic) or self.polynomial != other.polynomial:
+        if not isinstance(other, Algebraic):
             return False
+        if self.polynomial != other.polynomial:
+            self._separate(other)
         low, high = max(self.low, other.low), min(self.high, other.high)
         return bool(low <= high and self.polynomial(low) * self.polynomial(high) <= 0)
 
@@ -79,12 +83,20 @@ class Algebraic:
         """Afterwards the intervals of two different numbers are disjoint."""
         if self == other:
             return False
-        while self.low <= other.high and other.low <= self.high:
-            max(self, other, key=lambda x: x.high - x.low).narrow()
+        self._separate(other)
         return bool(self.high < other.low)
 
+    def _separate(self, other: Algebraic) -> None:
+        while self.low <= other.high and other.low <= self.high:
+            max(self, other, key=lambda x: x.high - x.low).narrow()
+
+    def leave_integers(self) -> None:
+        """Narrow the interval of an irrational number until it holds no integer."""
+        while self.low.ceil() <= self.high:
+            self.narrow()
+
     def __neg__(self) -> Algebraic:
-        return Algebraic(_primitive(self.polynomial(fmpz_poly([0, -1]))), -self.high, -self.low)
+        return Algebraic(_primitive(composed(self.polynomial, fmpz_poly([0, -1]))), -self.high, -self.low)
 
     def __add__(self, other: Algebraic) -> Algebraic:
         return value_at(_X + _Y, (self, other))
@@ -93,7 +105,7 @@ class Algebraic:
         return value_at(_X - _Y, (self, other))
 
     def __mul__(self, other: Algebraic) -> Algebraic:
-        return value_at(_X * _Y, (self, other))
+        return value_at(product(_X, _Y), (self, other))
 
     def __truediv__(self, other: Algebraic) -> Algebraic:
         require(other.sign(), "division by zero")
@@ -101,13 +113,13 @@ class Algebraic:
         return self * reciprocal
 
     def __pow__(self, n: int) -> Algebraic:
-        return value_at(_X**n, (self,)) if n >= 0 else Algebraic.of(1) / self**-n
+        return value_at(power(_X, n), (self,)) if n >= 0 else Algebraic.of(1) / self**-n
 
     def root(self, n: int) -> Algebraic:
         """The positive n-th root of a positive number. Taking it keeps the order of the positive roots."""
         require(self.sign() > 0, "the number is not positive")
         above = sum(self < other for other in real_roots(fmpq_poly(self.polynomial)))
-        return real_roots(fmpq_poly(self.polynomial(fmpz_poly([0] * n + [1]))))[-1 - above]
+        return real_roots(fmpq_poly(composed(self.polynomial, fmpz_poly([0] * n + [1]))))[-1 - above]
 
 
 _X, _Y = fmpq_mpoly_ctx.get(("x", 2), "lex").gens()
@@ -116,13 +128,8 @@ _X, _Y = fmpq_mpoly_ctx.get(("x", 2), "lex").gens()
 def real_roots(polynomial: fmpq_poly) -> list[Algebraic]:
     """The distinct real roots, in increasing order."""
     require(polynomial.degree() >= 0, "every number is a root of the zero polynomial")
-    factors = polynomial.numer().factor()[1]
-    return sorted(root for factor, _ in factors for root in _roots(tuple(map(int, _primitive(factor).coeffs()))))
-
-
-def complex_roots(p: fmpq_poly) -> list[acb]:
-    """Disjoint balls around the distinct roots. Just those of the real roots have an imaginary part of exactly 0."""
-    return [z for z, _ in cast(list[tuple[acb, int]], p.complex_roots())]
+    factors = {tuple(map(int, _primitive(factor).coeffs())) for factor in univariate_factors(polynomial.numer())}
+    return sorted(root for factor in factors for root in _roots(factor))
 
 
 def _primitive(p: fmpz_poly) -> fmpz_poly:
@@ -141,7 +148,7 @@ def _roots(coefficients: tuple[int, ...]) -> tuple[Algebraic, ...]:
     return tuple(
         Algebraic(p, *sorted((side * low, side * high)))
         for side in (-(1 << bits), 1 << bits)
-        for low, high in _unit_roots(p(fmpz_poly([0, side])))
+        for low, high in _unit_roots(composed(p, fmpz_poly([0, side])))
     )
 
 
@@ -150,13 +157,14 @@ def _unit_roots(p: fmpz_poly) -> Iterator[tuple[fmpq, fmpq]]:
     shift, double, stack = fmpz_poly([1, 1]), fmpz_poly([0, 2]), [(p, fmpq(0), fmpq(1))]
     while stack:
         p, low, high = stack.pop()
+        require(p[0] != 0, "a factor has a rational root")
         reverse = fmpz_poly(p.coeffs()[::-1])
-        changes = sum(a != b for a, b in pairwise([c > 0 for c in reverse(shift).coeffs() if c]))
+        changes = sum(a != b for a, b in pairwise([c > 0 for c in composed(reverse, shift).coeffs() if c]))
         if changes == 1:
             yield low, high
         elif changes:
-            left, middle = fmpz_poly(reverse(double).coeffs()[::-1]), (low + high) / 2
-            stack += [(left, low, middle), (left(shift), middle, high)]
+            left, middle = fmpz_poly(composed(reverse, double).coeffs()[::-1]), (low + high) / 2
+            stack += [(left, low, middle), (composed(left, shift), middle, high)]
 
 
 def enclosure_at(polynomial: fmpq_mpoly, point: Sequence[Algebraic], bits: int) -> arb:
@@ -177,14 +185,14 @@ def eliminated(polynomial: fmpq_mpoly, point: Sequence[Algebraic]) -> fmpq_poly:
     The given one must not vanish identically there; then neither does the result.
     """
     context = polynomial.context()
-    for i, x in enumerate(point):
+    for i, (x, generator) in enumerate(zip(point, context.gens(), strict=False)):
         if polynomial.degrees()[i] > 0:
-            minimal = sum((c * context.gen(i) ** n for n, c in enumerate(x.polynomial.coeffs())), context.constant(0))
+            minimal = sum((c * power(generator, n) for n, c in enumerate(x.polynomial.coeffs())), context.constant(0))
             while (
                 not polynomial.is_zero() and (polynomial % minimal).is_zero()
             ):  # a factor that a conjugate of an earlier coordinate brought
                 polynomial /= minimal
-            polynomial = polynomial.subs({i: x.low}) if x.degree == 1 else polynomial.resultant(minimal, i)
+            polynomial = polynomial.subs({i: x.low}) if x.degree == 1 else resultant(polynomial, minimal, i)
     coefficients = [fmpq(0)] * (int(polynomial.total_degree()) + 1)
     for exponents, c in polynomial.terms():
         coefficients[sum(exponents)] = c

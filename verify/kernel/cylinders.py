@@ -17,6 +17,7 @@ from math import prod
 from flint import fmpq
 
 from verify.kernel.algebraic import Algebraic, eliminated, enclosure_at, real_roots, sign_at
+from verify.kernel.confirmed import factors, product, resultant
 from verify.kernel.goal import require
 from verify.kernel.polynomials import Polynomial, coefficients_in
 
@@ -72,7 +73,7 @@ class Decomposition:
             return []
         self._spend(50 + len(polynomial) * int(polynomial.total_degree()))
         powers = []
-        for factor, n in polynomial.factor()[1]:
+        for factor, n in factors(polynomial):
             factor = factor if factor.leading_coefficient() > 0 else -factor
             number = self._numbers.setdefault(str(factor), len(self.polynomials))
             if number == len(self.polynomials):
@@ -80,14 +81,14 @@ class Decomposition:
                 self.levels[max(i for i, d in enumerate(factor.degrees()) if d > 0)].append(number)
             if weak:
                 self.weak.add(number)
-            powers.append((number, int(n)))
+            powers.append((number, n))
         return powers
 
     def _project(self, level: int) -> None:
         for i in self.levels[level]:
             p = self.polynomials[i]
             present = [c for c in coefficients_in(p, level) if not c.is_zero()]
-            self._factors(present[0] * present[-1], i in self.weak)
+            self._factors(product(present[0], present[-1]), i in self.weak)
             if p.degrees()[level] > 1:
                 self._factors(self._resultant(p, p.derivative(level), level), i in self.weak)
         for i, j in combinations(self.levels[level], 2):
@@ -98,7 +99,9 @@ class Decomposition:
         dense = prod(int(n * a + m * b) + 1 for a, b in zip(p.degrees()[:level], q.degrees(), strict=False))
         terms = min(dense, len(p) ** n * len(q) ** m)
         self._spend(20 + terms * (m + n) * (1 + min(m, n) ** 2 * min(terms, 10**6) ** 0.5 / 100))
-        return p.resultant(q, level)
+        result = resultant(p, q, level)
+        require(not result.is_zero(), "the factors are not square-free and coprime")
+        return result
 
     def _lift(self, formula: Junction, point: Point, signs: dict[int, int]) -> Point | None:
         truth = _truth(formula, signs)

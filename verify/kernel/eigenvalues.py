@@ -18,8 +18,9 @@ from symbolic.language.matrices import entries, entrywise, order, transpose
 from symbolic.language.numbers import Numbers, certain
 from symbolic.language.truth import Truth, Undefined, both
 from symbolic.language.values import Matrix
-from verify.kernel.algebraic import complex_roots, real_roots
+from verify.kernel.algebraic import real_roots
 from verify.kernel.complexes import Complex, parts
+from verify.kernel.confirmed import ball_product, complex_roots
 from verify.kernel.reals import HALF, MAX_DEGREE, ZERO, Real, Reals, ball
 
 
@@ -97,12 +98,12 @@ class Spectra:
         if R.algebraic and n * n <= MAX_DEGREE:
             square = fmpq_mat([[x * y for x in row for y in other] for row in a for other in a])
             return R.clamped_sqrt(self._largest_root(square.charpoly()))
-        return R.settle(reduce(arb.max, [abs(z) for z in complex_roots(A.charpoly())]))
+        return R.settle(reduce(arb.max, [abs(z) for z in complex_roots(A.charpoly().numer())]))
 
     def _largest_root(self, p: fmpq_poly) -> Real:
         if self.reals.algebraic and p.degree() <= MAX_DEGREE:
             return self.reals.settle(real_roots(p)[-1])
-        return self.reals.settle(reduce(arb.max, [z.real for z in complex_roots(p) if z.imag.is_zero()]))
+        return self.reals.settle(reduce(arb.max, [z.real for z in complex_roots(p.numer()) if z.imag.is_zero()]))
 
     def _symmetric(self, a: Matrix) -> Matrix:
         if not order(a) or not certain(self.numbers.same_matrix(a, transpose(a))):
@@ -138,5 +139,5 @@ def _largest_modulus(p: Any) -> arb:
         upper = (reduce(arb.max, highs) * arb(2) ** gap).upper()
         high = upper if upper < high else high
         even, odd = acb_poly(p.coeffs()[::2]), acb_poly(p.coeffs()[1::2])
-        p = even * even - (odd * odd).left_shift(1)
+        p = ball_product(even, even) - ball_product(odd, odd).left_shift(1)
     return low.union(high)

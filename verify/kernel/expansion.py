@@ -17,6 +17,7 @@ from symbolic.language.runs import recurrence_of
 from symbolic.language.sorts import VECTOR
 from symbolic.language.traversal import body_at, canonical
 from symbolic.language.tree import App, Bind, Expr, Num
+from verify.kernel.confirmed import cofactors, product
 from verify.kernel.goal import require
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import (
@@ -37,15 +38,18 @@ _PRODUCTS = frozenset(("dot", "norm"))
 
 
 def common_denominator(quotients: Sequence[Quotient]) -> tuple[list[Polynomial], Polynomial]:
-    common = reduce(lambda a, b: a * (b / a.gcd(b)), (bottom for _, bottom in quotients))
-    return [top * (common / bottom) for top, bottom in quotients], common
+    common = reduce(lambda a, b: product(a, cofactors(a, b)[1]), (bottom for _, bottom in quotients))
+    return [product(top, common / bottom) for top, bottom in quotients], common
 
 
 def without_square(polynomial: Polynomial, position: int, square: Quotient) -> Polynomial:
     """With `square` for the square of one generator, and its denominator cleared."""
     root, parts = polynomial.context().gen(position), coefficients_in(polynomial, position)
     half = (len(parts) - 1) // 2
-    factors = (root ** (n % 2) * power(square[0], n // 2) * power(square[1], half - n // 2) for n in range(len(parts)))
+    factors = (
+        reduce(product, (power(root, n % 2), power(square[0], n // 2), power(square[1], half - n // 2)))
+        for n in range(len(parts))
+    )
     return sum(map(times, parts, factors), 0 * root)
 
 

@@ -16,10 +16,11 @@ from typing import Any
 from flint import arb, arb_series, ctx
 
 from symbolic.language.tree import Expr
+from verify.kernel.confirmed import SHORT_SERIES, series_at
 from verify.kernel.goal import require
 from verify.kernel.intervals import LINE, Interval, point
 
-TERMS = 8
+TERMS = SHORT_SERIES
 Jet = Any
 """A ball, or a power series of balls; None where the term may fail to be analytic."""
 
@@ -128,7 +129,7 @@ class Expansions:
         return self._plans[target]
 
     def series(self, target: int, at: Mapping[int, arb], leaf: int, terms: int) -> Jet:
-        return self.jet(target, {**at, leaf: arb_series([at[leaf], 1], prec=terms)})
+        return self.jet(target, {**at, leaf: series_at(at[leaf], terms)})
 
     def enclose(self, target: int, box: Sequence[Interval], side: int = 0) -> Interval:
         """The values of a node on the box. A `side` of -1 or 1 asks only for the lower or the upper end."""

@@ -11,6 +11,7 @@ from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 from symbolic.language.build import product, total
 from symbolic.language.traversal import canonical
 from symbolic.language.tree import Expr, Num
+from verify.kernel import confirmed
 from verify.kernel.goal import require
 from verify.kernel.numerals import rational_value
 
@@ -112,12 +113,12 @@ class Ring:
 
 def times(a: Polynomial, b: Polynomial) -> Polynomial:
     require(len(a) * len(b) <= MAX_PRODUCT_TERMS, "a polynomial is too large")
-    return a * b
+    return confirmed.product(a, b)
 
 
 def power(base: Polynomial, n: int) -> Polynomial:
     if n <= 1:
-        return base**n
+        return base if n else base.context().constant(1)
     half = power(base, n // 2)
     square = times(half, half)
     return times(square, base) if n % 2 else square
@@ -153,7 +154,6 @@ def quotient_product(p: Quotient, q: Quotient) -> Quotient:
 def lowest(top: Polynomial, bottom: Polynomial) -> Quotient:
     if bottom.is_one():
         return top, bottom
-    common = top.gcd(bottom)
-    top, bottom = top / common, bottom / common
+    top, bottom = confirmed.cofactors(top, bottom)
     leading = bottom.leading_coefficient()
     return top / leading, bottom / leading

@@ -47,6 +47,8 @@ def demand(x: Real, *allowed: int) -> None:
 def integer(x: Real) -> int:
     if isinstance(x, fmpq) and x.q == 1:
         return int(x.p)
+    if isinstance(x, Algebraic):
+        x.leave_integers()
     raise CannotTell("perhaps an integer") if isinstance(x, arb) and x.contains_integer() else Undefined("no integer")
 
 

@@ -89,7 +89,7 @@ class Constants:
                 with suppress(Rejected):
                     ball = enclose(term, ctx.prec)
             if term.op == "sqrt" and (square := term.args[0].rational) is not None and square > 0:
-                self._square_roots.append(self.ring.generators[len(atoms)] ** 2 - square)
+                self._square_roots.append(power(self.ring.generators[len(atoms)], 2) - square)
             atoms.append(term)
             self._balls.append(arb.nan() if ball is None else ball)
         return Constant(self, self.ring.generators[atoms.index(term)], self.ring.one)

@@ -7,7 +7,7 @@ from symbolic.language.build import FALSE, lt, ne
 from symbolic.language.tree import ZERO, App, Expr
 from verify.kernel.goal import Goal, Rejected, Subgoals, require, rule
 from verify.kernel.numerals import rational_value
-from verify.kernel.polynomials import Polynomial, Ring, coefficients_in, with_quotient
+from verify.kernel.polynomials import Polynomial, Ring, coefficients_in, times, with_quotient
 
 Signs = frozenset[int]
 """The signs that a term may have. A complex number that may be non-zero has both -1 and 1."""
@@ -113,9 +113,10 @@ def coefficients(goal: Goal, ranges: tuple[Range, ...]) -> Subgoals:
         B, A = _linear(ring, lower, position) if lower is not None else (ring.one, ring.one)
         D, minus_C = _linear(ring, upper, position) if upper is not None else (ring.one, -ring.one)
         require(lower or upper, "a range has no bound")
-        top, bottom = (
-            (D * u - B * v, A * v - minus_C * u) if lower and upper else (u - B, A) if lower else (D - v, -minus_C)
-        )
+        if lower and upper:
+            top, bottom = times(D, u) - times(B, v), times(A, v) - times(minus_C, u)
+        else:
+            top, bottom = (u - B, A) if lower else (D - v, -minus_C)
         polynomial = with_quotient(polynomial, position, top, bottom)
         slopes += [A, -minus_C]
         positive.update(at_u + j for j, bound in enumerate((lower, upper)) if bound and bound.op == "lt")

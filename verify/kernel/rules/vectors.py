@@ -7,20 +7,19 @@ Reference: Taylor, Hendrickx and Glineur, Smooth strongly convex interpolation a
 first-order methods, Mathematical Programming 161 (2017), Theorem 4.
 """
 
-from collections.abc import Sequence
 from functools import lru_cache
-from operator import mul
 
-from flint import fmpq, fmpq_mat
+from flint import fmpq_mat
 
 from symbolic.language.build import TRUE, call, le, ne, total
 from symbolic.language.matrices import transpose
 from symbolic.language.sorts import VECTOR
 from symbolic.language.tree import Expr, Num
+from verify.kernel.confirmed import product
 from verify.kernel.expansion import Expansion, common_denominator
 from verify.kernel.goal import Goal, Subgoals, require, rule
 from verify.kernel.matrices import Grid, literal
-from verify.kernel.polynomials import Polynomial, Quotient, quotient_product, quotient_sum
+from verify.kernel.polynomials import Quotient, quotient_product, quotient_sum
 from verify.kernel.rules.arithmetic import POSITIVE, SLACK_SIGNS, sign_reader, slack
 
 Weighted = tuple[Expr, Expr]
@@ -100,12 +99,12 @@ def gram(
 def _quadratic_form(ring: Expansion, basis: tuple[Expr, ...], Q: Grid) -> Quotient:
     require(all(b.sort == VECTOR for b in basis) and transpose(Q) == Q, "a form is not symmetric")
     tops, common = common_denominator([ring.quotient(b) for b in basis])
-    entries: Sequence[fmpq | Polynomial] = [q.value for row in Q for q in row if isinstance(q, Num)]
+    entries = [q.value * ring.one for row in Q for q in row if isinstance(q, Num)]
     n, zero, bottom = len(Q), 0 * common, ring.one
     if len(entries) < n * n:
         entries, bottom = common_denominator([ring.quotient(q) for row in Q for q in row])
-    rights = (sum(map(mul, tops, entries[i * n : i * n + n]), zero) for i in range(n))
-    return sum((left * right for left, right in zip(tops, rights, strict=True)), zero), bottom * common**2
+    rights = (sum(map(product, tops, entries[i * n : i * n + n]), zero) for i in range(n))
+    return sum(map(product, tops, rights), zero), product(bottom, product(common, common))
 
 
 def _semidefinite(Q: Grid) -> Expr:
