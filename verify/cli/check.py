@@ -84,5 +84,6 @@ def conclude(call: Namespace, done: Audit, lines: Iterable[Text] | None = None, 
         else:
             output.show(terminal.table(done.files, done.results, output.width()))
             output.show([*terminal.summary(done.results), *terminal.expectations(done.results)])
+            output.show(terminal.false_statements(done.results, output.width()))
         output.warn(done.results, *[f"interrupted, with {done.unfinished:,} unfinished"] * bool(done.unfinished))
     return done.status

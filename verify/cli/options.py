@@ -34,7 +34,7 @@ def settings(call: Namespace, claims: Sequence[Claim]) -> Settings:
             raise CallError(f"--grid {option}: no claim has a variable `{name}`. {did_you_mean(name, names)}".strip())
         grid[name] = grid.get(name, ()) + values
     points = POINTS if call.points is None else call.points
-    full_grid = call.command != "check" or call.points is not None
+    full_grid = call.command in ("report", "explain") or call.points is not None
     try:
         return Settings(call.digits, points, grid, call.grid_only, call.timeout, full_grid, call.debug)
     except ValueError as error:

@@ -12,8 +12,6 @@ from rich.text import Text
 from verify.engine.results import Result
 from verify.report import terminal
 
-PIPED_WIDTH = 1000
-
 
 def collect(results: Generator[Result, None, None], total: int) -> tuple[dict[str, Result], bool]:
     """The results by id, and whether Ctrl-C came before the last."""
@@ -55,8 +53,8 @@ def working(notice: str) -> Iterator[None]:
         yield
 
 
-def width() -> int:
-    return Console().width if sys.stdout.isatty() else PIPED_WIDTH
+def width() -> int | None:
+    return Console().width if sys.stdout.isatty() else None
 
 
 def show(lines: Iterable[Text], stream: TextIO | None = None) -> None:

@@ -1,8 +1,8 @@
-"""From a claim to its result: a stored certificate, then the grid, then the search, and the kernel on what that finds.
+"""From a claim to its result: a stored certificate, a glance at the grid, the search, and then the kernel.
 
-The grid goes first, on a share of the time, and the search has the rest. Each runs as its own call in a worker, so an
-overrun or a crash of one never costs the other's answer. A grid of very costly points gives way at once, and keeps its
-share in case the search fails. Time that is left over goes back to an unfinished grid.
+The glance is the cross-check of a proof, and gives the search its first counterexample. The full grid runs only for a
+claim that stays open, or on request. Each stage is its own call in a worker, so an overrun or a crash never costs
+another's answer.
 """
 
 from collections.abc import Generator, Mapping, Sequence
@@ -19,9 +19,13 @@ from verify.engine.schedule import in_order
 from verify.engine.settings import POINTS, SECONDS, Settings
 from verify.engine.workers import Failure, Pool, Task
 from verify.kernel.checker import Theorem
-from verify.numeric.results import SPOT_CHECK_POINTS, GridReport, GridSettings, Reading, Side
+from verify.numeric.results import GridReport, GridSettings, Reading, Side
 
-GRID_SHARE, PATIENCE_SHARE, WITNESS_SHARE = 0.25, 0.04, 0.1
+GLANCE_POINTS, REPLAYED_POINTS = 200, 16
+GLANCE_SECONDS, PATIENCE_SECONDS = 0.5, 0.12
+GRID_SHARE, WITNESS_SHARE = 0.12, 0.1
+LEAST_POINTS = 30
+"""A grid of fewer is no evidence, unless they are all that there are, or all that were asked for."""
 KERNEL_SHARE = 0.5
 """The kernel has at least this part of the time, even if the search used it all: a proof once found is not dropped."""
 SECONDS_PER_EXTRA_POINT = 0.005
@@ -51,7 +55,6 @@ class _Examination:
     settings: Settings
     budget: Budget
     grid: GridReport | None = None
-    grid_seconds: float = 0.0
     scope: str = ""
 
     def run(self, stored: str | None) -> Task[Result]:
@@ -74,35 +77,42 @@ class _Examination:
         if isinstance(found, Undecided) or found.theorem.verdict == "undefined":
             return None
         if found.theorem.verdict == "proved":
-            whole = self.settings.full_grid or self.settings.grid
-            yield from self._first_grid(POINTS if whole else SPOT_CHECK_POINTS)
+            yield from self._glance(REPLAYED_POINTS)
             if self.grid and self.grid.outcome == "empty":
                 return None
-            if whole:
-                yield from self._finish_grid(proved=True)
+            if self.settings.wants_full_grid:
+                yield from self._full_grid()
         return replace(found, replayed=True)
 
     def _afresh(self) -> Task[Certified | Undecided]:
         settings, budget = self.settings, self.budget
-        yield from self._first_grid(POINTS)
-        kept = 0.0
-        if self._grid_is_unfinished():
-            shares_time = settings.grid_only or (settings.points > POINTS and settings.timeout)
-            kept = budget.left / 2 if shares_time else max(0, GRID_SHARE * budget.seconds - budget.spent)
-        found = yield from self._search(budget.left - kept, provers=not settings.grid_only)
-        if isinstance(found, Certified) and found.theorem.verdict != "proved":
+        if settings.grid_only:
+            yield from self._full_grid(1 - 2 * WITNESS_SHARE)
+            return (yield from self._search(budget.left, provers=False))
+        yield from self._glance(GLANCE_POINTS)
+        shares_time = settings.points > POINTS and settings.timeout
+        kept = 0 if self._is_violated() else (0.5 if shares_time else GRID_SHARE) * budget.seconds
+        found = yield from self._search(budget.left - kept, provers=True)
+        verdict = found.theorem.verdict if isinstance(found, Certified) else None
+        is_settled = verdict in ("refuted", "vacuous") or (verdict == "proved" and not settings.wants_full_grid)
+        if is_settled or self._is_violated():
             return found
-        finished = yield from self._finish_grid(isinstance(found, Certified))
-        if finished and isinstance(found, Undecided) and self.grid and self.grid.violation:
+        was_suspected = self.grid and self.grid.violation
+        yield from self._full_grid()
+        if verdict != "proved" and (self._is_violated() or (self.grid and self.grid.violation and not was_suspected)):
             late = yield from self._search(max(budget.left, WITNESS_SHARE * budget.seconds), provers=False)
             return late if isinstance(late, Certified) else found
         return found
+
+    def _is_violated(self) -> bool:
+        """A failure of an `eventually` claim may lie below its threshold."""
+        return bool(self.grid and self.grid.outcome == "violated" and not self.claim.proposition.eventually)
 
     def _search(self, seconds: float, provers: bool) -> Task[Certified | Undecided]:
         proposition, hints = self.claim.proposition, self.claim.proof
         if self.grid and self.grid.violation and not proposition.eventually:
             hints += (Hint("witness", values=_suspect(self.grid.violation).point),)
-        held = bool(self.grid and self.grid.outcome == "holds" and self.grid.complete)
+        held = bool(self.grid and self.grid.outcome == "holds")
         search = partial(stages.search, proposition, hints, self.lemmas, seconds, provers, self.settings.debug, held)
         proposal = yield from self.budget.call("the search", search, seconds)
         if isinstance(proposal, Failure):
@@ -118,37 +128,26 @@ class _Examination:
     def _confirm(self, entry: str, seconds: float) -> Task[Certified | Undecided]:
         return confirm(self.claim.proposition, entry, self.lemmas, self.budget, seconds)
 
-    def _first_grid(self, points: int) -> Task[None]:
-        patience = inf if self.settings.grid_only else max(0.3, PATIENCE_SHARE * self.budget.seconds)
-        return self._run_grid(points, GRID_SHARE * self.budget.seconds, patience)
+    def _glance(self, points: int) -> Task[None]:
+        seconds = min(GLANCE_SECONDS, self.budget.seconds / 4)
+        return self._run_grid(min(points, self.settings.points), seconds, PATIENCE_SECONDS, cross_check=True)
 
-    def _run_grid(self, points: int, seconds: float, patience: float = inf) -> Task[None]:
-        points = min(points, self.settings.points)
-        wanted = GridSettings(self.settings.digits, points, self.settings.grid, seconds, patience=patience)
-        before = self.budget.spent
+    def _full_grid(self, share: float = 1) -> Task[None]:
+        extra = 0 if self.settings.timeout else SECONDS_PER_EXTRA_POINT * max(0, self.settings.points - POINTS)
+        seconds = max(share * self.budget.left, GRID_SHARE * self.budget.seconds) + extra
+        if not (self.grid and self.grid.exhaustive):
+            yield from self._run_grid(self.settings.points, seconds)
+
+    def _run_grid(self, points: int, seconds: float, patience: float = inf, cross_check: bool = False) -> Task[None]:
+        settings = self.settings
+        wanted = GridSettings(settings.digits, points, settings.grid, seconds, "arb", patience, cross_check)
         outcome = yield from self.budget.call("the grid", partial(stages.grid, self.claim.proposition, wanted), seconds)
-        self.grid_seconds = self.budget.spent - before
         if not isinstance(outcome, Failure):
             self.grid, self.scope = outcome
         elif self.grid is None:
             self.grid = GridReport("unknown", wanted.digits, complete=False, reason=outcome.reason)
-
-    def _grid_is_unfinished(self) -> bool:
-        grid = self.grid
-        if grid is None or grid.violation:
-            return False
-        return not grid.complete or (grid.outcome == "holds" and self.settings.points > max(POINTS, grid.points))
-
-    def _finish_grid(self, proved: bool) -> Task[bool]:
-        """Whether it ran again. Beside a proof it does not, if it could only add a few costly points."""
-        extra = 0 if self.settings.timeout else SECONDS_PER_EXTRA_POINT * max(0, self.settings.points - POINTS)
-        seconds = self.budget.left + extra
-        if not self.grid or not self._grid_is_unfinished() or seconds <= self.grid_seconds:
-            return False
-        if proved and not self.grid.complete and self.grid.points < min(POINTS, self.settings.points) / 10:
-            return False
-        yield from self._run_grid(self.settings.points, seconds)
-        return True
+        else:
+            self.grid = replace(self.grid, complete=False)
 
     def _sides(self, at: Certified | Suspect) -> Task[tuple[Side, ...]]:
         point = at.point if isinstance(at, Suspect) else at.witness
@@ -167,9 +166,13 @@ class _Examination:
         if isinstance(found, Undecided):
             if suspect or found.suspect:
                 reason = grid.reason if suspect else "the statement seems to fail at a point"
-                return Undecided(f"{reason}, which the kernel could not confirm", found.stuck, suspect or found.suspect)
+                return Undecided(
+                    f"{reason}; the kernel could not confirm a failure", found.stuck, suspect or found.suspect
+                )
             if grid.outcome == "holds" and grid.points:
-                return Checked(found.stuck)
+                if grid.exhaustive or grid.points >= min(LEAST_POINTS, self.settings.points):
+                    return Checked(found.stuck)
+                return Undecided(f"{found.reason}; the grid reached only {grid.points} of its points", found.stuck)
             return Undecided(f"{found.reason}; {grid.reason}", found.stuck)
         verdict = found.theorem.verdict
         if verdict == "undefined" and grid.outcome == "violated" and not grid.estimated:

@@ -20,7 +20,7 @@ MAX_DIGITS, MAX_POINTS, MAX_SECONDS = 10_000, 10**9, 10**7
 class Settings:
     """`timeout` is processor time for one claim. With None it is `SECONDS`, and a larger grid gets the time it needs.
 
-    `full_grid` asks for the whole grid even where a stored certificate settles the claim.
+    `full_grid` asks for the whole grid even beside a proof, as does any choice of the points.
     """
 
     digits: int = DIGITS
@@ -30,6 +30,10 @@ class Settings:
     timeout: float | None = None
     full_grid: bool = False
     debug: bool = False
+
+    @property
+    def wants_full_grid(self) -> bool:
+        return self.full_grid or self.grid_only or bool(self.grid) or self.points != POINTS
 
     def __post_init__(self) -> None:
         for name, value, most in (("digits", self.digits, MAX_DIGITS), ("points", self.points, MAX_POINTS)):

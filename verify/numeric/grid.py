@@ -9,6 +9,7 @@ from dataclasses import replace
 from math import ceil, inf, isnan, log10
 from time import process_time
 
+from symbolic.language.sorts import INT
 from verify.claims.model import Proposition
 from verify.numeric.bulk import blocks
 from verify.numeric.cloud import FAR, REGULAR, THRIFTY, Reach
@@ -16,7 +17,7 @@ from verify.numeric.decimals import decimal
 from verify.numeric.eventually import Growth, further
 from verify.numeric.judge import Finding
 from verify.numeric.pointwise import OutOfTime
-from verify.numeric.results import SPOT_CHECK_POINTS, GridReport, GridSettings, Outcome
+from verify.numeric.results import GridReport, GridSettings, Outcome, Reading
 from verify.numeric.second_opinion import SecondOpinion
 from verify.numeric.seen import Seen
 from verify.numeric.space import Position
@@ -51,6 +52,7 @@ class _Grid:
     def __init__(self, proposition: Proposition, settings: GridSettings, found: list[Survey], quota: int) -> None:
         self.statement, self.settings, self.surveys, self.quota = proposition.statement, settings, found, quota
         self.variables = [d.variable for d in proposition.declarations]
+        self.is_narrowed = bool(proposition.assumptions)
         self.opinions = {survey: SecondOpinion(survey.judge) for survey in found}
         self.tally, self.seen = Tally([x for x in self.variables if x.sort.is_real]), Seen(self.variables)
         self.asked = 0
@@ -73,7 +75,7 @@ class _Grid:
         if last.is_listed:
             self._take(last, last.every_point())
             return
-        if self.quota <= SPOT_CHECK_POINTS and not self.growth:
+        if self.settings.cross_check:
             self._fill(last, self.quota)
             if self.tally.points:
                 return
@@ -164,7 +166,10 @@ class _Grid:
             tally.skipped[OUTSIDE if finding.status == "outside" else DOUBT] += 1
             return
         values = [judge.frame.value(x) for x in tally.variables]
-        trial = Trial(survey, position, inf if isnan(margin := judge.margin()) else margin, values)
+        margin = judge.margin()
+        trial = Trial(
+            survey, position, inf if isnan(margin) or (margin == 0 and holds and judge.is_trivial()) else margin, values
+        )
         if growth:
             growth.record(trial, holds, finding.tied)
             if growth.worst is trial:
@@ -200,12 +205,15 @@ class _Grid:
             ranges={x.name: (decimal(low, 16), decimal(high, 16)) for x, low, high in tally.ranges},
             estimated=self.surveys[0].judge.estimated or self.leans_on_tie,
             complete=complete,
+            exhaustive=complete and not tally.doubts and self._has_met_every_point(),
         )
         failure = self.failures.get("false") or self.failures.get("undefined")
         if failure and (not growth or growth.still_fails):
             false = "false" in self.failures
             where = f"among the largest values of {growth.variable.name} tried" if growth else "at a point of the grid"
-            reason = f"it {'still ' if growth else ''}{'fails' if false else 'has no value'} {where}"
+            reason = f"it {'still ' if growth else ''}seems to {'be false' if false else 'lack a value'} {where}"
+            if self.surveys[0].judge.estimated:
+                reason = "a numerical estimate, which may be wrong, does not bear it out"
             outcome: Outcome = "violated" if false else "undefined"
             report = replace(report, outcome=outcome, violation=failure.reading(), reason=reason)
         elif reason := self._shortfall(complete):
@@ -214,8 +222,19 @@ class _Grid:
             )
         else:
             threshold = report.ranges[growth.variable.name][0] if growth else None
-            report = replace(report, tightest=tally.tightest.reading() if tally.tightest else None, threshold=threshold)
+            report = replace(report, tightest=self._tightest(), threshold=threshold)
         return replace(report, decades=tuple(filter(None, map(Trial.reading, growth.decades if growth else ()))))
+
+    def _has_met_every_point(self) -> bool:
+        """The grid stops far short of its quota on a range of integers only once that yields no new point."""
+        survey = self.surveys[-1]
+        varying = (axis for axis in survey.space.axes if any(p.draw != "fixed" for p in axis.placements))
+        is_finite = all(axis.variable.sort == INT and axis.usual.draw == "fraction" for axis in varying)
+        return survey.is_listed or (is_finite and not self.is_narrowed and 2 * self.tally.points < self.quota)
+
+    def _tightest(self) -> Reading | None:
+        reading = self.tally.tightest and self.tally.tightest.reading()
+        return None if reading and any(side.left == side.right == "0" for side in reading.sides[:1]) else reading
 
     def _shortfall(self, complete: bool) -> str:
         """Why a grid with no failure is still no evidence, if it is not."""

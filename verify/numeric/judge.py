@@ -24,7 +24,7 @@ from symbolic.language.values import Infinity, Value
 from verify.claims.model import Proposition
 from verify.numeric.balls import Balls
 from verify.numeric.decimals import decimal
-from verify.numeric.margins import atoms, margin, sides
+from verify.numeric.margins import atoms, margin, premises, sides
 from verify.numeric.pointwise import WORK
 from verify.numeric.results import Point, Reading, Side
 from verify.numeric.space import Position, Space, U, exact, point_of
@@ -72,6 +72,8 @@ class Judge:
         self.program = Program(self.numbers, self.statement, *self.hypotheses, *shown, *formulas)
         nodes = list(subterms(self.statement, *self.hypotheses, under_binders=True))
         self.estimated = any(map(is_estimate, nodes))
+        self._premises = [atom for atom in premises(self.statement) if atom.op == "forall" and is_estimate(atom)]
+        """Samples cannot show one of these to be true, and so cannot show the statement to be false by it."""
         self.bits = ceil(digits * log2(10)) + 4
         self._numeral_bits = _numeral_bits(self.statement, *self.hypotheses)
         self._doublings = (
@@ -145,6 +147,8 @@ class Judge:
         if doubt:
             return "unknown"
         truth = self.frame.value(self.statement)
+        if truth == FAILS and any(self.frame.known(sampled) == HOLDS for sampled in self._premises):
+            return "unknown"
         return (
             "holds"
             if truth == HOLDS
@@ -191,6 +195,11 @@ class Judge:
             return [atom for atom in self.sides if self.frame.known(atom) == UNDEFINED]
         total = abs(self.margin())
         return [atom for atom in self.sides if abs(self._atom_margin(atom)) == total]
+
+    def is_trivial(self) -> bool:
+        """Is the margin set by a comparison of 0 with 0?"""
+        pairs = (self.sides[atom] or () for atom in self.deciding()[:1] if self._gap(atom) is not None)
+        return any(all(self.frame.value(side).contains(0) for side in pair) for pair in pairs)
 
     def slack(self) -> arb:
         """The size of the margin, in full precision; 0 if no comparison of numbers sets it."""
@@ -247,11 +256,16 @@ class Judge:
             return "unknown"
 
 
-def sides_at(proposition: Proposition, point: Mapping[Var, Expr], digits: int = 15) -> tuple[Side, ...]:
-    """The comparisons of the statement at a point, the one that decides it first."""
+def sides_at(
+    proposition: Proposition, point: Mapping[Var, Expr], status: Status | None = None, digits: int = 15
+) -> tuple[Side, ...]:
+    """The comparisons of the statement at a point, the one that decides it first.
+
+    With the `status` that the statement is known to have there, none unless their values bear that out.
+    """
     judge = Judge(Proposition(proposition.declarations, (), proposition.statement), max(digits, 50))
     judge.hypotheses = ()
-    return judge.reading(point, digits).sides
+    return () if status and judge.at(point).status != status else judge.reading(point, digits).sides
 
 
 def _numeral_bits(*exprs: Expr) -> int:

@@ -25,6 +25,17 @@ def atoms(statement: Expr) -> Iterator[Expr]:
         yield statement
 
 
+def premises(statement: Expr, denied: bool = False) -> Iterator[Expr]:
+    """The atoms that can make the statement false by being true."""
+    if statement.op == "iff":
+        yield from atoms(statement)
+    elif statement.op in _CONNECTIVES:
+        for i, part in enumerate(statement.args):
+            yield from premises(part, denied != (i == 0 and statement.op in ("not", "implies")))
+    elif denied:
+        yield statement
+
+
 def sides(atom: Expr) -> tuple[Expr, Expr] | None:
     """What the atom compares. A matrix is semidefinite if its least eigenvalue is at least 0."""
     if atom.op in ("psd", "pd"):

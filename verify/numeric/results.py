@@ -11,8 +11,6 @@ Outcome = Literal["holds", "violated", "undefined", "empty", "unknown"]
 Library = Literal["arb", "mpmath"]
 Point = Mapping[Var, Expr]
 """An exact, closed value for each variable."""
-SPOT_CHECK_POINTS = 16
-"""A grid of so few points does not seek out those most likely to fail."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +18,7 @@ class GridSettings:
     """`values` fixes the grid values of variables, by name. `seconds` is CPU time.
 
     `library` evaluates the points past the default grid. A grid that has decided hardly any points after `patience`
-    seconds gives up.
+    seconds gives up. A `cross_check` takes regular points alone, and does not seek out those most likely to fail.
     """
 
     digits: int = 50
@@ -29,6 +27,7 @@ class GridSettings:
     seconds: float = 10.0
     library: Library = "arb"
     patience: float = inf
+    cross_check: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +64,7 @@ class GridReport:
     estimated   whether a value came from a numerical limit, series, derivative, `sup` or infinite quantifier,
                 or the violation takes two numbers to be equal because they agree to hundreds of digits
     complete    False if the time ran out before the number of points that was asked for
+    exhaustive  whether the domain, or the list of values that was given, is finite and each of its points was decided
     threshold   for `eventually`: the least value tried from which on no point failed
     decades     for `eventually`: the tightest point at each power of ten of that variable
     """
@@ -82,3 +82,4 @@ class GridReport:
     threshold: str | None = None
     decades: tuple[Reading, ...] = ()
     reason: str = ""
+    exhaustive: bool = False

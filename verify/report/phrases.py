@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from math import inf
 
-from symbolic.language.sorts import FUNCTION
+from symbolic.language.sorts import FUNCTION, INT
 from symbolic.language.text import surface_text, to_text
 from symbolic.language.traversal import substitute
 from symbolic.language.tree import Expr
@@ -78,6 +80,28 @@ def comparison(side: Side) -> str:
     return f"{side.left} {_SIGNS[side.relation.op]} {side.right}"
 
 
+def _judged(side: Side) -> str:
+    """Under a `not`, or before an `implies`, it is a true comparison that makes the statement false."""
+    return "" if side.holds is None else f"{comparison(side)} is {'true' if side.holds else 'false'}"
+
+
+def reach(result: Result, most: int | None = None) -> str:
+    """How far the grid went in each integer variable, and in as many of the others as there is room for."""
+    ranges = result.grid.ranges if result.grid else {}
+    whole = [d.variable.name for d in result.claim.proposition.declarations if d.variable.sort == INT]
+    names = [name for name in whole if name in ranges]
+    names += [name for name in ranges if name not in whole][: None if most is None else max(0, most - len(names))]
+    return ", ".join(f"{name} from {_rough(ranges[name][0])} to {_rough(ranges[name][1])}" for name in names)
+
+
+def _rough(decimal: str) -> str:
+    """A number that is nearly whole keeps its digits: it may lie just inside an open end."""
+    with suppress(ValueError, OverflowError):
+        if len(decimal) > 7 and float(short := f"{float(decimal):.4g}") not in (-1, 0, 1, 2, inf, -inf):
+            return short.replace("e+", "e")
+    return decimal
+
+
 def repair_line(repair: Repair) -> str:
     return ", ".join(map(surface_text, repair.line))
 
@@ -90,7 +114,7 @@ def headline(result: Result) -> str:
             where = f"; suspected at {assignments(point_text(suspect.point))}" if suspect and suspect.point else ""
             return reason + where
         case Checked() if grid:
-            parts = [f"held at {counted(grid.points, 'point')}, {grid.digits} digits", result.scope]
+            parts = [f"held at {counted(grid.points, 'point')}, {grid.digits} digits", reach(result, 2), result.scope]
             if grid.threshold is not None and (large := result.claim.proposition.eventually):
                 parts.append(f"from {large.name} = {grid.threshold} on")
             parts.append("rests on numerical estimates" * grid.estimated)
@@ -102,7 +126,7 @@ def headline(result: Result) -> str:
                 where += f", for every integer n >= {formula(evidence.threshold)}"
             if result.verdict == "undefined":
                 return f"no value {where}".strip()
-            return ": ".join(filter(None, (where, *(f"{comparison(side)} is false" for side in exact_sides(result)))))
+            return ": ".join(filter(None, (where, *map(_judged, exact_sides(result)))))
     beyond = result.claim.proposition.eventually
     start = f"for {beyond.name} >= {formula(result.threshold)}" if beyond and result.threshold is not None else ""
     return f"no point meets the domain and assumptions {start}".strip() if result.verdict == "vacuous" else start

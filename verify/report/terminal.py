@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 from rich.text import Text
 
 from verify.claims.model import ClaimFile, Verdict
-from verify.engine.results import TRUE, Result
+from verify.engine.results import FALSE, TRUE, Result
 from verify.report.phrases import counted, headline, repair_line, shortened, visible
 
 STYLES: dict[Verdict, str] = {
@@ -20,31 +20,44 @@ STYLES: dict[Verdict, str] = {
     "undecided": "yellow",
 }
 _ID_WIDTH, _SOURCE_WIDTH, _EVIDENCE_WIDTH = 36, 28, 400
+_ROWS_IN_VIEW = 12
 
 
-def table(files: Sequence[ClaimFile], results: Sequence[Result], width: int) -> Iterator[Text]:
-    """Under each file's title, its claims in their order. Evidence that does not fit in `width` goes below its row."""
+def table(files: Sequence[ClaimFile], results: Sequence[Result], width: int | None) -> Iterator[Text]:
+    """Under each file's title, its claims in their order. With no `width`, as in a pipe, nothing is cut or wrapped."""
     by_id = {result.claim.id: result for result in results}
     for file in files:
         if rows := [by_id[claim.id] for claim in file.claims if claim.id in by_id]:
             yield Text(visible(file.title or file.path), "bold")
-            id_width = min(_ID_WIDTH, max(cell_len(row.claim.id) for row in rows))
-            source_width = min(_SOURCE_WIDTH, max(cell_len(visible(row.claim.source)) for row in rows))
-            for row in rows:
-                yield from _row(row, id_width, source_width, width)
+            yield from _rows(rows, width)
             yield Text()
 
 
-def _row(result: Result, id_width: int, source_width: int, width: int) -> Iterator[Text]:
-    claim = result.claim
+def false_statements(results: Sequence[Result], width: int | None) -> Iterator[Text]:
+    """The end of a run whose table does not stay in view."""
+    if len(results) > _ROWS_IN_VIEW and (false := [result for result in results if result.verdict in FALSE]):
+        yield from (Text(), Text("False, or with no value:", "bold"), *_rows(false, width))
+
+
+def _rows(rows: Sequence[Result], width: int | None) -> Iterator[Text]:
+    id_width = min(_ID_WIDTH, max(cell_len(row.claim.id) for row in rows))
+    source_width = min(_SOURCE_WIDTH, max(cell_len(visible(row.claim.source)) for row in rows))
+    for row in rows:
+        yield from _row(row, id_width, source_width, width)
+
+
+def _row(result: Result, id_width: int, source_width: int, width: int | None) -> Iterator[Text]:
+    """Evidence that does not fit in `width` goes below its row."""
+    claim, source, evidence = result.claim, visible(result.claim.source), visible(headline(result))
+    if width:
+        source, evidence = shortened(source, source_width), shortened(evidence, _EVIDENCE_WIDTH)
     line = Text.assemble("  ", (f"{result.verdict:<9}", STYLES[result.verdict]), "  ", visible(claim.id))
     line.pad_right(max(0, id_width - cell_len(claim.id)))
     if source_width:
-        line.append("  " + set_cell_size(shortened(visible(claim.source), source_width), source_width), "dim")
+        line.append(f"  {source}{' ' * (source_width - cell_len(source))}", "dim")
     if claim.expect and not result.as_expected:
         line.append(f"  expected {claim.expect}", "bold red")
-    evidence = visible(shortened(headline(result), _EVIDENCE_WIDTH))
-    fits = line.cell_len + 2 + len(evidence) <= width
+    fits = not width or line.cell_len + 2 + len(evidence) <= width
     line.append(f"  {evidence}" if fits else "")
     line.rstrip()
     yield line
@@ -82,7 +95,7 @@ def summary(results: Sequence[Result]) -> Iterator[Text]:
 
 def expectations(results: Sequence[Result]) -> Iterator[Text]:
     if missed := [visible(result.claim.id) for result in results if not result.as_expected]:
-        yield Text(f"Not as expected ({len(missed):,}): {shortened(', '.join(missed), _EVIDENCE_WIDTH)}", "bold")
+        yield Text(f"Not as expected ({len(missed):,}): {', '.join(missed)}", "bold")
     elif any(result.verdict not in TRUE for result in results):
         yield Text("Each verdict is the one that its file expects, which does not make each statement true.")
 

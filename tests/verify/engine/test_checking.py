@@ -59,7 +59,7 @@ def result(claim=SQUARE, stored=None, settings=None, **script):
 
 
 def test_a_search_that_is_killed_leaves_checked():
-    assert result(grid=[HOLDS], search=[OUT_OF_TIME])[0].verdict == "checked"
+    assert result(grid=[HOLDS, HOLDS], search=[OUT_OF_TIME])[0].verdict == "checked"
 
 
 def test_a_grid_that_is_killed_leaves_most_of_the_time_to_the_proof():
@@ -68,16 +68,28 @@ def test_a_grid_that_is_killed_leaves_most_of_the_time_to_the_proof():
     assert dict(pool.calls)["search"].seconds > 6
 
 
-def test_beside_a_proof_a_grid_is_finished_only_if_it_can_be():
-    slow, hopeless = (replace(HOLDS, points=points, complete=False) for points in (1500, 3))
-    assert result(grid=[slow, HOLDS])[0].grid == HOLDS
-    assert result(grid=[hopeless, HOLDS])[0].grid == hopeless
+def test_a_proof_has_a_cross_check_and_the_full_grid_only_on_request():
+    assert result()[0].grid.libraries == {"mpmath": 200}
+    assert result(settings=Settings(full_grid=True))[0].grid.points >= 2000
 
 
 def test_a_grid_that_gave_way_keeps_its_share():
     gave_way = GridReport("unknown", 50, complete=False)
     found, pool = result(grid=[gave_way, HOLDS], search=[OUT_OF_TIME])
-    assert found.verdict == "checked" and pool.calls[-1][1].seconds > 2
+    assert found.verdict == "checked" and pool.calls[-1][1].seconds > 1
+
+
+@pytest.mark.parametrize(
+    ("claim", "verdict"),
+    [
+        ({"for": "x in reals", "assume": "x^2*(x - 1)^2*exp(x) <= 0"}, "undecided"),
+        ({"for": "x in integers[1, 3]"}, "checked"),
+        ({"for": "x in {1/2}"}, "checked"),
+    ],
+)
+def test_a_few_points_are_evidence_only_if_they_are_all(claim, verdict):
+    found, _ = result(build_claim({**claim, "show": "x < 5"}), search=[Proposal()])
+    assert (found.verdict, 0 < found.grid.points < 5) == (verdict, True)
 
 
 def test_a_violation_that_a_large_grid_finds_is_confirmed():
@@ -89,24 +101,24 @@ def test_a_violation_that_a_large_grid_finds_is_confirmed():
 
 
 def test_undecided_gives_both_reasons():
-    found, _ = result(grid=[OUT_OF_TIME], search=[OUT_OF_TIME])
+    found, _ = result(grid=[OUT_OF_TIME] * 2, search=[OUT_OF_TIME])
     assert found.evidence.reason == "the search ran out of time; the grid ran out of time"
 
 
 def test_the_stuck_goal_is_kept():
     goal = Goal.of((), SQUARE.proposition.statement)
-    assert result(grid=[HOLDS], search=[Proposal(stuck=goal)])[0].stuck == goal
+    assert result(grid=[HOLDS] * 2, search=[Proposal(stuck=goal)])[0].stuck == goal
 
 
 @pytest.mark.parametrize(("grid", "proposal"), [(VIOLATED, Proposal()), (HOLDS, Proposal(suspect={"x": Num(3)}))])
 def test_an_unconfirmed_violation_is_only_suspected(grid, proposal):
-    found, _ = result(grid=[grid], search=[proposal])
+    found, _ = result(grid=[grid] * 2, search=[proposal])
     assert (found.verdict, found.witness, found.evidence.suspect.point) == ("undecided", None, {"x": Num(3)})
 
 
 def test_the_search_is_not_believed():
     false = build_claim({"for": "x in reals", "show": "x^3 >= 0"})
-    found, _ = result(false, grid=[HOLDS], search=[Proposal(entry_of(SQUARE))])
+    found, _ = result(false, grid=[HOLDS] * 2, search=[Proposal(entry_of(SQUARE))])
     assert found.verdict == "checked"
     assert "the kernel rejects" in found.faults[0]
 
@@ -168,7 +180,7 @@ def test_certificates_that_rest_on_each_other_prove_nothing():
 
 def test_a_result_is_not_a_truth_value():
     with pytest.raises(TypeError, match="six verdicts"):
-        bool(result(grid=[HOLDS], search=[Proposal()])[0])
+        bool(result(grid=[HOLDS] * 2, search=[Proposal()])[0])
 
 
 MIXED = """
