@@ -11,6 +11,7 @@ from verify.engine.settings import configure_interpreter
 
 # Tests call in this process what the command calls in its workers.
 configure_interpreter()
+os.environ["VERIFY_CLAIMS_STRICT"] = "1"  # a programming error in a tactic is raised, in workers too
 
 ROOT = Path(__file__).parents[1]
 

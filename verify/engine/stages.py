@@ -16,12 +16,12 @@ from verify.kernel.instance import has_vectors, instance_at
 from verify.numeric.grid import check_grid
 from verify.numeric.judge import sides_at
 from verify.numeric.results import GridReport, GridSettings, Side
-from verify.search.core.attempt import Search, all_tactics
+from verify.search.core.attempt import Search, schedule
 from verify.search.strategy import decide, quick_witness
 
 # Imported with this module, so that no claim is charged for them and forked workers share them.
 all_rules()
-all_tactics()
+schedule()
 
 
 @dataclass(frozen=True, slots=True)

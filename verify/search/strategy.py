@@ -103,7 +103,6 @@ def _at_first_try(proposition: Proposition, search: Search) -> Certificate | Non
     """Most proofs take less time than a look for a witness that the grid has missed."""
     with suppress(Stuck, Rejected), search.limited(min(FIRST_TRY_SECONDS, 0.22 * search.seconds_left)):
         return certify(proposition, "proved", search, by=with_steps)
-    search.failed.clear()  # some of them failed only for lack of time
     return None
 
 

@@ -9,7 +9,7 @@ from verify.kernel.rules import continuity, logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.search.asymptotics.near import sides, with_neighbourhood
 from verify.search.asymptotics.squeezes import expansions
-from verify.search.core.attempt import Attempt, Stuck, tactic
+from verify.search.core.attempt import Attempt, Stuck
 from verify.search.logic.moves import (
     abstractly,
     exists_in_interval,
@@ -63,7 +63,6 @@ def _bound_near(at: Attempt, limit: Bind) -> Expr:
     return ZERO if values[0] is MINUS_OO else values[0] + 1
 
 
-@tactic(rank=59, on=("exists",))
 def by_a_bounded_ratio(at: Attempt) -> None:
     """`exists C, forall x: f(x) <= C·g(x)` says that f/g is bounded; and with a small C, that g/f is."""
     claim = at.goal.conclusion

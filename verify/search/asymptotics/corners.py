@@ -6,12 +6,11 @@ from verify.kernel.derivatives import slope_at
 from verify.kernel.rules import continuity, logic
 from verify.kernel.rules.arithmetic import slack
 from verify.search.asymptotics.limits import evaluated
-from verify.search.core.attempt import Attempt, tactic
+from verify.search.core.attempt import Attempt
 from verify.search.logic.moves import binders_in, by_cases, put_in
 from verify.search.terms.roots import roots
 
 
-@tactic(rank=29, on=("diff",), share=0.8)
 def by_a_difference_quotient(at: Attempt) -> None:
     term = next(binders_in([at.goal.conclusion], "diff"), None)
     if term is None or not term.ops & {"abs", "max", "min", "sign", "floor", "ceil"}:

@@ -14,7 +14,7 @@ from verify.search.asymptotics.asymptote import Oscillates
 from verify.search.asymptotics.near import follow, paths, sides
 from verify.search.asymptotics.partial_sums import as_series
 from verify.search.asymptotics.squeezes import expansions
-from verify.search.core.attempt import Attempt, Stuck, tactic
+from verify.search.core.attempt import Attempt, Stuck
 from verify.search.logic.moves import NeedsCases, binders_in, by_cases, plausible, put_in
 
 _KINDS = ("finite", "rises", "falls")
@@ -22,12 +22,10 @@ Approach = tuple[Expr, Expr]
 """A path to the point, and the limit along it."""
 
 
-@tactic(rank=2, on=("limit",), share=0.95)
 def limit_to_show(at: Attempt) -> None:
     _settle(at, binders_in([at.goal.conclusion], "limit"))
 
 
-@tactic(rank=63, on=("limit",), share=0.7)
 def limit_assumed(at: Attempt) -> None:
     if "limit" not in at.goal.conclusion.ops and not plausible(at, at.goal.conclusion):
         _settle(at, binders_in(at.goal.hypotheses, "limit"))

@@ -13,14 +13,13 @@ from verify.kernel.rules import limits, logic
 from verify.kernel.rules.arithmetic import SLACK_SIGNS, is_comparison, slack
 from verify.search.asymptotics.oscillation import phases
 from verify.search.asymptotics.squeezes import expansions
-from verify.search.core.attempt import Attempt, LooksFalse, Prover, Stuck, tactic
+from verify.search.core.attempt import Attempt, LooksFalse, Prover, Stuck
 from verify.search.logic.lemmas import by_lemma, lemmas_at, states
 from verify.search.logic.moves import NeedsCases, by_cases, introduce, opened, plausible
 
 _GLANCE_SECONDS = 0.15
 
 
-@tactic(rank=1, on=("near",), quick=True, final=True)
 def holds_near(at: Attempt) -> None:
     if at.goal.conclusion.op == "near":
         by_cases(_holds_near)(at)
@@ -110,7 +109,6 @@ def _beyond_a_number(at: Attempt, x: Var, domain: Expr, body: Expr) -> None:
             return
 
 
-@tactic(rank=1, on=("near",), quick=True, share=0.95)
 def fails_near(at: Attempt) -> None:
     if at.goal.conclusion.op == "not" and at.goal.conclusion.args[0].op == "near":
         claim = cast(Bind, at.goal.conclusion.args[0])

@@ -7,7 +7,7 @@ from symbolic.language.tree import Expr
 from verify.kernel.polynomials import atoms_of
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.definitions import unfold
-from verify.search.core.attempt import Attempt, tactic
+from verify.search.core.attempt import Attempt
 from verify.search.logic.moves import abstractly, by_integer_gaps, plausible
 from verify.search.terms.rational import tidy
 from verify.search.terms.transcendental import transcendentals
@@ -20,7 +20,6 @@ def _beside(expr: Expr, steps: list[Expr]) -> list[Expr]:
     return [expr] if set(steps).isdisjoint(subterms(expr)) else [t for u in expr.args for t in _beside(u, steps)]
 
 
-@tactic(rank=36, on=("floor", "ceil"), share=0.6)
 def by_worst_rounding(at: Attempt) -> None:
     claim = at.goal.conclusion
     if claim.op not in ("le", "lt") or not is_comparison(claim) or not claim.free or not transcendentals(claim):

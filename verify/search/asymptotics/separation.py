@@ -5,7 +5,7 @@ from symbolic.language.traversal import subterms
 from symbolic.language.tree import ZERO, App, Expr
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.kernel.rules.calculus import logarithm, logarithms
-from verify.search.core.attempt import Attempt, tactic
+from verify.search.core.attempt import Attempt
 from verify.search.logic.moves import quickly
 from verify.search.polynomial.factors import likely_sign
 from verify.search.terms.linear import factors
@@ -28,7 +28,6 @@ def _bases(comparison: Expr) -> tuple[Expr, ...]:
     return tuple(term.args[0] for term in subterms(comparison) if term.op == "pow" and term.args[1].free)
 
 
-@tactic(rank=33, on=("pow",), share=0.5)
 def by_a_common_exponent(at: Attempt) -> None:
     claim = at.goal.conclusion
     if len(claim.free) > 1 and (found := separated(at, claim)):

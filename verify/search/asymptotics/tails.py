@@ -20,13 +20,13 @@ from verify.kernel.rules.arithmetic import SLACK_SIGNS, is_comparison, slack
 from verify.search.asymptotics.asymptote import Bounds
 from verify.search.asymptotics.squeezes import expansions
 from verify.search.calculus.boxes import subdivide
-from verify.search.core.attempt import Attempt, Prover, Stuck, tactic
+from verify.search.core.attempt import Attempt, Prover, Stuck
 
 _FAR_OUT = 20
 _UNWIELDY = 60
 _MOST_BOXES = 2000
 _BEYOND_ALGEBRA = ("exp", "log", "sin", "cos", "tan", "atan", "asin", "acos", "sinh", "cosh", "tanh", "atanh")
-_ON = (
+EXPANDED = (
     *_BEYOND_ALGEBRA,
     "e",
     "pi",
@@ -92,20 +92,18 @@ def _best(ends: list[Expr], direction: int) -> Expr | None:
 def _unbounded(at: Attempt) -> Iterator[tuple[Var, fmpq | None]]:
     """The conclusion's one variable with no upper bound, and a number below it."""
     claim = at.goal.conclusion
-    if is_comparison(claim) and claim.op != "eq" and not claim.ops.isdisjoint(_ON):
+    if is_comparison(claim) and claim.op != "eq" and not claim.ops.isdisjoint(EXPANDED):
         match [x for x in claim.free if x.sort.is_real and constant_bounds(at.goal, x)[1] is None]:
             case [x]:
                 low = constant_bounds(at.goal, x)[0]
                 yield x, None if low is None else rational_value(low)
 
 
-@tactic(rank=35, on=_ON, share=0.6)
 def from_far_out(at: Attempt) -> None:
     """Induction has no base case within reach here."""
     _from_the_lower_bound(at, _FAR_OUT)
 
 
-@tactic(rank=37, on=_ON, share=0.3)
 def from_the_lower_bound(at: Attempt) -> None:
     _from_the_lower_bound(at, LEAST_START)
 
@@ -118,7 +116,6 @@ def _from_the_lower_bound(at: Attempt, least: int) -> None:
                 tail.prove(at, low)
 
 
-@tactic(rank=38, on=_ON, share=0.5)
 def unwieldy_by_ends(at: Attempt) -> None:
     """Derivatives are of no use on a term that jumps, and only make a long one longer."""
     claim = at.goal.conclusion
@@ -126,7 +123,6 @@ def unwieldy_by_ends(at: Attempt) -> None:
         _by_ends(at, _by_boxes)
 
 
-@tactic(rank=35, on=("pow",), share=0.3)
 def through_the_integers(at: Attempt) -> None:
     """A power whose base and exponent both vary satisfies no recurrence; the first few integers are left to boxes."""
     powers = (term.args for term in subterms(at.goal.conclusion) if term.op == "pow")
@@ -138,7 +134,6 @@ def _by_boxes(at: Attempt) -> None:
     subdivide(at, _MOST_BOXES)
 
 
-@tactic(rank=85, on=_ON, share=0.5)
 def by_ends(at: Attempt) -> None:
     if not _is_rational(at.goal.conclusion):
         _by_ends(at, Attempt.solve)

@@ -8,7 +8,6 @@ among the steps, so that few are tried in vain.
 
 from collections.abc import Iterator
 from contextlib import suppress
-from copy import copy
 from functools import partial
 
 from symbolic.language.build import le
@@ -49,17 +48,7 @@ _CASES = (
 
 def descend(at: Attempt, depth: int = 0) -> None:
     """Close an inequality, or raise `Stuck`. What it closes is remembered, since a longer try repeats a short one."""
-    goal, proved = at.goal, at.search.proved
-    if goal.evident(goal.conclusion) or any(
-        set(known.goal.hypotheses) <= set(goal.hypotheses) for known in proved.get(goal.conclusion, ())
-    ):
-        at.solve()
-    else:
-        start = at.search.clock
-        _descend(at, depth)
-        if at.closed:
-            at.search.refund(start)
-            proved.setdefault(goal.conclusion, []).append(copy(at))
+    at.remembering(partial(_descend, depth=depth))
 
 
 def _descend(at: Attempt, depth: int) -> None:

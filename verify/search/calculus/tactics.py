@@ -14,14 +14,14 @@ from verify.search.calculus.identities import by_adding_arctangents, by_dividing
 from verify.search.calculus.normal_form import normalise
 from verify.search.calculus.reshaping import by_logarithms
 from verify.search.calculus.term_bounds import with_circles, with_enclosures, with_order, with_signs, with_tangents
-from verify.search.core.attempt import QUICK_SECONDS, Attempt, tactic
+from verify.search.core.attempt import QUICK_SECONDS, Attempt
 from verify.search.polynomial.tactics import by_large_decomposition
 from verify.search.signs.samples import Samples, unknowns
 from verify.search.terms.rational import atoms
 from verify.search.terms.transcendental import FUNCTIONS, is_transcendental, transcendentals
 
-_TRANSCENDENTAL = (*FUNCTIONS, "pow")
-_IRRATIONAL = (*_TRANSCENDENTAL, "e", "pi")
+TRANSCENDENTAL = (*FUNCTIONS, "pow")
+IRRATIONAL = (*TRANSCENDENTAL, "e", "pi")
 _MAX_HYPOTHESES_TURNED = 3
 
 
@@ -39,7 +39,6 @@ def _is_irrational(at: Attempt) -> bool:
     return _is_real_comparison(at.goal.conclusion) and bool(_terms(at) or at.goal.ops & {"e", "pi"})
 
 
-@tactic(rank=30, on=("diff",), quick=True, share=0.9)
 def derivatives(at: Attempt) -> None:
     """Put its formula for a derivative."""
     for t in subterms(*at.goal.statements):
@@ -50,19 +49,16 @@ def derivatives(at: Attempt) -> None:
             return
 
 
-@tactic(rank=28, on=_IRRATIONAL, quick=True)
 def enclosure(at: Attempt) -> None:
     if at.goal.conclusion.op != "eq" and _is_irrational(at):
         subdivide(at, 0 if at.search.quick else 8)
 
 
-@tactic(rank=57, on=("abs", "sqrt", "min", "max", "floor", "ceil", "sign"), quick=True, share=0.3)
 def few_boxes(at: Attempt) -> None:
     if at.goal.conclusion.op != "eq" and _is_real_comparison(at.goal.conclusion):
         subdivide(at, 0 if at.search.quick else 60)
 
 
-@tactic(rank=39, on=_TRANSCENDENTAL, quick=True, share=0.5)
 def normal_equation(at: Attempt) -> None:
     conclusion = at.goal.conclusion
     if conclusion.op == "eq" and transcendentals(conclusion):
@@ -72,13 +68,11 @@ def normal_equation(at: Attempt) -> None:
             at.solve()
 
 
-@tactic(rank=79, on=("atan", "sin", "cos"), share=0.5)
 def special_equation(at: Attempt) -> None:
     if at.goal.conclusion.op == "eq" and _is_real_comparison(at.goal.conclusion):
         (by_adding_arctangents if "atan" in at.goal.conclusion.ops else by_dividing_the_circle)(at)
 
 
-@tactic(rank=80, on=_TRANSCENDENTAL, quick=True, share=0.7)
 def known_signs(at: Attempt) -> None:
     """Algebra, with the terms made independent and their signs and order known."""
     if _is_real_comparison(at.goal.conclusion) and transcendentals(at.goal.conclusion):
@@ -90,7 +84,6 @@ def known_signs(at: Attempt) -> None:
             better.solve()
 
 
-@tactic(rank=41, on=_IRRATIONAL, share=0.8)
 def known_constants(at: Attempt) -> None:
     """Algebra, with close bounds on the transcendental constants in an algebraic conclusion."""
     conclusion = at.goal.conclusion
@@ -108,7 +101,6 @@ def _is_elementary(conclusion: Expr) -> bool:
     )
 
 
-@tactic(rank=39, on=_TRANSCENDENTAL, share=0.75)
 def by_calculus_first(at: Attempt) -> None:
     """Algebra would only hand the same question back in other words, with less time to answer it."""
     conclusion = at.goal.conclusion
@@ -116,7 +108,6 @@ def by_calculus_first(at: Attempt) -> None:
         _by_calculus(at)
 
 
-@tactic(rank=82, on=_TRANSCENDENTAL, share=0.7)
 def by_calculus(at: Attempt) -> None:
     conclusion = at.goal.conclusion
     if _is_real_comparison(conclusion) and (conclusion.op in ("eq", "ne") or not _is_elementary(conclusion)):
@@ -145,7 +136,6 @@ def _by_calculus(at: Attempt) -> None:
                     return
 
 
-@tactic(rank=84, on=_TRANSCENDENTAL, share=0.5)
 def known_bounds(at: Attempt) -> None:
     """Algebra, with all that is known of each term: its sign, its tangents, and its order among the others."""
     if _is_real_comparison(at.goal.conclusion) and _terms(at):
@@ -159,7 +149,6 @@ def known_bounds(at: Attempt) -> None:
                 by_large_decomposition(better)
 
 
-@tactic(rank=86, on=_TRANSCENDENTAL, share=0.6)
 def by_contraposition(at: Attempt) -> None:
     """Where the transcendental terms are in a hypothesis, show that it fails if the conclusion does."""
     if not _is_real_comparison(at.goal.conclusion):
@@ -175,7 +164,6 @@ def by_contraposition(at: Attempt) -> None:
             return
 
 
-@tactic(rank=88, on=(*_IRRATIONAL, "sqrt", "mul"), share=0.5)
 def many_boxes(at: Attempt) -> None:
     if at.goal.conclusion.op != "eq" and _is_real_comparison(at.goal.conclusion):
         subdivide(at, MANY_CUTS)

@@ -1,6 +1,6 @@
 """That a function rises up to a point and does not rise after it: by its derivative, or by its forward difference.
 
-Where the slope is a positive multiple of a factor g that changes sign at the peak, that is shown once, for the whole
+Where the slope is a positive multiple of a factor g that changes sign at the peak, that is shown for the whole
 domain, and then only the sign of g is needed.
 """
 
@@ -18,7 +18,7 @@ from verify.kernel.rules.definitions import unfold
 from verify.kernel.rules.extrema import is_optimal
 from verify.search.calculus.peaks import Peak, Profile
 from verify.search.core.attempt import QUICK_SECONDS, Attempt
-from verify.search.logic.moves import abstractly, introduce, once, plausible, with_instance, with_roots
+from verify.search.logic.moves import abstractly, introduce, plausible, with_instance, with_roots
 from verify.search.terms.rational import forget_value, tidy
 from verify.search.terms.roots import coefficients, independent, quadratic_root
 
@@ -56,7 +56,7 @@ def prove_optimal(at: Attempt, profile: Profile, peak: Peak) -> None:
         at = forget_value(at, base, name)
     binder = cast(Bind, replace(profile.binder, names))
     at = at.keep(lambda h: h.op != "forall" and (h.free <= binder.free or bool(not names and h.free & binder.free)))
-    once(at, _Climb(Profile(at, binder), replace(peak.point, names), g and replace(g, names), profile.x).prove)
+    at.remembering(_Climb(Profile(at, binder), replace(peak.point, names), g and replace(g, names), profile.x).prove)
 
 
 class _Climb:

@@ -1,26 +1,26 @@
-"""A proof under construction, and the loop that tries tactics on it.
+"""A proof under construction, and the loop that runs the schedule on it.
 
 A tactic is a function of an `Attempt`. It closes the goal by applying kernel rules, or raises `Stuck`; one that does
 not apply simply returns. Applying a rule discards whatever was tried on the goal before, so backtracking is free:
 
-    @tactic(rank=50, on=("tanh",))
-    def bounded_tanh(at: Attempt) -> None:
+    def by_bounded_tanh(at: Attempt) -> None:
         for t in subterms(at.goal.conclusion):
             if t.op == "tanh":
                 at = at.fact("tanh-bounded", t.args[0])
         at.solve()
 
-Time is CPU time, so that a busy machine changes no verdict.
+A tactic that fails on a goal is never tried on it again. One that ran out of time is, once there is more.
 """
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 from math import inf
 from time import process_time
 
@@ -29,16 +29,18 @@ from symbolic.language.sorts import REAL, Sort, SortError
 from symbolic.language.text import to_text
 from symbolic.language.traversal import fresh
 from symbolic.language.tree import Expr, Operand, Var, term
-from verify import search as search_package
 from verify.claims.model import Hint
 from verify.kernel.certificate import Step
 from verify.kernel.checker import Theorem, infer
 from verify.kernel.goal import Goal, P, Rejected, Rule
 from verify.kernel.rules import facts, logic
+from verify.search.core.budget import Budget
+from verify.search.core.tactic import Section, Tactic
 
 MAX_DEPTH = 48
-QUICK_SECONDS = 0.5
-LEAST_SECONDS, MOST_SHARE = 0.5, 0.85
+QUICK_SECONDS, BRIEF_SECONDS = 0.5, 0.005
+STRICT = "VERIFY_CLAIMS_STRICT"
+"""The tests set this environment variable, so that a programming error in a tactic is raised."""
 
 
 class Stuck(Exception):
@@ -60,101 +62,32 @@ class LooksFalse(Stuck):
 Prover = Callable[["Attempt"], object]
 
 
-@dataclass(frozen=True)
-class Tactic:
-    run: Prover
-    rank: int
-    on: frozenset[str]
-    quick: bool
-    share: float
-    final: bool
-
-    def __call__(self, at: Attempt) -> None:
-        self.run(at)
-
-
-def tactic(
-    rank: int, on: Iterable[str] = (), *, quick: bool = False, share: float = 0.6, final: bool = False
-) -> Callable[[Prover], Tactic]:
-    """Offer a function to `Attempt.solve`, which tries the lowest rank first.
-
-    on      it is tried only on goals in which one of these operations occurs
-    quick   it is cheap enough for guesses and side conditions (`Attempt.shows`)
-    share   the part of the time left that it may use
-    final   it loses nothing: it has all the time, and once it has applied a rule no other tactic is tried
-    """
-    return lambda run: Tactic(run, rank, frozenset(on), quick, 1 if final else share, final)
-
-
-@cache
-def all_tactics() -> tuple[Tactic, ...]:
-    """Those of the modules called `tactics`, one in each package of `verify.search`."""
-    packages = ["polynomial", "calculus", "extrema", "logic", "sums", "estimation", "matrices"]
-    names = [f"{search_package.__name__}.{package}.tactics" for package in packages]
-    modules = [import_module(name) for name in names if find_spec(name)]
-    found = dict.fromkeys(item for module in modules for item in vars(module).values() if isinstance(item, Tactic))
-    return tuple(sorted(found, key=lambda item: item.rank))
-
-
 @dataclass
-class Search:
+class Search(Budget):
     """What the attempts on one claim share. `screened` says that the claim has held on a whole grid."""
 
-    deadline: float
     hints: tuple[Hint, ...] = ()
     lemmas: Mapping[str, Theorem] = field(default_factory=dict)
     screened: bool = False
-    quick: bool = False
     proved: dict[Expr, list[Attempt]] = field(default_factory=dict)
-    failed: dict[tuple[Goal, bool], Stuck] = field(default_factory=dict)
+    unproved: dict[tuple[Goal, bool], tuple[Stuck, float]] = field(default_factory=dict)
+    """Each with the seconds after which the search ran out; infinite if it failed."""
+    failed: set[tuple[Goal, bool, Prover]] = field(default_factory=set)
     active: list[Goal] = field(default_factory=list)
-    end: float = inf
-    refunded: float = 0
+    used: set[str] = field(default_factory=set)
+    """The tactics that had a part in the last certificate."""
     trace: Callable[[str], object] | None = None
 
     @staticmethod
     def lasting(seconds: float, hints: tuple[Hint, ...] = (), lemmas: Mapping[str, Theorem] | None = None) -> Search:
-        return Search(process_time() + seconds, hints, lemmas or {})
+        return Search(process_time() + seconds, hints=hints, lemmas=lemmas or {})
 
-    @property
-    def clock(self) -> float:
-        """What deadlines are measured on: processor time, less what went into goals that are now closed."""
-        return process_time() - self.refunded
 
-    @property
-    def seconds_left(self) -> float:
-        return min(self.deadline - self.clock, self.end - process_time())
-
-    def portion(self, share: float) -> float:
-        """Shares of shares soon leave too little for anything, so a deep goal's tactics get more than theirs."""
-        left = self.seconds_left
-        return max(share * left, min(LEAST_SECONDS, MOST_SHARE * left))
-
-    @contextmanager
-    def limited(self, seconds: float, *, quick: bool = False) -> Iterator[None]:
-        before = self.deadline, self.quick
-        self.deadline, self.quick = min(self.deadline, self.clock + seconds), self.quick or quick
-        try:
-            yield
-        finally:
-            self.deadline, self.quick = before
-
-    @contextmanager
-    def refunding(self) -> Iterator[None]:
-        """Within this, only failures count against a tactic's share: one that keeps closing subgoals may go on.
-
-        The whole still ends at the present deadline.
-        """
-        before = self.end, self.refunded
-        self.end = process_time() + self.seconds_left
-        try:
-            yield
-        finally:
-            self.end, self.refunded = before
-
-    def refund(self, since: float) -> None:
-        if self.end < inf:
-            self.refunded += self.clock - since
+@cache
+def schedule() -> Section:
+    """Tactics call `solve` and `solve` calls tactics, so this one import points upward, and is made late."""
+    found: Section = import_module("verify.search.schedule").SCHEDULE
+    return found
 
 
 class Attempt:
@@ -164,6 +97,7 @@ class Attempt:
         self.goal, self.search = goal, search
         self.step: Step | None = None
         self.children: list[Attempt] = []
+        self.tactic: str | None = None
         self._closed = False
 
     @property
@@ -180,14 +114,19 @@ class Attempt:
             at._closed = True
         return True
 
-    def steps(self) -> tuple[Step, ...]:
-        steps, stack = [], [self]
+    def proof(self) -> Iterator[Attempt]:
+        """This attempt and those below it, depth first."""
+        stack = [self]
         while stack:
-            at = stack.pop()
+            yield (at := stack.pop())
+            stack.extend(reversed(at.children))
+
+    def steps(self) -> tuple[Step, ...]:
+        steps = []
+        for at in self.proof():
             if at.step is None:
                 raise Stuck(at.goal)
             steps.append(at.step)
-            stack.extend(reversed(at.children))
         return tuple(steps)
 
     def check_time(self) -> None:
@@ -203,6 +142,7 @@ class Attempt:
         except Rejected as refusal:
             raise Stuck(self.goal) from refusal
         self.step, self.children, self._closed = step, [Attempt(goal, self.search) for goal in subgoals], False
+        self.tactic = None
         return self.children
 
     def then(self, rule: Rule[P], *args: P.args, **kwargs: P.kwargs) -> Attempt:
@@ -251,7 +191,7 @@ class Attempt:
 
     def shows(self, *statements: Expr, seconds: float = QUICK_SECONDS, quick: bool = True) -> bool:
         """Can these be proved from the hypotheses, by the quick tactics? The proof is kept for when it is needed."""
-        with self.search.limited(seconds, quick=quick):
+        with self.search.glancing(seconds, quick=quick):
             return all(self.aside(part).tries(Attempt.solve) for part in conjuncts(normal(all_of(*statements))))
 
     def decides(self, statement: Expr) -> bool | None:
@@ -267,79 +207,110 @@ class Attempt:
         return self.closed
 
     def solve(self) -> None:
-        """Close the goal by the first tactic that can, or raise `Stuck`."""
+        """Close the goal by the first tactic of the schedule that can, or raise `Stuck`."""
+        self.remembering(Attempt._by_schedule)
+
+    def remembering(self, prover: Prover) -> None:
+        """Close the goal by an earlier proof that needs no other hypotheses; else by the prover, and keep that."""
         goal, search = self.goal, self.search
         if goal.evident(goal.conclusion):
             self.apply(logic.assumption)
-        elif not self._recall():
-            key = (goal, search.quick)
-            if key in search.failed or goal in search.active or len(search.active) >= MAX_DEPTH:
-                raise search.failed.get(key) or Stuck(goal)
-            search.active.append(goal)
-            start = search.clock
-            try:
-                self._try_tactics()
-            except Stuck as stuck:
-                if search.quick or not isinstance(stuck, OutOfTime):
-                    search.failed[key] = stuck
-                raise
-            finally:
-                search.active.pop()
+            return
+        for known in search.proved.get(goal.conclusion, ()):
+            if known.goal == goal or set(known.goal.hypotheses) <= set(goal.hypotheses):
+                at = self if known.goal == goal else self.apply(logic.keep, known.goal.hypotheses)[0]
+                at.step, at.children, at.tactic, at._closed = known.step, known.children, known.tactic, True
+                return
+        start = search.clock
+        prover(self)
+        if self.closed:
             search.refund(start)
-            known = Attempt(goal, search)
-            known._copy(self)
-            search.proved.setdefault(goal.conclusion, []).append(known)
+            search.proved.setdefault(goal.conclusion, []).append(copy(self))
 
-    def _copy(self, other: Attempt) -> None:
-        self.step, self.children, self._closed = other.step, other.children, True
+    def _by_schedule(self) -> None:
+        goal, search = self.goal, self.search
+        key, seconds, overruns = (goal, search.quick), search.seconds_left, search.overruns
+        if goal in search.active or len(search.active) >= MAX_DEPTH:
+            raise Stuck(goal)
+        if key in search.unproved and seconds <= 1.5 * (before := search.unproved[key])[1]:
+            search.overruns += before[1] < inf
+            raise before[0]
+        search.active.append(goal)
+        try:
+            if not self._by_section(schedule()):
+                raise (OutOfTime if search.overruns > overruns else Stuck)(goal)
+        except Stuck as stuck:
+            ran_out = search.overruns > overruns or isinstance(stuck, OutOfTime)
+            self.step, search.unproved[key] = None, (stuck, seconds if ran_out else inf)
+            raise
+        finally:
+            search.active.pop()
 
-    def _recall(self) -> bool:
-        for known in self.search.proved.get(self.goal.conclusion, ()):
-            if known.goal == self.goal:
-                self._copy(known)
-                return True
-            if set(known.goal.hypotheses) <= set(self.goal.hypotheses):
-                self.apply(logic.keep, known.goal.hypotheses)[0]._copy(known)
-                return True
+    def _by_section(self, section: Section) -> bool:
+        ops = self.goal.ops
+        with self._guarded(section.title):
+            for line in (section.quick_lines if self.search.quick else section.lines) if section.when(self) else ():
+                if line.on and ops.isdisjoint(line.on):
+                    continue
+                self.check_time()
+                if isinstance(line, Tactic):
+                    closed = self._by_tactic(line)
+                else:
+                    closed = self._by_section(line) if line.share == 1 else self._by_share(line)
+                if closed:
+                    return True
         return False
 
-    def _try_tactics(self) -> None:
-        hurried = False
-        for candidate in all_tactics():
-            if (self.search.quick and not candidate.quick) or (candidate.on and candidate.on.isdisjoint(self.goal.ops)):
-                continue
-            self.check_time()
-            try:
-                self._run(candidate)
-                if self.closed:
-                    return
-            except Stuck as stuck:
-                if (candidate.final and self.step) or (isinstance(stuck, LooksFalse) and stuck.goal is self.goal):
-                    raise
-                hurried = hurried or isinstance(stuck, OutOfTime)
-        self.step = None
-        raise (OutOfTime if hurried else Stuck)(self.goal)
+    def _by_share(self, section: Section) -> bool:
+        with suppress(OutOfTime), self.search.limited(self.search.portion(section.share)):
+            return self._by_section(section)
+        return False
 
-    def _run(self, candidate: Tactic) -> None:
-        search, start = self.search, process_time()
+    def _by_tactic(self, tactic: Tactic) -> bool:
+        """Raises `Stuck` only if the goal is seen to be false, or is equivalent to a subgoal that is stuck."""
+        search, key = self.search, (self.goal, self.search.quick, tactic.run)
+        if key in search.failed:
+            return False
         self.step, self._closed = None, False
+        start, overruns, stuck = process_time(), search.overruns, None
         try:
-            with search.limited(search.portion(candidate.share)):
-                candidate.run(self)
-        except (Rejected, SortError):
+            with self._guarded(tactic.name), search.limited(search.portion(1 if tactic.lossless else tactic.share)):
+                tactic.run(self)
+        except Stuck as reason:
+            stuck = reason
+        seconds = process_time() - start
+        decisive = (tactic.lossless and self.step) or (isinstance(stuck, LooksFalse) and stuck.goal is self.goal)
+        if self.closed:
+            self.tactic, outcome = tactic.name, "closed"
+        elif search.overruns > overruns or isinstance(stuck, OutOfTime):
+            search.overruns, outcome = search.overruns + 1, "ran out"
+        elif self.step or stuck or seconds > BRIEF_SECONDS:
+            outcome = "failed"
+            if not decisive:
+                search.failed.add(key)
+        else:
+            return False  # it does not apply
+        if search.trace:
+            brief = to_text(self.goal.conclusion)[:160]
+            search.trace(f"{'  ' * len(search.active)}{tactic.name} {outcome} {seconds:.2f}s: {brief}")
+        if stuck and decisive and not self.closed:
+            raise stuck
+        return self.closed
+
+    @contextmanager
+    def _guarded(self, name: str) -> Iterator[None]:
+        """Nothing rests on a tactic, so a user loses only that tactic to an error in it."""
+        try:
+            yield
+        except (Stuck, MemoryError):
+            raise
+        except (Rejected, SortError, RecursionError):
             self.step = None
-        except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError):
-            # Nothing rests on a tactic, so a goal that one of them cannot digest costs only that tactic.
-            if search.trace:
+        except Exception as error:
+            if self.search.trace or os.environ.get(STRICT):
+                error.add_note(f"in {name}, on the goal {to_text(self.goal.conclusion)[:300]}")
                 raise
             self.step = None
-        finally:
-            if search.trace and (self.step or process_time() - start > 0.02):
-                outcome = f"{candidate.run.__name__} {'closed' if self.closed else 'failed'}"
-                search.trace(f"{'  ' * len(search.active)}{outcome} {process_time() - start:.2f}s: {self._brief()}")
-
-    def _brief(self) -> str:
-        return to_text(self.goal.conclusion)[:160]
 
 
 def _last(subgoals: list[Attempt], by: Prover | None) -> Attempt:

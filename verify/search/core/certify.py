@@ -1,7 +1,10 @@
-"""From a verdict that seems right to a certificate for it."""
+"""From a verdict that seems right to a certificate for it, in rounds.
+
+A tactic on a wrong path uses all of its share, so more time alone would make an easy proof slower. Each round has four
+times the last one's time, keeps its proofs, and repeats only what ran out. If nothing did, the search is over.
+"""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 
 from symbolic.language.tree import Expr
@@ -10,8 +13,6 @@ from verify.kernel.certificate import Certificate
 from verify.kernel.checker import first_goal
 from verify.kernel.obligation import Decided
 from verify.search.core.attempt import Attempt, Prover, Search, Stuck
-
-FIRST_ROUND_SECONDS = 6
 
 
 def certify(
@@ -25,12 +26,15 @@ def certify(
     """Prove the verdict's obligation. Raises `Stuck`, or `Rejected` if the witness or threshold does not fit."""
     certificate = Certificate(verdict, (), witness or {}, threshold, tuple(search.lemmas))
     root = Attempt(first_goal(proposition, certificate, search.lemmas), search)
-    if search.seconds_left > 2 * FIRST_ROUND_SECONDS:
-        # A tactic on a wrong path uses all of its share, so more time would otherwise make an easy proof slower.
-        with suppress(Stuck), search.limited(FIRST_ROUND_SECONDS), search.refunding():
-            by(root)
-        search.failed.clear()
-    if not root.closed:
-        with search.refunding():
-            by(root)
-    return replace(certificate, steps=root.steps())
+    for seconds, last in search.rounds():
+        overruns = search.overruns
+        try:
+            with search.limited(seconds), search.refunding():
+                by(root)
+            break
+        except Stuck:
+            if search.overruns == overruns or last:
+                raise
+    steps = root.steps()
+    search.used = {at.tactic for at in root.proof() if at.tactic}
+    return replace(certificate, steps=steps)

@@ -8,15 +8,11 @@ from symbolic.language.sorts import INT
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr
 from verify.kernel.goal import Goal
-from verify.search.core.attempt import Attempt, LooksFalse, OutOfTime, Stuck, tactic
+from verify.search.core.attempt import Attempt
 from verify.search.estimation.unrolling import stationary
 from verify.search.logic.connectives import integer_range
 
 _OTHERS = frozenset(("or", "implies", "exists", "sup", "inf", "limit", "product", "floor", "ceil"))
-
-
-class _Exhausted(LooksFalse):
-    """No further tactic is tried on the goal."""
 
 
 def _has_vectors(statement: Expr) -> bool:
@@ -34,19 +30,16 @@ def _rests_on_the_class(goal: Goal) -> bool:
     )
 
 
-@tactic(rank=2, on=("inf",), share=0.5)
 def by_mean(at: Attempt) -> None:
     if _has_vectors(at.goal.conclusion):
         import_module("verify.search.estimation.averages").by_mean(at)
 
 
-@tactic(rank=6, on=("value",), share=0.95)
 def by_interpolation(at: Attempt) -> None:
     if _rests_on_the_class(at.goal):
         _prove(at)
 
 
-@tactic(rank=11, on=("pow",), share=0.4)
 def for_all_steps_at_once(at: Attempt) -> None:
     """Where a bound has a power of the step, induction is cheaper than a proof for each of a few steps."""
     powers = (t for t in subterms(at.goal.conclusion) if t.op == "pow" and _has_vectors(at.goal.conclusion))
@@ -55,7 +48,6 @@ def for_all_steps_at_once(at: Attempt) -> None:
         by_vectors(at)
 
 
-@tactic(rank=19, quick=True)
 def without_vectors(at: Attempt) -> None:
     """A conclusion about numbers alone seldom needs a hypothesis about vectors."""
     conclusion = at.goal.conclusion
@@ -63,25 +55,17 @@ def without_vectors(at: Attempt) -> None:
         at.keep(lambda h: not _has_vectors(h)).solve()
 
 
-@tactic(rank=25, share=0.95)
 def by_vectors(at: Attempt) -> None:
     if any(map(_has_vectors, at.goal.statements)) and not _rests_on_the_class(at.goal):
         _prove(at)
 
 
 def _prove(at: Attempt) -> None:
-    """Where the plan fails on a plain inequality, the tactics for numbers would only hand it back in another shape."""
+    import_module("verify.search.estimation.plan").prove(at)
+
+
+def is_about_numbers(at: Attempt) -> bool:
+    """Not a plain inequality in vectors, which the tactics for numbers would only hand back in another shape."""
     goal = at.goal
-    try:
-        import_module("verify.search.estimation.plan").prove(at)
-    except OutOfTime:
-        raise
-    except Stuck:
-        at.step = None
-    if (
-        not at.closed
-        and goal.conclusion.op in ("le", "lt")
-        and _has_vectors(goal.conclusion)
-        and _OTHERS.isdisjoint(goal.ops)
-    ):
-        raise _Exhausted(goal)
+    plain = goal.conclusion.op in ("le", "lt") and _has_vectors(goal.conclusion) and _OTHERS.isdisjoint(goal.ops)
+    return at.search.quick or not plain

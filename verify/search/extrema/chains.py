@@ -8,7 +8,7 @@ from symbolic.language.build import call, eq, le
 from symbolic.language.traversal import replace, subterms
 from symbolic.language.tree import ZERO, Expr
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
-from verify.search.core.attempt import Attempt, Prover, tactic
+from verify.search.core.attempt import Attempt, Prover
 from verify.search.hints import has_steps
 from verify.search.logic.moves import plausible, quickly, with_roots
 from verify.search.terms.rational import atoms, tidy
@@ -16,7 +16,6 @@ from verify.search.terms.rational import atoms, tidy
 _MOST_TRIED = 3
 
 
-@tactic(rank=27, share=0.5)
 def by_a_given_estimate(at: Attempt) -> None:
     claim = at.goal.conclusion
     # A sign is seldom a matter of estimates, and a product of matrices is written out first.
@@ -29,7 +28,6 @@ def by_a_given_estimate(at: Attempt) -> None:
         by_estimates(at, [term for term in subterms(claim) if term.args and term.free])
 
 
-@tactic(rank=3, on=("iff",), share=0.5)
 def by_a_given_equivalence(at: Attempt) -> None:
     for h in reversed(at.goal.hypotheses) if has_steps(at.search) else ():
         if h.op == "iff" and h.args[0] in subterms(at.goal.conclusion):

@@ -38,7 +38,7 @@ from verify.search.asymptotics.families import families
 from verify.search.asymptotics.near import with_neighbourhood
 from verify.search.asymptotics.squeezes import expansions
 from verify.search.calculus.peaks import Profile
-from verify.search.core.attempt import Attempt, Stuck, tactic
+from verify.search.core.attempt import Attempt, Stuck
 from verify.search.logic.moves import binders_in, exists_in_interval, opened, plainly, plausible, with_instance
 from verify.search.terms.roots import roots
 
@@ -46,7 +46,6 @@ _MOST_TRIED = 4
 _MOST_FAMILIES = 40
 
 
-@tactic(rank=60, on=("exists",))
 def by_a_guessed_value(at: Attempt) -> None:
     claim = at.goal.conclusion
     if isinstance(claim, Bind) and claim.op == "exists" and claim.variables[0].sort.is_real:
@@ -60,7 +59,6 @@ def _choose(at: Attempt, value: Expr) -> None:
     at.close(logic.choose, value)
 
 
-@tactic(rank=61, on=("exists",))
 def near_an_end(at: Attempt) -> None:
     """What holds near an end of the domain holds somewhere in it."""
     claim = at.goal.conclusion
@@ -74,7 +72,6 @@ def near_an_end(at: Attempt) -> None:
                 return
 
 
-@tactic(rank=59, on=("exists",))
 def by_a_neighbourhood(at: Attempt) -> None:
     """`exists N, forall n >= N` and `exists δ, forall x within δ of a` say that something holds near a point."""
     claim = at.goal.conclusion
@@ -108,7 +105,6 @@ def _without(statement: Expr, N: Expr) -> Expr:
     return any_of(*(part for part in parts if N not in part.free))
 
 
-@tactic(rank=62, on=("forall",), share=0.4)
 def by_a_counterexample(at: Attempt) -> None:
     """A hypothesis `forall` that the goal has no use for at any of its own terms may fail at some other point."""
     if at.goal.conclusion.op in ("forall", "exists", "near", "and", "implies"):
@@ -183,7 +179,6 @@ def _values(at: Attempt, claim: Bind) -> Iterator[Expr]:
             yield from (y, y / 2, call("min", 1, y / 10), y**2, 1 / y, call("abs", y) + 1)
 
 
-@tactic(rank=61, on=("exists",))
 def by_a_change_of_sign(at: Attempt) -> None:
     """An equation has a solution between two points at which its sides are in opposite order."""
     claim = at.goal.conclusion
@@ -205,7 +200,6 @@ def by_a_change_of_sign(at: Attempt) -> None:
         case.then(logic.obtain, case.goal.hypotheses[-1], x).close(logic.choose, x)
 
 
-@tactic(rank=9, on=("exists",))
 def along_a_family(at: Attempt) -> None:
     """Several values at once, as functions of one integer n: they serve for large n, and so for some n."""
     declarations, body, scope = [], at.goal.conclusion, at

@@ -13,7 +13,7 @@ from verify.kernel.rules import extrema, logic
 from verify.kernel.rules.extrema import POINTS, VALUES, is_optimal, no_better
 from verify.search.calculus.peaks import Peak, Profile, best_of, find_peak
 from verify.search.calculus.unimodal import prove_optimal, seems_unimodal, with_known_bases
-from verify.search.core.attempt import Attempt, tactic
+from verify.search.core.attempt import Attempt
 from verify.search.extrema import bounds as estimates
 from verify.search.extrema.nested import from_the_inside
 from verify.search.extrema.unattained import by_limit_at_an_end
@@ -34,7 +34,6 @@ from verify.search.terms.rational import identity, tidy
 Route = Callable[[Attempt, Bind], None]
 
 
-@tactic(rank=3, on=EXTREMA, share=0.97)
 def extremum_to_show(at: Attempt) -> None:
     """That the bodies are defined is shown apart: as hypotheses, those quantifiers would only be in the way."""
     parts = conjuncts(at.goal.conclusion)
@@ -53,7 +52,6 @@ def extremum_to_show(at: Attempt) -> None:
         _settle(at, binders_in([at.goal.conclusion], *EXTREMA))
 
 
-@tactic(rank=63, on=EXTREMA, share=0.7)
 def extremum_assumed(at: Attempt) -> None:
     if at.goal.conclusion.ops.isdisjoint(EXTREMA) and not plausible(at, at.goal.conclusion):
         _settle(at, binders_in([h for h in at.goal.hypotheses if h.op != "finite"], *EXTREMA))

@@ -38,20 +38,14 @@ def induction(
     """
 
     def prove(lemma: Attempt) -> None:
-        lemma = lemma.keep(lambda h: k not in h.free)
-        known = at.search.proved.setdefault(lemma.goal.conclusion, [])
-        if any(set(other.goal.hypotheses) <= set(lemma.goal.hypotheses) for other in known):
-            return lemma.solve()
         start, onward = lemma.apply(logic.induct, k)
         step(at_index(onward, k).keep(lambda h: h.op != "forall" or k in h.free or not about_sequences(h)))
         if not onward.closed:
             raise Stuck(onward.goal)
         base(start)
-        if lemma.closed:  # another part of the claim, or another plan, often needs the same lemma
-            known.append(lemma)
-        return None
 
-    return at.have(forall(k, interval(first, last), invariant), prove)
+    statement = forall(k, interval(first, last), invariant)  # another plan often needs the same lemma
+    return at.have(statement, lambda lemma: lemma.keep(lambda h: k not in h.free).remembering(prove))
 
 
 def at_index(at: Attempt, index: Expr) -> Attempt:

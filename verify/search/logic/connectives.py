@@ -12,7 +12,7 @@ from verify.kernel.numerals import rational_value, truth
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import is_comparison
 from verify.numeric.probe import looks_false
-from verify.search.core.attempt import QUICK_SECONDS, Attempt, Prover
+from verify.search.core.attempt import QUICK_SECONDS, Attempt, LooksFalse, Prover
 from verify.search.logic.matching import instances
 from verify.search.terms.rational import atoms, tidy
 
@@ -201,3 +201,39 @@ def by_instances(at: Attempt) -> None:
                     rest = rest.then(logic.instantiate, h, values)
     if rest is not at:
         rest.keep(lambda h: h.op != "forall").solve()
+
+
+def by_introduction(at: Attempt) -> None:
+    if (rest := introduced(at)) is not at:
+        rest.solve()
+
+
+def by_parts(at: Attempt) -> None:
+    if at.goal.conclusion.op in ("and", "iff"):
+        at.close(logic.split)
+
+
+def by_plain_hypotheses(at: Attempt) -> None:
+    rest = at
+    while not rest.closed and (simpler := with_plain_hypotheses(rest)) is not rest:
+        rest = simpler
+    if rest is not at and not rest.closed:
+        rest.solve()
+
+
+def unless_false(at: Attempt) -> None:
+    if looks_false(at.goal.hypotheses, at.goal.conclusion):
+        raise LooksFalse(at.goal)
+
+
+def by_contradiction(at: Attempt) -> None:
+    if at.goal.conclusion.op in ("ne", "not"):
+        at.then(logic.suppose, FALSE).solve()
+
+
+def by_few_values(at: Attempt) -> None:
+    by_enumeration(at, everywhere=False)
+
+
+def by_all_values(at: Attempt) -> None:
+    by_enumeration(at, everywhere=True)

@@ -7,18 +7,17 @@ from symbolic.language.traversal import canonical, subterms
 from symbolic.language.tree import Bind, Expr, Var
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import is_comparison
-from verify.search.core.attempt import Attempt, tactic
+from verify.search.core.attempt import Attempt
 from verify.search.logic import matching
 from verify.search.logic.moves import EXTREMA, binders_in, put_in
 
-_VALUED = ("limit", *EXTREMA)
+VALUED = ("limit", *EXTREMA)
 
 
-@tactic(rank=1, on=_VALUED, final=True)
 def by_known_values(at: Attempt) -> None:
     """Put for each binder the value that a hypothesis gives it, or drop the cases in which it would be infinite."""
     rest = at
-    for binder in binders_in([at.goal.conclusion], *_VALUED):
+    for binder in binders_in([at.goal.conclusion], *VALUED):
         finite, known = call("finite", binder), rest.goal.hypotheses
         values = (h for h in known if h.op == "eq" and h.args[0] is binder and binder not in subterms(h.args[1]))
         if finite in known and (equation := next(values, None)):

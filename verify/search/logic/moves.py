@@ -1,7 +1,6 @@
 """Small moves that the tactics of this package share."""
 
 from collections.abc import Iterable, Iterator
-from copy import copy
 from typing import TypeGuard, cast
 
 from symbolic.language.build import FALSE, TRUE, conjuncts, le, lt
@@ -105,17 +104,6 @@ def by_integer_gaps(at: Attempt) -> None:
         for a, b in (claim.args, claim.args[::-1])[: 1 + (claim.op == "eq")]:
             at = at.fact("integer-gap", a, b + 1)
     at.solve()
-
-
-def once(at: Attempt, prover: Prover) -> None:
-    """Close the goal, by the proof of an earlier call if that had the same conclusion and no other hypotheses."""
-    earlier = at.search.proved.setdefault(at.goal.conclusion, [])
-    if any(set(known.goal.hypotheses) <= set(at.goal.hypotheses) for known in earlier):
-        at.solve()
-    else:
-        prover(at)
-        if at.closed:
-            earlier.append(copy(at))
 
 
 def quickly(at: Attempt) -> None:

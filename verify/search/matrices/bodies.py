@@ -16,14 +16,13 @@ from verify.kernel.rules.definitions import cartesian
 from verify.kernel.rules.extrema import POINTS, VALUES
 from verify.kernel.rules.spectra import closed_form, eigenvalue_matrix
 from verify.numeric.probe import looks_false
-from verify.search.core.attempt import Attempt, tactic
+from verify.search.core.attempt import Attempt
 from verify.search.logic.connectives import introduced
 from verify.search.matrices.polynomials import monic_factors
 from verify.search.matrices.spectra import spectral_terms
 from verify.search.terms.rational import tidy
 
 
-@tactic(rank=2, on=(*VALUES, *POINTS), share=0.5)
 def by_real_bodies(at: Attempt) -> None:
     for binder in subterms(at.goal.conclusion):
         if isinstance(binder, Bind) and binder.op in (*VALUES, *POINTS) and binder.args[0].op in INTERVALS:

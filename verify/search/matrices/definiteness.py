@@ -15,7 +15,7 @@ from verify.kernel.polynomials import Polynomial, Ring, atoms_of
 from verify.kernel.rules import matrices
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.numeric.probe import looks_false
-from verify.search.core.attempt import Attempt, Stuck, tactic
+from verify.search.core.attempt import Attempt, Stuck
 from verify.search.matrices.polynomials import lowest_terms
 from verify.search.matrices.spectra import spectral_terms
 from verify.search.terms.rational import vanishes
@@ -32,7 +32,6 @@ def _given(goal: Goal) -> list[Expr]:
     return list(filter(_is_definiteness, goal.hypotheses))
 
 
-@tactic(rank=31, on=DEFINITE, quick=True, share=0.4)
 def by_the_same_matrix(at: Attempt) -> None:
     conclusion = at.goal.conclusion
     for h in _given(at.goal) if _is_definiteness(conclusion) else ():
@@ -42,7 +41,6 @@ def by_the_same_matrix(at: Attempt) -> None:
             return
 
 
-@tactic(rank=32, on=DEFINITE, share=0.4)
 def by_pairing(at: Attempt) -> None:
     """Write the conclusion's slack as a sum of traces of AG, one for each A that is given as semidefinite."""
     given = _given(at.goal)
@@ -101,7 +99,6 @@ def _weights(target: Expr, given: Sequence[Grid]) -> list[Grid] | None:
     ]
 
 
-@tactic(rank=32, on=DEFINITE, share=0.2)
 def by_dominance(at: Attempt) -> None:
     """From order 3 on, where it is shorter than elimination."""
     conclusion = at.goal.conclusion
@@ -110,7 +107,6 @@ def by_dominance(at: Attempt) -> None:
         at.close(matrices.dominant)
 
 
-@tactic(rank=33, on=DEFINITE, share=0.4)
 def by_schur(at: Attempt) -> None:
     """LDLᵀ, for as long as some row vanishes or some pivot is plainly positive."""
     if not _is_definiteness(at.goal.conclusion) or _given(at.goal):
@@ -148,12 +144,10 @@ def _tidied(at: Attempt) -> Attempt:
     return at
 
 
-@tactic(rank=34, on=DEFINITE, share=0.8)
 def by_minors(at: Attempt) -> None:
     _by_test(at, "minors")
 
 
-@tactic(rank=35, on=DEFINITE)
 def by_coefficients(at: Attempt) -> None:
     _by_test(at, "coefficients")
 

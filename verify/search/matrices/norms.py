@@ -4,13 +4,12 @@ from symbolic.language.build import TRUE, le
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr
 from verify.kernel.rules.spectra import law_of_norm, norm_law
-from verify.search.core.attempt import Attempt, tactic
+from verify.search.core.attempt import Attempt
 from verify.search.matrices.spectra import spectral_terms
 from verify.search.polynomial.factors import by_shape
 from verify.search.terms.rational import forget_value
 
 
-@tactic(rank=29, on=("norm",), share=0.2)
 def by_laws_of_norms(at: Attempt) -> None:
     """Break up each norm of which some part has its own norm in the goal, and take the norms for unknowns."""
     norms = _norms(*at.goal.statements)

@@ -11,7 +11,7 @@ from verify.kernel.polynomials import Ring
 from verify.kernel.rules import matrices
 from verify.kernel.rules.spectra import SPECTRAL
 from verify.numeric.probe import looks_false
-from verify.search.core.attempt import Attempt, tactic
+from verify.search.core.attempt import Attempt
 from verify.search.polynomial.equations import without_identities
 from verify.search.polynomial.radicals import rationalised, rationalisers
 from verify.search.terms.rational import factorisation, powers_product
@@ -21,13 +21,11 @@ SOURCES = ("column", "eye", "zeros", "vector", "matrix", "entry", "matmul", "mat
 TESTED = frozenset((*SPECTRAL, "psd", "pd"))
 
 
-@tactic(rank=30, on=SOURCES, quick=True, final=True)
 def by_entries(at: Attempt) -> None:
     if any(expanded(statement) is not statement for statement in at.goal.statements):
         without_identities(at.then(matrices.entrywise)).solve()
 
 
-@tactic(rank=31, on=TESTED, share=0.6)
 def by_fewer_matrices(at: Attempt) -> None:
     """Each hypothesis on a matrix turns into several on its entries, so forget those that seem to say nothing new."""
     plain = [h for h in at.goal.hypotheses if TESTED.isdisjoint(h.ops)]

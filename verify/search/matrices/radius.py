@@ -6,7 +6,7 @@ from symbolic.language.tree import ONE, Expr
 from verify.kernel.matrices import Grid, determinant, grid, is_fixed, shifted
 from verify.kernel.rules import logic, radius
 from verify.numeric.probe import looks_false
-from verify.search.core.attempt import Attempt, tactic
+from verify.search.core.attempt import Attempt
 from verify.search.terms.rational import tidy
 
 MOST_ORDER = 6
@@ -19,7 +19,6 @@ def _is_large(term: Expr, *ops: str) -> bool:
     return len(A) == len(A[0]) > 2
 
 
-@tactic(rank=36, on=("spectral_radius", "norm"), share=0.3)
 def by_row_sums(at: Attempt) -> None:
     """The weights are all 1, or else those that make every row but the first tight, as they would be for Perron."""
     conclusion = at.goal.conclusion
@@ -42,7 +41,6 @@ def _cofactors(M: Grid) -> tuple[Expr, ...]:
     return tuple(tidy((-1) ** j * minor) for j, minor in enumerate(minors))
 
 
-@tactic(rank=36, on=("spectral_radius",), share=0.5)
 def by_marginal_stability(at: Attempt) -> None:
     """c < spectral_radius(A), or what follows from its negation, by the weak form of the test."""
     denial = negate(at.goal.conclusion)

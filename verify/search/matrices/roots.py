@@ -10,7 +10,7 @@ from symbolic.language.tree import Bind, Expr, Var
 from verify.kernel.rules import facts, logic, spectra
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.spectra import Coefficients, Region
-from verify.search.core.attempt import Attempt, tactic
+from verify.search.core.attempt import Attempt
 from verify.search.matrices.polynomials import in_powers_of
 from verify.search.matrices.preparation import without_radicals
 from verify.search.polynomial.equations import equations
@@ -19,7 +19,6 @@ from verify.search.terms.rational import same_as, tidy
 REGIONS: dict[str, Region] = {"abs": "disc", "re": "half-plane"}
 
 
-@tactic(rank=36, on=REGIONS, share=0.7)
 def by_stability(at: Attempt) -> None:
     """A bound on a root follows from the test. So does `<= c`: else the test holds at the root's own size."""
     parts = disjuncts(at.goal.conclusion)
@@ -47,7 +46,6 @@ def by_stability(at: Attempt) -> None:
             return
 
 
-@tactic(rank=37, on=("abs",), share=0.5)
 def by_complex_quadratic(at: Attempt) -> None:
     """The test in the coefficients alone has two real variables fewer than the claim about a root."""
     conclusion = at.goal.conclusion
@@ -74,7 +72,6 @@ def _tested(at: Attempt, p: Coefficients, region: Region, c: Expr) -> Attempt:
     return at.rewrite(spectra.all_roots(p, region, c), normal(spectra.roots_inside(p, region, c)))
 
 
-@tactic(rank=36, on=REGIONS, share=0.7)
 def by_stable_roots(at: Attempt) -> None:
     """A polynomial passes the test if its roots are given to be inside, or if none is to be found outside."""
     denied = at.goal.conclusion.op == "exists"

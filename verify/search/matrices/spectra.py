@@ -21,7 +21,7 @@ from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.spectra import SPECTRAL, Coefficients
 from verify.numeric.landmarks import folded
 from verify.numeric.probe import looks_false
-from verify.search.core.attempt import Attempt, tactic
+from verify.search.core.attempt import Attempt
 from verify.search.matrices.polynomials import in_powers_of, monic_factors
 from verify.search.matrices.preparation import TESTED, without_radicals
 from verify.search.polynomial.factors import by_shape
@@ -239,13 +239,11 @@ def _each_way(at: Attempt) -> None:
         any(rest.tries(way, 0.65) for way in (_lyapunov, _splitting, *middle, _least_bounds))
 
 
-@tactic(rank=37, on=SPECTRAL, share=0.9)
 def by_spectra(at: Attempt) -> None:
     if "matpow" not in at.goal.ops:
         _each_way(at)
 
 
-@tactic(rank=87, on=SPECTRAL)
 def by_spectra_of_powers(at: Attempt) -> None:
     """Induction, which knows more about a symbolic power of a matrix, has had its turn."""
     if "matpow" in at.goal.ops:

@@ -4,13 +4,12 @@ from symbolic.language.build import lt
 from symbolic.language.traversal import replace, subterms
 from symbolic.language.tree import Var
 from verify.kernel.rules import definitions
-from verify.search.core.attempt import Attempt, tactic
+from verify.search.core.attempt import Attempt
 from verify.search.sequences.moves import is_inequality, knows
 from verify.search.sequences.reduction import atoms, focused, generalise
 from verify.search.terms.linear import is_power
 
 
-@tactic(rank=35, on=("ceil", "floor"), share=0.3)
 def by_rounded_exponent(at: Attempt) -> None:
     goal = at.goal.conclusion
     if not is_inequality(goal) or len(powers := atoms([goal], is_power)) != 1:

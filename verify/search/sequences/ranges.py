@@ -12,7 +12,7 @@ from symbolic.language.tree import ONE, ZERO, Bind, Expr, Operand, Var, term
 from verify.kernel.rules import logic, sums
 from verify.kernel.rules.arithmetic import is_comparison
 from verify.kernel.rules.sums import ends
-from verify.search.core.attempt import Attempt, Prover, Stuck, tactic
+from verify.search.core.attempt import Attempt, Prover, Stuck
 from verify.search.logic.connectives import introduced
 from verify.search.sequences.factorials import normalise_factorials
 from verify.search.sequences.moves import across, is_nonzero, knows, plain, repeatedly, use_equation
@@ -219,7 +219,6 @@ def is_finite(series: Expr) -> Expr:
     return call("finite", series)
 
 
-@tactic(rank=34, on=("sum", "product"), quick=True, final=True)
 def by_listing_terms(at: Attempt) -> None:
     if (listed := repeatedly(at, list_terms)) is not at:
         listed.solve()

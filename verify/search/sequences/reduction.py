@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import cast
 
 from symbolic.language.build import FALSE, OO, TRUE, call, exists, le, lt
-from symbolic.language.sorts import BOOL, COMPLEX, INT, REAL, widest
+from symbolic.language.sorts import BOOL, COMPLEX, INT, REAL, VECTOR, widest
 from symbolic.language.traversal import replace, subterms
 from symbolic.language.tree import ZERO, Bind, Expr, Num, Var
 from verify.kernel.goal import Goal
@@ -30,12 +30,13 @@ from verify.search.sequences.moves import (
     plain,
     repeatedly,
 )
-from verify.search.sequences.powers import bound_powers, normalise_powers
+from verify.search.sequences.powers import bound_powers, normalise_powers, whole_exponents
 from verify.search.sequences.ranges import is_range, normalise_ranges
 from verify.search.sequences.unfolding import unfold_terms
 from verify.search.terms.linear import is_power
 from verify.search.terms.rational import forget_value, occurring
 
+_OTHERS = frozenset(("sup", "inf", "argmax", "argmin", "limit", "near", "exists", "diff", "grad", "value"))
 _NAMES = {"pow": "P", "sum": "S", "product": "P", "factorial": "F", "binomial": "B"}
 
 
@@ -237,3 +238,20 @@ def by_naming_base(at: Attempt) -> None:
             at = generalise(at, base)
             at.then(logic.keep, tuple(h for h in at.goal.hypotheses if h.free.isdisjoint(base.free))).solve()
             return
+
+
+def by_whole_powers(at: Attempt) -> None:
+    asked = (t.args[0] for t in subterms(at.goal.conclusion) if t.op == "is_integer")
+    if atoms(asked, is_power) and (whole := whole_exponents(at)) is not at:
+        whole.solve()
+
+
+def has_discrete_atoms(at: Attempt) -> bool:
+    return any(is_discrete(t) or t.op == "matpow" for t in subterms(*at.goal.statements))
+
+
+def is_about_terms(at: Attempt) -> bool:
+    """Is the conclusion about the k-th term, and free of the binders and vectors that have tactics of their own?"""
+    conclusion = at.goal.conclusion
+    ours = about_sequences(conclusion) or "sum" in conclusion.ops or needs_its_terms(at)
+    return ours and _OTHERS.isdisjoint(conclusion.ops) and all(x.sort != VECTOR for x in conclusion.free)

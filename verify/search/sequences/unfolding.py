@@ -17,7 +17,7 @@ from verify.kernel.matrices import expanded, grid, is_fixed, literal
 from verify.kernel.numerals import rational_value
 from verify.kernel.rules import definitions, matrices, sums
 from verify.kernel.rules.spectra import SPECTRAL
-from verify.search.core.attempt import Attempt, Stuck, tactic
+from verify.search.core.attempt import Attempt, Stuck
 from verify.search.sequences.moves import knows, repeatedly, use_equation
 from verify.search.terms.linear import Affine, Direction, affine
 from verify.search.terms.rational import identity, occurring
@@ -153,13 +153,11 @@ def with_start_values(at: Attempt) -> Attempt:
     return repeatedly(at, step)
 
 
-@tactic(rank=33, on=("at",), quick=True, final=True)
 def by_start_values(at: Attempt) -> None:
     if (unfolded := with_start_values(at)) is not at:
         unfolded.solve()
 
 
-@tactic(rank=32, on=("at",), quick=True, share=0.9)
 def terms_defined(at: Attempt) -> None:
     """That a term of a run has a value: because all its terms have, or else by the lines that lead to it."""
     match at.goal.conclusion:

@@ -15,14 +15,13 @@ from verify.kernel.goal import Goal
 from verify.kernel.numerals import rational_value
 from verify.kernel.rules import logic
 from verify.kernel.rules.compute import compute
-from verify.search.core.attempt import Attempt, LooksFalse, tactic
+from verify.search.core.attempt import Attempt, LooksFalse
 
 CHEAP_STAGES = 3
 MOST_BITS = 512
 """Of a numeral that is put for a term."""
 
 
-@tactic(rank=0, quick=True, share=0.9)
 def by_computation(at: Attempt) -> None:
     goal = at.goal
     if is_closed(goal.conclusion) and goal.conclusion is not FALSE:
@@ -33,7 +32,6 @@ def by_computation(at: Attempt) -> None:
             raise LooksFalse(goal)
 
 
-@tactic(rank=20, quick=True, final=True)
 def by_false_hypothesis(at: Attempt) -> None:
     for hypothesis in at.goal.hypotheses:
         if is_closed(hypothesis) and _truth(at, hypothesis, CHEAP_STAGES)[0] is False:
@@ -41,7 +39,6 @@ def by_false_hypothesis(at: Attempt) -> None:
             return
 
 
-@tactic(rank=21, quick=True, share=0.95)
 def by_values(at: Attempt) -> None:
     """Put its value for each closed part that has a plain one, such as sqrt(4), floor(pi) or a[3]."""
     if (rest := with_values(at)) is not at:
