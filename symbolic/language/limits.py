@@ -19,3 +19,15 @@ SEQUENCES = 64
 """Sequences in one `run`."""
 RUN_INDEX = 10_000
 """Size of a number in the index on the left of a line of `run`."""
+PAPER_CHARACTERS = 5_000_000
+"""Bytes in all the files of a paper; a file that is included twice counts twice."""
+PAPER_FILES = 2_000
+"""Inclusions of files in a paper."""
+MACRO_TOKENS = 50_000
+"""Tokens that one call of a macro expands to, with those of the calls in its body."""
+PAPER_TOKENS = 2_000_000
+"""Tokens that all the macros of a paper expand to."""
+LATEX_NESTING = 40
+"""Levels of brackets, fractions and scripts inside one another, in a formula in LaTeX."""
+LATEX_TOKENS = 20_000
+"""Tokens in one formula in LaTeX, with its macros expanded."""

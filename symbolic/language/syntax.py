@@ -21,8 +21,11 @@ Place = tuple[str | int, ...]
 
 @dataclass(frozen=True, slots=True)
 class Source:
+    """A string of a claim file, at `place`; or the whole of one `file` of a paper."""
+
     text: str
     place: Place = ()
+    file: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +37,15 @@ class Span:
     @property
     def text(self) -> str:
         return self.source.text[self.start : self.end]
+
+    @property
+    def line(self) -> int:
+        return self.source.text.count("\n", 0, self.start) + 1
+
+    @property
+    def location(self) -> str:
+        """`FILE:LINE` in a paper, and nothing elsewhere."""
+        return self.source.file and f"{self.source.file}:{self.line}"
 
 
 NOWHERE = Span(Source(""))
