@@ -63,6 +63,7 @@ def parse_call(arguments: Sequence[str]) -> Namespace:
     for each in (check, report, explain):
         purpose = "store the certificates here; those already there are replayed first"
         each.add_argument("--certificates", type=Path, metavar="PATH", help=purpose)
+        each.add_argument("--prune", action="store_true", help="drop the certificates that these files do not need")
     replay.add_argument("--certificates", type=Path, metavar="PATH", required=True, help="the file that `check` wrote")
     for each in (check, report, ask, explain):
         purpose = "look for the true claims nearest to a false one, and for the least threshold of an `eventually`"
@@ -85,7 +86,7 @@ def parse_call(arguments: Sequence[str]) -> Namespace:
         if words[0].endswith(".toml"):
             parser.error(f"give a command first: {PROGRAM} check {shlex.quote(words[0])}")
         parser.parse_args(words)  # it prints the help, the version or an error, and exits
-    call = Namespace(command=words[0], certificates=None, line=shlex.join([PROGRAM, *words]))
+    call = Namespace(command=words[0], certificates=None, prune=False, line=shlex.join([PROGRAM, *words]))
     # The only short option is -h. A leading space keeps a formula such as -x<0 from being taken for one.
     words = [f" {word}" if re.match(r"-[^-].*[<>=]", word) else word for word in words]
     return subparsers.choices[words[0]].parse_intermixed_args(words[1:], call)

@@ -4,26 +4,35 @@ import shutil
 import subprocess
 import sys
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from verify.cli.errors import CallError
-from verify.engine.files import write_files
+from verify.engine.files import require_replaceable, sealed, write_files
 from verify.report.phrases import visible
 
 PACKAGES = "install TeX Live (on Debian or Ubuntu: apt install texlive-latex-extra texlive-pictures lmodern)"
 TEX_SECONDS = 600
 
 
+def reserve(call: Namespace, names: Iterable[str], main: str) -> None:
+    """Refuse unless all that `publish` may replace or remove is the tool's own."""
+    require_replaceable(call.out / name for name in (*names, f"{main}.pdf"))
+
+
 def publish(call: Namespace, files: Mapping[str, str], main: str) -> None:
-    """The LaTeX is written even if it cannot be compiled, and an earlier PDF is replaced only by a whole one."""
-    write_files({call.out / name: text for name, text in files.items()})
-    names = list(files)
+    """The LaTeX is written even if it cannot be compiled. An earlier PDF goes with the LaTeX that it was made from."""
+    reserve(call, files, main)  # again, since a run is long
+    names, pdf = list(files), call.out / f"{main}.pdf"
+    write_files({call.out / name: sealed(Path(name), text) for name, text in files.items()})
+    if is_stale := pdf.is_file():
+        pdf.resolve().unlink()
     if call.pdf:
-        write_files({call.out / f"{main}.pdf": _compile(files, main, call.out)})
-        names.append(f"{main}.pdf")
-    print(visible(f"Wrote {', '.join(names)} in {call.out}."), file=sys.stderr if call.json else sys.stdout)
+        write_files({pdf: sealed(pdf, _compile(files, main, call.out))})
+        names.append(pdf.name)
+    removed = f" Removed the earlier {pdf.name}; --pdf makes a new one." * (is_stale and not call.pdf)
+    print(visible(f"Wrote {', '.join(names)} in {call.out}.{removed}"), file=sys.stderr if call.json else sys.stdout)
 
 
 def _compile(files: Mapping[str, str], main: str, out: Path) -> bytes:

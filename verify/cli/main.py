@@ -5,8 +5,10 @@ import gc
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from io import TextIOWrapper
 from typing import NoReturn
@@ -19,6 +21,10 @@ from verify.engine.settings import configure_interpreter
 def run() -> NoReturn:
     configure_interpreter()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, partial(_hang_up, [handle for handle in (1, 2) if os.isatty(handle)]))
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")  # such as NumPy's on an overflow, which the grid expects
     # A stream that the caller has closed is None.
     sys.stdout, sys.stderr = (stream or open(os.devnull, "w") for stream in (sys.stdout, sys.stderr))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
@@ -36,6 +42,15 @@ def run() -> NoReturn:
         status = _complain(what, UNREADABLE)
     gc.freeze()  # spares the collections at exit
     sys.exit(status)
+
+
+def _hang_up(terminals: Sequence[int], number: int, _: object) -> NoReturn:
+    """Certificates are still to be stored, so neither a second hang-up nor the lost terminal may end the run."""
+    signal.signal(number, signal.SIG_IGN)
+    for handle in terminals:
+        if not os.isatty(handle):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), handle)
+    raise KeyboardInterrupt
 
 
 def main(arguments: Sequence[str]) -> int:

@@ -7,13 +7,12 @@ from rich.text import Text
 
 from verify.cli import options, output
 from verify.cli.errors import AS_EXPECTED, INTERRUPTED, NOT_AS_EXPECTED, CallError
-from verify.engine.files import read_certificates
 from verify.engine.replay import replay_claims, stored_lemmas
 from verify.engine.schedule import chosen_ids, with_lemmas
 from verify.engine.settings import SECONDS, Settings
+from verify.engine.store import read_certificates
 from verify.report import terminal
 from verify.report.json_output import results_json
-from verify.report.phrases import shortened, visible
 
 
 def run(call: Namespace) -> int:
@@ -21,7 +20,8 @@ def run(call: Namespace) -> int:
         seconds = Settings(timeout=call.timeout).timeout or SECONDS
     except ValueError as error:
         raise CallError(f"--{error}") from error
-    files, stored = options.claim_files(call), read_certificates(call.certificates)
+    files = options.claim_files(call)
+    stored = read_certificates(call.certificates, (file.path for file in files))
     everything = [claim for file in files for claim in file.claims]
     wanted = chosen_ids(call.only, everything)
     claims = with_lemmas(wanted, everything, partial(stored_lemmas, stored))
@@ -34,10 +34,9 @@ def run(call: Namespace) -> int:
     if call.json:
         output.show_json({**results_json(results, None), "rejected": rejected, "strays": strays})
     else:
-        standing = f"{len(replayed) - len(rejected):,} of {len(replayed) + len(strays):,} stored certificates stand."
+        standing = f"{len(replayed) - len(rejected):,} of {len(replayed):,} stored certificates stand."
         output.show(
             [*terminal.table(files, results, output.width()), *terminal.summary(results), Text(standing, "bold")]
         )
-    stray_notice = f"no claim of these files has the id of these certificates: {shortened(', '.join(strays), 400)}"
-    output.warn(results, *[visible(stray_notice)] * bool(strays), *["interrupted"] * interrupted)
-    return INTERRUPTED if interrupted else NOT_AS_EXPECTED if rejected or strays else AS_EXPECTED
+    output.warn(results, *["interrupted"] * interrupted)
+    return INTERRUPTED if interrupted else NOT_AS_EXPECTED if rejected else AS_EXPECTED

@@ -9,15 +9,14 @@ from verify.claims.model import ClaimFile
 from verify.cli import options, output
 from verify.cli.check import audit, conclude
 from verify.cli.derive import derived
-from verify.cli.documents import publish
-from verify.engine.files import require_writable
+from verify.cli.documents import publish, reserve
 from verify.report.latex import documents
 
 
 def run(call: Namespace) -> int:
     files = options.claim_files(call)
     methods = [] if call.only else _methods(files)
-    require_writable(call.out)
+    reserve(call, ("appendix.tex", "report.tex"), "report")
     derivations, behind = derived(call, methods, KAPPA_FOR_NUMBERS)
     output.warn(behind.results)
     if behind.unfinished:

@@ -1,14 +1,11 @@
-"""Writing files whole or not at all, and the file of certificates."""
+"""Writing files whole or not at all, and telling those that the tool wrote from a user's own."""
 
-import json
 import os
+import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from hashlib import sha256
 from pathlib import Path
-
-from verify.kernel.certificate import FORMAT
-
-MAX_CERTIFICATE_BYTES = 200_000_000
 
 
 class FileProblem(Exception):
@@ -48,24 +45,29 @@ def require_writable(folder: Path) -> None:
         raise FileProblem(f"cannot write in {folder}: {existing} is read-only")
 
 
-def read_certificates(path: Path) -> dict[str, str]:
-    """Each entry as JSON text, by claim id. Only the kernel looks inside an entry."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_CERTIFICATE_BYTES + 1)
-        if len(data) > MAX_CERTIFICATE_BYTES:
-            raise FileProblem(f"{path} is longer than {MAX_CERTIFICATE_BYTES:,} bytes")
-        match json.loads(data):
-            case {"format": int(version), "certificates": dict(entries)} if version == FORMAT:
-                return {name: json.dumps(entry, separators=(",", ":")) for name, entry in entries.items()}
-    except OSError as error:
-        raise FileProblem(f"cannot read {path}: {error.strerror}") from error
-    except (ValueError, RecursionError) as error:
-        raise FileProblem(f"{path} is not a file of certificates: it is not JSON ({error})") from error
-    raise FileProblem(f'{path} is not a file of certificates: that is {{"format": {FORMAT}, "certificates": {{…}}}}')
+def sealed(path: Path, content: str | bytes) -> bytes:
+    """With a last line, a comment in TOML, TeX and PDF, that holds a checksum of all before it."""
+    data = content.encode() if isinstance(content, str) else content
+    data += b"" if data.endswith(b"\n") else b"\n"
+    checksum = sha256(_plain(data)).hexdigest()[:32]
+    return data + f"{'#' if path.suffix == '.toml' else '%'} verify-claims checksum {checksum}\n".encode()
 
 
-def write_certificates(path: Path, entries: Mapping[str, str]) -> None:
-    """One entry a line, in the order of the ids, so that version control shows which claims changed."""
-    lines = ",\n".join(f"{json.dumps(name)}: {entries[name]}" for name in sorted(entries))
-    write_files({path: f'{{"format": {FORMAT}, "certificates": {{\n{lines}\n}}}}\n'})
+def require_replaceable(paths: Iterable[Path]) -> None:
+    """Each is absent, or empty, or exactly as it was `sealed`."""
+    for path in paths:
+        require_writable(path.parent)
+        try:
+            data = _plain(path.read_bytes()) if path.is_file() or path.is_dir() else b""
+        except OSError as error:
+            raise FileProblem(f"cannot replace {path}: {error.strerror}") from error
+        if data and sealed(path, data[: data.rfind(b"\n", 0, -1) + 1]) != data:
+            raise FileProblem(
+                f"{path} was edited, or was not written by this version of verify-claims, and is left as it is; "
+                "move it away, or give another --out"
+            )
+
+
+def _plain(data: bytes) -> bytes:
+    """Git may change the ends of lines, and that is no edit."""
+    return re.sub(rb"\r+\n", b"\n", data)

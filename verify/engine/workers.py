@@ -12,11 +12,13 @@ import os
 import signal
 import sys
 import traceback
+import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
+from threading import Thread
 from time import monotonic, process_time
 from types import ModuleType
 from typing import Any, Generic, Literal, TypeVar
@@ -33,6 +35,8 @@ START_SECONDS = 10
 """Clock time allowed for a worker to start and to import its libraries."""
 CALLS_PER_WORKER = 400
 """A worker's caches grow with each claim, and would in the end take the memory that the next claim is allowed."""
+_INTERRUPTS = {getattr(signal, name) for name in ("SIGINT", "SIGHUP") if hasattr(signal, name)}
+"""A terminal sends these to every process of a run. They are for the parent alone to act on."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,9 +77,9 @@ class Worker:
             self.connection.send(call)
 
     def receive(self) -> tuple[Any, float]:
-        hung = not self.connection.poll()
-        with suppress(EOFError, OSError):
-            if not hung:
+        hung = False
+        with suppress(EOFError, OSError):  # on Windows even `poll` raises, once the worker has died
+            if not (hung := not self.connection.poll()):
                 outcome, seconds = self.connection.recv()
                 if isinstance(outcome, Failure):  # an exception may have left a library in any state
                     self.stop()
@@ -160,7 +164,7 @@ def _without_main() -> Iterator[None]:
 def _interrupts_held() -> Iterator[None]:
     """A worker inherits this, so Ctrl-C cannot reach it before it has begun to ignore it."""
     if sys.platform != "win32":
-        before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, _INTERRUPTS)
     try:
         yield
     finally:
@@ -169,11 +173,15 @@ def _interrupts_held() -> Iterator[None]:
 
 
 def _serve(connection: Connection, inherited: Sequence[Connection], memory: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for number in _INTERRUPTS:
+        signal.signal(number, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     for other in inherited:  # or the parent's death would not close this worker's pipe
         other.close()
+    _end_with_parent()
     os.dup2(2, 1)  # standard output belongs to the parent's JSON
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")
     configure_interpreter()
     gc.freeze()  # a collection would copy every page that is shared with the parent
     if sys.platform == "linux":
@@ -188,6 +196,21 @@ def _serve(connection: Connection, inherited: Sequence[Connection], memory: int)
             gc.collect(1)  # few objects, but their cycles hold large arrays
 
 
+def _end_with_parent() -> None:
+    """The parent holds one end of a pipe. On Linux its closing raises SIGIO, which ends even C code."""
+    parent: Any = multiprocessing.parent_process()
+    if sys.platform == "linux":
+        import fcntl
+
+        signal.signal(signal.SIGIO, signal.SIG_DFL)
+        fcntl.fcntl(parent.sentinel, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(parent.sentinel, fcntl.F_SETFL, os.O_ASYNC)
+        if not parent.is_alive():
+            os._exit(1)
+    else:
+        Thread(target=lambda: (parent.join(), os._exit(1)), daemon=True).start()
+
+
 def _answer(connection: Connection, call: Call[Any], memory: int) -> None:
     start = process_time()
     try:
@@ -199,7 +222,7 @@ def _answer(connection: Connection, call: Call[Any], memory: int) -> None:
         failure = Failure(f"needed more than {memory} MB of memory")
     except RecursionError:
         failure = Failure("met an expression that is nested too deeply")
-    except Exception as error:
+    except BaseException as error:  # a panic in a Rust library is no `Exception`
         failure = Failure(f"met an internal error ({type(error).__name__}: {error!s:.200})", traceback.format_exc())
     connection.send((failure, process_time() - start))
 

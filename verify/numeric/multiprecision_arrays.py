@@ -5,6 +5,7 @@ share half of their bits are left open, and they tie if they share `tie_bits`. A
 fails for the whole array.
 """
 
+from collections import ChainMap
 from collections.abc import Callable
 from functools import partial
 from operator import itemgetter
@@ -13,6 +14,7 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 from mpmath import libmp
+from mpmath.libmp import libelefun, libhyper, libmpf
 
 from symbolic.language.numbers import Numbers
 from symbolic.language.truth import ANYTHING, FAILS, HOLDS, CannotTell, Truth
@@ -25,6 +27,11 @@ _UNARY = ("neg", "abs", "sqrt", "atan", "asin", "acos", "asinh", "acosh", "erf",
 _STEEP = ("exp", "sinh", "cosh")
 _LARGEST_ARGUMENT = 100
 """In bits."""
+
+
+def _function(op: str) -> Any:
+    """From the module that defines it: later versions of `libmp` export only a few."""
+    return ChainMap(*map(vars, (libmpf, libelefun, libhyper)))[f"mpf_{op}"]
 
 
 def _moderate(f: Callable[..., Raw], a: Raw, bits: int, rounding: str) -> Raw:
@@ -51,13 +58,13 @@ class MultiprecisionArrays(Numbers):
     def __init__(self, bits: int, tie_bits: int) -> None:
         self.bits, self.tie_bits = bits, tie_bits
         self._last_circle: tuple[Array, ...] = ()
-        unary = {op: getattr(libmp, f"mpf_{op}") for op in _UNARY}
-        unary |= {op: partial(_finite, getattr(libmp, f"mpf_{op}")) for op in ("log", "atanh")}
-        unary |= {op: partial(_moderate, getattr(libmp, f"mpf_{op}")) for op in _STEEP}
+        unary = {op: _function(op) for op in _UNARY}
+        unary |= {op: partial(_finite, _function(op)) for op in ("log", "atanh")}
+        unary |= {op: partial(_moderate, _function(op)) for op in _STEEP}
         table: dict[str, Any] = {op: partial(self._each, f) for op, f in unary.items()}
         super().__init__(
             table
-            | {op: partial(self._each, getattr(libmp, f"mpf_{op}")) for op in _BINARY}
+            | {op: partial(self._each, _function(op)) for op in _BINARY}
             | {
                 "pow": self._power,
                 "cos": lambda a: self._circle(a)[0],
@@ -104,7 +111,7 @@ class MultiprecisionArrays(Numbers):
     def _circle(self, a: Array) -> tuple[Array, ...]:
         """The cosine and the sine, which mpmath finds together."""
         if not self._last_circle or self._last_circle[0] is not a:
-            pairs = self._each(partial(_moderate, libmp.mpf_cos_sin), a)
+            pairs = self._each(partial(_moderate, _function("cos_sin")), a)
             self._last_circle = a, *(_cell(np.frompyfunc(itemgetter(i), 1, 1)(pairs)) for i in (0, 1))
         return self._last_circle[1:]
 

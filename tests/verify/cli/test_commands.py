@@ -141,10 +141,8 @@ def test_certificates_are_stored_replayed_and_tied_to_their_statements(command):
     assert [name for name, claim in run.claims.items() if claim["replayed"]] == ["true", "false", "empty"]
 
 
-@pytest.mark.parametrize(
-    "entries", [{"true": None}, {"true": {"verdict": "proved"}}, {"true": {"lemmas": [[]]}}, {"other": {}}]
-)
-def test_a_damaged_or_stray_entry_is_status_1(command, entries):
+@pytest.mark.parametrize("entries", [{"true": None}, {"true": {"verdict": "proved"}}, {"true": {"lemmas": [[]]}}])
+def test_a_damaged_entry_is_status_1(command, entries):
     Path("c.json").write_text(json.dumps({"format": 1, "certificates": entries}))
     run = command("replay", "a.toml", *STORE, "--json")
     assert (run.status, set(verdicts(run).values())) == (1, {"undecided"})

@@ -39,7 +39,8 @@ def test_output_that_cannot_be_written_gets_one_line(python, cause):
 
 
 @posix
-def test_ctrl_c_shows_what_had_finished_and_leaves_no_process(python):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGHUP"])
+def test_an_interrupt_shows_what_had_finished_and_leaves_no_process(python, name):
     Path("a.toml").write_text(
         '[[claim]]\nid = "quick"\nshow = "1 < 2"\n'
         '[[claim]]\nid = "slow"\nfor = "x, y in reals"\nshow = "x^2 + y^2 >= 0"\n'
@@ -59,7 +60,7 @@ def test_ctrl_c_shows_what_had_finished_and_leaves_no_process(python):
     with subprocess.Popen(call, start_new_session=True, **pipes) as process:
         for _ in range(2):
             next(line for line in process.stderr if line.startswith("[the kernel"))
-        os.killpg(process.pid, signal.SIGINT)
+        os.killpg(process.pid, getattr(signal, name))
         out, err = process.stdout.read(), process.stderr.read()
     assert process.returncode == 130
     assert ("quick" in out, "slow" in out, "Traceback" in err, "1 unfinished" in err) == (True, False, False, True)

@@ -1,7 +1,9 @@
 import multiprocessing
 import os
+import subprocess
 import sys
 import time
+import warnings
 from collections import deque
 from functools import partial
 
@@ -82,3 +84,43 @@ def test_two_jobs_run_side_by_side_and_closing_ends_the_busy_one():
         results.close()
         assert len(set(multiprocessing.active_children()) - before) == 1
     assert set(multiprocessing.active_children()) == before
+
+
+ORPHAN = """
+import sys
+from collections import deque
+from functools import partial
+from verify.engine.workers import Call, Pool
+
+def task():
+    yield Call(partial(exec, "print(flush=True); sum(range(10**15))"), 60)
+
+list(Pool(2, sys.argv[1]).run(deque([task(), task()])))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a worker ends only once its C code returns")
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_no_worker_outlives_a_killed_parent(python, start):
+    with subprocess.Popen([python, "-c", ORPHAN, start], stderr=subprocess.PIPE) as parent:
+        assert parent.stderr.read(2) == b"\n\n"
+        parent.kill()
+        parent.communicate(timeout=20)  # the pipe closes when the last worker has gone
+
+
+def test_a_pipe_that_raises_on_polling_is_a_crash(monkeypatch):
+    def poll(_):
+        raise BrokenPipeError
+
+    monkeypatch.setattr(workers.Connection, "poll", poll)
+    assert outcomes(Call(partial(os._exit, 3), 5)) == [Failure("crashed or ran out of memory")]
+
+
+def test_a_panic_is_an_internal_error():
+    (failure,) = outcomes(Call(partial(exec, "raise type('PanicException', (BaseException,), {})"), 5))
+    assert "PanicException" in failure.reason
+
+
+def test_warnings_stay_off_the_terminal(capfd):
+    assert outcomes(Call(partial(warnings.warn, "overflow", RuntimeWarning), 5), start="spawn") == [None]
+    assert capfd.readouterr() == ("", "")

@@ -51,14 +51,20 @@ def minimise(
     settings.chordal_decomposition_enable = False
     settings.time_limit = 3 * seconds  # its clock is the wall's, which a busy machine stretches
     settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = TOLERANCE
-    solution = clarabel.DefaultSolver(
+    problem = (
         csc_matrix((len(cost), len(cost))),
         cost,
         csc_matrix(np.vstack([equations, -weights[:, None] * entries])),
         np.concatenate([targets, np.zeros(len(entries))]),
         [clarabel.ZeroConeT(len(targets)), *cones],
         settings,
-    ).solve()
+    )
+    try:
+        solution = clarabel.DefaultSolver(*problem).solve()
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":  # Rust's, on a badly scaled problem; it cannot be imported
+            raise
+        return None
     point, duals = np.array(solution.x), np.array(solution.z)[len(targets) :] / weights
     usable = "Infeasible" not in str(solution.status) and np.isfinite(point).all() and np.isfinite(duals).all()
     return Optimum(point, duals) if usable else None
