@@ -9,7 +9,7 @@ from symbolic.language.syntax import Node
 from symbolic.language.tree import Expr, Var
 
 Verdict = Literal["proved", "refuted", "undefined", "vacuous", "checked", "undecided"]
-HintKind = Literal["use", "have", "cases", "substitute", "invariant", "potential", "threshold", "witness"]
+HintKind = Literal["use", "have", "cases", "substitute", "invariant", "potential", "threshold", "witness", "choose"]
 
 FAMILY_INDEX = Var("n", INT)
 """The integer that grows along a family of counterexamples to an `eventually` claim."""
@@ -19,6 +19,16 @@ FAMILY_INDEX = Var("n", INT)
 class Declaration:
     variable: Var
     domain: Expr
+    quantifier: Literal["forall", "exists", "least", "greatest"] = "forall"
+
+
+@dataclass(frozen=True, slots=True)
+class Given:
+    """A further assumption, taken from the claim `name`. If `inherited`, that claim implies it on this one's domain."""
+
+    name: str
+    statement: Expr
+    inherited: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +47,8 @@ class Proposition:
     assumptions: tuple[Expr, ...]
     statement: Expr
     eventually: Var | None = None
+    givens: tuple[Given, ...] = ()
+    links: tuple[Expr, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +85,7 @@ class Wording:
     run: tuple[Node, ...]
     definitions: tuple[Node, ...]
     shared_definitions: tuple[Node, ...]
+    links: tuple[Node, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,13 +30,17 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class Certificate:
-    """An argument for a verdict, not yet checked. `lemmas` are the ids of the proved claims that it takes as given."""
+    """An argument for a verdict, not yet checked. `lemmas` are the ids of the proved claims that it takes as known.
+
+    `without` names the givens that it leaves out.
+    """
 
     verdict: Decided
     steps: tuple[Step, ...]
     witness: Mapping[str, Expr] = field(default_factory=dict)
     threshold: Expr | None = None
     lemmas: tuple[str, ...] = ()
+    without: tuple[str, ...] = ()
 
 
 def to_json(certificate: Certificate) -> dict[str, Any]:
@@ -72,6 +76,7 @@ def to_json(certificate: Certificate) -> dict[str, Any]:
         "witness": {name: write(value) for name, value in certificate.witness.items()},
         "threshold": write(certificate.threshold),
         "lemmas": list(certificate.lemmas),
+        **({"without": list(certificate.without)} if certificate.without else {}),
         "steps": [[step.rule, *map(write, step.arguments)] for step in certificate.steps],
         "terms": terms,
     }
@@ -96,13 +101,15 @@ def _read(entry: Any) -> Certificate:
         return tuple(map(read, argument)) if isinstance(argument, list) else argument
 
     require(entry["verdict"] in get_args(Decided), "the certificate names no verdict that can be certified")
-    require(all(isinstance(name, str) for name in entry["lemmas"]), "a lemma is named by its id")
+    without = tuple(entry.get("without", ()))
+    require(all(isinstance(name, str) for name in (*entry["lemmas"], *without)), "a lemma is named by its id")
     return Certificate(
         entry["verdict"],
         tuple(Step(str(name), tuple(map(read, arguments))) for name, *arguments in entry["steps"]),
         {name: terms[value["t"]] for name, value in entry["witness"].items()},
         None if entry["threshold"] is None else terms[entry["threshold"]["t"]],
         tuple(entry["lemmas"]),
+        without,
     )
 
 

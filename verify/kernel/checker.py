@@ -1,30 +1,38 @@
 """Checking a certificate: the only way to a `Theorem`, and so to `proved`, `refuted`, `undefined` or `vacuous`."""
 
 import pkgutil
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from types import MappingProxyType, NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
+from symbolic.language.build import TRUE, normal
 from symbolic.language.sorts import SortError
 from symbolic.language.tree import Expr
 from verify.claims.model import Proposition
 from verify.kernel import rules
 from verify.kernel.certificate import Certificate, Step
 from verify.kernel.goal import Goal, Rejected, Rule, Subgoals, require
+from verify.kernel.meaning import defined
 from verify.kernel.obligation import Decided, obligation
+from verify.kernel.parts import constants, merged, showing
 
 NO_LEMMAS: Mapping[str, "Theorem"] = MappingProxyType({})
 
 
 @dataclass(frozen=True, slots=True)
 class Theorem:
-    """A verdict that the kernel has confirmed, and the closed statement that it proved to do so."""
+    """A verdict that the kernel has confirmed for `proposition`, and the closed statement that it proved to do so.
+
+    `premises` names the givens that the statement still assumes: those that the proof kept, and that are not known.
+    """
 
     verdict: Decided
     statement: Expr
+    proposition: Proposition | None = field(default=None, compare=False, repr=False)
+    premises: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,13 +47,55 @@ def check(proposition: Proposition, certificate: Certificate, lemmas: Mapping[st
     goal = first_goal(proposition, certificate, lemmas)
     for _ in inferences(goal, certificate.steps):
         pass
-    return Theorem(certificate.verdict, goal.conclusion)
+    kept = {given.name for given in proposition.givens}.difference(certificate.without)
+    if certificate.verdict != "proved" or constants(proposition) or not kept & known_givens(proposition, lemmas):
+        return Theorem(certificate.verdict, goal.conclusion, proposition, frozenset(kept))
+    return _proved(proposition, kept - known_givens(proposition, lemmas), certificate.threshold)
+
+
+def known_givens(proposition: Proposition, lemmas: Mapping[str, Theorem]) -> set[str]:
+    """Those that hold at every point of the domain: each is inherited from a claim that is proved outright."""
+    outright = {name for name, theorem in lemmas.items() if theorem.verdict == "proved" and not theorem.premises}
+    names = {given.name for given in proposition.givens}
+    return (names & outright).difference(given.name for given in proposition.givens if not given.inherited)
+
+
+def from_links(proposition: Proposition, theorems: Sequence[Theorem | None]) -> Theorem:
+    """A conjunction is proved if each link is; and refuted where a link is, if all before it have values there."""
+    links = proposition.links
+    require(not constants(proposition) and not proposition.eventually, "each link would choose for itself")
+    is_whole = list(dict.fromkeys(_parts(*links))) == list(dict.fromkeys(_parts(proposition.statement)))
+    require(is_whole and len(theorems) == len(links), "these are not the claim's links")
+    for link, theorem in zip(links, theorems, strict=True):
+        require(not theorem or theorem.proposition == showing(proposition, link), "a theorem is about another link")
+        if theorem and theorem.verdict in ("refuted", "vacuous"):
+            return theorem
+        if not (theorem and theorem.verdict == "proved") and defined(link) is not TRUE:
+            break
+    proved = [theorem for theorem in theorems if theorem and theorem.verdict == "proved"]
+    require(len(proved) == len(links), "the links do not settle the claim")
+    return _proved(proposition, frozenset[str]().union(*(theorem.premises for theorem in proved)), None)
+
+
+def _parts(*statements: Expr) -> Iterator[Expr]:
+    for statement in statements:
+        yield from _parts(*statement.args) if statement.op == "and" else (statement,)
+
+
+def _proved(proposition: Proposition, premises: Set[str], threshold: Expr | None) -> Theorem:
+    without = {given.name for given in proposition.givens} - premises
+    statement = normal(obligation(merged(proposition, without), "proved", {}, threshold))
+    return Theorem("proved", statement, proposition, frozenset(premises))
 
 
 def first_goal(proposition: Proposition, certificate: Certificate, lemmas: Mapping[str, Theorem] = NO_LEMMAS) -> Goal:
     for name in certificate.lemmas:
         require(name in lemmas, f"it rests on `{name}`, which is not established")
+    if certificate.verdict in ("refuted", "undefined"):
+        unmet = sorted(set(certificate.without) - known_givens(proposition, lemmas))
+        require(not unmet, f"the witness leaves out the given `{''.join(unmet[:1])}`, which is not established")
     try:
+        proposition = merged(proposition, certificate.without)
         statement = obligation(proposition, certificate.verdict, certificate.witness, certificate.threshold)
         return Goal.of((lemmas[name].statement for name in certificate.lemmas), statement)
     except Rejected:

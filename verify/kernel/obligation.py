@@ -1,9 +1,22 @@
 """The closed statement that each verdict asserts. Every verdict is a proof of one of these."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Literal
 
-from symbolic.language.build import FALSE, OO, TRUE, all_of, forall, implies, interval, le, membership, negate
+from symbolic.language.build import (
+    FALSE,
+    OO,
+    TRUE,
+    all_of,
+    any_of,
+    exists,
+    forall,
+    interval,
+    le,
+    membership,
+    negate,
+)
 from symbolic.language.sorts import COMPLEX, INT
 from symbolic.language.traversal import substitute, subterms
 from symbolic.language.tree import Expr, Var
@@ -11,56 +24,108 @@ from verify.claims.model import FAMILY_INDEX, Proposition
 from verify.kernel.goal import Rejected, require
 from verify.kernel.instance import instance_at
 from verify.kernel.meaning import defined, fails, holds, is_exact
+from verify.kernel.parts import constants, fixed, merged, universal
+from verify.kernel.quantifiers import leaves_room, needs_dimension, quantified
 
 Decided = Literal["proved", "refuted", "undefined", "vacuous"]
 
 
 def obligation(proposition: Proposition, verdict: Decided, witness: Mapping[str, Expr], threshold: Expr | None) -> Expr:
-    """With `eventually`, `threshold` is where the proof starts, or where the index of a family of witnesses starts."""
+    """With `eventually`, `threshold` is where the proof starts, or where the index of a family of witnesses starts.
+
+    The `witness` of a proof chooses constants. That of a failure gives the other variables, in terms of the constants.
+    """
     require(
         (threshold is None) == (proposition.eventually is None), "a threshold goes with `eventually`, and only there"
     )
     require(threshold is None or (not threshold.free and threshold.sort.is_real), "a threshold is one real number")
-    if verdict in ("proved", "vacuous"):
-        require(not witness, f"`{verdict}` takes no witness")
-        conclusion = holds(proposition.statement) if verdict == "proved" else FALSE
-        if threshold is None or proposition.eventually is None:
-            return everywhere(proposition, conclusion)
-        return all_of(defined(threshold), everywhere(proposition, conclusion, le(threshold, proposition.eventually)))
-    for value in witness.values():
-        written_out = value.free <= ({FAMILY_INDEX} if proposition.eventually else set()) and "run" not in value.ops
-        require(written_out, "a witness is written out in numbers")
-        require(verdict == "refuted" or value.op != "interpolant", "an interpolant cannot show that a value is lacking")
-    proposition, numbers = instance_at(proposition, witness)
-    values = _values(proposition, numbers)
-    statement = proposition.statement
+    proposition = merged(proposition)
+    if verdict in ("refuted", "undefined"):
+        failure = _failure(proposition, verdict, witness)
+        if threshold is None:
+            return failure
+        require(threshold.sort == INT, "a family starts at an integer")
+        return all_of(defined(threshold), forall(FAMILY_INDEX, interval(threshold, OO), failure))
+    if verdict == "vacuous":
+        proposition = universal(proposition)
+    require(witness.keys() <= {d.variable.name for d in constants(proposition)}, f"`{verdict}` takes no witness")
+    conclusion = holds(proposition.statement) if verdict == "proved" else FALSE
+    if threshold is None or proposition.eventually is None:
+        return everywhere(proposition, conclusion, TRUE, witness)
+    return all_of(
+        defined(threshold), everywhere(proposition, conclusion, le(threshold, proposition.eventually), witness)
+    )
+
+
+def everywhere(
+    proposition: Proposition, conclusion: Expr, beyond: Expr = TRUE, chosen: Mapping[str, Expr] | None = None
+) -> Expr:
+    """That `conclusion` is true at each point of the claim's domain at which `beyond` is."""
+    statement = quantified(proposition.declarations, all_of(beyond, _assumed(proposition)), conclusion, chosen or {})
+    require(not statement.free, "the claim has an undeclared variable")
+    return statement
+
+
+def _assumed(proposition: Proposition) -> Expr:
+    assumptions = merged(proposition).assumptions
+    narrowing = (*assumptions, *(d.domain for d in proposition.declarations))
+    require(all(map(is_exact, narrowing)), "an infinite value inside a bound or an assumption is not supported")
+    return all_of(*map(holds, assumptions))
+
+
+def _failure(proposition: Proposition, verdict: Decided, witness: Mapping[str, Expr]) -> Expr:
+    """That the witness is a point of the domain at which the claim fails, whatever the constants are."""
+    _require_written_out(proposition, verdict, witness)
+    unknown = [d.variable for d in constants(proposition)]
+    instance, numbers = instance_at(universal(proposition), {**witness, **{x.name: x for x in unknown}})
+    values, statement = _values(instance, numbers), instance.statement
     require(
         verdict == "refuted" or is_exact(statement), "an infinite value inside a bound or a binder is not supported"
     )
-    at_witness = all_of(
+    domains = {d.variable: substitute(d.domain, values) for d in instance.declarations}
+    failure = all_of(
+        le(FAMILY_INDEX, values[instance.eventually]) if instance.eventually else TRUE,
         *map(defined, witness.values()),
-        *(_lies_in(values[d.variable], substitute(d.domain, values)) for d in proposition.declarations),
-        *(_meaning_at(holds, assumption, values) for assumption in proposition.assumptions),
+        *(_lies_in(values[x], domain) for x, domain in domains.items() if x not in unknown),
+        *(_meaning_at(holds, assumption, values) for assumption in instance.assumptions),
         _meaning_at(fails, statement, values)
         if verdict == "refuted"
         else negate(_meaning_at(defined, statement, values)),
     )
-    if threshold is None or proposition.eventually is None:
-        return at_witness
-    require(threshold.sort == INT, "a family starts at an integer")
-    grows = le(FAMILY_INDEX, values[proposition.eventually])
-    return all_of(defined(threshold), forall(FAMILY_INDEX, interval(threshold, OO), all_of(grows, at_witness)))
+    for x in reversed(unknown):
+        # A constant that empties the domain loses as well, so long as there is one that does not.
+        emptied = _emptied(proposition, witness) if x is unknown[-1] else FALSE
+        some = exists(x, domains[x], TRUE if emptied is FALSE else failure)
+        failure = all_of(defined(domains[x]), some, forall(x, domains[x], any_of(failure, emptied)))
+    return failure
 
 
-def everywhere(proposition: Proposition, conclusion: Expr, beyond: Expr = TRUE) -> Expr:
-    """That `conclusion` is true at each point of the claim's domain at which `beyond` is."""
-    narrowing = (*proposition.assumptions, *(d.domain for d in proposition.declarations))
-    require(all(map(is_exact, narrowing)), "an infinite value inside a bound or an assumption is not supported")
-    statement = implies(all_of(beyond, *map(holds, proposition.assumptions)), conclusion)
-    for declaration in reversed(proposition.declarations):
-        statement = implies(defined(declaration.domain), forall(declaration.variable, declaration.domain, statement))
-    require(not statement.free, "the claim has an undeclared variable")
-    return statement
+def _require_written_out(proposition: Proposition, verdict: Decided, witness: Mapping[str, Expr]) -> None:
+    """A value may hold the constants before its variable; and, unless it comes before them, the index of a family."""
+    unknown = {d.variable for d in constants(proposition)}
+    index = {FAMILY_INDEX} if proposition.eventually else set()
+    require(not any(x.name in witness or x in index for x in unknown), "a witness cannot choose a constant")
+    require(not needs_dimension(*unknown), "no witness is known against a constant that is a vector or a function")
+    variables = [declaration.variable for declaration in proposition.declarations]
+    before = {x.name: unknown.intersection(variables[:i]) for i, x in enumerate(variables)} if unknown else {}
+    for name, value in witness.items():
+        known = before.get(name, set())
+        allowed = known | index if known or not unknown else known
+        require(value.free <= allowed and "run" not in value.ops, "a witness is written out in numbers")
+        require(verdict == "refuted" or value.op != "interpolant", "an interpolant cannot show that a value is lacking")
+
+
+def _emptied(proposition: Proposition, witness: Mapping[str, Expr]) -> Expr:
+    """That the last constant leaves no point to the variables after it; or false, where that is not worth saying."""
+    last = proposition.declarations.index(constant := constants(proposition)[-1])
+    earlier, later = proposition.declarations[:last], proposition.declarations[last + 1 :]
+    if proposition.eventually or any(needs_dimension(d.variable) for d in earlier):
+        return FALSE
+    if leaves_room(constant.variable, later, proposition.assumptions) is TRUE:
+        return FALSE
+    rest = fixed(proposition, {d.variable.name: witness.get(d.variable.name, d.variable) for d in earlier})
+    rest = replace(rest, declarations=rest.declarations[1:])
+    return quantified(rest.declarations, _assumed(rest), FALSE, {})
 
 
 def _meaning_at(meaning: Callable[[Expr], Expr], statement: Expr, values: Mapping[Var, Expr]) -> Expr:

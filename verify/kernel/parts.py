@@ -1,0 +1,61 @@
+"""The plainer propositions that a claim's links, givens and constants stand for.
+
+Trusted: a certificate for one of these says something of the claim itself, and each docstring says what.
+"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from symbolic.language.build import FALSE, le
+from symbolic.language.traversal import substitute
+from symbolic.language.tree import Expr, Var
+from verify.claims.model import Declaration, Proposition
+
+
+def showing(proposition: Proposition, statement: Expr) -> Proposition:
+    """Another statement on the same domain, such as one link."""
+    return replace(proposition, statement=statement, links=())
+
+
+def merged(proposition: Proposition, without: Collection[str] = ()) -> Proposition:
+    """With its givens as assumptions, but for those named. The domain can only grow by leaving one out."""
+    kept = (given.statement for given in proposition.givens if given.name not in without)
+    return replace(proposition, assumptions=(*proposition.assumptions, *kept), givens=(), links=())
+
+
+def constants(proposition: Proposition) -> list[Declaration]:
+    """The variables for which one value is enough: those of `exists`, `least` and `greatest`."""
+    return [declaration for declaration in proposition.declarations if declaration.quantifier != "forall"]
+
+
+def universal(proposition: Proposition, count: int | None = None) -> Proposition:
+    """The claim for every value of its first `count` variables; with None, of all. Its domain has the same points."""
+    opened = [replace(declaration, quantifier="forall") for declaration in proposition.declarations[:count]]
+    return replace(proposition, declarations=(*opened, *proposition.declarations[len(opened) :]))
+
+
+def fixed(proposition: Proposition, chosen: Mapping[str, Expr]) -> Proposition:
+    """With these variables replaced by their values, each of which may hold the variables before it."""
+    values: dict[Var, Expr] = {}
+    declarations = []
+    for declaration in proposition.declarations:
+        if (x := declaration.variable).name in chosen:
+            values[x] = substitute(chosen[x.name], values)
+        else:
+            declarations.append(replace(declaration, domain=substitute(declaration.domain, values)))
+    return replace(
+        proposition,
+        declarations=tuple(declarations),
+        assumptions=tuple(substitute(assumption, values) for assumption in proposition.assumptions),
+        statement=substitute(proposition.statement, values),
+        givens=tuple(replace(given, statement=substitute(given.statement, values)) for given in proposition.givens),
+        links=tuple(substitute(link, values) for link in proposition.links),
+    )
+
+
+def emptiness(proposition: Proposition, chosen: Mapping[str, Expr], threshold: Expr | None) -> Proposition:
+    """That the domain which a proof covers has no point. A counterexample to this is such a point."""
+    empty = showing(universal(fixed(proposition, chosen)), FALSE)
+    if threshold is None or empty.eventually is None:
+        return empty
+    return replace(empty, assumptions=(le(threshold, empty.eventually), *empty.assumptions), eventually=None)
