@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from symbolic.language import build, operations
+from symbolic.language import build, overloads
 from symbolic.language.names import Definition, Scope, Value
-from symbolic.language.signatures import FUNCTION_CLASSES, INTERVALS, integer_value
+from symbolic.language.signatures import INTERVALS, integer_value
 from symbolic.language.sorts import COMPLEX, FUNCTION, INFINITY, INT, REAL, VECTOR, Sort, widest
 from symbolic.language.syntax import LanguageError, Node, did_you_mean
 from symbolic.language.traversal import subterms
@@ -27,6 +27,7 @@ FORMS = {
 }
 """Each binder, with the way to type it."""
 
+FUNCTION_CLASSES = ("quadratic", "smooth_convex", "smooth_strongly_convex")
 NAMED_DOMAINS = {
     "reals": (REAL, build.LINE),
     "integers": (INT, build.LINE),
@@ -64,7 +65,7 @@ def domain(checker: Checker, node: Node, scope: Scope) -> tuple[Sort, Expr]:
         low, high = (_real(checker, item, scope, infinite=True) for item in items)
         return INT if node.head == "integers" else REAL, build.interval(low, high, node.label)
     if node.kind == "group" and node.label == "{}" and items:
-        values = [operations.number(checker.term(item, scope)) for item in items]
+        values = [overloads.number(checker.term(item, scope)) for item in items]
         if not all(value.sort.is_number for value in values):
             raise LanguageError("a set holds numbers only", node.span, "write a claim for each case")
         return widest(*(value.sort for value in values)), App("set", tuple(values))
@@ -83,7 +84,7 @@ def _real(checker: Checker, node: Node, scope: Scope, infinite: bool = False) ->
     value = checker.term(node, scope)
     if not value.sort.is_real and value.sort != INFINITY:
         raise LanguageError(f"a real number was expected, but this is {value.sort}", node.span, "take `abs` or `norm`")
-    return value if infinite else operations.number(value)
+    return value if infinite else overloads.number(value)
 
 
 def membership(checker: Checker, node: Node, scope: Scope) -> Expr:
@@ -134,7 +135,7 @@ def _with(scope: Scope, name: Node, value: Expr) -> Scope:
 
 
 def _body(checker: Checker, body: Node, scope: Scope) -> Expr:
-    return operations.number(checker.term(body, scope))
+    return overloads.number(checker.term(body, scope))
 
 
 def _nested(
@@ -150,7 +151,7 @@ def _nested(
     x, inner = checker.bound(
         name.label, sort, lambda x: _nested(checker, op, body, pairs[1:], _with(scope, name, x), misuse)
     )
-    return operations.settled(Bind(op, (x,), (where,), inner))
+    return overloads.settled(Bind(op, (x,), (where,), inner))
 
 
 def _matrix(
@@ -170,7 +171,7 @@ def _matrix(
     assert isinstance(inner, Bind)
     # A row variable that no entry mentions may have come out with the column variable's name.
     i = Var(f"{i.name}_", INT) if i in inner.variables else i
-    return operations.settled(Bind("matrix", (i, *inner.variables), (down, across), inner.body))
+    return overloads.settled(Bind("matrix", (i, *inner.variables), (down, across), inner.body))
 
 
 def _derivative(checker: Checker, body: Node, name: Node, scope: Scope) -> Expr:

@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from functools import lru_cache, reduce
 from operator import add, mul
 
+from symbolic.language.classes import CLASSES
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import INT
-from symbolic.language.traversal import fresh, substitute
+from symbolic.language.traversal import body_at, fresh, substitute
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Operand, Var, term
 
 E, PI, I, OO, MINUS_OO = App("e"), App("pi"), App("I"), App("oo"), App("-oo")
 TRUE, FALSE, ORIGIN, WHOLE = App("true"), App("false"), App("origin"), App("whole")
+DIM, EVERYWHERE = App("dim"), App("everywhere")
 LINE = App("()", (MINUS_OO, OO))
 """`reals`, or `integers` for a variable of sort INT."""
 
@@ -120,12 +122,39 @@ def membership(value: Expr, domain: Expr) -> Expr:
         )
     if domain.op == "set":
         return any_of(*(eq(value, element) for element in domain.args))
-    if domain.op == "whole":
-        return TRUE
-    if domain.op == "minimisers":  # every class is convex and differentiable
-        return eq(call("grad", domain.args[0], value), ORIGIN)
-    m, L = domain.args
-    return all_of(le(0, m), le(m, L), lt(0, L), call("member", value, domain))
+    match domain:
+        case App("whole"):
+            return TRUE
+        case App("minimisers", (f,)):
+            return eq(call("grad", f, value), ORIGIN)
+        case App("within", (members,)):
+            return call("contains", members, value)
+        case App("meet", parts):
+            return all_of(*(membership(value, part) for part in parts))
+        case Bind("such_that", _, (wider,)):
+            return all_of(membership(value, wider), body_at(domain, value))
+        case App("sequences" | "family", (*size, each)):
+            i = fresh("i" if size else "k", (*value.free, *domain.free), INT)
+            return forall(i, interval(1, size[0]) if size else LINE, membership(call("at", value, i), each))
+        case App("functions", (*sources, target)):
+            xs: list[Var] = []
+            for sort in value.sort.signature[:-1]:
+                xs.append(fresh("z", (*value.free, *domain.free, *xs), sort))
+            statement = membership(call("apply", value, *xs), target)
+            for x, source in zip(xs[::-1], sources[::-1], strict=True):
+                statement = forall(x, source, statement)
+            return statement
+        case App("convex_sets"):
+            return call("member", value, domain)
+    return all_of(admissible(domain), call("member", value, domain))
+
+
+def admissible(domain: Expr) -> Expr:
+    """That the parameters of a class lie in their range."""
+    row = CLASSES[domain.op]
+    named = dict(zip(row.parameters, domain.args, strict=True)) | {"0": ZERO}
+    comparisons = map(str.split, row.admissible)
+    return all_of(*({"<": lt, "<=": le}[sign](named[a], named[b]) for a, sign, b in comparisons))
 
 
 def negate(statement: Expr) -> Expr:

@@ -11,10 +11,11 @@ from contextlib import contextmanager
 
 from flint import fmpq, fmpz
 
-from symbolic.language import binders, limits, operations
+from symbolic.language import binders, limits, overloads
 from symbolic.language.build import FALSE, OO, ORIGIN, PI, TRUE, E, I, call, conjuncts, disjuncts
 from symbolic.language.names import Deferred, Definition, Entity, Scope, Value
-from symbolic.language.operations import ARITIES, RELATION_SIGNS, SIGNS
+from symbolic.language.operations import ARITIES
+from symbolic.language.overloads import RELATION_SIGNS, SIGNS
 from symbolic.language.sorts import BOOL, FUNCTION, Sort, SortError
 from symbolic.language.syntax import LanguageError, Node, did_you_mean
 from symbolic.language.traversal import fresh, substitute, subterms
@@ -145,7 +146,7 @@ class Checker:
         if any(is_row) and not all(is_row):
             raise LanguageError("rows are mixed with single entries", node.span, "write `[[a, b], [c, d]]` or `[u, v]`")
         rows = [item.children if all(is_row) else (item,) for item in node.children]
-        return operations.blocks([[self.term(entry, scope) for entry in row] for row in rows])
+        return overloads.blocks([[self.term(entry, scope) for entry in row] for row in rows])
 
     def _call(self, node: Node, scope: Scope) -> Expr:
         head, *items = node.children
@@ -155,7 +156,7 @@ class Checker:
                 return self.value(free_term, node)
             if not entity and len(node.head) > 2 and node.head.lower() in ARITIES:
                 raise LanguageError("a call takes round brackets", node.span, f"write `{node.head.lower()}(…)`")
-            return operations.indexed(self.term(head, scope), [self.term(item, scope) for item in items])
+            return overloads.indexed(self.term(head, scope), [self.term(item, scope) for item in items])
         if node.label != "()":
             advice = "a call is `f(x)` and an index `x[k]`; a domain goes after `in`"
             raise LanguageError("these brackets make neither a call nor an index", node.span, advice)
@@ -163,7 +164,7 @@ class Checker:
         if isinstance(entity, Definition) and entity.parameters:
             return self.value(entity, node, tuple([self.term(item, scope) for item in items]))
         if (entity or head.kind != "name") and (f := self.term(head, scope)).sort == FUNCTION and len(items) == 1:
-            return operations.function("value", [f, self.term(items[0], scope)])
+            return overloads.function("value", [f, self.term(items[0], scope)])
         if name in binders.FORMS or (self.internal and name == "near"):
             return binders.bind(self, name, node, scope)
         if self.internal and name in INTERNAL_FUNCTIONS:
@@ -173,7 +174,7 @@ class Checker:
             if not least <= len(items) <= (most or len(items)):
                 advice = "write `log(x)/log(b)` for another base" if name == "log" else "check the commas"
                 raise LanguageError(f"`{name}` takes {_count(least)}, not {len(items)}", node.span, advice)
-            return operations.function(name, [self.term(item, scope) for item in items])
+            return overloads.function(name, [self.term(item, scope) for item in items])
         if head.kind == "name" and not entity and name not in CONSTANTS:
             raise undeclared(head, scope, called=True)
         advice = f"write a product with `*`, as in `{head.span.text[:30]}*(…)`, and a term of a sequence as `x[k]`"
@@ -188,11 +189,11 @@ class Checker:
         return _fold(terms)
 
     def _negative(self, node: Node, scope: Scope) -> Expr:
-        return operations.negative(self.term(node.children[0], scope))
+        return overloads.negative(self.term(node.children[0], scope))
 
     def _chain(self, node: Node, scope: Scope) -> Expr:
         sides = [self.term(child, scope) for child in node.children]
-        links = tuple(map(operations.binary, map(_OPERATIONS.__getitem__, node.label.split()), sides, sides[1:]))
+        links = tuple(map(overloads.binary, map(_OPERATIONS.__getitem__, node.label.split()), sides, sides[1:]))
         return App("and", links) if len(links) > 1 else links[0]
 
     def _connective(self, node: Node, scope: Scope) -> Expr:
@@ -251,9 +252,9 @@ def undeclared(node: Node, scope: Scope, called: bool = False) -> LanguageError:
 def _fold(terms: Sequence[tuple[str, Expr]]) -> Expr:
     sign, result = terms[0]
     if sign == "sub":
-        result = operations.negative(operations.number(result))
+        result = overloads.negative(overloads.number(result))
     for op, operand in terms[1:]:
-        result = operations.binary(op, result, operand)
+        result = overloads.binary(op, result, operand)
     return result
 
 

@@ -17,7 +17,7 @@ from typing import cast
 from symbolic.language.matrices import entrywise
 from symbolic.language.numbers import Numbers
 from symbolic.language.runs import Recurrence, recurrences
-from symbolic.language.signatures import ABOUT_BINDERS, INTERVALS, RELATIONS, integer_value
+from symbolic.language.signatures import ABOUT_BINDERS, INTERVALS, MAY_BE_INFINITE, RELATIONS, integer_value
 from symbolic.language.sorts import BOOL
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Bind, Expr, Num, Var
@@ -35,9 +35,8 @@ from symbolic.language.truth import (
 )
 from symbolic.language.values import Body, Infinity, Interval, Value, finite
 
-_MAY_BE_INFINITE = ("sup", "inf", "limit")
 _TAKES_INFINITY = (*RELATIONS, *INTERVALS, *ABOUT_BINDERS)
-_CONNECTIVES = ("not", "and", "or", "implies", "iff")
+_CONNECTIVES = ("not", "and", "or", "implies", "iff", "surely")
 
 _Instruction = tuple[int, Callable[..., Value], int, int]
 """The register to fill, a function, and the registers of its one or two operands. With none, it takes the frame."""
@@ -148,7 +147,7 @@ class Program:
             run = partial(self._bind, node)
             return register, partial(_truth_of, run) if node.sort == BOOL else run, -1, -1
         f = self._operation(node)
-        if node.op not in _TAKES_INFINITY and any(arg.op in _MAY_BE_INFINITE for arg in node.args):
+        if node.op not in _TAKES_INFINITY and any(arg.op in MAY_BE_INFINITE for arg in node.args):
             f = partial(_on_finite, f)
         if node.sort == BOOL:
             return register, partial(_truth_of, partial(_apply, f, node.args)), -1, -1
@@ -179,6 +178,8 @@ class Program:
                 return lambda *values: reduce(f, values)
             case "set":
                 return lambda *values: values
+            case "provided":
+                return partial(_provided, numbers)
             case "whole":
                 return lambda: None
             case "finite":
@@ -208,6 +209,8 @@ class Program:
         op, first = node.op, frame.value(node.args[0])
         if op == "not":
             return negation(first)
+        if op == "surely":
+            return (first & (HOLDS | FAILS)) | (first & UNDEFINED) >> 1
         if op == "iff":
             return equivalence(first, frame.value(node.args[1]))
         result = negation(first) if op == "or" else first
@@ -228,6 +231,14 @@ class Program:
 
 def _apply(f: Callable[..., Value], args: tuple[Expr, ...], frame: Frame) -> Value:
     return f(*map(frame.value, args))
+
+
+def _provided(numbers: Numbers, value: Value, condition: Truth) -> Value:
+    if not numbers.ever(condition & HOLDS):
+        raise Undefined("a term outside its domain")
+    if numbers.ever(condition != HOLDS):
+        raise CannotTell("whether a term lies in its domain")
+    return value
 
 
 def _on_finite(f: Callable[..., Value], *values: Value) -> Value:

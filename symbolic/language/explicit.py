@@ -26,8 +26,9 @@ EXPLICIT_FUNCTIONS = ("spline", "paraboloid", "interpolant")
 
 
 def is_abstract(x: Expr) -> bool:
-    """Is it a function, a vector of unspecified dimension, or a sequence of them?"""
-    return x.sort.kind in ("vector", "function")
+    """Does its meaning depend on the claim's space of vectors, whose dimension is not specified?"""
+    kinds = {x.sort.kind, *(sort.kind for sort in x.sort.signature)}
+    return x.op == "dim" or not kinds.isdisjoint(("vector", "function", "operator", "set"))
 
 
 def point_sort(dimension: int) -> Sort:

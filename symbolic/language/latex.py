@@ -11,6 +11,8 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from math import inf
 
+from symbolic.language.classes import CLASSES
+from symbolic.language.operations import OPERATIONS
 from symbolic.language.symbols import symbol
 from symbolic.language.syntax import Node
 from symbolic.language.tree import Expr
@@ -32,20 +34,7 @@ _SIGNS = {
     "iff": r"\;\Longleftrightarrow\;",
     **{word: rf"\mathrel{{\;\text{{{word}}}\;}}" for word in ("and", "or")},
 }
-_NAMED = {
-    **{name: f"\\{name}" for name in ("log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "min", "max", "det", "exp")},
-    **{name: f"\\arc{name[1:]}" for name in ("asin", "acos", "atan")},
-    **{name: rf"\operatorname{{ar{name[1:]}}}" for name in ("asinh", "acosh", "atanh")},
-    "re": r"\operatorname{Re}",
-    "im": r"\operatorname{Im}",
-    "trace": r"\operatorname{tr}",
-    "ln": r"\log",
-    "eig_min": r"\lambda_{\min}",
-    "eig_max": r"\lambda_{\max}",
-    "spectral_radius": r"\operatorname{spr}",
-    "lambertw": "W_{0}",
-    "minimisers": r"\operatorname{arg\,min}",
-}
+_NAMED = {name: row.latex for name, row in OPERATIONS.items() if row.latex} | {"ln": r"\log"}
 _FENCES = {
     "abs": (r"\lvert", r"\rvert"),
     "norm": (r"\lVert", r"\rVert"),
@@ -53,7 +42,7 @@ _FENCES = {
     "ceil": (r"\lceil", r"\rceil"),
     "dot": (r"\langle", r"\rangle"),
 }
-_CLASSES = {"quadratic": r"\mathcal{Q}", "smooth_convex": r"\mathcal{F}", "smooth_strongly_convex": r"\mathcal{F}"}
+_CLASSES = {name: row.latex for name, row in CLASSES.items() if row.latex}
 _OPERATORS = {
     "sum": r"\sum",
     "product": r"\prod",

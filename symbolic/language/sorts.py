@@ -3,7 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-Kind = Literal["statement", "integer", "real", "complex", "infinity", "vector", "function", "domain", "structure"]
+Kind = Literal[
+    "statement", "integer", "real", "complex", "infinity", "vector", "function", "operator", "set", "map", "outcome",
+    "domain", "structure",
+]  # fmt: skip
 Shape = tuple[int | None, int | None]
 """Rows and columns; None where the size depends on a variable."""
 
@@ -16,11 +19,16 @@ class SortError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Sort:
-    """A matrix or column is a number kind with a `shape`; the kind "vector" is a point of unspecified dimension."""
+    """A matrix or column is a number kind with a `shape`; the kind "vector" is a point of unspecified dimension.
+
+    `sequence` counts indices: 2 for a sequence of sequences. A "map" has the sorts of its arguments, and last that of
+    its values, as its `signature`. A "set" holds vectors.
+    """
 
     kind: Kind
     shape: Shape | None = None
-    sequence: bool = False
+    sequence: int = 0
+    signature: tuple["Sort", ...] = ()
 
     @property
     def is_number(self) -> bool:
@@ -37,11 +45,11 @@ class Sort:
 
     @property
     def element(self) -> "Sort":
-        return replace(self, sequence=False)
+        return replace(self, sequence=max(0, self.sequence - 1))
 
     @property
     def sequences(self) -> "Sort":
-        return replace(self, sequence=True)
+        return replace(self, sequence=self.sequence + 1)
 
     def within(self, other: "Sort") -> bool:
         """Is every value of this sort a value of `other`?"""
@@ -51,7 +59,7 @@ class Sort:
             return False
         if self.kind in _NUMBER_KINDS and other.kind in _NUMBER_KINDS:
             return _NUMBER_KINDS.index(self.kind) <= _NUMBER_KINDS.index(other.kind)
-        return self.kind == other.kind
+        return self.kind == other.kind and self.signature == other.signature
 
     def __str__(self) -> str:
         if self.sequence:
@@ -61,6 +69,8 @@ class Sort:
         return {
             "infinity": "infinity",
             "integer": "an integer",
+            "operator": "an operator",
+            "outcome": "an outcome",
             "real": "a real number",
             "complex": "a complex number",
         }.get(self.kind, f"a {self.kind}")
@@ -68,6 +78,7 @@ class Sort:
 
 BOOL, INT, REAL, COMPLEX = Sort("statement"), Sort("integer"), Sort("real"), Sort("complex")
 VECTOR, FUNCTION, DOMAIN, STRUCTURE = Sort("vector"), Sort("function"), Sort("domain"), Sort("structure")
+OPERATOR, SET = Sort("operator"), Sort("set")
 INFINITY = Sort("infinity")
 """`oo` and `-oo`. They are not numbers, so no variable can ever stand for one."""
 
@@ -75,3 +86,7 @@ INFINITY = Sort("infinity")
 def widest(*sorts: Sort) -> Sort:
     """The least number sort that holds the given numbers, or the entries of the given matrices."""
     return (INT, REAL, COMPLEX)[max(_NUMBER_KINDS.index(sort.kind) for sort in sorts)]
+
+
+def map_sort(*signature: Sort) -> Sort:
+    return Sort("map", signature=signature)

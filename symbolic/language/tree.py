@@ -1,6 +1,6 @@
 """The expression tree: numbers, variables, applications and binders. Statements and domains are expressions too.
 
-Nodes are immutable, well sorted (`signatures` lists every operation) and interned, so `a is b` decides equality and a
+Nodes are immutable, well sorted (`operations` lists every operation) and interned, so `a is b` decides equality and a
 shared subterm is stored once. `App` and `Bind` keep exactly what they are given. The arithmetic operators fold
 constants and drop 0 and 1; that can erase an undefined point, so they are for tactics, not for a user's statement.
 """
@@ -14,7 +14,7 @@ from zlib import crc32
 
 from flint import fmpq, fmpz
 
-from symbolic.language.signatures import application_sort, binder_sort
+from symbolic.language.operations import application_sort, binder_sort
 from symbolic.language.sorts import INT, REAL, Sort
 
 Rational = int | fmpz | fmpq

@@ -10,7 +10,7 @@ from flint import fmpq
 
 from symbolic.language.build import LINE
 from symbolic.language.names import Call
-from symbolic.language.operations import RELATION_SIGNS, SIGNS
+from symbolic.language.overloads import RELATION_SIGNS, SIGNS
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import COMPLEX, INT, VECTOR
 from symbolic.language.syntax import Node

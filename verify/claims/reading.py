@@ -17,9 +17,10 @@ from symbolic.language.build import LINE, OO, WHOLE, call
 from symbolic.language.checker import CONSTANTS, Checker, require_statement
 from symbolic.language.dependencies import well_founded
 from symbolic.language.names import Deferred, Entity, Scope
-from symbolic.language.operations import ARITIES, Mismatch
+from symbolic.language.operations import ARITIES
+from symbolic.language.overloads import Mismatch
 from symbolic.language.runs import Recurrence, solutions
-from symbolic.language.signatures import FUNCTION_CLASSES, INTERVALS
+from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import REAL, VECTOR, Sort
 from symbolic.language.syntax import LanguageError, Node, did_you_mean
 from symbolic.language.tree import Bind, Expr, Var
@@ -132,7 +133,7 @@ class Reading:
                     raise LanguageError(f"`{name.label}` is already declared", name.span, "choose another name")
                 pairs[name.label] = where
         entities: dict[str, Entity] = {name: Deferred(partial(self._variable, name)) for name in pairs}
-        functions = [name for name, where in pairs.items() if where.head in FUNCTION_CLASSES]
+        functions = [name for name, where in pairs.items() if where.head in binders.FUNCTION_CLASSES]
         self._function = functions[0] if len(functions) == 1 and "xstar" not in pairs else ""
         if self._function:
             entities["xstar"] = Deferred(partial(self._once_declared, lambda: Var("xstar", VECTOR)))

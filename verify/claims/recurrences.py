@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from symbolic.language import limits, operations
+from symbolic.language import limits, overloads
 from symbolic.language.build import call
 from symbolic.language.checker import Checker
 from symbolic.language.explicit import is_abstract
 from symbolic.language.names import Definition, Scope, Value
-from symbolic.language.operations import Mismatch
+from symbolic.language.overloads import Mismatch
 from symbolic.language.runs import Recurrence, at, components, recurrences, solutions
 from symbolic.language.signatures import INTERVALS, integer_value
 from symbolic.language.sorts import COMPLEX, INT, REAL, VECTOR, Sort
@@ -93,9 +93,9 @@ def line_value(checker: Checker, line: Line, sort: Sort, scope: Scope) -> Expr:
 
 def _value(checker: Checker, line: Line, sort: Sort, scope: Scope, k: Expr) -> Expr:
     term = at(Var(line.name, sort.sequences), k + line.offset)
-    value = operations.number(checker.formula(line.value, scope))
+    value = overloads.number(checker.formula(line.value, scope))
     if sort.shape is None or None not in sort.shape:
-        value = operations.fitted(value, term)
+        value = overloads.fitted(value, term)
     if not value.sort.within(sort):
         message = f"the terms of `{line.name}` cannot be both {sort} and {value.sort}"
         cause = Mismatch(message, [(term, value.sort), (value, sort)])

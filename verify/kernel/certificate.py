@@ -1,8 +1,9 @@
 """Certificates, and their form in JSON.
 
 An entry lists its `terms` once, each after the terms that it is built from, and refers to them by position:
-    ["number", "3/4"] · ["variable", name, kind, shape, is a sequence] · ["apply", op, [args]] ·
+    ["number", "3/4"] · ["variable", name, SORT…] · ["apply", op, [args]] ·
     ["bind", op, [variables], [args], body]
+A SORT is a kind, a shape, how many indices it takes, and for a map each of the sorts in its signature.
 Its `steps` are the proof tree in depth-first order, each a rule's name and its arguments; {"t": position} is a term.
 """
 
@@ -61,7 +62,7 @@ def to_json(certificate: Certificate) -> dict[str, Any]:
             case Num(number):
                 return ["number", str(number)]
             case Var(name):
-                return ["variable", name, node.sort.kind, node.sort.shape and list(node.sort.shape), node.sort.sequence]
+                return ["variable", name, *_sort_row(node.sort)]
             case Bind(op, variables, _, body):
                 return ["bind", op, [position(x) for x in variables], args, positions[body]]
         return ["apply", node.op, args]
@@ -117,11 +118,8 @@ def _read_term(row: Any, terms: Mapping[int, Expr]) -> Expr:
     match row:
         case ["number", str(text)] if re.fullmatch(r"-?[0-9]+(/[0-9]+)?", text):
             return Num(fmpq(text))
-        case ["variable", str(name), kind, None | [int() | None, int() | None] as shape, bool(sequence)]:
-            sort = Sort(kind, shape and tuple(shape), sequence)
-            array = sort.kind in ("real", "complex") and all(size is None or size >= 1 for size in sort.shape or ())
-            if kind in get_args(Kind) and kind not in ("infinity", "domain", "structure") and (not shape or array):
-                return Var(name, sort)
+        case ["variable", str(name), *sort]:
+            return Var(name, _read_sort(sort))
         case ["apply", str(op), list(args)]:
             return App(op, tuple(terms[i] for i in args))
         case ["bind", str(op), list(bound), list(args), body]:
@@ -129,3 +127,18 @@ def _read_term(row: Any, terms: Mapping[int, Expr]) -> Expr:
             if len(variables) == len(bound):
                 return Bind(op, variables, tuple(terms[i] for i in args), terms[body])
     raise Rejected(f"term {len(terms)} of the certificate is damaged")
+
+
+def _sort_row(sort: Sort) -> list[object]:
+    return [sort.kind, sort.shape and list(sort.shape), sort.sequence, *map(_sort_row, sort.signature)]
+
+
+def _read_sort(row: Any) -> Sort:
+    match row:
+        case [kind, None | [int() | None, int() | None] as shape, int(depth), *signature] if depth >= 0:
+            sort = Sort(kind, shape and tuple(shape), int(depth), tuple(map(_read_sort, signature)))
+            array = kind in ("real", "complex") and all(size is None or size >= 1 for size in shape or ())
+            has_values = kind in get_args(Kind) and kind not in ("infinity", "domain", "structure")
+            if has_values and (not shape or array) and (len(signature) > 1 if kind == "map" else not signature):
+                return sort
+    raise Rejected("a variable of the certificate has a damaged sort")

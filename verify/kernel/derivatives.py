@@ -4,42 +4,23 @@
 `continuous(f, x)` is true, f is continuous relative to that set. A subterm without x is a constant, whatever it is.
 Each function raises `Rejected` on an operation that it does not know.
 
-Reference: Rudin, Principles of Mathematical Analysis, chapters 4, 5 and 8; DLMF 4.13, 4.24, 4.38 and 7.10.
+Reference: Rudin, Principles of Mathematical Analysis, chapters 4, 5 and 8.
 Trusted: the rules of calculus rely on this module.
 """
 
-from collections.abc import Callable
 from functools import lru_cache
 
-from symbolic.language.build import MINUS_OO, OO, PI, TRUE, E, all_of, any_of, call, le, lt, ne, throughout
+from symbolic.language.build import MINUS_OO, OO, TRUE, E, all_of, any_of, call, le, lt, ne, throughout
+from symbolic.language.operations import OPERATIONS
+from symbolic.language.operations.row import OPERANDS
+from symbolic.language.parse import formula_at
 from symbolic.language.sorts import INT, REAL
 from symbolic.language.traversal import substitute
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Num, Var
 from verify.kernel.goal import Rejected, require
 from verify.kernel.numerals import rational_value
 
-_SLOPES: dict[str, Callable[[Expr], Expr]] = {
-    "exp": lambda u: call("exp", u),
-    "log": lambda u: 1 / u,
-    "sqrt": lambda u: 1 / (2 * call("sqrt", u)),
-    "abs": lambda u: u / call("abs", u),
-    "sin": lambda u: call("cos", u),
-    "cos": lambda u: -call("sin", u),
-    "tan": lambda u: 1 + call("tan", u) ** 2,
-    "sinh": lambda u: call("cosh", u),
-    "cosh": lambda u: call("sinh", u),
-    "tanh": lambda u: 1 - call("tanh", u) ** 2,
-    "asin": lambda u: 1 / call("sqrt", 1 - u**2),
-    "acos": lambda u: -1 / call("sqrt", 1 - u**2),
-    "atan": lambda u: 1 / (1 + u**2),
-    "asinh": lambda u: 1 / call("sqrt", 1 + u**2),
-    "acosh": lambda u: 1 / call("sqrt", u**2 - 1),
-    "atanh": lambda u: 1 / (1 - u**2),
-    "erf": lambda u: 2 / call("sqrt", PI) * call("exp", -(u**2)),
-    "lambertw": lambda u: 1 / (u + call("exp", call("lambertw", u))),
-}
-_STEPS = ("floor", "ceil", "sign")
-_KNOWN = frozenset((*_SLOPES, *_STEPS, "variable", "add", "sub", "neg", "mul", "div", "pow", "min", "max"))
+_ARITHMETIC = ("variable", "add", "sub", "neg", "mul", "div", "pow", "min", "max")
 
 
 @lru_cache(maxsize=1 << 14)
@@ -51,8 +32,10 @@ def derivative(f: Expr, x: Var) -> Expr:
         if f.op == "diff":
             return derivative(slope_at(f)[0], x)
         return Bind("sum", f.variables, f.args, derivative(f.body, x))
-    if f is x or f.op in _STEPS:
-        return ONE if f is x else ZERO
+    if f is x:
+        return ONE
+    if f.op not in _ARITHMETIC and OPERATIONS[f.op].slope == "0":
+        return ZERO
     if f.op in ("min", "max"):
         return derivative(_by_absolute_value(f), x)
     u, v = f.args[0], f.args[-1]
@@ -71,7 +54,7 @@ def derivative(f: Expr, x: Var) -> Expr:
             return n * u ** (n - 1) * du
         case "pow":
             return f * (dv * (ONE if u is E else call("log", u)) + (ZERO if du is ZERO else v * du / u))
-    return _SLOPES[f.op](u) * du
+    return formula_at(OPERATIONS[f.op].slope, OPERANDS, f.args) * du
 
 
 def differentiable(f: Expr, x: Var) -> Expr:
@@ -104,7 +87,9 @@ def _regular(f: Expr, x: Var, smooth: bool) -> Expr:
 
 
 def _own_condition(f: Expr, x: Var, smooth: bool) -> Expr:
-    below = lt if smooth else le
+    if f.op not in _ARITHMETIC:
+        row = OPERATIONS[f.op]
+        return formula_at((row.smooth if smooth else row.continuous) or row.domain, OPERANDS, f.args)
     match f:
         case App("div", (_, v)):
             return ne(v, 0)
@@ -116,22 +101,6 @@ def _own_condition(f: Expr, x: Var, smooth: bool) -> Expr:
             if smooth or (q is not None and q < 0):
                 return lt(0, u)
             return le(0, u) if q is not None else any_of(lt(0, u), all_of(le(0, u), lt(0, v)))
-        case App("log", (u,)):
-            return lt(0, u)
-        case App("sqrt", (u,)) if smooth:
-            return lt(0, u)
-        case App("abs" | "sign" as op, (u,)) if smooth or op == "sign":
-            return ne(u, 0)
-        case App("floor" | "ceil", (u,)):
-            return ne(u, f)
-        case App("tan", (u,)):
-            return ne(call("cos", u), 0)
-        case App("atanh", (u,)):
-            return all_of(lt(-1, u), lt(u, 1))
-        case App("asin" | "acos", (u,)):
-            return all_of(below(-1, u), below(u, 1))
-        case App("acosh" | "lambertw" as op, (u,)):
-            return below(ONE if op == "acosh" else -1 / E, u)
     return TRUE
 
 
@@ -142,7 +111,7 @@ def _require_known(f: Expr, x: Var) -> None:
             return
         case Bind("diff", variables, _, body) if x in variables or x not in body.free:
             return
-    if f.op not in _KNOWN:
+    if f.op not in _ARITHMETIC and not (f.op in OPERATIONS and OPERATIONS[f.op].slope):
         raise Rejected(f"`{f.op}` has no known derivative here")
 
 

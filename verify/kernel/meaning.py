@@ -27,6 +27,7 @@ from symbolic.language.build import (
     all_of,
     any_of,
     call,
+    conjuncts,
     eq,
     exists,
     forall,
@@ -39,29 +40,41 @@ from symbolic.language.build import (
     normal,
     throughout,
 )
+from symbolic.language.operations import row_of
+from symbolic.language.operations.row import FINITE, OPERANDS, STRUCTURAL, TOTAL
+from symbolic.language.parse import formula_at
 from symbolic.language.runs import Recurrence, at, components, recurrences, solutions
-from symbolic.language.signatures import RELATIONS, integer_value
+from symbolic.language.signatures import MAY_BE_INFINITE, RELATIONS, integer_value
 from symbolic.language.sorts import BOOL, COMPLEX, INFINITY, INT
-from symbolic.language.traversal import body_at, fresh, substitute, subterms
+from symbolic.language.traversal import body_at, fresh, rebuild, substitute, subterms
 from symbolic.language.tree import App, Bind, Expr, Var
 from verify.kernel.numerals import COMPARE, rational_value, truth
 
-_MAY_BE_INFINITE = ("sup", "inf", "limit")
 _Watched = frozenset[Var]
 """The sequences of the runs whose lines are being translated; their terms may lack a value."""
 
 
 def holds(statement: Expr) -> Expr:
-    return _has_value(statement, True, frozenset())
+    return plain(_has_value(statement, True, frozenset()))
 
 
 def fails(statement: Expr) -> Expr:
-    return _has_value(statement, False, frozenset())
+    return plain(_has_value(statement, False, frozenset()))
 
 
 def defined(expr: Expr) -> Expr:
     """That a term has a finite value, or that a statement or a domain has a value."""
-    return _defined(expr, frozenset())
+    return plain(_defined(expr, frozenset()))
+
+
+@lru_cache(maxsize=1 << 14)
+def plain(expr: Expr) -> Expr:
+    """A term or domain as the kernel sees it: without the reader's marks of where it has a value."""
+    if expr.ops.isdisjoint(("provided", "surely")):
+        return expr
+    if expr.op in ("provided", "surely"):
+        return plain(expr.args[0]) if expr.op == "provided" else holds(expr.args[0])
+    return rebuild(expr, [plain(child) for child in expr.children])
 
 
 def is_exact(expr: Expr) -> bool:
@@ -70,27 +83,33 @@ def is_exact(expr: Expr) -> bool:
     `defined` then asks for that value to be finite. That is enough for a value to exist, but it is not necessary.
     """
     return not any(
-        child.op in (*_MAY_BE_INFINITE, "as_number")
+        child.op in (*MAY_BE_INFINITE, "as_number")
         for node in subterms(expr, under_binders=True)
         if isinstance(node, Bind) or node.op in ("min", "max", "neg", "abs") or node.sort.kind == "domain"
         for child in node.children
     )
 
 
-@lru_cache(maxsize=1 << 12)
 def value(statement: Expr) -> Expr:
+    return plain(_value(statement))
+
+
+@lru_cache(maxsize=1 << 12)
+def _value(statement: Expr) -> Expr:
     match statement:
+        case App("surely", (inner,)):
+            return holds(inner)
         case App(op, (a, b)) if op in RELATIONS:
             return _comparison(normal(statement)) if _may_be_infinite(a) or _may_be_infinite(b) else normal(statement)
         case App("not" | "and" | "or" | "implies" | "iff" as op, parts):
-            return normal(App(op, tuple(map(value, parts))))
+            return normal(App(op, tuple(map(_value, parts))))
         case Bind("forall" | "exists" as op, variables, args, body):
-            return normal(Bind(op, variables, args, value(body)))
+            return normal(Bind(op, variables, args, _value(body)))
     return statement
 
 
 def _may_be_infinite(term: Expr) -> bool:
-    return term.sort == INFINITY or (term.op in _MAY_BE_INFINITE and term.sort.is_real)
+    return term.sort == INFINITY or (term.op in MAY_BE_INFINITE and term.sort.is_real)
 
 
 def _kinds(term: Expr) -> dict[int, Expr]:
@@ -126,7 +145,7 @@ def _has_value(statement: Expr, wanted: bool, watched: _Watched) -> Expr:
             if (op == "and") == wanted:
                 return all_of(*(_has_value(part, wanted, watched) for part in statement.args))
             rest = App(op, tuple(others)) if len(others) > 1 else others[0]
-            settles = value(first) if wanted else negate(value(first))
+            settles = _value(first) if wanted else negate(_value(first))
             return all_of(_defined(first, watched), any_of(settles, _has_value(rest, wanted, watched)))
         case Bind("forall" | "exists" as op, (x,), (domain,), body):
             quantifier = forall if (op == "forall") == wanted else exists
@@ -134,7 +153,7 @@ def _has_value(statement: Expr, wanted: bool, watched: _Watched) -> Expr:
         case App(op, sides) if op in RELATIONS and any(map(_may_be_infinite, sides)):
             relation = normal(statement) if wanted else negate(statement)
             return all_of(*(_side_defined(side, watched) for side in sides), _comparison(relation))
-    return all_of(_defined(statement, watched), value(statement) if wanted else negate(value(statement)))
+    return all_of(_defined(statement, watched), _value(statement) if wanted else negate(_value(statement)))
 
 
 @lru_cache(maxsize=1 << 14)
@@ -142,13 +161,17 @@ def _defined(expr: Expr, watched: _Watched) -> Expr:
     match expr:
         case App("and" | "or" | "implies" as op, (first, *others)):
             rest = App(op, tuple(others)) if len(others) > 1 else others[0]
-            still_open = negate(value(first)) if op == "or" else value(first)
+            still_open = negate(_value(first)) if op == "or" else _value(first)
             return all_of(_defined(first, watched), implies(still_open, _defined(rest, watched)))
         case Bind("forall" | "exists" as op, (x,), (domain,), body):
             settled = exists(x, domain, _has_value(body, op == "exists", watched))
             return all_of(_defined(domain, watched), any_of(forall(x, domain, _defined(body, watched)), settled))
         case App(op, sides) if op in RELATIONS and any(map(_may_be_infinite, sides)):
             return all_of(*(all_of(_side_defined(s, watched), any_of(*_kinds(s).values())) for s in sides))
+        case App("surely"):
+            return TRUE
+        case App("provided", (term, condition)):
+            return all_of(_defined(term, watched), _has_value(condition, True, watched))
         case App("at", (sequence, index)):
             return all_of(_defined(index, watched), _integer(index), _term_defined(sequence, index, watched))
     return all_of(_parts_defined(expr, watched), _shapes_agree(expr), _in_domain(expr))
@@ -171,6 +194,8 @@ def _parts_defined(expr: Expr, watched: _Watched) -> Expr:
         return all_of(
             outside, near, substitute(inside, {expr.variables[0]: expr.args[0]}) if expr.op == "diff" else TRUE
         )
+    if expr.op == "sequence":
+        return forall(expr.variables[0], LINE, inside)
     if expr.op in ("limit", "diff", "root"):
         return all_of(outside, inside)
     for x, domain in zip(expr.variables, expr.args, strict=True):
@@ -180,30 +205,26 @@ def _parts_defined(expr: Expr, watched: _Watched) -> Expr:
 
 
 def _in_domain(expr: Expr) -> Expr:
+    domain = row_of(expr).domain
+    if domain == TOTAL:
+        return TRUE
+    if domain == FINITE:
+        return call("finite", expr)
+    if domain != STRUCTURAL:
+        return all_of(*map(_settled, conjuncts(formula_at(domain, OPERANDS, expr.args))))
     match expr:
-        case Bind("sum" | "product", _, (domain,)):
-            return call("finite", expr) if OO in domain.args or MINUS_OO in domain.args else TRUE
+        case Bind("sum" | "product", _, (ends,)):
+            return call("finite", expr) if OO in ends.args or MINUS_OO in ends.args else TRUE
         case Bind("vector" | "matrix", _, domains):
-            return FALSE if any(OO in domain.args or MINUS_OO in domain.args for domain in domains) else TRUE
-        case Bind():
-            return call("finite", expr)
+            return FALSE if any(OO in ends.args or MINUS_OO in ends.args for ends in domains) else TRUE
         case App("as_number"):
             return FALSE
-        case App("div", (_, u)) | App("clog", (u,)):
-            return _settled(ne(u, 0))
         case App("pow", (base, exponent)):
             return _power_defined(base, exponent)
         case App("cpow", (base, exponent)):
             return any_of(_settled(ne(base, 0)), eq(exponent, 0), lt(0, call("re", exponent)))
-        case App("sqrt" | "log" | "acosh" | "lambertw" as op, (u,)):
-            return _settled({"sqrt": le(0, u), "log": lt(0, u), "acosh": le(1, u), "lambertw": le(-1 / E, u)}[op])
-        case App("asin" | "acos" | "atanh" as op, (u,)):
-            below = lt if op == "atanh" else le
-            return all_of(_settled(below(-1, u)), _settled(below(u, 1)))
-        case App("tan", (u,)):
-            return ne(call("cos", u), 0)
-        case App("tanh", (u,)) if u.sort == COMPLEX:
-            return ne(call("cosh", u), 0)
+        case App("tanh", (u,)):
+            return ne(call("cosh", u), 0) if u.sort == COMPLEX else TRUE
         case App("factorial" | "binomial", args):
             return all_of(*map(_integer, args), _settled(le(0, args[0])))
         case App("eye" | "zeros", sizes):
@@ -214,13 +235,9 @@ def _in_domain(expr: Expr) -> Expr:
                 for k, n in zip((i, j), _size(M), strict=True)
             )
             return all_of(*within)
-        case App("inv", (M,)):
-            return ne(call("det", M), 0)
         case App("matpow", (M, t)):
             return all_of(_integer(t), any_of(_settled(le(0, t)), ne(call("det", M), 0)))
-        case App("psd" | "pd" | "eig_min" | "eig_max", (M,)):
-            return eq(M, call("transpose", M))
-    return TRUE
+    raise NotImplementedError(f"nothing says where `{expr.op}` has a value")
 
 
 def _power_defined(base: Expr, exponent: Expr) -> Expr:
@@ -279,6 +296,8 @@ def _term_defined(sequence: Expr, index: Expr, watched: _Watched) -> Expr:
     """Whether a term of a run has a value is itself a recurrence, on statements."""
     if isinstance(sequence, Var):
         return at(_has_values(sequence), index) if sequence in watched else TRUE
+    if sequence.op in ("at", "provided"):
+        return _defined(sequence, watched)
     if sequence.op != "component":
         return _parts_defined(sequence, watched)
     run = cast(Bind, sequence.args[0])

@@ -11,13 +11,14 @@ its iterates. A quotient a/b is read as a·(1/b).
 from functools import cache
 from typing import cast
 
-from symbolic.language.build import ORIGIN, call, eq, le
+from symbolic.language.build import ORIGIN, call, eq, le, lt
 from symbolic.language.dependencies import well_founded
 from symbolic.language.explicit import Coordinates, is_abstract
 from symbolic.language.runs import recurrences
-from symbolic.language.sorts import REAL, VECTOR
+from symbolic.language.sorts import FUNCTION, REAL, VECTOR
 from symbolic.language.traversal import substitute
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Var
+from verify.kernel.classes import curvature, row_of
 from verify.kernel.goal import Goal, Rejected, Subgoals, require, rule
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Ring
@@ -31,11 +32,14 @@ def spectral(goal: Goal, membership: Expr, points: tuple[Var, ...], centre: Var 
     it is moved. A hypothesis is kept if it holds in each coordinate.
     """
     match membership:
-        case App("member", (Var() as f, App(kind, (m, L)))):
+        case App("member", (Var() as f, _)) if f.sort == FUNCTION:
             goal.must_have(membership)
             goal.must_lack(a, c)
         case _:
             raise Rejected("this is not a membership of a class")
+    row, (m, L) = row_of(membership), curvature(membership)
+    if not row.convex or m is None or L is None:
+        raise Rejected("the class is not one of smooth convex functions")
     reader = Separability(f, frozenset(points))
     require(a.sort == c.sort == REAL and reader.is_constant(m) and reader.is_constant(L), "the spectrum is not fixed")
     require(
@@ -48,7 +52,9 @@ def spectral(goal: Goal, membership: Expr, points: tuple[Var, ...], centre: Var 
     statements = (goal.conclusion, *kept)
     conclusion, *hypotheses = (substitute(on_the_line(s), at_centre) for s in statements)
     conditions = [eq(call("grad", f, centre), ORIGIN)] if centre else []
-    if kind != "quadratic":
+    if not centre and not row.attained:
+        conditions.append(lt(0, m))
+    if not row.quadratic:
         conditions.append(eq(m, L))
     return *goal.needs(*conditions), Goal.of((*hypotheses, le(on_the_line(m), a), le(a, on_the_line(L))), conclusion)
 

@@ -7,14 +7,13 @@ Reference: Taylor, Hendrickx and Glineur, Smooth strongly convex interpolation a
 first-order methods, Mathematical Programming 161 (2017), Theorem 4.
 """
 
-from functools import lru_cache
-
 from flint import fmpq_mat
 
 from symbolic.language.build import TRUE, call, le, ne, total
 from symbolic.language.matrices import transpose
 from symbolic.language.sorts import VECTOR
 from symbolic.language.tree import Expr, Num
+from verify.kernel import classes
 from verify.kernel.confirmed import product
 from verify.kernel.expansion import Expansion, common_denominator
 from verify.kernel.goal import Goal, Subgoals, require, rule
@@ -34,16 +33,12 @@ def squared(u: Expr) -> Expr:
     return call("norm", u) ** 2
 
 
-@lru_cache(maxsize=1 << 12)
 def interpolation(membership: Expr, x: Expr, y: Expr) -> Expr:
-    """Co-coercivity of f − m‖·‖²/2 between two points, times L − m. Where m = L, both of its sides are 0."""
-    require(membership.op == "member" and len(membership.args[1].args) == 2, "this is not a membership of a class")
-    f, (m, L) = membership.args[0], membership.args[1].args
-    d, slope = x - y, call("grad", f, y)
-    gap, turn = call("value", f, x) - call("value", f, y) - call("dot", slope, d), call("grad", f, x) - slope
-    if m.rational != 0:
-        gap, turn = gap - m / 2 * squared(d), turn - m * d
-    return le(squared(turn) / 2, (L - m) * gap)
+    """The first law of a class that has one gradient or value at each point."""
+    p, q = classes.Sample(x), classes.Sample(y)
+    statement = classes.between(membership, 0, p, q)
+    require(classes.premise(membership, 0, p, q) is TRUE, "the members of this class need not have a gradient")
+    return statement
 
 
 def weighted_slack(weight: Expr, premise: Expr) -> Expr:

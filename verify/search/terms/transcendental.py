@@ -5,13 +5,13 @@ from functools import reduce
 
 from flint import fmpq, fmpq_mat
 
-from symbolic.language.signatures import MEROMORPHIC_FUNCTIONS, REAL_FUNCTIONS
+from symbolic.language.operations import OPERATIONS
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Ring
 
-FUNCTIONS = frozenset((*MEROMORPHIC_FUNCTIONS, *REAL_FUNCTIONS)) - {"sqrt"}
+FUNCTIONS = frozenset(name for name, row in OPERATIONS.items() if row.slope not in ("", "0")) - {"sqrt", "abs"}
 HYPERBOLIC, CIRCULAR = ("sinh", "cosh", "tanh"), ("sin", "cos", "tan")
 Relation = dict[int, fmpq]
 

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from symbolic.language import limits
 from symbolic.language.build import MINUS_OO, OO, ORIGIN, call
-from symbolic.language.signatures import MEROMORPHIC_FUNCTIONS, ORDERINGS, REAL_FUNCTIONS, integer_value
+from symbolic.language.signatures import ORDERINGS, integer_value
 from symbolic.language.sorts import BOOL, COMPLEX, INFINITY, INT, VECTOR, Sort, SortError
 from symbolic.language.tree import ONE, ZERO, App, Expr, Num
 
@@ -16,14 +16,6 @@ SIGNS = {"add": "+", "sub": "-", "mul": "*", "div": "/", "pow": "^"}
 RELATION_SIGNS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
 
 _MATRIX_FUNCTIONS = ("transpose", "det", "trace", "inv", "norm", "spectral_radius", "eig_min", "eig_max", "psd", "pd")
-ARITIES: dict[str, tuple[int, int | None]] = {
-    **dict.fromkeys((*REAL_FUNCTIONS, *MEROMORPHIC_FUNCTIONS, *_MATRIX_FUNCTIONS), (1, 1)),
-    **dict.fromkeys(("abs", "sign", "floor", "ceil", "re", "im", "conj", "factorial", "eye"), (1, 1)),
-    **dict.fromkeys(("binomial", "dot", "grad"), (2, 2)),
-    **dict.fromkeys(("min", "max", "diag"), (1, None)),
-    "zeros": (1, 2),
-}
-"""The functions of the language, with the least and the most arguments that each takes."""
 
 
 class Mismatch(SortError):
