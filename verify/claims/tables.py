@@ -8,12 +8,12 @@ from symbolic.language.syntax import LanguageError, Node, Place, Source, Span, d
 from verify.claims.reading import collecting
 
 LATEX_ADVICE = "formulas are not LaTeX: write `rho`, `a/b`, `sqrt(x)`, `<=`. In a note, use 'single quotes' or `\\\\`"
-_ESCAPED = {"\b": "b", "\t": "t", "\n": "n", "\f": "f", "\r": "r"}
+_ESCAPED = {"\b": "b", "\t": "t", "\n": "n", "\f": "f", "\r": "r", "\x1b": "e"}
 _SWALLOWED_COMMAND = re.compile(
-    r"[\b\f][a-z]*|\r(?!\n)[a-z]*"
+    r"[\b\f][a-z]*|\x1b[a-z]+|\r(?!\n)[a-z]*"
     r"|(?:\t(?:au|heta|imes|ilde|ext[a-z]*|frac|op|anh?|o|race)|\n(?:abla|e[qg]?|orm|ot|otin|u))(?![a-z])"
 )
-"""What TOML makes of `\\beta`, `\\frac`, `\\rho`, `\\theta` or `\\nabla` between double quotes."""
+"""What TOML makes of `\\beta`, `\\frac`, `\\rho`, `\\theta` or `\\nabla` between double quotes; in 1.1, `\\eta`."""
 
 
 _MISPLACED = {

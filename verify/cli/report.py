@@ -11,6 +11,7 @@ from verify.cli.check import audit, conclude
 from verify.cli.derive import derived
 from verify.cli.documents import publish, reserve
 from verify.report.latex import documents
+from verify.report.patience import patience
 
 
 def run(call: Namespace) -> int:
@@ -24,7 +25,9 @@ def run(call: Namespace) -> int:
     done = audit(call, files, call.only)
     status = conclude(call, done)
     if not done.unfinished:
-        publish(call, documents(files, done.results, command=call.line, derivations=derivations), "report")
+        with patience(call.timeout):
+            latex = documents(files, done.results, command=call.line, derivations=derivations)
+        publish(call, latex, "report")
     return status
 
 

@@ -179,9 +179,7 @@ def _serve(connection: Connection, inherited: Sequence[Connection], memory: int)
     for other in inherited:  # or the parent's death would not close this worker's pipe
         other.close()
     _end_with_parent()
-    os.dup2(2, 1)  # standard output belongs to the parent's JSON
-    if not sys.warnoptions:
-        warnings.simplefilter("ignore")
+    _silence_libraries()
     configure_interpreter()
     gc.freeze()  # a collection would copy every page that is shared with the parent
     if sys.platform == "linux":
@@ -194,6 +192,17 @@ def _serve(connection: Connection, inherited: Sequence[Connection], memory: int)
         while True:
             _answer(connection, connection.recv(), memory)
             gc.collect(1)  # few objects, but their cycles hold large arrays
+
+
+def _silence_libraries() -> None:
+    """Only Python's own printing, which is the trace of `--debug`, gets through, and only to standard error."""
+    with suppress(OSError):  # the caller has closed it
+        sys.stdout = sys.stderr = open(os.dup(2), "w", 1, "utf-8", "backslashreplace")  # noqa: SIM115
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    for handle in (1, 2):
+        os.dup2(nowhere, handle)
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")
 
 
 def _end_with_parent() -> None:

@@ -68,9 +68,9 @@ def test_an_exception_keeps_its_traceback_and_retires_the_worker():
     assert before != after
 
 
-def test_what_a_worker_prints_stays_off_standard_output(capfd):
-    outcomes(Call(partial(os.write, 1, b"noise"), 5))
-    assert capfd.readouterr() == ("", "noise")
+def test_what_a_worker_prints_stays_off_standard_output_and_a_library_is_silent(capfd):
+    outcomes(Call(partial(print, "trace"), 5), *(Call(partial(os.write, handle, b"noise"), 5) for handle in (1, 2)))
+    assert capfd.readouterr() == ("", "trace\n")
 
 
 def test_two_jobs_run_side_by_side_and_closing_ends_the_busy_one():

@@ -1,6 +1,7 @@
 """One claim in the report: its statement as it was read, its verdict and its evidence."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from symbolic.language.syntax import Node
 from symbolic.language.unparse import declaration, name, unparse
@@ -13,6 +14,7 @@ from verify.report.latex.figures import counterexample_figure
 from verify.report.latex.formulas import Formulas, listed
 from verify.report.latex.ledger import Ledger
 from verify.report.latex.numerals import decimal, rough_point, two_sides
+from verify.report.patience import in_time
 from verify.report.phrases import counted, exact_sides
 from verify.report.proofs.outline import ROOM, Line, outline
 
@@ -116,7 +118,8 @@ class Entry:
                 yield rf"\vcpair{{{verdict}}}{{{self.card()}}}{{{repair.verdict}}}{{\emph{{Repair:}} {card}}}"
             if repairs := self.repairs():
                 yield rf"\vcfield{{Nearest true claims found.}}{repairs}"
-            yield rf"\par {guarded('plot', lambda: counterexample_figure(self.result, self.formulas))}\par"
+            drawn = partial(counterexample_figure, self.result, self.formulas)
+            yield rf"\par {guarded('plot', partial(in_time, drawn, ''))}\par"
         elif large and evidence.threshold is not None:
             start = Node("chain", ">=", (name(large.name), unparse(evidence.threshold)))
             yield rf"\vcfield{{Threshold.}}{self.formulas.inline(start)}."

@@ -1,11 +1,15 @@
 """Computed points as a pgfplots picture."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from math import isfinite
+from math import ceil, isfinite, log10
+
+from verify.report.latex.numerals import decimal
 
 _RANGE = 1e100
 """pgfplots loses its way on values much beyond this."""
+_NARROW = 1e-3
+"""It overflows, or repeats one label, on an axis whose length is less than this share of its distance from zero."""
 
 Points = Sequence[tuple[float, float]]
 
@@ -38,13 +42,30 @@ def plot(
     longest = max(map(len, labels), default=0)
     options = [f"vcplot={height}em", f"xlabel={{{xlabel}}}", f"ylabel={{{ylabel}}}"]
     options += [f"legend columns={1 if longest > 19 else 2 if longest > 10 else 3}"]
-    options += ["xmode=log"] * log_x + ["ymode=log"] * log_y
+    visible = [(x, y) for each in drawn for x, y in each.points if shows(x, log_x)]
+    x_options, across = _axis("x", [x for x, _ in visible], log_x)
+    y_options, up = _axis("y", [y for _, y in visible if shows(y, log_y)], log_y)
+    options += x_options + y_options
     lines = [r"\begin{tikzpicture}", rf"\begin{{axis}}[{','.join(options)}]"]
     for each in drawn:
-        cells = (f"({x:.7g},{f'{y:.7g}' if shows(y, log_y) else 'nan'})" for x, y in each.points if shows(x, log_x))
+        cells = (f"({across(x)},{up(y) if shows(y, log_y) else 'nan'})" for x, y in each.points if shows(x, log_x))
         lines.append(rf"\addplot+[{each.style}] coordinates {{{' '.join(cells)}}};")
         lines += [rf"\addlegendentry{{{each.label}}}"] * bool(each.label)
     return "\n".join([*lines, r"\end{axis}", r"\end{tikzpicture}"])
+
+
+def _axis(name: str, values: Sequence[float], is_log: bool) -> tuple[list[str], Callable[[float], str]]:
+    """Its options, and the coordinate of a value. A narrow axis is drawn from 0 to 1, with its ends as labels."""
+    low, high = min(values), max(values)
+    size, length = max(-low, high), high - low
+    is_log = is_log and log10(high / low) > max(0.3, abs(log10(high)) / 20)  # the same overflow, in the logarithms
+    if length >= _NARROW * size and (size > 1 / _RANGE or not size):
+        return [f"{name}mode=log"] * is_log, lambda value: f"{value:.7g}"
+    digits = min(17, 2 + ceil(log10(size / length))) if length else 7
+    ends = {"0": low, "1": high} if length else {"0": low}
+    labels = ",".join(f"{{{decimal(f'{end:.{digits}g}', digits)}}}" for end in ends.values())
+    options = [f"{name}tick={{{','.join(ends)}}}", f"{name}ticklabels={{{labels}}}"]
+    return options, lambda value: f"{(value - low) / (length or 1):.7g}"
 
 
 def figure(picture: str, caption: str) -> str:

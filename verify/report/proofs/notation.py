@@ -20,6 +20,8 @@ from verify.search.logic.matching import match
 
 LARGEST = 220
 """Nodes of a formula that is still worth printing."""
+_LARGEST_PATTERN = 5_000
+"""Matching visits a shared subterm each time that it occurs."""
 _LETTERS = "VWUGHJKYZ"
 _MOST_LETTERS, _LEAST_SIZE, _LEAST_SAVING = 4, 12, 45
 
@@ -48,7 +50,8 @@ class Notation:
     def call(self, expr: Expr) -> Call | None:
         """The shortest way to write the term as a call, if that is shorter than the term."""
         if expr not in self._calls:
-            calls = [call for each in self._abbreviations if each.body.op == expr.op and (call := _as_call(each, expr))]
+            alike = (each for each in self._abbreviations if each.body.op == expr.op)
+            calls = [call for each in alike if (call := _as_call(each, expr))]
             best = min(reversed(calls), key=lambda call: sum(arg.size for arg in call[1]), default=None)
             self._calls[expr] = best if best and 4 + sum(arg.size for arg in best[1]) < expr.size else None
         return self._calls[expr]
@@ -117,6 +120,8 @@ def _abbreviation(label: str, variables: Sequence[Var], body: Expr) -> Abbreviat
 
 
 def _as_call(abbreviation: Abbreviation, expr: Expr) -> Call | None:
+    if abbreviation.parameters and abbreviation.body.size > _LARGEST_PATTERN:
+        return None
     with suppress(SortError):
         binding = match(abbreviation.body, expr, frozenset(abbreviation.parameters), {})
         is_whole = binding is not None and len(binding) == len(abbreviation.parameters)

@@ -20,6 +20,7 @@ from verify.engine.results import Certified
 from verify.kernel.checker import first_goal
 from verify.kernel.goal import Goal
 from verify.kernel.meaning import defined
+from verify.report.patience import in_time
 from verify.report.phrases import counted
 from verify.report.proofs.essence import essence
 from verify.report.proofs.narration import Draft, Narrator
@@ -49,6 +50,12 @@ class Line:
 
 def outline(claim: Claim, evidence: Certified, room: int = ROOM) -> list[Line]:
     """Empty for a counterexample that is simply evaluated."""
+    steps = counted(len(evidence.certificate.steps), "step")
+    late = Line((f"The time ran out in writing the proof. It is in the certificate, which has {steps}.",))
+    return in_time(lambda: _outline(claim, evidence, room), [late])
+
+
+def _outline(claim: Claim, evidence: Certified, room: int) -> list[Line]:
     certificate, proposition = evidence.certificate, claim.proposition
     is_witnessed = certificate.verdict in ("refuted", "undefined")
     if is_witnessed and [step.rule for step in certificate.steps] == ["compute"]:

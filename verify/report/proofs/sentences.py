@@ -218,10 +218,11 @@ def _without_multiples(form: Expr, zeros: set[Expr]) -> Expr:
 
 def _is_linear(form: Expr, premises: Sequence[Expr]) -> bool:
     """Is it a sum of the premises' slacks, with numbers for weights?"""
-    slacks, pending = set(map(slack, premises)), [form]
+    passed, pending = set(map(slack, premises)), [form]
     while pending:
         node = pending.pop()
-        if node not in slacks and node.rational is None:
+        if node not in passed and node.rational is None:
+            passed.add(node)
             is_scaled = node.op in ("mul", "div") and any(arg.rational is not None for arg in node.args)
             if not is_scaled and node.op not in ("add", "sub", "neg"):
                 return False
