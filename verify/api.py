@@ -17,7 +17,7 @@ from symbolic.derivations.methods import KAPPA_FOR_NUMBERS, Method, MethodError,
 from symbolic.derivations.steps import Derivation
 from verify.claims.load import ClaimFileError, build_claim, load_files
 from verify.claims.model import Claim, ClaimFile
-from verify.engine.checking import check_claims, used_lemmas
+from verify.engine.checking import check_claims, needed_claims
 from verify.engine.deriving import DERIVATION_POINTS, claims_of, derive_all, with_verdicts
 from verify.engine.repairing import with_repairs
 from verify.engine.results import Result
@@ -130,7 +130,7 @@ def _answers(
 ) -> Answers:
     wanted, settings = chosen_ids(only, claims), Settings(**options)
     with _workers(jobs) as pool:
-        results = {r.claim.id: r for r in check_claims(with_lemmas(wanted, claims, used_lemmas), settings, pool)}
+        results = {r.claim.id: r for r in check_claims(with_lemmas(wanted, claims, needed_claims), settings, pool)}
         asked = [results[name] for name in wanted]
         return Answers(Answer(**vars(each)) for each in (with_repairs(asked, settings, pool) if repairs else asked))
 

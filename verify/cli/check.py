@@ -10,9 +10,10 @@ from rich.text import Text
 from verify.claims.model import ClaimFile
 from verify.cli import options, output
 from verify.cli.errors import AS_EXPECTED, INTERRUPTED, NOT_AS_EXPECTED, CallError
-from verify.engine.checking import check_claims, used_lemmas
+from verify.engine.checking import check_claims, needed_claims
+from verify.engine.entries import written_entry
 from verify.engine.repairing import with_repairs
-from verify.engine.results import Certified, Result
+from verify.engine.results import Result
 from verify.engine.schedule import chosen_ids, with_lemmas
 from verify.engine.store import earlier_certificates, store_certificates
 from verify.report import terminal
@@ -46,7 +47,7 @@ def run(call: Namespace) -> int:
 def audit(call: Namespace, files: Sequence[ClaimFile], only: Sequence[str] | None = None) -> Audit:
     everything = [claim for file in files for claim in file.claims]
     wanted = chosen_ids(only, everything)
-    claims = with_lemmas(wanted, everything, used_lemmas)
+    claims = with_lemmas(wanted, everything, needed_claims)
     settings = options.settings(call, everything)
     if call.prune and not call.certificates:
         raise CallError("--prune needs a file to prune: add --certificates PATH")
@@ -57,7 +58,7 @@ def audit(call: Namespace, files: Sequence[ClaimFile], only: Sequence[str] | Non
         if call.repairs and not interrupted:
             with suppress(KeyboardInterrupt), output.working("Looking for repairs; Ctrl-C skips this."):
                 results = with_repairs(results, settings, pool)
-    fresh = {name: result.evidence.entry for name, result in finished.items() if isinstance(result.evidence, Certified)}
+    fresh = {name: entry for name, result in finished.items() if (entry := written_entry(result))}
     by_file = {file.path: {claim.id: fresh[claim.id] for claim in file.claims if claim.id in fresh} for file in files}
     needed = {claim.id for claim in everything if claim.id in fresh or claim.id not in finished or call.grid_only}
     return Audit(

@@ -1,35 +1,30 @@
-"""From a claim to its result: a stored certificate, a glance at the grid, the search, and then the kernel.
+"""From a claim to its result: what is stored, then its links and the whole, then a point of its domain.
 
-The glance is the cross-check of a proof, and gives the search its first counterexample. The full grid runs only for a
-claim that stays open, or on request. Each stage is its own call in a worker, so an overrun or a crash never costs
-another's answer.
+Links come first where each can stand alone. The whole comes first where they share something that is still to be found
+or was written for all of them: a constant, a threshold, the author's steps.
 """
 
 from collections.abc import Generator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from math import inf
 
-from verify.claims.model import Claim, Hint
+from symbolic.language.tree import Expr
+from verify.claims.model import Claim
 from verify.engine import stages
 from verify.engine.budget import Budget
-from verify.engine.replay import confirm
-from verify.engine.results import Certified, Checked, Evidence, Result, Suspect, Undecided
+from verify.engine.confirming import inhabit, joined
+from verify.engine.entries import Entry, read_entry
+from verify.engine.examination import KERNEL_SHARE, Examination
+from verify.engine.replay import replayed
+from verify.engine.results import FALSE, TRUE, Certified, Result, Undecided, link_claims
 from verify.engine.schedule import in_order
-from verify.engine.settings import POINTS, SECONDS, Settings
+from verify.engine.settings import SECONDS, Settings
 from verify.engine.workers import Failure, Pool, Task
 from verify.kernel.checker import Theorem
-from verify.numeric.results import GridReport, GridSettings, Reading, Side
+from verify.kernel.parts import constants
 
-GLANCE_POINTS, REPLAYED_POINTS = 200, 16
-GLANCE_SECONDS, PATIENCE_SECONDS = 0.5, 0.12
-GRID_SHARE, WITNESS_SHARE = 0.12, 0.1
-LEAST_POINTS = 30
-"""A grid of fewer is no evidence, unless they are all that there are, or all that were asked for."""
-KERNEL_SHARE = 0.5
-"""The kernel has at least this part of the time, even if the search used it all: a proof once found is not dropped."""
-SECONDS_PER_EXTRA_POINT = 0.005
-SIDES_SECONDS = 0.5
+EASY_SHARE, LINKS_SHARE, WHOLE_SHARE = 0.35, 0.8, 0.8
+"""Of the time left: for a first try at every link; for the open links, or the whole, if the other is to come."""
 
 
 def check_claims(
@@ -39,153 +34,135 @@ def check_claims(
 
     def task(claim: Claim, lemmas: Mapping[str, Theorem]) -> Task[Result]:
         budget = Budget(settings.timeout or SECONDS, settings.debug)
-        return _Examination(claim, lemmas, settings, budget).run((stored or {}).get(claim.id))
+        entry = read_entry(None if settings.grid_only else (stored or {}).get(claim.id))
+        return _Inquiry(Examination(claim, lemmas, settings, budget)).run(entry)
 
-    return in_order(claims, used_lemmas, task, pool)
+    return in_order(claims, needed_claims, task, pool)
 
 
 def used_lemmas(claim: Claim) -> list[str]:
     return [hint.name for hint in claim.proof if hint.kind == "use"]
 
 
-@dataclass
-class _Examination:
-    claim: Claim
-    lemmas: Mapping[str, Theorem]
-    settings: Settings
-    budget: Budget
-    grid: GridReport | None = None
-    scope: str = ""
+def needed_claims(claim: Claim) -> list[str]:
+    return [*used_lemmas(claim), *(given.name for given in claim.proposition.givens)]
 
-    def run(self, stored: str | None) -> Task[Result]:
-        found: Certified | Undecided | None = None
-        if stored and not self.settings.grid_only:
-            found = yield from self._reuse(stored)
-        if found is None:
-            found = yield from self._afresh()
-        evidence = self._weigh(found)
-        if isinstance(evidence, Certified) and evidence.theorem.verdict in ("refuted", "undefined"):
-            evidence = replace(evidence, sides=(yield from self._sides(evidence)))
-        elif isinstance(evidence, Undecided) and evidence.suspect and not evidence.suspect.sides:
-            sides = yield from self._sides(evidence.suspect)
-            evidence = replace(evidence, suspect=Suspect(evidence.suspect.point, sides))
-        return Result(self.claim, evidence, self.grid, self.budget.spent, tuple(self.budget.faults), self.scope)
 
-    def _reuse(self, entry: str) -> Task[Certified | None]:
-        """An edit can leave a certificate valid but outranked: `undefined` by `refuted`, `proved` by `vacuous`."""
-        found = yield from self._confirm(entry, KERNEL_SHARE * self.budget.seconds)
-        if isinstance(found, Undecided) or found.theorem.verdict == "undefined":
+class _Inquiry:
+    def __init__(self, whole: Examination) -> None:
+        self.whole, self.claim, self.budget = whole, whole.claim, whole.budget
+        self.parts = [
+            Examination(link, whole.lemmas, whole.settings, whole.budget) for link in link_claims(whole.claim)
+        ]
+        self.links: dict[int, Result] = {}
+
+    @property
+    def open(self) -> list[int]:
+        return [i for i in range(len(self.parts)) if i not in self.links]
+
+    def run(self, entry: Entry) -> Task[Result]:
+        whole, proposition = self.whole, self.claim.proposition
+        result = yield from self._stored(entry)
+        if result is None and self.parts and not (proposition.eventually or constants(proposition) or self.claim.proof):
+            result = yield from self._by_links()
+        if result is None:
+            result = yield from whole.decide(WHOLE_SHARE if self.open else 1)
+        if result.verdict not in ("proved", "vacuous") and self.open:
+            yield from self._try_links()
+            yield from self._decide_links(1, result.certified)
+            if not result.certified:
+                settled = yield from self._joined()
+                result = _with_open_link(result, list(self.links.values())) if settled is None else settled
+        unseen = Undecided("it was not examined")
+        result = result.with_links_alike(
+            [self.links.get(i, Result(part.claim, unseen)) for i, part in enumerate(self.parts)]
+        )
+        result = yield from inhabit(result, entry.inhabited, whole.lemmas, self.budget)
+        return replace(result, seconds=self.budget.spent, faults=tuple(self.budget.faults))
+
+    def _stored(self, entry: Entry) -> Task[Result | None]:
+        """An edit can leave a certificate for `undefined` valid, and yet make the claim false."""
+        budget = self.budget
+        old = yield from replayed(self.claim, entry, self.whole.lemmas, budget, KERNEL_SHARE * budget.seconds)
+        for i, link in enumerate(old.links):
+            if link.own and link.verdict != "undefined":
+                evidence = (yield from self.parts[i].with_sides(link.own)) if link.verdict in FALSE else link.own
+                self.links[i] = replace(link, evidence=evidence)
+        if not old.certified or old.verdict == "undefined":
             return None
-        if found.theorem.verdict == "proved":
-            yield from self._glance(REPLAYED_POINTS)
-            if self.grid and self.grid.outcome == "empty":
-                return None
-            if self.settings.wants_full_grid:
-                yield from self._full_grid()
-        return replace(found, replayed=True)
+        if not old.own:
+            return (yield from self._joined())
+        return replace((yield from self.whole.conclude(old.own)), fails_at=old.fails_at)
 
-    def _afresh(self) -> Task[Certified | Undecided]:
-        settings, budget = self.settings, self.budget
-        if settings.grid_only:
-            yield from self._full_grid(1 - 2 * WITNESS_SHARE)
-            return (yield from self._search(budget.left, provers=False))
-        yield from self._glance(GLANCE_POINTS)
-        shares_time = settings.points > POINTS and settings.timeout
-        kept = 0 if self._is_violated() else (0.5 if shares_time else GRID_SHARE) * budget.seconds
-        found = yield from self._search(budget.left - kept, provers=True)
-        verdict = found.theorem.verdict if isinstance(found, Certified) else None
-        is_settled = verdict in ("refuted", "vacuous") or (verdict == "proved" and not settings.wants_full_grid)
-        if is_settled or self._is_violated():
-            return found
-        was_suspected = self.grid and self.grid.violation
-        yield from self._full_grid()
-        if verdict != "proved" and (self._is_violated() or (self.grid and self.grid.violation and not was_suspected)):
-            late = yield from self._search(max(budget.left, WITNESS_SHARE * budget.seconds), provers=False)
-            return late if isinstance(late, Certified) else found
-        return found
+    def _by_links(self) -> Task[Result | None]:
+        whole = self.whole
+        yield from whole.glance()
+        if whole.grid and whole.grid.outcome == "empty":
+            return None
+        if joint := (yield from self._try_links()):
+            return (yield from whole.conclude(joint))
+        yield from self._decide_links(LINKS_SHARE)
+        if (result := (yield from self._joined())) is not None:
+            return result
+        links = [self.links[i] for i in sorted(self.links)]
+        if all(link.verdict in TRUE for link in links):  # so the grid has done its work
+            thinnest = min((self.parts[i] for i in self.links if self.parts[i].is_full), key=_points, default=whole)
+            whole.grid, whole.scope, whole.is_full = thinnest.grid, thinnest.scope, thinnest.is_full
+        result = yield from whole.decide(
+            1, *(link.certified.witness for link in links if link.certified and link.verdict in FALSE)
+        )
+        return _with_open_link(result, links)
 
-    def _is_violated(self) -> bool:
-        """A failure of an `eventually` claim may lie below its threshold."""
-        return bool(self.grid and self.grid.outcome == "violated" and not self.claim.proposition.eventually)
+    def _joined(self) -> Task[Result | None]:
+        links = [self.links.get(i) for i in range(len(self.parts))]
+        evidence = yield from joined(self.claim.proposition, links, self.budget)
+        return None if evidence is None else (yield from self.whole.conclude(evidence))
 
-    def _search(self, seconds: float, provers: bool) -> Task[Certified | Undecided]:
-        proposition, hints = self.claim.proposition, self.claim.proof
-        if self.grid and self.grid.violation and not proposition.eventually:
-            hints += (Hint("witness", values=_suspect(self.grid.violation).point),)
-        held = bool(self.grid and self.grid.outcome == "holds")
-        search = partial(stages.search, proposition, hints, self.lemmas, seconds, provers, self.settings.debug, held)
-        proposal = yield from self.budget.call("the search", search, seconds)
-        if isinstance(proposal, Failure):
-            return Undecided(proposal.reason)
-        if proposal.entry is None:
-            reason = "no proof was found" if provers else "no proof was tried"
-            return Undecided(reason, proposal.stuck, None if proposal.suspect is None else Suspect(proposal.suspect))
-        found = yield from self._confirm(proposal.entry, max(self.budget.left, KERNEL_SHARE * self.budget.seconds))
-        if isinstance(found, Undecided):
-            self.budget.faults.append(f"the search found an argument, but {found.reason}")
-        return found
+    def _try_links(self) -> Task[Certified | None]:
+        """A proof of the whole, if that is what the first try finds."""
+        whole, proposition, chosen = self.whole, self.claim.proposition, self.open
+        if whole.settings.grid_only or proposition.eventually or constants(proposition) or not chosen:
+            return None
+        seconds, links = EASY_SHARE * self.budget.left, [self.parts[i].claim.proposition for i in chosen]
+        arguments = (self.claim.proof, whole.lemmas, seconds, whole.settings.debug, whole.violation)
+        outcome = yield from self.budget.call(
+            "the search", partial(stages.easy_links, proposition, links, *arguments), seconds
+        )
+        if isinstance(outcome, Failure):
+            return None
+        for i, entry in zip(chosen, outcome[1], strict=False):
+            if entry and isinstance(found := (yield from self.parts[i].confirm(entry)), Certified):
+                self.links[i] = Result(self.parts[i].claim, found)
+        joint = outcome[0] and (yield from whole.confirm(outcome[0]))
+        return joint if isinstance(joint, Certified) else None
 
-    def _confirm(self, entry: str, seconds: float) -> Task[Certified | Undecided]:
-        return confirm(self.claim.proposition, entry, self.lemmas, self.budget, seconds)
-
-    def _glance(self, points: int) -> Task[None]:
-        seconds = min(GLANCE_SECONDS, self.budget.seconds / 4)
-        return self._run_grid(min(points, self.settings.points), seconds, PATIENCE_SECONDS, cross_check=True)
-
-    def _full_grid(self, share: float = 1) -> Task[None]:
-        extra = 0 if self.settings.timeout else SECONDS_PER_EXTRA_POINT * max(0, self.settings.points - POINTS)
-        seconds = max(share * self.budget.left, GRID_SHARE * self.budget.seconds) + extra
-        if not (self.grid and self.grid.exhaustive):
-            yield from self._run_grid(self.settings.points, seconds)
-
-    def _run_grid(self, points: int, seconds: float, patience: float = inf, cross_check: bool = False) -> Task[None]:
-        settings = self.settings
-        wanted = GridSettings(settings.digits, points, settings.grid, seconds, "arb", patience, cross_check)
-        outcome = yield from self.budget.call("the grid", partial(stages.grid, self.claim.proposition, wanted), seconds)
-        if not isinstance(outcome, Failure):
-            self.grid, self.scope = outcome
-        elif self.grid is None:
-            self.grid = GridReport("unknown", wanted.digits, complete=False, reason=outcome.reason)
-        else:
-            self.grid = replace(self.grid, complete=False)
-
-    def _sides(self, at: Certified | Suspect) -> Task[tuple[Side, ...]]:
-        point = at.point if isinstance(at, Suspect) else at.witness
-        if any(value.free for value in point.values()):  # a family of points
-            return ()
-        sides = partial(stages.sides, self.claim.proposition, point)
-        outcome = yield from self.budget.call("the evaluation at the witness", sides, SIDES_SECONDS)
-        return () if isinstance(outcome, Failure) else outcome
-
-    def _weigh(self, found: Certified | Undecided) -> Evidence:
-        """Put the search's answer together with the grid's."""
-        grid = self.grid
-        if grid is None:
-            return found
-        suspect = _suspect(grid.violation) if grid.violation else None
-        if isinstance(found, Undecided):
-            if suspect or found.suspect:
-                reason = grid.reason if suspect else "the statement seems to fail at a point"
-                return Undecided(
-                    f"{reason}; the kernel could not confirm a failure", found.stuck, suspect or found.suspect
-                )
-            if grid.outcome == "holds" and grid.points:
-                if grid.exhaustive or grid.points >= min(LEAST_POINTS, self.settings.points):
-                    return Checked(found.stuck)
-                return Undecided(f"{found.reason}; the grid reached only {grid.points} of its points", found.stuck)
-            return Undecided(f"{found.reason}; {grid.reason}", found.stuck)
-        verdict = found.theorem.verdict
-        if verdict == "undefined" and grid.outcome == "violated" and not grid.estimated:
-            return Undecided("it has no value at one point, and seems to be false at another", None, suspect)
-        if (verdict == "proved" and suspect) or (verdict == "vacuous" and (suspect or grid.points)):
-            # The grid's estimates can be wrong, and its largest values can lie below the threshold.
-            if grid.estimated or self.claim.proposition.eventually:
-                return found
-            fault = f"the kernel accepted a certificate for `{verdict}`, but the grid contradicts it"
-            self.budget.faults.append(fault)
-            return Undecided(fault, None, suspect)
-        return found
+    def _decide_links(self, share: float, failure: Certified | None = None) -> Task[None]:
+        """Each has up to twice its share, since most need far less. One's counterexample may serve the next."""
+        budget, grid = self.budget, self.whole.grid
+        end = budget.spent + share * budget.left
+        points: list[Mapping[str, Expr]] = [failure.witness] if failure else []
+        for i in self.open:
+            part = self.parts[i]
+            if grid and grid.outcome == "holds" and not self.claim.proposition.eventually:
+                part.grid, part.scope, part.is_full = replace(grid, tightest=None), self.whole.scope, self.whole.is_full
+            seconds = max(0, end - budget.spent) * min(1, 2 / (len(self.open) + 1))
+            self.links[i] = link = yield from part.decide(seconds / (budget.left or 1), *points[-1:])
+            points += [link.certified.witness] if link.certified and link.verdict == "refuted" else []
 
 
-def _suspect(reading: Reading) -> Suspect:
-    return Suspect({x.name: value for x, value in reading.point.items()}, reading.sides)
+def _points(part: Examination) -> int:
+    return part.grid.points if part.grid else 0
+
+
+def _with_open_link(result: Result, links: Sequence[Result]) -> Result:
+    """An open claim is only as good as its weakest link, and that link's open goal is the smaller."""
+    weakest = min(links, key=lambda link: (link.verdict == "proved", link.verdict in TRUE, link.verdict not in FALSE))
+    if isinstance(result.evidence, Certified) or weakest.verdict == "proved":
+        return result
+    if weakest.certified:
+        return replace(
+            result, evidence=Undecided("a link fails, but an earlier one is not known to have a value there")
+        )
+    if weakest.verdict == "undecided":
+        return replace(result, evidence=weakest.evidence)
+    return replace(result, evidence=replace(result.evidence, stuck=weakest.stuck))

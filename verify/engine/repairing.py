@@ -14,6 +14,7 @@ from verify.engine.checking import check_claims
 from verify.engine.results import TRUE, Certified, Repair, Result
 from verify.engine.settings import POINTS, SECONDS, Settings
 from verify.engine.workers import Failure, Pool, Task
+from verify.kernel.parts import constants
 from verify.search.repairs.proposals import (
     Candidate,
     better_constant,
@@ -63,7 +64,7 @@ def with_repairs(results: Sequence[Result], settings: Settings, pool: Pool) -> l
 
 def _proposing(result: Result, budget: Budget) -> Task[_Proposed]:
     claim, evidence, found = result.claim, result.evidence, _Proposed(result.claim.id, faults=budget.faults)
-    if not claim.wording or not isinstance(evidence, Certified):
+    if not claim.wording or not isinstance(evidence, Certified) or constants(claim.proposition):
         return found
     if result.verdict == "proved" and evidence.threshold is not None:
         seconds = THRESHOLD_SHARE * budget.seconds

@@ -1,67 +1,62 @@
-"""Confirming certificates. Every `Certified` is made here, from the text that is stored, and no search is run."""
+"""From a stored entry to a result. No verdict is searched for; only a point of the domain, where none is stored."""
 
-import json
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from symbolic.language.tree import Expr
 from verify.claims.model import Claim, Proposition
 from verify.engine.budget import Budget
-from verify.engine.results import Certified, Result, Undecided
+from verify.engine.confirming import confirm, inhabit, joined, with_failing_value
+from verify.engine.entries import Entry, read_entry
+from verify.engine.results import Certified, Result, Undecided, link_claims
 from verify.engine.schedule import in_order
-from verify.engine.workers import Failure, Pool, Task
-from verify.kernel.certificate import from_json
-from verify.kernel.checker import Theorem, check
-from verify.kernel.goal import Rejected
+from verify.engine.workers import Pool, Task
+from verify.kernel.checker import Theorem
+
+_NOT_STORED = Undecided("no certificate is stored for it")
 
 
 def replay_claims(
     claims: Sequence[Claim], stored: Mapping[str, str], seconds: float, pool: Pool
 ) -> Generator[Result, None, None]:
     def task(claim: Claim, lemmas: Mapping[str, Theorem]) -> Task[Result]:
-        if claim.id not in stored:
-            return Result(claim, Undecided("no certificate is stored for it"))
-        budget = Budget(seconds)
-        evidence = yield from confirm(claim.proposition, stored[claim.id], lemmas, budget, seconds)
-        if isinstance(evidence, Certified):
-            evidence = replace(evidence, replayed=True)
-        return Result(claim, evidence, None, budget.spent, tuple(budget.faults))
+        budget, entry = Budget(seconds), read_entry(stored.get(claim.id))
+        result = yield from replayed(claim, entry, lemmas, budget, seconds)
+        result = yield from inhabit(result, entry.inhabited, lemmas, budget)
+        return replace(result, seconds=budget.spent, faults=tuple(budget.faults))
 
     return in_order(claims, partial(stored_lemmas, stored), task, pool)
 
 
 def stored_lemmas(stored: Mapping[str, str], claim: Claim) -> list[str]:
-    """The ids that a claim's stored certificate says it rests on."""
-    match json.loads(stored.get(claim.id, "null")):
-        case {"lemmas": list(names)}:
-            return [name for name in names if isinstance(name, str)]
-    return []
+    """The ids that a claim is given, and those that its stored certificates say they rest on."""
+    return [*(given.name for given in claim.proposition.givens), *read_entry(stored.get(claim.id)).lemmas]
 
 
-def confirm(
-    proposition: Proposition, entry: str, lemmas: Mapping[str, Theorem], budget: Budget, seconds: float
-) -> Task[Certified | Undecided]:
-    outcome = yield from budget.call("the kernel", partial(_confirm, proposition, entry, lemmas), seconds)
-    if isinstance(outcome, Certified) and any(value.sort.sequence for value in outcome.witness.values()):
-        terms = yield from budget.call(
-            "writing out the witness", partial(_terms, proposition, outcome.witness), seconds
+def replayed(claim: Claim, entry: Entry, lemmas: Mapping[str, Theorem], budget: Budget, seconds: float) -> Task[Result]:
+    def confirmed(proposition: Proposition, text: str | None) -> Task[Certified | Undecided]:
+        found = (yield from confirm(proposition, text, lemmas, budget, seconds)) if text else _NOT_STORED
+        return replace(found, replayed=True) if isinstance(found, Certified) else found
+
+    links = []
+    for i, link in enumerate(link_claims(claim)):
+        text = entry.links[i] if i < len(entry.links) else None
+        links.append(Result(link, (yield from confirmed(link.proposition, text))))
+    evidence = yield from confirmed(claim.proposition, entry.whole)
+    if isinstance(evidence, Undecided):
+        evidence = (yield from joined(claim.proposition, links, budget)) or _refusal(entry, evidence, links)
+    result = Result(claim, evidence).with_links_alike(links)
+    return (yield from with_failing_value(result, entry.fails_at, lemmas, budget))
+
+
+def _refusal(entry: Entry, whole: Undecided, links: Sequence[Result]) -> Undecided:
+    if entry.whole:
+        return whole
+    for number, link in enumerate(links, 1):
+        if isinstance(link.evidence, Undecided) and link.evidence.is_rejection:
+            return replace(link.evidence, reason=f"link {number}: {link.evidence.reason}")
+    if entry.claims_verdict or any(entry.links):
+        return Undecided(
+            "the certificates that are stored for its links do not settle it", None, None, entry.claims_verdict
         )
-        return outcome if isinstance(terms, Failure) else replace(outcome, terms=terms)
-    return Undecided(outcome.reason) if isinstance(outcome, Failure) else outcome
-
-
-def _terms(proposition: Proposition, witness: Mapping[str, Expr]) -> Mapping[str, Expr]:
-    from verify.search.refute.text import witness_terms  # it loads NumPy, which no other part of a replay needs
-
-    return witness_terms(proposition, witness)
-
-
-def _confirm(proposition: Proposition, entry: str, lemmas: Mapping[str, Theorem]) -> Certified | Undecided:
-    try:
-        certificate = from_json(json.loads(entry))
-        theorem = check(proposition, certificate, lemmas)
-    except Rejected as refusal:
-        return Undecided(f"the kernel rejects the certificate: {refusal!s:.300}")
-    used = {name: lemmas[name] for name in certificate.lemmas}
-    return Certified(theorem, entry, certificate.witness, certificate.threshold, used)
+    return whole

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
 from symbolic.language.syntax import Node
 from symbolic.language.tree import Expr
+from symbolic.language.unparse import unparse
 from verify.claims.model import Claim, Verdict
 from verify.kernel.certificate import Certificate, from_json
 from verify.kernel.checker import Theorem
 from verify.kernel.goal import Goal
+from verify.kernel.parts import showing
 from verify.numeric.results import GridReport, Side
 
 TRUE, FALSE = ("proved", "checked"), ("refuted", "undefined")
@@ -23,12 +25,13 @@ TRUE, FALSE = ("proved", "checked"), ("refuted", "undefined")
 class Certified:
     """An argument that the kernel has accepted: the evidence for `proved`, `refuted`, `undefined` and `vacuous`.
 
-    entry     the certificate as JSON text, exactly as it was checked and as it is stored
-    witness   a value for each variable of the proposition
+    entry     the certificate as JSON text, exactly as it was checked; empty for a claim that its links prove
+    witness   of a failure, a value for each variable but the constants; of a proof, the constants that it chose
     terms     the same point as a reader sees it: a free sequence gives way to those of its terms that the claim reads
     lemmas    the theorems that it takes as given, by claim id
     sides     the statement's comparisons at the witness, the deciding one first; empty if they have no decimal value
     replayed  whether it came from a file of certificates
+    without   the givens that it leaves out
     """
 
     theorem: Theorem
@@ -39,6 +42,11 @@ class Certified:
     sides: tuple[Side, ...] = ()
     replayed: bool = False
     terms: Mapping[str, Expr] | None = None
+    without: tuple[str, ...] = ()
+
+    @property
+    def point(self) -> Mapping[str, Expr]:
+        return self.witness if self.terms is None else self.terms
 
     @property
     def certificate(self) -> Certificate:
@@ -62,9 +70,12 @@ class Suspect:
 
 @dataclass(frozen=True, slots=True)
 class Undecided:
+    """`is_rejection`: there was a certificate, and it does not stand."""
+
     reason: str
     stuck: Goal | None = None
     suspect: Suspect | None = None
+    is_rejection: bool = False
 
 
 Evidence = Certified | Checked | Undecided
@@ -88,6 +99,11 @@ class Result:
 
     `repairs` are the true claims found near a false one. For a proved `eventually`, `last_failure` is the claim without
     that, shown false at a late point, and `repairs` has it from a lower threshold. Both are sought only on request.
+
+    links       a result for each link, if there are several
+    inhabited   beside a proof: a point of the domain, as a counterexample to its being empty
+    fails_at    beside a `best` constant: a counterexample for a slightly better one
+    unproved    the claims that it is given, directly or through others, and that are not proved, with their verdicts
     """
 
     claim: Claim
@@ -98,6 +114,49 @@ class Result:
     scope: str = ""
     repairs: tuple[Repair, ...] = ()
     last_failure: Result | None = None
+    links: tuple[Result, ...] = ()
+    inhabited: Certified | None = None
+    fails_at: Certified | None = None
+    unproved: Mapping[str, Verdict] = field(default_factory=dict)
+
+    @property
+    def certified(self) -> Certified | None:
+        return self.evidence if isinstance(self.evidence, Certified) else None
+
+    @property
+    def own(self) -> Certified | None:
+        """Its evidence, if that is a certificate for this very statement, and not for its links or for their whole."""
+        found = self.certified
+        return found if found and found.entry and found.theorem.proposition == self.claim.proposition else None
+
+    @property
+    def given(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(given.name for given in self.claim.proposition.givens))
+
+    @property
+    def chosen(self) -> Mapping[str, Expr]:
+        """The values for which a claim with `exists`, `least` or `greatest` is proved."""
+        return self.certified.witness if self.certified and self.verdict == "proved" else {}
+
+    @property
+    def best(self) -> Expr | None:
+        """The chosen value of a `least` or `greatest` constant. It is known to be the best only with `fails_at`."""
+        asked = (d for d in self.claim.proposition.declarations[:1] if d.quantifier in ("least", "greatest"))
+        return next((self.chosen.get(d.variable.name) for d in asked), None)
+
+    @property
+    def arguments(self) -> list[tuple[int | None, Result]]:
+        """The results whose certificates establish the verdict: itself, or else links, each with its number."""
+        if self.own:
+            return [(None, self)]
+        links = enumerate(self.links if self.certified else (), 1)
+        return [(number, link) for number, link in links if link.own and link.verdict == self.verdict]
+
+    def with_links_alike(self, links: Sequence[Result]) -> Result:
+        """With these links. A proof of the whole is one of each, and an empty domain is each one's."""
+        if self.verdict in ("proved", "vacuous"):
+            links = [each if each.verdict == self.verdict else Result(each.claim, self.evidence) for each in links]
+        return replace(self, links=tuple(links))
 
     @property
     def verdict(self) -> Verdict:
@@ -112,9 +171,7 @@ class Result:
     @property
     def witness(self) -> Mapping[str, Expr] | None:
         """The confirmed point of a `refuted` or `undefined` claim."""
-        if self.verdict not in FALSE or not isinstance(self.evidence, Certified):
-            return None
-        return self.evidence.witness if self.evidence.terms is None else self.evidence.terms
+        return self.certified.point if self.certified and self.verdict in FALSE else None
 
     @property
     def threshold(self) -> Expr | None:
@@ -127,3 +184,20 @@ class Result:
 
     def __bool__(self) -> NoReturn:
         raise TypeError("a result is one of six verdicts, not true or false: compare its `verdict`")
+
+
+def link_claims(claim: Claim) -> list[Claim]:
+    """The claim that each link is checked as; none if there is only one."""
+    links, wording = claim.proposition.links, claim.wording
+    typed = wording.links if wording and len(wording.links) == len(links) else [unparse(link) for link in links]
+    return [
+        replace(
+            claim,
+            proposition=showing(claim.proposition, link),
+            expect=None,
+            note="",
+            wording=wording and replace(wording, show=node, links=()),
+        )
+        for link, node in zip(links, typed, strict=True)
+        if len(links) > 1
+    ]

@@ -1,12 +1,13 @@
-"""Running claims so that each starts after the claims that it uses as lemmas."""
+"""Running claims so that each starts after the claims that it uses or is given."""
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 
 from symbolic.language.syntax import did_you_mean
-from verify.claims.model import Claim
-from verify.engine.results import Certified, Result
+from verify.claims.model import Claim, Verdict
+from verify.engine.results import Result
 from verify.engine.workers import Pool, Task
 from verify.kernel.checker import Theorem
 
@@ -49,6 +50,8 @@ def in_order(
         for name in blocked[claim.id]:
             users[name].append(claim)
     proved: dict[str, Theorem] = {}
+    doubts: dict[str, Mapping[str, Verdict]] = {}
+    """For each finished claim, those that are not proved among itself and all that it is given."""
 
     def start(claim: Claim) -> Task[Result]:
         del blocked[claim.id]
@@ -60,8 +63,11 @@ def in_order(
         waiting = deque(map(start, sorted(ready, key=lambda claim: not users[claim.id])))
         with closing(pool.run(waiting)) as results:
             for result in results:
-                if result.verdict == "proved" and isinstance(result.evidence, Certified):
-                    proved[result.claim.id] = result.evidence.theorem
+                behind = (doubts.get(name, {name: "undecided"}) for name in result.given)
+                result = replace(result, unproved={name: each[name] for each in behind for name in each})
+                doubts[result.claim.id] = {result.claim.id: result.verdict, **result.unproved}
+                if result.verdict == "proved" and result.certified:
+                    proved[result.claim.id], doubts[result.claim.id] = result.certified.theorem, result.unproved
                 for user in users[result.claim.id]:
                     if user.id in blocked:
                         blocked[user.id].discard(result.claim.id)

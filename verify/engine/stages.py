@@ -1,27 +1,40 @@
-"""The untrusted work on a claim. Each function runs in a worker, within the processor time that it is given."""
+"""The untrusted work on a claim. Each function runs in a worker, within the processor time that it is given.
+
+`lemmas` holds the theorems of the claims that a proposition uses or is given.
+"""
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
+from symbolic.language.build import FALSE
 from symbolic.language.tree import Expr
 from verify.claims.model import Hint, Proposition
 from verify.engine.classes import check_families
-from verify.kernel.certificate import to_json
-from verify.kernel.checker import Theorem, all_rules
-from verify.kernel.goal import Goal
+from verify.engine.results import Suspect
+from verify.kernel.certificate import Certificate, to_json
+from verify.kernel.checker import Theorem, all_rules, known_givens
+from verify.kernel.goal import Goal, Rejected
 from verify.kernel.instance import has_vectors, instance_at
+from verify.kernel.parts import emptiness, merged, showing, universal
 from verify.numeric.grid import check_grid
-from verify.numeric.judge import sides_at
-from verify.numeric.results import GridReport, GridSettings, Side
+from verify.numeric.judge import Judge, Status, sides_at
+from verify.numeric.results import GridReport, GridSettings, Point, Side
 from verify.search.core.attempt import Search, schedule
-from verify.search.strategy import decide, quick_witness
+from verify.search.domain import find_point, prove_empty
+from verify.search.givens import leaving_out, prove, refute, settle
+from verify.search.refute.points import lies_inside
+from verify.search.refute.text import witness_terms
+from verify.search.strategy import Finding
 
 # Imported with this module, so that no claim is charged for them and forked workers share them.
 all_rules()
 schedule()
+
+LINK_SECONDS = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,14 +55,67 @@ def search(
     debug: bool,
     screened: bool = False,
 ) -> Proposal:
-    state = Search.lasting(seconds, hints, lemmas)
+    state = _state(seconds, hints, lemmas, debug)
     state.screened = screened
+    finding = (settle if provers else refute)(proposition, known_givens(proposition, lemmas), state)
+    return Proposal(_entry(finding.certificate), finding.stuck, finding.suspect.witness if finding.suspect else None)
+
+
+def easy_links(
+    whole: Proposition,
+    links: Sequence[Proposition],
+    hints: tuple[Hint, ...],
+    lemmas: Mapping[str, Theorem],
+    seconds: float,
+    debug: bool,
+    failure: Mapping[str, Expr] | None,
+) -> tuple[str | None, list[str | None]]:
+    """A short try at each link, in one search, so that what they have in common is proved once.
+
+    An induction may need all of them at once, so when one about a run of numbers is left, the whole has a try. That
+    comes first in the answer. `failure` is a point at which the whole seems false.
+    """
+    state, found = _state(seconds, hints, lemmas, debug), list[str | None]()
+    state.screened = failure is None
+    may_be_joint = failure is None and not has_vectors(whole)
+    for i, link in enumerate(links):
+        is_false = failure is not None and _status(link, failure) in ("false", "undefined")
+        share = min(LINK_SECONDS, 2 * state.seconds_left / (len(links) - i + 1))
+        found.append(None if is_false else _entry(prove(link, state, share).certificate))
+        if may_be_joint and not found[-1] and "run" in link.statement.ops:
+            may_be_joint = False
+            if joint := prove(whole, state, min(2 * LINK_SECONDS, state.seconds_left)).certificate:
+                return _entry(joint), found
+    return None, found
+
+
+def point_or_none(
+    proposition: Proposition,
+    chosen: Mapping[str, Expr],
+    threshold: Expr | None,
+    lemmas: Mapping[str, Theorem],
+    seconds: float,
+) -> tuple[str | None, str | None]:
+    """A certificate that the domain of a proved claim has a point, or else one that the claim is `vacuous`."""
+    known = known_givens(proposition, lemmas)
+    with suppress(Rejected):
+        empty = merged(emptiness(proposition, chosen, threshold), known)
+        if point := find_point(empty, Search.lasting(seconds / 2)):
+            return _entry(leaving_out(known, Finding(point)).certificate), None
+    none = prove_empty(merged(showing(universal(proposition), FALSE), known), Search.lasting(seconds / 2), threshold)
+    return None, _entry(leaving_out(known, Finding(none)).certificate)
+
+
+def _state(seconds: float, hints: tuple[Hint, ...], lemmas: Mapping[str, Theorem], debug: bool) -> Search:
+    used = {hint.name for hint in hints if hint.kind == "use"}
+    state = Search.lasting(seconds, hints, {name: theorem for name, theorem in lemmas.items() if name in used})
     if debug:
         state.trace = partial(print, file=sys.stderr, flush=True)
-    finding = (decide if provers else quick_witness)(proposition, state)
-    if finding.certificate:
-        return Proposal(json.dumps(to_json(finding.certificate), separators=(",", ":")))
-    return Proposal(None, finding.stuck, finding.suspect.witness if finding.suspect else None)
+    return state
+
+
+def _entry(certificate: Certificate | None) -> str | None:
+    return json.dumps(to_json(certificate), separators=(",", ":")) if certificate else None
 
 
 def grid(proposition: Proposition, settings: GridSettings) -> tuple[GridReport, str]:
@@ -59,6 +125,24 @@ def grid(proposition: Proposition, settings: GridSettings) -> tuple[GridReport, 
     )
 
 
-def sides(proposition: Proposition, witness: Mapping[str, Expr]) -> tuple[Side, ...]:
-    proposition, witness = instance_at(proposition, witness)
-    return sides_at(proposition, {d.variable: witness[d.variable.name] for d in proposition.declarations})
+def sides(proposition: Proposition, witness: Mapping[str, Expr], status: Status) -> tuple[Side, ...]:
+    return sides_at(*_located(proposition, witness), status)
+
+
+def suspect(proposition: Proposition, witness: Mapping[str, Expr]) -> Suspect | None:
+    """None unless the point is certain to lie in the domain. Sides that are only estimates are left out."""
+    instance, point = _located(proposition, witness)
+    if any(value.free for value in point.values()) or not lies_inside(instance, point):
+        return None
+    shown = () if Judge(instance).estimated else sides_at(instance, point)
+    return Suspect(witness_terms(proposition, witness), shown)
+
+
+def _status(proposition: Proposition, witness: Mapping[str, Expr]) -> Status:
+    instance, point = _located(merged(proposition, [given.name for given in proposition.givens]), witness)
+    return Judge(instance).at(point).status
+
+
+def _located(proposition: Proposition, witness: Mapping[str, Expr]) -> tuple[Proposition, Point]:
+    instance, values = instance_at(proposition, witness)
+    return instance, {d.variable: values[d.variable.name] for d in instance.declarations}

@@ -63,17 +63,17 @@ def known_givens(proposition: Proposition, lemmas: Mapping[str, Theorem]) -> set
 def from_links(proposition: Proposition, theorems: Sequence[Theorem | None]) -> Theorem:
     """A conjunction is proved if each link is; and refuted where a link is, if all before it have values there."""
     links = proposition.links
-    require(not constants(proposition) and not proposition.eventually, "each link would choose for itself")
+    is_shared = not constants(proposition) and not proposition.eventually  # or each proof has chosen for itself
     is_whole = list(dict.fromkeys(_parts(*links))) == list(dict.fromkeys(_parts(proposition.statement)))
     require(is_whole and len(theorems) == len(links), "these are not the claim's links")
     for link, theorem in zip(links, theorems, strict=True):
         require(not theorem or theorem.proposition == showing(proposition, link), "a theorem is about another link")
         if theorem and theorem.verdict in ("refuted", "vacuous"):
             return theorem
-        if not (theorem and theorem.verdict == "proved") and defined(link) is not TRUE:
+        if not (is_shared and theorem and theorem.verdict == "proved") and defined(link) is not TRUE:
             break
     proved = [theorem for theorem in theorems if theorem and theorem.verdict == "proved"]
-    require(len(proved) == len(links), "the links do not settle the claim")
+    require(is_shared and len(proved) == len(links), "the links do not settle the claim")
     return _proved(proposition, frozenset[str]().union(*(theorem.premises for theorem in proved)), None)
 
 

@@ -6,10 +6,13 @@ Trusted: a certificate for one of these says something of the claim itself, and 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from symbolic.language.build import FALSE, le
+from symbolic.language.build import FALSE, all_of, any_of, call, eq, le, lt
+from symbolic.language.sorts import INT
 from symbolic.language.traversal import substitute
-from symbolic.language.tree import Expr, Var
+from symbolic.language.tree import Expr, Num, Var
 from verify.claims.model import Declaration, Proposition
+
+BEST_WITHIN = Num(1) / 10**6
 
 
 def showing(proposition: Proposition, statement: Expr) -> Proposition:
@@ -59,3 +62,11 @@ def emptiness(proposition: Proposition, chosen: Mapping[str, Expr], threshold: E
     if threshold is None or empty.eventually is None:
         return empty
     return replace(empty, assumptions=(le(threshold, empty.eventually), *empty.assumptions), eventually=None)
+
+
+def are_adjacent(constant: Declaration, holds_at: Expr, fails_at: Expr) -> Expr:
+    """That the second value is the better one, by a relative 10⁻⁶ at most: absolute at 0, and 1 among integers."""
+    gap = holds_at - fails_at if constant.quantifier == "least" else fails_at - holds_at
+    at_zero = all_of(any_of(eq(holds_at, 0), eq(fails_at, 0)), le(gap, BEST_WITHIN))
+    is_close = any_of(le(gap, BEST_WITHIN * call("abs", holds_at)), at_zero)
+    return all_of(lt(0, gap), le(gap, 1) if constant.variable.sort == INT else is_close)

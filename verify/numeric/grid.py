@@ -233,7 +233,7 @@ class _Grid:
         return survey.is_listed or (is_finite and not self.is_narrowed and 2 * self.tally.points < self.quota)
 
     def _tightest(self) -> Reading | None:
-        reading = self.tally.tightest and self.tally.tightest.reading()
+        reading = self.tally.tightest.reading() if self.tally.tightest else None
         return None if reading and any(side.left == side.right == "0" for side in reading.sides[:1]) else reading
 
     def _shortfall(self, complete: bool) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
+from typing import get_args
 
 from rich.text import Text
 
@@ -9,8 +10,9 @@ from symbolic.language.sorts import FUNCTION
 from symbolic.language.text import surface_text
 from symbolic.language.tree import Expr
 from symbolic.language.unparse import declaration, unparse
-from verify.claims.model import Claim
+from verify.claims.model import Claim, Verdict
 from verify.engine.results import Certified, Result, Undecided
+from verify.kernel.parts import constants, merged
 from verify.numeric.results import GridReport, Side
 from verify.report.grid_points import rough_equations, skipped_inside, tightest_inequality
 from verify.report.phrases import (
@@ -21,13 +23,14 @@ from verify.report.phrases import (
     formula,
     headline,
     point_text,
+    reach,
     shortened,
     visible,
 )
 from verify.report.proofs.essence import essence, is_about_powers
 from verify.report.proofs.notation import Notation
 from verify.report.proofs.outline import Line, outline
-from verify.report.terminal import STYLES, repairs
+from verify.report.terminal import STYLES, links, repairs
 from verify.search.refute.members.display import iterates
 from verify.search.terms.constants import plain
 
@@ -40,9 +43,12 @@ def explanation(result: Result) -> Iterator[Text]:
     yield from _understood(claim)
     yield Text()
     yield from answer(result)
-    if isinstance(result.evidence, Certified) and (proof := outline(claim, result.evidence)):
-        yield Text("Proof:", "bold")
-        yield from _proof(proof, 1)
+    for number, part in result.arguments:
+        if part.own and (proof := outline(part.claim, part.own)):
+            yield Text("Proof:" if number is None else f"Proof, for link {number}:", "bold")
+            yield from _proof(proof, 1)
+    if result.inhabited and result.inhabited.point:
+        yield _line("inhabited", f"at {assignments(point_text(result.inhabited.point))}")
     if result.verdict == "proved" and result.grid and result.grid.points:
         yield Text(f"It also held at {counted(result.grid.points, 'point')}, {result.grid.digits} digits.")
         yield from _tightest(result.grid)
@@ -65,13 +71,15 @@ def _understood(claim: Claim) -> Iterator[Text]:
         if (sort := each.variable.sort).shape and not sort.sequence:
             yield _line("for", f"{each.variable.name} any {'×'.join(str(size or 'n') for size in sort.shape)} matrix")
         elif not sort.sequence:
-            yield _line("for", surface_text(declaration(each.variable, each.domain)))
+            quantifier = f"{each.quantifier} " * (each.quantifier != "forall")
+            yield _line("for", quantifier + surface_text(declaration(each.variable, each.domain)))
     if proposition.eventually:
         yield _line("eventually", f"for all large enough {proposition.eventually.name}")
     if wording:
         lines = {"let": (*wording.shared_definitions, *wording.definitions), "run": wording.run}
         for key, nodes in {**lines, "assume": wording.assumptions, "show": (wording.show,)}.items():
             yield from (_line(key, surface_text(node)) for node in nodes)
+    yield from (_line("given", f"{each.name}: {formula(each.statement)}") for each in proposition.givens)
     if not wording or wording.definitions or wording.shared_definitions:
         written_out = formula(proposition.statement)
         if not wording or written_out != surface_text(wording.show):
@@ -82,9 +90,13 @@ def answer(result: Result) -> Iterator[Text]:
     """The verdict, with the witness and both sides, or else the tightest point and the goal where the proof stuck."""
     evidence, line = result.evidence, headline(result)
     yield Text.assemble((result.verdict, STYLES[result.verdict]), visible(f": {line}") if line else "")
+    if result.verdict not in ("proved", "vacuous"):
+        yield from links(result, None, get_args(Verdict))
     if isinstance(evidence, Certified):
-        yield from _sides(result.claim, exact_sides(result))
-        yield from _iterates(result.claim, evidence)
+        first = next((link for link in result.links if link.witness is not None), result)
+        deciding = first if first.witness == result.witness else result
+        yield from _sides(deciding.claim, exact_sides(deciding))
+        yield from _iterates(result, evidence)
         if found := list(repairs(result)):
             yield Text(
                 "The nearest true claims found:" if result.threshold is None else "Without `eventually`:", "bold"
@@ -95,6 +107,8 @@ def answer(result: Result) -> Iterator[Text]:
         yield from _sides(result.claim, evidence.suspect.sides)
     elif result.grid:
         yield from _tightest(result.grid)
+        if (whole := reach(result)) != reach(result, 2):
+            yield _line("reach", whole)
     if goal := result.stuck:
         yield Text("The proof stuck at:", "bold")
         yield from (_line("given", formula(essence(h))) for h in goal.hypotheses if not is_about_powers(h))
@@ -117,9 +131,11 @@ def _sides(claim: Claim, sides: Sequence[Side]) -> Iterator[Text]:
             yield _line(label, value if text == value else f"{text} = {value}")
 
 
-def _iterates(claim: Claim, evidence: Certified) -> Iterator[Text]:
+def _iterates(result: Result, evidence: Certified) -> Iterator[Text]:
     """The first few, on a function of one variable."""
-    terms = iterates(claim.proposition, evidence.witness) if evidence.witness and evidence.threshold is None else {}
+    proposition = merged(result.claim.proposition, evidence.without)
+    is_point = result.witness and evidence.threshold is None and not constants(proposition)
+    terms = iterates(proposition, evidence.witness) if is_point else {}
     first = {name: plain(term) for name, term in islice(terms.items(), _MOST_ITERATES) if term.sort.is_real}
     if len(first) > 1:
         yield _line("iterates", _equations(first) + ", …" * (len(terms) > len(first)))

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from symbolic.language.text import surface_text
 from verify.engine.results import Certified, Result, Undecided
 from verify.numeric.results import GridReport, Side
-from verify.report.phrases import formula, point_text, repair_line, witness_text
+from verify.report.phrases import formula, point_text, repair_line, shown, witness_text
 
 SCHEMA = 1
 
@@ -37,6 +38,12 @@ def result_json(result: Result, digits: int | None) -> dict[str, Any]:
         "stuck": result.stuck
         and {"hypotheses": list(map(formula, result.stuck.hypotheses)), "goal": formula(result.stuck.conclusion)},
         "lemmas": list(certified.lemmas) if certified else [],
+        "links": [_link(link) for link in result.links or (result,)],
+        "given": list(result.given),
+        "unproved_given": dict(result.unproved),
+        "inhabited": result.inhabited and point_text(result.inhabited.point),
+        "chosen": point_text(result.chosen) or None,
+        "best": _best(result),
         "replayed": bool(certified and certified.replayed),
         "grid": grid and _grid(grid, result.scope),
         "faults": list(result.faults),
@@ -45,6 +52,31 @@ def result_json(result: Result, digits: int | None) -> dict[str, Any]:
             for each in result.repairs
         ],
         "last_failure": None if result.last_failure is None else witness_text(result.last_failure),
+    }
+
+
+def _link(link: Result) -> dict[str, object]:
+    """One that is no comparison stands whole on the left."""
+    node, certified = shown(link.claim), link.certified
+    is_comparison = node.kind == "chain" and len(node.children) == 2
+    return {
+        "left": surface_text(node.children[0] if is_comparison else node),
+        "relation": node.label if is_comparison else None,
+        "right": surface_text(node.children[1]) if is_comparison else None,
+        "verdict": link.verdict,
+        "witness": witness_text(link),
+        "sides": _sides(certified.sides if certified else ()),
+    }
+
+
+def _best(result: Result) -> dict[str, object] | None:
+    if result.best is None:
+        return None
+    name, beyond = result.claim.proposition.declarations[0].variable.name, result.fails_at
+    return {
+        "holds_at": formula(result.best),
+        "fails_at": beyond and formula(beyond.witness[name]),
+        "witness": beyond and point_text(beyond.point),
     }
 
 

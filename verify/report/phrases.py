@@ -1,18 +1,22 @@
 """Evidence in plain text, for the terminal and for JSON."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from math import inf
 
 from symbolic.language.sorts import FUNCTION, INT
+from symbolic.language.syntax import Node
 from symbolic.language.text import surface_text, to_text
 from symbolic.language.traversal import substitute
 from symbolic.language.tree import Expr
-from verify.engine.results import Certified, Checked, Repair, Result, Undecided
+from symbolic.language.unparse import unparse
+from verify.claims.model import Claim
+from verify.engine.results import FALSE, Certified, Checked, Repair, Result, Undecided
 from verify.kernel.instance import instance_at
+from verify.kernel.parts import constants, merged
 from verify.numeric.results import Side
 from verify.search.refute.members.display import function_text
 from verify.search.terms.constants import plain
@@ -59,7 +63,7 @@ def exact_sides(result: Result) -> tuple[Side, ...]:
     guesses = [_short_fraction(text) for text in (side.left, side.right)]
     if None in guesses or all(len(text) < 10 for text in (side.left, side.right)):
         return (side,)
-    instance, values = instance_at(result.claim.proposition, evidence.witness)
+    instance, values = instance_at(merged(result.claim.proposition, evidence.without), evidence.witness)
     point = {each.variable: values[each.variable.name] for each in instance.declarations}
     texts = [formula(plain(substitute(term, point))) for term in side.relation.args]
     return (replace(side, left=texts[0], right=texts[1]) if texts == guesses else side,)
@@ -106,27 +110,77 @@ def repair_line(repair: Repair) -> str:
     return ", ".join(map(surface_text, repair.line))
 
 
+def numbered(result: Result, *verdicts: str) -> list[int]:
+    """The numbers of the links that have one of these verdicts."""
+    return [number for number, link in enumerate(result.links, 1) if link.verdict in verdicts]
+
+
 def headline(result: Result) -> str:
-    """The evidence in one line."""
-    evidence, grid = result.evidence, result.grid
+    """The evidence in one line, with all that it rests on."""
+    failing, still_open = numbered(result, *FALSE), numbered(result, "checked", "undecided")
+    links = _links(failing, "fails", "fail") or _links(still_open, "is open", "are open") * (not result.certified)
+    return "; ".join(filter(None, (links, evidence_line(result), *caveats(result))))
+
+
+def _links(numbers: Sequence[int], one: str, several: str) -> str:
+    listed = ", ".join(map(str, numbers))
+    return f"link {listed} {one}" if len(numbers) == 1 else f"links {listed} {several}" * bool(numbers)
+
+
+def caveats(result: Result) -> Iterator[str]:
+    if result.given:
+        yield f"given {', '.join(result.given)}"
+    if result.unproved:
+        doubtful = ", ".join(f"{name} ({verdict})" for name, verdict in result.unproved.items())
+        yield f"rests on what is not proved: {doubtful}"
+    if result.verdict == "proved" and result.inhabited is None:
+        yield "no point of its domain was found, so it may be vacuous"
+
+
+def constants_line(result: Result) -> str:
+    """A constant is called best only if a slightly better one is refuted."""
+    first = result.claim.proposition.declarations[:1]
+    chosen = point_text(result.chosen)
+    if result.best is None:
+        return f"with {assignments(chosen)}" * bool(chosen)
+    name, which = first[0].variable.name, first[0].quantifier
+    if result.fails_at is None:
+        return f"with {assignments(chosen)}, which is not shown to be the {which}"
+    best = f"the {which} {name} is {chosen.pop(name)} (it fails at {name} = {formula(result.fails_at.witness[name])})"
+    return best + f", with {assignments(chosen)}" * bool(chosen)
+
+
+def evidence_line(result: Result) -> str:
+    evidence, grid, proposition = result.evidence, result.grid, result.claim.proposition
     match evidence:
         case Undecided(reason, _, suspect):
-            where = f"; suspected at {assignments(point_text(suspect.point))}" if suspect and suspect.point else ""
-            return reason + where
+            return (
+                f"{reason}; suspected at {assignments(point_text(suspect.point))}"
+                if suspect and suspect.point
+                else reason
+            )
         case Checked() if grid:
             parts = [f"held at {counted(grid.points, 'point')}, {grid.digits} digits", reach(result, 2), result.scope]
-            if grid.threshold is not None and (large := result.claim.proposition.eventually):
+            if grid.threshold is not None and (large := proposition.eventually):
                 parts.append(f"from {large.name} = {grid.threshold} on")
             parts.append("rests on numerical estimates" * grid.estimated)
             parts.append("the time ran out before the rest of the grid" * (not grid.complete))
             return "; ".join(filter(None, parts))
         case Certified() if (witness := witness_text(result)) is not None:
-            where = f"at {assignments(witness)}" if witness else ""
+            where = [f"at {assignments(witness)}"] * bool(witness)
+            where += [f"for every {each.variable.name}" for each in constants(proposition)]
             if evidence.threshold is not None:
-                where += f", for every integer n >= {formula(evidence.threshold)}"
+                where.append(f"for every integer n >= {formula(evidence.threshold)}")
             if result.verdict == "undefined":
-                return f"no value {where}".strip()
-            return ": ".join(filter(None, (where, *map(_judged, exact_sides(result)))))
-    beyond = result.claim.proposition.eventually
+                return f"no value {', '.join(where)}".strip()
+            return ": ".join(filter(None, (", ".join(where), *map(_judged, exact_sides(result)))))
+    beyond = proposition.eventually
     start = f"for {beyond.name} >= {formula(result.threshold)}" if beyond and result.threshold is not None else ""
-    return f"no point meets the domain and assumptions {start}".strip() if result.verdict == "vacuous" else start
+    if result.verdict == "vacuous":
+        return f"no point meets the domain and assumptions {start}".strip()
+    return ", ".join(filter(None, (constants_line(result), start)))
+
+
+def shown(claim: Claim) -> Node:
+    """Its statement, as typed if it was."""
+    return claim.wording.show.bare if claim.wording else unparse(claim.proposition.statement)

@@ -7,9 +7,10 @@ from typing import get_args
 from rich.cells import cell_len
 from rich.text import Text
 
+from symbolic.language.text import surface_text
 from verify.claims.model import ClaimFile, Verdict
 from verify.engine.results import FALSE, TRUE, Result
-from verify.report.phrases import counted, headline, repair_line, shortened, visible
+from verify.report.phrases import counted, evidence_line, headline, numbered, repair_line, shortened, shown, visible
 
 STYLES: dict[Verdict, str] = {
     "proved": "green",
@@ -63,7 +64,18 @@ def _row(result: Result, id_width: int, source_width: int, width: int | None) ->
     yield line
     if evidence and not fits:
         yield Text(" " * 13 + evidence)
-    yield from (Text(" " * 11) + line for line in repairs(result))
+    below = (*links(result, width, (*FALSE, "checked", "undecided")), *repairs(result))
+    yield from (Text(" " * 11) + line for line in below)
+
+
+def links(result: Result, width: int | None, verdicts: Sequence[str]) -> Iterator[Text]:
+    """Those that have one of these verdicts, as typed; each with its evidence, unless that is the claim's own."""
+    for number in numbered(result, *verdicts):
+        link = result.links[number - 1]
+        text, evidence = surface_text(shown(link.claim)), evidence_line(link)
+        text += f"   {evidence}" if evidence not in ("", evidence_line(result)) else ""
+        text = visible(shortened(text, _EVIDENCE_WIDTH) if width else text)
+        yield Text.assemble("  ", (f"{link.verdict:<9}", STYLES[link.verdict]), f"  link {number}: ", text)
 
 
 def repairs(result: Result) -> Iterator[Text]:
@@ -89,6 +101,8 @@ def summary(results: Sequence[Result]) -> Iterator[Text]:
         yield Text(
             f"{counted(undefined, 'statement')} {'has' if undefined == 1 else 'have'} no value somewhere.", "red"
         )
+    if resting := sum(result.verdict in TRUE and bool(result.unproved) for result in results):
+        yield Text(f"Proved or checked only from a given that is not proved: {resting:,}.", "yellow")
     if counts["checked"]:
         yield Text("`checked` is not a proof: it says that the statement held at the points tried.")
 

@@ -151,7 +151,29 @@ def test_a_damaged_entry_is_status_1(command, entries):
 def test_only_also_checks_and_stores_the_lemmas(command):
     assert verdicts(command("check", "a.toml", *STORE, *QUICK, "--json", "--only", "user")) == {"user": "proved"}
     assert set(stored()) == {"true", "user"}
-    assert command("replay", "a.toml", *STORE).status == 0
+    assert command("replay", "a.toml", *STORE, "--only", "true", "user").status == 0
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status"),
+    [
+        ("", "", 0),
+        ('expect = "refuted"', "", 1),
+        ('expect = "refuted"', 'expect = "checked"', 1),
+        ('expect = "vacuous"', 'expect = "vacuous"\n[[claim]]\nid = "new"\nshow = "1 < 2"', 1),
+        ('expect = "vacuous"', 'expect = "vacuous"\n[[claim]]\nid = "new"\nshow = "1 < 2"\nexpect = "checked"', 0),
+    ],
+)
+def test_replay_passes_only_if_each_claim_has_by_certificate_what_it_expects(command, old, new, status):
+    command("check", "a.toml", *STORE, *QUICK)
+    Path("a.toml").write_text(CLAIMS.replace(old, new))
+    assert command("replay", "a.toml", *STORE).status == status
+
+
+def test_replay_fails_on_an_empty_store(command):
+    Path("c.json").write_text('{"format": 1, "certificates": {}}')
+    run = command("replay", "a.toml", *STORE, "--json")
+    assert (run.status, json.loads(run.out)["unconfirmed"]) == (1, list(VERDICTS))
 
 
 def test_the_starter_file_checks(command):

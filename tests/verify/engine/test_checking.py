@@ -158,8 +158,8 @@ def test_a_stored_undefined_does_not_hide_a_counterexample():
 def test_a_large_grid_comes_after_the_search_with_time_of_its_own():
     found, pool = result(settings=Settings(points=10**6), grid=[HOLDS, replace(HOLDS, points=10**6)])
     assert found.grid.points == 10**6
-    assert [name for name, _ in pool.calls] == ["grid", "search", "_confirm", "grid"]
-    assert pool.calls[-1][1].seconds > 100
+    assert [name for name, _ in pool.calls[:4]] == ["grid", "search", "_confirm", "grid"]
+    assert pool.calls[3][1].seconds > 100
 
 
 def test_a_lemma_runs_first_and_is_passed_on_only_if_proved():

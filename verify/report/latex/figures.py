@@ -12,6 +12,7 @@ from symbolic.language.tree import Expr, Var
 from verify.claims.model import FAMILY_INDEX, Declaration, Figure, Proposition
 from verify.engine.results import Certified, Result
 from verify.kernel.instance import has_vectors
+from verify.kernel.parts import constants, merged
 from verify.report.latex.curves import both_sides, height, heights, spread
 from verify.report.latex.escape import escape
 from verify.report.latex.formulas import Formulas
@@ -58,8 +59,9 @@ def _places(declaration: Declaration, count: int, is_log: bool = False) -> list[
 
 def counterexample_figure(result: Result, formulas: Formulas) -> str:
     evidence, proposition = result.evidence, result.claim.proposition
-    if not isinstance(evidence, Certified) or result.verdict != "refuted":
+    if not isinstance(evidence, Certified) or result.verdict != "refuted" or constants(proposition):
         return ""
+    proposition = merged(proposition, evidence.without)
     if has_vectors(proposition):
         return _function(proposition, evidence.witness) if evidence.threshold is None else ""
     relation = evidence.sides[0].relation if evidence.sides else proposition.statement

@@ -1,4 +1,4 @@
-"""The graph of `uses`, with a row for each statement, in the order of the report.
+"""The graph of `uses` and `given`, with a row for each statement, in the order of the report.
 
 Each row that is relied on has a track at the left, which ends in an arrow. The rows that rely on it join that track at
 a dot. Claims of one source share a row, unless one is false and the other is not.
@@ -21,8 +21,8 @@ Row = tuple[str, ...]
 def dependency_graph(ledger: Ledger) -> str:
     """Empty if no claim uses another. A picture holds whole connected parts, as far as they fit on a page."""
     uses = {
-        name: [other for other in result.claim.uses if other in ledger.results and other != name]
-        for name, result in ledger.results.items()
+        name: [other for other in used if other in ledger.results and other != name]
+        for name, used in ledger.uses.items()
     }
     rows = _rows(ledger, uses)
     row_of = {name: row for row in rows for name in row}

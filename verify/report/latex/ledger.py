@@ -26,12 +26,14 @@ class Ledger:
         self.numbers = {name: f"C{i}" for i, name in enumerate(self.results, 1)}
         self.repairs = _inverse({name: result.claim.corrects for name, result in self.results.items()})
         self.lemmas = {name for result in results for name in used_lemmas(result.claim)}
+        self.uses = {name: (*result.claim.uses, *result.given) for name, result in self.results.items()}
+        """What each claim's printed proof relies on."""
         self.false_steps = self._false_steps()
         self.resting_on = _inverse({name: self.false_steps.get(name, ()) for name in self.results})
 
     def _false_steps(self) -> Mapping[str, list[str]]:
         """For each true claim, the false ones on which its printed proof rests, directly or not."""
-        users = _inverse({name: result.claim.uses for name, result in self.results.items()})
+        users = _inverse(self.uses)
         found: dict[str, list[str]] = {}
         for step in (name for name, result in self.results.items() if result.verdict in FALSE):
             pending, seen = [step], {step}

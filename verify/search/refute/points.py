@@ -97,6 +97,11 @@ def _inside(proposition: Proposition, point: Mapping[Var, Expr], stage: int) -> 
     return True if truth == HOLDS else None if truth & HOLDS else False
 
 
+def lies_inside(proposition: Proposition, point: Mapping[Var, Expr]) -> bool:
+    """For certain, by the kernel's arithmetic."""
+    return any(_inside(proposition, point, stage) for stage in (0, 2))
+
+
 def status(proposition: Proposition, point: Mapping[Var, Expr]) -> Status:
     """By the kernel's arithmetic where that can tell, else by the grid's, which takes a tie for an equality."""
     for stage in (0, 2):

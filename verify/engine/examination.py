@@ -1,0 +1,178 @@
+"""From one statement to its result: a glance at the grid, the search, and the kernel on what that finds.
+
+The glance is the cross-check of a proof, and gives the search its first counterexample. The full grid runs only for a
+statement that stays open, or on request. Each stage is its own call in a worker, so an overrun or a crash never costs
+another's answer.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from math import inf
+
+from symbolic.language.tree import Expr
+from verify.claims.model import Claim, Hint, Proposition
+from verify.engine import stages
+from verify.engine.budget import Budget
+from verify.engine.confirming import confirm
+from verify.engine.results import FALSE, Certified, Checked, Evidence, Result, Undecided
+from verify.engine.settings import POINTS, Settings
+from verify.engine.workers import Failure, Task
+from verify.kernel.checker import Theorem, known_givens
+from verify.kernel.parts import constants, fixed, merged
+from verify.numeric.judge import Status
+from verify.numeric.results import GridReport, GridSettings
+
+GLANCE_POINTS, REPLAYED_POINTS = 200, 16
+GLANCE_SECONDS, PATIENCE_SECONDS = 0.5, 0.12
+GRID_SHARE, WITNESS_SHARE = 0.12, 0.1
+LEAST_POINTS = 30
+"""A grid of fewer is no evidence, unless they are all that there are, or all that were asked for."""
+KERNEL_SHARE = 0.5
+"""The kernel has at least this part of the time, even if the search used it all: a proof once found is not dropped."""
+SECONDS_PER_EXTRA_POINT = 0.005
+SIDES_SECONDS = 0.5
+
+
+@dataclass
+class Examination:
+    """`budget` is the whole claim's, which its links share. `sampled` is the proposition that the grid sees."""
+
+    claim: Claim
+    lemmas: Mapping[str, Theorem]
+    settings: Settings
+    budget: Budget
+    grid: GridReport | None = None
+    scope: str = ""
+    is_full: bool = False
+    suspect: Mapping[str, Expr] | None = None
+
+    def __post_init__(self) -> None:
+        proposition = self.claim.proposition
+        self.sampled: Proposition = merged(proposition, known_givens(proposition, self.lemmas))
+
+    @property
+    def violation(self) -> Mapping[str, Expr] | None:
+        reading = self.grid and self.grid.violation
+        return {x.name: value for x, value in reading.point.items()} if reading else None
+
+    @property
+    def is_violated(self) -> bool:
+        """A failure of an `eventually` claim may lie below its threshold."""
+        return bool(self.grid and self.grid.outcome == "violated" and not self.sampled.eventually)
+
+    def decide(self, share: float = 1, *points: Mapping[str, Expr]) -> Task[Result]:
+        """Within this part of the time left. The search tries `points` first as counterexamples."""
+        settings, budget = self.settings, self.budget
+        seconds = share * budget.left
+        end = budget.spent + seconds
+        if settings.grid_only:
+            yield from self._full_grid((1 - 2 * WITNESS_SHARE) * seconds)
+            return (yield from self.conclude((yield from self._search(end - budget.spent, False, *points))))
+        yield from self.glance()
+        shares_time = settings.points > POINTS and settings.timeout
+        kept = 0 if self.is_violated else (0.5 if shares_time else GRID_SHARE) * seconds
+        found = yield from self._search(end - budget.spent - kept, True, *points)
+        is_open = isinstance(found, Undecided) or found.theorem.verdict == "undefined"
+        if is_open and not self.is_violated:
+            earlier = self.violation
+            yield from self._full_grid(max(end - budget.spent, GRID_SHARE * seconds))
+            if self.is_violated or (self.violation is not None and earlier is None):
+                late = yield from self._search(max(end - budget.spent, WITNESS_SHARE * seconds), False)
+                found = late if isinstance(late, Certified) else found
+        return (yield from self.conclude(found))
+
+    def glance(self, points: int = GLANCE_POINTS) -> Task[None]:
+        if self.grid is None and not constants(self.sampled):
+            seconds = min(GLANCE_SECONDS, self.budget.seconds / 4)
+            yield from self._run_grid(min(points, self.settings.points), seconds, PATIENCE_SECONDS, cross_check=True)
+
+    def confirm(self, entry: str) -> Task[Certified | Undecided]:
+        """Of what the search has just found, so that a refusal is a fault."""
+        budget = self.budget
+        seconds = max(budget.left, KERNEL_SHARE * budget.seconds)
+        found = yield from confirm(self.claim.proposition, entry, self.lemmas, budget, seconds)
+        if isinstance(found, Undecided):
+            budget.faults.append(f"the search found an argument, but {found.reason}")
+        return found
+
+    def conclude(self, found: Certified | Undecided) -> Task[Result]:
+        """Weigh what was found against the grid, and evaluate the sides at its witness."""
+        if isinstance(found, Certified) and found.theorem.verdict == "proved":
+            self.sampled = fixed(self.sampled, found.witness) if found.witness else self.sampled
+            yield from self.glance(REPLAYED_POINTS if found.replayed else GLANCE_POINTS)
+            if self.settings.wants_full_grid:
+                yield from self._full_grid(max(self.budget.left, GRID_SHARE * self.budget.seconds))
+        evidence = self._weigh(found)
+        if isinstance(evidence, Certified) and evidence.theorem.verdict in FALSE:
+            evidence = yield from self.with_sides(evidence)
+        elif isinstance(evidence, Undecided) and (point := self.violation or self.suspect):
+            look = partial(stages.suspect, self.sampled, point)
+            outcome = yield from self.budget.call("the evaluation at the suspected point", look, SIDES_SECONDS)
+            evidence = replace(evidence, suspect=None if isinstance(outcome, Failure) else outcome)
+        return Result(self.claim, evidence, self.grid, scope=self.scope)
+
+    def with_sides(self, evidence: Certified) -> Task[Certified]:
+        if evidence.sides or constants(self.sampled) or any(value.free for value in evidence.witness.values()):
+            return evidence
+        status: Status = "false" if evidence.theorem.verdict == "refuted" else "undefined"
+        sides = partial(stages.sides, self.sampled, evidence.witness, status)
+        outcome = yield from self.budget.call("the evaluation at the witness", sides, SIDES_SECONDS)
+        return evidence if isinstance(outcome, Failure) else replace(evidence, sides=outcome)
+
+    def _search(self, seconds: float, provers: bool, *points: Mapping[str, Expr]) -> Task[Certified | Undecided]:
+        proposition, seconds = self.claim.proposition, max(0, seconds)
+        suspected = () if self.violation is None or proposition.eventually else (self.violation,)
+        hints = (*self.claim.proof, *(Hint("witness", values=point) for point in (*points, *suspected)))
+        held = bool(self.grid and self.grid.outcome == "holds")
+        search = partial(stages.search, proposition, hints, self.lemmas, seconds, provers, self.settings.debug, held)
+        proposal = yield from self.budget.call("the search", search, seconds)
+        if isinstance(proposal, Failure):
+            return Undecided(proposal.reason)
+        if proposal.entry is None:
+            self.suspect = proposal.suspect if self.suspect is None else self.suspect
+            return Undecided("no proof was found" if provers else "no proof was tried", proposal.stuck)
+        return (yield from self.confirm(proposal.entry))
+
+    def _full_grid(self, seconds: float) -> Task[None]:
+        extra = 0 if self.settings.timeout else SECONDS_PER_EXTRA_POINT * max(0, self.settings.points - POINTS)
+        if not (self.is_full or constants(self.sampled) or (self.grid and self.grid.exhaustive)):
+            self.is_full = True
+            yield from self._run_grid(self.settings.points, seconds + extra)
+
+    def _run_grid(self, points: int, seconds: float, patience: float = inf, cross_check: bool = False) -> Task[None]:
+        settings = self.settings
+        wanted = GridSettings(settings.digits, points, settings.grid, seconds, "arb", patience, cross_check)
+        outcome = yield from self.budget.call("the grid", partial(stages.grid, self.sampled, wanted), seconds)
+        if not isinstance(outcome, Failure):
+            self.grid, self.scope = outcome
+        elif self.grid is None:
+            self.grid = GridReport("unknown", wanted.digits, complete=False, reason=outcome.reason)
+        else:
+            self.grid = replace(self.grid, complete=False)
+
+    def _weigh(self, found: Certified | Undecided) -> Evidence:
+        """Put the search's answer together with the grid's."""
+        grid = self.grid
+        if grid is None:
+            return found
+        if isinstance(found, Undecided):
+            if grid.violation or self.suspect is not None:
+                reason = grid.reason if grid.violation else "the search suspects a failure"
+                return Undecided(f"{reason}, and the kernel confirmed no failure", found.stuck)
+            if grid.outcome != "holds" or not grid.points:
+                return Undecided(f"{found.reason}; {grid.reason}", found.stuck)
+            if grid.exhaustive or grid.points >= min(LEAST_POINTS, self.settings.points):
+                return Checked(found.stuck)
+            return Undecided(f"{found.reason}; the grid reached only {grid.points} of its points", found.stuck)
+        verdict = found.theorem.verdict
+        if verdict == "undefined" and grid.outcome == "violated" and not grid.estimated:
+            return Undecided("it has no value at one point, and seems to be false at another")
+        if (verdict == "proved" and grid.violation) or (verdict == "vacuous" and (grid.violation or grid.points)):
+            # The grid's estimates can be wrong, and its largest values can lie below the threshold.
+            if grid.estimated or self.sampled.eventually:
+                return found
+            fault = f"the kernel accepted a certificate for `{verdict}`, but the grid contradicts it"
+            self.budget.faults.append(fault)
+            return Undecided(fault)
+        return found

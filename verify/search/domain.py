@@ -1,0 +1,30 @@
+"""Whether a domain has a point. Its `emptiness` is a claim like any other: a counterexample to that is a point."""
+
+from contextlib import suppress
+from itertools import islice
+
+from symbolic.language.tree import Expr
+from verify.claims.model import Proposition
+from verify.kernel.certificate import Certificate
+from verify.kernel.goal import Rejected
+from verify.kernel.instance import has_vectors
+from verify.search.core.attempt import Search, Stuck
+from verify.search.core.certify import certify
+from verify.search.refute.simple import SimplePoints
+from verify.search.strategy import may_be_empty, quick_witness
+
+_SIMPLE_SECONDS = 0.03
+
+
+def find_point(empty: Proposition, search: Search) -> Certificate | None:
+    for point in () if has_vectors(empty) else islice(SimplePoints(empty).doubtful(_SIMPLE_SECONDS), 3):
+        with suppress(Stuck, Rejected), search.limited(search.seconds_left / 4):
+            return certify(empty, "refuted", search, {x.name: value for x, value in point.items()})
+    return quick_witness(empty, search).certificate
+
+
+def prove_empty(proposition: Proposition, search: Search, threshold: Expr | None) -> Certificate | None:
+    with suppress(Stuck, Rejected):
+        if proposition.assumptions or threshold is not None or may_be_empty(proposition, search):
+            return certify(proposition, "vacuous", search, threshold=threshold)
+    return None

@@ -1,0 +1,63 @@
+"""Deciding a claim that has givens, with those that help and without those that are in the way.
+
+A proof may use all of them or none. A witness has to satisfy each, but for those that are `known` to hold everywhere:
+that a given `forall k` holds along an explicit run is usually as hard to prove as the claim that it came from.
+"""
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from symbolic.language.tree import Expr
+from verify.claims.model import Proposition
+from verify.kernel.goal import Rejected
+from verify.kernel.parts import merged
+from verify.search.core.attempt import Search, Stuck
+from verify.search.core.certify import certify
+from verify.search.hints import with_steps
+from verify.search.strategy import FIRST_TRY_SECONDS, Finding, decide, quick_witness
+
+
+def prove(
+    proposition: Proposition, search: Search, seconds: float, chosen: Mapping[str, Expr] | None = None
+) -> Finding:
+    """With all the givens, and then with none. Where it stuck is told of the first."""
+    names, stuck = tuple(dict.fromkeys(given.name for given in proposition.givens)), None
+    with search.limited(seconds):
+        for without, share in (((), 0.7), (names, 1)) if names else (((), 1),):
+            try:
+                with suppress(Rejected), search.limited(share * search.seconds_left):
+                    found = certify(merged(proposition, without), "proved", search, chosen, by=with_steps)
+                    return Finding(replace(found, without=without))
+            except Stuck as reason:
+                stuck = stuck or reason.goal
+    return Finding(stuck=stuck)
+
+
+def refute(proposition: Proposition, known: Collection[str], search: Search) -> Finding:
+    return leaving_out(known, quick_witness(merged(proposition, known), search))
+
+
+def settle(proposition: Proposition, known: Collection[str], search: Search) -> Finding:
+    if not proposition.givens:
+        return decide(merged(proposition), search)
+    first = Finding()
+    if not proposition.eventually and not any(hint.kind == "witness" for hint in search.hints):
+        first = prove(proposition, search, min(FIRST_TRY_SECONDS, 0.25 * search.seconds_left))
+    if first.certificate:
+        return first
+    with search.limited(0.6 * search.seconds_left):
+        found = leaving_out(known, decide(merged(proposition, known), search))
+    if found.certificate:
+        return found
+    last = (
+        decide(merged(proposition), search)
+        if proposition.eventually
+        else prove(proposition, search, search.seconds_left)
+    )
+    return last if last.certificate else replace(found, stuck=last.stuck or found.stuck)
+
+
+def leaving_out(known: Collection[str], finding: Finding) -> Finding:
+    certificate = finding.certificate
+    return replace(finding, certificate=certificate and replace(certificate, without=tuple(sorted(known))))
