@@ -106,6 +106,12 @@ def interval(low: Operand, high: Operand, brackets: str = "[]") -> Expr:
     return call(("(" if low is MINUS_OO else brackets[0]) + (")" if high is OO else brackets[1]), low, high)
 
 
+def with_size(matrix: Expr, rows: Expr, columns: Expr) -> Expr:
+    """A matrix as the member of a domain of this size. One whose sort says as much is left alone."""
+    sized = call("sized", matrix, rows, columns)
+    return matrix if sized.sort == matrix.sort and None not in (sized.sort.shape or ()) else sized
+
+
 def is_integer(value: Expr) -> Expr:
     return TRUE if value.sort == INT else call("is_integer", value)
 
@@ -144,6 +150,12 @@ def membership(value: Expr, domain: Expr) -> Expr:
             for x, source in zip(xs[::-1], sources[::-1], strict=True):
                 statement = forall(x, source, statement)
             return statement
+        case App("matrices"):
+            return TRUE
+        case App("symmetric" | "positive_semidefinite" | "positive_definite" as kind, (n,)):
+            M = with_size(value, n, n)
+            definite = TRUE if kind == "symmetric" else call("pd" if kind == "positive_definite" else "psd", M)
+            return all_of(eq(M, call("transpose", M)), definite)
         case App("convex_sets"):
             return call("member", value, domain)
     return all_of(admissible(domain), call("member", value, domain))

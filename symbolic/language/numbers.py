@@ -10,6 +10,7 @@ from functools import partial, reduce
 from flint import fmpq
 
 from symbolic.language.matrices import MatrixAlgebra, entries, entrywise
+from symbolic.language.matrix_functions import MatrixFunctions
 from symbolic.language.sorts import INT
 from symbolic.language.tree import Bind, Var
 from symbolic.language.truth import (
@@ -54,6 +55,7 @@ class Numbers(ABC):
             "is_integer": self.is_integer,
             "at": lambda sequence, index: sequence(self.integer(index)),
             **self.matrices.table(),
+            **MatrixFunctions(self).table(),
             **table,
         }
 

@@ -20,6 +20,7 @@ from verify.kernel import reals
 from verify.kernel.algebraic import real_roots
 from verify.kernel.complexes import Complexes, Number
 from verify.kernel.eigenvalues import Spectra
+from verify.kernel.gains import exponential, peak_gain
 from verify.kernel.goal import Rejected, require
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Ring, coefficients_in
@@ -38,7 +39,8 @@ class Exact(Numbers):
         self.reals = reals.Reals(32 * bits, algebraic)
         self.complexes = Complexes(self.reals)
         self.work = 20_000 if algebraic else 4_000_000 // (1 + bits // 128)
-        super().__init__(self.complexes.table() | Spectra(self, self.reals).table())
+        gains = {"expm": partial(exponential, self.reals), "hinf": partial(peak_gain, self)}
+        super().__init__(self.complexes.table() | Spectra(self, self.reals).table() | gains)
 
     def number(self, value: fmpq) -> Number:
         return value

@@ -8,23 +8,30 @@ Reference: Horn and Johnson, Matrix Analysis, sections 0.3.1 (Laplace), 0.8.2 (a
 Trusted: the rules on matrices rest on this module.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from itertools import combinations
-from operator import add, mul, neg, sub
+from operator import add, mul, neg, sub, truediv
 from typing import cast
 
-from symbolic.language.build import all_of, call, eq, negate, total
+from flint import fmpq
+
+from symbolic.language.build import all_of, call, eq, lt, negate, total
 from symbolic.language.matrices import entries, entrywise, shape, transpose
+from symbolic.language.matrix_functions import MatrixFunctions
+from symbolic.language.numbers import Numbers
 from symbolic.language.signatures import ABOUT_BINDERS, integer_value
 from symbolic.language.traversal import body_at, rebuild
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Num
+from symbolic.language.truth import EITHER, CannotTell, Truth
+from symbolic.language.values import Value
 from verify.kernel.goal import require
 from verify.kernel.numerals import rational_value
 
 Grid = tuple[tuple[Expr, ...], ...]
 MAX_ENTRIES = 1024
 MAX_EXPONENT = 64
+MAX_SOLVED_ORDER, MAX_TESTED_ORDER = 3, 6
 MAX_MINORS = 1 << 14
 
 
@@ -95,6 +102,14 @@ def _open(M: Expr) -> Grid | None:
             return _inverse(_read(A))
         case App("matpow", (A, t)) if (n := rational_value(t)) is not None and n.q == 1 and abs(n) <= MAX_EXPONENT:
             return _power(_read(A) if n >= 0 else _inverse(_read(A)), abs(int(n.p)))
+        case App("sized", (A, _, _)) if A.sort.shape == M.sort.shape:
+            return _read(A)
+        case App("ones"):
+            return ((ONE,),) * rows
+        case App("stack" | "beside" | "diagonal" | "kron" as op, parts):
+            return cast(Grid, _Terms().function(op)(*map(_read, parts)))
+        case App("lyap" | "dlyap" as op, parts) if rows <= MAX_SOLVED_ORDER:
+            return cast(Grid, _Terms().function(op)(*map(_read, parts)))
         case Bind("vector", _, (domain,)):
             return tuple((expanded(body_at(M, i)),) for i in _indices(domain, rows))
         case Bind("matrix", _, (down, across)):
@@ -122,7 +137,14 @@ def _measure(node: Expr) -> Expr:
             return determinant(_read(M))
         case App("dot", (u, v)):
             return matrix_product(transpose(_read(u)), _read(v))[0][0]
-        case App("norm", (M,)) if 1 in shape(_read(M)):
+        case App("hurwitz", (M,)) if M.sort.kind == "real" and len(_read(M)) <= MAX_TESTED_ORDER:
+            return all_of(*(lt(0, minor) for minor in MatrixFunctions(_Terms()).hurwitz_minors(_read(M))))
+        case App("rank", (M,)) if M.sort.kind == "real" and min(shape(_read(M))) <= MAX_TESTED_ORDER:
+            return total(call("sign", call("abs", c)) for c in characteristic(gram(_read(M)))[1:])
+        case App("sigma_min", (M,)) if M.sort.kind == "real":
+            G = gram(_read(M))
+            return call("sqrt", call("eig_min", literal(G)) if len(G) > 1 else G[0][0])
+        case App("norm" | "frobenius" as op, (M,)) if op == "frobenius" or 1 in shape(_read(M)):
             parts = [x for x in entries(_read(M)) if x is not ZERO] or [ZERO]
             squares = ((x if x.sort.is_real else call("abs", x)) ** 2 for x in parts)
             return call("abs", parts[0]) if len(parts) == 1 else call("sqrt", total(squares))
@@ -130,6 +152,30 @@ def _measure(node: Expr) -> Expr:
             same = equality(_read(A), _read(B))
             return same if op == "eq" else negate(same)
     return node
+
+
+class _Terms(Numbers):
+    """Terms as a number system, in which the definitions of `MatrixFunctions` write themselves out."""
+
+    def __init__(self) -> None:
+        arithmetic: dict[str, Callable[..., Value]] = {"add": add, "sub": sub, "mul": mul, "div": truediv, "neg": neg}
+        super().__init__(arithmetic | {"det": determinant, "inv": _inverse})
+
+    def number(self, value: fmpq) -> Expr:
+        return Num(value)
+
+    def compare(self, op: str, a: Expr, b: Expr) -> Truth:
+        return EITHER
+
+    def integer(self, a: Expr) -> int:
+        raise CannotTell("a term is not evaluated")
+
+
+def gram(A: Grid) -> Grid:
+    """The smaller of AᵀA and AAᵀ, which have the same non-zero eigenvalues."""
+    rows = A if len(A) < len(A[0]) else transpose(A)
+    G = matrix_product(rows, transpose(rows))
+    return tuple(tuple(G[min(i, j)][max(i, j)] for j in range(len(G))) for i in range(len(G)))
 
 
 def equality(A: Grid, B: Grid) -> Expr:

@@ -41,13 +41,15 @@ from symbolic.language.build import (
     throughout,
 )
 from symbolic.language.operations import row_of
+from symbolic.language.operations.blocks import MATRIX_DOMAINS
 from symbolic.language.operations.row import FINITE, OPERANDS, STRUCTURAL, TOTAL
 from symbolic.language.parse import formula_at
 from symbolic.language.runs import Recurrence, at, components, recurrences, solutions
 from symbolic.language.signatures import MAY_BE_INFINITE, RELATIONS, integer_value
+from symbolic.language.sizes import dimensions, is_declared, is_sized, same, sizes_to_agree
 from symbolic.language.sorts import BOOL, COMPLEX, INFINITY, INT
 from symbolic.language.traversal import body_at, fresh, rebuild, substitute, subterms
-from symbolic.language.tree import App, Bind, Expr, Var
+from symbolic.language.tree import App, Bind, Expr, Var, term
 from verify.kernel.numerals import COMPARE, rational_value, truth
 
 _Watched = frozenset[Var]
@@ -170,8 +172,8 @@ def _defined(expr: Expr, watched: _Watched) -> Expr:
             return all_of(*(all_of(_side_defined(s, watched), any_of(*_kinds(s).values())) for s in sides))
         case App("surely"):
             return TRUE
-        case App("provided", (term, condition)):
-            return all_of(_defined(term, watched), _has_value(condition, True, watched))
+        case App("provided", (inner, condition)):
+            return all_of(_defined(inner, watched), _has_value(condition, True, watched))
         case App("at", (sequence, index)):
             return all_of(_defined(index, watched), _integer(index), _term_defined(sequence, index, watched))
     return all_of(_parts_defined(expr, watched), _shapes_agree(expr), _in_domain(expr))
@@ -227,7 +229,7 @@ def _in_domain(expr: Expr) -> Expr:
             return ne(call("cosh", u), 0) if u.sort == COMPLEX else TRUE
         case App("factorial" | "binomial", args):
             return all_of(*map(_integer, args), _settled(le(0, args[0])))
-        case App("eye" | "zeros", sizes):
+        case App(op, sizes) if op in ("eye", "zeros", "ones", *MATRIX_DOMAINS):
             return all_of(*(all_of(_integer(n), _settled(le(1, n))) for n in sizes))
         case App("entry", (M, i, j)):
             within = (
@@ -235,6 +237,14 @@ def _in_domain(expr: Expr) -> Expr:
                 for k, n in zip((i, j), _size(M), strict=True)
             )
             return all_of(*within)
+        case App("lyap" | "dlyap" as op, (A, _)):
+            one = call("eye", _size(A)[0])
+            system = (
+                call("kron", A, one) + call("kron", one, A)
+                if op == "lyap"
+                else call("kron", A, A) - call("kron", one, one)
+            )
+            return ne(call("det", system), 0)
         case App("matpow", (M, t)):
             return all_of(_integer(t), any_of(_settled(le(0, t)), ne(call("det", M), 0)))
     raise NotImplementedError(f"nothing says where `{expr.op}` has a value")
@@ -252,6 +262,8 @@ def _power_defined(base: Expr, exponent: Expr) -> Expr:
 
 
 def _size(M: Expr) -> tuple[Expr | int, Expr | int]:
+    if is_declared(M) and is_sized(M):
+        return dimensions(M).rows, dimensions(M).columns
     rows, columns = M.sort.shape or (None, None)
     return rows or call("height", M), columns or call("width", M)
 
@@ -259,17 +271,13 @@ def _size(M: Expr) -> tuple[Expr | int, Expr | int]:
 def _shapes_agree(expr: Expr) -> Expr:
     """The sizes that the sorts leave open."""
     if isinstance(expr, Bind):
-        return _terms_alike(expr) if expr.op == "sum" and None in (expr.sort.shape or ()) else TRUE
+        is_open = expr.op == "sum" and None in (expr.sort.shape or ()) and not (is_declared(expr) and is_sized(expr))
+        return _terms_alike(expr) if is_open else TRUE
     sizes = [_size(arg) for arg in expr.args if arg.sort.is_matrix]
     if not sizes:
         return TRUE
-    if expr.op in ("add", "sub", "eq", "ne", "dot"):
-        pairs = list(zip(*sizes, strict=True))
-    elif expr.op in ("matpow", "inv", "det", "trace", "spectral_radius", "eig_min", "eig_max", "psd", "pd"):
-        pairs = [sizes[0]]
-    else:
-        pairs = [(sizes[0][1], sizes[1][0])] if expr.op == "matmul" else []
-    return all_of(*(_settled(eq(a, b)) for a, b in pairs))
+    pairs = sizes_to_agree(expr.op, [(term(rows), term(columns)) for rows, columns in sizes])
+    return all_of(*(_settled(eq(a, b)) for a, b in pairs if not (is_declared(expr) and same(a, b))))
 
 
 def _terms_alike(total: Bind) -> Expr:

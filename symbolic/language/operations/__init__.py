@@ -9,7 +9,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from symbolic.language.operations import arithmetic, arrays, binders, convexity, domains, elementary, logic, members
+from symbolic.language.operations import (
+    arithmetic,
+    arrays,
+    binders,
+    blocks,
+    convexity,
+    domains,
+    elementary,
+    logic,
+    members,
+)
 from symbolic.language.operations.row import Abbreviation, Binder, Operation, Row
 from symbolic.language.sorts import Sort, SortError
 
@@ -31,7 +41,7 @@ def add_row(row: Row) -> None:
         ABBREVIATIONS[row.name] = row
 
 
-for _family in (arithmetic, elementary, logic, arrays, domains, binders, convexity, members):
+for _family in (arithmetic, elementary, logic, arrays, blocks, domains, binders, convexity, members):
     for _row in _family.ROWS:
         add_row(_row)
 

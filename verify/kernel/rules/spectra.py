@@ -21,6 +21,7 @@ from verify.kernel.matrices import (
     characteristic,
     determinant,
     equality,
+    gram,
     grid,
     is_fixed,
     literal,
@@ -197,13 +198,6 @@ def convolve(p: Coefficients, q: Coefficients) -> Coefficients:
 
 def companion(factor: Coefficients) -> Grid:
     return (*grid(call("eye", len(factor)))[1:], tuple(-c for c in reversed(factor)))
-
-
-def gram(A: Grid) -> Grid:
-    """The smaller of AᵀA and AAᵀ, which have the same largest eigenvalue."""
-    rows = A if len(A) < len(A[0]) else transpose(A)
-    G = matrix_product(rows, transpose(rows))
-    return tuple(tuple(G[min(i, j)][max(i, j)] for j in range(len(G))) for i in range(len(G)))
 
 
 def _real_form(A: Grid) -> Grid:

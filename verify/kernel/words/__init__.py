@@ -1,0 +1,1 @@
+"""Matrices of any size, as polynomials in letters that do not commute."""
