@@ -1,6 +1,7 @@
-"""Explicit members of the function classes, and statements about abstract vectors written in coordinates.
+"""Statements about abstract vectors written in coordinates, with smooth functions that have a minimiser.
 
-A point of Rⁿ is a real number for n = 1, and a column otherwise. A function is one of
+A point of Rⁿ is a real number for n = 1, and a column otherwise. `verify.kernel.members` extends this to every class
+and operation. A function here is one of
 
     spline(s, c, a, knot, …)        on the line, with its least value c at s and second derivative a there; the knot
                                     `above(b, a')` changes that to a' from b upward, and `below(b, a')` from b downward
@@ -18,7 +19,7 @@ from dataclasses import replace
 from itertools import pairwise, permutations
 
 from symbolic.language.build import FALSE, LINE, all_of, call, eq, le, lt, total
-from symbolic.language.sorts import FUNCTION, REAL, VECTOR, Sort, SortError
+from symbolic.language.sorts import REAL, VECTOR, Sort, SortError
 from symbolic.language.traversal import rebuild
 from symbolic.language.tree import ZERO, App, Bind, Expr, Num, Var
 
@@ -31,13 +32,20 @@ def is_abstract(x: Expr) -> bool:
     return x.op == "dim" or not kinds.isdisjoint(("vector", "function", "operator", "set"))
 
 
+def is_object(x: Expr) -> bool:
+    """Is it a function, an operator, a set or a map, or a sequence of them?"""
+    return x.sort.kind in ("function", "operator", "set", "map")
+
+
 def point_sort(dimension: int) -> Sort:
     return REAL if dimension == 1 else Sort("real", (dimension, 1))
 
 
 def dimension_of(value: Expr) -> int:
-    """Of an explicit function, a point or a sequence of points."""
-    if value.op in (*EXPLICIT_FUNCTIONS, "sample"):
+    """Of an explicit member, a point, or a sequence of them. A map does not tell, and counts as 1."""
+    if value.op in ("separable", "box", "quadric", "affine"):
+        return len(value.args) if value.op in ("separable", "box") else 2
+    if value.sort.kind in ("function", "operator", "set", "structure") and value.args:
         return dimension_of(value.args[0])
     return (value.sort.shape or (1, 1))[0] or 1
 
@@ -128,12 +136,12 @@ class Coordinates:
         self.origin = ZERO if dimension == 1 else call("column", *[ZERO] * dimension)
         self._done: dict[Expr, Expr] = {}
         self._meant: dict[Var, Var | None] = dict.fromkeys(x for f in functions.values() for x in f.free)
-        if any(f.op not in EXPLICIT_FUNCTIONS or dimension_of(f) != dimension for f in functions.values()):
-            raise SortError("a function is not given explicitly, or has another dimension than the vectors")
+        if any(dimension_of(f) != dimension for f in functions.values() if f.sort.kind != "map"):
+            raise SortError("a function, an operator or a set has another dimension than the vectors")
 
     def variable(self, x: Var) -> Var:
         y = Var(x.name, replace(self.point, sequence=x.sort.sequence)) if x.sort.kind == "vector" else x
-        if x.sort == FUNCTION or self._meant.setdefault(y, x) is not x:
+        if is_object(x) or self._meant.setdefault(y, x) is not x:
             raise SortError(f"`{x.name}` has no one meaning in coordinates")
         return y
 
@@ -149,7 +157,7 @@ class Coordinates:
                 return self.variable(expr)
             case App("origin"):
                 return self.origin
-            case App("value" | "grad" as op, (Var() as f, x)) if f in self.functions:
+            case App("value" | "grad" as op, (Var() as f, x)) if self.functions.get(f, f).op in EXPLICIT_FUNCTIONS:
                 return (value_at if op == "value" else gradient_at)(self.functions[f], self(x))
             case App("dot", (u, v)) if u.sort == VECTOR:
                 return inner(self(u), self(v))

@@ -1,39 +1,55 @@
-"""A claim about abstract vectors, for one dimension and one explicit function in place of each function variable.
+"""A claim about abstract vectors, for one dimension and an explicit member for each function, operator, set and map.
 
-Each point of the instance's domain is a point of the claim's, and the statement has the same value at both. For an
-interpolant it has that value or none, so a statement that is false of the instance is false of the claim.
+Each point of the instance's domain is a point of the claim's, and the statement has the same value at both, unless it
+has none in the instance. So a statement that is false of the instance is false of the claim.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from symbolic.language.build import LINE, WHOLE, eq
-from symbolic.language.explicit import Coordinates, belongs, dimension_of, gradient_at, is_abstract
-from symbolic.language.sorts import FUNCTION, REAL, VECTOR
+from symbolic.language.build import LINE, TRUE, WHOLE, all_of, membership
+from symbolic.language.classes import CLASSES
+from symbolic.language.explicit import EXPLICIT_FUNCTIONS, belongs, dimension_of, is_abstract, is_object
+from symbolic.language.signatures import integer_value
+from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr, Var
 from verify.claims.model import Declaration, Proposition
-from verify.kernel.goal import require
+from verify.kernel.goal import Rejected, require
+from verify.kernel.members.conditions import interpolates
+from verify.kernel.members.coordinates import Members
+from verify.kernel.members.objects import Samples
+from verify.kernel.members.regions import Region, is_region
+
+DIMENSION = "dim"
+"""A witness gives the dimension under this name, where none of its other values shows it."""
+MOST_DIMENSIONS = 1024
 
 
 def has_vectors(proposition: Proposition) -> bool:
-    """Does the claim range over a function class, or over vectors of every dimension?"""
-    return any(is_abstract(d.variable) for d in proposition.declarations)
+    """Does the claim range over functions, operators, sets or maps, or speak of vectors of every dimension?"""
+    declared = any(is_abstract(d.variable) or is_object(d.variable) for d in proposition.declarations)
+    statements = (proposition.statement, *proposition.assumptions, *(d.domain for d in proposition.declarations))
+    return declared or any(
+        is_abstract(node)
+        for s in statements
+        if "whole" in s.ops or "dim" in s.ops
+        for node in subterms(s, under_binders=True)
+    )
 
 
-def instance(proposition: Proposition, dimension: int, functions: Mapping[Var, Expr]) -> Proposition:
-    """That a function lies in its class, and that `xstar` minimises it, become assumptions."""
-    concrete = Coordinates(dimension, functions)
+def instance(proposition: Proposition, dimension: int, members: Mapping[Var, Expr]) -> Proposition:
+    """That each member lies in its class, and each vector in its domain, become the first assumptions."""
+    concrete = coordinates(proposition, dimension, members)
     declarations, conditions = [], []
     for declaration in proposition.declarations:
         x, domain = declaration.variable, declaration.domain
-        if x.sort == FUNCTION:
-            conditions.append(belongs(functions[x], domain.op, *map(concrete, domain.args)))
-        elif x.sort == VECTOR:
+        if is_object(x):
+            conditions.append(_is_member(concrete, x, domain))
+        elif is_abstract(x) or not domain.ops.isdisjoint(("within", "such_that")):
             y = concrete.variable(x)
-            require(domain.op in ("whole", "minimisers"), "a vector ranges over all vectors or over the minimisers")
-            declarations.append(Declaration(y, LINE if y.sort == REAL else WHOLE))
-            if isinstance(minimised := domain.args[0] if domain.args else None, Var):
-                conditions.append(eq(gradient_at(functions[minimised], y), concrete.origin))
+            declarations.append(Declaration(y, LINE if y.sort.is_real else WHOLE))
+            inside = all_of(concrete.has_value(domain), concrete(membership(x, domain)))
+            conditions += [inside] if inside is not TRUE else []
         else:
             declarations.append(Declaration(concrete.variable(x), concrete(domain)))
     return replace(
@@ -44,12 +60,57 @@ def instance(proposition: Proposition, dimension: int, functions: Mapping[Var, E
     )
 
 
+def coordinates(proposition: Proposition, dimension: int, members: Mapping[Var, Expr]) -> Members:
+    classes = {d.variable: list(classes_in(d.domain)) for d in proposition.declarations if is_object(d.variable)}
+    return Members(dimension, members, classes)
+
+
+def classes_in(domain: Expr) -> Iterator[Expr]:
+    """The classes to which each member of the domain belongs, or each of its terms."""
+    if domain.op in CLASSES:
+        yield domain
+    elif domain.op in ("meet", "sequences", "family"):
+        yield from (each for part in domain.args if part.sort.kind == "domain" for each in classes_in(part))
+
+
+def _is_member(concrete: Members, x: Var, domain: Expr) -> Expr:
+    written = concrete.functions[x]
+    if written.op in EXPLICIT_FUNCTIONS and domain.op in CLASSES and CLASSES[domain.op].attained:
+        return belongs(written, domain.op, *map(concrete, domain.args))
+    conditions = [concrete.has_value(domain), concrete(membership(x, domain))]
+    for each in () if x.sort.kind == "map" else dict.fromkeys(written.args[::2] if x.sort.sequence else [written]):
+        member = concrete.member(x, each)
+        if isinstance(member, Region | Samples):
+            conditions.append(is_region(member) if isinstance(member, Region) else interpolates(member))
+    return all_of(*conditions)
+
+
+def members_of(proposition: Proposition, witness: Mapping[str, Expr]) -> tuple[int, dict[Var, Expr]] | None:
+    """The dimension and the members that a witness names; None if it needs neither."""
+    variables = [d.variable for d in proposition.declarations]
+    abstract = [x for x in variables if is_abstract(x) or is_object(x)]
+    stated = witness.get(DIMENSION) if all(x.name != DIMENSION for x in variables) else None
+    if not abstract and not stated:
+        return None
+    require(all(x.name in witness for x in abstract), "the witness does not give exactly the claim's variables")
+    shown = max((dimension_of(witness[x.name]) for x in abstract if x.sort.kind != "map"), default=1)
+    dimension = integer_value(stated) if stated else shown
+    if dimension is None or not 1 <= dimension <= MOST_DIMENSIONS:
+        raise Rejected("the dimension is not a small positive integer")
+    return dimension, {x: witness[x.name] for x in abstract if is_object(x)}
+
+
 def instance_at(proposition: Proposition, witness: Mapping[str, Expr]) -> tuple[Proposition, dict[str, Expr]]:
     """The instance that a witness names, and the rest of the witness. Other claims are their own instance."""
-    abstract = [d.variable for d in proposition.declarations if is_abstract(d.variable)]
-    if not abstract:
+    if (named := members_of(proposition, witness)) is None:
         return proposition, dict(witness)
-    require(all(x.name in witness for x in abstract), "the witness does not give exactly the claim's variables")
-    functions = {f: witness[f.name] for f in abstract if f.sort == FUNCTION}
-    rest = {name: value for name, value in witness.items() if Var(name, FUNCTION) not in functions}
-    return instance(proposition, dimension_of(witness[abstract[0].name]), functions), rest
+    used = {x.name for x in named[1]} | ({DIMENSION} - {d.variable.name for d in proposition.declarations})
+    return instance(proposition, *named), {name: value for name, value in witness.items() if name not in used}
+
+
+def loses_values(proposition: Proposition, witness: Mapping[str, Expr]) -> bool:
+    """May the statement lack a value in the witness's instance, and yet have one in the claim?"""
+    named = members_of(proposition, witness)
+    return named is not None and (concrete := coordinates(proposition, *named)).is_partial(
+        concrete(proposition.statement)
+    )

@@ -22,7 +22,7 @@ from symbolic.language.traversal import substitute, subterms
 from symbolic.language.tree import Expr, Var
 from verify.claims.model import FAMILY_INDEX, Proposition
 from verify.kernel.goal import Rejected, require
-from verify.kernel.instance import instance_at
+from verify.kernel.instance import instance_at, loses_values
 from verify.kernel.meaning import defined, fails, holds, is_exact
 from verify.kernel.parts import constants, fixed, merged, universal
 from verify.kernel.quantifiers import leaves_room, needs_dimension, quantified
@@ -75,7 +75,11 @@ def _assumed(proposition: Proposition) -> Expr:
 
 def _failure(proposition: Proposition, verdict: Decided, witness: Mapping[str, Expr]) -> Expr:
     """That the witness is a point of the domain at which the claim fails, whatever the constants are."""
-    _require_written_out(proposition, verdict, witness)
+    _require_written_out(proposition, witness)
+    require(
+        verdict == "refuted" or not loses_values(proposition, witness),
+        "these members cannot show that a value is lacking",
+    )
     unknown = [d.variable for d in constants(proposition)]
     instance, numbers = instance_at(universal(proposition), {**witness, **{x.name: x for x in unknown}})
     values, statement = _values(instance, numbers), instance.statement
@@ -100,7 +104,7 @@ def _failure(proposition: Proposition, verdict: Decided, witness: Mapping[str, E
     return failure
 
 
-def _require_written_out(proposition: Proposition, verdict: Decided, witness: Mapping[str, Expr]) -> None:
+def _require_written_out(proposition: Proposition, witness: Mapping[str, Expr]) -> None:
     """A value may hold the constants before its variable; and, unless it comes before them, the index of a family."""
     unknown = {d.variable for d in constants(proposition)}
     index = {FAMILY_INDEX} if proposition.eventually else set()
@@ -112,7 +116,6 @@ def _require_written_out(proposition: Proposition, verdict: Decided, witness: Ma
         known = before.get(name, set())
         allowed = known | index if known or not unknown else known
         require(value.free <= allowed and "run" not in value.ops, "a witness is written out in numbers")
-        require(verdict == "refuted" or value.op != "interpolant", "an interpolant cannot show that a value is lacking")
 
 
 def _emptied(proposition: Proposition, witness: Mapping[str, Expr]) -> Expr:

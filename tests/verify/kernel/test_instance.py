@@ -67,5 +67,5 @@ def test_members_are_witnesses():
 
 
 def test_an_interpolant_does_not_make_a_claim_undefined():
-    with pytest.raises(Rejected, match="interpolant"):
+    with pytest.raises(Rejected, match="value is lacking"):
         stands(interpolant(("0", "0", "0")), verdict="undefined")

@@ -1,0 +1,194 @@
+"""The functions, operators and sets that a witness writes (see `symbolic.language.operations.members`).
+
+A function or an operator is given by formulas, as `Pieces`, or by finitely many `Samples`.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import reduce
+
+from symbolic.language.build import MINUS_OO, OO, TRUE, all_of, interval, total
+from symbolic.language.classes import CLASSES
+from symbolic.language.explicit import value_at
+from symbolic.language.sorts import SortError
+from symbolic.language.tree import ZERO, App, Expr
+from verify.kernel.matrices import Grid, grid
+from verify.kernel.members.graphs import LEFT, RIGHT, Graph
+from verify.kernel.members.regions import Ball, Box, Flat, HalfSpace, Hull, Listed, Region
+from verify.kernel.members.terms import dot, entries, guarded, if_zero, looked_up, point, same, squared
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """A graph for each coordinate, plus x ↦ coupling·x, whose diagonal is 0. Coupled graphs are straight lines.
+
+    As a function it is the sum of the graphs' heights and ⟨x, coupling·x⟩/2, and the coupling is symmetric.
+    """
+
+    graphs: tuple[Graph, ...]
+    coupling: Grid | None = None
+
+    def __post_init__(self) -> None:
+        if self.coupling and not self.is_straight:
+            raise SortError("a piecewise function and a quadratic with mixed terms have no sum in closed form")
+
+    @staticmethod
+    def affine(M: Grid, offsets: tuple[Expr, ...], constant: Expr = ZERO) -> Pieces:
+        graphs = tuple(Graph(ZERO if i else constant, p, M[i][i]) for i, p in enumerate(offsets))
+        coupling = tuple(tuple(ZERO if i == j else a for j, a in enumerate(row)) for i, row in enumerate(M))
+        return Pieces(graphs, coupling if any(a is not ZERO for row in coupling for a in row) else None)
+
+    @property
+    def is_straight(self) -> bool:
+        return all(graph.is_straight for graph in self.graphs)
+
+    @property
+    def matrix(self) -> Grid:
+        """Of an affine map."""
+        rows = enumerate(self.coupling or [[ZERO] * len(self.graphs)] * len(self.graphs))
+        return tuple(tuple(self.graphs[i].slope if i == j else a for j, a in enumerate(row)) for i, row in rows)
+
+    def __add__(self, other: Pieces) -> Pieces:
+        coupling = self.coupling or other.coupling
+        if self.coupling and other.coupling:
+            coupling = tuple(
+                tuple(map(Expr.__add__, *rows)) for rows in zip(coupling or (), other.coupling, strict=True)
+            )
+        return Pieces(tuple(map(Graph.__add__, self.graphs, other.graphs)), coupling)
+
+    def times(self, c: Expr) -> Pieces:
+        coupling = self.coupling and tuple(tuple(c * a for a in row) for row in self.coupling)
+        return Pieces(tuple(graph.times(c) for graph in self.graphs), coupling)
+
+    def _each(self, x: Expr) -> zip[tuple[Graph, Expr]]:
+        return zip(self.graphs, entries(x), strict=True)
+
+    def _coupled(self, x: Expr) -> list[Expr]:
+        return [dot(row, entries(x)) for row in self.coupling] if self.coupling else [ZERO] * len(self.graphs)
+
+    def is_finite_at(self, x: Expr) -> Expr:
+        return all_of(*(graph.domain.holds(t) for graph, t in self._each(x)))
+
+    def value(self, x: Expr) -> Expr:
+        heights = total(graph.height(t) for graph, t in self._each(x))
+        return guarded(heights + dot(self._coupled(x), entries(x)) / 2, self.is_finite_at(x))
+
+    def gradient(self, x: Expr) -> Expr:
+        slopes = (graph.slope_at(t) + more for (graph, t), more in zip(self._each(x), self._coupled(x), strict=True))
+        return guarded(point(slopes), all_of(*(graph.has_one_slope(t) for graph, t in self._each(x))))
+
+    def image(self, x: Expr) -> Region:
+        if self.coupling:
+            return Box.at(self.gradient(x))
+        return Box(tuple(graph.slopes(t) for graph, t in self._each(x)), self.is_finite_at(x))
+
+    def resolvent(self, u: Expr, s: Expr) -> Expr:
+        """Where it is monotone, and s > 0."""
+        if not self.coupling:
+            return point(graph.resolvent(t, s) for graph, t in self._each(u))
+        (a, b), (c, d) = ((s * entry for entry in row) for row in self.matrix)
+        x, y = (t - s * graph.offset for graph, t in self._each(u))
+        determinant = (1 + a) * (1 + d) - b * c
+        return point((((1 + d) * x - b * y) / determinant, ((1 + a) * y - c * x) / determinant))
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Some member of all the `classes` that has these samples, and is nowhere oo. Nothing else is known of it."""
+
+    written: Expr
+    classes: tuple[Expr, ...] = ()
+
+    @property
+    def points(self) -> list[tuple[Expr, Expr]]:
+        return [(sample.args[0], sample.args[1]) for sample in self.written.args]
+
+    @property
+    def is_single(self) -> bool:
+        return any(CLASSES[each.op].single for each in self.classes)
+
+    @property
+    def is_convex(self) -> bool:
+        return any(CLASSES[each.op].convex for each in self.classes)
+
+    def is_finite_at(self, _: Expr) -> Expr:
+        return TRUE
+
+    def value(self, x: Expr) -> Expr:
+        return value_at(self.written, x)
+
+    def gradient(self, x: Expr) -> Expr:
+        if not self.is_single:
+            raise SortError("samples do not show that a function has a gradient, or an operator one value")
+        return looked_up([(if_zero(squared(x - y)), g) for y, g in self.points])
+
+    def image(self, x: Expr) -> Region:
+        """A convex function that is nowhere oo has a subgradient everywhere; an operator may have no value."""
+        inhabited = self.is_single or self.written.op == "interpolant"
+        return Listed([(same(x, y), g) for y, g in self.points], TRUE if inhabited else None)
+
+    def resolvent(self, u: Expr, s: Expr) -> Expr:
+        return looked_up([(if_zero(squared(u - (y + s * g))), y) for y, g in self.points])
+
+
+def read(written: Expr) -> Pieces | Samples | Region:
+    match written:
+        case App("interpolant" | "pairs"):
+            return Samples(written)
+        case App("spline", (_, _, central, *knots)):
+            return Pieces((_spline(written, central, knots),))
+        case App("paraboloid", (s, c, diagonal)):
+            parts = (Graph(a * t**2 / 2, -(a * t), a) for t, a in zip(s.args, diagonal.args, strict=True))
+            return Pieces((next(parts) + Graph(c), *parts))
+        case App("piecewise"):
+            return Pieces((_graph(written),))
+        case App("separable", parts):
+            return Pieces(tuple(map(_graph, parts)))
+        case App("slopes", (f,)) if isinstance(pieces := read(f), Pieces):
+            return pieces
+        case App("quadric", (a, b, d, p, c)):
+            return Pieces.affine(((a, b), (b, d)), p.args, c)
+        case App("affine", (M, p)):
+            return Pieces.affine(grid(M), p.args)
+        case App("box", sides):
+            return Box(tuple(_within(side).domain for side in sides))
+        case App("ball", (centre, radius)):
+            return Ball(centre, radius)
+        case App("half_space", (normal, level)):
+            return HalfSpace(normal, level)
+        case App("flat", (base, *directions)):
+            return Flat(base, tuple(directions))
+        case App("hull", corners):
+            return Hull(corners)
+    raise SortError("a function, an operator or a set is not given explicitly")
+
+
+def _spline(written: Expr, central: Expr, knots: list[Expr]) -> Graph:
+    """The same function as `value_at` gives."""
+    s, c = written.args[:2]
+    graph, last = Graph(c + central * s**2 / 2, -(central * s), central), {"above": central, "below": central}
+    for knot in knots:
+        b, a = knot.args
+        graph += Graph(bends=((RIGHT if knot.op == "above" else LEFT, b, a - last[knot.op]),))
+        last[knot.op] = a
+    return graph
+
+
+def _graph(written: Expr) -> Graph:
+    def part(node: Expr) -> Graph:
+        if node.op == "kink":
+            return Graph(kinks=((node.args[0], node.args[1]),))
+        if node.op in ("upward", "downward"):
+            return Graph(bends=((RIGHT if node.op == "upward" else LEFT, node.args[0], node.args[1]),))
+        return _within(node)
+
+    constant, offset, slope, *parts = written.args
+    return reduce(Graph.__add__, map(part, parts), Graph(constant, offset, slope))
+
+
+def _within(side: Expr) -> Graph:
+    low, high = side.args
+    if side is not interval(low, high) or low is OO or high is MINUS_OO:
+        raise SortError("an interval of a witness is closed")
+    return Graph(low=None if low is MINUS_OO else low, high=None if high is OO else high)
