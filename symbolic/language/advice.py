@@ -12,7 +12,6 @@ _INSTEAD = {
     "|": "write `abs(x)` for |x|, `norm(v)` for ||v||, and `or` for a choice",
     "‖": "write `norm(v)`",
     "!": "write `factorial(n)` for n!, `!=` for ≠, and `not` for a negation",
-    "&": "write `and`",
     "%": "there is no remainder sign; write `a - b*floor(a/b)`",
     "'": "write `transpose(M)` or `diff(expr, x)`",
     "ᵀ": "write `transpose(M)`",

@@ -1,208 +1,226 @@
-"""Checking domains, and the calls that bind a variable: sums, extrema, quantifiers, limits, derivatives, roots."""
+"""Reading the calls that bind a variable: sums, means, extrema, quantifiers, limits, derivatives, roots."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from symbolic.language import build, overloads
-from symbolic.language.names import Definition, Scope, Value
+from symbolic.language import calls, overloads
+from symbolic.language.build import LINE, MINUS_OO, OO, all_of, call, exists, forall, interval, le, lt, provided
+from symbolic.language.declared import shifted, surely_at_most
+from symbolic.language.domains import declared, domain
+from symbolic.language.finiteness import counted
+from symbolic.language.names import Deferred, Definition, Scope
+from symbolic.language.operations import BINDERS
 from symbolic.language.signatures import INTERVALS, integer_value
-from symbolic.language.sorts import COMPLEX, FUNCTION, INFINITY, INT, REAL, VECTOR, Sort, widest
-from symbolic.language.syntax import LanguageError, Node, did_you_mean
-from symbolic.language.traversal import subterms
-from symbolic.language.tree import ZERO, App, Bind, Expr, Num, Var
+from symbolic.language.sorts import FUNCTION, INT, REAL, SET, VECTOR
+from symbolic.language.syntax import LanguageError, Node
+from symbolic.language.traversal import body_at, fresh, subterms
+from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
 
 if TYPE_CHECKING:
     from symbolic.language.checker import Checker
 
-FORMS = {
-    **{op: f"{op}(expr, i in integers[a, b])" for op in ("sum", "product", "vector")},
-    **{op: f"{op}(expr, x in DOMAIN)" for op in ("sup", "inf", "argmax", "argmin")},
-    **{op: f"{op}(statement, x in DOMAIN)" for op in ("forall", "exists")},
-    "matrix": "matrix(expr, i in integers[1, m], j in integers[1, n])",
-    "limit": "limit(expr, x -> a)` or `limit(expr, x -> a, x in DOMAIN)",
-    "diff": "diff(expr, x)` or `diff(expr, x = a)",
-    "root": "root(x^3 - x - 1, k)",
-}
-"""Each binder, with the way to type it."""
-
-FUNCTION_CLASSES = ("quadratic", "smooth_convex", "smooth_strongly_convex")
-NAMED_DOMAINS = {
-    "reals": (REAL, build.LINE),
-    "integers": (INT, build.LINE),
-    "complex": (COMPLEX, build.WHOLE),
-    "vectors": (VECTOR, build.WHOLE),
-}
-_DOMAIN_ADVICE = "A domain looks like `[0, 1)`, `reals`, `integers[1, oo)`, `{2, 3}` or `smooth_convex(L)`."
+Pairs = Sequence[tuple[Node, Node]]
 
 
-def declared(items: Sequence[Node]) -> list[tuple[Node, Node]]:
-    """Each name of `x, y in A, z in B`, with its domain."""
-    pairs: list[tuple[Node, Node]] = []
-    waiting: list[Node] = []
-    for item in items:
-        name = item.children[0] if item.kind == "in" else item
-        if name.kind != "name":
-            advice = "write `x in (0, oo)`, not `x > 0`; other conditions go in `assume`"
-            raise LanguageError("a declaration such as `x in DOMAIN` was expected", name.span, advice)
-        waiting.append(name)
-        if item.kind == "in":
-            pairs += [(each, item.children[1]) for each in waiting]
-            waiting = []
-    if waiting:
-        name = waiting[-1]
-        raise LanguageError(f"`{name.label}` has no domain", name.span, f"write `{name.label} in reals`, for instance")
-    return pairs
+@dataclass(frozen=True, slots=True)
+class Typed:
+    """One call of a binder, as it stands in a formula."""
+
+    checker: Checker
+    op: str
+    node: Node
+    scope: Scope
+
+    @property
+    def body(self) -> Node:
+        self.require(len(self.node.children) > 1)
+        return self.node.children[1]
+
+    @property
+    def items(self) -> tuple[Node, ...]:
+        return self.node.children[2:]
+
+    def require(self, condition: object) -> None:
+        if not condition:
+            raise LanguageError(f"`{self.op}` is not typed this way", self.node.span, f"write `{FORMS[self.op][0]}`")
+
+    def term(self, scope: Scope) -> Expr:
+        return overloads.number(self.checker.term(self.body, scope))
+
+    def pairs(self, most: int | None = None) -> Pairs:
+        self.require(self.items and self.items[-1].kind == "in")
+        pairs = declared(self.items)
+        self.require(len(pairs) <= (most or len(pairs)))
+        for i, (_, where) in enumerate(pairs):
+            later = {name.label for name, _ in (pairs[:i] if self.op == "matrix" else ()) or pairs[i + 1 :]}
+            if part := next(
+                (part for part in where.walk() if part.is_name(*later) and self.scope.get(part.label)), None
+            ):
+                advice = "list a variable before the ranges that use it, or rename the bound one"
+                raise LanguageError(
+                    f"`{part.label}` could be the outer variable or the one bound here", part.span, advice
+                )
+        return pairs
 
 
-def domain(checker: Checker, node: Node, scope: Scope) -> tuple[Sort, Expr]:
-    """The sort of a variable that ranges over the domain, and the domain."""
-    if node.kind == "name" and node.label in NAMED_DOMAINS:
-        return NAMED_DOMAINS[node.label]
-    items = node.children[1:] if node.kind == "call" else node.children
-    if (node.kind == "group" or node.head in ("integers", "reals")) and node.label in INTERVALS and len(items) == 2:
-        low, high = (_real(checker, item, scope, infinite=True) for item in items)
-        return INT if node.head == "integers" else REAL, build.interval(low, high, node.label)
-    if node.kind == "group" and node.label == "{}" and items:
-        values = [overloads.number(checker.term(item, scope)) for item in items]
-        if not all(value.sort.is_number for value in values):
-            raise LanguageError("a set holds numbers only", node.span, "write a claim for each case")
-        return widest(*(value.sort for value in values)), App("set", tuple(values))
-    if node.head in FUNCTION_CLASSES and node.label == "()":
-        convex = node.head == "smooth_convex"
-        if len(items) != (1 if convex else 2):
-            form = f"{node.head}({'L' if convex else 'm, L'})"
-            raise LanguageError("this class takes other parameters", node.span, f"write `{form}`")
-        return FUNCTION, App(node.head, (*[ZERO] * convex, *(_real(checker, item, scope) for item in items)))
-    word = node.head or (node.label if node.kind == "name" else "")
-    near = did_you_mean(word, (*NAMED_DOMAINS, *FUNCTION_CLASSES)) if word not in NAMED_DOMAINS else ""
-    raise LanguageError("this is not a domain", node.span, near + _DOMAIN_ADVICE)
+def _ranging(typed: Typed) -> Expr:
+    return _nested(typed, typed.op, typed.pairs(None if typed.op in ("forall", "exists", "sum", "product") else 1))
 
 
-def _real(checker: Checker, node: Node, scope: Scope, infinite: bool = False) -> Expr:
-    value = checker.term(node, scope)
-    if not value.sort.is_real and value.sort != INFINITY:
-        raise LanguageError(f"a real number was expected, but this is {value.sort}", node.span, "take `abs` or `norm`")
-    return value if infinite else overloads.number(value)
-
-
-def membership(checker: Checker, node: Node, scope: Scope) -> Expr:
-    """`a in DOMAIN` as a statement."""
-    value, (sort, where) = _real(checker, node.children[0], scope), domain(checker, node.children[1], scope)
-    if not sort.is_real or (where is build.LINE and sort == REAL):
-        raise LanguageError("this is a declaration, not a statement", node.span, "move it to `for`")
-    is_whole = build.eq(build.call("floor", value), value) if sort == INT and where.op != "set" else build.TRUE
-    return build.all_of(is_whole, build.membership(value, where))
-
-
-def bind(checker: Checker, op: str, node: Node, scope: Scope) -> Expr:
-    misuse = LanguageError(f"`{op}` is not typed this way", node.span, f"write `{FORMS.get(op, FORMS['limit'])}`")
-    if len(node.children) < 3:
-        raise misuse
-    _, body, *items = node.children
-    if op in ("diff", "root"):
-        if len(items) != 1:
-            raise misuse
-        if op == "diff" and items[0].kind == "=" and (name := items[0].children[0]).kind == "name":
-            x, inner = checker.bound(name.label, REAL, lambda x: _body(checker, body, _with(scope, name, x)))
-            return Bind(op, (x,), (_real(checker, items[0].children[1], scope),), inner)
-        if op == "diff" and items[0].kind != "name":
-            raise misuse
-        return (_derivative if op == "diff" else _root)(checker, body, items[0], scope)
-    if op in ("limit", "near"):
-        if items[0].kind != "->" or (name := items[0].children[0]).kind != "name":
-            raise misuse
-        pairs = declared(items[1:]) or [(name, Node("name", "reals"))]
-        if len(pairs) > 1 or pairs[0][0].label != name.label:
-            raise misuse
-        sort, where = domain(checker, pairs[0][1], scope)
-        point = _real(checker, items[0].children[1], scope, infinite=True)
-        x, inner = checker.bound(name.label, sort, lambda x: _body(checker, body, _with(scope, name, x)))
-        return Bind(op, (x,), (where, point), inner)
-    if items[-1].kind != "in":
-        raise misuse
-    pairs = declared(items)
-    if op == "matrix" and len(pairs) == 2:
-        return _matrix(checker, body, pairs, scope, misuse)
-    if op == "matrix" or (len(pairs) > 1 and op not in ("forall", "exists", "sum", "product")):
-        raise misuse
-    return _nested(checker, op, body, pairs, scope, misuse)
-
-
-def _with(scope: Scope, name: Node, value: Expr) -> Scope:
-    return Scope({name.label: Value(value)}, scope)
-
-
-def _body(checker: Checker, body: Node, scope: Scope) -> Expr:
-    return overloads.number(checker.term(body, scope))
-
-
-def _nested(
-    checker: Checker, op: str, body: Node, pairs: Sequence[tuple[Node, Node]], scope: Scope, misuse: LanguageError
-) -> Expr:
+def _nested(typed: Typed, op: str, pairs: Pairs, scope: Scope | None = None) -> Expr:
     """One binder for each declaration, the first outermost."""
+    checker, scope = typed.checker, scope or typed.scope
     if not pairs:
-        return checker.statement(body, scope) if op in ("forall", "exists") else _body(checker, body, scope)
-    name = pairs[0][0]
-    sort, where = domain(checker, pairs[0][1], scope)
-    if op in ("sum", "product", "vector") and (sort != INT or where.op not in INTERVALS):
-        raise misuse
-    x, inner = checker.bound(
-        name.label, sort, lambda x: _nested(checker, op, body, pairs[1:], _with(scope, name, x), misuse)
-    )
-    return overloads.settled(Bind(op, (x,), (where,), inner))
+        return checker.statement(typed.body, scope) if op in ("forall", "exists") else typed.term(scope)
+    name, (sort, where) = pairs[0][0], domain(checker, pairs[0][1], scope)
+    typed.require(op not in ("sum", "product", "vector", "mean") or (sort == INT and where.op in INTERVALS))
+    x, inner = checker.binding(name, sort, where, scope, lambda within: _nested(typed, op, pairs[1:], within))
+    if op == "mean":
+        return _mean(typed, Bind("sum", (x,), (where,), inner))
+    return overloads.settled(counted(op, x, where, inner, checker.domains))
 
 
-def _matrix(
-    checker: Checker, body: Node, pairs: Sequence[tuple[Node, Node]], scope: Scope, misuse: LanguageError
-) -> Expr:
+def _mean(typed: Typed, total: Bind) -> Expr:
+    brackets, (low, high) = total.args[0].op, total.args[0].args
+    typed.require(low.sort == high.sort == INT)
+    (a, m), (b, n) = shifted(low), shifted(high)
+    count = (ZERO if a is b else b - a) + (n - m + 1 - brackets.count("(") - brackets.count(")"))
+    quotient = overloads.binary("div", overloads.settled(total), count)
+    return quotient if surely_at_most(ZERO, count, typed.checker.domains) else provided(quotient, le(ONE, count))
+
+
+def _attained(typed: Typed) -> Expr:
+    """`min` and `max` over a domain."""
+    bound = _nested(typed, "inf" if typed.op == "min" else "sup", typed.pairs(1))
+    assert isinstance(bound, Bind)
+    (x,), (where,) = bound.variables, bound.args
+    wider = where.args[0] if where.op == "such_that" else where
+    if wider.op == "set" or (x.sort == INT and wider.op in INTERVALS and {OO, MINUS_OO}.isdisjoint(wider.args)):
+        return bound
+    x = fresh(x.name, bound.free, x.sort)
+    y = fresh(x.name, (x, *bound.free), x.sort)
+    sides = (body_at(bound, x), body_at(bound, y))
+    return provided(bound, exists(x, where, forall(y, where, le(*sides[:: 1 if typed.op == "min" else -1]))))
+
+
+def _minimisers(typed: Typed) -> Expr:
+    checker, scope = typed.checker, typed.scope
+    typed.require(len(typed.node.children) in (2, 3))
+    if not typed.items or typed.items[0].kind != "in":
+        f = overloads.as_sort(checker.term(typed.body, scope), FUNCTION)
+        return calls.minimisers(checker, f, *(overloads.as_sort(checker.term(C, scope), SET) for C in typed.items))
+    ((name, typed_domain),) = typed.pairs(1)
+    sort, where = domain(checker, typed_domain, scope)
+    typed.require(sort == VECTOR)
+    z, inner = checker.binding(name, sort, where, scope, typed.term)
+    return calls.argmins(checker, z, where, inner)
+
+
+def _matrix(typed: Typed) -> Expr:
+    checker, scope, pairs = typed.checker, typed.scope, typed.pairs(2)
+    typed.require(len(pairs) == 2 and pairs[0][0].label != pairs[1][0].label)
     (row, rows), (column, columns) = pairs
     (row_sort, down), (column_sort, across) = domain(checker, rows, scope), domain(checker, columns, scope)
-    if {row_sort, column_sort} != {INT} or row.label == column.label:
-        raise misuse
+    typed.require(row_sort == column_sort == INT)
 
-    def entries(i: Var) -> Expr:
-        outer = _with(scope, row, i)
-        j, entry = checker.bound(column.label, INT, lambda j: _body(checker, body, _with(outer, column, j)))
+    def entries(outer: Scope) -> Expr:
+        j, entry = checker.binding(column, INT, across, outer, typed.term)
         return Bind("sequence", (j,), (), entry)
 
-    i, inner = checker.bound(row.label, INT, entries)
+    i, inner = checker.binding(row, INT, down, scope, entries)
     assert isinstance(inner, Bind)
-    # A row variable that no entry mentions may have come out with the column variable's name.
-    i = Var(f"{i.name}_", INT) if i in inner.variables else i
+    if i in inner.variables:  # a row variable that no entry mentions may have come out with the column variable's name
+        i = fresh(f"{i.name}_", (*inner.variables, *inner.body.free), INT)
     return overloads.settled(Bind("matrix", (i, *inner.variables), (down, across), inner.body))
 
 
-def _derivative(checker: Checker, body: Node, name: Node, scope: Scope) -> Expr:
+def _approach(typed: Typed) -> Bind:
+    checker, scope, items = typed.checker, typed.scope, typed.items
+    typed.require(items and items[0].kind == "->" and items[0].children[0].kind == "name")
+    name = items[0].children[0]
+    pairs = declared(items[1:]) or [(name, Node("name", "reals"))]
+    typed.require(len(pairs) == 1 and pairs[0][0].label == name.label)
+    sort, where = domain(checker, pairs[0][1], scope)
+    point = checker.real(items[0].children[1], scope, infinite=True)
+    x, inner = checker.binding(name, sort, where, scope, typed.term)
+    terms = (node for node in subterms(inner, under_binders=True) if node.op == "at")
+    if any(x in term.args[1].free and term.args[1].sort != INT for term in terms) and sort != INT:
+        advice = f"write `{typed.op}(…, {name.label} -> oo, {name.label} in integers)`"
+        raise LanguageError(f"`{name.label}` is an index, and here it runs through the reals", name.span, advice)
+    return Bind("near" if typed.op == "near" else "limit", (x,), (where, point), inner)
+
+
+def _outer_limit(typed: Typed) -> Expr:
+    """`limsup` is the limit of the suprema over shrinking neighbourhoods, and `liminf` that of the infima."""
+    limit, op = _approach(typed), typed.op.removeprefix("lim")
+    (x,), (where, point) = limit.variables, limit.args
+    x = fresh(x.name, limit.free, x.sort)
+    t = fresh("t", (x, *limit.free), x.sort if point in (OO, MINUS_OO) else REAL)
+    if point is OO and where.args[1] is OO:
+        return Bind("limit", (t,), (where, OO), Bind(op, (x,), (interval(t, OO),), body_at(limit, x)))
+    way: tuple[Expr, Expr]
+    if point in (OO, MINUS_OO):
+        near, way = le(t, x) if point is OO else le(x, t), (LINE, point)
+    else:
+        near, way = all_of(lt(0, call("abs", x - point)), lt(call("abs", x - point), t)), (interval(0, OO, "()"), ZERO)
+    return Bind("limit", (t,), way, Bind(op, (x,), (Bind("such_that", (x,), (where,), near),), body_at(limit, x)))
+
+
+def _derivative(typed: Typed) -> Expr:
     """The name varies wherever it is meant, also inside definitions; its present value is the point."""
-    point, entity = _real(checker, name, scope), scope.get(name.label)
+    checker, scope = typed.checker, typed.scope
+    typed.require(len(typed.items) == 1)
+    (item,) = typed.items
+    if item.kind == "=" and item.children[0].kind == "name":
+        x, inner = checker.binding(item.children[0], REAL, LINE, scope, typed.term)
+        return Bind("diff", (x,), (checker.real(item.children[1], scope),), inner)
+    typed.require(item.kind == "name")
+    point, (entity, *hidden) = checker.real(item, scope), (*scope.every(item.label), None)
     if entity is None or (isinstance(entity, Definition) and entity.parameters):
-        raise LanguageError(f"`{name.label}` is not a variable", name.span, f"write `{FORMS['diff']}`")
+        raise LanguageError(f"`{item.label}` is not a variable", item.span, f"write `{FORMS['diff'][0]}`")
 
     def varied(x: Var) -> Expr:
-        with checker.standing_in({entity: x}):
-            return _body(checker, body, scope)
+        with checker.standing_in({entity: x}), checker.hiding(item, filter(None, hidden)):
+            return typed.term(scope)
 
-    x, inner = checker.bound(name.label, REAL, varied)
-    return Bind("diff", (x,), (point,), inner)
+    x, inner = checker.bound(item.label, REAL, varied)
+    still = (inner.free - {x}) & point.free
+    if still and isinstance(entity, Definition | Deferred):
+        held = min(y.name for y in still)
+        advice = (
+            f"write the expression in `{item.label}` itself, or name what varies, as in `diff(…, t = {item.label})`"
+        )
+        raise LanguageError(
+            f"it is unclear whether each `{held}` here varies with `{item.label}`", typed.node.span, advice
+        )
+    checker.derivatives.append((derivative := Bind("diff", (x,), (point,), inner), typed.node))
+    return derivative
 
 
-def _root(checker: Checker, body: Node, rank: Node, scope: Scope) -> Expr:
-    """The polynomial's variable is its one name that is not a definition, whatever else that name may mean outside."""
+def _root(typed: Typed) -> Expr:
+    """The polynomial's variable is its one name that is not a definition."""
+    checker, scope, body, form = typed.checker, typed.scope, typed.body, FORMS["root"][0]
+    typed.require(len(typed.items) == 1)
     names = {part.label: part for part in body.walk() if part.kind == "name"}
     unknowns = [part for label, part in names.items() if not isinstance(scope.get(label), Definition)]
     if len(unknowns) != 1 and "x" in names:
         unknowns = [names["x"]]
-    k = integer_value(checker.term(rank, scope))
+    k = integer_value(checker.term(typed.items[0], scope))
     if k is None or k < 1:
-        raise LanguageError("roots are numbered 1, 2, … from the smallest", rank.span, f"write `{FORMS['root']}`")
+        raise LanguageError("roots are numbered 1, 2, … from the smallest", typed.items[0].span, f"write `{form}`")
     if len(unknowns) == 1:
-        x, inner = checker.bound(unknowns[0].label, REAL, lambda x: _body(checker, body, _with(scope, unknowns[0], x)))
+        name = unknowns[0]
+        if checker.is_strict and scope.get(name.label):
+            advice = "give the polynomial a letter of its own; for an n-th root write `a^(1/n)`"
+            raise LanguageError(f"`{name.label}` could be the variable or the polynomial's unknown", name.span, advice)
+        x, inner = checker.binding(name, REAL, LINE, scope, typed.term)
         if inner.free == {x} and all(map(_is_polynomial_step, subterms(inner))):
             return Bind("root", (x,), (Num(k),), inner)
     message = "`root` takes a polynomial in one variable, with rational coefficients"
-    raise LanguageError(message, body.span, f"write `{FORMS['root']}`; for an n-th root write `a^(1/n)`")
+    raise LanguageError(message, body.span, f"write `{form}`; for an n-th root write `a^(1/n)`")
 
 
 def _is_polynomial_step(node: Expr) -> bool:
@@ -211,3 +229,15 @@ def _is_polynomial_step(node: Expr) -> bool:
     if node.op == "div":
         return bool(node.args[1].rational)
     return node.op in ("number", "variable", "add", "sub", "mul", "neg")
+
+
+_READERS = {"matrix": _matrix, "limit": _approach, "diff": _derivative, "root": _root}
+FORMS: dict[str, tuple[str, Callable[[Typed], Expr]]] = {
+    **{op: (row.form, _READERS.get(op, _ranging)) for op, row in BINDERS.items() if row.form},
+    **{op: (f"{op}(expr, x in DOMAIN)", _attained) for op in ("min", "max")},
+    **{op: (BINDERS["limit"].form.replace("limit", op), _outer_limit) for op in ("limsup", "liminf")},
+    "mean": ("mean(expr, i in integers[a, b])", _ranging),
+    "minimisers": ("minimisers(f)`, `minimisers(f, C)` or `minimisers(expr, z in C)", _minimisers),
+    "near": (BINDERS["limit"].form, _approach),
+}
+"""Each call that binds a variable, with the way to type it and its reader. Only the kernel's statements hold `near`."""

@@ -5,9 +5,11 @@ from functools import lru_cache, reduce
 from operator import add, mul
 
 from symbolic.language.classes import CLASSES
+from symbolic.language.operations import row_of
+from symbolic.language.operations.row import TOTAL
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import INT
-from symbolic.language.traversal import body_at, fresh, substitute
+from symbolic.language.traversal import body_at, fresh, substitute, subterms
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Operand, Var, term
 
 E, PI, I, OO, MINUS_OO = App("e"), App("pi"), App("I"), App("oo"), App("-oo")
@@ -84,6 +86,33 @@ def forall(x: Var, domain: Expr, statement: Expr) -> Expr:
 
 def exists(x: Var, domain: Expr, statement: Expr) -> Expr:
     return FALSE if statement is FALSE else Bind("exists", (x,), (domain,), statement)
+
+
+def provided(term: Expr, condition: Expr) -> Expr:
+    return term if condition is TRUE else call("provided", term, condition)
+
+
+def is_total(expr: Expr) -> bool:
+    """Has it a value everywhere, as far as its operations show?"""
+
+    def has_a_value(node: Expr) -> bool:
+        if node.op in ("div", "pow") and node.args[1].rational is not None:
+            return (
+                bool(node.args[1].rational)
+                if node.op == "div"
+                else node.args[1].sort == INT and node.args[1].rational >= 0
+            )
+        if node.op in ("at", "sum"):
+            return node.args[-1].sort == INT or (all(end.sort == INT for end in node.args[0].args) and node.op == "sum")
+        is_neutral = node.sort.kind in ("statement", "structure") and node.op not in ("psd", "pd")
+        return is_neutral or (row_of(node).domain == TOTAL and None not in (node.sort.shape or ()))
+
+    return all(map(has_a_value, subterms(expr, under_binders=True)))
+
+
+def surely(statement: Expr) -> Expr:
+    """That the statement has a value and is true."""
+    return statement if is_total(statement) else call("surely", statement)
 
 
 def throughout(binder: Bind, statement: Expr) -> Expr:

@@ -36,7 +36,7 @@ from symbolic.language.truth import (
 from symbolic.language.values import Body, Infinity, Interval, Value, finite
 
 _TAKES_INFINITY = (*RELATIONS, *INTERVALS, *ABOUT_BINDERS)
-_CONNECTIVES = ("not", "and", "or", "implies", "iff", "surely")
+_CONNECTIVES = ("not", "and", "or", "implies", "iff", "surely", "regardless")
 
 _Instruction = tuple[int, Callable[..., Value], int, int]
 """The register to fill, a function, and the registers of its one or two operands. With none, it takes the frame."""
@@ -211,6 +211,8 @@ class Program:
             return negation(first)
         if op == "surely":
             return (first & (HOLDS | FAILS)) | (first & UNDEFINED) >> 1
+        if op == "regardless":
+            return (first & (HOLDS | FAILS)) | (first & UNDEFINED) >> 2
         if op == "iff":
             return equivalence(first, frame.value(node.args[1]))
         result = negation(first) if op == "or" else first

@@ -18,13 +18,14 @@ from symbolic.language.syntax import LanguageError, Node, Source, Span
 _LETTER = "A-Za-z_Α-Ωα-ωϑϕϖϱϵϰµℓℎ\U0001d434-\U0001d467\U0001d6fc-\U0001d714"  # the last: italics, as copied from a PDF
 _GRAMMAR = rf"""
 items: item (_COMMA item)*
-?item: iff | iff (ARROW | EQUALS) iff -> binary
+?item: iff | iff (ARROW | EQUALS | DRAWN) iff -> binary | QUANTIFIER iff -> quantified
 ?iff: implies | implies IFF implies -> binary
 ?implies: or | or IMPLIES implies -> binary
 ?or: and (OR and)*
 ?and: not (AND not)*
 ?not: chain | NOT not -> prefix
-?chain: sum (RELATION sum)* | sum IN sum -> binary
+?chain: meet (RELATION meet)* | meet IN meet -> binary
+?meet: sum (MEET sum)*
 ?sum: product (PLUS product)*
 ?product: signed (TIMES signed)*
 ?signed: power | (PLUS | ROOT) signed -> prefix
@@ -34,6 +35,9 @@ items: item (_COMMA item)*
 _COMMA: ","
 ARROW.3: /->|→/
 EQUALS: /:?=/
+DRAWN: /[~∼]/
+QUANTIFIER.4: /(exists|least|greatest)\s+(?=[{_LETTER}])(?!(in|and|or|implies|iff)\b)/
+MEET: /[&∩]/
 IFF.3: /iff\b|[⇔⟺]/
 IMPLIES.3: /implies\b|[⇒⟹]/
 OR.3: /or\b|∨/
@@ -66,7 +70,7 @@ _SPELLINGS = {
     "ℂ": "complex",
     "ℓ": "ell",
 }
-_BINARY = {"ARROW": "->", "EQUALS": "=", "IFF": "iff", "IMPLIES": "implies", "IN": "in", "POWER": "pow"}
+_BINARY = {"ARROW": "->", "DRAWN": "~", "EQUALS": "=", "IFF": "iff", "IMPLIES": "implies", "IN": "in", "POWER": "pow"}
 _BRACKETS = ("()", "[]", "[)", "(]", "{}")
 
 
@@ -134,8 +138,8 @@ class _Builder:
         rule = str(tree.data)
         if rule in ("number", "name"):
             return Node(rule, spelled(str(parts[0])), (), span)
-        if rule in ("or", "and", "chain", "sum", "product"):
-            signs = "" if rule in ("or", "and") else " ".join(map(spelled, parts[1::2]))
+        if rule in ("or", "and", "meet", "chain", "sum", "product"):
+            signs = "" if rule in ("or", "and", "meet") else " ".join(map(spelled, parts[1::2]))
             return Node(rule, signs, tuple(parts[::2]), span)
         build: Callable[..., Node] = getattr(self, rule)
         return build(span, *parts)
@@ -154,6 +158,9 @@ class _Builder:
         if sign == "+":
             return Node("group", "()", (operand,), span)
         return Node("not" if sign.type == "NOT" else "neg", "", (operand,), span)
+
+    def quantified(self, span: Span, word: Token, declaration: Node) -> Node:
+        return Node("quantified", word.strip(), (declaration,), span)
 
     def superscript(self, span: Span, base: Node, digits: Token) -> Node:
         return Node("pow", "", (base, Node("number", spelled(digits).lstrip("+"), (), self.span(digits))), span)

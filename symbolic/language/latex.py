@@ -29,6 +29,8 @@ _SIGNS = {
     "+": "+",
     "-": "-",
     "->": r"\to",
+    "~": r"\sim",
+    "meet": r"\cap",
     "≈": r"\approx",
     "implies": r"\;\Longrightarrow\;",
     "iff": r"\;\Longleftrightarrow\;",
@@ -138,6 +140,9 @@ class Typesetter:
                 return _joined(Box("-", 0.8), self.box(children[0], _OPERATOR), level=LEVEL["sum"])
             case "in":
                 return self._member(*children)
+            case "quantified":
+                word = r"\exists" if node.label == "exists" else rf"\text{{{node.label} }}"
+                return _joined(Box(word, 0.5 * len(node.label)), self.box(children[0]), level=0)
             case "not":
                 return _joined(Box(r"\lnot", 0.7), self.box(children[0], _ATOM), level=own)
             case "and" if _is_chain(children):

@@ -21,6 +21,7 @@ class Deferred:
     """A name whose value is worked out when it is used, such as a sequence of `run`."""
 
     compute: Callable[[Node], Expr]
+    is_variable: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -47,13 +48,22 @@ class Scope:
         self._outer, self._visible = outer, len(entities)
 
     def get(self, name: str) -> Entity | None:
+        return next(self.every(name), None)
+
+    def every(self, name: str) -> Iterator[Entity]:
+        """What the name stands for, and then each entity that this one hides."""
         scope: Scope | None = self
         while scope:
             position, entity = scope._entities.get(name, (scope._visible, None))
-            if position < scope._visible:
-                return entity
+            if entity and position < scope._visible:
+                yield entity
             scope = scope._outer
-        return None
+
+    def is_hidden_later(self, name: str) -> bool:
+        """Does a later line of `let` give this name another meaning?"""
+        if name in self._entities:
+            return self._entities[name][0] > self._visible
+        return bool(self._outer and self._outer.is_hidden_later(name))
 
     def names(self) -> Iterator[str]:
         yield from list(self._entities)[: self._visible]

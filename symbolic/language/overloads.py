@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from symbolic.language import limits
-from symbolic.language.build import MINUS_OO, OO, ORIGIN, call
+from symbolic.language.build import MINUS_OO, OO, ORIGIN, I, call
 from symbolic.language.signatures import ORDERINGS, integer_value
-from symbolic.language.sorts import BOOL, COMPLEX, INFINITY, INT, VECTOR, Sort, SortError
-from symbolic.language.tree import ONE, ZERO, App, Expr, Num
+from symbolic.language.sorts import BOOL, COMPLEX, INFINITY, INT, SET, VECTOR, Sort, SortError
+from symbolic.language.tree import ONE, ZERO, App, Expr, Num, Var
 
 SIGNS = {"add": "+", "sub": "-", "mul": "*", "div": "/", "pow": "^"}
 RELATION_SIGNS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
@@ -60,6 +60,22 @@ def fitted(value: Expr, other: Expr) -> Expr:
     return as_matrix(value) if set(other.sort.shape) <= {1, None} else value
 
 
+def as_sort(value: Expr, sort: Sort) -> Expr:
+    """`value`, where one of this sort is needed."""
+    value = ORIGIN if value is ZERO and sort == VECTOR else number(value)
+    if sort.is_matrix and sort.shape:
+        value = fitted(value, Var("", sort)) if None not in sort.shape else as_matrix(value)
+    if not value.sort.within(sort):
+        advice = "; use a term of `run`, `xstar` or `x in vectors`" * (sort == VECTOR)
+        wanted = "a vector of any dimension" if sort == VECTOR else sort
+        raise Mismatch(f"{wanted} is needed here, not {value.sort}{advice}", [(value, sort)])
+    return value
+
+
+def as_set(value: Expr) -> Expr:
+    return value if value.sort == SET else call("singleton", as_sort(value, VECTOR))
+
+
 def negative(value: Expr) -> Expr:
     if value.sort == INFINITY:
         return MINUS_OO if value is OO else OO
@@ -75,7 +91,11 @@ def binary(op: str, a: Expr, b: Expr) -> Expr:
     if op == "div" and isinstance(a, Num) and isinstance(b, Num) and b is not ZERO:
         return Num(a.value / b.value)
     chosen, operands = op, (a, b)
-    if op in ("add", "sub", "eq", "ne"):
+    if op in ("add", "sub") and SET in (a.sort, b.sort):
+        operands = as_set(a), as_set(b)
+    elif op == "mul" and a.sort.is_matrix and b is I:
+        raise SortError("`I` is the imaginary unit; write `eye(n)` for the identity, or `I*M` for an imaginary matrix")
+    elif op in ("add", "sub", "eq", "ne"):
         operands = fitted(a, b), fitted(b, a)
     elif op == "mul" and a.sort.is_matrix and b.sort.is_matrix:
         chosen = "matmul"
@@ -93,6 +113,8 @@ def binary(op: str, a: Expr, b: Expr) -> Expr:
 def _advice(op: str, a: Sort, b: Sort) -> str:
     if BOOL in (a, b):
         return "; join statements with `and`, `or`, `implies` or `iff`"
+    if SET in (a, b):
+        return "; a set goes after `in`, and an operator's value is a set unless its class is single-valued"
     if op in ORDERINGS:
         return "; write `psd(B - A)` to order matrices, or compare norms"
     if op in ("mul", "pow") and a == VECTOR:
@@ -105,15 +127,9 @@ def _advice(op: str, a: Sort, b: Sort) -> str:
 
 
 def function(name: str, args: Sequence[Expr]) -> Expr:
-    """A call of one of `ARITIES`, or of `value`."""
+    """A call of one of `ARITIES`."""
     args = [number(arg) for arg in args]
     first = args[0]
-    if name in ("value", "grad"):
-        point = ORIGIN if args[1] is ZERO else args[1]
-        if point.sort != VECTOR:
-            message = f"a function of a class takes a vector of any dimension, not {point.sort}"
-            raise Mismatch(f"{message}; use a term of `run`, `xstar` or `x in vectors`", [(point, VECTOR)])
-        return call(name, first, point)
     if name == "dot":
         return _dot(*args)
     if name == "diag":
@@ -165,12 +181,8 @@ def indexed(array: Expr, indices: Sequence[Expr]) -> Expr:
         indices = [*indices, ONE]
     if len(indices) != 2:
         raise SortError(f"an entry of {array.sort} takes two indices, as in `M[1, 2]`")
-    for index, size in zip(map(integer_value, indices), matrix.sort.shape, strict=True):
-        if index is not None and index < 1 and array.sort.is_number:
-            message = f"{array.sort} has no entry {index}; a sequence is not declared in `for`, only used in `run`"
-            raise Mismatch(message, [])
-        if index is not None and size is not None and index > size and array.sort.is_number:
-            raise Mismatch(f"{array.sort} has no entry {index}", [])
+    if array.sort.is_number and any(integer_value(index) not in (1, None) for index in indices):
+        raise Mismatch(f"{array.sort} has no such entry", [])
     return call("entry", matrix, *indices)
 
 
@@ -182,10 +194,12 @@ def blocks(grid: Sequence[Sequence[Expr]]) -> Expr:
             raise SortError("the rows of this matrix differ in length")
         return _written(grid)
     ragged = len(set(map(len, grid))) > 1
-    heights = [_common_size(row, 0) for row in grid]
+    is_column = all(len(row) == 1 and _shape(row[0])[1] == 1 for row in grid)
+    heights = [_common_size([ONE] if is_column and row[0] is ZERO else row, 0) for row in grid]
     entries: list[list[Expr]] = []
     for row, height in zip(grid, heights, strict=True):
-        widths = [_common_size([b] if ragged else [other[j] for other in grid], 1) for j, b in enumerate(row)]
+        columns = [[ONE if b is ZERO else b] if ragged else [other[j] for other in grid] for j, b in enumerate(row)]
+        widths = [_common_size(column, 1) for column in columns]
         _check_entries(sum(heights), sum(widths))
         entries += [
             [_entry(block, i, j) for block, width in zip(row, widths, strict=True) for j in range(width)]
@@ -211,7 +225,9 @@ def _common_size(line: Sequence[Expr], axis: int) -> int:
     sizes = {_shape(block)[axis] for block in line if block is not ZERO}
     if len(sizes) > 1:
         raise SortError(f"the blocks of one {('row differ in height', 'column differ in width')[axis]}")
-    return sizes.pop() if sizes else 1
+    if not sizes:
+        raise SortError("nothing gives the size of this `0` block; write `zeros(m, n)`, or `zeros(1, n)` for one row")
+    return sizes.pop()
 
 
 def _check_entries(rows: int, columns: int) -> None:
@@ -231,10 +247,10 @@ def _entry(block: Expr, i: int, j: int) -> Expr:
 
 
 def _diagonal(parts: Sequence[Expr]) -> Expr:
-    if len(parts) == 1 and (shape := _shape(parts[0]))[0] > 1:
-        if shape[1] > 1:
+    if len(parts) == 1 and max(shape := _shape(parts[0])) > 1:
+        if min(shape) > 1:
             raise SortError("`diag` takes numbers, blocks or one column; write `M[i, i]` for a diagonal entry")
-        parts = [_entry(parts[0], i, 0) for i in range(shape[0])]
+        parts = [_entry(parts[0], i, j) for i in range(shape[0]) for j in range(shape[1])]
     shapes = [_shape(part) for part in parts]
     lefts = [0, *accumulate(width for _, width in shapes)]
     _check_entries(sum(height for height, _ in shapes), lefts[-1])

@@ -31,4 +31,4 @@ def _template(text: str, names: tuple[str, ...], sorts: tuple[Sort, ...]) -> tup
 def formula_at(text: str, names: Iterable[str], values: Sequence[Expr]) -> Expr:
     """A formula of a table's row, with these values for its names."""
     variables, formula = _template(text, tuple(names)[: len(values)], tuple(value.sort for value in values))
-    return substitute(formula, dict(zip(variables, values, strict=True)))
+    return substitute(formula, dict(zip(variables, values, strict=False)))

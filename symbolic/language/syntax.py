@@ -6,7 +6,8 @@ group             its brackets, such as `[)`   the items between them: `(a)`, `[
 call              its brackets                 the head, then the items: `f(x)`, `M[1, 2]`, `integers[0, oo)`
 sum, product      the signs, space-separated   the operands
 chain             the relations, likewise      the operands
-and, or, implies, iff, not, neg, pow, in, ->, =        the operands
+quantified        exists, least or greatest    the declaration
+and, or, implies, iff, not, neg, pow, in, meet, ->, =, ~        the operands
 """
 
 from __future__ import annotations

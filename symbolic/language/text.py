@@ -30,11 +30,15 @@ def _unbracketed(node: Node, own: int) -> str:
             return "-" + surface_text(children[0], own + 1)
         case "not":
             return "not " + surface_text(children[0], own)
+        case "quantified":
+            return f"{node.label} {surface_text(children[0])}"
         case "pow":
             return f"{surface_text(children[0], own + 1)}^{surface_text(children[1], own + 1)}"
     space = "" if node.kind == "product" else " "
     parts = [surface_text(children[0], own + (node.kind not in ("sum", "product")))]
-    for sign, operand in zip(node.label.split() or [node.kind] * (len(children) - 1), children[1:], strict=True):
+    for sign, operand in zip(
+        node.label.split() or [node.kind.replace("meet", "&")] * (len(children) - 1), children[1:], strict=True
+    ):
         is_signed = node.kind in ("sum", "product") and precedence(operand.bare) == LEVEL["neg"]
         parts += [sign, surface_text(operand, LEVEL["atom"] if is_signed else own + (node.kind != "implies"))]
     return space.join(parts)

@@ -8,19 +8,25 @@ from collections.abc import Callable
 
 from flint import fmpq
 
-from symbolic.language.build import LINE
+from symbolic.language.build import LINE, conjuncts
+from symbolic.language.classes import CLASSES
 from symbolic.language.names import Call
 from symbolic.language.overloads import RELATION_SIGNS, SIGNS
 from symbolic.language.signatures import INTERVALS
-from symbolic.language.sorts import COMPLEX, INT, VECTOR
+from symbolic.language.sorts import COMPLEX, INT, VECTOR, Sort
 from symbolic.language.syntax import Node
-from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
+from symbolic.language.tree import ONE, Bind, Expr, Num, Var
 
 ELLIPSIS = Node("name", "…")
 _DEPTH = 250
 _SAME_AS = {"matmul": "mul", "matpow": "pow", "cpow": "pow", "csqrt": "sqrt", "clog": "log"}
-_ORDER = ("=", "iff", "implies", "or", "and", "not", "chain", "sum", "product", "neg", "pow", "atom")
-LEVEL = {kind: level for level, kind in enumerate(_ORDER)} | {"->": 0, "in": _ORDER.index("chain")}
+_ORDER = ("=", "iff", "implies", "or", "and", "not", "chain", "meet", "sum", "product", "neg", "pow", "atom")
+LEVEL = {kind: level for level, kind in enumerate(_ORDER)} | {
+    "->": 0,
+    "~": 0,
+    "quantified": 0,
+    "in": _ORDER.index("chain"),
+}
 
 
 def precedence(node: Node) -> int:
@@ -77,6 +83,11 @@ class _Writer:
             return self.flat(expr, depth + 1)
         if op == "component" and isinstance(run := expr.args[0], Bind):
             return name(run.variables[int(expr.args[1].rational or 0)].name)
+        if op in ("provided", "surely", "regardless", "within"):
+            return self.node(expr.args[0], depth)
+        if op == "pick" and (choice := expr.args[1]).op == "apply" and isinstance(chooser := choice.args[0], Var):
+            head = chooser.name.rstrip("()0123456789")
+            return applied(head, *[self.node(arg, depth + 1) for arg in choice.args[1:]])
         if op == "zeros" and any(arg.op in ("height", "width") for arg in expr.args):
             return _numeral(fmpq(0))
         return self.application(expr, op, [self.node(arg, depth + 1) for arg in expr.args])
@@ -105,11 +116,19 @@ class _Writer:
             args = args[:2]
         if op == "at" and args[0].kind == "name":
             args[0] = name(args[0].label.removesuffix("[]") + "_free" * args[0].label.endswith("[]"))
-        if op in ("at", "entry", "value"):
-            return Node("call", "()" if op == "value" else "[]", tuple(args))
-        if op == "member":
-            return Node("in", "", tuple(args))
-        if (op == "smooth_convex" and expr.args[0] is ZERO) or (op == "zeros" and expr.args[0] is expr.args[1]):
+        if op in ("at", "entry", "value", "apply", "image"):
+            return Node("call", "[]" if op in ("at", "entry") else "()", tuple(args))
+        if op == "in_domain":
+            return Node("chain", "<", (Node("call", "()", tuple(args)), name("oo")))
+        if op == "bounded":
+            return Node("chain", "<", (applied("diameter", *args), name("oo")))
+        if op in ("member", "contains"):
+            return Node("in", "", tuple(args if op == "member" else args[::-1]))
+        if op in ("singleton", "everywhere"):
+            return args[0] if args else name("vectors")
+        if op in CLASSES:
+            op, args = CLASSES[op].typed, args[CLASSES[op].implied :]
+        if op == "zeros" and expr.args[0] is expr.args[1]:
             args = args[1:]
         if op == "origin":
             return _numeral(fmpq(0))
@@ -122,15 +141,28 @@ class _Writer:
         return applied(op, *args) if args else name(op)
 
     def declaration(self, x: Var, domain: Expr, depth: int) -> Node:
+        return Node("in", "", (name(x.name), self.domain(x.sort, domain, depth)))
+
+    def domain(self, sort: Sort, domain: Expr, depth: int) -> Node:
         if domain is LINE or domain.op == "whole":
-            where = name({INT: "integers", COMPLEX: "complex", VECTOR: "vectors"}.get(x.sort, "reals"))
-            if x.sort.sequence or x.sort.is_matrix:
-                where = name("sequences" if x.sort.sequence else "matrices")
-        else:
-            where = self.node(domain, depth)
-            if x.sort == INT and domain.op in INTERVALS:
-                where = applied("integers", *where.children, brackets=domain.op)
-        return Node("in", "", (name(x.name), where))
+            if sort.sequence:
+                return applied("sequences", self.domain(sort.element, domain, depth))
+            if sort.is_matrix or sort.kind in ("map", "set", "operator", "function"):
+                return name("matrices" if sort.is_matrix else f"{sort.kind}s")
+            return name({INT: "integers", COMPLEX: "complex", VECTOR: "vectors"}.get(sort, "reals"))
+        if domain.op in ("sequences", "family"):
+            size = [self.node(n, depth) for n in domain.args[:-1]]
+            return applied(domain.op, *size, self.domain(sort.element, domain.args[-1], depth))
+        if domain.op == "functions":
+            parts = [self.domain(*pair, depth) for pair in zip(sort.signature, domain.args, strict=True)]
+            return applied("functions", *parts[:-2], Node("->", "", tuple(parts[-2:])))
+        if domain.op == "meet":
+            return Node("meet", "", tuple(self.domain(sort, part, depth) for part in domain.args))
+        if isinstance(domain, Bind) and all(part.op == "in_domain" for part in conjuncts(domain.body)):
+            return self.domain(sort, domain.args[0], depth)  # the reader narrows it so again
+        where = self.node(domain, depth)
+        is_counted = sort == INT and domain.op in INTERVALS
+        return applied("integers", *where.children, brackets=domain.op) if is_counted else where
 
     def binder(self, expr: Bind, depth: int) -> Node:
         if expr.op == "run":
@@ -140,6 +172,11 @@ class _Writer:
         x, point = expr.variables[0], expr.args[0] if expr.args else None
         body = self.node(expr.body, depth)
         self.taken = outside
+        if expr.op == "argmins":
+            among = expr.args[0].args[0] if expr.args[0].op == "such_that" else expr.args[0]
+            if expr.body.op == "value" and expr.body.args[1] is x and x not in expr.body.args[0].free:
+                return applied("minimisers", body.children[0], *[self.node(C, depth) for C in among.args[:1]])
+            return applied("minimisers", body, self.declaration(x, among, depth))
         if expr.op == "diff" and point is not None:
             at_itself = isinstance(point, Var) and point.name == x.name
             where = name(x.name) if at_itself else Node("=", "", (name(x.name), self.node(point, depth)))

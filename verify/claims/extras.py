@@ -4,8 +4,9 @@ from symbolic.language.build import OO
 from symbolic.language.names import Scope
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.syntax import LanguageError, Node
+from verify.claims.inference import read_formulas
 from verify.claims.model import Curve, DerivationRequest, Figure
-from verify.claims.reading import Formulas, collecting, read_formulas
+from verify.claims.reading import Formulas, collecting
 from verify.claims.tables import Table
 
 FIGURE_KEYS = ("caption", "for", "let", "run", "curves", "labels", "ylabel", "log")

@@ -3,26 +3,30 @@
 import re
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 from os import PathLike
 from typing import cast, get_args
 
 from symbolic.language import limits
 from symbolic.language.names import Scope
-from symbolic.language.syntax import LanguageError, Place, Source, Span, did_you_mean
+from symbolic.language.syntax import LanguageError, Source, Span, did_you_mean
+from symbolic.language.tree import Expr
+from verify.claims.contexts import Contexts, Lines, whole
 from verify.claims.errors import ClaimFileError, Locator, Problem
 from verify.claims.extras import DERIVATION_KEYS, FIGURE_KEYS, read_derivation, read_figure
+from verify.claims.givens import given
+from verify.claims.inference import read_formulas
 from verify.claims.model import Claim, ClaimFile, Hint, Verdict
-from verify.claims.reading import Formulas, collecting, read_formulas
+from verify.claims.reading import Formulas, Reading, collecting
 from verify.claims.steps import StepReader
 from verify.claims.tables import LATEX_ADVICE, Table
 
 __all__ = ["ClaimFile", "ClaimFileError", "build_claim", "load_files", "load_text"]
 
-_FILE_KEYS = ("format", "title", "note", "let", "claim", "figure", "derivation", "unchecked")
+_FILE_KEYS = ("format", "title", "note", "let", "context", "claim", "figure", "derivation", "unchecked")
 _FORMULA_KEYS = ("show", "for", "let", "assume", "eventually", "run", "proof")
-_CLAIM_KEYS = ("id", *_FORMULA_KEYS, "source", "note", "uses", "corrects", "expect")
+_CLAIM_KEYS = ("id", *_FORMULA_KEYS, "context", "given", "source", "note", "uses", "corrects", "expect")
 _TOML_ADVICE = {
     **dict.fromkeys(("Unescaped '\\'", "Invalid hex value"), LATEX_ADVICE),
     "Expected newline": 'put text between double quotes, as in `id = "2.1.3"`, and write a quote inside it as `\\"`',
@@ -60,13 +64,16 @@ def load_text(text: str, name: str = "<text>") -> ClaimFile:
 
 def build_claim(entry: Mapping[str, object], internal: bool = False) -> Claim:
     """One `[[claim]]` table, whose `id` may be left out. `internal` admits the kernel's own operations."""
-    table = Table({"id": "claim", **entry}, (), _CLAIM_KEYS)
-    if (claim := _claim(table, Scope({}), internal)) is None:
+    table = Table({"id": "claim", **entry}, (), [key for key in _CLAIM_KEYS if key not in ("context", "given")])
+    if (read := _claim(table, Scope({}), [], internal)) is None:
         raise ClaimFileError([Locator("").problem(error, str(entry.get("id", ""))) for error in table.errors])
-    return claim
+    return read[0]
 
 
-def _claim(table: Table, shared: Scope, internal: bool = False) -> Claim | None:
+def _claim(
+    table: Table, shared: Scope, contexts: Sequence[Lines], internal: bool = False
+) -> tuple[Claim, Reading] | None:
+    """The claim, as yet without its givens."""
     errors = table.errors
     table.require("id", '"lemma-1"')
     table.require("show", '"x^2 >= 0"')
@@ -82,11 +89,19 @@ def _claim(table: Table, shared: Scope, internal: bool = False) -> Claim | None:
     uses, corrects = (tuple(each.text for each in table.sources(key)) for key in ("uses", "corrects"))
     before = len(errors)
     show, eventually = table.formula("show"), table.formula("eventually")
-    parts = table.items("for"), table.formulas("let"), table.formulas("assume"), table.formulas("run")
+    stack = (*contexts, Lines.of(table))
     if show is None or len(errors) > before:
         return None
     with collecting(errors):
-        reading = read_formulas(Formulas(show, *parts, eventually), shared, internal)
+        formulas = Formulas(
+            show,
+            [line for lines in stack for line in lines.declarations],
+            [line for lines in stack for line in lines.definitions],
+            [line for lines in stack for line in lines.assumptions],
+            [line for lines in stack for line in lines.run],
+            eventually,
+        )
+        reading = read_formulas(formulas, shared, internal, bool(contexts or table.sources("given")))
         errors += reading.errors
         if reading.errors:
             return None
@@ -96,18 +111,23 @@ def _claim(table: Table, shared: Scope, internal: bool = False) -> Claim | None:
             with collecting(errors):
                 hints.append(reader.step(step))
         if not errors:
-            mentioned = [expr for hint in hints for expr in (hint.expr, *hint.values.values()) if expr]
             verdict = cast(Verdict | None, expect or None)
-            proposition = reading.proposition(mentioned)
-            return Claim(name, proposition, tuple(hints), source, note, uses, corrects, verdict, reading.wording())
+            proposition, wording = reading.proposition(_mentioned(hints)), reading.wording()
+            return Claim(name, proposition, tuple(hints), source, note, uses, corrects, verdict, wording), reading
     return None
+
+
+def _mentioned(hints: Iterable[Hint]) -> list[Expr]:
+    return [expr for hint in hints for expr in (hint.expr, *hint.values.values()) if expr]
 
 
 @dataclass
 class _Entry:
     locator: Locator
     table: Table
-    claim: Claim | None
+    contexts: Sequence[Lines]
+    claim: Claim | None = None
+    reading: Reading | None = None
 
 
 @dataclass
@@ -138,8 +158,13 @@ class _Loader:
         derived = [Table(*each, DERIVATION_KEYS, text) for each in top.tables("derivation")]
         figures = tuple(figure for table in drawn if has_definitions and (figure := read_figure(table, shared)))
         derivations = tuple(request for table in derived if (request := read_derivation(table)))
-        self._note(locator, [error for table in (top, *drawn, *derived) for error in table.errors])
-        claims = [self._add_claim(locator, *each, shared, has_definitions) for each in tables]
+        contexts = Contexts(top)
+        others = (top, *contexts.tables.values(), *drawn, *derived)
+        self._note(locator, [error for table in others for error in table.errors])
+        claims = [
+            self._add_claim(locator, Table(*each, _CLAIM_KEYS, text), shared, contexts, has_definitions)
+            for each in tables
+        ]
         self.files.append(ClaimFile(path, title, tuple(filter(None, claims)), note, unchecked, figures, derivations))
 
     def _document(self, locator: Locator) -> dict[str, object] | None:
@@ -162,17 +187,17 @@ class _Loader:
             return None
 
     def _add_claim(
-        self, locator: Locator, entries: Mapping[str, object], place: Place, shared: Scope, has_definitions: bool
+        self, locator: Locator, table: Table, shared: Scope, contexts: Contexts, has_definitions: bool
     ) -> Claim | None:
-        table = Table(entries, place, _CLAIM_KEYS, locator.text)
-        claim = _claim(table, shared)
+        stack = contexts.of(table)
+        claim, reading = (None if stack is None else _claim(table, shared, stack)) or (None, None)
         if not has_definitions:  # a name that seems undeclared may be one whose definition could not be read
             table.errors[:] = [error for error in table.errors if not error.message.endswith("is not declared")]
-        name = claim.id if claim else str(entries.get("id", ""))
+        name = claim.id if claim else str(table.entries.get("id", ""))
         if name in self.entries:
             table.fail("id", f"the id is already used in {self.entries[name].locator.file}", "give each claim its own")
         elif name:
-            self.entries[name] = _Entry(locator, table, claim)
+            self.entries[name] = _Entry(locator, table, stack or (), claim, reading)
         self._note(locator, table.errors, name)
         return claim
 
@@ -182,12 +207,31 @@ class _Loader:
 
     def finished(self) -> tuple[ClaimFile, ...]:
         self._check_lemmas()
+        whole_claims = {name: self._with_givens(entry) for name, entry in self.entries.items()}
         if self.problems:
             raise ClaimFileError(self.problems)
-        return tuple(self.files)
+        return tuple(
+            replace(file, claims=tuple(whole_claims[claim.id] or claim for claim in file.claims)) for file in self.files
+        )
+
+    def _with_givens(self, entry: _Entry) -> Claim | None:
+        claim, reading, givens = entry.claim, entry.reading, []
+        errors: list[LanguageError] = []
+        if not claim or not reading:
+            return None
+        for source in {source.text: source for source in entry.table.sources("given")}.values():
+            if (other := self.entries.get(source.text)) and other.reading:
+                shared = [lines for lines in entry.contexts if lines in other.contexts]
+                with collecting(errors):
+                    givens.append(given(source.text, other.reading, reading, shared, claim.proposition, whole(source)))
+        self._note(entry.locator, errors, claim.id)
+        if not givens:
+            return claim
+        proposition = reading.proposition([*_mentioned(claim.proof), *(each.statement for each in givens)])
+        return replace(claim, proposition=replace(proposition, givens=tuple(givens)))
 
     def _check_lemmas(self) -> None:
-        """The claims that a `proof` uses exist, and never lead back to it."""
+        """The claims that a `proof` uses, or that are given, exist, and never lead back to it."""
         lemmas: dict[str, dict[str, Source]] = {}
         for name, entry in self.entries.items():
             if entry.claim is None:
@@ -197,12 +241,15 @@ class _Loader:
             lemmas[name] = {hint.name: source for hint, source in used}
             for hint, source in used:
                 self._check_use(name, hint.name, hint.values, source)
+            for source in entry.table.sources("given"):
+                lemmas[name][source.text] = source
+                self._check_use(name, source.text, (), source)
         try:
             TopologicalSorter(lemmas).prepare()
         except CycleError as error:
             cycle = error.args[1][::-1]
             message = f"this use is circular: {' uses '.join(cycle)}"
-            self._fail(cycle[0], lemmas[cycle[0]][cycle[1]], cycle[1], message, "remove one of these steps")
+            self._fail(cycle[0], lemmas[cycle[0]][cycle[1]], cycle[1], message, "remove one of these")
 
     def _check_use(self, name: str, lemma: str, variables: Iterable[str], source: Source) -> None:
         if lemma not in self.entries:

@@ -10,6 +10,7 @@ from symbolic.language.tree import Expr, Var
 
 Verdict = Literal["proved", "refuted", "undefined", "vacuous", "checked", "undecided"]
 HintKind = Literal["use", "have", "cases", "substitute", "invariant", "potential", "threshold", "witness", "choose"]
+Quantifier = Literal["forall", "exists", "least", "greatest"]
 
 FAMILY_INDEX = Var("n", INT)
 """The integer that grows along a family of counterexamples to an `eventually` claim."""
@@ -19,7 +20,7 @@ FAMILY_INDEX = Var("n", INT)
 class Declaration:
     variable: Var
     domain: Expr
-    quantifier: Literal["forall", "exists", "least", "greatest"] = "forall"
+    quantifier: Quantifier = "forall"
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +41,8 @@ class Proposition:
     named `x[]` that holds its other free terms.
 
     A line `a[k+1] <= b` of `run` is held as `a[k+1] = b - abs(a[][k+1])`, and a strict one with `exp` for `abs`: as the
-    free sequence varies, these are exactly the sequences that satisfy the inequality.
+    free sequence varies, these are exactly the sequences that satisfy the inequality. A line `g[k] in S` is held as
+    `g[k] = pick(S, g[][k])`, with the assumption that no such S is empty.
     """
 
     declarations: tuple[Declaration, ...]
@@ -76,7 +78,8 @@ class Wording:
     """A claim as its author put it, with definitions unexpanded: for showing it to a reader, never for deciding it.
 
     Each of `declarations` holds the items of one string of `for`. Only the definitions that are used are listed:
-    the claim's own, and those that the file shares.
+    the claim's own, and those that the file shares. `sorts` says what the terms of each sequence were taken to be, and
+    `indices` at which indices each line of `run` holds.
     """
 
     show: Node
@@ -86,6 +89,8 @@ class Wording:
     definitions: tuple[Node, ...]
     shared_definitions: tuple[Node, ...]
     links: tuple[Node, ...] = ()
+    sorts: Mapping[str, str] = field(default_factory=dict)
+    indices: Mapping[Node, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

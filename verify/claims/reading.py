@@ -1,33 +1,37 @@
-"""From the formulas of one claim to its proposition.
-
-Every sequence starts as a sequence of real numbers. Where that gives a type error that a wider sort would mend, the
-claim is read again with the wider sort. It is read once more when its free terms are known.
-"""
+"""One reading of a claim's formulas, with given sorts for its sequences (`verify.claims.inference` finds those)."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import cast
 
-from symbolic.language import binders, limits
-from symbolic.language.build import LINE, OO, WHOLE, call
+from symbolic.language import calls, domains, limits
+from symbolic.language.build import LINE, OO, WHOLE, call, conjuncts, surely
 from symbolic.language.checker import CONSTANTS, Checker, require_statement
+from symbolic.language.classes import CLASSES
 from symbolic.language.dependencies import well_founded
-from symbolic.language.names import Deferred, Entity, Scope
-from symbolic.language.operations import ARITIES
-from symbolic.language.overloads import Mismatch
+from symbolic.language.finiteness import as_assumed, where_finite
+from symbolic.language.names import Deferred, Definition, Entity, Scope, Value
+from symbolic.language.operations import ARITIES, OPERATIONS
 from symbolic.language.runs import Recurrence, solutions
 from symbolic.language.signatures import INTERVALS
-from symbolic.language.sorts import REAL, VECTOR, Sort
-from symbolic.language.syntax import LanguageError, Node, did_you_mean
-from symbolic.language.tree import Bind, Expr, Var
+from symbolic.language.sorts import FUNCTION, REAL, VECTOR, Sort
+from symbolic.language.syntax import LanguageError, Node, Place, Span, did_you_mean
+from symbolic.language.tree import App, Bind, Expr, Var
 from verify.claims import recurrences
-from verify.claims.model import Declaration, Proposition, Wording
+from verify.claims.model import Declaration, Proposition, Quantifier, Wording
 
-_MOST_READINGS = 60
+XSTAR = Var("xstar", VECTOR)
+_RESERVED = {
+    *(name for name in ARITIES if OPERATIONS[name].is_reserved),
+    *domains.NAMED_DOMAINS,
+    *CONSTANTS.keys() - {"e", "I", "dim"},
+    XSTAR.name,
+}
+"""The names that are never taken for a free sequence."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +44,27 @@ class Formulas:
     assumptions: Sequence[Node] = ()
     run: Sequence[Node] = ()
     eventually: Node | None = None
+
+    @property
+    def nodes(self) -> tuple[Node, ...]:
+        declared = (item for items in self.declarations for item in items)
+        return (*declared, *self.run, *self.definitions, *self.assumptions, self.show)
+
+
+@dataclass(frozen=True, slots=True)
+class Choices:
+    """What the formulas do not say outright.
+
+    sorts        of the terms of each sequence that `for` does not declare; real unless it is listed
+    free_terms   the terms that no line gives, and that become variables
+    is_extended  the claim uses more than the first release could say, so no class promises a minimiser
+    borrowed     sequences that another claim defines, each as a variable
+    """
+
+    sorts: Mapping[str, Sort] = field(default_factory=dict)
+    free_terms: Sequence[tuple[str, int]] = ()
+    is_extended: bool = False
+    borrowed: Mapping[str, Var] = field(default_factory=dict)
 
 
 @contextmanager
@@ -55,60 +80,41 @@ class _Consequence(LanguageError):
     """An error that only follows from one that is already noted."""
 
 
-def read_formulas(formulas: Formulas, shared: Scope, internal: bool = False) -> Reading:
-    """The reading with no errors if there is one, else the one that got furthest."""
-    pending: list[Mapping[str, Sort]] = [{}]
-    tried: list[Reading] = []
-    while pending and len(tried) < _MOST_READINGS:
-        reading = Reading(formulas, shared, internal, pending.pop())
-        if not reading.errors:
-            free = reading.find_free_terms()
-            return Reading(formulas, shared, internal, reading.sorts, free) if free else reading
-        tried.append(reading)
-        mends = (
-            list(recurrences.promotions(error.__cause__, reading.sorts))
-            for error in reading.errors
-            if isinstance(error.__cause__, Mismatch)
-        )
-        wider = next(filter(None, mends), [])
-        pending += [sorts for sorts in reversed(wider) if all(sorts != other.sorts for other in tried)]
-    return min(reversed(tried), key=lambda reading: (len(reading.errors), reading.is_mendable))
-
-
-@dataclass
 class Reading:
-    """One attempt to read a claim, with these sorts for its sequences and these free terms."""
+    """`sorts` has the sort of the terms of each sequence of the run, and `system` their recurrences."""
 
-    formulas: Formulas
-    shared: Scope
-    internal: bool
-    sorts: Mapping[str, Sort]
-    free_terms: Sequence[tuple[str, int]] = ()
-    errors: list[LanguageError] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self._declared: dict[str, Declaration] = {}
+    def __init__(self, formulas: Formulas, shared: Scope, internal: bool, choices: Choices) -> None:
+        self.formulas, self.shared, self.internal, self.choices = formulas, shared, internal, choices
+        self.errors: list[LanguageError] = []
+        self.declared: dict[str, Declaration] = {}
+        self.lines: list[recurrences.Line] = []
+        self.system: list[Recurrence] = []
+        self.assumptions: list[Expr] = []
+        self.links: list[Expr] = []
         self._failed: set[str] = set()
-        self._lines: list[recurrences.Line] = []
         self._sequences: dict[str, Entity] = {}
-        self._system: list[Recurrence] = []
         self._has_domains = False
+        self._implied: list[Expr] = []
+        self._minimiser: Declaration | None = None
         pairs = self._name_variables()
-        self.checker = Checker((*pairs, "xstar", *self.sorts), self.internal)
-        for name, where in pairs.items():
-            with self._noting(name):
-                sort, domain = binders.domain(self.checker, where, self.scope)
-                self._declared[name] = Declaration(Var(name, sort), domain)
-        self._has_domains = True
+        self.checker = Checker((*pairs, XSTAR.name, *self.sorts), internal, not choices.is_extended)
+        self._read_domains(pairs)
         self._read_run()
-        self._statements: list[Expr] = []
-        for node in (*self.formulas.assumptions, self.formulas.show):
+        for node in formulas.assumptions:
             with self._noting():
-                self._statements.append(require_statement(self.checker.formula(node, self.scope), node))
+                self.assumptions.append(_either_way(as_assumed(self.statement(node), self.checker.domains)))
         with self._noting():
-            large = self.formulas.eventually
-            self._eventually = self._large_variable(large, pairs) if large else None
+            self._read_show()
+        with self._noting():
+            self._eventually = self._large_variable(formulas.eventually, pairs) if formulas.eventually else None
         self._used = tuple(self.checker.used)
+
+    def statement(self, node: Node) -> Expr:
+        return require_statement(self.checker.formula(node, self.scope), node)
+
+    def sequence(self, name: str) -> Expr:
+        """What the name of a sequence, or of a variable, stands for."""
+        return self.checker.term(Node("name", name), self.scope)
 
     @contextmanager
     def _noting(self, name: str = "") -> Iterator[None]:
@@ -119,71 +125,87 @@ class Reading:
             if not isinstance(error, _Consequence):
                 self.errors.append(error)
 
-    @property
-    def is_mendable(self) -> bool:
-        causes = [error.__cause__ for error in self.errors]
-        return any(any(recurrences.promotions(c, self.sorts)) for c in causes if isinstance(c, Mismatch))
-
-    def _name_variables(self) -> dict[str, Node]:
+    def _name_variables(self) -> dict[str, tuple[Node, Quantifier]]:
         """Set up the claim's scope, and give the domain of each variable of `for`."""
-        pairs: dict[str, Node] = {}
-        for items in self.formulas.declarations:
-            for name, where in binders.declared(items):
-                if name.label in pairs or name.is_name("oo"):
-                    raise LanguageError(f"`{name.label}` is already declared", name.span, "choose another name")
-                pairs[name.label] = where
-        entities: dict[str, Entity] = {name: Deferred(partial(self._variable, name)) for name in pairs}
-        functions = [name for name, where in pairs.items() if where.head in binders.FUNCTION_CLASSES]
-        self._function = functions[0] if len(functions) == 1 and "xstar" not in pairs else ""
-        if self._function:
-            entities["xstar"] = Deferred(partial(self._once_declared, lambda: Var("xstar", VECTOR)))
-        self.sorts = {name: self.sorts.get(name, REAL) for name in self._sequence_names(pairs, bool(functions))}
+        pairs: dict[str, tuple[Node, Quantifier]] = {}
+        for name, where, quantifier in (each for items in self.formulas.declarations for each in quantified(items)):
+            if name.label in pairs or name.is_name("oo"):
+                raise LanguageError(f"`{name.label}` is already declared", name.span, "choose another name")
+            if quantifier in ("least", "greatest") and pairs:
+                raise LanguageError(
+                    f"`{quantifier}` asks for one constant", name.span, "make it the first entry of `for`"
+                )
+            pairs[name.label] = where, quantifier
+        entities: dict[str, Entity] = {name: Deferred(partial(self._variable, name), True) for name in pairs}
+        if XSTAR.name not in pairs and any(_holds_functions(where) for where, _ in pairs.values()):
+            entities[XSTAR.name] = Deferred(partial(self._once_declared, self._xstar))
+        names = [name for name in self._sequence_names(pairs) if name not in self.choices.borrowed]
+        self.sorts = {name: self.choices.sorts.get(name, REAL) for name in names}
         self._solutions = Deferred(lambda node: self._solve()[0].args[0])
         for i, label in enumerate(self.sorts):
             self._sequences[label] = Deferred(partial(self._once_declared, partial(self._sequence, i)))
-        self.scope = Scope(entities | self._sequences, self.shared)
-        self._definitions = [self.scope.define(line) for line in self.formulas.definitions]
+        borrowed = {name: Value(x) for name, x in self.choices.borrowed.items()}
+        self.scope = Scope(entities | self._sequences | borrowed, self.shared)
+        self.definitions = [self.scope.define(line) for line in self.formulas.definitions]
         return pairs
 
-    def _sequence_names(self, variables: Mapping[str, Node], has_function: bool) -> list[str]:
-        """Those on the left of a line; and with a run or a function, any other unknown name that is indexed."""
+    def _sequence_names(self, variables: Mapping[str, object]) -> list[str]:
+        """Those on the left of a line, and any other unknown name that has one index."""
         formulas = self.formulas
         names = dict.fromkeys(map(recurrences.sequence_name, formulas.run))
-        for line in formulas.run:
-            if (left := line.children[0]).head in variables:
-                message = f"`{left.head}` is both a variable of `for` and a sequence"
-                raise LanguageError(message, left.span, "remove it from `for`: a term that no line gives is free")
-        if not formulas.run and not has_function:
-            return []
-        known = {*variables, *ARITIES, *binders.NAMED_DOMAINS, *CONSTANTS.keys() - {"e", "I"}, "xstar"}
+        known = {*variables, *_RESERVED}
         for root in (*formulas.run, *formulas.definitions, *formulas.assumptions, formulas.show):
             own: set[str] = set()
             if root in formulas.definitions and root.kind == "=":
                 own = {part.label for part in root.children[0].walk()}
                 known.add(root.children[0].head or root.children[0].label)
-            for node in root.walk():
-                is_term = node.head and node.label == "[]" and len(node.children) == 2
-                if is_term and node.head not in known and node.head not in own and not self.shared.get(node.head):
-                    names[node.head] = None
+            for head in _indexed_names(root, frozenset(own)):
+                if head not in known and not self.shared.get(head):
+                    names[head] = None
         if len(names) > limits.SEQUENCES:
             message = f"a claim may have at most {limits.SEQUENCES} sequences"
             raise LanguageError(message, (*formulas.run, formulas.show)[0].span, "join some into a column")
         return list(names)
 
+    def _read_domains(self, pairs: Mapping[str, tuple[Node, Quantifier]]) -> None:
+        for name, (where, quantifier) in pairs.items():
+            with self._noting(name):
+                sort, domain = domains.domain(self.checker, where, self.scope)
+                self.checker.is_extended |= quantifier != "forall"
+                if name in self.sorts:
+                    recurrences.require_runnable(name, sort, domain, quantifier, self.formulas.run)
+                    self.sorts[name] = sort.element
+                else:
+                    self.checker.domains[self.choices.borrowed.get(name) or Var(name, sort)] = domain
+                self.declared[name] = Declaration(Var(name, sort), domain, quantifier)
+        self._has_domains = True
+        functions = [each.variable for each in self.declared.values() if each.variable.sort.kind == "function"]
+        if [f.sort for f in functions] == [FUNCTION] and XSTAR.name not in pairs:
+            members = calls.minimisers(self.checker, functions[0])
+            self._minimiser = Declaration(XSTAR, domains.minimisers_of(self.checker, functions[0], members))
+
     def _variable(self, name: str, node: Node) -> Expr:
         if name in self._failed:
             raise _Consequence(name)
-        if name not in self._declared:
+        if name not in self.declared:
             advice = "a bound may use only the variables before it in `for`"
             raise LanguageError(f"`{name}` is not declared yet", node.span, advice)
-        return self._declared[name].variable
+        return self.declared[name].variable
 
-    def _once_declared(self, compute: Callable[[], Expr], node: Node) -> Expr:
+    def _once_declared(self, compute: Callable[[Node], Expr], node: Node) -> Expr:
         if not self._has_domains:
             raise LanguageError(f"a bound cannot use `{node.label}`", node.span, "state the condition in `assume`")
-        return compute()
+        return compute(node)
 
-    def _sequence(self, position: int) -> Expr:
+    def _xstar(self, node: Node) -> Expr:
+        if self._minimiser:
+            return XSTAR
+        if self._failed - {"", "run[]"}:
+            raise _Consequence(XSTAR.name)
+        advice = "with several functions, say what it minimises, as in `xstar in minimisers(f + h)`"
+        raise LanguageError("`xstar` is not declared", node.span, advice)
+
+    def _sequence(self, position: int, _: Node) -> Expr:
         if "run[]" in self._failed:  # stand-ins let the other formulas be checked all the same
             name, sort = list(self.sorts.items())[position]
             return Var(name, sort.sequences)
@@ -193,78 +215,174 @@ class Reading:
         if not self.sorts:
             return
         for node in self.formulas.run:
-            with self._noting("run[]"):
-                self._lines.append(recurrences.read_line(node, self.scope))
-        self._lines.sort(key=lambda line: bool(line.variable))
+            if recurrences.sequence_name(node) in self.sorts:
+                with self._noting("run[]"):
+                    self.lines.append(recurrences.read_line(node, self.scope))
+        self.lines.sort(key=lambda line: bool(line.variable))
         with self._noting("run[]"):
-            recurrences.check_distinct(self._lines)
+            recurrences.check_distinct(self.lines)
         with self._noting("run[]"):
             run = self.checker.value(self._solutions, self.formulas.show)
             if isinstance(run, Bind) and not well_founded(run):
                 raise self._circular()
+        for line in self.lines if "run[]" not in self._failed else ():
+            with self._noting():
+                self._implied += recurrences.implied(self.checker, line, self.lines, self._each(line.name), self.scope)
+
+    def _each(self, name: str) -> Expr:
+        """The domain in which the free terms of a sequence lie."""
+        domain = self.declared[name].domain if name in self.declared else WHOLE
+        return domain.args[0] if domain.op == "sequences" else LINE if self.sorts[name].is_real else WHOLE
 
     def _solve(self, lines: Sequence[recurrences.Line] | None = None) -> tuple[Expr, ...]:
         bound = {name: Var(name, sort.sequences) for name, sort in self.sorts.items()}
         starts: dict[str, dict[int, Expr]] = {name: {} for name in bound}
         steps: dict[str, tuple[int, Bind | None]] = dict.fromkeys(bound, (0, None))
-        for name, n in self.free_terms:
+        for name, n in self.choices.free_terms:
             starts[name][n] = Var(f"{name}[{n}]", self.sorts[name])
         with self.checker.standing_in({self._sequences[name]: x for name, x in bound.items()}):
-            for line in self._lines if lines is None else lines:
+            for line in self.lines if lines is None else lines:
                 with self._noting("run[]"):
-                    value = recurrences.line_value(self.checker, line, self.sorts[line.name], self.scope)
+                    sort, is_narrowed = self.sorts[line.name], self._each(line.name) not in (LINE, WHOLE)
+                    value = recurrences.line_value(self.checker, line, sort, is_narrowed, self.scope)
                     if line.variable and isinstance(value, Bind):
                         steps[line.name] = line.offset, value
                     else:
                         starts[line.name][line.offset] = value
-        self._system = [
+        self.system = [
             Recurrence(x, starts[name], *steps[name], recurrences.rest_variable(name, self.sorts[name]))
             for name, x in bound.items()
         ]
-        return solutions(self._system)
+        return solutions(self.system)
 
     def _circular(self) -> LanguageError:
         """Blames the first line that cannot be added to those before it."""
-        runs = ((line, self._solve(self._lines[: i + 1])[0].args[0]) for i, line in enumerate(self._lines))
+        runs = ((line, self._solve(self.lines[: i + 1])[0].args[0]) for i, line in enumerate(self.lines))
         line = next(line for line, run in runs if isinstance(run, Bind) and not well_founded(run))
         advice = "the right side may use only earlier terms; solve an implicit step for the new term"
         return LanguageError("this line gives a term through itself or through later terms", line.node.span, advice)
 
-    def _large_variable(self, node: Node, names: Mapping[str, Node]) -> Var:
+    def _read_show(self) -> None:
+        typed, known = typed_links(self.formulas.show), self.checker.domains
+        self._statement = where_finite(self.statement(self.formulas.show), known)
+        if len(typed) > 1:
+            self.links = [where_finite(self.statement(link), known) for link in typed]
+            parts = tuple(part for link in self.links for part in conjuncts(link) or (link,))
+            self._statement = App("and", parts)
+
+    def _large_variable(self, node: Node, names: Mapping[str, object]) -> Var:
         if not node.is_name(*names):
             advice = did_you_mean(node.label, names) + "`eventually` is the name of one variable of `for`."
             raise LanguageError(f"`{node.span.text}` is not a variable of `for`", node.span, advice)
         self._variable(node.label, node)
-        declaration = self._declared[node.label]
+        declaration = self.declared[node.label]
         if declaration.domain.op not in INTERVALS or declaration.domain.args[1] is not OO:
             advice = f"declare it up to infinity, as in `{node.label} in [1, oo)`"
             raise LanguageError(f"`{node.label}` is bounded above, so it cannot grow large", node.span, advice)
         return declaration.variable
 
     def find_free_terms(self) -> list[tuple[str, int]]:
-        domains = {each.variable: each.domain for each in self._declared.values()}
-        return recurrences.free_terms(self._system, self._statements, domains) if self._system else []
+        known = {each.variable: each.domain for each in self.declared.values()}
+        return recurrences.free_terms(self.system, [*self.assumptions, self._statement], known) if self.system else []
 
     def proposition(self, others: Sequence[Expr] = ()) -> Proposition:
-        """The claim; `xstar` and the free terms are declared if it, or one of `others`, mentions them."""
-        implicit = [Var(f"{name}[{n}]", self.sorts[name]) for name, n in self.free_terms]
-        implicit += [recurrences.rest_variable(name, sort) for name, sort in self.sorts.items()]
-        further = [Declaration(x, LINE if x.sort == REAL else WHOLE) for x in implicit]
-        if self._function:
-            minimisers = call("minimisers", self._declared[self._function].variable)
-            further.insert(0, Declaration(Var("xstar", VECTOR), minimisers))
-        mentioned = frozenset().union(*(expr.free for expr in (*self._statements, *others)))
-        declarations = (*self._declared.values(), *(each for each in further if each.variable in mentioned))
-        return Proposition(declarations, tuple(self._statements[:-1]), self._statements[-1], self._eventually)
+        """The claim; `xstar`, free terms and choices are declared if it, or one of `others`, mentions them."""
+        assumptions = (*self.assumptions, *self._implied)
+        mentioned = frozenset().union(*(expr.free for expr in (*assumptions, self._statement, *others)))
+        mentioned = mentioned.union(*(each.domain.free for each in self.declared.values()))
+        terms = [(name, Var(f"{name}[{n}]", self.sorts[name])) for name, n in self.choices.free_terms]
+        free = [(name, Declaration(x, self._each(name))) for name, x in terms]
+        for name, sort in self.sorts.items():
+            domain = self.declared[name].domain if name in self.declared else WHOLE
+            free.append((name, Declaration(recurrences.rest_variable(name, sort), domain)))
+        free = [(name, each) for name, each in free if each.variable in mentioned]
+        hidden = [Declaration(x, WHOLE) for x in self.checker.hidden if x in mentioned]
+        declarations: list[Declaration] = []
+        for name, each in self.declared.items():
+            declarations += [early for early in hidden if early.variable in each.domain.free]
+            if name not in self.choices.borrowed:
+                declarations += [term for owner, term in free if owner == name] if name in self.sorts else [each]
+        declarations += [self._minimiser] if self._minimiser and XSTAR in mentioned else []
+        declarations = list(dict.fromkeys((*declarations, *(each for _, each in free), *hidden)))
+        return Proposition(tuple(declarations), assumptions, self._statement, self._eventually, links=tuple(self.links))
 
     def wording(self) -> Wording:
         formulas = self.formulas
-        used = sorted(self._used, key=lambda definition: definition.line.span.source.place)
+        used = sorted(self._used, key=lambda definition: _position(self.definitions, definition))
         return Wording(
             formulas.show,
             tuple(tuple(items) for items in formulas.declarations),
             tuple(formulas.assumptions),
             tuple(formulas.run),
-            tuple(definition.line for definition in used if definition in self._definitions),
-            tuple(definition.line for definition in used if definition not in self._definitions),
+            tuple(definition.line for definition in used if definition in self.definitions),
+            tuple(definition.line for definition in used if definition not in self.definitions),
+            typed_links(formulas.show) if self.links else (),
+            {name: str(sort) for name, sort in self.sorts.items()},
+            {line.node: recurrences.indices(line, self.lines) for line in self.lines},
         )
+
+    def again(self, **changes: object) -> Reading:
+        choices = replace(self.choices, **{"sorts": self.sorts, **changes})  # type: ignore[arg-type]
+        return Reading(self.formulas, self.shared, self.internal, choices)
+
+
+def typed_links(show: Node) -> tuple[Node, ...]:
+    """The links of a chain, or of an `and` of statements, flattened."""
+    node = show.bare
+    if node.kind == "and":
+        return tuple(link for part in node.children for link in typed_links(part))
+    if node.kind != "chain" or len(node.children) == 2:
+        return (node,)
+    pairs = zip(node.label.split(), node.children, node.children[1:], strict=False)
+    return tuple(Node("chain", sign, (a, b), _spanning(a, b, node)) for sign, a, b in pairs)
+
+
+def _spanning(a: Node, b: Node, whole: Node) -> Span:
+    return Span(a.span.source, a.span.start, b.span.end) if a.span.source is b.span.source else whole.span
+
+
+def _position(own: Sequence[Definition], definition: Definition) -> tuple[int, Place]:
+    return (own.index(definition), ()) if definition in own else (-1, definition.line.span.source.place)
+
+
+def quantified(items: Sequence[Node]) -> Iterator[tuple[Node, Node, Quantifier]]:
+    """A quantifier reaches to the next domain, as in `exists C, D in (0, oo)`."""
+    quantifiers: list[Quantifier] = []
+    word = "forall"
+    for item in items:
+        word, item = (item.label, item.children[0]) if item.kind == "quantified" else (word, item)
+        quantifiers.append(cast(Quantifier, word))
+        word = "forall" if item.kind == "in" else word
+    plain = [item.children[0] if item.kind == "quantified" else item for item in items]
+    return ((*pair, each) for pair, each in zip(domains.declared(plain), quantifiers, strict=True))
+
+
+def _holds_functions(domain: Node) -> bool:
+    return any(part.is_name(*CLASSES) and CLASSES[part.label].sort == FUNCTION for part in domain.walk())
+
+
+def _indexed_names(root: Node, bound: frozenset[str]) -> Iterator[str]:
+    """The names with one index, but for those that a binder around them declares."""
+    stack = [(root, bound)]
+    while stack:
+        node, bound = stack.pop()
+        if node.head and node.label == "[]" and len(node.children) == 2 and node.head not in bound:
+            yield node.head
+        if node.kind == "call" and node.label == "()" and len(node.children) > 2 and node.children[-1].kind == "in":
+            names = (item.children[0] if item.kind == "in" else item for item in node.children[2:])
+            bound = bound.union(name.label for name in names)
+        stack += [(child, bound) for child in reversed(node.children)]
+
+
+def _either_way(assumption: Expr) -> Expr:
+    """As an assumption, `a or b` holds wherever one of them does, whether or not the other has a value."""
+    match assumption:
+        case App("or", (*earlier, last)):
+            return call("or", *(surely(_either_way(part)) for part in earlier), _either_way(last))
+        case App("and", parts):
+            return App("and", tuple(map(_either_way, parts)))
+        case App("implies", (condition, conclusion)):
+            return call("implies", condition, _either_way(conclusion))
+        case Bind("forall" | "exists" as op, variables, args, body):
+            return Bind(op, variables, args, _either_way(body))
+    return assumption

@@ -1,23 +1,38 @@
-"""The lines of `run`: reading them, finding the sort of each sequence, and finding the terms that no line gives."""
+"""The lines of `run`: reading them, what they assume, and finding the terms that no line gives."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from symbolic.language import limits, overloads
-from symbolic.language.build import call
+from symbolic.language import calls, domains, limits, overloads
+from symbolic.language.build import (
+    LINE,
+    OO,
+    ORIGIN,
+    TRUE,
+    WHOLE,
+    all_of,
+    call,
+    forall,
+    implies,
+    interval,
+    membership,
+    ne,
+)
 from symbolic.language.checker import Checker
 from symbolic.language.explicit import is_abstract
 from symbolic.language.names import Definition, Scope, Value
+from symbolic.language.operations import row_of
+from symbolic.language.operations.row import TOTAL
 from symbolic.language.overloads import Mismatch
 from symbolic.language.runs import Recurrence, at, components, recurrences, solutions
 from symbolic.language.signatures import INTERVALS, integer_value
-from symbolic.language.sorts import COMPLEX, INT, REAL, VECTOR, Sort
-from symbolic.language.syntax import LanguageError, Node
+from symbolic.language.sorts import INT, REAL, VECTOR, Sort, SortError
+from symbolic.language.syntax import LanguageError, Node, Span
 from symbolic.language.traversal import substitute, subterms
-from symbolic.language.tree import ZERO, Bind, Expr, Var
+from symbolic.language.tree import ZERO, App, Bind, Expr, Var
 
-_FORM = "write `x[0] = …`, `x[k+1] = …` or `a[k+1] <= …`"
+_FORM = "write `x[0] = …`, `x[k+1] = …`, `a[k+1] <= …` or `g[k] in SET`"
 _REACH = 32
 """How many values of a variable are tried in looking for the free terms that an index reaches."""
 
@@ -36,7 +51,7 @@ class Line:
 
 def sequence_name(node: Node) -> str:
     """The sequence on the left of a line."""
-    is_line = node.kind == "=" or (node.kind == "chain" and node.label in ("==", "<=", "<", ">=", ">"))
+    is_line = node.kind in ("=", "in") or (node.kind == "chain" and node.label in ("==", "<=", "<", ">=", ">"))
     left = node.children[0] if is_line else node
     if not is_line or not left.head or left.label != "[]" or len(left.children) != 2:
         advice = f"{_FORM}; any other condition goes in `assume`, with `forall` if it is for all k"
@@ -44,24 +59,41 @@ def sequence_name(node: Node) -> str:
     return left.head
 
 
+def require_runnable(name: str, sort: Sort, domain: Expr, quantifier: str, run: Sequence[Node]) -> None:
+    """Of a variable of `for` that also stands on the left of a line."""
+    if not sort.sequence or domain.op not in ("sequences", "whole") or quantifier != "forall":
+        left = next(line.children[0] for line in run if sequence_name(line) == name)
+        advice = f"declare it as `{name} in sequences(…)`, or remove it from `for`: a term that no line gives is free"
+        raise LanguageError(f"`{name}` is both a variable of `for` and a sequence", left.span, advice)
+
+
 def read_line(node: Node, scope: Scope) -> Line:
-    name, index = sequence_name(node), node.children[0].children[1]
-    names = {part.label for part in index.walk() if part.kind == "name" and not _is_constant(part, scope)}
+    name, (left, right) = sequence_name(node), node.children
+    index, gap = left.children[1], Span(node.span.source, left.span.end, right.span.start + 1)
+    if node.kind == "chain" and gap.text.endswith("<-"):
+        raise LanguageError("`<-` could assign or compare", gap, "write `=` to assign, or `< -` with a space")
+    names = {part.label for part in index.walk() if part.kind == "name" and not _is_defined(part, right, scope)}
     variable = min(names, default="")
     inner = Scope({each: Value(Var(each, INT)) for each in names}, scope)
     expr = Checker(names).formula(index, inner)
     values = [integer_value(substitute(expr, dict.fromkeys(expr.free, k))) for k in range(2)]
-    offset = values[0]
+    offset = values[0] if {x.name for x in expr.free} <= names else None
     if len(names) > 1 or offset is None or (variable and ("mul" in expr.ops or values[1] != offset + 1)):
         raise LanguageError("the index on the left must be an integer, or a name plus an integer", index.span, _FORM)
     if abs(offset) > limits.RUN_INDEX:
         raise LanguageError(f"this index is larger than {limits.RUN_INDEX:,}", index.span, "shift the sequence")
-    return Line(node, name, variable, offset, node.label.replace("==", "") or "=", node.children[1])
+    return Line(node, name, variable, offset, node.label.replace("==", "") or node.kind.replace("chain", "="), right)
 
 
-def _is_constant(name: Node, scope: Scope) -> bool:
+def _is_defined(name: Node, right: Node, scope: Scope) -> bool:
+    """Does a name in the index on the left stand for a definition's value, and not for the line's own counter?"""
     entity = scope.get(name.label)
-    return isinstance(entity, Definition) and not entity.parameters and entity.body.kind == "number"
+    if not isinstance(entity, Definition) or entity.parameters:
+        return False
+    if any(part.is_name(name.label) for part in right.walk()):
+        advice = "use a new letter for a recurrence, or a numeral for one term"
+        raise LanguageError(f"`{name.label}` could be the line's own counter or the definition", name.span, advice)
+    return True
 
 
 def check_distinct(lines: Sequence[Line]) -> None:
@@ -79,33 +111,110 @@ def rest_variable(name: str, sort: Sort) -> Var:
     return Var(f"{name}[]", sort.sequences)
 
 
-def line_value(checker: Checker, line: Line, sort: Sort, scope: Scope) -> Expr:
-    """What the term is set equal to: for a variable index, as a `sequence` over that variable."""
+def indices(line: Line, lines: Sequence[Line]) -> str:
+    """At which indices a line holds, in words."""
     if not line.variable:
-        return _value(checker, line, sort, scope, ZERO)
+        return f"gives {line.name}[{line.offset}]"
+    skipped = [str(k) for k in _replaced(line, lines)]
+    return f"for {line.variable} = 0, 1, 2, …" + f" but {', '.join(skipped)}" * bool(skipped)
 
-    def body(k: Var) -> Expr:
-        return _value(checker, line, sort, Scope({line.variable: Value(k)}, scope), k)
 
-    k, value = checker.bound(line.variable, INT, body)
+def _replaced(line: Line, lines: Sequence[Line]) -> list[int]:
+    """The values of a general line's counter at which a start takes its place."""
+    starts = (other.offset for other in lines if other.name == line.name and not other.variable)
+    return sorted(n - line.offset for n in starts if n >= line.offset)
+
+
+def _at_each_index(checker: Checker, line: Line, scope: Scope, read: Callable[[Scope, Expr], Expr]) -> Expr:
+    """What `read` makes of the line and of the index on its left: for a general line, as a `sequence`."""
+    if not line.variable:
+        return read(scope, ZERO + line.offset)
+    counter = next(part for part in line.node.children[0].children[1].walk() if part.is_name(line.variable))
+
+    def body(inner: Scope) -> Expr:
+        return read(inner, checker.term(counter, inner) + line.offset)
+
+    k, value = checker.binding(counter, INT, interval(0, OO), scope, body)
     return Bind("sequence", (k,), (), value)
 
 
-def _value(checker: Checker, line: Line, sort: Sort, scope: Scope, k: Expr) -> Expr:
-    term = at(Var(line.name, sort.sequences), k + line.offset)
-    value = overloads.number(checker.formula(line.value, scope))
+def line_value(checker: Checker, line: Line, sort: Sort, is_narrowed: bool, scope: Scope) -> Expr:
+    """What the term is set equal to. Free terms that are narrowed to a domain cannot serve as slacks or choices."""
+    spare = rest_variable(line.name + "'" * is_narrowed, sort)
+    if is_narrowed and line.relation != "=":
+        checker.hidden[spare] = None
+    return _at_each_index(checker, line, scope, lambda inner, n: _value(checker, line, sort, inner, n, spare))
+
+
+def _value(checker: Checker, line: Line, sort: Sort, scope: Scope, n: Expr, spare: Var) -> Expr:
+    term = at(Var(line.name, sort.sequences), n)
+    if line.relation == "in":
+        value = call("pick", _offered(checker, line, scope), at(spare, n) if sort == VECTOR else ORIGIN)
+    else:
+        value = overloads.number(checker.formula(line.value, scope))
     if sort.shape is None or None not in sort.shape:
+        try:
+            checker.fitting(value, term)
+        except SortError as error:
+            raise LanguageError(str(error), line.value.span, "give every term the same size") from None
         value = overloads.fitted(value, term)
     if not value.sort.within(sort):
         message = f"the terms of `{line.name}` cannot be both {sort} and {value.sort}"
         cause = Mismatch(message, [(term, value.sort), (value, sort)])
         raise LanguageError(message, line.value.span, "give every term the same sort and size") from cause
-    if line.relation == "=":
+    if line.relation in ("=", "in"):
         return value
     if sort != REAL:
         raise LanguageError(f"{sort} cannot be bounded by an inequality", line.node.span, "use `=`")
-    slack = call("abs" if "=" in line.relation else "exp", at(rest_variable(line.name, sort), k + line.offset))
+    slack = call("abs" if "=" in line.relation else "exp", at(spare, n))
     return call("sub" if "<" in line.relation else "add", value, slack)
+
+
+def _offered(checker: Checker, line: Line, scope: Scope) -> Expr:
+    """The set from which a line `g[k] in S` chooses."""
+    checker.is_extended = True
+    match domains.domain(checker, line.value, scope)[1]:
+        case App("within", (members,)):
+            return members
+        case App("minimisers", (f,)):
+            return calls.minimisers(checker, f)
+    advice = f"write `{line.name} in sequences(DOMAIN)` in `for`"
+    raise LanguageError("a line of `run` chooses only from a set of vectors", line.value.span, advice)
+
+
+def implied(checker: Checker, line: Line, lines: Sequence[Line], each: Expr, scope: Scope) -> list[Expr]:
+    """What a line that is no equation assumes: there is a choice, a bound has a value, the term lies in `each`."""
+    if line.relation == "=":
+        return []
+    bounded = {other.name for other in lines if other.relation != "="}
+
+    def needs(inner: Scope, n: Expr) -> Expr:
+        inside = (
+            TRUE if each in (LINE, WHOLE) else membership(at(checker.term(Node("name", line.name), inner), n), each)
+        )
+        if line.relation == "in":
+            return all_of(call("regardless", call("nonempty", _offered(checker, line, inner))), inside)
+        bound = overloads.number(checker.formula(line.value, inner))
+        return all_of(call("lt", bound, OO) if _may_lack_a_value(bound, bounded) else TRUE, inside)
+
+    statement = _at_each_index(checker, line, scope, needs)
+    if line.variable and isinstance(statement, Bind):
+        (k,) = statement.variables
+        applies = all_of(*(ne(k, skipped) for skipped in _replaced(line, lines)))
+        statement = forall(k, interval(0, OO), implies(applies, statement.body))
+    return [] if statement is TRUE else [statement]
+
+
+def _may_lack_a_value(bound: Expr, bounded: Collection[str]) -> bool:
+    """Through the terms of a bounded sequence, which then does not meet the bound."""
+    for node in outside_runs(bound):
+        risky = node.args[1:] if node.op == "div" else node.args
+        is_partial = row_of(node).domain != TOTAL and node.op not in ("at", "sum", "product", "run")
+        is_polynomial = node.op == "pow" and node.args[1].sort == INT and (node.args[1].rational or 0) > 0
+        terms = (t for part in risky for t in outside_runs(part) if t.op == "at")
+        if is_partial and not is_polynomial and any(name_of(t.args[0]) in bounded for t in terms):
+            return True
+    return False
 
 
 @lru_cache(maxsize=64)
@@ -128,56 +237,27 @@ def separated(run: Bind) -> tuple[Expr, ...]:
     return tuple(map(solved.__getitem__, run.variables))
 
 
-def promotions(mismatch: Mismatch, sorts: Mapping[str, Sort]) -> Iterator[dict[str, Sort]]:
-    """The sorts again, each time with one sequence widened in a way that may mend the mismatch; likeliest first."""
-    for operand, wanted in mismatch.wanted:
-        for name in _linear_in(operand):
-            if name in sorts:
-                for sort in _wider(sorts[name], wanted):
-                    yield {**sorts, name: sort}
-
-
-def _wider(sort: Sort, wanted: Sort) -> Iterator[Sort]:
-    if wanted.is_matrix and wanted.shape and sort.is_number:
-        yield from dict.fromkeys((Sort(wanted.kind, (wanted.shape[0], 1)), wanted))
-    elif (sort == REAL and wanted in (VECTOR, COMPLEX)) or (sort.is_matrix and sort != wanted and sort.within(wanted)):
-        yield wanted
-
-
-def _linear_in(expr: Expr) -> list[str]:
-    """The sequences that are summands or factors of `expr`. Later factors come first, as in `alpha[k]*p[k]`."""
-    names: dict[str, None] = {}
-    stack, seen = [expr], set()
-    while stack:
-        node = stack.pop()
-        if node not in seen:
-            seen.add(node)
-            if node.op == "at":
-                names[_name_of(node.args[0])] = None
-            elif node.op in ("add", "sub", "neg", "mul", "matmul", "div", "sum", "column"):
-                stack += node.children[: 1 if node.op == "div" else None]
-    return list(names)
-
-
-def _name_of(sequence: Expr) -> str:
+def name_of(sequence: Expr) -> str:
     if sequence.op == "component" and isinstance(run := sequence.args[0], Bind):
         return run.variables[integer_value(sequence.args[1]) or 0].name
+    if sequence.op in ("at", "provided"):
+        return name_of(sequence.args[0])
     return sequence.name if isinstance(sequence, Var) else ""
 
 
 def free_terms(
-    system: Sequence[Recurrence], formulas: Sequence[Expr], domains: Mapping[Var, Expr]
+    system: Sequence[Recurrence], formulas: Sequence[Expr], known: Mapping[Var, Expr]
 ) -> list[tuple[str, int]]:
     """The terms that no line gives, and that a formula or line names by a number, or reaches as a variable counts up.
 
     A sequence with no step has endless free terms; past its last start, only those named by a number are listed.
     """
     by_name = {r.x.name: r for r in system}
-    first = {x: _first(domain) for x, domain in domains.items()}
+    first = {x: _first(domain) for x, domain in known.items()}
     found: set[tuple[str, int]] = set()
 
     def collect(formula: Expr, values: Mapping[Var, Sequence[int]]) -> None:
-        nodes = list(_outside_runs(formula))
+        nodes = list(outside_runs(formula))
         inner = {
             x: _first(domain)
             for node in nodes
@@ -185,7 +265,7 @@ def free_terms(
             for x, domain in zip(node.variables, node.args, strict=False)
         }
         for node in nodes:
-            if node.op != "at" or (r := by_name.get(_name_of(node.args[0]))) is None:
+            if node.op != "at" or node.args[0].op == "at" or (r := by_name.get(name_of(node.args[0]))) is None:
                 continue
             index = node.args[1]
             if not all(x.sort.is_real for x in index.free):
@@ -217,7 +297,7 @@ def _first(domain: Expr) -> int:
     return 0 if low is None else low + (domain.op[0] == "(")
 
 
-def _outside_runs(formula: Expr) -> Iterator[Expr]:
+def outside_runs(formula: Expr) -> Iterator[Expr]:
     pending, seen = [formula], {formula}
     while pending:
         for node in subterms(pending.pop()):

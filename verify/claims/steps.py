@@ -9,7 +9,8 @@ from symbolic.language.grammar import read, read_one, spelled
 from symbolic.language.names import Scope, Value
 from symbolic.language.sorts import INT
 from symbolic.language.syntax import LanguageError, Node, Source, Span, did_you_mean
-from symbolic.language.tree import Expr, Var
+from symbolic.language.traversal import subterms
+from symbolic.language.tree import Bind, Expr, Var
 from verify.claims.model import FAMILY_INDEX, Hint, HintKind
 from verify.claims.reading import Reading
 
@@ -19,6 +20,7 @@ _FORMS = {
     "invariant": "invariant k: STATEMENT",
     "potential": "potential k: EXPR",
     "witness": "witness x = a, y = b",
+    "choose": "choose C = EXPR",
 }
 
 
@@ -29,6 +31,10 @@ class StepReader:
         self._checker, self._scope = reading.checker, reading.scope
         proposition = reading.proposition()
         self._variables = {each.variable.name: each.variable for each in proposition.declarations}
+        self._existential = {each.variable.name for each in proposition.declarations if each.quantifier != "forall"}
+        quantifiers = (t for t in subterms(proposition.statement, under_binders=True) if t.op in ("forall", "exists"))
+        self._existential |= {x.name for t in quantifiers if isinstance(t, Bind) for x in t.variables}
+        self._checker.is_strict = False
         self._is_eventual = proposition.eventually is not None
         self._checker.reserve(FAMILY_INDEX.name)
 
@@ -56,6 +62,8 @@ class StepReader:
                 for name, item in zip(values, items, strict=True):
                     self._variable(name, item.children[0].span)
                 return Hint(kind, values=values)
+            case "choose":
+                return Hint(kind, values=self._choices(read(source, start), misuse))
             case "substitute":
                 return self._substitution(read_one(source, start), misuse)
             case "invariant" | "potential":
@@ -89,6 +97,14 @@ class StepReader:
         }
         if len(values) < len(items):
             raise misuse
+        return values
+
+    def _choices(self, items: Sequence[Node], misuse: LanguageError) -> Mapping[str, Expr]:
+        values = self._values(items, self._scope, misuse)
+        for name, item in zip(values, items, strict=True):
+            if name not in self._existential:
+                advice = did_you_mean(name, self._existential) + "Name the variable of an `exists`."
+                raise LanguageError(f"there is no `{name}` to choose", item.children[0].span, advice)
         return values
 
     def _substitution(self, node: Node, misuse: LanguageError) -> Hint:

@@ -17,7 +17,7 @@ _SWALLOWED_COMMAND = re.compile(
 
 
 _MISPLACED = {
-    **dict.fromkeys(("id", "show", "for"), "put a line `[[claim]]` above it. "),
+    **dict.fromkeys(("id", "show", "for", "given"), "put a line `[[claim]]` above it. "),
     **dict.fromkeys(("title", "format", "unchecked"), "it goes above the first `[[claim]]`. "),
 }
 

@@ -52,6 +52,7 @@ from symbolic.language.traversal import body_at, fresh, rebuild, substitute, sub
 from symbolic.language.tree import App, Bind, Expr, Var, term
 from verify.kernel.numerals import COMPARE, rational_value, truth
 
+_MARKS = ("provided", "surely", "regardless")
 _Watched = frozenset[Var]
 """The sequences of the runs whose lines are being translated; their terms may lack a value."""
 
@@ -72,10 +73,10 @@ def defined(expr: Expr) -> Expr:
 @lru_cache(maxsize=1 << 14)
 def plain(expr: Expr) -> Expr:
     """A term or domain as the kernel sees it: without the reader's marks of where it has a value."""
-    if expr.ops.isdisjoint(("provided", "surely")):
+    if expr.ops.isdisjoint(_MARKS):
         return expr
-    if expr.op in ("provided", "surely"):
-        return plain(expr.args[0]) if expr.op == "provided" else holds(expr.args[0])
+    if expr.op in _MARKS:
+        return holds(expr.args[0]) if expr.op == "surely" else plain(expr.args[0])
     return rebuild(expr, [plain(child) for child in expr.children])
 
 
@@ -99,8 +100,8 @@ def value(statement: Expr) -> Expr:
 @lru_cache(maxsize=1 << 12)
 def _value(statement: Expr) -> Expr:
     match statement:
-        case App("surely", (inner,)):
-            return holds(inner)
+        case App("surely" | "regardless" as mark, (inner,)):
+            return holds(inner) if mark == "surely" else _value(inner)
         case App(op, (a, b)) if op in RELATIONS:
             return _comparison(normal(statement)) if _may_be_infinite(a) or _may_be_infinite(b) else normal(statement)
         case App("not" | "and" | "or" | "implies" | "iff" as op, parts):
@@ -170,7 +171,7 @@ def _defined(expr: Expr, watched: _Watched) -> Expr:
             return all_of(_defined(domain, watched), any_of(forall(x, domain, _defined(body, watched)), settled))
         case App(op, sides) if op in RELATIONS and any(map(_may_be_infinite, sides)):
             return all_of(*(all_of(_side_defined(s, watched), any_of(*_kinds(s).values())) for s in sides))
-        case App("surely"):
+        case App("surely" | "regardless"):
             return TRUE
         case App("provided", (inner, condition)):
             return all_of(_defined(inner, watched), _has_value(condition, True, watched))

@@ -83,7 +83,7 @@ ROWS: tuple[Row, ...] = (
     ),
     Operation("meet", takes(DOMAIN, DOMAIN, gives=DOMAIN), TOTAL, admits=lambda *_: True),
     Operation("sequences", takes(DOMAIN, gives=DOMAIN), TOTAL, admits=lambda sort, _: sort.sequence > 0),
-    Operation("family", takes(REAL, DOMAIN, gives=DOMAIN), TOTAL, admits=lambda sort, _: sort.sequence > 0),
+    Operation("family", takes(REAL, DOMAIN, gives=DOMAIN), "1 <= a", admits=lambda sort, _: sort.sequence > 0),
     Operation(
         "functions",
         lambda args: DOMAIN if len(args) > 1 and all(arg.sort == DOMAIN for arg in args) else None,

@@ -2,9 +2,10 @@
 
     finite(B) rises(B) falls(B)   about a binder B: it has a finite value; the limit B is oo; it is -oo
     surely(s)                     s has a value and is true. It always has a value itself
+    regardless(s)                 s, with no claim that its terms have values
     provided(t, s)                the term t, which has a value only where s is true
 
-The last two say where the user's formula has a value, so `verify.kernel.meaning` leaves neither in a goal.
+The last three say where the user's formula has a value, so `verify.kernel.meaning` leaves none of them in a goal.
 """
 
 from __future__ import annotations
@@ -71,6 +72,6 @@ ROWS: tuple[Row, ...] = (
     _row("is_integer", takes(REAL, gives=BOOL), TOTAL),
     _row("finite", _about_a_value, TOTAL),
     *(_row(name, _about_a_limit, TOTAL) for name in ("rises", "falls")),
-    _row("surely", takes(BOOL, gives=BOOL), STRUCTURAL),
+    *(_row(name, takes(BOOL, gives=BOOL), STRUCTURAL) for name in ("surely", "regardless")),
     _row("provided", lambda args: args[0].sort if len(args) == 2 and args[1].sort == BOOL else None, STRUCTURAL),
 )

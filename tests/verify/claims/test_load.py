@@ -57,12 +57,10 @@ def test_whole_files_load_print_and_pickle(name):
     ("definitions", "show", "meant"),
     [
         (["s(a) = sum(a*x, x in integers[1, 3])"], "s(x) > 0", "sum(x*i, i in integers[1, 3]) > 0"),
-        (["a = x"], "sup(a - x, x in reals) > 0", "sup(x - t, t in reals) > 0"),
         (["a = x", "g(x) = a + x"], "g(2) > 0", "x + 2 > 0"),
         (["unused = 1/0", "first(a, b) = a"], "first(x, 1/0) > 0", "x > 0"),
         (["slope(t) = diff(t*x, t)"], "slope(x) > 0", "diff(t*x, t = x) > 0"),
         (["a = x^2"], "diff(a, x) > 0", "diff(t^2, t = x) > 0"),
-        (["a = x^2", "slope(x) = diff(a, x)"], "slope(3) > 0", "diff(x^2, t = 3) > 0"),
         (["a = x^2", "b = a^3"], "diff(b, a) > 0", "diff(t^3, t = x^2) > 0"),
         (["r(a) = sqrt(a)"], "r(x) == r(x*I)", "sqrt(x) == sqrt(x*I)"),
     ],

@@ -82,7 +82,9 @@ def test_random_runs():
             f"a[k+1] {rng.choice(('=', '<='))} {number(rng, 1, ('a[k]', 'b[k]', 'a[k - 1]'))}",
             f"b[k] = {number(rng, 1, ('a[k]', 'k', 'a[k/2]'))}",
         ]
-        expr = build_claim({"run": run, "show": statement(rng, 0, ("a[2]", "b[1]"))}).proposition.statement
+        expr = build_claim(
+            {"run": run, "show": statement(rng, 0, ("a[2]", "b[1]"))}, internal=True
+        ).proposition.statement
         seen.append(agrees(substitute(expr, {x: call("table", 1) if x.sort.sequence else 0 for x in expr.free})))
     assert min(seen.count(truth) for truth in (HOLDS, FAILS, UNDEFINED)) > 5
 

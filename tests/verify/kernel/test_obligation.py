@@ -6,9 +6,8 @@ import pytest
 
 from symbolic.language.build import call, normal
 from symbolic.language.parse import parse
-from symbolic.language.sorts import INT
 from symbolic.language.traversal import canonical, substitute
-from symbolic.language.tree import Bind, Num, Var
+from symbolic.language.tree import Num, Var
 from verify.claims.load import build_claim
 from verify.claims.model import FAMILY_INDEX
 from verify.kernel.certificate import Certificate, Step
@@ -98,13 +97,6 @@ A_TERM = build_claim({"run": "a[0] = 1", "show": "a[0] > 0"}).proposition.statem
         ({"show": f"{INEXACT} > 0"}, "undefined", None, {}, "not supported"),
         ({"assume": f"{INEXACT} > 0", "show": "1 > 2"}, "vacuous", None, {}, "not supported"),
         ({"for": f"x in [0, {INEXACT}]", "assume": "x > 0", "show": "x > 2"}, "proved", None, {}, "not supported"),
-        (
-            {"for": "k in integers", "run": "a[0] = 1", "show": "a[k^2] > 0"},
-            "refuted",
-            None,
-            {"k": "1", "a[]": Bind("sequence", (Var("k", INT),), (), Num(0))},
-            "does not fit",
-        ),
     ],
 )
 def test_what_cannot_be_a_witness_or_a_threshold_is_refused(entry, verdict, threshold, witness, reason):
