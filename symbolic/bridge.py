@@ -5,17 +5,21 @@ results are checked as claims afterwards. In the other direction a formula takes
 """
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
 from typing import Any
 
 import sympy
 from sympy.core.relational import Relational
 
-from symbolic.language.grammar import read, spelled
-from symbolic.language.syntax import Node, Source
+from symbolic.language.grammar import read_one
+from symbolic.language.syntax import LanguageError, Node, Source, Span
 from symbolic.language.text import surface_text
 from symbolic.language.traversal import subterms
-from symbolic.language.tree import Expr, Num
+from symbolic.language.tree import Bind, Expr, Num
 from symbolic.language.unparse import applied, name
 
 Symbolic = Any
@@ -33,21 +37,15 @@ _FUNCTIONS = {op: getattr(sympy, op) for op in _SAME_NAME.split()} | {
 }
 _CONSTANTS = {"e": sympy.E, "pi": sympy.pi, "I": sympy.I, "oo": sympy.oo, "true": sympy.true, "false": sympy.false}
 _ARITHMETIC = {op: getattr(operator, op) for op in ("add", "sub", "mul", "neg", "pow")} | {"div": operator.truediv}
-_TO_SYMPY = _FUNCTIONS | _ARITHMETIC | {"sqrt": sympy.sqrt}
+_TO_SYMPY = _FUNCTIONS | _ARITHMETIC | {"sqrt": sympy.sqrt, "lambertw": sympy.LambertW}
 _CALLS = {function: op for op, function in _FUNCTIONS.items()} | {sympy.LambertW: "lambertw"}
 _CONNECTIVES = {sympy.And: "and", sympy.Or: "or", sympy.Not: "not", sympy.Implies: "implies"}
-_MEMBERSHIP = {"integers": "{0} == floor({0})", "reals": "im({}) == 0"}
-_HONOURED = {
-    "positive": "{} > 0",
-    "negative": "{} < 0",
-    "zero": "{} == 0",
-    "nonnegative": "{} >= 0",
-    "nonpositive": "{} <= 0",
-    "nonzero": "{} != 0",
-    "even": "{0} == 2*floor({0}/2)",
-    "odd": "{0} != 2*floor({0}/2)",
-    "noninteger": "{0} != floor({0})",
-}
+_SETS = {sympy.Reals: "reals", sympy.Integers: "integers", sympy.Complexes: "complex"}
+_SPELLED_OUT = {"e": "exp(1)", "pi": "acos(-1)"}
+"""For a claim that uses the constant's name for something else."""
+_SYMBOL = Span(Source("a symbol"))
+"""It marks the names that are the caller's. All others are the language's own."""
+MOST_CASES = 256
 
 
 class Untranslatable(ValueError):
@@ -55,7 +53,7 @@ class Untranslatable(ValueError):
 
 
 def to_sympy(expr: Expr, known: Mapping[Expr, Symbolic]) -> Symbolic:
-    """A number-valued term, given the SymPy form of each of its variables."""
+    """A number or matrix of numbers, given the SymPy form of each of its variables."""
     done = dict(known)
     for node in subterms(expr):
         if node in done:
@@ -66,59 +64,52 @@ def to_sympy(expr: Expr, known: Mapping[Expr, Symbolic]) -> Symbolic:
             done[node] = _CONSTANTS[node.op]
         elif node.op in _TO_SYMPY and node.sort.is_number:
             done[node] = _TO_SYMPY[node.op](*(done[arg] for arg in node.args))
+        elif node.op in ("column", "rows") and all(arg.sort.is_number or arg.op == "column" for arg in node.args):
+            done[node] = sympy.Matrix([done[arg].T if arg.op == "column" else [done[arg]] for arg in node.args])
+        elif isinstance(node, Bind) and node.op == "root":
+            body = to_sympy(node.body, {**known, node.variables[0]: (x := sympy.Dummy("x"))})
+            done[node] = _root(body, x, done[node.args[0]])
         else:
             raise Untranslatable(f"`{node.op}` has no counterpart in SymPy here")
     return done[expr]
 
 
-def from_sympy(value: Symbolic) -> str:
-    """An expression, statement or matrix as text of the claim language."""
-    return surface_text(_node(sympy.sympify(value, strict=True)))
+def _root(polynomial: Symbolic, x: Symbolic, k: Symbolic) -> Symbolic:
+    if polynomial.free_symbols != {x} or not (p := sympy.Poly(polynomial, x)).domain.is_Numerical:
+        raise Untranslatable("a `root` with further variables has no counterpart in SymPy")
+    return p.sqf_part().real_roots()[k - 1]
 
 
-def as_claim(
-    formulas: Sequence[Symbolic | str], domains: Sequence[str], definitions: Sequence[str]
-) -> tuple[list[str], list[str]]:
-    """The formulas as text, then a condition for each assumption of their symbols; and all the declarations.
-
-    A symbol that neither `domains` nor `definitions` names ranges over what it assumes.
-    """
-    if any(isinstance(formula, bool) or formula is sympy.true or formula is sympy.false for formula in formulas):
-        raise Untranslatable(
-            "Python or SymPy has already made a formula True or False: use Eq, evaluate=False or a string"
-        )
-    texts = [formula if isinstance(formula, str) else from_sympy(formula) for formula in formulas]
-    symbols = set[Symbolic]().union(*(formula.free_symbols for formula in formulas if not isinstance(formula, str)))
-    if len({spelled(symbol.name) for symbol in symbols}) < len(symbols):
-        raise Untranslatable("two different symbols have one name")
-    items = [item for line in (*domains, *definitions) for item in read(Source(line))]
-    named = {(item.children[0] if item.children else item).label for item in items}
-    declarations = []
-    for symbol in sorted(symbols, key=str):
-        domain, conditions = assumptions(symbol)
-        if spelled(symbol.name).strip() in named:
-            texts += [_MEMBERSHIP[domain].format(symbol.name)] if domain in _MEMBERSHIP else []
-        elif domain:
-            declarations.append(f"{symbol.name} in {domain}")
-        elif symbol.name in _CONSTANTS:
-            raise Untranslatable(f"`{symbol.name}` would be read as the constant: give the symbol a domain")
-        texts += conditions
-    return texts, [*declarations, *domains]
+def from_sympy(value: Symbolic, hidden: Collection[str] = ()) -> str:
+    """An expression, statement or matrix as text of the claim language, in which the `hidden` names are a claim's."""
+    node = _node(sympy.sympify(value, strict=True))
+    if any(part.kind == "cases" for part in node.walk()):
+        raise Untranslatable("a Piecewise can only be a part of a relation")
+    return surface_text(_unhidden(node, {*hidden, *(part.label for part in node.walk() if part.span is _SYMBOL)}))
 
 
-def assumptions(symbol: Symbolic) -> tuple[str | None, list[str]]:
-    """The domain and the conditions that say exactly what the symbol assumes; no domain if it assumes nothing."""
-    domains = {"integer": "integers", "real": "reals", "complex": "complex"}
-    kind = next((kind for kind in domains if symbol.assumptions0.get(kind)), None)
-    kept, conditions = {kind: True} if kind else {}, []
-    for fact, condition in _HONOURED.items():
-        if kind and symbol.assumptions0.get(fact) and not sympy.Dummy(**kept).assumptions0.get(fact):
-            kept[fact] = True
-            conditions.append(condition.format(symbol.name))
-    implied = sympy.Dummy(**kept).assumptions0
-    if lost := [f"{fact}={truth}" for fact, truth in sorted(symbol.assumptions0.items()) if fact not in implied]:
-        raise Untranslatable(f"a claim cannot state all that `{symbol.name}` assumes ({', '.join(lost[:4])})")
-    return kind and domains[kind], conditions
+def label(symbol: Symbolic) -> str:
+    """Its name in a claim: `\\kappa`, `κ` and `kappa` are one, and `x_{1}` is `x_1`."""
+    text = re.sub(r"[\\{}]", "", symbol.name)
+    with suppress(LanguageError):
+        if text.isidentifier() and (node := read_one(Source(text))).kind == "name":
+            return node.label
+    raise Untranslatable(f"{symbol.name!r} is not a name of the claim language")
+
+
+def require_visible(names: Iterable[str], hidden: Collection[str]) -> None:
+    for each in names:
+        if each in hidden:
+            raise Untranslatable(f"the claim language's `{each}` is needed, but that name is taken: rename the symbol")
+
+
+def _unhidden(node: Node, hidden: Collection[str]) -> Node:
+    if node.kind != "name" or node.span is _SYMBOL:
+        return replace(node, children=tuple(_unhidden(child, hidden) for child in node.children))
+    if node.label in hidden and node.label in _SPELLED_OUT:
+        return _unhidden(read_one(Source(_SPELLED_OUT[node.label])), hidden)
+    require_visible([node.label], hidden)
+    return node
 
 
 def _node(value: Symbolic) -> Node:
@@ -138,10 +129,73 @@ def _node(value: Symbolic) -> Node:
     raise Untranslatable(f"the claim language has nothing like SymPy's {type(value).__name__}{advice}")
 
 
-def _symbol(symbol: Symbolic) -> Node:
-    if not symbol.name.isidentifier():
-        raise Untranslatable(f"{symbol.name!r} is not a name of the claim language")
-    return name(symbol.name)
+def _relation(value: Symbolic) -> Node:
+    return _by_cases(Node("chain", value.rel_op, tuple(map(_node, value.args))), count())
+
+
+def _cases(value: Symbolic) -> Node:
+    """Each piece, then its condition. The relation around it takes it apart."""
+    return Node("cases", sympy.srepr(value), tuple(_node(part) for piece in value.args for part in piece.args))
+
+
+def _by_cases(relation: Node, cases: Iterator[int]) -> Node:
+    """The relation for the first piece whose condition holds. Where none does, it has no value."""
+    chosen = next((part for part in relation.walk() if part.kind == "cases"), None)
+    if chosen is None:
+        if next(cases) >= MOST_CASES:
+            raise Untranslatable(f"a relation falls into more than {MOST_CASES} cases")
+        return relation
+
+    def with_piece(node: Node, piece: Node) -> Node:
+        if (node.kind, node.label) == ("cases", chosen.label):
+            return piece
+        return replace(node, children=tuple(with_piece(child, piece) for child in node.children))
+
+    rest = read_one(Source("0/0 == 0"))
+    for piece, condition in reversed(list(zip(chosen.children[::2], chosen.children[1::2], strict=True))):
+        case = _by_cases(with_piece(relation, piece), cases)
+        sides = Node("implies", "", (condition, case)), Node("implies", "", (Node("not", "", (condition,)), rest))
+        rest = case if condition.is_name("true") and condition.span is not _SYMBOL else Node("and", "", sides)
+    return rest
+
+
+def _membership(element: Symbolic, where: Symbolic) -> Node:
+    if isinstance(where, sympy.Union):
+        return Node("or", "", tuple(_membership(element, part) for part in where.args))
+    if isinstance(where, sympy.Complement):
+        inside, outside = (_membership(element, part) for part in where.args)
+        return Node("and", "", (inside, Node("not", "", (outside,))))
+    return Node("in", "", (_node(element), _set(where)))
+
+
+def _set(where: Symbolic) -> Node:
+    if where in _SETS:
+        return name(_SETS[where])
+    if isinstance(where, sympy.Interval):
+        brackets = "[("[bool(where.left_open)] + "])"[bool(where.right_open)]
+        return Node("group", brackets, (_node(where.start), _node(where.end)))
+    if isinstance(where, sympy.FiniteSet):
+        return Node("group", "{}", tuple(map(_node, where.args)))
+    if where in (sympy.Naturals, sympy.Naturals0):
+        return _integers(where.inf, sympy.oo)
+    if (
+        isinstance(where, sympy.Range)
+        and where.step == 1
+        and all(end.is_integer or end.is_infinite for end in where.args)
+    ):
+        return _integers(where.start, where.stop - 1)
+    raise Untranslatable(f"the claim language has no domain like {where}")
+
+
+def _integers(low: Symbolic, high: Symbolic) -> Node:
+    brackets = ("(" if low is -sympy.oo else "[") + (")" if high is sympy.oo else "]")
+    return applied("integers", _node(low), _node(high), brackets=brackets)
+
+
+def _body(value: Symbolic) -> Node:
+    if value.has(sympy.Piecewise):
+        raise Untranslatable("a Piecewise cannot stand under a sum, a product or a derivative")
+    return _node(value)
 
 
 def _sum(value: Symbolic) -> Node:
@@ -202,28 +256,29 @@ def _power(base: Symbolic, exponent: Symbolic) -> Node:
 
 
 def _iterated(value: Symbolic) -> Node:
-    node = _node(value.function)
+    node = _body(value.function)
     for index, low, high in value.limits:
-        brackets = ("(" if low is -sympy.oo else "[") + (")" if high is sympy.oo else "]")
-        where = Node("in", "", (_node(index), applied("integers", _node(low), _node(high), brackets=brackets)))
+        where = Node("in", "", (_node(index), _integers(low, high)))
         node = applied("sum" if isinstance(value, sympy.Sum) else "product", node, where)
     return node
 
 
 def _derivative(value: Symbolic) -> Node:
-    node = _node(value.expr)
+    node = _body(value.expr)
     for x in value.variables:
         node = applied("diff", node, _node(x))
     return node
 
 
 _WRITERS: tuple[tuple[Any, Callable[[Symbolic], Node]], ...] = (
-    (sympy.Symbol, _symbol),
+    (sympy.Symbol, lambda symbol: Node("name", label(symbol), (), _SYMBOL)),
     (type(-sympy.oo), lambda _: Node("neg", "", (name("oo"),))),
     ((sympy.Rational, sympy.Mul, sympy.Pow), _product),
     (sympy.Add, _sum),
     (sympy.Poly, _polynomial),
-    (Relational, lambda value: Node("chain", value.rel_op, tuple(map(_node, value.args)))),
+    (Relational, _relation),
+    (sympy.Piecewise, _cases),
+    (sympy.Contains, lambda value: _membership(*value.args)),
     ((sympy.Sum, sympy.Product), _iterated),
     (sympy.Derivative, _derivative),
 )

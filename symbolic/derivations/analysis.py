@@ -6,12 +6,14 @@ from symbolic.bridge import to_sympy
 from symbolic.derivations.companion import linearise
 from symbolic.derivations.lyapunov import lyapunov
 from symbolic.derivations.methods import KAPPA_FOR_NUMBERS, Method, MethodError
+from symbolic.derivations.noise import noise, worst_noise
 from symbolic.derivations.numbers import numbers
 from symbolic.derivations.powers import RHO, two_step_powers
 from symbolic.derivations.rate import Tuned, rate
 from symbolic.derivations.stability import stability
 from symbolic.derivations.steps import Derivation
 from symbolic.derivations.transient import resonant_peak, slow_roots, transient
+from symbolic.derivations.tuning import tuning
 from symbolic.language.parse import parse
 from symbolic.language.syntax import LanguageError
 
@@ -25,6 +27,7 @@ def analyse(method: Method, kappa: str = KAPPA_FOR_NUMBERS) -> tuple[Derivation,
     derivations = [stability(linear), *[two_step_powers()] * (n == 2)]
     if n > 1:
         derivations.append(lyapunov(n))
+    derivations.append(noise(linear))
     if None not in linear.tuning.values():
         tuned = Tuned(linear)
         if not tuned.exists_at(condition_number):
@@ -32,7 +35,9 @@ def analyse(method: Method, kappa: str = KAPPA_FOR_NUMBERS) -> tuple[Derivation,
         derivations.append(rate(tuned))
         if slow_roots(tuned) == {RHO: 2}:
             derivations.append(resonant_peak())
-        derivations += [transient(tuned), numbers(tuned, condition_number)]
+        derivations += [transient(tuned), numbers(tuned, condition_number), worst_noise(tuned, condition_number)]
+    elif any(value is not None for value in linear.tuning.values()):
+        derivations.append(tuning(linear))
     return tuple(derivations)
 
 

@@ -5,12 +5,12 @@ linear rule is then a row of T(z)·s = 0, where s lists the sequences and z shif
 sequence obeys the one recurrence det T(z), whose companion matrix is M(λ).
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import sympy
 
-from symbolic.bridge import Symbolic, Untranslatable, to_sympy
+from symbolic.bridge import Symbolic, Untranslatable, from_sympy, to_sympy
 from symbolic.derivations.methods import Method, MethodError
 from symbolic.language.checker import ALIASES, CONSTANTS, Checker
 from symbolic.language.grammar import read_one
@@ -27,7 +27,7 @@ KAPPA, EIGENVALUE = sympy.Symbol("kappa", positive=True), sympy.Symbol("lambda",
 Z = sympy.Symbol("z")
 MOST_STEPS = 4
 _REACH = 2 * MOST_STEPS
-_RESERVED = (*"AMPabcdktz", "rho", "lambda", "tau", "rate", "gain2", "t_peak", "profile", "lyapunov")
+_RESERVED = (*"AMPSabcdktz", "variance", "rho", "lambda", "tau", "rate", "gain2", "t_peak", "profile", "lyapunov")
 """Names that the derivations use; a parameter with one of them gets the suffix `_0`."""
 _KAPPA, _K = Var("kappa"), Var("k", INT)
 _GIVEN: Mapping[str, Expr] = {"kappa": _KAPPA, "m": ONE, "L": _KAPPA}
@@ -37,7 +37,9 @@ _GIVEN: Mapping[str, Expr] = {"kappa": _KAPPA, "m": ONE, "L": _KAPPA}
 class Linearised:
     """On one eigenvector, [x[k+1], …, x[k+n]] = matrix · [x[k], …, x[k+n-1]] for all k ≥ first, where x is `sequence`.
 
-    `lines` is the rule with λ·u for each gradient at u. `tuning` has each parameter's value in κ, or None.
+    `lines` is the rule with λ·u for each gradient at u. `tuning` has each parameter's value in κ and the free ones,
+    and None for a free one. In `noisy_lines` each gradient has an error, a term of some sequence w. It adds
+    noise[w][j]·w[k+j] to x[k+n].
     """
 
     method: Method
@@ -46,6 +48,26 @@ class Linearised:
     first: int
     matrix: Symbolic
     tuning: Mapping[Symbolic, Symbolic | None]
+    parameters: tuple[Symbolic, ...]
+    """Those that the rule itself holds."""
+    noisy_lines: tuple[str, ...]
+    noise: Mapping[str, Mapping[int, Symbolic]]
+
+    @property
+    def conditions(self) -> list[str]:
+        """For the matrix to have a value."""
+        return conditions_for_value(self.matrix, self.parameters)
+
+
+def conditions_for_value(values: Iterable[Symbolic], free: Collection[Symbolic]) -> list[str]:
+    """That the divisors, roots and logarithms which hold a free parameter have values, innermost first."""
+    conditions = []
+    for part in (part for value in values for part in sympy.postorder_traversal(value)):
+        if isinstance(part, sympy.Pow | sympy.log) and part.args[0].has(*free):
+            power = part.exp if part.is_Pow else sympy.nan
+            relation = "!= 0" if power.is_Integer else ">= 0" if power.is_positive else "> 0"
+            conditions += [] if power.is_Integer and power > 0 else [f"{from_sympy(part.args[0])} {relation}"]
+    return list(dict.fromkeys(conditions))
 
 
 def companion_matrix(polynomial: Symbolic) -> Symbolic:
@@ -57,7 +79,7 @@ def linearise(method: Method) -> Linearised:
     """Raises `MethodError` unless the rule is linear on quadratics, with constant coefficients, and rests at x*."""
     try:
         rule = _Rule(method, ())
-        opaque = [x for x, symbol in rule.symbols.items() if x is not _KAPPA and not rule.is_polynomial_in(symbol)]
+        opaque = [x for x in rule.typed_names if not rule.is_polynomial_in(rule.symbols[x])]
         return (_Rule(method, [rule.typed_names[x] for x in opaque]) if opaque else rule).linearised()
     except LanguageError as error:
         raise MethodError(f"in `{error.span.source.text}`: {error}") from error
@@ -82,16 +104,23 @@ class _Rule:
         self.equations = [self._sides(node, Scope({index: Value(_K)}, scope)) for node, index in lines]
         self.unknowns = {x: sympy.Dummy() for x in self.sequences.values()}
         self.gradient_points: list[Symbolic] = []
+        self.errors: dict[Symbolic, Symbolic] = {}
+        self.error_terms: dict[str, tuple[Symbolic, int]] = {}
         self.rows = [sympy.expand(self._form(left) - self._form(right)) for left, right in self.equations]
 
     def _scope(self, lines: Sequence[tuple[Node, str]], spelled_out: Sequence[str]) -> Scope:
-        defined = Scope({}, Scope({key: Value(x) for key, x in {**_GIVEN, "f": Var("f", FUNCTION)}.items()}))
-        for line in self.method.let:
-            key = defined.define(read_one(Source(line))).name
+        definitions = [read_one(Source(line)) for line in self.method.let]
+        called = {part.head for node in (*(node for node, _ in lines), *definitions) for part in node.walk()}
+        known = {*called, *_GIVEN, *CONSTANTS, *ALIASES, *ARITIES, "f"}
+        left = {part.label for line in definitions for side in line.children[:1] for part in side.walk()}
+        used = {part.label for line in definitions for part in line.walk() if part.kind == "name"}
+        free = used - known - left - {"xstar", *(index for _, index in lines)}
+        given = {**_GIVEN, "f": Var("f", FUNCTION), **{key: self._parameter(key) for key in sorted(free)}}
+        defined = Scope({}, Scope({key: Value(x) for key, x in given.items()}))
+        for line in definitions:
+            key = defined.define(line).name
             if key in _GIVEN and self._value(key, defined) != to_sympy(_GIVEN[key], self.symbols):
                 raise MethodError(f"`{key}` cannot be defined: kappa is the condition number, m is 1 and L is kappa")
-        called = {part.head for node, _ in lines for part in node.walk()}
-        known = {*called, *_GIVEN, *CONSTANTS, *ALIASES, *ARITIES, "f"}
         typed = (
             part.label
             for node, index in lines
@@ -99,16 +128,21 @@ class _Rule:
             if part.is_name(part.label) and part.label != index
         )
         entities = {key: Value(x) for key, x in self.sequences.items()}
-        for key in sorted(set(typed) - known):
+        for key in sorted(set(typed) - known - free):
             if key == "xstar":
                 raise MethodError("the rule uses `xstar`, which a method cannot know")
             if key in spelled_out and not defined.get(key):
                 raise MethodError(f"give `{key}` a value: the rule is not a polynomial in it")
             if key not in spelled_out:
-                x = Var(f"{key}_0" if key in _RESERVED else key)
-                entities[key], self.symbols[x], self.typed_names[x] = Value(x), sympy.Symbol(x.name, real=True), key
+                x = self._parameter(key)
+                entities[key], self.typed_names[x] = Value(x), key
                 self.tuning[self.symbols[x]] = self._value(key, defined) if defined.get(key) else None
         return Scope(entities, defined)
+
+    def _parameter(self, key: str) -> Var:
+        x = Var(f"{key}_0" if key in _RESERVED else key)
+        self.symbols[x] = sympy.Symbol(x.name, real=True)
+        return x
 
     def _value(self, key: str, scope: Scope) -> Symbolic:
         value = to_sympy(Checker().formula(read_one(Source(key)), scope), self.symbols)
@@ -138,7 +172,7 @@ class _Rule:
                     return self.unknowns[sequence] * Z ** (_REACH + shift)
             case App("grad", (_, point)):
                 self.gradient_points.append(form := self._form(point))
-                return EIGENVALUE * form
+                return EIGENVALUE * form + self._error(vector, sympy.expand(form))
             case App("add" | "sub" as op, (u, v)):
                 return self._form(u) + (1 if op == "add" else -1) * self._form(v)
             case App("neg", (u,)):
@@ -153,6 +187,13 @@ class _Rule:
                 return self._form(u) * to_sympy(factor, self.symbols) ** (1 if op == "mul" else -1)
         text = surface_text(unparse(vector))
         raise MethodError(f"`{text}` is not a term such as `x[k]` or `x[k-1]`, at most {MOST_STEPS} steps back")
+
+    def _error(self, gradient: Expr, point: Symbolic) -> Symbolic:
+        """A gradient that is used again, in another line or at a later step, has the error that it had."""
+        newest = sympy.degree(point, Z) if point != 0 else _REACH
+        error = self.errors.setdefault(sympy.expand(point / Z**newest), sympy.Dummy())
+        self.error_terms[surface_text(unparse(gradient))] = error, int(newest) - _REACH
+        return error * Z**newest
 
     def is_polynomial_in(self, symbol: Symbolic) -> bool:
         return all(row.is_polynomial(symbol) for row in self.rows)
@@ -171,13 +212,32 @@ class _Rule:
         if not 1 <= polynomial.degree() <= MOST_STEPS:
             raise MethodError(f"this is a {polynomial.degree()}-step method, and the limit is 1 to {MOST_STEPS} steps")
         # Each line holds from k = 0 on, so Cramer's combination of shifted lines holds from here on.
-        first = lowest - _REACH - _lowest_power(system.adjugate()[list(self.sequences).index(sequence), :])
-        lines = tuple(" = ".join(map(_on_eigenvector, sides)) for sides in self.equations)
-        return Linearised(self.method, lines, sequence, max(0, first), companion_matrix(polynomial), self.tuning)
+        cofactors = system.adjugate()[list(self.sequences).index(sequence), :]
+        first = lowest - _REACH - _lowest_power(cofactors)
+        taken = {*self.sequences, *map(str, self.symbols.values())}
+        unused = (w for w in ("w", *(f"w{i}" for i in range(2, len(self.errors) + len(taken) + 2))) if w not in taken)
+        names = dict(zip(self.errors.values(), unused, strict=False))
+        noise = {}
+        for error, w in names.items():
+            response = sympy.Poly(-cofactors.dot([row.diff(error) for row in self.rows]), Z)
+            if weights := {i - lowest: sympy.factor(c / polynomial.LC()) for (i,), c in response.terms() if c != 0}:
+                noise[w] = weights
+        k = sympy.Symbol("k")
+        errors = {text: f"{names[error]}[{from_sympy(k + j)}]" for text, (error, j) in self.error_terms.items()}
+        lines, noisy = (
+            tuple(" = ".join(_on_eigenvector(side, added) for side in sides) for sides in self.equations)
+            for added in ({}, errors)
+        )
+        held = {x for sides in self.equations for side in sides for x in side.free if x in self.symbols} - {_KAPPA}
+        parameters = tuple(sorted((self.symbols[x] for x in held), key=str))
+        free = sympy.Tuple(*parameters, *filter(None, self.tuning.values())).free_symbols - {KAPPA, *self.tuning}
+        tuning, M = {**dict.fromkeys(sorted(free, key=str)), **self.tuning}, companion_matrix(polynomial)
+        return Linearised(self.method, lines, sequence, max(0, first), M, tuning, parameters, noisy, noise)
 
     def _require_rest(self, position: Symbolic) -> None:
         """With x = x* = 1 the lines must hold for constant sequences, with every gradient taken at x*."""
-        at_rest = [form.subs({Z: 1, EIGENVALUE: 0}) for form in (*self.rows, *(u - 1 for u in self.gradient_points))]
+        still = {Z: 1, EIGENVALUE: 0, **dict.fromkeys(self.errors.values(), 0)}
+        at_rest = [form.subs(still) for form in (*self.rows, *(u - 1 for u in self.gradient_points))]
         if not sympy.linsolve([position - 1, *at_rest], list(self.unknowns.values())):
             advice = "the weights of the iterates must add up to 1, as in `x[k] + beta*(x[k] - x[k-1])`"
             raise MethodError(f"the rule does not rest at the minimiser: {advice}")
@@ -200,11 +260,12 @@ def _lowest_power(forms: Sequence[Symbolic]) -> int:
     return min(int(min(polynomial.monoms())[0]) for form in forms if (polynomial := sympy.Poly(form, Z)))
 
 
-def _on_eigenvector(vector: Expr) -> str:
+def _on_eigenvector(vector: Expr, errors: Mapping[str, str]) -> str:
     def rewritten(node: Node) -> Node:
         children = tuple(map(rewritten, node.children))
         if node.head == "grad":
-            return Node("product", "*", (name("lambda"), children[2]))
+            exact, error = Node("product", "*", (name("lambda"), children[2])), errors.get(surface_text(node))
+            return Node("sum", "+", (exact, read_one(Source(error)))) if error else exact
         return replace(node, children=children)
 
     return surface_text(rewritten(unparse(vector)))

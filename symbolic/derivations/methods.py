@@ -14,10 +14,19 @@ class Method:
     A name that the rule uses and no definition gives is a free parameter.
     """
 
-    run: tuple[str, ...]
-    let: tuple[str, ...] = ()
+    run: Sequence[str]
+    let: Sequence[str] = ()
     name: str = "method"
     title: str = "The method"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "run", _lines(self.run))
+        object.__setattr__(self, "let", _lines(self.let))
+
+
+def _lines(lines: Sequence[str]) -> tuple[str, ...]:
+    """A single string is one line."""
+    return (lines,) if isinstance(lines, str) else tuple(lines)
 
 
 class MethodError(ValueError):
@@ -55,6 +64,8 @@ def named(name: str, let: Sequence[str] = ()) -> Method:
     """A method of the table; a line of `let` replaces the parameter that it defines."""
     if name not in METHODS:
         raise MethodError(f"no method is called `{name}`: choose {', '.join(METHODS)}, or give an update rule")
-    usual, own = ({line.partition("=")[0].strip(): line for line in lines} for lines in (METHODS[name].let, let))
+    usual, own = (
+        {line.partition("=")[0].strip(): line for line in lines} for lines in (METHODS[name].let, _lines(let))
+    )
     helpers = [line for key, line in own.items() if key not in usual]
     return replace(METHODS[name], let=(*helpers, *(own.get(key, line) for key, line in usual.items())))

@@ -25,7 +25,7 @@ def numbers(tuned: Tuned, kappa: Symbolic) -> Derivation:
     matrices = tuned.floats(kappa, spectrum)
     radii = abs(np.linalg.eigvals(matrices)).max(axis=1)
     slowest = int(np.argmax(radii >= radii.max() - 1e-7))
-    low, high = _outward(radii.max(), 5 if radii.max() < 0.999 else 7)
+    low, high = outward(radii.max(), 5 if radii.max() < 0.999 else 7)
     text, template = "The rate is at least", f"spectral_radius(M({{}})) >= {low}"
     writer.result("rate-lower", text, template, spectrum[slowest])
     template = f"spectral_radius(M(lambda)) <= {high}"
@@ -48,7 +48,7 @@ def _peak(writer: Writer, spectrum: list[Symbolic], matrices: np.ndarray) -> Non
         gains.append(np.linalg.norm(powers[:, 0], axis=1))
         powers = powers @ matrices
     worst = int(np.argmax(np.max(gains, axis=0) >= np.max(gains) * (1 - 1e-9)))
-    time, (low, high) = int(np.argmax(np.array(gains)[:, worst])), _outward(np.max(gains), 5)
+    time, (low, high) = int(np.argmax(np.array(gains)[:, worst])), outward(np.max(gains), 5)
     text = f"Of {len(spectrum)} evenly spaced eigenvalues, the gain is largest with"
     writer.define(text, "A", f"M({from_sympy(spectrum[worst])})")
     first = from_sympy(sympy.eye(n)[0, :])
@@ -60,12 +60,12 @@ def _peak(writer: Writer, spectrum: list[Symbolic], matrices: np.ndarray) -> Non
     writer.definitions.append(f"lyapunov({entries}) = {from_sympy(P)}")
     writer.define("Its Lyapunov matrix is", "P", f"lyapunov({', '.join(f'A[{n}, {j + 1}]' for j in range(n))})")
     sizes = np.linalg.eigvalsh(np.array(P.subs(dict(zip(ENTRIES, matrices[worst, -1], strict=False))), dtype=float))
-    template = f"sqrt(eig_max(P)/eig_min(P)) <= {_outward(math.sqrt(sizes[-1] / sizes[0]), 4)[1]}"
+    template = f"sqrt(eig_max(P)/eig_min(P)) <= {outward(math.sqrt(sizes[-1] / sizes[0]), 4)[1]}"
     writer.result("lyapunov", "which bounds the norm of every power of A by", template)
 
 
-def _outward(value: float, digits: int) -> tuple[str, str]:
+def outward(value: float, digits: int, least: float = 0.1) -> tuple[str, str]:
     """Decimals of so many digits that lie at least half a unit of the last digit below and above the value."""
-    places = max(0, digits - 1 - math.floor(math.log10(max(value, 0.1))))
+    places = max(0, digits - 1 - math.floor(math.log10(max(value, least))))
     nearest = round(value * 10**places)
     return f"{(nearest - 1) / 10**places:.{places}f}", f"{(nearest + 1) / 10**places:.{places}f}"

@@ -5,9 +5,10 @@ sample values of κ and λ. That is only a guess, which the claims then settle. 
 made the variable, so that the characteristic polynomial can be factored over the rational functions.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations, pairwise
 
 import numpy as np
 import sympy
@@ -20,7 +21,9 @@ from symbolic.derivations.stability import characteristic
 from symbolic.derivations.steps import Derivation
 from symbolic.derivations.writer import Writer
 
-_SAMPLES = tuple(map(sympy.Rational, ("11/10", "2", "5", "30", "1000", "100000")))
+SAMPLES = tuple(
+    map(sympy.Rational, ("1001/1000", "101/100", "11/10", "3/2", "2", "3", "5", "10", "30", "1000", "100000"))
+)
 _ROOT = sympy.Symbol("s", positive=True)
 ENDS = {"m": sympy.S.One, "L": KAPPA}
 
@@ -69,10 +72,10 @@ class Tuned:
     @cached_property
     def rate(self) -> tuple[Symbolic, str] | None:
         """The rate in the root, and an end at which it is reached; None if no one formula fits every κ."""
-        if not all(map(self.exists_at, _SAMPLES)):
+        if not all(map(self.exists_at, SAMPLES)):
             return None
         spread = [sympy.Rational(i, 16) for i in range(17)]
-        radii = [abs(np.linalg.eigvals(self.floats(k, (1 + (k - 1) * u for u in spread)))).max() for k in _SAMPLES]
+        radii = [abs(np.linalg.eigvals(self.floats(k, (1 + (k - 1) * u for u in spread)))).max() for k in SAMPLES]
         # A root of multiplicity n is found to only 1/n of the digits.
         tolerance = 10 * 1e-15 ** (1 / max(2, self.matrix.rows))
         for end in ENDS:
@@ -81,8 +84,28 @@ class Tuned:
                     return modulus, end
         return None
 
+    def is_stable_at(self, kappa: Symbolic) -> bool:
+        spectrum = (1 + (kappa - 1) * sympy.Rational(i, 16) for i in range(17))
+        return bool(abs(np.linalg.eigvals(self.floats(kappa, spectrum))).max() < 1 - 1e-7)
+
+    def largest(self, formulas: Sequence[Symbolic]) -> Symbolic:
+        """The maximum of formulas in the root, written in κ, without those that are never the largest.
+
+        Rational functions change their order only at a zero or pole of a difference: a point between each two tells.
+        """
+        kept = formulas = list(dict.fromkeys(formulas))
+        parts = [part for a, b in combinations(formulas, 2) for part in sympy.fraction(sympy.cancel(a - b))]
+        start = self.radical.subs(KAPPA, 1)
+        if all(part.is_polynomial(_ROOT) and sympy.Poly(part, _ROOT).domain in (sympy.ZZ, sympy.QQ) for part in parts):
+            roots = {root for part in parts if part.has(_ROOT) for root in sympy.Poly(part, _ROOT).real_roots()}
+            cuts = sorted(cut.evalf(60) for cut in {start, *roots} if cut >= start)
+            points = [(a + b) / 2 for a, b in pairwise([*cuts, 2 * cuts[-1]])]
+            winners = {max(formulas, key=lambda each: each.subs(_ROOT, point)) for point in points}
+            kept = [each for each in formulas if each in winners]
+        return sympy.Max(*map(self.in_kappa, kept), evaluate=False) if kept[1:] else self.in_kappa(kept[0])
+
     def sampled(self, expr: Symbolic) -> list[complex]:
-        return [complex(self.in_kappa(expr).evalf(30, subs={KAPPA: kappa})) for kappa in _SAMPLES]
+        return [complex(self.in_kappa(expr).evalf(30, subs={KAPPA: kappa})) for kappa in SAMPLES]
 
     @cached_property
     def root_in_rate(self) -> Symbolic | None:
@@ -166,9 +189,7 @@ def _lyapunov_bound(tuned: Tuned, writer: Writer) -> None:
     writer.result("schur", "It meets the Schur conditions:", template, over=spectrum)
     ratio = eigenvalue_ratio(P).subs(entries)
     ratios = [tuned.in_root(ratio.subs(EIGENVALUE, end) ** sign) for end in ENDS.values() for sign in (1, -1)]
-    sizes = np.array([tuned.sampled(each) for each in ratios]).real
-    winners = {ratios[int(np.flatnonzero(column >= column.max() * (1 - 1e-12))[0])] for column in sizes.T}
-    bound = sympy.Max(*map(tuned.in_kappa, winners), evaluate=False) if len(winners) > 1 else tuned.in_kappa(*winners)
+    bound = tuned.largest(ratios)
     text = (
         "The quotient of its eigenvalues, which bounds the squared norm of every power of M(λ), is largest at an end:"
     )

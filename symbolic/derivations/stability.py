@@ -29,12 +29,16 @@ def jury_conditions(polynomial: Symbolic) -> list[Symbolic]:
     return [c for c in dict.fromkeys(map(sympy.factor, conditions)) if not (c.is_Rational and c > 0)]
 
 
+def declarations(linear: Linearised) -> list[str]:
+    """For a result that holds whatever the parameters are."""
+    uses_kappa = linear.matrix.has(KAPPA) or any("kappa" in line for line in linear.lines)
+    return [*["kappa in (1, oo)"] * uses_kappa, *(f"{x} in reals" for x in (*linear.parameters, "lambda"))]
+
+
 def stability(linear: Linearised) -> Derivation:
     """For any parameters: `matrix`, `characteristic`, `region`; for two steps, `eigenvalues` and `modulus`."""
     M, x, n, method = linear.matrix, linear.sequence, linear.matrix.rows, linear.method
-    uses_kappa = M.has(KAPPA) or any("kappa" in line for line in linear.lines)
-    declarations = [*["kappa in (1, oo)"] * uses_kappa, *(f"{x} in reals" for x in (*linear.tuning, "lambda"))]
-    writer = Writer(method.name, f"{method.title}: matrix and stability", declarations)
+    writer = Writer(method.name, f"{method.title}: matrix and stability", declarations(linear), linear.conditions)
     opening = "On a quadratic, along an eigenvector of the Hessian with eigenvalue λ, the error obeys"
     for i, line in enumerate(linear.lines):
         writer.display("and" if i else opening, line)

@@ -4,9 +4,10 @@ import pytest
 import sympy
 from sympy import Rational, Symbol
 
-from symbolic.bridge import Untranslatable, as_claim, assumptions, from_sympy, to_sympy
+from symbolic.bridge import Untranslatable, from_sympy, to_sympy
 from symbolic.language.parse import parse
 from symbolic.language.tree import Var
+from symbolic.questions import as_claim, assumptions
 
 x, y = sympy.symbols("x y")
 
@@ -77,10 +78,54 @@ def test_other_assumptions_are_refused(fact):
 
 def test_a_given_domain_narrows_an_assumption_and_never_replaces_it():
     n = Symbol("n", integer=True)
-    assert as_claim([n**2 >= n], ["n in [0, 5]"], []) == (["n^2 >= n", "n == floor(n)"], ["n in [0, 5]"])
+    assert as_claim([n**2 >= n], ["n in [0, 5]"], [])[:2] == (["n^2 >= n", "n == floor(n)"], ["n in [0, 5]"])
 
 
-@pytest.mark.parametrize("formula", [x < Symbol("x", real=True), Symbol("e") > 2], ids=str)
+@pytest.mark.parametrize(
+    "formula",
+    [
+        x < Symbol("x", real=True),
+        Symbol("e") > 2,
+        Symbol("inf") > 2,
+        Symbol("κ") < Symbol(r"\kappa"),
+        sympy.Sum(x * sympy.Dummy("x"), (x, 1, 3)) > 0,
+        sympy.Eq(Symbol("I", complex=True), sympy.I),
+        sympy.exp(x) > Symbol("exp", real=True),
+        sympy.Lt(Symbol("oo", real=True), sympy.oo, evaluate=False),
+        sympy.Sum(sympy.Piecewise((x, x > 1), (0, True)), (x, 1, 3)) > 0,
+    ],
+    ids=str,
+)
 def test_an_ambiguous_name_is_refused(formula):
     with pytest.raises(Untranslatable):
         as_claim([formula], [], [])
+
+
+@pytest.mark.parametrize(
+    ("domain", "declarations", "conditions"),
+    [
+        (sympy.Interval.Lopen(0, 1), ["x in (0, 1]"], []),
+        ((x, sympy.Interval(0, sympy.oo)), ["x in [0, oo)"], []),
+        ({x: sympy.Naturals0}, ["x in integers[0, oo)"], []),
+        ((x, sympy.Range(2, 5)), ["x in integers[2, 4]"], []),
+        ((x, sympy.Range(-sympy.oo, 5)), ["x in integers(-oo, 4]"], []),
+        (sympy.Contains(x, sympy.FiniteSet(1, 2)), ["x in {1, 2}"], []),
+        ((x, sympy.Interval(0, 1) | sympy.Interval(2, 3)), ["x in reals"], ["x in [0, 1] or x in [2, 3]"]),
+        ((x > 0) & (x < y), ["x in reals", "y in reals"], ["x > 0 and x < y"]),
+    ],
+    ids=str,
+)
+def test_domains(domain, declarations, conditions):
+    assert as_claim([x > 5], [domain], [])[:2] == (["x > 5", *conditions], declarations)
+
+
+@pytest.mark.parametrize("domain", [(x, sympy.Range(0, 9, 2)), (x, sympy.Rationals), x + 1, x, (x, 0, 1)], ids=str)
+def test_other_domains_are_refused(domain):
+    with pytest.raises(Untranslatable):
+        as_claim([x > 5], [domain], [])
+
+
+def test_matrices_and_roots_come_back():
+    assert to_sympy(parse("[[1, 2], [3, 4]]"), {}) == sympy.Matrix([[1, 2], [3, 4]])
+    assert to_sympy(parse("[1, 2]"), {}) == sympy.Matrix([1, 2])
+    assert to_sympy(parse("root((x + 3)^2*(x^2 - 2), 2)"), {}) == -sympy.sqrt(2)

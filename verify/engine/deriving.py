@@ -7,6 +7,7 @@ from functools import partial
 
 from symbolic.derivations.methods import Method, MethodError
 from symbolic.derivations.steps import Derivation, Step
+from symbolic.language.text import to_text
 from verify.claims.load import build_claim
 from verify.claims.model import Claim
 from verify.engine.budget import Budget
@@ -51,9 +52,18 @@ def claims_of(derivations: Iterable[Derivation]) -> tuple[Claim, ...]:
 
 
 def with_verdicts(derivations: Iterable[Derivation], results: Iterable[Result]) -> list[Derivation]:
-    verdicts: Mapping[object, str] = {result.claim.id: result.verdict for result in results}
+    """A result that was guessed from samples may be false. Then its sentence says so, and where."""
+    by_id: Mapping[object, Result] = {result.claim.id: result for result in results}
 
     def judged(step: Step) -> Step:
-        return replace(step, verdict=verdicts.get(step.claim["id"], "undecided")) if step.claim else step
+        if not step.claim:
+            return step
+        if (result := by_id.get(step.claim["id"])) is None:
+            return replace(step, verdict="undecided")
+        if result.witness is None:
+            return replace(step, verdict=result.verdict)
+        point = ", ".join(f"{name} = {to_text(value)}" for name, value in result.witness.items())
+        failure = f"{'fails' if result.verdict == 'refuted' else 'has no value'}{point and f' at {point}'}"
+        return replace(step, verdict=result.verdict, text=f"This guess of the tool's {failure}. {step.text}")
 
     return [replace(derivation, steps=tuple(map(judged, derivation.steps))) for derivation in derivations]

@@ -9,9 +9,14 @@ from symbolic.derivations.analysis import analyse
 from symbolic.derivations.companion import EIGENVALUE, KAPPA, Z, companion_matrix, linearise
 from symbolic.derivations.lyapunov import ENTRIES, general_matrix, lyapunov_matrix
 from symbolic.derivations.methods import Method, MethodError, named
+from symbolic.derivations.noise import noise, realisation, variance
 from symbolic.derivations.powers import T, matrix_power
+from symbolic.derivations.rate import Tuned, rate
 from symbolic.derivations.stability import jury_conditions
-from verify.engine.deriving import claims_of
+from symbolic.derivations.writer import Writer
+from verify.api import check
+from verify.claims.model import ClaimFile
+from verify.engine.deriving import claims_of, with_verdicts
 from verify.numeric.grid import check_grid
 from verify.numeric.results import GridSettings
 
@@ -49,7 +54,7 @@ def test_a_coefficient_may_be_a_fraction_in_kappa():
 
 def test_a_parameter_that_has_no_value_for_some_kappa():
     method = named("gradient", ["alpha = 1/(L - 2)"])
-    assert [len(each.claims) for each in analyse(method, "100")] == [3, 0, 0, 2]
+    assert [len(each.claims) for each in analyse(method, "100")] == [3, 3, 0, 0, 2, 2]
     with pytest.raises(MethodError, match="at kappa = 2 a parameter is not a real number"):
         analyse(method, "2")
 
@@ -84,7 +89,7 @@ def test_a_rule_that_cannot_be_analysed_gets_the_reason(right, let, message):
 
 
 @pytest.mark.parametrize(
-    ("name", "rate"),
+    ("name", "expected"),
     [
         ("gradient", (KAPPA - 1) / (KAPPA + 1)),
         ("polyak", 1 - 2 / (sqrt(KAPPA) + 1)),
@@ -92,8 +97,8 @@ def test_a_rule_that_cannot_be_analysed_gets_the_reason(right, let, message):
         ("triple-momentum", 1 - 1 / sqrt(KAPPA)),
     ],
 )
-def test_the_published_rates(name, rate):
-    assert sympy.simplify(analysis(name)["rate"]["upper"] - rate) == 0
+def test_the_published_rates(name, expected):
+    assert sympy.simplify(analysis(name)["rate"]["upper"] - expected) == 0
 
 
 def test_the_published_peak_and_lyapunov_bound():
@@ -135,3 +140,76 @@ def test_every_result_holds_under_direct_computation(name):
     claims = claims_of(analysis(name).values())
     outcomes = {claim.id: check_grid(claim.proposition, GridSettings(points=5, seconds=30)).outcome for claim in claims}
     assert outcomes == dict.fromkeys(outcomes, "holds")
+
+
+def impulse_energy(step, errors):
+    """The sum of the squared responses to a unit error of each kind at step 0, which is the steady-state variance."""
+    total = 0
+    for kind in range(errors):
+        x = [0.0, 0.0]
+        for k in range(400):
+            x.append(step(x[-1], x[-2], lambda i, back=0, k=k, kind=kind: float(i == kind and k == back)))
+        total += sum(term**2 for term in x)
+    return total
+
+
+@pytest.mark.parametrize(
+    ("run", "errors", "step"),
+    [
+        (
+            ["y[k] = x[k] + (x[k] - x[k-1])/2", "x[k+1] = y[k] - grad(f, y[k])/3"],
+            1,
+            lambda x, old, w: (1 - 2 / 3) * (x + (x - old) / 2) - w(0) / 3,
+        ),
+        (
+            ["x[k+1] = x[k] - grad(f, x[k] - grad(f, x[k])/3)/3"],
+            2,
+            lambda x, old, w: x - (2 * (x - (2 * x + w(0)) / 3) + w(1)) / 3,
+        ),
+        (
+            ["x[k+1] = x[k] - grad(f, x[k])/3 + grad(f, x[k-1])/6"],
+            1,
+            lambda x, old, w: x - (2 * x + w(0)) / 3 + (2 * old + w(0, 1)) / 6,
+        ),
+    ],
+    ids=["nesterov", "extragradient", "optimistic"],
+)
+def test_the_variance_agrees_with_the_response_to_an_impulse(run, errors, step):
+    linear = linearise(Method(run))
+    assert float(variance(*realisation(linear)).subs(EIGENVALUE, 2)) == pytest.approx(impulse_energy(step, errors))
+    (recurrence, *_) = claims_of([noise(linear)])
+    assert check_grid(recurrence.proposition, GridSettings(points=20, seconds=30)).outcome == "holds"
+
+
+def test_the_worst_noise():
+    assert analysis("gradient")["amplification"]["upper"] == 1 / KAPPA
+    assert sympy.simplify(analysis("polyak")["amplification"]["upper"] - (KAPPA + 1) / (2 * sqrt(KAPPA) ** 3)) == 0
+
+
+def test_a_free_parameter_inside_a_definition():
+    parts = {each.name: each for each in analyse(named("polyak", ["alpha = (1 - r)^2/m", "beta = r^2/(2 - r)"]))}
+    assert parts["polyak-tuning"].claims[0]["for"][:2] == ["kappa in (1, oo)", "r in reals"]
+    assert parts["polyak-tuning"].claims[0]["assume"] == ["2 - r != 0"]
+    assert parts["polyak"].claims[0]["for"][:3] == ["alpha in reals", "beta in reals", "lambda in reals"]
+
+
+def test_the_lyapunov_bound_covers_an_end_that_wins_only_near_kappa_1():
+    rule = "x[k+1] = x[k] + beta*(x[k] - x[k-1]) - alpha*grad(f, x[k] + eta*(x[k] - x[k-1]))"
+    let = [
+        "r = 1 - 1/(2*sqrt(kappa))",
+        "alpha = (1 + r)*(1 - r)^2/m",
+        "beta = r*(L*(1 - r + 2*r^2) - m*(1 + r))/((L - m)*(3 - r))",
+        "eta = r*(L*(1 - r^2) - m*(1 + 2*r - r^2))/((L - m)*(3 - r)*(1 - r^2))",
+    ]
+    bound = rate(Tuned(linearise(Method(rule, let))))["lyapunov"]
+    assert float(bound.subs(KAPPA, Rational(101, 100))) == pytest.approx(5.53167867795239)
+    assert bound.subs(KAPPA, 100) == 761
+
+
+def test_a_wrong_guess_is_shown_with_its_witness():
+    writer = Writer("guess", "A guess", ["kappa in {2, 3}"])
+    writer.result("bound", "It is small:", "kappa <= 2")
+    derivations = [writer.finished()]
+    answers = check(ClaimFile("", "", claims_of(derivations)), points=5)
+    (step,) = with_verdicts(derivations, [answer.result for answer in answers])[0].steps
+    assert step.verdict == "refuted" and "fails at kappa = 3." in step.text

@@ -20,7 +20,9 @@ def imported(python, *arguments):
 def test_help_and_the_plugin_import_no_library(python):
     heavy = {"flint", "lark", "numpy", "rich", "mpmath"}
     assert imported(python, "-m", "verify", "--help") & (heavy | {"argparse"}) == {"argparse"}
-    assert imported(python, "-c", "import verify.pytest_plugin") & (heavy | {"pytest"}) == {"pytest"}
+    assert imported(python, "-c", "import verify_claims_pytest") & (heavy | {"pytest", "verify", "symbolic"}) == {
+        "pytest"
+    }
 
 
 def test_a_simple_question_loads_neither_sympy_nor_scipy(python):

@@ -23,7 +23,7 @@ See \ref{claim:step+20+1+20++25++7B+} and \ref{claim:theorem}.
 
 @pytest.fixture(scope="module")
 def results():
-    return list(check(SAMPLE, points=20))
+    return [answer.result for answer in check(SAMPLE, points=20)]
 
 
 @pytest.fixture(scope="module")
