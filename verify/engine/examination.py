@@ -10,11 +10,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
 
+from symbolic.language.text import to_text
 from symbolic.language.tree import Expr
 from verify.claims.model import Claim, Hint, Proposition
 from verify.engine import stages
 from verify.engine.budget import Budget
-from verify.engine.confirming import confirm
+from verify.engine.confirming import confirm, with_failing_value
 from verify.engine.results import FALSE, Certified, Checked, Evidence, Result, Undecided
 from verify.engine.settings import POINTS, Settings
 from verify.engine.workers import Failure, Task
@@ -46,6 +47,7 @@ class Examination:
     scope: str = ""
     is_full: bool = False
     suspect: Mapping[str, Expr] | None = None
+    fails_at: str | None = None
 
     def __post_init__(self) -> None:
         proposition = self.claim.proposition
@@ -110,7 +112,8 @@ class Examination:
             look = partial(stages.suspect, self.sampled, point)
             outcome = yield from self.budget.call("the evaluation at the suspected point", look, SIDES_SECONDS)
             evidence = replace(evidence, suspect=None if isinstance(outcome, Failure) else outcome)
-        return Result(self.claim, evidence, self.grid, scope=self.scope)
+        result = Result(self.claim, evidence, self.grid, scope=self.scope)
+        return (yield from with_failing_value(result, self.fails_at, self.lemmas, self.budget))
 
     def with_sides(self, evidence: Certified) -> Task[Certified]:
         if evidence.sides or constants(self.sampled) or any(value.free for value in evidence.witness.values()):
@@ -129,9 +132,10 @@ class Examination:
         proposal = yield from self.budget.call("the search", search, seconds)
         if isinstance(proposal, Failure):
             return Undecided(proposal.reason)
+        self.fails_at = proposal.fails_at
         if proposal.entry is None:
             self.suspect = proposal.suspect if self.suspect is None else self.suspect
-            return Undecided("no proof was found" if provers else "no proof was tried", proposal.stuck)
+            return Undecided(f"no proof was {'found' if provers else 'tried'}{_tried(proposal.tried)}", proposal.stuck)
         return (yield from self.confirm(proposal.entry))
 
     def _full_grid(self, seconds: float) -> Task[None]:
@@ -176,3 +180,8 @@ class Examination:
             self.budget.faults.append(fault)
             return Undecided(fault)
         return found
+
+
+def _tried(choice: Mapping[str, Expr] | None) -> str:
+    values = ", ".join(f"{name} = {to_text(value)}" for name, value in (choice or {}).items())
+    return f"; the first choice tried was {values}" if values else ""

@@ -19,10 +19,11 @@ from verify.kernel.certificate import Certificate, to_json
 from verify.kernel.checker import Theorem, all_rules, known_givens
 from verify.kernel.goal import Goal, Rejected
 from verify.kernel.instance import has_vectors, instance_at
-from verify.kernel.parts import emptiness, merged, showing, universal
+from verify.kernel.parts import constants, emptiness, merged, showing, universal
 from verify.numeric.grid import check_grid
 from verify.numeric.judge import Judge, Status, sides_at
 from verify.numeric.results import GridReport, GridSettings, Point, Side
+from verify.search.constants.strategy import Choosing
 from verify.search.core.attempt import Search, schedule
 from verify.search.domain import find_point, prove_empty
 from verify.search.givens import leaving_out, prove, refute, settle
@@ -39,11 +40,16 @@ LINK_SECONDS = 1.0
 
 @dataclass(frozen=True, slots=True)
 class Proposal:
-    """What a search hands in: a certificate as JSON text, or else where it stuck and a point that it suspects."""
+    """What a search hands in: a certificate as JSON text, or else where it stuck and a point that it suspects.
+
+    For a claim with constants, `fails_at` refutes a slightly better one, and `tried` is a choice that stayed unproved.
+    """
 
     entry: str | None = None
     stuck: Goal | None = None
     suspect: Mapping[str, Expr] | None = None
+    fails_at: str | None = None
+    tried: Mapping[str, Expr] | None = None
 
 
 def search(
@@ -57,7 +63,12 @@ def search(
 ) -> Proposal:
     state = _state(seconds, hints, lemmas, debug)
     state.screened = screened
-    finding = (settle if provers else refute)(proposition, known_givens(proposition, lemmas), state)
+    known = known_givens(proposition, lemmas)
+    if constants(proposition):
+        choosing = Choosing(proposition, known, state)
+        entry = _entry(choosing.decide() if provers else choosing.refute())
+        return Proposal(entry, choosing.stuck, None, _entry(choosing.fails_at), choosing.tried)
+    finding = (settle if provers else refute)(proposition, known, state)
     return Proposal(_entry(finding.certificate), finding.stuck, finding.suspect.witness if finding.suspect else None)
 
 

@@ -19,6 +19,7 @@ from verify.kernel.instance import instance_at
 from verify.kernel.parts import constants, merged
 from verify.numeric.results import Side
 from verify.search.refute.members.display import function_text
+from verify.search.repairs.rewording import numeral
 from verify.search.terms.constants import plain
 
 _SIGNS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
@@ -146,8 +147,16 @@ def constants_line(result: Result) -> str:
     name, which = first[0].variable.name, first[0].quantifier
     if result.fails_at is None:
         return f"with {assignments(chosen)}, which is not shown to be the {which}"
-    best = f"the {which} {name} is {chosen.pop(name)} (it fails at {name} = {formula(result.fails_at.witness[name])})"
+    best = (
+        f"the {which} {name} is {_number(result.best)} (it fails at {name} = {_number(result.fails_at.witness[name])})"
+    )
+    del chosen[name]
     return best + f", with {assignments(chosen)}" * bool(chosen)
+
+
+def _number(value: Expr) -> str:
+    """A long fraction as the decimal that it is, if it is one."""
+    return surface_text(numeral(value)) if len(formula(value)) > 9 else formula(value)
 
 
 def evidence_line(result: Result) -> str:

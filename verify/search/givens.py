@@ -12,14 +12,19 @@ from symbolic.language.tree import Expr
 from verify.claims.model import Proposition
 from verify.kernel.goal import Rejected
 from verify.kernel.parts import merged
-from verify.search.core.attempt import Search, Stuck
+from verify.search.core.attempt import Prover, Search, Stuck
 from verify.search.core.certify import certify
 from verify.search.hints import with_steps
 from verify.search.strategy import FIRST_TRY_SECONDS, Finding, decide, quick_witness
 
 
 def prove(
-    proposition: Proposition, search: Search, seconds: float, chosen: Mapping[str, Expr] | None = None
+    proposition: Proposition,
+    search: Search,
+    seconds: float,
+    chosen: Mapping[str, Expr] | None = None,
+    threshold: Expr | None = None,
+    by: Prover = with_steps,
 ) -> Finding:
     """With all the givens, and then with none. Where it stuck is told of the first."""
     names, stuck = tuple(dict.fromkeys(given.name for given in proposition.givens)), None
@@ -27,7 +32,7 @@ def prove(
         for without, share in (((), 0.7), (names, 1)) if names else (((), 1),):
             try:
                 with suppress(Rejected), search.limited(share * search.seconds_left):
-                    found = certify(merged(proposition, without), "proved", search, chosen, by=with_steps)
+                    found = certify(merged(proposition, without), "proved", search, chosen, threshold, by)
                     return Finding(replace(found, without=without))
             except Stuck as reason:
                 stuck = stuck or reason.goal

@@ -39,6 +39,11 @@ def quick_witness(proposition: Proposition, search: Search) -> Finding:
     return Finding(found) if isinstance(found, Certificate) else Finding(suspect=found)
 
 
+def thorough_witness(proposition: Proposition, search: Search) -> Finding:
+    found = _after_the_proof(proposition, search, None)
+    return Finding(found) if isinstance(found, Certificate) else Finding(suspect=found)
+
+
 def decide(proposition: Proposition, search: Search) -> Finding:
     if proposition.eventually:
         try:

@@ -102,7 +102,11 @@ class Frontier:
         fails_nearby = all(self._fails(value) for value in self._ahead(5) if self._is_ahead(value))
         if fails_nearby and (abs(self.limit) >= ENDLESS or self._fails(self.limit)):
             raise Hopeless
-        while (middle := self._between(self.bad, self.good, _BISECTED)) is not None:
+        self.narrow(_BISECTED)
+
+    def narrow(self, width: fmpq) -> None:
+        """Bisect, down to this relative width. Raises `Hopeless`."""
+        while (middle := self._between(self.bad, self.good, width)) is not None:
             self._fails(middle)
 
     def exact(self) -> Expr | None:
