@@ -18,6 +18,7 @@ from verify.claims.extras import DERIVATION_KEYS, FIGURE_KEYS, read_derivation, 
 from verify.claims.givens import given
 from verify.claims.inference import read_formulas
 from verify.claims.model import Claim, ClaimFile, Hint, Verdict
+from verify.claims.presumptions import presumed
 from verify.claims.reading import Formulas, Reading, collecting
 from verify.claims.steps import StepReader
 from verify.claims.tables import LATEX_ADVICE, Table
@@ -113,6 +114,7 @@ def _claim(
         if not errors:
             verdict = cast(Verdict | None, expect or None)
             proposition, wording = reading.proposition(_mentioned(hints)), reading.wording()
+            proposition = replace(proposition, presumed=presumed(reading, proposition))
             return Claim(name, proposition, tuple(hints), source, note, uses, corrects, verdict, wording), reading
     return None
 
@@ -228,7 +230,7 @@ class _Loader:
         if not givens:
             return claim
         proposition = reading.proposition([*_mentioned(claim.proof), *(each.statement for each in givens)])
-        return replace(claim, proposition=replace(proposition, givens=tuple(givens)))
+        return replace(claim, proposition=replace(proposition, givens=tuple(givens), presumed=claim.proposition.presumed))
 
     def _check_lemmas(self) -> None:
         """The claims that a `proof` uses, or that are given, exist, and never lead back to it."""

@@ -43,6 +43,8 @@ class Proposition:
     A line `a[k+1] <= b` of `run` is held as `a[k+1] = b - abs(a[][k+1])`, and a strict one with `exp` for `abs`: as the
     free sequence varies, these are exactly the sequences that satisfy the inequality. A line `g[k] in S` is held as
     `g[k] = pick(S, g[][k])`, with the assumption that no such S is empty.
+
+    A counterexample must also meet each statement of `presumed` (see `verify.claims.presumptions`).
     """
 
     declarations: tuple[Declaration, ...]
@@ -51,6 +53,7 @@ class Proposition:
     eventually: Var | None = None
     givens: tuple[Given, ...] = ()
     links: tuple[Expr, ...] = ()
+    presumed: tuple[tuple[Expr, str], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
