@@ -230,7 +230,9 @@ class _Loader:
         if not givens:
             return claim
         proposition = reading.proposition([*_mentioned(claim.proof), *(each.statement for each in givens)])
-        return replace(claim, proposition=replace(proposition, givens=tuple(givens), presumed=claim.proposition.presumed))
+        return replace(
+            claim, proposition=replace(proposition, givens=tuple(givens), presumed=claim.proposition.presumed)
+        )
 
     def _check_lemmas(self) -> None:
         """The claims that a `proof` uses, or that are given, exist, and never lead back to it."""

@@ -84,7 +84,10 @@ def test_links_count_through_the_flattened_whole():
 
 
 def test_only_a_claim_in_the_first_language_promises_minimisers():
-    domains = (read("f(x) < 1", "f in smooth_convex(1)", f"x in {d}").declarations[0].domain for d in ("vectors", "minimisers(f)"))
+    domains = (
+        read("f(x) < 1", "f in smooth_convex(1)", f"x in {d}").declarations[0].domain
+        for d in ("vectors", "minimisers(f)")
+    )
     assert [domain.op for domain in domains] == ["smooth_convex", "any_smooth_convex"]
 
 

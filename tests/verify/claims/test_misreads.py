@@ -64,7 +64,7 @@ def test_two_readings_are_refused_with_what_to_type(name):
 def verdicts(command, entries):
     Path("claims.toml").write_text(file_text({}, entries), "utf-8")
     found = json.loads(command("check", "claims.toml", "--json", "--timeout", "4").out)
-    return {claim["id"]: claim["verdict"] for file in found["files"] for claim in file["claims"]}
+    return {claim["id"]: claim["verdict"] for claim in found["claims"]}
 
 
 def test_one_reading_gets_the_verdict_for_what_was_meant(command):
