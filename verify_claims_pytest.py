@@ -71,6 +71,6 @@ def _ask(node: pytest.File | pytest.Item, **request: str) -> Any:
 @cache
 def _server(config: pytest.Config) -> Any:
     call = [sys.executable, "-c", _START, str(Path(__file__).parent)]
-    server = subprocess.Popen(call, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    server: Any = subprocess.Popen(call, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
     config.add_cleanup(server.communicate)
     return server

@@ -9,7 +9,7 @@ import sympy
 from symbolic.bridge import Symbolic, Untranslatable, from_sympy, label, require_visible, to_sympy
 from symbolic.language.checker import CONSTANTS
 from symbolic.language.grammar import read
-from symbolic.language.syntax import LanguageError, Source
+from symbolic.language.syntax import LanguageError, Node, Source
 from symbolic.language.tree import Expr, Var
 
 _MEMBERSHIP = {"integers": "{0} == floor({0})", "reals": "im({}) == 0"}
@@ -62,7 +62,22 @@ def as_claim(
             raise Untranslatable(f"`{name}` would be read as the constant: give the symbol a domain")
         require_visible((head for head in ("floor", "im") if any(f"{head}(" in text for text in assumed)), hidden)
         texts += assumed
-    return texts, [*declarations, *given], symbols
+    return texts, _in_order(declarations, given), symbols
+
+
+def _in_order(implicit: list[str], given: list[str]) -> list[str]:
+    """A bound may use any implicit declaration, so they come first, but for a `least` or `greatest` constant."""
+    kinds = [[item.label for item in _items(line)] for line in given]
+    if implicit and any("exists" in labels for labels in kinds):
+        raise Untranslatable(f"with `exists` the order matters: give `{implicit[0]}` its place among the domains")
+    start = int(bool(kinds) and not {"least", "greatest"}.isdisjoint(kinds[0]))
+    return [*given[:start], *implicit, *given[start:]]
+
+
+def _items(line: str) -> tuple[Node, ...]:
+    with suppress(LanguageError):  # the reader of the claim will show it
+        return read(Source(line))
+    return ()
 
 
 def _sorted(domains: Iterable[Any], statement: Symbolic | str) -> tuple[list[Symbolic | str], list[Symbolic]]:
@@ -89,13 +104,8 @@ def _sorted(domains: Iterable[Any], statement: Symbolic | str) -> tuple[list[Sym
 
 def _introduced(lines: Iterable[str]) -> set[str]:
     """The names that lines of `for`, `let` or `run` bring in."""
-    names = set()
-    for line in lines:
-        with suppress(LanguageError):  # the reader of the claim will show it
-            for item in read(Source(line)):
-                left = item.children[0] if item.children else item
-                names |= {left.head} if left.head else {part.label for part in left.walk() if part.kind == "name"}
-    return names
+    items = (item for line in lines for item in _items(line))
+    return {next((part.label for part in item.walk() if part.kind == "name"), "") for item in items}
 
 
 def assumptions(symbol: Symbolic) -> tuple[str | None, list[str]]:

@@ -129,3 +129,10 @@ def test_matrices_and_roots_come_back():
     assert to_sympy(parse("[[1, 2], [3, 4]]"), {}) == sympy.Matrix([[1, 2], [3, 4]])
     assert to_sympy(parse("[1, 2]"), {}) == sympy.Matrix([1, 2])
     assert to_sympy(parse("root((x + 3)^2*(x^2 - 2), 2)"), {}) == -sympy.sqrt(2)
+
+
+def test_a_symbol_is_not_placed_among_quantifiers_by_guessing():
+    n = Symbol("n", integer=True)
+    assert as_claim([n < x], ["least x in (0, oo)"], [])[1] == ["least x in (0, oo)", "n in integers"]
+    with pytest.raises(Untranslatable, match="the order matters"):
+        as_claim([n < x], ["exists x in reals"], [])

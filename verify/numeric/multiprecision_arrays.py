@@ -5,9 +5,8 @@ share half of their bits are left open, and they tie if they share `tie_bits`. A
 fails for the whole array.
 """
 
-from collections import ChainMap
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from operator import itemgetter
 from typing import Any
 
@@ -29,9 +28,10 @@ _LARGEST_ARGUMENT = 100
 """In bits."""
 
 
+@cache
 def _function(op: str) -> Any:
     """From the module that defines it: later versions of `libmp` export only a few."""
-    return ChainMap(*map(vars, (libmpf, libelefun, libhyper)))[f"mpf_{op}"]
+    return {**vars(libmpf), **vars(libelefun), **vars(libhyper)}[f"mpf_{op}"]
 
 
 def _moderate(f: Callable[..., Raw], a: Raw, bits: int, rounding: str) -> Raw:

@@ -176,7 +176,7 @@ def test_the_kernel_multiplies_polynomials_only_through_confirmed():
     options = Options()
     options.export_types = options.preserve_asts = True
     options.incremental, options.mypy_path = False, [str(ROOT)]
-    result = build.build([build.BuildSource(None, name, text) for name, text in sources.items()], options)
+    result = build.build([build.BuildSource(f"{name}.py", name, text) for name, text in sources.items()], options)
     found = {}
     for name, text in sources.items():
         typed = (e for e in get_subexpressions(result.files[name]) if e in result.types)

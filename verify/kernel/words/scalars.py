@@ -13,6 +13,7 @@ from functools import cached_property
 
 from flint import fmpq, fmpq_mpoly_ctx
 
+from verify.kernel.confirmed import cofactors
 from verify.kernel.goal import require
 
 Monomial = tuple[int, ...]
@@ -119,11 +120,11 @@ def without_common_factor(p: Terms, q: Terms) -> tuple[Terms, Terms]:
         return p, q
     ring = fmpq_mpoly_ctx.get(("x", len(atoms)), "lex")
     a, b = (ring.from_dict({tuple(map(m.count, atoms)): c for m, c in r.items()}) for r in (p, q))
-    if (common := a.gcd(b)).is_constant():
+    if (reduced := cofactors(a, b))[1].degrees() == b.degrees():
         return p, q
     top, bottom = (
         {tuple(x for x, n in zip(atoms, powers, strict=True) for _ in range(n)): c for powers, c in r.terms()}
-        for r in (a / common, b / common)
+        for r in reduced
     )
     return top, bottom
 
