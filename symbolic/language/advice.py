@@ -33,7 +33,7 @@ _INSTEAD = {
     "₊": "write `[0, oo)` or `(0, oo)`",
     **dict.fromkeys(".…", "write `integers[1, n]` for 1, …, n, and a function by its name alone, as in `log(x)`"),
     "#": "a comment goes outside the quotes",
-    **dict.fromkeys("\\$", "formulas are not LaTeX: write `rho`, `a/b`, `sqrt(x)` and `<=`, with no backslash or `$`"),
+    **dict.fromkeys("\\$", "plain formulas are not LaTeX: write `rho`, `a/b`, `<=`, or put the LaTeX between two `$`"),
 }
 _WORDS = {
     **{word.upper(): f"write `{word}` in small letters" for word in ("and", "or", "implies", "in")},

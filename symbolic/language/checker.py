@@ -34,6 +34,8 @@ _MISPLACED = {
     "->": ("`->` belongs in a limit", "write `implies`, or `limit(expr, x -> a)`"),
     "~": ("`~` makes a draw, in a line of `run`", "write `not` for a negation, and a `limit` for an asymptote"),
     "meet": ("`&` joins domains, after `in`", "write `and`"),
+    "latex": ("LaTeX is not read here", "write it in the plain language"),
+    "string": ("quotes hold a label", 'as in `equation("LABEL")`, in a claim or a context'),
     "quantified": ("this belongs in `for`", "in a statement write `exists(statement, x in DOMAIN)`"),
 }
 _RUN_OF_TERMS = 30
@@ -348,7 +350,7 @@ _RULES: dict[str, Callable[[Checker, Node, Scope], Expr]] = {
     "in": domains.membership,
     **dict.fromkeys(("sum", "product", "pow"), Checker._arithmetic),
     **dict.fromkeys(("not", "and", "or", "implies", "iff"), Checker._connective),
-    **dict.fromkeys(("=", "->", "~", "meet", "quantified"), Checker._misplaced),
+    **dict.fromkeys(_MISPLACED, Checker._misplaced),
 }
 
 

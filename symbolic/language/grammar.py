@@ -4,6 +4,7 @@ Brackets of all kinds share one rule, because only the context tells the interva
 Mathematical signs and Greek letters are read as their ASCII spellings, in place, so positions stay those of the text.
 """
 
+import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache
@@ -30,7 +31,8 @@ items: item (_COMMA item)*
 ?product: signed (TIMES signed)*
 ?signed: power | (PLUS | ROOT) signed -> prefix
 ?power: atom | atom POWER signed -> binary | atom SUPERSCRIPT -> superscript
-?atom: NUMBER -> number | NAME -> name | OPEN items? CLOSE -> group | atom OPEN items? CLOSE -> call
+?atom: NUMBER -> number | NAME -> name | LATEX -> latex | STRING -> string
+    | OPEN items? CLOSE -> group | atom OPEN items? CLOSE -> call
 
 _COMMA: ","
 ARROW.3: /->|→/
@@ -54,8 +56,13 @@ OPEN: /[(\[{{]/
 CLOSE: /[)\]}}]/
 NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+−]?[0-9]+)?/
 NAME: /[{_LETTER}][{_LETTER}0-9₀-₉]*|[∞ℝℤℂ]/
+LATEX: /\$\$[^$]+\$\$|\$(\\(text[a-z]*|mbox)\{{[^{{}}]*\}}|[^$])++\$/
+STRING.2: /"[^"]*"|(?<=\()'[^']*'/
 %ignore /[\s\u200b\ufeff]+/
 """
+
+GUESS = re.compile(r"\s*guess:")
+"""Starts a line that `init` has guessed, and that no verdict may rest on."""
 
 _SPELLINGS = {
     **dict.fromkeys("≤⩽≦", "<="),
@@ -76,6 +83,7 @@ _BRACKETS = ("()", "[]", "[)", "(]", "{}")
 
 def read(source: Source, start: int = 0, end: int | None = None) -> tuple[Node, ...]:
     """The comma-separated items of the text, or of a part of it."""
+    start = mark.end() if start == 0 and (mark := GUESS.match(source.text)) else start
     text = " " * start + source.text[start:end]
     if len(text) > limits.STRING_LENGTH:
         raise LanguageError(f"this formula is longer than {limits.STRING_LENGTH:,} characters", Span(source))
@@ -138,6 +146,8 @@ class _Builder:
         rule = str(tree.data)
         if rule in ("number", "name"):
             return Node(rule, spelled(str(parts[0])), (), span)
+        if rule in ("latex", "string"):
+            return Node(rule, str(parts[0][1:-1] if rule == "string" else parts[0]), (), span)
         if rule in ("or", "and", "meet", "chain", "sum", "product"):
             signs = "" if rule in ("or", "and", "meet") else " ".join(map(spelled, parts[1::2]))
             return Node(rule, signs, tuple(parts[::2]), span)

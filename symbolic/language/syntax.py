@@ -2,6 +2,7 @@
 
 kind              label                        children
 number, name      the text                     none
+latex, string     with its `$`; without quotes  none; `symbolic.latex` replaces both
 group             its brackets, such as `[)`   the items between them: `(a)`, `[u, v]`, `[0, 1)`, `{1, 2}`
 call              its brackets                 the head, then the items: `f(x)`, `M[1, 2]`, `integers[0, oo)`
 sum, product      the signs, space-separated   the operands

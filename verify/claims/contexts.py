@@ -1,44 +1,20 @@
 """The contexts of a file: lines that its claims share."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
 from symbolic.language import limits
-from symbolic.language.syntax import LanguageError, Node, Source, Span, did_you_mean
-from verify.claims.reading import quantified
+from symbolic.language.syntax import LanguageError, Source, Span, did_you_mean
+from verify.claims.papers import Library, Lines
 from verify.claims.tables import Table
 
-CONTEXT_KEYS = ("for", "let", "assume", "run", "context")
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Lines:
-    """Those of one context, or a claim's own."""
-
-    declarations: list[tuple[Node, ...]]
-    definitions: list[Node]
-    assumptions: list[Node]
-    run: list[Node]
-
-    @staticmethod
-    def of(table: Table) -> "Lines":
-        return Lines(table.items("for"), table.formulas("let"), table.formulas("assume"), table.formulas("run"))
-
-    @property
-    def variables(self) -> set[str]:
-        return {name.label for items in self.declarations for name, _, _ in quantified(items)}
-
-    @property
-    def names(self) -> set[str]:
-        roots = (*(item for items in self.declarations for item in items), *self.assumptions, *self.run)
-        return {part.label for root in (*roots, *self.definitions) for part in root.walk() if part.kind == "name"}
+CONTEXT_KEYS = ("for", "let", "assume", "run", "notation", "context")
 
 
 class Contexts:
     """`tables` hold the errors."""
 
-    def __init__(self, top: Table) -> None:
+    def __init__(self, top: Table, library: Library) -> None:
         entries = top.entries.get("context", {})
         if not isinstance(entries, Mapping) or not all(isinstance(entry, Mapping) for entry in entries.values()):
             top.fail(
@@ -62,9 +38,11 @@ class Contexts:
                 "context", f"these contexts are circular: {' in '.join(cycle)}", "remove one link"
             )
         for name in order:
-            lines = Lines.of(self.tables[name])
-            if not self.tables[name].errors and all(each in self._stacks for each in outer[name]):
-                self._stacks[name] = [*self._stacked(outer[name]), lines]
+            if all(each in self._stacks for each in outer[name]):
+                stack = self._stacked(outer[name])
+                lines = library.lines(self.tables[name], stack)
+                if not self.tables[name].errors:
+                    self._stacks[name] = [*stack, lines]
 
     def of(self, table: Table) -> list[Lines] | None:
         """Those that a claim names and all that they rest on, each once; None if one cannot be read."""

@@ -3,6 +3,7 @@
 The TOML reader gives values without positions, so a file with errors is scanned once more for where each value starts.
 """
 
+import os
 import re
 import tomllib
 from bisect import bisect_right
@@ -69,6 +70,9 @@ class Locator:
 
     def problem(self, error: LanguageError, claim: str = "") -> Problem:
         span, place = error.span, error.span.source.place
+        if source := span.source.file:
+            paper = Locator(os.path.join(os.path.dirname(self.file), source), span.source.text)
+            return paper.at(span.start, span.end - span.start, error.message, error.suggestion, claim)
         while place and place not in self._positions:
             place = place[:-1]
         if not place:

@@ -12,8 +12,8 @@ from symbolic.language.runs import at
 from symbolic.language.syntax import LanguageError, Span
 from symbolic.language.traversal import canonical, fresh, substitute
 from symbolic.language.tree import Bind, Expr, Var
-from verify.claims.contexts import Lines
 from verify.claims.model import Declaration, Given, Proposition
+from verify.claims.papers import Lines
 from verify.claims.reading import XSTAR, Reading
 
 _Recurrence = dict[int | None, Expr]

@@ -4,30 +4,46 @@ import re
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from graphlib import CycleError, TopologicalSorter
 from os import PathLike
 from typing import cast, get_args
 
 from symbolic.language import limits
 from symbolic.language.names import Scope
-from symbolic.language.syntax import LanguageError, Source, Span, did_you_mean
+from symbolic.language.syntax import LanguageError, Node, Source, Span, did_you_mean
 from symbolic.language.tree import Expr
-from verify.claims.contexts import Contexts, Lines, whole
+from symbolic.latex.lines import has_latex, is_reference
+from verify.claims.contexts import Contexts, whole
 from verify.claims.errors import ClaimFileError, Locator, Problem
 from verify.claims.extras import DERIVATION_KEYS, FIGURE_KEYS, read_derivation, read_figure
 from verify.claims.givens import given
 from verify.claims.inference import read_formulas
 from verify.claims.model import Claim, ClaimFile, Hint, Verdict
+from verify.claims.papers import Library, Lines, guesses
 from verify.claims.presumptions import presumed
+from verify.claims.proofs import read_steps
 from verify.claims.reading import Formulas, Reading, collecting
 from verify.claims.steps import StepReader
 from verify.claims.tables import LATEX_ADVICE, Table
 
 __all__ = ["ClaimFile", "ClaimFileError", "build_claim", "load_files", "load_text"]
 
-_FILE_KEYS = ("format", "title", "note", "let", "context", "claim", "figure", "derivation", "unchecked")
+_FILE_KEYS = (
+    "format",
+    "title",
+    "note",
+    "tex",
+    "notation",
+    "let",
+    "context",
+    "claim",
+    "figure",
+    "derivation",
+    "unchecked",
+)
 _FORMULA_KEYS = ("show", "for", "let", "assume", "eventually", "run", "proof")
-_CLAIM_KEYS = ("id", *_FORMULA_KEYS, "context", "given", "source", "note", "uses", "corrects", "expect")
+_CLAIM_KEYS = ("id", *_FORMULA_KEYS, "notation", "context", "given", "source", "note", "uses", "corrects", "expect")
 _TOML_ADVICE = {
     **dict.fromkeys(("Unescaped '\\'", "Invalid hex value"), LATEX_ADVICE),
     "Expected newline": 'put text between double quotes, as in `id = "2.1.3"`, and write a quote inside it as `\\"`',
@@ -66,13 +82,13 @@ def load_text(text: str, name: str = "<text>") -> ClaimFile:
 def build_claim(entry: Mapping[str, object], internal: bool = False) -> Claim:
     """One `[[claim]]` table, whose `id` may be left out. `internal` admits the kernel's own operations."""
     table = Table({"id": "claim", **entry}, (), [key for key in _CLAIM_KEYS if key not in ("context", "given")])
-    if (read := _claim(table, Scope({}), [], internal)) is None:
+    if (read := _claim(table, Scope({}), Library(), [], internal)) is None:
         raise ClaimFileError([Locator("").problem(error, str(entry.get("id", ""))) for error in table.errors])
     return read[0]
 
 
 def _claim(
-    table: Table, shared: Scope, contexts: Sequence[Lines], internal: bool = False
+    table: Table, shared: Scope, library: Library, contexts: Sequence[Lines], internal: bool = False
 ) -> tuple[Claim, Reading] | None:
     """The claim, as yet without its givens."""
     errors = table.errors
@@ -90,24 +106,33 @@ def _claim(
     uses, corrects = (tuple(each.text for each in table.sources(key)) for key in ("uses", "corrects"))
     before = len(errors)
     show, eventually = table.formula("show"), table.formula("eventually")
-    stack = (*contexts, Lines.of(table))
+    stack = (*contexts, library.lines(table, contexts))
     if show is None or len(errors) > before:
         return None
+    translator = cache(partial(library.translator, stack))
+
+    def without_latex(node: Node) -> Node:
+        return translator().part(node, {}, is_assumed=False) if has_latex(node) else node
+
     with collecting(errors):
+        is_proof = is_reference(show.bare, "proof")
         formulas = Formulas(
-            show,
+            show if is_proof else without_latex(show),
             [line for lines in stack for line in lines.declarations],
             [line for lines in stack for line in lines.definitions],
             [line for lines in stack for line in lines.assumptions],
             [line for lines in stack for line in lines.run],
             eventually,
         )
-        reading = read_formulas(formulas, shared, internal, bool(contexts or table.sources("given")))
+        is_extended = bool(contexts or table.sources("given") or has_latex(show) or any(x.has_latex for x in stack))
+        read = partial(read_formulas, shared=shared, internal=internal, is_extended=is_extended)
+        steps = read_steps(formulas, translator(), read) if is_proof else None
+        reading = steps.reading if steps else read(formulas)
         errors += reading.errors
         if reading.errors:
             return None
         hints: list[Hint] = []
-        reader = StepReader(reading)
+        reader = StepReader(reading, without_latex)
         for step in table.sources("proof"):
             with collecting(errors):
                 hints.append(reader.step(step))
@@ -115,7 +140,9 @@ def _claim(
             verdict = cast(Verdict | None, expect or None)
             proposition, wording = reading.proposition(_mentioned(hints)), reading.wording()
             proposition = replace(proposition, presumed=presumed(reading, proposition))
-            return Claim(name, proposition, tuple(hints), source, note, uses, corrects, verdict, wording), reading
+            guessed = (*(line for lines in (library.shared, *stack) for line in lines.guesses), *guesses(table, "show"))
+            claim = Claim(name, proposition, tuple(hints), source, note, uses, corrects, verdict, wording, guessed)
+            return steps.claim(claim) if steps else claim, reading
     return None
 
 
@@ -149,7 +176,11 @@ class _Loader:
             top.fail("format", "this format is not known", "this version reads `format = 1`")
         title, shared = top.text("title"), Scope({})
         before = len(errors)
-        for line in top.formulas("let"):
+        library = Library.of(top, path)
+        if "tex" in document and library.paper is None:
+            self._note(locator, errors)
+            return
+        for line in library.shared.definitions:
             with collecting(errors):
                 shared.define(line)
         has_definitions, tables = len(errors) == before, top.tables("claim")
@@ -160,11 +191,11 @@ class _Loader:
         derived = [Table(*each, DERIVATION_KEYS, text) for each in top.tables("derivation")]
         figures = tuple(figure for table in drawn if has_definitions and (figure := read_figure(table, shared)))
         derivations = tuple(request for table in derived if (request := read_derivation(table)))
-        contexts = Contexts(top)
+        contexts = Contexts(top, library)
         others = (top, *contexts.tables.values(), *drawn, *derived)
         self._note(locator, [error for table in others for error in table.errors])
         claims = [
-            self._add_claim(locator, Table(*each, _CLAIM_KEYS, text), shared, contexts, has_definitions)
+            self._add_claim(locator, Table(*each, _CLAIM_KEYS, text), shared, library, contexts, has_definitions)
             for each in tables
         ]
         self.files.append(ClaimFile(path, title, tuple(filter(None, claims)), note, unchecked, figures, derivations))
@@ -189,10 +220,10 @@ class _Loader:
             return None
 
     def _add_claim(
-        self, locator: Locator, table: Table, shared: Scope, contexts: Contexts, has_definitions: bool
+        self, locator: Locator, table: Table, shared: Scope, library: Library, contexts: Contexts, has_definitions: bool
     ) -> Claim | None:
         stack = contexts.of(table)
-        claim, reading = (None if stack is None else _claim(table, shared, stack)) or (None, None)
+        claim, reading = (None if stack is None else _claim(table, shared, library, stack)) or (None, None)
         if not has_definitions:  # a name that seems undeclared may be one whose definition could not be read
             table.errors[:] = [error for error in table.errors if not error.message.endswith("is not declared")]
         name = claim.id if claim else str(table.entries.get("id", ""))
@@ -231,7 +262,7 @@ class _Loader:
             return claim
         proposition = reading.proposition([*_mentioned(claim.proof), *(each.statement for each in givens)])
         return replace(
-            claim, proposition=replace(proposition, givens=tuple(givens), presumed=claim.proposition.presumed)
+            claim, proposition=replace(claim.proposition, declarations=proposition.declarations, givens=tuple(givens))
         )
 
     def _check_lemmas(self) -> None:

@@ -45,6 +45,8 @@ class Proposition:
     `g[k] = pick(S, g[][k])`, with the assumption that no such S is empty.
 
     A counterexample must also meet each statement of `presumed` (see `verify.claims.presumptions`).
+
+    For a paper's proof, `earlier` has for each link the number of links before its display, which it may assume.
     """
 
     declarations: tuple[Declaration, ...]
@@ -54,6 +56,7 @@ class Proposition:
     givens: tuple[Given, ...] = ()
     links: tuple[Expr, ...] = ()
     presumed: tuple[tuple[Expr, str], ...] = ()
+    earlier: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +100,22 @@ class Wording:
 
 
 @dataclass(frozen=True, slots=True)
+class Unread:
+    """A display of a paper's proof that the claim does not hold, at `FILE:LINE`."""
+
+    place: str
+    reason: str
+    suggestion: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Claim:
+    """
+    guesses   its lines that are marked as guessed. While there are any, it gets no verdict
+    unread    of a paper's proof; while there are any, it is not proved
+    caveats   for each link of such a proof, what the prose supposes there. Such a link is never called false
+    """
+
     id: str
     proposition: Proposition
     proof: tuple[Hint, ...] = ()
@@ -107,6 +125,9 @@ class Claim:
     corrects: tuple[str, ...] = ()
     expect: Verdict | None = None
     wording: Wording | None = field(default=None, compare=False, repr=False)
+    guesses: tuple[str, ...] = ()
+    unread: tuple[Unread, ...] = ()
+    caveats: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

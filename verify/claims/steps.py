@@ -1,7 +1,7 @@
 """The author's proof steps, from the strings of `proof`."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import cast, get_args
 
 from symbolic.language.checker import require_statement
@@ -27,7 +27,8 @@ _FORMS = {
 class StepReader:
     """Reads the steps of one claim in order, since `substitute` adds a name for those after it."""
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: Reading, without_latex: Callable[[Node], Node]) -> None:
+        self._without_latex = without_latex
         self._checker, self._scope = reading.checker, reading.scope
         proposition = reading.proposition()
         self._variables = {each.variable.name: each.variable for each in proposition.declarations}
@@ -77,7 +78,7 @@ class StepReader:
         return Hint(kind, expr=self._formula(read_one(source, start), kind != "threshold"))
 
     def _formula(self, node: Node, is_statement: bool) -> Expr:
-        expr = self._checker.formula(node, self._scope)
+        expr = self._checker.formula(self._without_latex(node), self._scope)
         if not is_statement and not expr.sort.is_real:
             raise LanguageError(f"a real number was expected, but this is {expr.sort}", node.span, "give a quantity")
         return require_statement(expr, node) if is_statement else expr
@@ -91,7 +92,7 @@ class StepReader:
     def _values(self, items: Sequence[Node], scope: Scope, misuse: LanguageError) -> Mapping[str, Expr]:
         if any(item.kind != "=" for item in items):
             raise misuse
-        pairs = [item.children for item in items]
+        pairs = [(item.children[0], self._without_latex(item.children[1])) for item in items]
         values = {
             spelled("".join(left.span.text.split())): self._checker.formula(right, scope) for left, right in pairs
         }

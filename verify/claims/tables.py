@@ -7,7 +7,7 @@ from symbolic.language.grammar import read, read_one
 from symbolic.language.syntax import LanguageError, Node, Place, Source, Span, did_you_mean
 from verify.claims.reading import collecting
 
-LATEX_ADVICE = "formulas are not LaTeX: write `rho`, `a/b`, `sqrt(x)`, `<=`. In a note, use 'single quotes' or `\\\\`"
+LATEX_ADVICE = "plain formulas are not LaTeX: write `rho`, `a/b`, `<=`. Around `$…$` or a note, use 'single quotes'"
 _ESCAPED = {"\b": "b", "\t": "t", "\n": "n", "\f": "f", "\r": "r", "\x1b": "e"}
 _SWALLOWED_COMMAND = re.compile(
     r"[\b\f][a-z]*|\x1b[a-z]+|\r(?!\n)[a-z]*"
@@ -18,7 +18,7 @@ _SWALLOWED_COMMAND = re.compile(
 
 _MISPLACED = {
     **dict.fromkeys(("id", "show", "for", "given"), "put a line `[[claim]]` above it. "),
-    **dict.fromkeys(("title", "format", "unchecked"), "it goes above the first `[[claim]]`. "),
+    **dict.fromkeys(("title", "format", "unchecked", "tex"), "it goes above the first `[[claim]]`. "),
 }
 
 

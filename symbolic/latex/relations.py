@@ -1,0 +1,59 @@
+"""A chain of relations. Each side after the first stands where its relation does, so a link's place is its own row."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from symbolic.language.syntax import LanguageError, Node
+from symbolic.latex import arrays, domains
+from symbolic.latex.atoms import Atom, Atoms, extent, printed, sides, split, two_readings, walk
+from symbolic.latex.nodes import joined, plain
+from symbolic.latex.tokens import covering
+
+if TYPE_CHECKING:
+    from symbolic.latex.expressions import Reader
+
+_COMPARISONS = {**{sign: sign for sign in ("==", "!=", "<", "<=", ">", ">=")}, ":=": "==", "=:": "=="}
+_LOEWNER = {"⪯": "psd(_2 - _1)", "≺": "pd(_2 - _1)", "⪰": "psd(_1 - _2)", "≻": "pd(_1 - _2)"}
+
+
+def chain(reader: Reader, atoms: Atoms) -> Node:
+    if bad := next((atom for atom in walk(atoms) if atom.kind == "bad"), None):
+        reader.expression([bad])
+    parts, marks = sides(atoms)
+    if not marks:
+        span = extent(atoms) if atoms else reader.span
+        raise LanguageError("this formula has no relation, so it states nothing", span, "it is read as printed")
+    for mark in marks:
+        if mark.scripts or mark.text not in (*_COMPARISONS, *_LOEWNER, "in", "not in"):
+            raise LanguageError(
+                f"the relation `{printed([mark])}` is not read", mark.span, "state it in the plain language"
+            )
+    if len(marks) == 1 and len(subjects := domains.letters(parts[0], scripted=True)) > 1:
+        return joined("and", [chain(reader, (subject, marks[0], *parts[1])) for subject in subjects])
+    if any(len(split(part, ",")) > 1 for part in parts):
+        raise two_readings(atoms, "has a comma that parts statements, or items of a list")
+    nodes = [reader.expression(parts[0], marks[0])]
+    for mark, part in zip(marks, parts[1:], strict=True):
+        node = domains.domain(reader, part, mark) if "in" in mark.text else reader.expression(part, mark)
+        nodes.append(replace(node, span=covering(mark.span, node.span)))
+    nodes = arrays.with_sizes(reader, nodes)
+    if unsized := next((part for node in nodes for part in node.walk() if arrays.is_unsized(part)), None):
+        advice = f"say it, with notation = {{ '{unsized.span.text}' = \"eye(n)\" }}"
+        raise LanguageError("this may be an identity matrix, but nothing gives its size", unsized.span, advice)
+    if all(mark.text in _COMPARISONS for mark in marks) and not any(node.head == "minimisers" for node in nodes):
+        return joined("chain", nodes, [_COMPARISONS[mark.text] for mark in marks])
+    return joined("and", [_link(reader, *link) for link in zip(nodes, marks, nodes[1:], strict=False)])
+
+
+def _link(reader: Reader, left: Node, mark: Atom, right: Node) -> Node:
+    span = right.span
+    if form := _LOEWNER.get(mark.text):
+        smaller = left if mark.text in "⪯≺" else right
+        if smaller.kind == "number" and smaller.label == "0":
+            form = form.partition(" - ")[0] + ")"
+        return reader.call(form, span, left, right)
+    if "in" in mark.text or (right.head == "minimisers" and _COMPARISONS[mark.text] == "=="):
+        return plain("not _1 in _2" if mark.text == "not in" else "_1 in _2", span, left, right)
+    return Node("chain", _COMPARISONS[mark.text], (left, right), span)
