@@ -178,7 +178,7 @@ class Program:
                 return lambda *values: reduce(f, values)
             case "set":
                 return lambda *values: values
-            case "provided":
+            case "provided" if op not in numbers.table:
                 return partial(_provided, numbers)
             case "whole":
                 return lambda: None

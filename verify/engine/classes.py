@@ -1,19 +1,31 @@
 """The grid of a claim over a function class: the grids of some explicit families of its members, taken together."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from time import process_time
 
+from symbolic.language.sorts import INT
+from symbolic.language.traversal import subterms
+from symbolic.language.tree import Expr, Var
 from verify.claims.model import Proposition
 from verify.numeric.grid import check_grid
+from verify.numeric.judge import is_estimate
 from verify.numeric.results import GridReport, GridSettings, Reading
-from verify.search.refute.members.instances import HORIZON, Family, families
+from verify.search.refute.members.families import HORIZON, Family, families
+from verify.search.refute.members.witness import first_failure
+
+MOST_FAMILIES, GLANCE_SECONDS = 5, 0.06
 
 
 def check_families(proposition: Proposition, settings: GridSettings) -> tuple[GridReport, str]:
     """The report, and the families on which the statement held."""
-    members, deadline = list(families(proposition, HORIZON)), process_time() + settings.seconds
+    deadline = process_time() + settings.seconds
+    is_glance = settings.cross_check and not (settings.values or proposition.eventually)
+    if is_glance and (found := first_failure(proposition, min(GLANCE_SECONDS, settings.seconds / 4))):
+        return _violated(proposition, *found, settings)
+    members = [family.within(HORIZON) for family in islice(families(proposition), MOST_FAMILIES)]
     held: dict[str, GridReport] = {}
     report = GridReport("unknown", settings.digits, reason="no grid samples a function that the statement itself binds")
     for i, family in enumerate(members):
@@ -32,11 +44,29 @@ def check_families(proposition: Proposition, settings: GridSettings) -> tuple[Gr
     return (_merged(list(held.values()), proposition, settings), "on " + "; ".join(held)) if held else (report, "")
 
 
+def _violated(
+    proposition: Proposition, family: Family, witness: Mapping[str, Expr], settings: GridSettings
+) -> tuple[GridReport, str]:
+    reading = Reading(_point(proposition, witness), (), None)
+    estimated = any(
+        map(is_estimate, subterms(family.proposition.statement, *family.proposition.assumptions, under_binders=True))
+    )
+    reason = "it fails at a point of the grid"
+    return GridReport(
+        "violated", settings.digits, violation=reading, estimated=estimated, reason=reason
+    ), family.description
+
+
+def _point(proposition: Proposition, witness: Mapping[str, Expr]) -> dict[Var, Expr]:
+    variables = {d.variable.name: d.variable for d in proposition.declarations}
+    return {variables.get(name) or Var(name, INT): value for name, value in witness.items()}
+
+
 def _for_claim(reading: Reading | None, family: Family, proposition: Proposition) -> Reading | None:
     if reading is None:
         return None
-    witness = family.witness(proposition, {x.name: value for x, value in reading.point.items()})
-    return replace(reading, point={d.variable: witness[d.variable.name] for d in proposition.declarations})
+    witness = family.witness({x.name: value for x, value in reading.point.items()})
+    return replace(reading, point=_point(proposition, witness))
 
 
 def _merged(reports: Sequence[GridReport], proposition: Proposition, settings: GridSettings) -> GridReport:

@@ -19,6 +19,7 @@ from verify.kernel.members.conditions import interpolates
 from verify.kernel.members.coordinates import Members
 from verify.kernel.members.objects import Samples
 from verify.kernel.members.regions import Region, is_region
+from verify.kernel.sizes import fix_sizes, size_variables
 
 DIMENSION = "dim"
 """A witness gives the dimension under this name, where none of its other values shows it."""
@@ -85,6 +86,12 @@ def _is_member(concrete: Members, x: Var, domain: Expr) -> Expr:
     return all_of(*conditions)
 
 
+def _at_its_sizes(proposition: Proposition, witness: Mapping[str, Expr]) -> Proposition:
+    """A map is written out for one size of its arguments."""
+    sizes = {x: integer_value(witness.get(x.name, x)) for x in size_variables(proposition)}
+    return fix_sizes(proposition, {x: n for x, n in sizes.items() if n is not None}) if sizes else proposition
+
+
 def members_of(proposition: Proposition, witness: Mapping[str, Expr]) -> tuple[int, dict[Var, Expr]] | None:
     """The dimension and the members that a witness names; None if it needs neither."""
     variables = [d.variable for d in proposition.declarations]
@@ -104,13 +111,14 @@ def instance_at(proposition: Proposition, witness: Mapping[str, Expr]) -> tuple[
     """The instance that a witness names, and the rest of the witness. Other claims are their own instance."""
     if (named := members_of(proposition, witness)) is None:
         return proposition, dict(witness)
+    proposition = _at_its_sizes(proposition, witness)
+    named = members_of(proposition, witness) or named
     used = {x.name for x in named[1]} | ({DIMENSION} - {d.variable.name for d in proposition.declarations})
     return instance(proposition, *named), {name: value for name, value in witness.items() if name not in used}
 
 
 def loses_values(proposition: Proposition, witness: Mapping[str, Expr]) -> bool:
     """May the statement lack a value in the witness's instance, and yet have one in the claim?"""
-    named = members_of(proposition, witness)
-    return named is not None and (concrete := coordinates(proposition, *named)).is_partial(
-        concrete(proposition.statement)
-    )
+    if (named := members_of(proposition, witness)) is None:
+        return False
+    return Members(*named, {}).is_partial(instance_at(proposition, witness)[0].statement)

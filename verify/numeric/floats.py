@@ -199,6 +199,14 @@ def _is_integer(a: Array) -> Truth:
     return np.where(np.isfinite(off), np.where(off == 0, HOLDS, np.where(off > 1e-6, FAILS, EITHER)), ANYTHING)
 
 
+def _provided(value: Value, condition: Truth) -> Value:
+    if isinstance(value, tuple):
+        return tuple(_provided(part, condition) for part in value)
+    if callable(value):
+        return lambda n: _provided(value(n), condition)
+    return np.where((condition == HOLDS) | (condition == EITHER), value, np.nan)
+
+
 def _nonzero(a: Array) -> Array:
     return a if a.all() else np.where(a == 0, np.nan, a)
 
@@ -263,6 +271,7 @@ _ROUNDED: dict[str, Callable[..., Array]] = {
 }
 _EXACT: dict[str, Any] = {
     "neg": np.negative,
+    "provided": _provided,
     "min": np.minimum,
     "max": np.maximum,
     "re": np.real,

@@ -83,7 +83,7 @@ class Space:
         nodes = subterms(*self.hypotheses, *about, under_binders=True)
         self.exponents = frozenset().union(*(node.args[1].free for node in nodes if node.op == "matpow"))
         self._critical, self._values = critical(*self.hypotheses, *about), values or {}
-        self._read = _sequences_read(*self.hypotheses, *about)
+        self._read = sequences_read(*self.hypotheses, *about)
         self._equations = _assign_equations(self.hypotheses, [x for x in self.variables if x.name not in self._values])
         self.axes: list[Axis] = []
         self._placed: set[Var] = set()
@@ -273,7 +273,7 @@ def _has_unit_slope(g: Expr, x: Var) -> bool:
     return degree(g, x) == 1 and slope(g, x) in (ONE, Num(-1)) and roots(g, x)[0].sort == INT
 
 
-def _sequences_read(*statements: Expr) -> frozenset[Var]:
+def sequences_read(*statements: Expr) -> frozenset[Var]:
     """A run's free sequence is otherwise read only before its first step, where each term is a variable of its own."""
     nodes = list(subterms(*statements, under_binders=True))
     runs = (node for node in nodes if isinstance(node, Bind) and node.op == "run")

@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from decimal import Context, Decimal
 
-from symbolic.language.sorts import FUNCTION, INT
+from symbolic.language.explicit import is_object
+from symbolic.language.sorts import INT
 from symbolic.language.syntax import Node
 from symbolic.language.text import surface_text
 from symbolic.language.traversal import transform
@@ -40,7 +41,7 @@ def rough_equations(point: Mapping[str, Expr]) -> list[Node]:
 
     equations = []
     for x, value in point.items():
-        if not value.sort.sequence and value.sort != FUNCTION:
+        if not value.sort.sequence and not is_object(value):
             number = evaluated(value) if value.sort.is_real else transform(value, evaluated)
             rough = rounded(unparse(number, 60), DIGITS)
             is_exact = (number is value or value.sort == INT) and surface_text(rough) == surface_text(

@@ -32,7 +32,7 @@ from symbolic.language.signatures import integer_value
 from symbolic.language.sorts import BOOL, DOMAIN, INT, REAL, SortError
 from symbolic.language.traversal import replace, subterms
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Num, Var
-from verify.kernel.meaning import defined
+from verify.kernel.meaning import defined, plain
 from verify.kernel.members.objects import Pieces, Samples, read
 from verify.kernel.members.operands import Operands
 from verify.kernel.members.regions import Box, Region
@@ -79,6 +79,8 @@ class Members(Coordinates):
                 return call("column", self(v)) if self.dimension == 1 else self(v)
             case App("surely", (inner,)) if self.is_partial(self(inner)):
                 return self(inner)  # that it has no value here does not show that it has none in the claim
+            case App("regardless", (inner,)):
+                return (self._by_index(expr, inner) or self._offers(inner)) if inner.op == "nonempty" else self(inner)
             case App("value" | "grad", (Var() as f, _)) if self.functions.get(f, f).op in EXPLICIT_FUNCTIONS:
                 if expr.op == "value" or not isinstance(g := self.member(f, self.functions[f]), Samples) or g.is_single:
                     return super()._rewritten(expr)
@@ -87,7 +89,7 @@ class Members(Coordinates):
             case Bind(_, (z,), (domain,)) if domain.op in _NARROWED and expr.op != "argmins":
                 return self._over(expr, z, domain)
         if isinstance(expr, App) and not is_object(expr) and any(map(is_object, expr.args)):
-            return self._by_index(expr) or self._operation(expr)
+            return self._by_index(expr, expr) or (operands := Operands(self)).kept_in(operands.operation(expr))
         return super()._rewritten(expr)
 
     def _over(self, binder: Bind, z: Var, domain: Expr) -> Expr:
@@ -115,9 +117,9 @@ class Members(Coordinates):
             return known(self(defined(expr)))
         raise SortError("a line of a run quantifies over a set")
 
-    def _by_index(self, expr: Expr) -> Expr | None:
+    def _by_index(self, expr: Expr, operation: Expr) -> Expr | None:
         """Where a member of a family has an index that is not a numeral, each listed one in turn."""
-        varying = (t for t in _family_terms(expr) if integer_value(t.args[1]) is None)
+        varying = (t for t in _family_terms(operation) if integer_value(t.args[1]) is None)
         term = next((t for t in varying if replace(expr, {t: at(t.args[0], 0)}) is not expr), None)
         if term is None:
             return None
@@ -143,13 +145,11 @@ class Members(Coordinates):
             raise SortError("a family is not given by a table")
         return sorted({cast(int, integer_value(j)) for j in table.args[1::2]})
 
-    def _operation(self, expr: App) -> Expr:
+    def _offers(self, nonempty: Expr) -> Expr:
+        """Said of every step of a run. It is often true whatever the terms are, though samples reach few steps."""
         operands = Operands(self)
-        if expr.op == "nonempty" and self._sequences.isdisjoint(expr.free):
-            # This is assumed at every step of a run, and samples give only the first few steps a value.
-            nonempty = operands.region(expr.args[0]).nonempty()
-            return all_of(self.has_value(expr.args[0]), known(all_of(*operands.conditions)), nonempty)
-        return operands.kept_in(operands.operation(expr))
+        inhabited = operands.region(plain(nonempty.args[0])).nonempty()
+        return all_of(known(all_of(*operands.conditions)), inhabited)
 
 
 def _family_terms(expr: Expr) -> Iterator[Expr]:

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import inf, isfinite
 
-from symbolic.language.explicit import value_at
 from symbolic.language.signatures import INTERVALS, RELATIONS
 from symbolic.language.sorts import FUNCTION, INT
 from symbolic.language.traversal import substitute
@@ -12,6 +11,7 @@ from symbolic.language.tree import Expr, Var
 from verify.claims.model import FAMILY_INDEX, Declaration, Figure, Proposition
 from verify.engine.results import Certified, Result
 from verify.kernel.instance import has_vectors
+from verify.kernel.members.objects import Pieces, read
 from verify.kernel.parts import constants, merged
 from verify.report.latex.curves import both_sides, height, heights, spread
 from verify.report.latex.escape import escape
@@ -132,15 +132,15 @@ def _sides(
 
 def _function(proposition: Proposition, witness: Mapping[str, Expr]) -> str:
     """A function of one variable, with the iterates on its graph."""
-    functions = [value for value in witness.values() if value.sort == FUNCTION]
-    if len(functions) != 1 or functions[0].op != "spline":
+    functions = [read(value) for value in witness.values() if value.sort == FUNCTION]
+    if len(functions) != 1 or not isinstance(functions[0], Pieces) or len(functions[0].graphs) != 1:
         return ""
-    (f,) = functions
+    (f,) = functions[0].graphs
     terms = list(iterates(proposition, witness).values())
     visited = [at for at in map(height, terms[:_MOST_ITERATES]) if isfinite(at)]
-    landmarks = [*visited, height(f.args[0]), *(height(knot.args[0]) for knot in f.args[3:])]
+    landmarks = [*visited, *map(height, f.knots)]
     margin = (max(landmarks) - min(landmarks)) / 8 or 1
-    formula = value_at(f, X)
+    formula = functions[0].value(X)
 
     def graph(places: Sequence[Expr]) -> list[tuple[float, float]]:
         return list(zip(map(height, places), heights(formula, X, places), strict=True))

@@ -4,18 +4,19 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from symbolic.language.explicit import hessian, value_at
+from symbolic.language.explicit import is_object
 from symbolic.language.latex import Box, Typesetter
 from symbolic.language.syntax import Node
 from symbolic.language.tree import Expr
 from symbolic.language.unparse import applied, name, unparse
 from verify.report.latex.escape import escape
-from verify.search.refute.members.display import X
+from verify.search.refute.members.display import X, described
 
 _WIDE, _NARROW = 30.0, 16.5
 """The widest unbreakable part, in em, on a full page and in one of two columns, with room left for indents."""
 _INLINE = 17.0
-_MOST_NODES = 400
+_MOST_NODES, _MOST_WORDS = 400, 80
+_IN_WORDS = str.maketrans({"↦": "goes to", "×": "by"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,23 +58,28 @@ class Formulas:
                 continue
             if pieces and pieces[-1].startswith(r"\vcdisplay") and part[:1] in tuple(".,;:"):
                 pieces[-1], part = f"{pieces[-1][:-1]}\\,{{{part[0]}}}}}", part[1:]
-            pieces.append(" " * part.startswith(" ") + escape(part) + " " * part.endswith(" "))
+            pieces.append(_spaced(part))
         return "".join(pieces)
 
     def point(self, values: Mapping[str, Expr]) -> str:
         return ", ".join(self._value(x, value) for x, value in values.items())
 
     def _value(self, x: str, value: Expr) -> str:
-        if value.op == "spline":
-            return self.inline(equation(applied(x, name(X.name)), unparse(value_at(value, X), _MOST_NODES)))
-        if value.op == "paraboloid":
-            parts: tuple[Expr | Node, ...] = (name(x), hessian(value), *value.args[:2])
-            return "{} the quadratic with Hessian {}, minimiser {} and least value {}".format(*map(self.inline, parts))
-        if value.op == "interpolant":
-            data = "; ".join(self.inline(Node("group", "()", tuple(map(unparse, p.args)))) for p in value.args[:12])
-            more = "; the rest are in the certificate" * (len(value.args) > 12)
-            return f"{self.inline(name(x))} a member of the class with these points, gradients and values: {data}{more}"
+        if is_object(value):
+            words = described(value)
+            if len(words) == 1 and isinstance(words[0], Node) and value.sort.kind != "set":
+                return self.inline(equation(applied(x, name(X.name)), words[0]))
+            shown = (
+                _spaced(part.translate(_IN_WORDS)) if isinstance(part, str) else self.inline(part)
+                for part in words[:_MOST_WORDS]
+            )
+            more = "; the rest is in the certificate" * (len(words) > _MOST_WORDS)
+            return f"{self.inline(name(x))} given by {''.join(shown)}{more}"
         return self.inline(equation(name(x), unparse(value, _MOST_NODES)))
+
+
+def _spaced(text: str) -> str:
+    return " " * text.startswith(" ") + escape(text) + " " * text.endswith(" ")
 
 
 def equation(left: Node, right: Node) -> Node:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from decimal import Decimal
 
+from symbolic.language.explicit import is_object
 from symbolic.language.grammar import read_one
-from symbolic.language.sorts import FUNCTION
 from symbolic.language.syntax import LanguageError, Source
 from symbolic.language.tree import Expr
 from verify.report.grid_points import DIGITS, rough_equations, rounded
@@ -36,5 +36,5 @@ def two_sides(left: str, right: str) -> str:
 
 
 def rough_point(formulas: Formulas, values: Mapping[str, Expr]) -> str:
-    functions = formulas.point({x: value for x, value in values.items() if value.sort == FUNCTION})
+    functions = formulas.point({x: value for x, value in values.items() if is_object(value)})
     return ", ".join(filter(None, (*map(formulas.inline, rough_equations(values)), functions)))

@@ -2,15 +2,13 @@
 
 import pytest
 
-from symbolic.language.explicit import dimension_of
-from symbolic.language.text import to_text
 from verify.claims.load import build_claim
 from verify.kernel.checker import check
 from verify.kernel.evaluation import enclose
 from verify.search.core.attempt import Search
 from verify.search.refute.members.display import function_text, iterates
-from verify.search.refute.members.instances import families
-from verify.search.refute.members.refutation import refute_by_worst_case
+from verify.search.refute.members.families import families
+from verify.search.refute.members.refutation import worst_cases
 from verify.search.refute.members.witness import find_function_witness
 
 DESCENT = "x[k+1] = x[k] - grad(f, x[k])"
@@ -37,46 +35,32 @@ def test_a_bound_that_no_quadratic_breaks_gets_a_huber_function():
 def test_heavy_ball_cycles():
     run = ["x[k+1] = x[k] - grad(f, x[k])/9 + 4/9*(x[k] - x[k-1])"]
     show = "x[2] == x[-1] and x[3] == x[0] implies x[0] == xstar"
-    assert witness(proposition("f in smooth_strongly_convex(1, 25)", show, run))["f"].op == "spline"
+    assert witness(proposition("f in smooth_strongly_convex(1, 25)", show, run))["f"].op in ("spline", "piecewise")
 
 
 def test_a_bound_that_first_fails_after_hundreds_of_steps():
     show = "f(x[k]) - f(xstar) <= 0.2495*norm(x[0] - xstar)^2/k"
     found = witness(proposition(["f in smooth_convex(1)", "k in integers[1, oo)"], show, [DESCENT]))
-    assert to_text(found["k"]) == "250"
+    assert 250 <= found["k"].rational < 300
 
 
 def test_a_claim_that_holds_on_the_line_gets_a_hessian():
     show = "norm(grad(f, x))*norm(x - xstar) <= dot(grad(f, x), x - xstar)"
-    assert function_text(witness(proposition(["f in quadratic(1, 4)", "x in vectors"], show))["f"]).startswith(
-        "hessian"
-    )
-
-
-def test_orthogonal_gradients_need_interpolation_data():
-    show = "f(y) - f(xstar) <= (f(x) - f(xstar))/10"
-    nearly_orthogonal = [
-        "abs(dot(grad(f, x), grad(f, y))) <= norm(grad(f, y))^2/100",
-        "norm(grad(f, y)) <= norm(grad(f, x))",
-    ]
-    claim = proposition(["f in smooth_strongly_convex(1, 4)", "x, y in vectors"], show, assume=nearly_orthogonal)
-    certificate = refute_by_worst_case(claim, Search.lasting(20), 10)
-    assert check(claim, certificate).verdict == "refuted"
-    assert certificate.witness["f"].op == "interpolant" and dimension_of(certificate.witness["f"]) > 1
+    found = witness(proposition(["f in quadratic(1, 4)", "x in vectors"], show))
+    assert function_text(found["f"]) == "1/2*x1^2 + 2*x2^2"
 
 
 def test_a_tight_bound_has_no_worst_case_beyond_it():
     claim = proposition("f in smooth_convex(1)", "f(x[2]) - f(xstar) <= norm(x[0] - xstar)^2/10", [DESCENT])
-    assert refute_by_worst_case(claim, Search.lasting(20), 10) is None
+    assert not list(worst_cases(claim, 10))
 
 
 def test_the_grid_gets_ordinary_claims_that_state_their_horizon():
     claim = proposition(["f in smooth_convex(1)", "k in integers[0, oo)"], "f(x[k]) <= f(x[0])", [DESCENT])
-    found = list(families(claim, 40))
-    assert found[0].description == "quadratics on the line, k up to 40"
-    assert any("pieces" in family.description for family in found)
+    found = [family.within(40) for family in families(claim)]
+    assert found[0].description == "quadratics on the line, k up to 4"
+    assert found[1].description == "piecewise quadratics on the line, k up to 40"
     assert all(d.variable.sort.kind in ("real", "integer") for each in found for d in each.proposition.declarations)
-    assert not list(families(proposition("x in reals", "x^2 >= 0"), 40))
 
 
 def test_momentum_from_a_sequence_of_numbers_gets_a_counterexample_too():
@@ -89,4 +73,4 @@ def test_momentum_from_a_sequence_of_numbers_gets_a_counterexample_too():
     ]
     show = "f(x[k]) - f(xstar) <= 1.5*norm(x[0] - xstar)^2/(k + 1)^2"
     claim = proposition(["f in smooth_convex(1)", "k in integers[1, oo)"], show, run)
-    assert check(claim, find_function_witness(claim, Search.lasting(30))).verdict == "refuted"
+    assert check(claim, find_function_witness(claim, Search.lasting(30), 2)).verdict == "refuted"

@@ -1,1 +1,1 @@
-"""Witnesses among the explicit members of a class."""
+"""Counterexamples to claims about vectors, functions, operators, sets, maps and sequences: explicit members of each."""

@@ -1,40 +1,98 @@
-"""A witness function as its reader sees it: in the claim language, and as a curve with its iterates."""
+"""An explicit member as its reader sees it: a formula, a matrix, an interval or a table; and its iterates."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import islice
 
-from symbolic.language.explicit import Coordinates, dimension_of, hessian, value_at
+from symbolic.language.build import MINUS_OO, OO, call, interval, total
+from symbolic.language.explicit import inner, is_object, point_sort, value_at
 from symbolic.language.runs import at
-from symbolic.language.sorts import FUNCTION, VECTOR
-from symbolic.language.text import to_text
+from symbolic.language.sorts import VECTOR
+from symbolic.language.syntax import Node
+from symbolic.language.text import surface_text, to_text
 from symbolic.language.traversal import substitute, subterms
-from symbolic.language.tree import Expr, Var
+from symbolic.language.tree import ZERO, App, Bind, Expr, Var
+from symbolic.language.unparse import unparse
 from verify.claims.model import Proposition
+from verify.kernel.instance import coordinates, members_of
+from verify.kernel.meaning import plain
+from verify.kernel.members.objects import Pieces, read
 from verify.kernel.numerals import rational_value
 
 X = Var("x")
+MOST_ITERATES = 200
+Words = list[str | Node]
+"""Text and formulas in turn."""
+_COLUMNS = {"interpolant": ("points", "gradients", "values"), "pairs": ("points", "values")}
 
 
-def function_text(f: Expr) -> str:
-    """A formula in x; or the Hessian, minimiser and least value; or the points, gradients and values."""
-    if f.op == "spline":
-        return to_text(value_at(f, X))
-    if f.op == "paraboloid":
-        return f"hessian = {to_text(hessian(f))}, minimiser = {to_text(f.args[0])}, minimum = {to_text(f.args[1])}"
-    fields = zip(("points", "gradients", "values"), zip(*(sample.args for sample in f.args), strict=True), strict=True)
-    return ", ".join(f"{name} = [{', '.join(map(to_text, column))}]" for name, column in fields)
+def function_text(value: Expr) -> str:
+    words = described(value) if is_object(value) else [unparse(value)]
+    return "".join(part if isinstance(part, str) else surface_text(part) for part in words)
+
+
+def described(member: Expr) -> Words:
+    """A function or an operator is in terms of x, or of its coordinates x1, x2, …."""
+    match member:
+        case App("table", (default, *pairs)):
+            listed = (["term ", unparse(j), ": ", *described(f)] for j, f in zip(pairs[::2], pairs[1::2], strict=True))
+            return _joined([*listed, ["otherwise " * bool(pairs), *described(default)]], "; ")
+        case App("interpolant" | "pairs" as op, samples):
+            columns = zip(_COLUMNS[op], zip(*(sample.args for sample in samples), strict=True), strict=True)
+            return _joined([f"{name} = [", *_listed(column), "]"] for name, column in columns)
+        case App("box", sides):
+            return _joined(([unparse(side)] for side in sides), " × ")
+        case App("ball", (centre, radius)):
+            return ["the ball of radius ", unparse(radius), " about ", unparse(centre)]
+        case App("half_space", (normal, level)):
+            return ["the points x with ", unparse(call("le", inner(normal, Var("x", normal.sort)), level))]
+        case App("flat", (base, *directions)):
+            return [unparse(base), *[" plus the span of "] * bool(directions), *_listed(directions)]
+        case App("hull", corners):
+            return ["the convex hull of ", *_listed(corners)]
+        case App("affine", (M, p)):
+            linear = M * Var("x", point_sort(2))
+            return [unparse(linear if all(entry is ZERO for entry in p.args) else linear + p)]
+        case Bind("formula", variables, _, body):
+            return [*_listed(variables), " ↦ ", unparse(body)]
+        case App("cases", (default, *cases)):
+            listed = ([*_listed(case.args[:-1]), " ↦ ", unparse(case.args[-1])] for case in cases)
+            return _joined([*listed, ["otherwise " if cases else "always ", unparse(default)]], "; ")
+    return _formula(member)
+
+
+def _formula(member: Expr) -> Words:
+    f = read(member)
+    if not isinstance(f, Pieces):
+        return [unparse(member)]
+    xs = [X] if len(f.graphs) == 1 else [Var(f"x{i + 1}") for i in range(len(f.graphs))]
+    if member.op == "slopes" and not any(g.kinks or g.has_ends for g in f.graphs):
+        return [unparse(plain(f.gradient(call("column", *xs) if len(xs) > 1 else X)))]
+    height = (
+        value_at(member, X) if member.op == "spline" else total(g.height(x) for g, x in zip(f.graphs, xs, strict=True))
+    )
+    words: Words = [unparse(height + f.coupling[0][1] * xs[0] * xs[1] if f.coupling else height)]
+    if any(g.has_ends for g in f.graphs):
+        words += [" on ", *described(call("box", *(interval(g.low or MINUS_OO, g.high or OO) for g in f.graphs)))]
+    return ["the subdifferential of ", *words] if member.op == "slopes" else words
+
+
+def _listed(terms: Iterable[Expr]) -> Words:
+    return _joined([unparse(term)] for term in terms)
+
+
+def _joined(groups: Iterable[Words], separator: str = ", ") -> Words:
+    return list(islice((part for group in groups for part in (separator, *group)), 1, None))
 
 
 def iterates(proposition: Proposition, witness: Mapping[str, Expr]) -> dict[str, Expr]:
     """The terms of the first vector sequence in the statement, up to the last one that it names, as closed terms."""
-    declared = {d.variable: witness[d.variable.name] for d in proposition.declarations}
-    functions = {x: value for x, value in declared.items() if x.sort == FUNCTION}
     terms = [t for t in subterms(proposition.statement) if t.op == "at" and t.sort == VECTOR]
     terms = [t for t in terms if t.args[0].op == "component"]
-    if not terms or not functions:
+    if not terms or (named := members_of(proposition, witness)) is None or not named[1]:
         return {}
-    concrete = Coordinates(dimension_of(next(iter(functions.values()))), functions)
-    values = {concrete.variable(x): value for x, value in declared.items() if x not in functions}
+    concrete, variables = coordinates(proposition, *named), (d.variable for d in proposition.declarations)
+    values = {concrete.variable(x): witness[x.name] for x in variables if not is_object(x)}
     sequence = terms[0].args[0]
     indices = [rational_value(substitute(concrete(t.args[1]), values)) or 0 for t in terms if t.args[0] is sequence]
-    solution = substitute(concrete(sequence), values)
-    return {to_text(at(sequence, n)): at(solution, n) for n in range(int(max(indices)) + 1)}
+    solution, last = substitute(concrete(sequence), values), min(int(max(indices)), MOST_ITERATES)
+    return {to_text(at(sequence, n)): at(solution, n) for n in range(last + 1)}

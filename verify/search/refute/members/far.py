@@ -1,104 +1,102 @@
-"""Bounds that first fail after many steps: quadratics and Huber-like functions, tuned to one horizon after another.
+"""Bounds that first fail after many steps: the worst member at a short horizon, followed to longer ones.
 
-At a horizon of hundreds of steps the functions that break a bound form a thin band, which blind sampling misses. Here
-all but one number of the function are fixed, and that one is swept over many decades, then refined.
+A cycle or an unstable mode stays the worst as the horizon grows. A member such as Huber's must be tuned to each
+horizon, within a band that blind sampling misses; so each gene is swept over several decades, and the best is refined.
+Where the ratio of the two sides and the genes follow power laws, these give a horizon too long for floats to reach.
 """
 
 from collections.abc import Iterator
-from itertools import islice, product
+from math import log
+from time import process_time
 
 import numpy as np
-from flint import fmpq
 
-from symbolic.language.build import call, conjuncts, normal
-from symbolic.language.evaluator import Program
-from symbolic.language.explicit import is_abstract
-from symbolic.language.sorts import FUNCTION
-from symbolic.language.traversal import substitute
-from symbolic.language.tree import ONE, ZERO, Expr, Num, Var
-from verify.claims.model import Proposition
-from verify.kernel.instance import instance
-from verify.numeric.cloud import number_or_nan
-from verify.numeric.floats import Array, Floats, plain
-from verify.search.core.attempt import Search
-from verify.search.estimation.forms import approximate
-from verify.search.estimation.unrolling import counter
-from verify.search.polynomial.conic.semidefinite import simplest
-from verify.search.refute.members.failures import assignments, folded, is_assignable
+from symbolic.language.sorts import INT
+from verify.numeric.floats import Array
+from verify.search.refute.members.descent import evolved, simplified
+from verify.search.refute.members.sampler import Sampler
 
-HORIZONS, FIRST_HORIZON = (40, 200, 1000, 4000), 800
-MOST_ASSIGNMENTS = 6
-_TUNED = Var("f.t")
-_SWEEP = np.concatenate([np.logspace(-7, 0, 160), 1 - np.logspace(-0.5, -5, 40)])
+HORIZONS, FURTHEST = (16, 64, 256, 1024, 4096), 120_000
 
 
-def far_witnesses(proposition: Proposition, search: Search, *, thorough: bool) -> Iterator[dict[str, Expr]]:
-    """A first look tries one horizon, and the simplest values of the parameters."""
-    k = counter(proposition.statement)
-    classes = [d for d in proposition.declarations if d.variable.sort == FUNCTION]
-    scalars = [d for d in proposition.declarations if not is_abstract(d.variable) and d.variable is not k]
-    if k is None or len(classes) != 1 or not all(is_assignable(d.variable) and k not in d.domain.free for d in scalars):
-        return
-    (f, domain), steps = (
-        (classes[0].variable, classes[0].domain),
-        next(d.domain for d in proposition.declarations if d.variable is k),
-    )
-    last = int(approximate(steps.args[1])) if steps.op == "[]" and not steps.args[1].free else HORIZONS[-1]
-    horizons = sorted({min(n, last) for n in (HORIZONS if thorough else (FIRST_HORIZON,))})
-    for horizon, fixed in product(horizons, islice(assignments(scalars), MOST_ASSIGNMENTS if thorough else 1)):
-        m, L = (folded(substitute(end, fixed)) for end in domain.args)
-        shapes = [call("spline", 0, 0, m + (L - m) * _TUNED)]
-        if domain.op != "quadratic":
-            shapes += [call("spline", 0, 0, a, call("above", _TUNED, b)) for a, b in ((L, m), (m, L))]
-        for shape in shapes:
-            if search.seconds_left <= 0:
+class Horizons:
+    """`worst` holds, for each horizon tried, the genes at which the statement is nearest to failing, and its score."""
+
+    def __init__(self, sampler: Sampler, deadline: float) -> None:
+        self.sampler, self.deadline = sampler, deadline
+        self.counters = [i for i, axis in enumerate(sampler.axes) if axis.variable in sampler.family.counters]
+        self.worst: dict[int, tuple[Array, float]] = {}
+
+    def failures(self) -> Iterator[Array]:
+        for horizon, point, score in self.followed():
+            if score < 0:
+                yield self._earliest(horizon, point)
                 return
-            line = instance(proposition, 1, {f: shape})
-            point = {d.variable: _start(d.variable) for d in line.declarations if d.variable is not k} | fixed
-            for part in conjuncts(normal(substitute(line.statement, point))):
-                if part.op in ("le", "lt") and (failure := _first_failure(part, k, horizon, search)):
-                    tuned = {f: folded_spline(substitute(shape, {_TUNED: failure[1]})), k: Num(failure[0])}
-                    yield {x.name: value for x, value in (point | tuned).items()}
+            if horizon == HORIZONS[2] and (guess := self._extrapolated(*HORIZONS[1:3])) is not None:
+                yield guess
+
+    def followed(self) -> Iterator[tuple[int, Array, float]]:
+        sampler, genes = self.sampler, self.sampler.lattice(1024)
+        for horizon in HORIZONS if self.counters else ():
+            genes[self.counters] = horizon
+            if horizon <= HORIZONS[1]:
+                share = (self.deadline - process_time()) * (0.2 if horizon == HORIZONS[0] else 0.25)
+                genes, _ = evolved(sampler, genes, process_time() + min(share, 0.4), self.counters)
+            self.worst[horizon] = point, score = self._tuned(genes[:, 0], horizon)
+            yield horizon, point, score
+            genes[:, 0] = point
+            if score >= 1 - 1e-9 or process_time() > self.deadline:
+                return
+
+    def _tuned(self, point: Array, horizon: int, only: list[int] | None = None) -> tuple[Array, float]:
+        axes, point = self.sampler.axes, point.copy()
+        point[self.counters] = horizon
+        free = [i for i, axis in enumerate(axes) if axis.gene.sort != INT and point[i]] if only is None else only
+        for spread in (3.0, 0.15, 0.008):
+            factors = np.exp(spread * np.linspace(-1, 1, 41))
+            trials = np.repeat(point[:, None], 1 + len(free) * len(factors), axis=1)
+            for n, i in enumerate(free):
+                columns = slice(1 + n * len(factors), 1 + (n + 1) * len(factors))
+                trials[i, columns] = np.clip(point[i] * factors, *axes[i].limits)
+            scores = self.sampler.scores(trials)
+            best = int(scores.argmin()) if scores.min() < scores[0] - 1e-9 * (1 - abs(scores[0])) else 0
+            point, free = trials[:, best], [free[(best - 1) // len(factors)]] if best else free
+            if not free or scores[best] < -0.1 or process_time() > self.deadline:
+                break
+        return point, float(scores[best])
+
+    def _earliest(self, horizon: int, point: Array) -> Array:
+        """Simple numbers come first. Then the horizon is bisected, and only genes that are not simple are tuned."""
+        point = simplified(self.sampler, point, (process_time() + self.deadline) / 2, self.counters)
+        tuned = [
+            i for i, axis in enumerate(self.sampler.axes) if point[i] not in axis.options and axis.gene.sort != INT
+        ]
+        low = max((earlier for earlier in self.worst if earlier < horizon), default=0)
+        while horizon - low > 1 and process_time() < self.deadline:
+            middle = (low + horizon) // 2
+            earlier, score = self._tuned(point, middle, tuned if len(tuned) == 1 else [])
+            low, horizon, point = (low, middle, earlier) if score < 0 else (middle, horizon, point)
+        return simplified(self.sampler, point, self.deadline + 0.2, self.counters)
+
+    def growth(self, near: int, far: int) -> float:
+        """The exponent with which the ratio of the two sides grows with the horizon."""
+        return log(ratio(self.worst[far][1]) / ratio(self.worst[near][1])) / log(far / near)
+
+    def _extrapolated(self, near: int, far: int) -> Array | None:
+        if (growth := self.growth(near, far)) < 0.2:
+            return None
+        horizon = far * (1.25 / ratio(self.worst[far][1])) ** (1 / growth)
+        if not HORIZONS[-1] < horizon < FURTHEST:
+            return None
+        horizon, before, point = float(f"{horizon:.1e}"), self.worst[near][0], self.worst[far][0].copy()
+        for i, (a, b) in enumerate(zip(before, point, strict=True)):
+            if a * b > 0 and (power := round(2 * log(b / a) / log(far / near)) / 2):
+                point[i] = b * (horizon / far) ** power
+        point = np.array([float(f"{t:.1e}") for t in point])
+        point[self.counters] = horizon
+        return point
 
 
-def folded_spline(spline: Expr) -> Expr:
-    return call("spline", *(folded(arg) if arg.sort.is_real else arg for arg in spline.args))
-
-
-def _start(x: Var) -> Expr:
-    return call("table", 0) if x.sort.sequence else ZERO if x.name == "xstar" else ONE
-
-
-def _first_failure(comparison: Expr, k: Var, horizon: int, search: Search) -> tuple[int, fmpq] | None:
-    """The least number of steps that bisection finds, and a simple value of the tuned number that fails there."""
-    small, large = comparison.args
-    excess = (small - large) / (call("abs", small) + call("abs", large))
-
-    def at(n: int, sweep: Array) -> Array:
-        numbers, term = Floats(longest=2 * n + 2, work=10**8), substitute(excess, {k: n})
-        frame = Program(numbers, term).frame()
-        frame.assign(_TUNED, sweep[None, :])
-        with numbers.watching():
-            found: Array = np.broadcast_to(plain(number_or_nan(frame, term)), (1, len(sweep)))[0]
-        return np.where(np.isfinite(found), found, -1)
-
-    def worst(n: int) -> float | None:
-        sweep = _SWEEP
-        for spread in (0.12, 0.004):
-            found = at(n, sweep)
-            if found.max() < -0.05:
-                return None
-            best = float(sweep[found.argmax()])
-            sweep = np.minimum(1, best * np.linspace(1 - spread, 1 + spread, 64))
-        return best if found.max() > 1e-9 else None
-
-    low, best = 0, worst(horizon)
-    while best is not None and horizon - low > 1 and search.seconds_left > 0:
-        middle = (low + horizon) // 2
-        low, horizon, best = (
-            (low, middle, earlier) if (earlier := worst(middle)) is not None else (middle, horizon, best)
-        )
-    if best is None:
-        return None
-    simple = [simplest(best, best * 10.0**-digits) for digits in (1, 2, 3, 4, 6, 9)]
-    return horizon, simple[int(np.argmax(at(horizon, np.array([float(q) for q in simple])) > 1e-10))]
+def ratio(score: float) -> float:
+    """Of the smaller side to the larger, from the slack between them."""
+    return max(1e-300, (1 - score) / (1 + score))

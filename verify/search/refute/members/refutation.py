@@ -10,11 +10,9 @@ from symbolic.language.sorts import FUNCTION, VECTOR, SortError
 from symbolic.language.traversal import substitute
 from symbolic.language.tree import ZERO, Expr, Var
 from verify.claims.model import Proposition
-from verify.kernel.certificate import Certificate
 from verify.kernel.goal import Goal, Rejected
 from verify.kernel.numerals import rational_value
-from verify.search.core.attempt import Attempt, OutOfTime, Search, Stuck
-from verify.search.core.certify import certify
+from verify.search.core.attempt import Attempt, OutOfTime, Search
 from verify.search.estimation.forms import Unbounded
 from verify.search.refute.members.failures import assignments, folded, is_assignable, ways
 from verify.search.refute.members.realise import realisations
@@ -24,14 +22,17 @@ MOST_ASSIGNMENTS = 400
 MOST_WAYS = 8
 
 
-def refute_by_worst_case(proposition: Proposition, search: Search, seconds: float) -> Certificate | None:
-    """Worst cases are computed for that many seconds, each once. Confirming a witness may take longer."""
-    if proposition.eventually is None:
+def worst_cases(proposition: Proposition, seconds: float) -> Iterator[dict[str, Expr]]:
+    if proposition.eventually is None and all(
+        d.domain.op != "within"
+        and (
+            d.variable.sort.kind in ("real", "integer", "vector")
+            or d.domain.op in ("smooth_convex", "smooth_strongly_convex")
+        )
+        for d in proposition.declarations
+    ):
         with suppress(Rejected, SortError, OutOfTime, Unbounded):
-            for witness in _witnesses(proposition, Search.lasting(min(seconds, search.seconds_left))):
-                with suppress(Stuck, Rejected), search.limited(0.3 * search.seconds_left, quick=True):
-                    return certify(proposition, "refuted", search, witness)
-    return None
+            yield from _witnesses(proposition, Search.lasting(seconds))
 
 
 def _witnesses(proposition: Proposition, search: Search) -> Iterator[dict[str, Expr]]:

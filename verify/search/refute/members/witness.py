@@ -1,81 +1,181 @@
-"""Counterexamples to claims over function classes and vectors: among explicit families, or from a worst case."""
+"""The order in which counterexamples to a claim about abstract things are sought.
 
-from collections.abc import Sequence
+First come simple members with small numbers, which most false lines fall to. Then the worst member of each family, and
+the worst case of the whole class; last, long horizons, and the exact points that no sample hits.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from importlib import import_module
 from itertools import islice
+from math import inf
+from time import process_time
 
 from symbolic.language.sorts import SortError
+from symbolic.language.traversal import substitute, subterms
+from symbolic.language.tree import Expr, Num
+from symbolic.language.truth import FAILS, HOLDS, UNDEFINED
 from verify.claims.model import Proposition
 from verify.kernel.certificate import Certificate
+from verify.kernel.evaluation import truth_at_stage
 from verify.kernel.goal import Rejected
+from verify.kernel.instance import instance_at
+from verify.numeric.floats import Array
 from verify.search.core.attempt import Search, Stuck
 from verify.search.core.certify import certify
-from verify.search.refute.finder import Suspicion, find_witness
-from verify.search.refute.members.instances import Family, families
+from verify.search.refute.finder import PLAIN_ENOUGH, Failure, find_witness
+from verify.search.refute.members.descent import evolved, failing, simplified
+from verify.search.refute.members.families import HORIZON, Family, families
+from verify.search.refute.members.far import Horizons
+from verify.search.refute.members.sampler import Sampler
+from verify.search.terms.constants import complexity
 
-NEAR, FAR = 24, 200
-"""Horizons of the families, for a first look and for a thorough one."""
-_GLANCE, _GLANCE_SECONDS = 0.4, 0.15
-"""The first look's effort on the simplest family, and its time for worst cases."""
+Witness = Mapping[str, Expr]
+GLANCE_POINTS, THOROUGH_POINTS = 512, 6000
+GLANCE_SECONDS, WORST_CASE_SECONDS = 0.15, 0.2
+MOST_TRIES = 3
+"""Of the kernel, for each way of looking."""
 
 
-def find_function_witness(
-    proposition: Proposition, search: Search, effort: float = 1
-) -> Certificate | Suspicion | None:
+def find_function_witness(proposition: Proposition, search: Search, effort: float = 1) -> Certificate | None:
     """None if nothing looks wrong. An effort of 1 is a first look; a greater one may use all the time that is left."""
+    hunt = _Hunt(proposition, search)
+    if found := hunt.confirmed(hunt.suggested(PLAIN_ENOUGH)) or hunt.confirmed(
+        hunt.simple(GLANCE_POINTS, GLANCE_SECONDS)
+    ):
+        return found
     if effort <= 1:
-        found = _in_families(proposition, list(islice(families(proposition, NEAR), 1)), search, _GLANCE)
-        if _refutes(found):
-            return found
-        return _worst_case(proposition, search, _GLANCE_SECONDS) or _far(proposition, search, thorough=False) or found
-    return (
-        _far(proposition, search, thorough=True)
-        or _worst_case(proposition, search, 0.4 * search.seconds_left)
-        or _in_families(proposition, list(families(proposition, FAR)), search, effort)
-    )
+        found = hunt.confirmed(hunt.worst_members(min(0.3 * search.seconds_left, 0.3), 2)) or hunt.confirmed(
+            hunt.worst_cases(WORST_CASE_SECONDS)
+        )
+    else:
+        found = (
+            hunt.confirmed(hunt.simple(THOROUGH_POINTS, 0.1 * search.seconds_left))
+            or hunt.confirmed(hunt.worst_cases(0.4 * search.seconds_left))
+            or hunt.confirmed(hunt.distant(0.5 * search.seconds_left))
+            or hunt.confirmed(hunt.worst_members(0.7 * search.seconds_left))
+            or hunt.confirmed(hunt.exact_points(effort))
+        )
+    return found or hunt.confirmed(hunt.suggested(inf)) or hunt.confirmed(hunt.lacking(), "undefined")
 
 
-def _refutes(finding: Certificate | Suspicion | None) -> bool:
-    return isinstance(finding, Certificate) and finding.verdict == "refuted"
+def first_failure(proposition: Proposition, seconds: float) -> tuple[Family, Witness] | None:
+    """A simple point at which the statement is false, unless an assumption that only a proof can settle is."""
+    hunt = _Hunt(proposition, Search.lasting(1 + seconds))
+    witnesses = islice(hunt.simple(GLANCE_POINTS, seconds), MOST_TRIES)
+    found = next((each for each in witnesses if hunt.may_stand(each, "refuted")), None)
+    return None if found is None else (hunt.made[-1].family, found)
 
 
-def _in_families(
-    proposition: Proposition, candidates: Sequence[Family], search: Search, effort: float
-) -> Certificate | Suspicion | None:
-    found = None
-    for n, family in enumerate(candidates):
-        with search.limited(search.seconds_left / (len(candidates) - n)):
-            finding = _in_family(proposition, family, search, effort)
-        if _refutes(finding):
-            return finding
-        found = found or finding
-    return found
+@dataclass
+class _Hunt:
+    proposition: Proposition
+    search: Search
+    made: list[Sampler] = field(default_factory=list)
+    _tried: list[Witness] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        self._families = families(self.proposition)
 
-def _worst_case(proposition: Proposition, search: Search, seconds: float) -> Certificate | None:
-    refutation = import_module("verify.search.refute.members.refutation")  # it loads the solver
-    certificate: Certificate | None = refutation.refute_by_worst_case(proposition, search, seconds)
-    return certificate
+    def samplers(self) -> Iterator[Sampler]:
+        """Each is made when it is first needed."""
+        yield from list(self.made)
+        for family in self._families:
+            self.made.append(Sampler(family))
+            yield self.made[-1]
 
+    def _until(self, seconds: float) -> float:
+        return process_time() + min(seconds, self.search.seconds_left)
 
-def _far(proposition: Proposition, search: Search, *, thorough: bool) -> Certificate | None:
-    far = import_module("verify.search.refute.members.far")
-    with suppress(Rejected, SortError):
-        for witness in far.far_witnesses(proposition, Search.lasting(0.4 * search.seconds_left), thorough=thorough):
-            with suppress(Stuck, Rejected), search.limited(0.5 * search.seconds_left):
-                return certify(proposition, "refuted", search, witness)
-    return None
+    def _written(self, sampler: Sampler, points: Iterable[Array]) -> Iterator[Witness]:
+        for genes in points:
+            with suppress(SortError):
+                yield sampler.family.witness(sampler.point(genes))
 
+    def _simplest(self, sampler: Sampler, points: Iterable[Array]) -> Iterator[Witness]:
+        return self._written(sampler, (simplified(sampler, each, self._until(0.4)) for each in points))
 
-def _in_family(
-    proposition: Proposition, family: Family, search: Search, effort: float
-) -> Certificate | Suspicion | None:
-    finding = find_witness(family.proposition, search, effort)
-    if finding is None:
+    def suggested(self, most: float) -> Iterator[Witness]:
+        names = {d.variable.name for d in self.proposition.declarations}
+        points = (hint.values for hint in self.search.hints if hint.kind == "witness" and names <= hint.values.keys())
+        return (
+            point
+            for point in points
+            if all(complexity(n) <= most for n in subterms(*point.values()) if isinstance(n, Num))
+        )
+
+    def simple(self, count: int, seconds: float) -> Iterator[Witness]:
+        deadline = self._until(seconds)
+        for n, sampler in enumerate(self.samplers()):
+            start = process_time()
+            yield from self._simplest(
+                sampler, islice(failing(sampler, sampler.lattice(count), (start + deadline) / 2 + 0.02), 2)
+            )
+            if process_time() > deadline and n:
+                return
+
+    def lacking(self) -> Iterator[Witness]:
+        for sampler in self.made[:2]:
+            yield from self._written(
+                sampler, islice(failing(sampler, sampler.lattice(GLANCE_POINTS), self._until(0.05), True), 1)
+            )
+
+    def worst_members(self, seconds: float, most: int | None = None) -> Iterator[Witness]:
+        """A shifted family only repeats a centred one, with less precision."""
+        deadline, samplers = self._until(seconds), list(islice(self.samplers(), most and most + 1))
+        samplers = [sampler for sampler in samplers[1:] + samplers[:1] if sampler.axes][:most]
+        for n, sampler in enumerate(samplers):
+            if (left := deadline - process_time()) <= 0:
+                return
+            genes, _ = evolved(sampler, sampler.lattice(2048), process_time() + left / min(3, len(samplers) - n))
+            yield from self._simplest(sampler, islice(failing(sampler, genes, deadline), 1))
+
+    def worst_cases(self, seconds: float) -> Iterator[Witness]:
+        refutation = import_module("verify.search.refute.members.refutation")  # it loads the solver
+        found: Iterator[Witness] = refutation.worst_cases(self.proposition, min(seconds, self.search.seconds_left))
+        return found
+
+    def distant(self, seconds: float) -> Iterator[Witness]:
+        deadline = self._until(seconds)
+        samplers = [each for each in self.samplers() if each.family.shape.centred and each.family.counters][:2]
+        for n, sampler in enumerate(samplers):
+            horizons = Horizons(sampler, deadline if n else (process_time() + 2 * deadline) / 3)
+            yield from self._written(sampler, horizons.failures())
+
+    def exact_points(self, effort: float) -> Iterator[Witness]:
+        """The search for ordinary claims, on each of the first families."""
+        for sampler in self.made[:3]:
+            family = sampler.family.within(HORIZON)
+            with self.search.limited(0.4 * self.search.seconds_left):
+                found = find_witness(family.proposition, self.search, effort / 2)
+            if found and found.verdict == "refuted":
+                yield family.witness(found.witness)
+
+    def may_stand(self, witness: Witness, verdict: Failure) -> bool | None:
+        """By evaluation; None where that cannot tell."""
+        try:
+            concrete, numbers = instance_at(self.proposition, witness)
+            point = {d.variable: numbers[d.variable.name] for d in concrete.declarations}
+            wanted = [
+                (concrete.statement, FAILS if verdict == "refuted" else UNDEFINED),
+                *((each, HOLDS) for each in concrete.assumptions),
+            ]
+            truths = [(truth_at_stage(substitute(each, point), 0), bit) for each, bit in wanted]
+        except (SortError, Rejected):
+            return False
+        return all(truth & bit for truth, bit in truths) and (truths[0][0] == truths[0][1] or None)
+
+    def confirmed(self, witnesses: Iterable[Witness], verdict: Failure = "refuted") -> Certificate | None:
+        tries = 0
+        for witness in witnesses:
+            if self.search.seconds_left <= 0:
+                break
+            if witness in self._tried or self.may_stand(witness, verdict) is False:
+                continue
+            self._tried.append(witness)
+            with suppress(Stuck, Rejected), self.search.limited(max(0.5 * self.search.seconds_left, 0.3)):
+                return certify(self.proposition, verdict, self.search, witness)
+            if (tries := tries + 1) == MOST_TRIES:
+                break
         return None
-    witness = family.witness(proposition, finding.witness)
-    if isinstance(finding, Certificate):
-        with suppress(Stuck, Rejected, SortError):
-            return certify(proposition, finding.verdict, search, witness)
-    return Suspicion("refuted" if finding.verdict == "refuted" else "undefined", witness)

@@ -1,0 +1,218 @@
+"""The points of a family, as columns of numbers that floats and exact arithmetic place alike.
+
+Each variable has one number t, its gene: it lies at a + (b − a)·t in [a, b], at a + t above a, and so on. An equation
+among the assumptions is met by a secant step in one variable, which is exact where the equation is affine in it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property, lru_cache
+
+import numpy as np
+from flint import fmpq
+
+from symbolic.language.build import MINUS_OO, OO, call, conjuncts, membership
+from symbolic.language.evaluator import Frame, Program
+from symbolic.language.signatures import integer_value
+from symbolic.language.sorts import INT, REAL
+from symbolic.language.traversal import body_at, substitute, subterms
+from symbolic.language.tree import Bind, Expr, Num, Var
+from verify.claims.model import Declaration
+from verify.kernel.members.terms import entries
+from verify.numeric.cloud import number_or_nan
+from verify.numeric.floats import Array
+from verify.numeric.judge import is_estimate
+from verify.search.refute.members.families import Family
+from verify.search.refute.members.shapes import OFFSETS
+from verify.search.refute.members.slack import Gauge, Rough
+from verify.search.terms.constants import plain
+
+_SIZES = (0, 1, 2, 1 / 2, 3, 4, 1 / 4, 10, 1 / 10, 5, 3 / 2, 100, 1 / 100)
+_OPTIONS = {
+    "between": (1, 0, 1 / 2, 1 / 4, 3 / 4, 1 / 10, 9 / 10, 1 / 3, 2 / 3, 1 / 100, 99 / 100),
+    "beyond": _SIZES,
+    "anywhere": (0, *(sign * size for size in _SIZES[1:] for sign in (1, -1))),
+    "count": (0, 1, 2, 3, 4, 5, 6, 8),
+}
+_MOST_EQUATIONS, _MOST_UNKNOWNS = 16, 8
+
+
+@dataclass(frozen=True)
+class Axis:
+    """`formula` places the variable, in terms of the earlier ones and of its gene, which lies within `limits`."""
+
+    variable: Var
+    gene: Var
+    formula: Expr
+    options: tuple[float, ...]
+    """The simplest first."""
+    limits: tuple[float, float]
+
+    @property
+    def kind(self) -> str | None:
+        """Its letter, if it is one of a member's numbers."""
+        _, dot, letter = self.variable.name.rpartition(".")
+        return letter.rstrip("0123456789") if dot else None
+
+
+def _axis(declaration: Declaration) -> Axis:
+    x, domain = declaration.variable, declaration.domain
+    t = Var(f"#{x.name}", INT if x.sort == INT or domain.op == "set" else REAL)
+    if domain.op == "set":
+        listed = call("table", domain.args[0], *(part for pair in enumerate(domain.args) for part in pair))
+        chosen = call("floor", call("at", listed, t)) if x.sort == INT else call("at", listed, t)
+        return Axis(x, t, chosen, tuple(range(len(domain.args))), (0, len(domain.args) - 1))
+    low, high = domain.args
+    if low is MINUS_OO and high is OO:
+        return Axis(
+            x, t, t, tuple(v for v in _OPTIONS["anywhere"] if x.sort != INT or (v % 1 == 0 and abs(v) < 6)), (-1e6, 1e6)
+        )
+    end, inward, is_open = (low, 1, domain.op[0] == "(") if low is not MINUS_OO else (high, -1, domain.op[1] == ")")
+    if x.sort == INT:
+        first = end if end.sort == INT else call("floor" if is_open == (inward > 0) else "ceil", end)
+        formula = first + inward * (t + int(is_open))
+        last = high - int(domain.op[1] == ")") if inward > 0 and high.sort == INT else None
+        return Axis(x, t, call("min", formula, last) if last else formula, _OPTIONS["count"], (0, 1e6))
+    if low is MINUS_OO or high is OO:
+        return Axis(x, t, end + inward * t, _SIZES[is_open:], (1e-9 * is_open, 1e6))
+    limits = 1e-9 * is_open, 1 - 1e-9 * (domain.op[1] == ")")
+    return Axis(
+        x, t, low + (high - low) * t, tuple(v for v in _OPTIONS["between"] if limits[0] <= v <= limits[1]), limits
+    )
+
+
+@lru_cache(maxsize=1 << 12)
+def exact(t: float) -> fmpq:
+    near = Fraction(t).limit_denominator(10**5)
+    return fmpq(*(near if abs(near - t) <= 1e-14 * abs(t) else Fraction(f"{t:.12g}")).as_integer_ratio())
+
+
+class Sampler:
+    """Genes have a row for each axis, and a column for each point."""
+
+    def __init__(self, family: Family) -> None:
+        proposition = family.proposition
+        self.family, self.statement, self.rng = family, proposition.statement, np.random.default_rng(0)
+        self.axes = [_axis(d) for d in proposition.declarations]
+        inside = [
+            membership(d.variable, d.domain)
+            for d in proposition.declarations
+            if d.domain.free or d.variable.sort == INT
+        ]
+        parts = dict.fromkeys(part for each in (*inside, *proposition.assumptions) for part in conjuncts(each))
+        self.quantified = [part for part in parts if any(map(is_estimate, subterms(part, under_binders=True)))]
+        self.assumptions = [part for part in parts if part not in self.quantified]
+        self._gaps = list(dict.fromkeys(gap for part in self.assumptions for gap in _gaps(part)))[:_MOST_EQUATIONS]
+        self._domains = {d.variable: membership(d.variable, d.domain) for d in proposition.declarations}
+        formulas = (part for axis in self.axes for part in (axis.variable, axis.formula))
+        extra = self._domains.values() if self._gaps else ()
+        self.program = Program(Rough(), self.statement, *parts, *formulas, *self._gaps, *extra, *family.knots)
+
+    def lattice(self, count: int) -> Array:
+        """Simple points, the simplest first. Some keep to the first few options of each axis, and some range widely."""
+        warmth, rows = self.rng.choice([0.6, 1, 1.5, 2.5, 5], count), []
+        for axis in self.axes:
+            ranks = (self.rng.exponential(1, count) * warmth * (2 if len(axis.options) > len(_SIZES) else 1.3)).astype(
+                int
+            )
+            if axis.kind in OFFSETS:
+                ranks *= self.rng.random(count) < 0.5  # so that members often meet at 0
+            rows.append(ranks % len(axis.options))
+        ranks = np.array(rows).reshape(len(self.axes), count)
+        ranks[:, 0] = 0
+        ranks = ranks[:, np.argsort(ranks.sum(axis=0), kind="stable")]
+        return np.array(
+            [np.take(axis.options, row) for axis, row in zip(self.axes, ranks, strict=True)], float
+        ).reshape(ranks.shape)
+
+    def _placed(self, genes: Array, equations: Sequence[tuple[Var, Expr]]) -> Frame:
+        frame = self.program.frame()
+        for axis, row in zip(self.axes, genes, strict=True):
+            frame.assign(axis.gene, row[None, :])
+            frame.assign(axis.variable, number_or_nan(frame, axis.formula))
+        for x, gap in equations:
+            start, (here, ahead) = frame.value(x), _along(frame, x, gap, (0, 1))
+            frame.assign(x, np.where(np.abs(ahead - here) > 1e-9, start - here / (ahead - here), start))
+        return frame
+
+    @cached_property
+    def equations(self) -> list[tuple[Var, Expr]]:
+        """Each with a variable that no earlier one holds, and in which it is affine at the most points."""
+        chosen: list[tuple[Var, Expr]] = []
+        bounding = frozenset().union(*(axis.formula.free for axis in self.axes))
+        genes = self.lattice(64)[:, 32:] if self._gaps else np.empty(0)
+        for gap in self._gaps:
+            frame, taken = self._placed(genes, chosen), bounding.union(*(earlier.free for _, earlier in chosen))
+            if not (np.abs(number_or_nan(frame, gap)) > 1e-9).any():
+                continue
+            free = [
+                axis.variable
+                for axis in self.axes[::-1]
+                if axis.variable in gap.free - taken and axis.variable.sort == REAL
+            ]
+            free.sort(key=lambda x: x not in gap.args)
+            shares = {x: _affine_share(frame.copy(), x, gap) for x in (free[:_MOST_UNKNOWNS] + free[-_MOST_UNKNOWNS:])}
+            if shares and shares[x := max(shares, key=shares.__getitem__)] > 0.2:
+                chosen.append((x, gap))
+        return chosen
+
+    def measure(self, genes: Array, density: int = 1) -> tuple[Array, Array]:
+        """By how much the assumptions fail, and the statement's slack. At density 0, no quantified one counts."""
+        with np.errstate(all="ignore"):
+            frame, gauge = self._placed(genes, self.equations), Gauge(self.family.knots, max(1, density))
+            solved = (self._domains[x] for x, _ in self.equations)
+            shortfall = np.zeros((1, genes.shape[1]))
+            for assumption in (*self.assumptions, *solved, *(self.quantified if density else ())):
+                slack = gauge.slack(assumption, frame)
+                if assumption not in self.quantified or not np.isnan(slack).all():
+                    shortfall = shortfall + np.where(slack > 0, 0, np.nan_to_num(1e-3 - slack, nan=2))
+            return shortfall[0], np.broadcast_to(gauge.slack(self.statement, frame), shortfall.shape)[0]
+
+    def scores(self, genes: Array, density: int = 1) -> Array:
+        """Negative just where the claim fails; above 2 outside its domain."""
+        shortfall, slack = self.measure(genes, density)
+        return np.where(shortfall > 0, 2 + shortfall, np.nan_to_num(slack, nan=1.5))
+
+    def point(self, genes: Array) -> dict[str, Expr]:
+        values: dict[Var, Expr] = {}
+        for axis, t in zip(self.axes, genes.tolist(), strict=True):
+            values[axis.variable] = plain(substitute(axis.formula, {**values, axis.gene: Num(exact(t))}))
+        for x, gap in self.equations:
+            here, ahead = (plain(substitute(gap, {**values, x: values[x] + step})) for step in (0, 1))
+            if here is not ahead:
+                values[x] = plain(values[x] - here / (ahead - here))
+        return {x.name: value for x, value in values.items()}
+
+
+def _gaps(statement: Expr) -> Iterator[Expr]:
+    """Real terms that vanish where the statement holds."""
+    if statement.op == "eq" and all(
+        side.sort.is_real or (side.sort.shape or (0, 0))[1] == 1 for side in statement.args
+    ):
+        yield from (a - b for a, b in zip(*map(entries, statement.args), strict=True))
+    elif statement.op in ("and", "surely"):
+        yield from (gap for part in statement.args for gap in _gaps(part))
+    elif (
+        isinstance(statement, Bind)
+        and statement.op == "forall"
+        and statement.variables[0].sort == INT
+        and "eq" in statement.ops
+    ):
+        low, high = map(integer_value, statement.args[0].args) if statement.args[0].op == "[]" else (None, None)
+        for j in range(low, high + 1)[:_MOST_EQUATIONS] if low is not None and high is not None else ():
+            yield from _gaps(body_at(statement, j))
+
+
+def _along(frame: Frame, x: Var, gap: Expr, steps: Sequence[int]) -> list[Array]:
+    start, found = frame.value(x), []
+    for step in steps:
+        if step:
+            frame.assign(x, start + step)
+        found.append(number_or_nan(frame, gap))
+    return found
+
+
+def _affine_share(frame: Frame, x: Var, gap: Expr) -> float:
+    a, b, c = _along(frame, x, gap, (0, 1, -2))
+    return float(np.mean((np.abs(b - a) > 1e-9) & (np.abs(2 * b + c - 3 * a) < 1e-9)))
