@@ -35,8 +35,9 @@ def settings(call: Namespace, claims: Sequence[Claim]) -> Settings:
         grid[name] = grid.get(name, ()) + values
     points = POINTS if call.points is None else call.points
     full_grid = call.command in ("report", "explain") or call.points is not None
+    reviews = call.command in ("ask", "explain")
     try:
-        return Settings(call.digits, points, grid, call.grid_only, call.timeout, full_grid, call.debug)
+        return Settings(call.digits, points, grid, call.grid_only, call.timeout, full_grid, call.debug, reviews)
     except ValueError as error:
         raise CallError(f"--{error}") from error
 

@@ -78,6 +78,7 @@ class _Inquiry:
             [self.links.get(i, Result(part.claim, unseen)) for i, part in enumerate(self.parts)]
         )
         result = yield from inhabit(result, entry.inhabited, whole.lemmas, self.budget)
+        result = yield from whole.with_answers(result)
         return replace(result, seconds=self.budget.spent, faults=tuple(self.budget.faults))
 
     def _stored(self, entry: Entry) -> Task[Result | None]:

@@ -16,7 +16,7 @@ from verify.claims.model import Claim, Hint, Proposition
 from verify.engine import stages
 from verify.engine.budget import Budget
 from verify.engine.confirming import confirm, with_failing_value
-from verify.engine.results import FALSE, Certified, Checked, Evidence, Result, Undecided
+from verify.engine.results import FALSE, Certified, Checked, Evidence, Result, StepAnswer, Undecided
 from verify.engine.settings import POINTS, Settings
 from verify.engine.workers import Failure, Task
 from verify.kernel.checker import Theorem, known_givens
@@ -26,7 +26,7 @@ from verify.numeric.results import GridReport, GridSettings
 
 GLANCE_POINTS, REPLAYED_POINTS = 200, 16
 GLANCE_SECONDS, PATIENCE_SECONDS = 0.5, 0.12
-GRID_SHARE, WITNESS_SHARE = 0.12, 0.1
+GRID_SHARE, WITNESS_SHARE, REVIEW_SHARE = 0.12, 0.1, 0.3
 LEAST_POINTS = 30
 """A grid of fewer is no evidence, unless they are all that there are, or all that were asked for."""
 KERNEL_SHARE = 0.5
@@ -48,10 +48,12 @@ class Examination:
     is_full: bool = False
     suspect: Mapping[str, Expr] | None = None
     fails_at: str | None = None
+    took_steps: bool = False
+    is_unmeant: bool = False
 
     def __post_init__(self) -> None:
         proposition = self.claim.proposition
-        self.sampled: Proposition = merged(proposition, known_givens(proposition, self.lemmas))
+        self.sampled: Proposition = replace(merged(proposition, known_givens(proposition, self.lemmas)), presumed=())
 
     @property
     def violation(self) -> Mapping[str, Expr] | None:
@@ -76,7 +78,7 @@ class Examination:
         kept = 0 if self.is_violated else (0.5 if shares_time else GRID_SHARE) * seconds
         found = yield from self._search(end - budget.spent - kept, True, *points)
         is_open = isinstance(found, Undecided) or found.theorem.verdict == "undefined"
-        if is_open and not self.is_violated:
+        if is_open and not (self.is_violated or self.is_unmeant):
             earlier = self.violation
             yield from self._full_grid(max(end - budget.spent, GRID_SHARE * seconds))
             if self.is_violated or (self.violation is not None and earlier is None):
@@ -115,6 +117,43 @@ class Examination:
         result = Result(self.claim, evidence, self.grid, scope=self.scope)
         return (yield from with_failing_value(result, self.fails_at, self.lemmas, self.budget))
 
+    def with_answers(self, result: Result) -> Task[Result]:
+        """A proof that passed over none of its steps holds each that is simply followed, and needs no second look."""
+        steps, found, settings = self.claim.proof, result.certified, self.settings
+        if (
+            not steps
+            or settings.grid_only
+            or result.verdict == "vacuous"
+            or (found and found.replayed and not settings.reviews)
+        ):
+            return result
+        proof = found if result.verdict == "proved" else None
+        answers = [self._evident(step, result) for step in steps]
+        if None in answers or (proof and settings.reviews):
+            seconds = max(self.budget.left / 2, REVIEW_SHARE * self.budget.seconds)
+            review = partial(stages.review, self.claim, self.lemmas, proof, seconds, bool(proof and settings.reviews))
+            outcome = yield from self.budget.call("the review of the steps", review, seconds)
+            looked = [StepAnswer("not proved")] * len(steps) if isinstance(outcome, Failure) else outcome
+            answers = [
+                new if old is None or new.outcome == "not needed" else old
+                for old, new in zip(answers, looked, strict=True)
+            ]
+        return replace(result, steps=tuple(filter(None, answers)))
+
+    def _evident(self, step: Hint, result: Result) -> StepAnswer | None:
+        """What the verdict's own certificate tells of a step, if anything."""
+        found = result.certified
+        if found and step.kind in ("witness", "choose"):
+            is_taken = step.values.items() <= found.witness.items() and (step.kind == "witness") == (
+                result.verdict in FALSE
+            )
+            return StepAnswer("proved") if is_taken else None
+        if not found or result.verdict != "proved" or step.kind in ("invariant", "potential"):
+            return None
+        if step.kind == "threshold":
+            return StepAnswer("proved") if step.expr is found.threshold else None
+        return StepAnswer("proved" if step.kind in ("use", "have") else "followed") if self.took_steps else None
+
     def with_sides(self, evidence: Certified) -> Task[Certified]:
         if evidence.sides or constants(self.sampled) or any(value.free for value in evidence.witness.values()):
             return evidence
@@ -132,7 +171,8 @@ class Examination:
         proposal = yield from self.budget.call("the search", search, seconds)
         if isinstance(proposal, Failure):
             return Undecided(proposal.reason)
-        self.fails_at = proposal.fails_at
+        self.fails_at, self.took_steps = proposal.fails_at, provers and not proposal.passed_over
+        self.is_unmeant |= proposal.is_unmeant
         if proposal.entry is None:
             self.suspect = proposal.suspect if self.suspect is None else self.suspect
             return Undecided(f"no proof was {'found' if provers else 'tried'}{_tried(proposal.tried)}", proposal.stuck)
@@ -157,7 +197,15 @@ class Examination:
 
     def _weigh(self, found: Certified | Undecided) -> Evidence:
         """Put the search's answer together with the grid's."""
-        grid = self.grid
+        grid, presumed = self.grid, self.claim.proposition.presumed
+        if (
+            isinstance(found, Undecided)
+            and presumed
+            and (self.is_unmeant or (self.settings.grid_only and self.is_violated))
+        ):
+            lines = ", ".join(dict.fromkeys(f"`{line}`" for _, line in presumed))
+            reason = "each counterexample found breaks an assumption at another index than the one that it is made at"
+            return Undecided(f"{reason}; if that is meant for every index, assume {lines}")
         if grid is None:
             return found
         if isinstance(found, Undecided):

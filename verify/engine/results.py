@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NoReturn
+from typing import Literal, NoReturn
 
 from symbolic.language.syntax import Node
 from symbolic.language.tree import Expr
@@ -82,6 +82,19 @@ Evidence = Certified | Checked | Undecided
 
 
 @dataclass(frozen=True, slots=True)
+class StepAnswer:
+    """What became of one proof step. One that asserts nothing is only `followed`; a `false` one fails at `point`."""
+
+    outcome: Literal["proved", "followed", "false", "not proved", "not needed"]
+    point: Mapping[str, Expr] | None = None
+    stuck: Goal | None = None
+
+    @property
+    def is_carried_out(self) -> bool:
+        return self.outcome in ("proved", "followed")
+
+
+@dataclass(frozen=True, slots=True)
 class Repair:
     """A claim that is `proved` or `checked`, and differs from another in one `line` of the claim file."""
 
@@ -103,6 +116,7 @@ class Result:
     links       a result for each link, if there are several
     inhabited   beside a proof: a point of the domain, as a counterexample to its being empty
     fails_at    beside a `best` constant: a counterexample for a slightly better one
+    steps       an answer for each of the claim's proof steps; none beside a stored certificate, unless asked for
     unproved    the claims that it is given, directly or through others, and that are not proved, with their verdicts
     """
 
@@ -117,6 +131,7 @@ class Result:
     links: tuple[Result, ...] = ()
     inhabited: Certified | None = None
     fails_at: Certified | None = None
+    steps: tuple[StepAnswer, ...] = ()
     unproved: Mapping[str, Verdict] = field(default_factory=dict)
 
     @property
@@ -180,7 +195,10 @@ class Result:
 
     @property
     def stuck(self) -> Goal | None:
-        return None if isinstance(self.evidence, Certified) else self.evidence.stuck
+        """The goal of the first step that stayed open, which is the smaller, or else what the steps leave."""
+        if isinstance(self.evidence, Certified):
+            return None
+        return next((step.stuck for step in self.steps if step.stuck), self.evidence.stuck)
 
     def __bool__(self) -> NoReturn:
         raise TypeError("a result is one of six verdicts, not true or false: compare its `verdict`")

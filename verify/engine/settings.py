@@ -20,7 +20,8 @@ MAX_DIGITS, MAX_POINTS, MAX_SECONDS = 10_000, 10**9, 10**7
 class Settings:
     """`timeout` is processor time for one claim. With None it is `SECONDS`, and a larger grid gets the time it needs.
 
-    `full_grid` asks for the whole grid even beside a proof, as does any choice of the points.
+    `full_grid` asks for the whole grid even beside a proof, as does any choice of the points. `reviews` asks
+    which proof steps were needed.
     """
 
     digits: int = DIGITS
@@ -30,6 +31,7 @@ class Settings:
     timeout: float | None = None
     full_grid: bool = False
     debug: bool = False
+    reviews: bool = False
 
     @property
     def wants_full_grid(self) -> bool:

@@ -12,9 +12,10 @@ from functools import partial
 
 from symbolic.language.build import FALSE
 from symbolic.language.tree import Expr
-from verify.claims.model import Hint, Proposition
+from verify.claims.model import Claim, Hint, Proposition
 from verify.engine.classes import check_families
-from verify.engine.results import Suspect
+from verify.engine.results import Certified, StepAnswer, Suspect
+from verify.engine.review import Review
 from verify.kernel.certificate import Certificate, to_json
 from verify.kernel.checker import Theorem, all_rules, known_givens
 from verify.kernel.goal import Goal, Rejected
@@ -26,7 +27,7 @@ from verify.numeric.results import GridReport, GridSettings, Point, Side
 from verify.search.constants.strategy import Choosing
 from verify.search.core.attempt import Search, schedule
 from verify.search.domain import find_point, prove_empty
-from verify.search.givens import leaving_out, prove, refute, settle
+from verify.search.givens import Unmeant, leaving_out, prove, refute, settle
 from verify.search.refute.points import lies_inside
 from verify.search.refute.text import witness_terms
 from verify.search.strategy import Finding
@@ -50,6 +51,8 @@ class Proposal:
     suspect: Mapping[str, Expr] | None = None
     fails_at: str | None = None
     tried: Mapping[str, Expr] | None = None
+    passed_over: bool = False
+    is_unmeant: bool = False
 
 
 def search(
@@ -67,9 +70,24 @@ def search(
     if constants(proposition):
         choosing = Choosing(proposition, known, state)
         entry = _entry(choosing.decide() if provers else choosing.refute())
-        return Proposal(entry, choosing.stuck, None, _entry(choosing.fails_at), choosing.tried)
-    finding = (settle if provers else refute)(proposition, known, state)
-    return Proposal(_entry(finding.certificate), finding.stuck, finding.suspect.witness if finding.suspect else None)
+        return Proposal(entry, choosing.stuck, None, _entry(choosing.fails_at), choosing.tried, state.passed_over)
+    try:
+        finding = (settle if provers else refute)(proposition, known, state)
+    except Unmeant:
+        return Proposal(is_unmeant=True)
+    suspected = finding.suspect.witness if finding.suspect else None
+    return Proposal(_entry(finding.certificate), finding.stuck, suspected, passed_over=state.passed_over)
+
+
+def review(
+    claim: Claim, lemmas: Mapping[str, Theorem], proof: Certified | None, seconds: float, sparing: bool
+) -> tuple[StepAnswer, ...]:
+    """`sparing` asks also which steps a proof could do without."""
+    state = _state(seconds, claim.proof, lemmas, False)
+    look = Review(claim.proposition, lemmas, state, *((proof.witness, proof.threshold) if proof else ({}, None)))
+    with state.limited(seconds / 2 if sparing else seconds):
+        answers = look.answers()
+    return tuple(look.spare(answers) if sparing else answers)
 
 
 def easy_links(

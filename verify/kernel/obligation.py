@@ -24,7 +24,7 @@ from verify.claims.model import FAMILY_INDEX, Proposition
 from verify.kernel.goal import Rejected, require
 from verify.kernel.instance import instance_at, loses_values
 from verify.kernel.meaning import defined, fails, holds, is_exact
-from verify.kernel.parts import constants, fixed, merged, universal
+from verify.kernel.parts import constants, fixed, merged, presuming, universal
 from verify.kernel.quantifiers import leaves_room, needs_dimension, quantified
 
 Decided = Literal["proved", "refuted", "undefined", "vacuous"]
@@ -81,7 +81,7 @@ def _failure(proposition: Proposition, verdict: Decided, witness: Mapping[str, E
         "these members cannot show that a value is lacking",
     )
     unknown = [d.variable for d in constants(proposition)]
-    instance, numbers = instance_at(universal(proposition), {**witness, **{x.name: x for x in unknown}})
+    instance, numbers = instance_at(universal(presuming(proposition)), {**witness, **{x.name: x for x in unknown}})
     values, statement = _values(instance, numbers), instance.statement
     require(
         verdict == "refuted" or is_exact(statement), "an infinite value inside a bound or a binder is not supported"

@@ -26,6 +26,12 @@ def merged(proposition: Proposition, without: Collection[str] = ()) -> Propositi
     return replace(proposition, assumptions=(*proposition.assumptions, *kept), givens=(), links=())
 
 
+def presuming(proposition: Proposition) -> Proposition:
+    """With all that a counterexample has to satisfy among its assumptions."""
+    plain, presumed = merged(proposition), (statement for statement, _ in proposition.presumed)
+    return replace(plain, assumptions=(*plain.assumptions, *presumed), presumed=())
+
+
 def constants(proposition: Proposition) -> list[Declaration]:
     """The variables for which one value is enough: those of `exists`, `least` and `greatest`."""
     return [declaration for declaration in proposition.declarations if declaration.quantifier != "forall"]
@@ -53,12 +59,13 @@ def fixed(proposition: Proposition, chosen: Mapping[str, Expr]) -> Proposition:
         statement=substitute(proposition.statement, values),
         givens=tuple(replace(given, statement=substitute(given.statement, values)) for given in proposition.givens),
         links=tuple(substitute(link, values) for link in proposition.links),
+        presumed=tuple((substitute(statement, values), line) for statement, line in proposition.presumed),
     )
 
 
 def emptiness(proposition: Proposition, chosen: Mapping[str, Expr], threshold: Expr | None) -> Proposition:
     """That the domain which a proof covers has no point. A counterexample to this is such a point."""
-    empty = showing(universal(fixed(proposition, chosen)), FALSE)
+    empty = replace(showing(universal(fixed(proposition, chosen)), FALSE), presumed=())
     if threshold is None or empty.eventually is None:
         return empty
     return replace(empty, assumptions=(le(threshold, empty.eventually), *empty.assumptions), eventually=None)

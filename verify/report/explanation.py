@@ -6,6 +6,7 @@ from typing import get_args
 
 from rich.text import Text
 
+from symbolic.language.build import WHOLE
 from symbolic.language.sorts import FUNCTION
 from symbolic.language.text import surface_text
 from symbolic.language.tree import Expr
@@ -15,6 +16,7 @@ from verify.engine.results import Certified, Result, Undecided
 from verify.kernel.parts import constants, merged
 from verify.numeric.results import GridReport, Side
 from verify.report.grid_points import rough_equations, skipped_inside, tightest_inequality
+from verify.report.open_goals import bearing_on, is_whole_claim, writer
 from verify.report.phrases import (
     assignments,
     comparison,
@@ -25,9 +27,10 @@ from verify.report.phrases import (
     point_text,
     reach,
     shortened,
+    step_text,
     visible,
 )
-from verify.report.proofs.essence import essence, is_about_powers
+from verify.report.proofs.essence import essence
 from verify.report.proofs.notation import Notation
 from verify.report.proofs.outline import Line, outline
 from verify.report.terminal import STYLES, links, repairs
@@ -68,22 +71,25 @@ def _understood(claim: Claim) -> Iterator[Text]:
     """With every variable, also those that the claim leaves implicit, and with its definitions written out."""
     proposition, wording = claim.proposition, claim.wording
     for each in proposition.declarations:
-        if (sort := each.variable.sort).shape and not sort.sequence:
-            yield _line("for", f"{each.variable.name} any {'×'.join(str(size or 'n') for size in sort.shape)} matrix")
-        elif not sort.sequence:
-            quantifier = f"{each.quantifier} " * (each.quantifier != "forall")
+        sort, quantifier = each.variable.sort, f"{each.quantifier} " * (each.quantifier != "forall")
+        if sort.is_matrix and each.domain is WHOLE:
+            yield _line(
+                "for", f"{each.variable.name} any {'×'.join(str(size or 'n') for size in sort.shape or ())} matrix"
+            )
+        elif "[]" not in each.variable.name:
             yield _line("for", quantifier + surface_text(declaration(each.variable, each.domain)))
     if proposition.eventually:
         yield _line("eventually", f"for all large enough {proposition.eventually.name}")
     if wording:
-        lines = {"let": (*wording.shared_definitions, *wording.definitions), "run": wording.run}
-        for key, nodes in {**lines, "assume": wording.assumptions, "show": (wording.show,)}.items():
-            yield from (_line(key, surface_text(node)) for node in nodes)
+        yield from (_line("let", surface_text(node)) for node in (*wording.shared_definitions, *wording.definitions))
+        yield from (_line("sequence", f"{name}: {sort}") for name, sort in wording.sorts.items())
+        for node in wording.run:
+            yield _line("run", "   ".join(filter(None, (surface_text(node), wording.indices.get(node)))))
+        yield from (_line("assume", surface_text(node)) for node in wording.assumptions)
     yield from (_line("given", f"{each.name}: {formula(each.statement)}") for each in proposition.givens)
-    if not wording or wording.definitions or wording.shared_definitions:
-        written_out = formula(proposition.statement)
-        if not wording or written_out != surface_text(wording.show):
-            yield _line("that is", written_out)
+    if wording:
+        yield _line("show", surface_text(wording.show))
+    yield _line("reads", formula(proposition.statement))
 
 
 def answer(result: Result) -> Iterator[Text]:
@@ -92,6 +98,7 @@ def answer(result: Result) -> Iterator[Text]:
     yield Text.assemble((result.verdict, STYLES[result.verdict]), visible(f": {line}") if line else "")
     if result.verdict not in ("proved", "vacuous"):
         yield from links(result, None, get_args(Verdict))
+    yield from _steps(result)
     if isinstance(evidence, Certified):
         first = next((link for link in result.links if link.witness is not None), result)
         deciding = first if first.witness == result.witness else result
@@ -109,10 +116,20 @@ def answer(result: Result) -> Iterator[Text]:
         yield from _tightest(result.grid)
         if (whole := reach(result)) != reach(result, 2):
             yield _line("reach", whole)
-    if goal := result.stuck:
+    if (goal := result.stuck) and is_whole_claim(goal, result.claim):
+        yield Text("The proof stuck at the statement itself. A proof step would give the search a smaller goal.")
+    elif goal:
+        written = writer(result.claim)
         yield Text("The proof stuck at:", "bold")
-        yield from (_line("given", formula(essence(h))) for h in goal.hypotheses if not is_about_powers(h))
-        yield _line("show", formula(goal.conclusion))
+        yield from (_line("given", written(hypothesis)) for hypothesis in bearing_on(goal))
+        yield _line("show", written(essence(goal.conclusion)))
+
+
+def _steps(result: Result) -> Iterator[Text]:
+    written = writer(result.claim) if result.steps else formula
+    for number, (step, found) in enumerate(zip(result.claim.proof, result.steps, strict=False), 1):
+        where = f"   at {assignments(point_text(found.point))}" if found.point else ""
+        yield _line(found.outcome, f"step {number}: {step_text(step, written)}{where}")
 
 
 def _line(label: str, text: str) -> Text:

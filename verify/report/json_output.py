@@ -4,9 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from symbolic.language.text import surface_text
+from verify.claims.model import Claim
 from verify.engine.results import Certified, Result, Undecided
+from verify.kernel.goal import Goal
 from verify.numeric.results import GridReport, Side
-from verify.report.phrases import formula, point_text, repair_line, shown, witness_text
+from verify.report.open_goals import bearing_on, writer
+from verify.report.phrases import formula, point_text, repair_line, shown, step_text, witness_text
+from verify.report.proofs.essence import essence
 
 SCHEMA = 1
 
@@ -35,8 +39,9 @@ def result_json(result: Result, digits: int | None) -> dict[str, Any]:
         "sides": _sides(certified.sides if certified else ()),
         "family_from": None if family_start is None else formula(family_start),
         "suspect": suspect and {"point": point_text(suspect.point), "sides": _sides(suspect.sides)},
-        "stuck": result.stuck
-        and {"hypotheses": list(map(formula, result.stuck.hypotheses)), "goal": formula(result.stuck.conclusion)},
+        "stuck": _goal(result.stuck, result.claim),
+        "steps": _steps(result),
+        **_reading(result.claim),
         "lemmas": list(certified.lemmas) if certified else [],
         "links": [_link(link) for link in result.links or (result,)],
         "given": list(result.given),
@@ -53,6 +58,35 @@ def result_json(result: Result, digits: int | None) -> dict[str, Any]:
         ],
         "last_failure": None if result.last_failure is None else witness_text(result.last_failure),
     }
+
+
+def _reading(claim: Claim) -> dict[str, object]:
+    words = claim.wording
+    return {
+        "reads": formula(claim.proposition.statement),
+        "sequences": dict(words.sorts) if words else {},
+        "run": [{"line": surface_text(line), "holds": words.indices.get(line)} for line in words.run] if words else [],
+    }
+
+
+def _goal(goal: Goal | None, claim: Claim) -> dict[str, object] | None:
+    if goal is None:
+        return None
+    written = writer(claim)
+    return {"hypotheses": list(map(written, bearing_on(goal))), "goal": written(essence(goal.conclusion))}
+
+
+def _steps(result: Result) -> list[dict[str, object]]:
+    written = writer(result.claim) if result.steps else formula
+    return [
+        {
+            "step": step_text(step, written),
+            "outcome": found.outcome,
+            "point": None if found.point is None else point_text(found.point),
+            "stuck": _goal(found.stuck, result.claim),
+        }
+        for step, found in zip(result.claim.proof, result.steps, strict=False)
+    ]
 
 
 def _link(link: Result) -> dict[str, object]:

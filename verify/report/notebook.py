@@ -9,26 +9,43 @@ from symbolic.language.symbols import symbol
 from symbolic.language.syntax import Node
 from symbolic.language.unparse import unparse
 from verify.claims.model import Claim
-from verify.engine.results import Result
-from verify.report.phrases import headline
+from verify.engine.results import FALSE, Result
+from verify.report.phrases import evidence_line, headline, numbered, shown
 
 
 def result_latex(result: Result) -> str:
     parts = [rf"\textbf{{{result.verdict}:}}\quad {_statement(result.claim)}"]
-    if result.witness and not any(value.sort.kind == "function" for value in result.witness.values()):
-        values = (f"{_name(name)} = {to_latex(value)}" for name, value in result.witness.items())
-        parts.append(r"\text{at }" + r",\ ".join(values))
+    for number in numbered(result, *FALSE, "checked", "undecided"):
+        link = result.links[number - 1]
+        parts.append(rf"\text{{link {number} is {link.verdict}: }}{_latex(shown(link.claim))}")
+    for opening, point in (("at", result.witness), ("with", result.chosen)):
+        if point and all(value.sort.kind in ("integer", "real", "complex") for value in point.values()):
+            values = (f"{_name(name)} = {to_latex(value)}" for name, value in point.items())
+            parts.append(rf"\text{{{opening} }}" + r",\ ".join(values))
     if result.threshold is not None and (large := result.claim.proposition.eventually):
         parts.append(rf"\text{{from }}{_name(large.name)} = {to_latex(result.threshold)}")
+    if result.best is not None:
+        parts.append(rf"\text{{({'the' if result.fails_at else 'not shown to be the'} best)}}")
+    if result.unproved:
+        parts.append(r"\text{(rests on a given that is not proved)}")
+    if result.verdict == "proved" and result.inhabited is None:
+        parts.append(r"\text{(no point of its domain was found)}")
     return r"$\displaystyle " + r"\qquad ".join(parts) + "$"
 
 
 def results_html(results: Iterable[Result]) -> str:
-    rows = (
-        (_code(result.claim.id), f"<b>{result.verdict}</b>", _math(_statement(result.claim)), _code(headline(result)))
-        for result in results
-    )
-    return "<table>" + "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in rows) + "</table>"
+    rows = []
+    for result in results:
+        rows.append(_row(result.claim.id, result, _statement(result.claim), headline(result)))
+        for number in numbered(result, *FALSE, "checked", "undecided"):
+            link = result.links[number - 1]
+            rows.append(_row(f"link {number}", link, _latex(shown(link.claim)), evidence_line(link)))
+    return f"<table>{''.join(rows)}</table>"
+
+
+def _row(label: str, result: Result, latex: str, evidence: str) -> str:
+    cells = _code(label), f"<b>{result.verdict}</b>", _math(latex), _code(evidence)
+    return f"<tr><td>{'</td><td>'.join(cells)}</td></tr>"
 
 
 def derivations_html(derivations: Iterable[Derivation]) -> str:

@@ -1,7 +1,7 @@
 """Evidence in plain text, for the terminal and for JSON."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -13,7 +13,7 @@ from symbolic.language.text import surface_text, to_text
 from symbolic.language.traversal import substitute
 from symbolic.language.tree import Expr
 from symbolic.language.unparse import unparse
-from verify.claims.model import Claim
+from verify.claims.model import Claim, Hint
 from verify.engine.results import FALSE, Certified, Checked, Repair, Result, Undecided
 from verify.kernel.instance import instance_at
 from verify.kernel.parts import constants, merged
@@ -120,7 +120,7 @@ def headline(result: Result) -> str:
     """The evidence in one line, with all that it rests on."""
     failing, still_open = numbered(result, *FALSE), numbered(result, "checked", "undecided")
     links = _links(failing, "fails", "fail") or _links(still_open, "is open", "are open") * (not result.certified)
-    return "; ".join(filter(None, (links, evidence_line(result), *caveats(result))))
+    return "; ".join(filter(None, (links, evidence_line(result), *failed_steps(result), *caveats(result))))
 
 
 def _links(numbers: Sequence[int], one: str, several: str) -> str:
@@ -193,3 +193,18 @@ def evidence_line(result: Result) -> str:
 def shown(claim: Claim) -> Node:
     """Its statement, as typed if it was."""
     return claim.wording.show.bare if claim.wording else unparse(claim.proposition.statement)
+
+
+def step_text(step: Hint, written: Callable[[Expr], str] = formula) -> str:
+    values = ", ".join(f"{name} = {written(value)}" for name, value in step.values.items())
+    if step.expr is None:
+        return " ".join(filter(None, (step.kind, step.name, "with" * bool(step.name and values), values)))
+    named = f"{step.name} = " if step.kind == "substitute" else f"{step.name}: " * bool(step.name)
+    return f"{step.kind} {named}{written(step.expr)}"
+
+
+def failed_steps(result: Result) -> Iterator[str]:
+    for number, answer in enumerate(result.steps, 1):
+        if answer.outcome in ("false", "not proved") and result.verdict not in FALSE:
+            where = f" at {assignments(point_text(answer.point))}" if answer.point else ""
+            yield f"step {number} is {answer.outcome}{where}"

@@ -1,5 +1,6 @@
 """Whether a domain has a point. Its `emptiness` is a claim like any other: a counterexample to that is a point."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import islice
 
@@ -10,10 +11,16 @@ from verify.kernel.goal import Rejected
 from verify.kernel.instance import has_vectors
 from verify.search.core.attempt import Search, Stuck
 from verify.search.core.certify import certify
-from verify.search.refute.simple import SimplePoints
+from verify.search.refute.simple import SimplePoints, default
 from verify.search.strategy import may_be_empty, quick_witness
 
 _SIMPLE_SECONDS = 0.03
+
+
+def completed(proposition: Proposition, values: Mapping[str, Expr]) -> dict[str, Expr]:
+    """An author's witness, which need not name every variable."""
+    universals = (d.variable for d in proposition.declarations if d.quantifier == "forall")
+    return {**values, **{x.name: default(x) for x in universals if x.name not in values}}
 
 
 def find_point(empty: Proposition, search: Search) -> Certificate | None:

@@ -9,13 +9,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from symbolic.language.tree import Expr
-from verify.claims.model import Proposition
+from verify.claims.model import Hint, Proposition
 from verify.kernel.goal import Rejected
-from verify.kernel.parts import merged
+from verify.kernel.parts import merged, presuming
 from verify.search.core.attempt import Prover, Search, Stuck
 from verify.search.core.certify import certify
 from verify.search.hints import with_steps
-from verify.search.strategy import FIRST_TRY_SECONDS, Finding, decide, quick_witness
+from verify.search.strategy import FIRST_TRY_SECONDS, Finding, decide, quick_witness, thorough_witness
 
 
 def prove(
@@ -39,11 +39,29 @@ def prove(
     return Finding(stuck=stuck)
 
 
+class Unmeant(Exception):
+    """The claim is false as it stands, but no witness is found that also meets what its author may have meant."""
+
+
 def refute(proposition: Proposition, known: Collection[str], search: Search) -> Finding:
-    return leaving_out(known, quick_witness(merged(proposition, known), search))
+    return leaving_out(known, quick_witness(presuming(merged(proposition, known)), search))
 
 
 def settle(proposition: Proposition, known: Collection[str], search: Search) -> Finding:
+    """Raises `Unmeant`."""
+    found = _settle(replace(proposition, presumed=()), known, search)
+    certificate, strict = found.certificate, presuming(merged(proposition, known))
+    if not (proposition.presumed and certificate and certificate.verdict in ("refuted", "undefined")):
+        return found
+    search.hints = (Hint("witness", values=certificate.witness), *search.hints)
+    for look in (decide,) if proposition.eventually else (quick_witness, thorough_witness):
+        with search.limited(0.6 * search.seconds_left):
+            if (meant := look(strict, search).certificate) and meant.verdict in ("refuted", "undefined"):
+                return leaving_out(known, Finding(meant))
+    raise Unmeant
+
+
+def _settle(proposition: Proposition, known: Collection[str], search: Search) -> Finding:
     if not proposition.givens:
         return decide(merged(proposition), search)
     first = Finding()

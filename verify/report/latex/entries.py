@@ -1,12 +1,14 @@
 """One claim in the report: its statement as it was read, its verdict and its evidence."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import groupby
 
 from symbolic.language.syntax import Node
 from symbolic.language.unparse import declaration, name, unparse
 from verify.claims.model import FAMILY_INDEX, Claim, Wording
 from verify.engine.results import FALSE, Certified, Repair, Result, Undecided
+from verify.kernel.parts import constants
 from verify.numeric.results import GridReport, Reading, Side
 from verify.report.grid_points import skipped_inside, tightest_inequality
 from verify.report.latex.escape import escape, label
@@ -22,6 +24,12 @@ _LONGEST_CARD = 250
 """Nodes of a statement that is repeated in a box, which cannot break across pages."""
 _DEEPEST_INDENT = 4
 _ROOM_IN_ALL, _LEAST_ROOM = 80_000, 500
+_OPENINGS = {"forall": "for all", "exists": "for some", "least": "for the least", "greatest": "for the greatest"}
+
+
+def _kind(items: Sequence[Node], quantifiers: Mapping[str, str]) -> str:
+    names = (part.label for part in items[0].walk() if part.kind == "name" and part.label in quantifiers)
+    return next((quantifiers[name] for name in names), "forall")
 
 
 def wording(claim: Claim) -> Wording:
@@ -65,7 +73,7 @@ class Entry:
         words, formulas = self.wording, self.formulas
         clauses = []
         if words.declarations:
-            clauses.append("For all " + listed([formulas.declaration(items) for items in words.declarations]))
+            clauses.append(self._quantifiers())
         if large := self.claim.proposition.eventually:
             clauses.append(f"with {formulas.inline(large)} large enough")
         for opening, nodes in (("where", words.definitions), ("with", words.run), ("if", words.assumptions)):
@@ -75,6 +83,13 @@ class Entry:
             clauses.append(f"for any {listed([formulas.inline(x) for x in free])}")
         text = "; ".join(clauses)
         return (text and f"{text[0].upper()}{text[1:]}:") + formulas.display(words.show)
+
+    def _quantifiers(self) -> str:
+        kinds = {each.variable.name: each.quantifier for each in self.claim.proposition.declarations}
+        parts = []
+        for kind, lines in groupby(self.wording.declarations, lambda items: _kind(items, kinds)):
+            parts.append(f"{_OPENINGS[kind]} {listed([self.formulas.declaration(items) for items in lines])}")
+        return ", ".join(parts)
 
     def _listed(self, nodes: Sequence[Node]) -> str:
         return listed([self.formulas.inline(node) for node in nodes])
@@ -87,6 +102,10 @@ class Entry:
             yield rf"\vcfield{{Repairs}}{ledger.references(claim.corrects)}."
         if claim.uses:
             yield rf"\vcfield{{The source's proof uses}}{ledger.references(claim.uses)}."
+        if self.result.given:
+            yield rf"\vcfield{{Given}}{ledger.references(self.result.given)}."
+        if doubtful := [name for name in self.result.unproved if name not in ledger.false_steps.get(claim.id, ())]:
+            yield rf"\vcwarning{{It rests on what is not proved: {ledger.references(doubtful)}.}}"
         if steps := ledger.false_steps.get(claim.id):
             yield rf"\vcwarning{{The source's proof rests on a false step: {ledger.references(steps)}.}}"
         if claim.expect and not self.result.as_expected:
@@ -96,6 +115,7 @@ class Entry:
 
     def _evidence(self) -> Iterator[str]:
         result, evidence = self.result, self.result.evidence
+        yield from self._open_links()
         if isinstance(evidence, Certified):
             yield from self._certified(evidence)
         elif isinstance(evidence, Undecided):
@@ -107,6 +127,26 @@ class Entry:
             yield r"\vcfield{Not proved.}"
         if result.grid and result.verdict not in FALSE:
             yield rf"\par{{\small {' '.join(filter(None, self._grid(result.grid)))}\par}}"
+
+    def _open_links(self) -> Iterator[str]:
+        """Each link that is not proved, with both of its sides at its own witness."""
+        for number, link in enumerate(self.result.links, 1):
+            if link.verdict not in ("proved", "vacuous"):
+                entry = Entry(self.ledger, link)
+                where = f"{entry.witness()} {entry._sides(exact_sides(link))}"
+                shown = self.formulas.display(entry.wording.show)
+                yield rf"\vcfield{{Link {number}}}is \vcverdict{{{link.verdict}}}:{shown}{where}\par"
+
+    def _choices(self) -> Iterator[str]:
+        result = self.result
+        if result.chosen:
+            yield rf"\vcfield{{Chosen.}}{self.formulas.point(result.chosen)}."
+        if result.fails_at:
+            yield f"It is the best: the statement fails at {self.formulas.point(result.fails_at.point)}."
+        elif result.best is not None:
+            yield "It is not shown to be the best."
+        if result.verdict == "proved" and result.inhabited is None:
+            yield r"\vcwarning{No point of its domain was found, so it may be vacuous.}"
 
     def _certified(self, evidence: Certified) -> Iterator[str]:
         verdict, large = self.result.verdict, self.claim.proposition.eventually
@@ -125,9 +165,15 @@ class Entry:
             yield rf"\vcfield{{Threshold.}}{self.formulas.inline(start)}."
             if (failure := self.result.last_failure) is not None:
                 yield f"The statement still fails at {self.formulas.point(failure.witness or {})}. {self.repairs()}"
-        if proof := guarded("proof", lambda: self._proof(outline(self.claim, evidence, self._room()), 0)):
-            opening = {"proved": "Proof.", "vacuous": "The domain is empty."}.get(verdict, "Proof of the failure.")
-            yield rf"\vcfield{{{opening}}}{proof}\par"
+        yield from self._choices()
+        opening = {"proved": "Proof", "vacuous": "The domain is empty"}.get(verdict, "Proof of the failure")
+        for number, part in self.result.arguments:
+            if proof := guarded("proof", partial(self._told, part)):
+                yield rf"\vcfield{{{opening}{f', link {number}' * (number is not None)}.}}{proof}\par"
+
+    def _told(self, part: Result) -> str:
+        room = max(_LEAST_ROOM, self._room() // len(self.result.arguments))
+        return self._proof(outline(part.claim, part.own, room), 0) if part.own else ""
 
     def repairs(self) -> str:
         """Those that the search found, each as a sentence."""
@@ -145,8 +191,9 @@ class Entry:
         evidence, values = self.result.evidence, self.result.witness
         if not values or not isinstance(evidence, Certified):
             return ""
+        every = [self.formulas.inline(each.variable) for each in constants(self.claim.proposition)]
         if evidence.threshold is None:
-            return f"At {self.formulas.point(values)}."
+            return f"At {self.formulas.point(values)}{f', for every {listed(every)}' * bool(every)}."
         start = Node("chain", ">=", (name(FAMILY_INDEX.name), unparse(evidence.threshold)))
         return f"At {self.formulas.point(values)}, for every integer {self.formulas.inline(start)}."
 

@@ -20,11 +20,10 @@ from verify.search.constants.best import Guess, guesses, refute_beyond
 from verify.search.constants.choices import Choice, likely_choices
 from verify.search.core.attempt import Attempt, Search, Stuck
 from verify.search.core.certify import certify
-from verify.search.domain import prove_empty
+from verify.search.domain import completed, prove_empty
 from verify.search.givens import prove, settle
 from verify.search.hints import with_steps
 from verify.search.logic.connectives import introduced
-from verify.search.refute.simple import default
 from verify.search.strategy import may_be_empty
 
 _MOST_WITNESSES, _MOST_CHOICES = 4, 5
@@ -113,9 +112,9 @@ class Choosing:
         self.done.append(choice)
         with suppress(SortError), search.limited(share * search.seconds_left):
             values = {d.variable: choice[d.variable.name] for d in constants(self.plain) if d.variable.name in choice}
-            search.hints = tuple(_with_values(hint, values) for hint in self.hints if hint.kind != "witness")
+            search.hints = tuple(_with_values(hint, values) for hint in self.hints if _is_further(hint, choice))
             if self.proposition.eventually:
-                found = settle(fixed(self.proposition, choice), self.known, search).certificate
+                found = settle(replace(fixed(self.proposition, choice), presumed=()), self.known, search).certificate
                 if found is None or found.verdict != "proved":
                     return None
                 threshold = found.threshold
@@ -127,10 +126,8 @@ class Choosing:
         return None
 
 
-def completed(proposition: Proposition, values: Mapping[str, Expr]) -> dict[str, Expr]:
-    """An author's witness need not name the free sequences."""
-    free = (d.variable for d in proposition.declarations if d.variable.sort.sequence and d.quantifier == "forall")
-    return {**{x.name: default(x) for x in free}, **values}
+def _is_further(hint: Hint, choice: Choice) -> bool:
+    return hint.kind != "witness" and not (hint.kind == "choose" and hint.values.keys() <= choice.keys())
 
 
 def _with_values(hint: Hint, values: Mapping[Var, Expr]) -> Hint:

@@ -76,6 +76,8 @@ class Search(Budget):
     active: list[Goal] = field(default_factory=list)
     used: set[str] = field(default_factory=set)
     """The tactics that had a part in the last certificate."""
+    passed_over: bool = False
+    """Whether one of the author's steps could not be carried out."""
     trace: Callable[[str], object] | None = None
 
     @staticmethod
