@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from symbolic.language import overloads
-from symbolic.language.build import TRUE, WHOLE, all_of, call, is_integer, le, membership, provided
+from symbolic.language import domains, overloads
+from symbolic.language.build import TRUE, WHOLE, all_of, call, is_integer, le, provided
 from symbolic.language.declared import classes_of, domains_of, surely_at_most
 from symbolic.language.finiteness import counted
 from symbolic.language.oracles import oracle, parts
 from symbolic.language.overloads import as_sort
-from symbolic.language.sorts import FUNCTION, OPERATOR, REAL, SET, VECTOR, SortError, map_sort
+from symbolic.language.sorts import FUNCTION, INT, OPERATOR, REAL, SET, VECTOR, SortError, map_sort
 from symbolic.language.traversal import fresh, subterms
 from symbolic.language.tree import ONE, Bind, Expr, Var
 
@@ -70,16 +70,25 @@ def applied(checker: Checker, f: Expr, args: Sequence[Expr]) -> Expr:
     wanted = f.sort.signature[:-1] or (VECTOR,)
     if len(args) != len(wanted):
         raise SortError(f"{f.sort} of {len(wanted)} argument{'s' * (len(wanted) > 1)} is given {len(args)}")
-    args = list(map(as_sort, args, wanted))
+    args = [
+        _whole(x) if (x.sort, sort) == (REAL, INT) else as_sort(x, sort) for x, sort in zip(args, wanted, strict=True)
+    ]
     if f.sort == FUNCTION:
         return oracle("value", f, args[0])
     if f.sort == OPERATOR:
         return oracle("apply" if has_one_slope(checker, f) else "image", f, args[0])
     sources = [d.args[:-1] for d in domains_of(f, checker.domains) if d.op == "functions"]
+    for each in sources:
+        args = list(map(domains.require_size, args, each))
     outside = [
         (x, d) for each in sources for x, d in zip(args, each, strict=True) if d not in domains_of(x, checker.domains)
     ]
-    return provided(call("apply", f, *args), all_of(*(membership(x, d) for x, d in outside)))
+    return provided(call("apply", f, *args), all_of(*(domains.inside_of(x, d) for x, d in outside)))
+
+
+def _whole(x: Expr) -> Expr:
+    """A real term, such as a term of a run, as the argument of a map on the integers."""
+    return provided(call("floor", x), is_integer(x))
 
 
 def indexed(checker: Checker, array: Expr, indices: Sequence[Expr]) -> Expr:

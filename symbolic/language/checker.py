@@ -11,14 +11,17 @@ from contextlib import contextmanager
 
 from flint import fmpq, fmpz
 
-from symbolic.language import calls, domains, limits, overloads
+from symbolic.language import any_size, calls, domains, limits, overloads
 from symbolic.language.binders import FORMS, Typed
 from symbolic.language.build import DIM, FALSE, OO, ORIGIN, PI, TRUE, E, I, call, conjuncts, disjuncts
+from symbolic.language.declared import domains_of
 from symbolic.language.finiteness import compared
 from symbolic.language.grammar import read_one
 from symbolic.language.names import Deferred, Definition, Entity, Scope, Value
 from symbolic.language.operations import ABBREVIATIONS, ARITIES, BINDERS, OPERATIONS, row_of
-from symbolic.language.overloads import RELATION_SIGNS, SIGNS
+from symbolic.language.overloads import LOEWNER_SIGNS, RELATION_SIGNS, SIGNS
+from symbolic.language.runs import name_of
+from symbolic.language.sizes import Pair
 from symbolic.language.sorts import BOOL, COMPLEX, FUNCTION, INFINITY, OPERATOR, REAL, VECTOR, Sort, SortError
 from symbolic.language.syntax import LanguageError, Node, Source, did_you_mean
 from symbolic.language.traversal import fresh, substitute, subterms
@@ -50,6 +53,7 @@ class Checker:
     is_strict            refuses a name whose two meanings could change the claim. Proof steps cannot, and need not be
     is_extended          something was read that the first release could not say
     domains              of the variables that are in scope
+    sizes                of the terms of those sequences of the run that hold matrices of any size
     hidden               the unknown maps that make the claim's choices
     wishes               real terms that stand where a term of a wider sort may have been meant
     """
@@ -59,6 +63,7 @@ class Checker:
         self.is_strict, self.is_extended = not internal, False
         self.used: dict[Definition, None] = {}
         self.domains: dict[Var, Expr] = {}
+        self.sizes: dict[str, Pair] = {}
         self.hidden: dict[Var, None] = {}
         self.wishes: list[tuple[Expr, Sort]] = []
         self.classes: list[tuple[Expr, Node]] = []
@@ -90,7 +95,7 @@ class Checker:
     def term(self, node: Node, scope: Scope) -> Expr:
         self._steps += 1
         try:
-            expr = _RULES[node.kind](self, node, scope)
+            expr = self.with_its_size(_RULES[node.kind](self, node, scope))
         except SortError as error:
             message, _, advice = str(error).partition("; ")
             raise LanguageError(message, node.span, advice or "check the sorts and sizes of the operands") from error
@@ -99,6 +104,14 @@ class Checker:
             raise LanguageError("this is too large once definitions are expanded", node.span, advice)
         self.is_extended |= not row_of(expr).is_reserved or (expr.sort == FUNCTION and bool(expr.children))
         return expr
+
+    def with_its_size(self, term: Expr) -> Expr:
+        """A variable, a term of a sequence or a value of a map carries the size that its domain gives it."""
+        whole = term.args[0] if term.op == "provided" else term
+        if not term.sort.is_matrix or whole.op not in ("variable", "at", "apply"):
+            return term
+        size = any_size.size_in(domains_of(term, self.domains)) or self.sizes.get(name_of(whole) * (whole.op == "at"))
+        return any_size.as_member(term, size) if size else term
 
     def statement(self, node: Node, scope: Scope) -> Expr:
         return require_statement(self.term(node, scope), node)
@@ -326,8 +339,12 @@ class Checker:
 
     def _chain(self, node: Node, scope: Scope) -> Expr:
         sides = [self.term(child, scope) for child in node.children]
-        links = tuple(map(self._binary, map(_OPERATIONS.__getitem__, node.label.split()), sides, sides[1:]))
+        links = tuple(map(self._link, node.label.split(), sides, sides[1:]))
         return App("and", links) if len(links) > 1 else links[0]
+
+    def _link(self, sign: str, a: Expr, b: Expr) -> Expr:
+        self.is_extended |= sign in LOEWNER_SIGNS
+        return overloads.loewner(sign, a, b) if sign in LOEWNER_SIGNS else self._binary(_OPERATIONS[sign], a, b)
 
     def _connective(self, node: Node, scope: Scope) -> Expr:
         parts = [self.statement(child, scope) for child in node.children]

@@ -21,13 +21,13 @@ def domains_of(term: Expr, domains: Domains) -> list[Expr]:
             found = [d.args[-1] for d in domains_of(whole, domains) if d.op in ("sequences", "family", "functions")]
         case _:
             found = []
-    return [part for domain in found for part in _parts(domain)]
+    return [part for domain in found for part in parts_of(domain)]
 
 
-def _parts(domain: Expr) -> list[Expr]:
+def parts_of(domain: Expr) -> list[Expr]:
     match domain:
         case App("meet", parts) | Bind("such_that", _, parts):
-            return [inner for part in parts for inner in _parts(part)]
+            return [inner for part in parts for inner in parts_of(part)]
     return [domain]
 
 

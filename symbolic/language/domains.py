@@ -5,13 +5,27 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from symbolic.language import build, overloads
+from symbolic.language import any_size, build, overloads
 from symbolic.language.build import MINUS_OO, OO, WHOLE, all_of, call, eq, lt
 from symbolic.language.classes import CLASSES, UNATTAINED
-from symbolic.language.declared import classes_of
+from symbolic.language.declared import classes_of, parts_of
+from symbolic.language.operations.blocks import SQUARE_DOMAINS
 from symbolic.language.signatures import INTERVALS, MAY_BE_INFINITE
-from symbolic.language.sorts import COMPLEX, FUNCTION, INFINITY, INT, REAL, SET, VECTOR, Sort, map_sort, widest
+from symbolic.language.sorts import (
+    COMPLEX,
+    FUNCTION,
+    INFINITY,
+    INT,
+    REAL,
+    SET,
+    VECTOR,
+    Sort,
+    SortError,
+    map_sort,
+    widest,
+)
 from symbolic.language.syntax import LanguageError, Node, did_you_mean
+from symbolic.language.traversal import replace
 from symbolic.language.tree import ZERO, App, Expr, Var
 
 if TYPE_CHECKING:
@@ -27,6 +41,7 @@ NAMED_DOMAINS: dict[str, Ranged] = {
     "complex": (COMPLEX, WHOLE),
     "vectors": (VECTOR, WHOLE),
 }
+_SIZES = {"matrices": "nm", "vectors": "n", **dict.fromkeys(SQUARE_DOMAINS, "n")}
 _ADVICE = "A domain looks like `[0, 1)`, `reals`, `integers[1, oo)`, `{2, 3}`, `vectors` or `sequences(reals)`."
 
 
@@ -63,6 +78,8 @@ def domain(checker: Checker, node: Node, scope: Scope) -> Ranged:
         if not all(value.sort.is_number for value in values):
             raise LanguageError("a set holds numbers only", node.span, "write a claim for each case")
         return widest(*(value.sort for value in values)), App("set", tuple(values))
+    if word in _SIZES and node.kind == "call" and node.label == "()" and not scope.get(word):
+        return _matrices(checker, node, scope, word, items)
     if node.kind == "meet":
         return _meet(checker, node, scope)
     is_plain = node.kind == "name" or node.label == "()"
@@ -88,7 +105,9 @@ def _advice(word: str) -> str:
     forms = sorted({row.form for row in CLASSES.values()})
     if did_you_mean(word, CLASSES):
         return f"The classes are: {', '.join(forms)}."
-    return (did_you_mean(word, (*NAMED_DOMAINS, *COMPOUND_DOMAINS)) if word not in NAMED_DOMAINS else "") + _ADVICE
+    return (
+        did_you_mean(word, (*NAMED_DOMAINS, *COMPOUND_DOMAINS, *_SIZES)) if word not in NAMED_DOMAINS else ""
+    ) + _ADVICE
 
 
 def _class(checker: Checker, node: Node, scope: Scope, word: str, items: Sequence[Node]) -> Ranged:
@@ -100,6 +119,28 @@ def _class(checker: Checker, node: Node, scope: Scope, word: str, items: Sequenc
     where = App(name, (*[ZERO] * row.implied, *(checker.real(item, scope) for item in items)))
     checker.classes.append((where, node))
     return row.sort, where
+
+
+def _matrices(checker: Checker, node: Node, scope: Scope, word: str, items: Sequence[Node]) -> Ranged:
+    checker.is_extended = True
+    if len(items) != len(_SIZES[word]):
+        raise LanguageError(f"`{word}` is not typed this way", node.span, f"write `{word}({', '.join(_SIZES[word])})`")
+    try:
+        return any_size.matrix_domain(word, [checker.real(item, scope) for item in items])
+    except SortError as error:
+        message, _, advice = str(error).partition("; ")
+        raise LanguageError(message, node.span, advice) from None
+
+
+def require_size(value: Expr, where: Expr) -> Expr:
+    """`value`, as a member of a domain that may give it a size."""
+    if (size := any_size.size_in(parts_of(where))) is None:
+        return value
+    value = call("zeros", *size) if value is overloads.as_matrix(ZERO) else value
+    if not any_size.has_size(value, size):
+        wanted = any_size.sort_of_size(*size)
+        raise overloads.Mismatch(f"{wanted} is needed here, not {any_size.described(value)}", [(value, wanted)])
+    return value
 
 
 def _meet(checker: Checker, node: Node, scope: Scope) -> Ranged:
@@ -164,14 +205,20 @@ COMPOUND_DOMAINS: dict[str, tuple[str, Callable[[Checker, Scope, Sequence[Node]]
 """How each is typed, and its reader, which gives None for other arguments than it takes."""
 
 
+def inside_of(value: Expr, where: Expr) -> Expr:
+    """That a value of the right size lies in the domain."""
+    size, inside = any_size.size_in(parts_of(where)), build.membership(value, where)
+    return replace(inside, {call("sized", value, *size): value}) if size else inside
+
+
 def membership(checker: Checker, node: Node, scope: Scope) -> Expr:
     """`a in DOMAIN` as a statement."""
     element, typed = node.children
     sort, where = domain(checker, typed, scope)
     if not sort.is_real:
         checker.is_extended = True
-        value = overloads.as_sort(checker.term(element, scope), sort)
-        inside = build.membership(value, where)
+        value = require_size(overloads.as_sort(checker.term(element, scope), sort), where)
+        inside = inside_of(value, where)
         if inside is build.TRUE:
             raise LanguageError("this is a declaration, not a statement", node.span, "move it to `for`")
         return inside

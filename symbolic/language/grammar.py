@@ -46,7 +46,7 @@ OR.3: /or\b|∨/
 AND.3: /and\b|∧/
 NOT.3: /not\b|¬/
 IN.3: /in\b|∈/
-RELATION.2: /[=!<>]=|[<>≤≥≠⩽⩾≦≧]/
+RELATION.2: /[=!<>]=|[<>≤≥≠⩽⩾≦≧⪯≺⪰≻≼≽]/
 PLUS: /[-+−–‐‑]/
 TIMES: /[*\/·⋅×∗÷⁄∕]/
 POWER.2: /\^|\*\*/
@@ -71,6 +71,8 @@ _SPELLINGS = {
     **dict.fromkeys("·⋅×∗", "*"),
     **dict.fromkeys("÷⁄∕", "/"),
     "≠": "!=",
+    "≼": "⪯",
+    "≽": "⪰",
     "∞": "oo",
     "ℝ": "reals",
     "ℤ": "integers",

@@ -6,16 +6,21 @@ The choice is made once, here. A 1×1 matrix is a number, and `0` serves as a ze
 from collections.abc import Sequence
 from itertools import accumulate
 
-from symbolic.language import limits
+from symbolic.language import any_size, limits
+from symbolic.language.any_size import as_column, described, is_open, require_fit
 from symbolic.language.build import MINUS_OO, OO, ORIGIN, I, call
 from symbolic.language.signatures import ORDERINGS, integer_value
+from symbolic.language.sizes import dimensions, is_declared, is_sized
 from symbolic.language.sorts import BOOL, COMPLEX, INFINITY, INT, SET, VECTOR, Sort, SortError
 from symbolic.language.tree import ONE, ZERO, App, Expr, Num, Var
 
 SIGNS = {"add": "+", "sub": "-", "mul": "*", "div": "/", "pow": "^"}
 RELATION_SIGNS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
+LOEWNER_SIGNS = {"⪯": "psd", "≺": "pd", "⪰": "psd", "≻": "pd"}
 
 _MATRIX_FUNCTIONS = ("transpose", "det", "trace", "inv", "norm", "spectral_radius", "eig_min", "eig_max", "psd", "pd")
+_AT_SIZE_ONE = {"frobenius": "abs", "sigma_min": "abs", "sqrtm": "sqrt", "expm": "exp"}
+_ON_MATRICES = (*_AT_SIZE_ONE, "transpose", "rank", "pinv", "kron", "hurwitz", "hinf", "lyap", "dlyap")
 
 
 class Mismatch(SortError):
@@ -38,22 +43,28 @@ def settled(value: Expr) -> Expr:
     if max(size or 0 for size in value.sort.shape) > limits.MATRIX_SIDE:
         raise SortError(f"a matrix may have at most {limits.MATRIX_SIDE:,} rows and columns")
     if value.sort.shape != (1, 1):
-        return value
+        return any_size.as_point(value)
     return settled(value.args[0]) if value.op in ("column", "rows") else call("scalar", value)
 
 
 def as_matrix(value: Expr) -> Expr:
-    return value.args[0] if value.op == "scalar" else call("column", value) if value.sort.is_number else value
+    return (
+        value.args[0] if value.op == "scalar" else call("column", value) if value.sort.is_number else as_column(value)
+    )
 
 
 def fitted(value: Expr, other: Expr) -> Expr:
     """`value`, where it is added to `other` or set equal to it."""
     if value is ZERO and other.sort == VECTOR:
         return ORIGIN
+    if value.sort == VECTOR and other.sort.is_matrix:
+        return as_column(value)
     if value.op == "zeros" and value.args[0] is value.args[1] and other.sort.shape and other.sort.shape[1] == 1:
         return call("zeros", value.args[0], 1)
     if not value.sort.is_number or not other.sort.is_matrix or other.sort.shape is None:
         return value
+    if is_declared(other) and is_sized(other):
+        return call("zeros", dimensions(other).rows, dimensions(other).columns) if value is ZERO else value
     if value is ZERO:
         rows, columns = other.sort.shape
         return call("zeros", rows or call("height", other), columns or call("width", other))
@@ -99,15 +110,30 @@ def binary(op: str, a: Expr, b: Expr) -> Expr:
         operands = fitted(a, b), fitted(b, a)
     elif op == "mul" and a.sort.is_matrix and b.sort.is_matrix:
         chosen = "matmul"
+    elif op == "mul" and b.sort == VECTOR and a.op == "transpose" and a.args[0].op == "coordinates":
+        chosen, operands = "dot", (a.args[0].args[0], b)
+    elif op == "mul" and VECTOR in (a.sort, b.sort) and (a.sort.is_matrix or b.sort.is_matrix):
+        chosen, operands = "matmul", (as_column(a), as_column(b))
     elif op == "pow" and a.sort.is_matrix:
         chosen = "matpow"
     elif op == "pow" and COMPLEX in (a.sort, b.sort) and b.sort != INT:
         chosen = "cpow"
     try:
-        return settled(App(chosen, operands))
+        return settled(require_fit(App(chosen, operands)))
     except SortError:
-        message = f"`{(SIGNS | RELATION_SIGNS)[op]}` cannot take {a.sort} and {b.sort}{_advice(op, a.sort, b.sort)}"
-        raise Mismatch(message, [(a, b.sort), (b, a.sort)] if op in ("add", "sub", "eq", "ne") else []) from None
+        left, right = (described(x) if is_declared(a) or is_declared(b) else x.sort for x in (a, b))
+        message = f"`{(SIGNS | RELATION_SIGNS)[op]}` cannot take {left} and {right}{_advice(op, a.sort, b.sort)}"
+        wanted = [(a, described(b)), (b, described(a))] if op in ("add", "sub", "eq", "ne") else []
+        if chosen == "matmul" and is_declared(a) and is_sized(a):
+            wanted = [(b, any_size.sort_of_size(dimensions(a).columns, ONE))]
+        raise Mismatch(message, wanted) from None
+
+
+def loewner(sign: str, a: Expr, b: Expr) -> Expr:
+    """`a ⪯ b` is `psd(b - a)`."""
+    low, high = map(number, (a, b) if sign in "⪯≺" else (b, a))
+    gap = high if low is ZERO else negative(low) if high is ZERO else binary("sub", high, low)
+    return function(LOEWNER_SIGNS[sign], [gap])
 
 
 def _advice(op: str, a: Sort, b: Sort) -> str:
@@ -116,7 +142,7 @@ def _advice(op: str, a: Sort, b: Sort) -> str:
     if SET in (a, b):
         return "; a set goes after `in`, and an operator's value is a set unless its class is single-valued"
     if op in ORDERINGS:
-        return "; write `psd(B - A)` to order matrices, or compare norms"
+        return "; write `psd(B - A)` or `A ⪯ B` to order matrices, or compare norms"
     if op in ("mul", "pow") and a == VECTOR:
         return "; write `dot(u, v)` or `norm(u)^2`"
     if op == "div" and b.is_matrix:
@@ -140,17 +166,27 @@ def function(name: str, args: Sequence[Expr]) -> Expr:
         name = f"c{name}"
     if name == "zeros" and len(args) == 1:
         args = [first, first]
-    return settled(call(name, *args))
+    if name in _AT_SIZE_ONE and first.sort.is_number and (name != "sqrtm" or first.sort.is_real):
+        return call(_AT_SIZE_ONE[name], first)
+    if name in _ON_MATRICES:
+        args = _system(args) if name == "hinf" else list(map(as_matrix, args))
+    return settled(require_fit(call(name, *args)))
+
+
+def _system(args: Sequence[Expr]) -> list[Expr]:
+    """With `0` for D."""
+    A, B, C, D = map(as_matrix, args)
+    return [A, B, C, call("zeros", dimensions(C).rows, dimensions(B).columns) if args[3] is ZERO else D]
 
 
 def _dot(u: Expr, v: Expr) -> Expr:
     if u.sort.is_real and v.sort.is_real:
         return call("mul", u, v)
     try:
-        return call("dot", fitted(u, v), fitted(v, u))
+        return require_fit(call("dot", fitted(u, v), fitted(v, u)))
     except SortError:
-        message = f"`dot` takes two real vectors of one size, not {u.sort} and {v.sort}"
-        raise Mismatch(message, [(u, v.sort), (v, u.sort)]) from None
+        message = f"`dot` takes two real vectors of one size, not {described(u)} and {described(v)}"
+        raise Mismatch(message, [(u, described(v)), (v, described(u))]) from None
 
 
 def _of_number(name: str, a: Expr) -> Expr:
@@ -193,6 +229,8 @@ def blocks(grid: Sequence[Sequence[Expr]]) -> Expr:
         if len(set(map(len, grid))) > 1:
             raise SortError("the rows of this matrix differ in length")
         return _written(grid)
+    if any(is_open(block) for row in grid for block in row):
+        return any_size.joined(grid)
     ragged = len(set(map(len, grid))) > 1
     is_column = all(len(row) == 1 and _shape(row[0])[1] == 1 for row in grid)
     heights = [_common_size([ONE] if is_column and row[0] is ZERO else row, 0) for row in grid]
@@ -247,6 +285,8 @@ def _entry(block: Expr, i: int, j: int) -> Expr:
 
 
 def _diagonal(parts: Sequence[Expr]) -> Expr:
+    if any(map(is_open, parts)):
+        return any_size.block_diagonal(parts)
     if len(parts) == 1 and max(shape := _shape(parts[0])) > 1:
         if min(shape) > 1:
             raise SortError("`diag` takes numbers, blocks or one column; write `M[i, i]` for a diagonal entry")

@@ -69,6 +69,14 @@ def recurrence_of(component: Expr) -> Recurrence:
     return _read(run.variables[i], lines, run.args[i])
 
 
+def name_of(sequence: Expr) -> str:
+    if sequence.op == "component" and isinstance(run := sequence.args[0], Bind):
+        return run.variables[integer_value(sequence.args[1]) or 0].name
+    if sequence.op in ("at", "provided"):
+        return name_of(sequence.args[0])
+    return sequence.name if isinstance(sequence, Var) else ""
+
+
 def _read(x: Var, lines: Expr, rest: Expr) -> Recurrence:
     starts = {_numeral(line.args[0]): line.args[1] for line in lines.args if line.op == "start"}
     step = next((line for line in lines.args if line.op == "step"), None)

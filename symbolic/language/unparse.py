@@ -19,7 +19,7 @@ from symbolic.language.tree import ONE, Bind, Expr, Num, Var
 
 ELLIPSIS = Node("name", "…")
 _DEPTH = 250
-_SAME_AS = {"matmul": "mul", "matpow": "pow", "cpow": "pow", "csqrt": "sqrt", "clog": "log"}
+_SAME_AS = {"matmul": "mul", "matpow": "pow", "cpow": "pow", "csqrt": "sqrt", "clog": "log", "diagonal": "diag"}
 _ORDER = ("=", "iff", "implies", "or", "and", "not", "chain", "meet", "sum", "product", "neg", "pow", "atom")
 LEVEL = {kind: level for level, kind in enumerate(_ORDER)} | {
     "->": 0,
@@ -83,14 +83,27 @@ class _Writer:
             return self.flat(expr, depth + 1)
         if op == "component" and isinstance(run := expr.args[0], Bind):
             return name(run.variables[int(expr.args[1].rational or 0)].name)
-        if op in ("provided", "surely", "regardless", "within"):
+        if op in ("provided", "surely", "regardless", "within", "sized", "coordinates", "point"):
             return self.node(expr.args[0], depth)
+        if op in ("stack", "beside"):
+            return self.blocks(expr, depth + 1)
         if op == "pick" and (choice := expr.args[1]).op == "apply" and isinstance(chooser := choice.args[0], Var):
             head = chooser.name.rstrip("()0123456789")
             return applied(head, *[self.node(arg, depth + 1) for arg in choice.args[1:]])
         if op == "zeros" and any(arg.op in ("height", "width") for arg in expr.args):
             return _numeral(fmpq(0))
         return self.application(expr, op, [self.node(arg, depth + 1) for arg in expr.args])
+
+    def blocks(self, expr: Expr, depth: int) -> Node:
+        lines = [
+            line.args if line.op == "beside" else (line,) for line in (expr.args if expr.op == "stack" else (expr,))
+        ]
+        rows = [
+            [self.node(b.args[0] if b.op == "column" and len(b.args) == 1 else b, depth) for b in row] for row in lines
+        ]
+        if all(len(row) == 1 and row[0].kind != "group" for row in rows):
+            return Node("group", "[]", tuple(row[0] for row in rows))
+        return Node("group", "[]", tuple(Node("group", "[]", tuple(row)) for row in rows))
 
     def flat(self, expr: Expr, depth: int) -> Node:
         """A sum or product with all the operands down its left side, which may be long."""
@@ -130,6 +143,8 @@ class _Writer:
             op, args = CLASSES[op].typed, args[CLASSES[op].implied :]
         if op == "zeros" and expr.args[0] is expr.args[1]:
             args = args[1:]
+        if op == "matrices" and expr.args[1] is ONE:
+            op, args = "vectors", args[:1]
         if op == "origin":
             return _numeral(fmpq(0))
         if op == "-oo":

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 
 from symbolic.language.build import OO, conjuncts
 from symbolic.language.classes import CLASSES
+from symbolic.language.runs import name_of
 from symbolic.language.signatures import RELATIONS, integer_value
 from symbolic.language.sorts import COMPLEX, INT, REAL
 from symbolic.language.syntax import LanguageError, Node
@@ -16,7 +17,7 @@ from symbolic.language.traversal import body_at, subterms
 from symbolic.language.tree import Bind, Expr
 from verify.claims.corners import values_at_corners
 from verify.claims.reading import Reading
-from verify.claims.recurrences import Line, name_of, outside_runs
+from verify.claims.recurrences import Line, outside_runs
 
 Doubts = Iterator[LanguageError]
 

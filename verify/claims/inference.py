@@ -7,15 +7,16 @@ read once more when its free terms are known.
 
 from collections.abc import Iterator, Mapping
 
+from symbolic.language.any_size import SizedSort, sort_of_size
 from symbolic.language.names import Scope
 from symbolic.language.overloads import Mismatch
+from symbolic.language.runs import name_of
 from symbolic.language.sorts import COMPLEX, REAL, VECTOR, Sort
 from symbolic.language.spelling import require_one_reading
 from symbolic.language.syntax import LanguageError
-from symbolic.language.tree import Expr
+from symbolic.language.tree import ONE, Expr
 from verify.claims.doubts import doubts
 from verify.claims.reading import Choices, Formulas, Reading, collecting
-from verify.claims.recurrences import name_of
 
 _MOST_READINGS = 60
 
@@ -27,7 +28,7 @@ def read_formulas(formulas: Formulas, shared: Scope, internal: bool = False, is_
     tried: set[str] = set()
     while not reading.errors and (name := next((x for x in _wishing(reading, VECTOR) if x not in tried), None)):
         tried.add(name)
-        wider = _well_sorted(reading.again(sorts={**reading.sorts, name: VECTOR}))
+        wider = _well_sorted(reading.again(sorts={**reading.described, name: VECTOR}))
         reading = reading if wider.errors else wider
     if reading.errors:
         return reading
@@ -45,7 +46,7 @@ def _well_sorted(first: Reading) -> Reading:
     tried, pending = [first], list[Mapping[str, Sort]]()
     while tried[-1].errors:
         wider = next(filter(None, _mends(tried[-1])), [])
-        pending += [sorts for sorts in reversed(wider) if all(sorts != other.sorts for other in tried)]
+        pending += [sorts for sorts in reversed(wider) if all(sorts != other.described for other in tried)]
         if not pending or len(tried) >= _MOST_READINGS:
             return min(reversed(tried), key=lambda reading: (len(reading.errors), any(_mends(reading))))
         tried.append(first.again(sorts=pending.pop()))
@@ -54,10 +55,14 @@ def _well_sorted(first: Reading) -> Reading:
 
 def _mends(reading: Reading) -> Iterator[list[dict[str, Sort]]]:
     """For each mismatch: the sorts again, each time with one sequence widened as may mend it; likeliest first."""
-    sorts = reading.sorts
+    sorts = reading.described
     for mismatch in (error.__cause__ for error in reading.errors):
         if isinstance(mismatch, Mismatch):
-            wishes = [(name, wanted) for operand, wanted in mismatch.wanted for name in _undeclared(reading, operand)]
+            wishes = [
+                (name, reading.usable(wanted))
+                for operand, wanted in mismatch.wanted
+                for name in _undeclared(reading, operand)
+            ]
             yield [{**sorts, name: sort} for name, wanted in wishes for sort in _wider(sorts[name], wanted)]
 
 
@@ -65,6 +70,9 @@ def _wider(sort: Sort, wanted: Sort) -> Iterator[Sort]:
     if sort.sequence or wanted.sequence:
         inner = _wider(sort.element, wanted.element) if sort.sequence else (wanted.element,) * (sort == REAL)
         yield from (each.sequences for each in inner)
+    elif isinstance(wanted, SizedSort):
+        column = [sort_of_size(wanted.sizes[0], ONE, wanted.kind)] if sort.is_number else []
+        yield from dict.fromkeys(each for each in (*column, wanted) if each != sort and each.shape != (1, 1))
     elif wanted.is_matrix and wanted.shape and sort.is_number:
         yield from dict.fromkeys((Sort(wanted.kind, (wanted.shape[0], 1)), wanted))
     elif (sort == REAL and wanted in (VECTOR, COMPLEX)) or (sort.is_matrix and sort != wanted and sort.within(wanted)):
@@ -81,8 +89,8 @@ def _undeclared(reading: Reading, expr: Expr) -> list[str]:
             seen.add(node)
             if node.op == "at":
                 names[name_of(node.args[0])] = None
-            elif node.op in ("add", "sub", "neg", "mul", "matmul", "div", "sum", "column", "provided"):
-                stack += node.children[: 1 if node.op in ("div", "provided") else None]
+            elif node.op in ("add", "sub", "neg", "mul", "matmul", "div", "sum", "column", "provided", "sized"):
+                stack += node.children[: 1 if node.op in ("div", "provided", "sized") else None]
     return [name for name in names if name in reading.sorts and name not in reading.declared]
 
 
@@ -96,7 +104,7 @@ def _require_real_or_complex(reading: Reading) -> None:
     stepped = {line.name for line in reading.lines if line.variable}
     for name in dict.fromkeys(_wishing(reading, COMPLEX)):
         is_free = name not in stepped or any(owner == name for owner, _ in reading.choices.free_terms)
-        if is_free and not _well_sorted(reading.again(sorts={**reading.sorts, name: COMPLEX})).errors:
+        if is_free and not _well_sorted(reading.again(sorts={**reading.described, name: COMPLEX})).errors:
             node = next(part for root in reading.formulas.nodes for part in root.walk() if part.is_name(name))
             advice = f"add `{name} in sequences(reals)` or `{name} in sequences(complex)` to `for`"
             raise LanguageError(f"the free terms of `{name}` could be real or complex", node.span, advice)

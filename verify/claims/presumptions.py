@@ -7,6 +7,7 @@ other indices that it reaches, so those instances are asked of every witness.
 from collections.abc import Iterator
 
 from symbolic.language.build import call, forall, interval, is_total
+from symbolic.language.runs import name_of
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import INT
 from symbolic.language.text import surface_text
@@ -14,7 +15,7 @@ from symbolic.language.traversal import fresh, substitute
 from symbolic.language.tree import ZERO, Bind, Expr, Var
 from verify.claims.model import Proposition
 from verify.claims.reading import Reading
-from verify.claims.recurrences import name_of, outside_runs
+from verify.claims.recurrences import outside_runs
 
 
 def presumed(reading: Reading, proposition: Proposition) -> tuple[tuple[Expr, str], ...]:

@@ -9,13 +9,16 @@ from functools import partial
 from typing import cast
 
 from symbolic.language import calls, domains, limits
+from symbolic.language.any_size import SizedSort, size_in
 from symbolic.language.build import LINE, OO, WHOLE, call, conjuncts, surely
 from symbolic.language.checker import CONSTANTS, Checker, require_statement
 from symbolic.language.classes import CLASSES
+from symbolic.language.declared import parts_of
 from symbolic.language.dependencies import well_founded
 from symbolic.language.finiteness import as_assumed, where_finite
 from symbolic.language.names import Deferred, Definition, Entity, Scope, Value
 from symbolic.language.operations import ARITIES, OPERATIONS
+from symbolic.language.operations.blocks import MATRIX_DOMAINS
 from symbolic.language.runs import Recurrence, solutions
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import FUNCTION, REAL, VECTOR, Sort
@@ -32,6 +35,7 @@ _RESERVED = {
     XSTAR.name,
 }
 """The names that are never taken for a free sequence."""
+_SIZING = (*MATRIX_DOMAINS, "vectors", "ones")
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +103,7 @@ class Reading:
         pairs = self._name_variables()
         self.checker = Checker((*pairs, XSTAR.name, *self.sorts), internal, not choices.is_extended)
         self._read_domains(pairs)
+        self._note_sizes()
         self._read_run()
         for node in formulas.assumptions:
             with self._noting():
@@ -140,7 +145,7 @@ class Reading:
         if XSTAR.name not in pairs and any(_holds_functions(where) for where, _ in pairs.values()):
             entities[XSTAR.name] = Deferred(partial(self._once_declared, self._xstar))
         names = [name for name in self._sequence_names(pairs) if name not in self.choices.borrowed]
-        self.sorts = {name: self.choices.sorts.get(name, REAL) for name in names}
+        self.sorts = {name: _plain(self.choices.sorts.get(name, REAL)) for name in names}
         self._solutions = Deferred(lambda node: self._solve()[0].args[0])
         for i, label in enumerate(self.sorts):
             self._sequences[label] = Deferred(partial(self._once_declared, partial(self._sequence, i)))
@@ -183,6 +188,29 @@ class Reading:
         if [f.sort for f in functions] == [FUNCTION] and XSTAR.name not in pairs:
             members = calls.minimisers(self.checker, functions[0])
             self._minimiser = Declaration(XSTAR, domains.minimisers_of(self.checker, functions[0], members))
+
+    def _note_sizes(self) -> None:
+        """Of the terms of each sequence of the run, or borrowed from another claim's."""
+        for name in (*self.sorts, *self.choices.borrowed):
+            where = self.declared[name].domain if name in self.declared else WHOLE
+            while where.op == "sequences":
+                where = where.args[0]
+            sort = self.choices.sorts.get(name)
+            size = size_in(parts_of(where)) if name in self.declared else getattr(sort, "sizes", None)
+            if size:
+                self.checker.sizes[self.choices.borrowed[name].name if name in self.choices.borrowed else name] = size
+
+    @property
+    def described(self) -> dict[str, Sort]:
+        """`sorts`, with the sizes that were found for them."""
+        found = {name: sort for name, sort in self.choices.sorts.items() if isinstance(sort, SizedSort)}
+        return self.sorts | found
+
+    def usable(self, sort: Sort) -> Sort:
+        """A sequence has a size only in a claim that declares matrices, and only one in that claim's variables."""
+        names = (part for node in self.formulas.nodes for part in node.walk())
+        is_known = isinstance(sort, SizedSort) and all(x.name in self.declared for n in sort.sizes for x in n.free)
+        return sort if is_known and any(part.head in _SIZING or part.is_name("dim") for part in names) else _plain(sort)
 
     def _variable(self, name: str, node: Node) -> Expr:
         if name in self._failed:
@@ -229,9 +257,15 @@ class Reading:
             with self._noting():
                 self._implied += recurrences.implied(self.checker, line, self.lines, self._each(line.name), self.scope)
 
+    def _domain(self, name: str) -> Expr:
+        if name in self.declared:
+            return self.declared[name].domain
+        size = self.checker.sizes.get(name) if self.sorts[name].is_matrix and self.sorts[name].kind == "real" else None
+        return call("sequences", call("matrices", *size)) if size else WHOLE
+
     def _each(self, name: str) -> Expr:
         """The domain in which the free terms of a sequence lie."""
-        domain = self.declared[name].domain if name in self.declared else WHOLE
+        domain = self._domain(name)
         return domain.args[0] if domain.op == "sequences" else LINE if self.sorts[name].is_real else WHOLE
 
     def _solve(self, lines: Sequence[recurrences.Line] | None = None) -> tuple[Expr, ...]:
@@ -293,8 +327,7 @@ class Reading:
         terms = [(name, Var(f"{name}[{n}]", self.sorts[name])) for name, n in self.choices.free_terms]
         free = [(name, Declaration(x, self._each(name))) for name, x in terms]
         for name, sort in self.sorts.items():
-            domain = self.declared[name].domain if name in self.declared else WHOLE
-            free.append((name, Declaration(recurrences.rest_variable(name, sort), domain)))
+            free.append((name, Declaration(recurrences.rest_variable(name, sort), self._domain(name))))
         free = [(name, each) for name, each in free if each.variable in mentioned]
         hidden = [Declaration(x, WHOLE) for x in self.checker.hidden if x in mentioned]
         declarations: list[Declaration] = []
@@ -317,13 +350,17 @@ class Reading:
             tuple(definition.line for definition in used if definition in self.definitions),
             tuple(definition.line for definition in used if definition not in self.definitions),
             typed_links(formulas.show) if self.links else (),
-            {name: str(sort) for name, sort in self.sorts.items()},
+            {name: str(sort) for name, sort in self.described.items()},
             {line.node: recurrences.indices(line, self.lines) for line in self.lines},
         )
 
     def again(self, **changes: object) -> Reading:
-        choices = replace(self.choices, **{"sorts": self.sorts, **changes})  # type: ignore[arg-type]
+        choices = replace(self.choices, **{"sorts": self.described, **changes})  # type: ignore[arg-type]
         return Reading(self.formulas, self.shared, self.internal, choices)
+
+
+def _plain(sort: Sort) -> Sort:
+    return sort.plain if isinstance(sort, SizedSort) else sort
 
 
 def typed_links(show: Node) -> tuple[Node, ...]:

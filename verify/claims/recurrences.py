@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from symbolic.language import calls, domains, limits, overloads
+from symbolic.language.any_size import described, has_size, is_open
 from symbolic.language.build import (
     LINE,
     OO,
@@ -25,8 +26,9 @@ from symbolic.language.names import Definition, Scope, Value
 from symbolic.language.operations import row_of
 from symbolic.language.operations.row import TOTAL
 from symbolic.language.overloads import Mismatch
-from symbolic.language.runs import Recurrence, at, components, recurrences, solutions
+from symbolic.language.runs import Recurrence, at, components, name_of, recurrences, solutions
 from symbolic.language.signatures import INTERVALS, integer_value
+from symbolic.language.sizes import is_declared
 from symbolic.language.sorts import INT, REAL, VECTOR, Sort, SortError
 from symbolic.language.syntax import LanguageError, Node, Span
 from symbolic.language.traversal import substitute, subterms
@@ -152,15 +154,21 @@ def _value(checker: Checker, line: Line, sort: Sort, scope: Scope, n: Expr, spar
         value = call("pick", _offered(checker, line, scope), at(spare, n) if sort == VECTOR else ORIGIN)
     else:
         value = overloads.number(checker.formula(line.value, scope))
-    if sort.shape is None or None not in sort.shape:
+    term = checker.with_its_size(term)
+    if sort.shape is None or None not in sort.shape or term.op == "sized":
         try:
             checker.fitting(value, term)
         except SortError as error:
             raise LanguageError(str(error), line.value.span, "give every term the same size") from None
         value = overloads.fitted(value, term)
-    if not value.sort.within(sort):
-        message = f"the terms of `{line.name}` cannot be both {sort} and {value.sort}"
-        cause = Mismatch(message, [(term, value.sort), (value, sort)])
+    fits = term.op != "sized" or has_size(value, (term.args[1], term.args[2]))
+    if (
+        not value.sort.within(sort)
+        or not fits
+        or (is_declared(value) and is_open(term) and term.op == "at" and sort != VECTOR)
+    ):
+        message = f"the terms of `{line.name}` cannot be both {described(term)} and {described(value)}"
+        cause = Mismatch(message, [(term, described(value)), (value, described(term))])
         raise LanguageError(message, line.value.span, "give every term the same sort and size") from cause
     if line.relation in ("=", "in"):
         return value
@@ -235,14 +243,6 @@ def separated(run: Bind) -> tuple[Expr, ...]:
     vectors = Bind("run", others, rests, substitute(call("system", *map(lines.__getitem__, others)), solved))
     solved |= dict(zip(others, components(vectors), strict=True))
     return tuple(map(solved.__getitem__, run.variables))
-
-
-def name_of(sequence: Expr) -> str:
-    if sequence.op == "component" and isinstance(run := sequence.args[0], Bind):
-        return run.variables[integer_value(sequence.args[1]) or 0].name
-    if sequence.op in ("at", "provided"):
-        return name_of(sequence.args[0])
-    return sequence.name if isinstance(sequence, Var) else ""
 
 
 def free_terms(

@@ -1,23 +1,37 @@
-"""A claim about matrices of any size, at one value of each size.
+"""Putting values in for sizes and for matrices of any size.
 
-Each point of the narrower claim's domain is a point of the claim's, and the statement has the same value at both.
-
-Trusted: a witness that names a map or a function of matrices is checked through this module.
+Trusted: facts about matrices, and witnesses that name a map of matrices, are checked through this module.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
-from symbolic.language.build import eq, with_size
+from symbolic.language import traversal
+from symbolic.language.build import eq, le, with_size
 from symbolic.language.operations.blocks import MATRIX_DOMAINS
 from symbolic.language.operations.domains import part_sorts
 from symbolic.language.operations.row import fixed_size
+from symbolic.language.sizes import dimensions, is_sized
 from symbolic.language.sorts import Sort
 from symbolic.language.traversal import rebuild, substitute, subterms
 from symbolic.language.tree import App, Bind, Expr, Num, Var
 from verify.claims.model import Proposition
 from verify.kernel.goal import require
+
+
+def unwrapped(statements: Sequence[Expr]) -> tuple[list[Expr], list[Expr]]:
+    """With A for each `sized(A, n, m)` in which A has that size; and the conditions on sizes for that."""
+    changes: dict[Expr, Expr] = {}
+    sizes: dict[Expr, None] = {}
+    free = frozenset[Var]().union(*(statement.free for statement in statements))
+    for node in subterms(*statements, under_binders=True):
+        is_whole = node.op == "sized" and is_sized(A := node.args[0]) and A.sort.within(node.sort)
+        if is_whole and node.free <= free and (size := dimensions(A)).fit(dimensions(node)):
+            changes[node] = traversal.replace(A, changes)
+            sizes.update(dict.fromkeys(sorted(size.parts, key=hash)))
+    changed = [traversal.replace(statement, changes) if changes else statement for statement in statements]
+    return changed, [le(1, n) for n in sizes if n.op != "dim"]
 
 
 def size_variables(proposition: Proposition) -> list[Var]:
@@ -41,7 +55,10 @@ def sort_in(domain: Expr, sort: Sort) -> Sort:
 
 
 def fix_sizes(proposition: Proposition, sizes: Mapping[Var, int]) -> Proposition:
-    """A size stays declared, and is assumed to have its value. Each variable keeps its name, in a narrower sort."""
+    """The claim at these sizes. Each point of its domain is one of the claim's, at which the statement has that value.
+
+    A size stays declared, and is assumed to have its value. Each variable keeps its name, in a narrower sort.
+    """
     numerals = {x: Num(n) for x, n in sizes.items()}
     names = [d.variable.name for d in proposition.declarations]
     require(len(set(names)) == len(names), "two variables have one name")

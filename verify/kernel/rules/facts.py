@@ -13,6 +13,7 @@ from verify.claims.load import build_claim
 from verify.claims.model import Claim
 from verify.kernel.goal import Goal, Subgoals, require, rule
 from verify.kernel.meaning import defined, holds, value
+from verify.kernel.sizes import unwrapped
 
 
 @cache
@@ -38,7 +39,8 @@ def instance(name: str, values: tuple[Expr, ...]) -> tuple[Expr, Expr]:
     inside = (all_of(defined(d.domain), membership(d.variable, d.domain)) for d in row.declarations)
     finite = (part for part in conjuncts(defined(row.statement)) if part.op == "finite")
     premise, conclusion = all_of(*inside, *map(holds, row.assumptions)), all_of(*finite, value(row.statement))
-    return substitute(premise, at), substitute(conclusion, at)
+    (premise, conclusion), sizes = unwrapped([substitute(premise, at), substitute(conclusion, at)])
+    return all_of(*sizes, premise) if sizes else premise, conclusion
 
 
 @rule
