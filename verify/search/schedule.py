@@ -11,7 +11,16 @@ from verify.search.calculus.tactics import IRRATIONAL, TRANSCENDENTAL
 from verify.search.core.tactic import Section, Tactic
 from verify.search.estimation import tactics as estimation
 from verify.search.extrema import chains, quantifiers, suprema
-from verify.search.induction import comparison, first_order, invariants, linear, lyapunov, relations, two_step
+from verify.search.induction import (
+    comparison,
+    far_terms,
+    first_order,
+    invariants,
+    linear,
+    lyapunov,
+    relations,
+    two_step,
+)
 from verify.search.logic import connectives, evaluation, lemmas
 from verify.search.logic.moves import EXTREMA
 from verify.search.matrices import bodies, definiteness, norms, preparation, radius, roots, spectra
@@ -22,7 +31,7 @@ from verify.search.polynomial.piecewise import PIECEWISE
 from verify.search.polynomial.tactics import ROOTS
 from verify.search.sequences import atom_bounds, counts, ranges, reduction, unfolding
 from verify.search.sequences.moves import SEQUENCES
-from verify.search.sums import conserved, growth, products, series, several, summation, telescoping
+from verify.search.sums import conserved, enclosure, growth, products, series, several, summation, telescoping
 
 ROUNDED = ("floor", "ceil")
 COMPLEX = ("re", "im", "conj", "I")
@@ -31,6 +40,7 @@ DISCRETE = ("pow", *SEQUENCES)
 LOGIC = Section(
     "Logic, and the binders of the conclusion",
     Tactic(connectives.by_absurdity, quick=True),
+    Tactic(far_terms.by_far_index, on=("at",), share=0.9),
     Tactic(evaluation.by_computation, share=0.9, quick=True),
     Tactic(connectives.by_introduction, on=("forall", "implies"), quick=True, lossless=True),
     Tactic(near.fails_near, on=("near",), share=0.95, quick=True),
@@ -55,6 +65,7 @@ CHEAP = Section(
     Tactic(algebra.by_linear_combination, quick=True),
     Tactic(connectives.unless_false, quick=True),
     Tactic(algebra.by_few_disjuncts, on=("or",), share=0.3),
+    Tactic(quantifiers.by_a_sample, on=("exists",)),
     Tactic(quantifiers.along_a_family, on=("exists",)),
     Tactic(connectives.by_one_disjunct, on=("or",), quick=True),
     Tactic(connectives.by_a_point, on=("exists",), quick=True),
@@ -92,6 +103,7 @@ UNFOLDING = Section(
     Tactic(separation.by_a_common_exponent, on=("pow",), share=0.5),
     Tactic(unfolding.by_start_values, on=("at",), quick=True, lossless=True),
     Tactic(definiteness.by_schur, on=DEFINITE, share=0.4),
+    Tactic(enclosure.by_enclosed_tail, on=("sum",), share=0.8),
     Tactic(ranges.by_listing_terms, on=("sum", "product"), quick=True, lossless=True),
     Tactic(definiteness.by_minors, on=DEFINITE, share=0.8),
     Tactic(definiteness.by_coefficients, on=DEFINITE),
@@ -99,6 +111,7 @@ UNFOLDING = Section(
 
 FAR_OUT = Section(
     "Integers for which an induction has no base case, or no recurrence",
+    Tactic(far_terms.by_far_end, on=("sum", "product"), share=0.5),
     Tactic(tails.from_far_out, on=EXPANDED),
     Tactic(tails.through_the_integers, on=("pow",), share=0.3),
     Tactic(counts.by_rounded_exponent, on=ROUNDED, share=0.3),

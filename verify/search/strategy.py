@@ -17,8 +17,8 @@ from verify.search.hints import has_steps, with_steps
 from verify.search.logic.connectives import introduced
 from verify.search.polynomial.cells import WORK_PER_SECOND
 from verify.search.refute.cells import failing_point
+from verify.search.refute.far_out import refute_by_long_sums, refute_far_out
 from verify.search.refute.finder import Suspicion, find_witness
-from verify.search.refute.long_sums import refute_far_out
 from verify.search.refute.members.witness import find_function_witness
 from verify.search.refute.unbounded import fault_at_simple_points, refute_unseen
 
@@ -58,6 +58,9 @@ def decide(proposition: Proposition, search: Search) -> Finding:
         first = quick_witness(proposition, search)
     if first.certificate:
         return first
+    with search.limited(0.4 * search.seconds_left):
+        if not has_vectors(proposition) and (far := refute_far_out(proposition, search)):
+            return Finding(far)
     with search.limited(0.15 * search.seconds_left):
         if unseen := refute_unseen(proposition, search):
             return Finding(unseen)
@@ -79,7 +82,7 @@ def decide(proposition: Proposition, search: Search) -> Finding:
 def _after_the_proof(proposition: Proposition, search: Search, stuck_at: Goal | None) -> Certificate | Suspicion | None:
     """The costlier looks for a witness. Even a suspected counterexample outranks a point with no value."""
     with search.limited(0.5 * search.seconds_left):
-        if far := refute_far_out(proposition, search):
+        if far := refute_by_long_sums(proposition, search):
             return far
     with search.limited(0.4 * search.seconds_left):
         fault = fault_at_simple_points(proposition, search)

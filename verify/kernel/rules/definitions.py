@@ -72,6 +72,11 @@ def definition(t: Expr) -> Expr:
         case App("at", (App("component") as x, index)) if (place := rational_value(index)) is not None and place.q == 1:
             _require_well_founded(x)
             return equal(t, recurrence_of(x).line(int(place.p)))
+        case App("at", (App("table", (default, *pairs)), index)) if index.sort == INT:
+            return implies(all_of(*(ne(index, i) for i in pairs[::2])), equal(t, default))
+        case App("at", (App("component") as x, index)) if index.sort == INT and not (r := recurrence_of(x)).step:
+            _require_well_founded(x)
+            return implies(all_of(*(ne(index, i) for i in r.starts)), equal(t, call("at", r.rest, index)))
     raise Rejected("this term has no definition to unfold")
 
 

@@ -39,7 +39,8 @@ from verify.search.terms.roots import roots
 _RUNGS = (2, 3, 5, 10, 30, 100, 1000, 10**4, 10**6, 10**12, 10**30, 10**100, 10**400)
 _SCATTER = (97, 131, 173, 229, 313, 419)
 _FIRST = fmpq(1)
-_FURTHEST_LOGARITHM = 100_000
+_FURTHEST_LOGARITHM = 900
+"""Of the last rung."""
 _CHEAP_SECONDS = 0.6
 _VERDICT_OF: dict[str, Decided] = {"false": "refuted", "undefined": "undefined"}
 Guess = tuple[Decided, Family, Expr, float]
@@ -114,7 +115,8 @@ class _Guesser:
             if crossing.op == "exp" and decide(lt(_FURTHEST_LOGARITHM, crossing.args[0]), stages=1):
                 threshold, seconds = call("ceil", call("exp", 2 * crossing.args[0])), self.search.seconds_left / 2
                 with suppress(Stuck, Rejected):
-                    holds_later = expansions(self.at, x).sign(slack(statement)) > 0
+                    if (holds_later := decide(substitute(statement, {x: threshold}), stages=1)) is None:
+                        holds_later = expansions(self.at, x).sign(slack(statement)) > 0
                     for family in [{}] if holds_later else islice(self._families(), 1):
                         yield "proved" if holds_later else "refuted", family, threshold, seconds
 

@@ -23,7 +23,6 @@ from verify.search.logic.moves import introduce, plausible
 from verify.search.sequences.antiderivatives import antiderivative
 from verify.search.sequences.gosper import antidifference
 from verify.search.sequences.ranges import over
-from verify.search.terms.linear import affine
 from verify.search.terms.rational import nonzero_divisors, tidy, vanishes
 
 _MOST_TERMS = 7
@@ -78,7 +77,7 @@ def sum_bounds(whole: Bind, outer: Asymptote) -> Bounds:
 
 def _across(G: Expr, i: Var, first: Expr, last: Expr) -> Expr:
     """The sum of the differences of G, which in a series is to tend to 0."""
-    return (ZERO if last is OO else substitute(G, {i: affine(last + 1).term})) - substitute(G, {i: first})
+    return (ZERO if last is OO else substitute(G, {i: last + 1})) - substitute(G, {i: first})
 
 
 def _by_integral(whole: Bind, f: Expr, i: Var, at: Attempt) -> Bounds:

@@ -8,6 +8,7 @@ from symbolic.language.build import MINUS_OO, OO, all_of, conjuncts, disjuncts, 
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, fresh, substitute, subterms
 from symbolic.language.tree import Bind, Expr, Var
+from verify.kernel.derivatives import slope_at
 from verify.kernel.goal import Rejected
 from verify.kernel.rules import limits, logic
 from verify.kernel.rules.arithmetic import SLACK_SIGNS, is_comparison, slack
@@ -38,6 +39,8 @@ def _holds_near(at: Attempt) -> None:
         from_statements_near(at)
     elif body.op == "and":
         from_statements_near(at, *body.args, by=lambda at: at.close(logic.split))
+    elif body.op == "finite" and isinstance(term := body.args[0], Bind) and term.op == "diff":
+        from_statements_near(at, *conjuncts(slope_at(term)[1]))
     elif found := next((found for found in lemmas_at(at, x) if states(found[2], body)), None):
         from_statements_near(at, *conjuncts(found[1]), by=partial(by_lemma, lemma=found[0], x=x))
     elif not _holds_throughout(at, x, domain, body):

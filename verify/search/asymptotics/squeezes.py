@@ -7,6 +7,7 @@ from symbolic.language.sorts import INT
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Num, Var
 from verify.kernel.asymptotics.series import Series
+from verify.kernel.derivatives import slope_at
 from verify.kernel.matrices import grid
 from verify.kernel.numerals import rational_value
 from verify.kernel.rules import facts
@@ -17,9 +18,12 @@ from verify.search.asymptotics.long_sums import sum_bounds
 from verify.search.asymptotics.orbits import orbit_bounds
 from verify.search.calculus.peaks import Profile, closed_value
 from verify.search.core.attempt import Attempt, Prover, Stuck
+from verify.search.induction.first_order import first_order_solution
 from verify.search.induction.linear import closed_form
+from verify.search.induction.principle import at_index, induction
 from verify.search.logic.lemmas import by_lemma, lemmas_at
 from verify.search.logic.moves import EXTREMA, abstractly, by_integer_gaps
+from verify.search.sequences.unfolding import is_term
 from verify.search.terms.linear import affine
 from verify.search.terms.rational import nonzero_divisors, tidy
 
@@ -53,6 +57,9 @@ def _bounds_of(term: Expr, asymptote: Asymptote) -> Bounds:
             return _as_stated("lambertw-far-out", u)
         case App("binomial", (n, k)) if n.sort == k.sort == INT:
             return _binomial(n, k)
+        case Bind("diff"):
+            slope, smooth = slope_at(term)
+            return Bounds(slope, slope, smooth)
         case Bind(op) if op in EXTREMA:
             x = asymptote.x
             value = closed_value(Profile(asymptote.at.aside(TRUE, le(FAR, x)), term))
@@ -66,9 +73,16 @@ def _bounds_of(term: Expr, asymptote: Asymptote) -> Bounds:
         return sum_bounds(term, asymptote)
     if isinstance(term, Bind) and term.op == "product":
         return product_bounds(term, asymptote)
+    solved = first_order_solution(asymptote.at, term, x) if is_term(term) and x.sort == INT else None
+    if solved and solved[0].op == "eq" and "product" not in solved[1].ops:
+        return Bounds(solved[1], solved[1], le(solved[2], x), partial(_by_induction, x, solved[0], solved[2]))
     if term.op == "at":
         return orbit_bounds(term, asymptote)
     raise Stuck(asymptote.at.goal)
+
+
+def _by_induction(k: Var, equation: Expr, start: Expr, at: Attempt) -> None:
+    abstractly(at_index(induction(at, k, equation, start), k), equation, hiding=equation.args)
 
 
 def _given(term: Expr, asymptote: Asymptote) -> Bounds | None:

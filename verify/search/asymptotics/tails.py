@@ -40,6 +40,7 @@ EXPANDED = (
     "factorial",
     "binomial",
     "sum",
+    "at",
 )
 
 

@@ -10,7 +10,7 @@ from math import pi
 
 from flint import fmpq
 
-from symbolic.language.build import MINUS_OO, OO, PI, TRUE, all_of, call, ge, implies, le, membership, ne, negate
+from symbolic.language.build import MINUS_OO, OO, PI, TRUE, all_of, call, ge, implies, le, membership, ne, negate, total
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, fresh, replace, substitute, subterms
@@ -19,12 +19,15 @@ from verify.kernel.derivatives import derivative
 from verify.kernel.goal import Rejected
 from verify.kernel.meaning import defined
 from verify.kernel.numerals import rational_value
+from verify.kernel.rules.definitions import cartesian
 from verify.kernel.rules.extrema import POINTS, no_better
 from verify.numeric.probe import tightest
 from verify.search.core.attempt import Attempt, Stuck
 from verify.search.logic.moves import NeedsCases, opened, plausible
+from verify.search.terms.constants import approximate
 from verify.search.terms.rational import tidy
 from verify.search.terms.roots import roots, roots_of_factor, vanishing_factors
+from verify.search.terms.solutions import zeros
 
 MOST_LISTED = 12
 _KINKED = ("abs", "max", "min")
@@ -81,16 +84,16 @@ class Profile:
             for g in vanishing_factors(replace(slope, self.names), self.x):
                 if not plausible(self.at, le(0, replace(g, back) * slope), self.inside):
                     g = -g
-                if zeros := [replace(root, back) for root in roots_of_factor(g, self.x)]:
-                    found.append((replace(g, back), zeros))
+                if places := [replace(root, back) for root in roots_of_factor(g, self.x)]:
+                    found.append((replace(g, back), places))
         return found
 
     @cached_property
     def candidates(self) -> list[Peak]:
         points: dict[Expr, Expr | None] = {}
         factors = self.factors
-        for g, zeros in factors:
-            points.update({_rounded("ceil", zero) if self.x.sort == INT else zero: g for zero in zeros})
+        for g, places in factors:
+            points.update({_rounded("ceil", zero) if self.x.sort == INT else zero: g for zero in places})
         for point in (*self.ends, *self._corners(), *self.on_pieces, *self._numerical()):
             points.setdefault(point, factors[0][0] if len(factors) == 1 else None)
         return [Peak(p, body_at(self.binder, p), g) for p, g in points.items() if p.sort.within(self.x.sort)]
@@ -149,7 +152,20 @@ class Profile:
         """Decimals ever closer to the best sample, where that does not depend on a parameter."""
         best = None if self.binder.free or self.x.sort == INT else tightest([self.inside], -self.height)
         points = [Num(fmpq(round(best[self.x] * 10**k), 10**k)) for k in (1, 3, 6, 9)] if best else []
-        return [Peak(point, body_at(self.binder, point)) for point in points]
+        narrow = () if self.binder.free or self.x.sort == INT else self._narrow_places()
+        return [Peak(point, body_at(self.binder, point)) for point in (*points, *narrow)]
+
+    def _narrow_places(self) -> Iterator[Expr]:
+        """Where a divisor nearly vanishes or an exponent turns: a resonance or a bump, which samples step over."""
+        inner = [t.args[-1] for t in subterms(self.f) if t.op in ("div", "exp") and self.x in t.args[-1].free]
+        for u in inner[:MOST_LISTED]:
+            while u.op in ("abs", "sqrt"):
+                (u,) = u.args
+            with suppress(Rejected):
+                size = u if u.sort.is_real else total(part**2 for part in cartesian(u)[:2])
+                for zero in zeros(derivative(size, self.x), self.x):
+                    if (value := approximate(zero)) is not None:
+                        yield from (Num((value * 10**k).floor() / fmpq(10**k)) for k in (3, 9, 24))
 
     @cached_property
     def rivals(self) -> list[Peak]:

@@ -11,6 +11,7 @@ from verify.search.calculus.anchors import simplest_between
 from verify.search.calculus.normal_form import normalise
 from verify.search.core.attempt import Attempt
 from verify.search.signs.samples import Samples
+from verify.search.terms.constants import approximate
 from verify.search.terms.transcendental import is_power, transcendentals
 
 _MAX_TERMS = 8
@@ -69,9 +70,8 @@ def _with_half_turn(at: Attempt, t: Expr) -> Attempt:
 
 def with_enclosures(at: Attempt, constants: list[Expr]) -> Attempt:
     """Rational bounds on irrational constants, six digits apart."""
-    samples = Samples((), ())
     for c in constants[:_MAX_TERMS]:
-        (value,) = samples.values(c)
+        value = approximate(c)
         if value is not None and 1e-30 < abs(middle := float(value)) < 1e30:
             step = 1e-6 * abs(middle)
             low, high = simplest_between(middle - step, middle), simplest_between(middle, middle + step)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import combinations, islice
+from math import isfinite
 
 from flint import fmpq
 
@@ -29,17 +30,20 @@ from symbolic.language.sorts import INT, REAL
 from symbolic.language.traversal import body_at, substitute, subterms
 from symbolic.language.tree import Bind, Expr, Num, Var
 from verify.claims.model import Declaration
+from verify.kernel.evaluation import decide
 from verify.kernel.goal import Goal, Rejected
 from verify.kernel.meaning import defined
 from verify.kernel.rules import continuity, limits, logic
 from verify.kernel.rules.arithmetic import is_comparison, slack
-from verify.numeric.probe import looks_false
+from verify.numeric.probe import looks_false, samples
+from verify.numeric.space import exact
 from verify.search.asymptotics.families import families
 from verify.search.asymptotics.near import with_neighbourhood
 from verify.search.asymptotics.squeezes import expansions
 from verify.search.calculus.peaks import Profile
 from verify.search.core.attempt import Attempt, Stuck
 from verify.search.logic.moves import binders_in, exists_in_interval, opened, plainly, plausible, with_instance
+from verify.search.terms.constants import complexity
 from verify.search.terms.roots import roots
 
 _MOST_TRIED = 4
@@ -121,9 +125,10 @@ def _is_harmless(at: Attempt, hypothesis: Bind) -> bool:
     """Does the hypothesis seem to hold anyway, or the conclusion to have nothing to do with it?"""
     x, body = opened(at, hypothesis)
     others = [h for h in at.goal.hypotheses if h.op != "forall"]
-    return not looks_false(
-        Goal.of((*others, negate(at.goal.conclusion), membership(x, hypothesis.args[0])), body).hypotheses, body
-    )
+    given = Goal.of((*others, negate(at.goal.conclusion), membership(x, hypothesis.args[0])), body)
+    # No sample lies on an equation unless it is a hypothesis, so `!=` is looked at through its denial.
+    denial = given.assuming(negate(given.conclusion)).showing(FALSE) if "ne" in body.ops else given
+    return not looks_false(denial.hypotheses, denial.conclusion)
 
 
 def _seems_to_serve(at: Attempt, claim: Bind, value: Expr) -> bool:
@@ -200,13 +205,37 @@ def by_a_change_of_sign(at: Attempt) -> None:
         case.then(logic.obtain, case.goal.hypotheses[-1], x).close(logic.choose, x)
 
 
-def along_a_family(at: Attempt) -> None:
-    """Several values at once, as functions of one integer n: they serve for large n, and so for some n."""
+def _leading(at: Attempt) -> tuple[list[Declaration], Attempt]:
+    """The real variables that the conclusion asks for, and what is to hold of them."""
     declarations, body, scope = [], at.goal.conclusion, at
     while isinstance(body, Bind) and body.op == "exists" and body.variables[0].sort.is_real:
         domain, (x, body) = body.args[0], opened(scope, body)
         declarations.append(Declaration(x, domain))
         scope = scope.aside(body, membership(x, domain))
+    return declarations, scope.aside(body)
+
+
+def by_a_sample(at: Attempt) -> None:
+    """Several numbers at once: the simplest of the sample points that satisfy the body."""
+    declarations, scope = _leading(at)
+    if len(declarations) < 2 or at.goal.conclusion.free:
+        return
+    variables = [d.variable for d in declarations]
+    wanted = all_of(*(membership(d.variable, d.domain) for d in declarations), scope.goal.conclusion)
+    drawn = samples([wanted], variables)
+    rows = (row for row in zip(*(drawn[x] for x in variables), strict=True) if all(map(isfinite, row)))
+    points = sorted(([Num(exact(float(v))) for v in row] for row in rows), key=lambda row: sum(map(complexity, row)))
+    for values in points:
+        at.check_time()
+        if decide(substitute(wanted, dict(zip(variables, values, strict=True))), stages=1):
+            _choose_each(at, list(values))
+            return
+
+
+def along_a_family(at: Attempt) -> None:
+    """Several values at once, as functions of one integer n: they serve for large n, and so for some n."""
+    declarations, scope = _leading(at)
+    body = scope.goal.conclusion
     last, n = (conjuncts(body) or (body,))[-1], scope.fresh("n", INT)
     if len(declarations) < 2 or last.op not in ("le", "lt") or not is_comparison(last):
         return

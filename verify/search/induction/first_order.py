@@ -34,7 +34,7 @@ def by_variation_of_constants(at: Attempt) -> None:
     terms = atoms([at.goal.conclusion], is_term)
     for x in sorted(terms, key=lambda x: affine(x.args[1]).offset):
         for k in (k for k in x.args[1].free if x.sort.is_real and k.sort == INT):
-            if (found := _solution(at, x, k)) is not None:
+            if (found := first_order_solution(at, x, k)) is not None:
                 statement, formula, start = found
                 constant = product(f**n for f, n in factors(formula)[1] if k not in f.free)
                 if (divisor := doubtful_divisor(at, constant)) is not None:
@@ -49,7 +49,7 @@ def by_variation_of_constants(at: Attempt) -> None:
     return None
 
 
-def _solution(at: Attempt, x: Expr, k: Var) -> tuple[Expr, Expr, Expr] | None:
+def first_order_solution(at: Attempt, x: Expr, k: Var) -> tuple[Expr, Expr, Expr] | None:
     """What is known of x from some index on, the formula in it, and that index."""
     if (start := natural_start(at, x, k)) is None:
         return None

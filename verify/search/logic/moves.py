@@ -69,6 +69,7 @@ def introduce(at: Attempt, x: Var) -> Attempt:
 def plausible(at: Attempt, statement: Expr, *assumed: Expr) -> bool:
     """A hypothesis that floats cannot evaluate would hide every counterexample, so those are left out."""
     known = [h for h in at.goal.assuming(*assumed).hypotheses if h.ops.isdisjoint(_BEYOND_FLOATS)]
+    known = [h for h in known if h.free or "sum" not in h.ops]
     return truth(statement) is not False and not looks_false(known, statement)
 
 

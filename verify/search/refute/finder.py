@@ -7,7 +7,7 @@ tested; one that fails is made as simple as it can be, and certified.
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from math import isfinite
 from time import process_time
 from typing import Literal
@@ -116,7 +116,7 @@ def _candidates(proposition: Proposition, search: Search, effort: float) -> Iter
         for chart in _least_slacks(proposition):
             yield from ((chart, values, False) for values in _within(tight_points(chart), SYMBOLIC_SECONDS))
     spare = min((effort - 1) * SYMBOLIC_SECONDS, search.seconds_left / 2)
-    for point in chain(_solutions(proposition, spare), simple.distant(spare)) if spare > 0 else ():
+    for point in _solutions(proposition, spare) if spare > 0 else ():
         yield from ((chart, chart.origin, False) for chart in _chart(proposition, point))
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
 
-from symbolic.language.build import TRUE, I, all_of, call
+from symbolic.language.build import OO, TRUE, I, all_of, call, conjuncts, interval
 from symbolic.language.matrices import entrywise
 from symbolic.language.signatures import INTERVALS
-from symbolic.language.sorts import COMPLEX, REAL, Sort, SortError
+from symbolic.language.sorts import COMPLEX, INT, REAL, Sort, SortError
 from symbolic.language.traversal import substitute, subterms
-from symbolic.language.tree import Expr, Var
+from symbolic.language.tree import Bind, Expr, Var
 from symbolic.language.truth import FAILS, HOLDS, UNDEFINED
 from verify.claims.model import Proposition
 from verify.kernel.evaluation import truth_at_stage
@@ -21,6 +21,7 @@ from verify.search.terms.constants import plain
 from verify.search.terms.solutions import Values
 
 _STATUS: dict[int, Status] = {HOLDS: "holds", FAILS: "false", UNDEFINED: "undefined"}
+_INSTANCES = 12
 _judge = lru_cache(maxsize=4)(Judge)
 
 
@@ -93,7 +94,10 @@ def _tidied(value: Expr) -> Expr:
 
 
 def _inside(proposition: Proposition, point: Mapping[Var, Expr], stage: int) -> bool | None:
-    truth = truth_at_stage(substitute(all_of(*hypotheses_of(proposition)), point), stage)
+    domain = substitute(all_of(*hypotheses_of(proposition)), point)
+    truth = truth_at_stage(domain, stage)
+    if truth != HOLDS and not truth_at_stage(all_of(*map(_first_instances, conjuncts(domain))), stage) & HOLDS:
+        return False
     return True if truth == HOLDS else None if truth & HOLDS else False
 
 
@@ -110,3 +114,13 @@ def status(proposition: Proposition, point: Mapping[Var, Expr]) -> Status:
         if within and (truth := truth_at_stage(substitute(proposition.statement, point), stage)) in _STATUS:
             return _STATUS[truth]
     return _judge(proposition).at(point).status
+
+
+def _first_instances(assumption: Expr) -> Expr:
+    """Of an assumption about all the terms of a sequence, the part that can be computed."""
+    if isinstance(assumption, Bind) and assumption.op == "forall" and assumption.variables[0].sort == INT:
+        match assumption.args[0].args:
+            case low, high if high is OO and low.sort.is_real:
+                domain = interval(low, low + _INSTANCES, assumption.args[0].op[0] + "]")
+                return Bind("forall", assumption.variables, (domain,), assumption.body)
+    return assumption

@@ -1,6 +1,6 @@
 """The simplest points of a domain: its ends and corners, and small numbers. Strict claims fail there by equality."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import product
 from math import prod
@@ -9,7 +9,7 @@ from time import process_time
 
 from flint import ctx
 
-from symbolic.language.build import OO, I, all_of, call
+from symbolic.language.build import I, all_of, call
 from symbolic.language.evaluator import Program
 from symbolic.language.sorts import COMPLEX, INT, SortError
 from symbolic.language.traversal import substitute
@@ -22,9 +22,7 @@ from verify.numeric.judge import hypotheses_of, is_estimate
 from verify.search.terms.constants import complexity, plain
 
 MOST_POINTS = 400
-_WORK, _LONG_WORK = 20_000, 600_000
-_HORIZONS = (Num(1000), Num(20_000))
-_MOST_CORNERS = 6
+_WORK = 20_000
 
 
 def default(x: Var, entry: Expr = ZERO) -> Expr:
@@ -59,29 +57,15 @@ class SimplePoints:
 
     def doubtful(self, seconds: float) -> Iterator[dict[Var, Expr]]:
         """Those at which a quick evaluation does not show the claim to hold. Infinite binders are left to the grid."""
-        return self._sift(self._choices(), _WORK, process_time() + seconds)
-
-    def distant(self, seconds: float) -> Iterator[dict[Var, Expr]]:
-        """The same, far along a loop, with the other variables at their corners first."""
         deadline = process_time() + seconds
-        looping = not {"run", "sum", "product", "matpow"}.isdisjoint(self.proposition.statement.ops)
-        endless = [d.variable.sort == INT and OO in d.domain.args for d in self.proposition.declarations]
-        for horizon in _HORIZONS if looping and any(endless) else ():
-            far = (tuple(horizon if e else v for v, e in zip(c, endless, strict=True)) for c in self._inside)
-            corners = sorted(dict.fromkeys(far), key=lambda choice: sum(v.size + complexity(v) for v in choice))
-            yield from self._sift(corners[:_MOST_CORNERS], _LONG_WORK, deadline, doubts=False)
-
-    def _sift(
-        self, choices: Iterable[Sequence[Expr]], work: int, deadline: float, doubts: bool = True
-    ) -> Iterator[dict[Var, Expr]]:
         statement, domain = self.proposition.statement, all_of(*hypotheses_of(self.proposition))
         numbers, values = Exact(*STAGES[0]), (v for options in self.options.values() for v in options)
-        program = Program(numbers, statement, domain, *values, *_HORIZONS)
-        frame, doubts = program.frame(), doubts and not any(map(is_estimate, program.nodes))
-        for choice in choices:
+        program = Program(numbers, statement, domain, *values)
+        frame, doubts = program.frame(), not any(map(is_estimate, program.nodes))
+        for choice in self._choices():
             if process_time() > deadline:
                 return
-            numbers.work, truth = work, HOLDS
+            numbers.work, truth = _WORK, HOLDS
             with ctx.workprec(STAGES[0][0]), suppress(Undefined, CannotTell):
                 for x, value in zip(self.options, choice, strict=True):
                     frame.assign(x, frame.value(value))
@@ -91,6 +75,11 @@ class SimplePoints:
                     truth = frame.value(statement)
             if truth in (FAILS, UNDEFINED) or (truth != HOLDS and doubts):
                 yield from self._points([choice])
+
+    def corners(self, given: Mapping[Var, Expr]) -> Iterator[dict[Var, Expr]]:
+        """With these values for some of the variables, and the plainest for the others first."""
+        choices = (tuple(given.get(x, v) for x, v in zip(self.options, c, strict=True)) for c in self._choices())
+        return self._points(sorted(dict.fromkeys(choices), key=lambda c: sum(v.size + complexity(v) for v in c)))
 
     def bases(self) -> list[dict[Var, Expr]]:
         """One point, inside the domain if `doubtful` has met one."""
@@ -110,5 +99,6 @@ class SimplePoints:
             point: dict[Var, Expr] = {}
             with suppress(SortError):
                 for x, value in zip(self.options, choice, strict=True):
-                    point[x] = plain(substitute(value, point)) if x.sort.is_real else substitute(value, point)
+                    value = substitute(value, point)
+                    point[x] = plain(value) if x.sort.is_real and not value.free else value
                 yield point

@@ -27,11 +27,12 @@ _INDEX = Num(4)
 def refute_unseen(proposition: Proposition, search: Search) -> Certificate | None:
     """Try to prove the claim false at the author's witness, and then at a few simple points."""
     binders = (term for term in subterms(proposition.statement, under_binders=True) if isinstance(term, Bind))
-    if not any(b.op in ("exists", "forall") and {OO, MINUS_OO} & {*b.args[0].args} for b in binders):
+    hiding = ("exists", "forall") if proposition.declarations else ("exists", "forall", "sup", "inf", "sum")
+    if not any(b.op in hiding and {OO, MINUS_OO} & {*b.args[0].args} for b in binders):
         return None
     given = [hint.values for hint in search.hints if hint.kind == "witness"]
     for witness in (*given, *islice(_simple_points(proposition), _MOST_POINTS)):
-        with suppress(Stuck, Rejected), search.limited(search.portion(0.6)):
+        with suppress(Stuck, Rejected), search.limited(search.portion(0.6 if witness else 1)):
             return certify(proposition, "refuted", search, witness)
     return None
 

@@ -49,6 +49,7 @@ from verify.search.sequences.reduction import (
     speaks_of_all,
 )
 from verify.search.sequences.triangle import with_sizes
+from verify.search.sequences.unfolding import undecided_index
 from verify.search.terms.linear import affine, combination, is_power, turning_points
 from verify.search.terms.rational import by_form, identity, occurring, same_as, tidy, vanishes
 from verify.search.terms.transcendental import transcendentals
@@ -61,7 +62,7 @@ def conclude(at: Attempt) -> None:
     goal = at.goal.conclusion
     if goal.op == "eq" and is_comparison(goal) and vanishes(slack(goal)):
         return identity(at)
-    if (condition := undecided_binomial(at)) is not None or goal.op == "and":
+    if (condition := undecided_binomial(at) or undecided_index(at)) is not None or goal.op == "and":
         for case in at.apply(logic.cases, condition) if condition else at.apply(logic.split):
             conclude(case)
         return None

@@ -4,10 +4,10 @@ At a numeric index that means the start values. Otherwise it means the state at 
 with x[k] and x[k + 2] in the goal, a two-step recurrence leaves x[k] and x[k + 1].
 """
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 
-from symbolic.language.build import all_of, le, ne
+from symbolic.language.build import all_of, eq, le, ne
 from symbolic.language.runs import at as term_at
 from symbolic.language.runs import recurrence_of
 from symbolic.language.sorts import BOOL, INT, VECTOR
@@ -15,7 +15,7 @@ from symbolic.language.traversal import body_at, subterms
 from symbolic.language.tree import App, Bind, Expr, Num
 from verify.kernel.matrices import expanded, grid, is_fixed, literal
 from verify.kernel.numerals import rational_value
-from verify.kernel.rules import definitions, matrices, sums
+from verify.kernel.rules import definitions, logic, matrices, sums
 from verify.kernel.rules.spectra import SPECTRAL
 from verify.search.core.attempt import Attempt, Stuck
 from verify.search.sequences.moves import knows, repeatedly, use_equation
@@ -45,6 +45,7 @@ def unfold_terms(at: Attempt, wanted: Callable[[Expr], bool] = lambda term: True
         lambda at: numeric_term(at, wanted),
         lambda at: shifted_term(at, wanted),
         shifted_matrix_power,
+        _tabulated,
     )
 
 
@@ -123,6 +124,41 @@ def shifted_matrix_power(at: Attempt) -> Attempt:
         if direction and 0 < offset - lowest <= FURTHEST_SHIFT and knows(at, le(0, n)):
             return _by_entries(use_equation(at.then(sums.matrix_power, high, Num(offset - lowest), n), high))
     return at
+
+
+def _tabulated(at: Attempt) -> Attempt:
+    """A term of a witness's sequence, where it is known whether the index is one of those that are listed."""
+    for term, listed in _table_terms(at):
+        index = term.args[1]
+        if knows(at, *(ne(index, n) for n in listed)):
+            at = at.then(definitions.unfold, term)
+            if listed:
+                known = definitions.definition(term)
+                at = at.then(logic.instantiate, known, ()).without(known)
+            return use_equation(at, term)
+        for n in (n for n in listed if knows(at, eq(index, n))):
+            return at.rewrite(term, term_at(term.args[0], n), partial(_at_equal_indices, index, n))
+    return at
+
+
+def _at_equal_indices(index: Expr, n: Expr, at: Attempt) -> None:
+    identity(at.rewrite(index, n, within=(at.goal.conclusion,)))
+
+
+def _table_terms(at: Attempt) -> Iterator[tuple[Expr, tuple[Expr, ...]]]:
+    """At an index that is not a number, each with the indices at which its sequence has a value of its own."""
+    wanted = occurring(at, lambda t: t.op == "at" and t.sort.is_number and t.args[1].free and t.args[1].sort == INT)
+    for term in wanted if "table" in at.goal.ops else ():
+        if (x := term.args[0]).op == "table":
+            yield term, x.args[1::2]
+        elif x.op == "component" and is_free(term) and recurrence_of(x).rest.op == "table":
+            yield term, tuple(map(Num, recurrence_of(x).starts))
+
+
+def undecided_index(at: Attempt) -> Expr | None:
+    """Whether an index is one that a witness's sequence lists."""
+    equations = (eq(term.args[1], n) for term, listed in _table_terms(at) for n in listed)
+    return next((equation for equation in equations if at.decides(equation) is None), None)
 
 
 def _by_entries(at: Attempt) -> Attempt:

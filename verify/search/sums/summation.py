@@ -17,7 +17,7 @@ from verify.search.induction.linear import apart, by_recurrence, closed_form, do
 from verify.search.induction.principle import at_index
 from verify.search.sequences.atom_bounds import conclude
 from verify.search.sequences.gosper import antidifference
-from verify.search.sequences.moves import first_proof, knows, plain
+from verify.search.sequences.moves import first_proof, knows, plain, use_equation
 from verify.search.sequences.ranges import (
     by_linearity,
     index_for,
@@ -50,7 +50,7 @@ def open_series(at: Attempt) -> list[Bind]:
 
 def telescoped(at: Attempt, binder: Bind, i: Var, F: Expr) -> Attempt:
     at = termwise(long_enough(at, binder, 0), "eq", (binder,), (ONE,), i, F)
-    return at.rewrite(binder, at.goal.hypotheses[-1].args[1])
+    return use_equation(at, binder)
 
 
 def by_antidifference(at: Attempt) -> None:

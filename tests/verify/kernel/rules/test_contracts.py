@@ -52,6 +52,7 @@ SCOPE |= {
     "tilted": call("member", SCOPE["f"], call("quadratic", 1, parse("norm(p)", SCOPE))),
     "sunk": call("member", SCOPE["f"], call("quadratic", parse("norm(p)", SCOPE), 1)),
     "moving": Var("s", VECTOR.sequences),
+    "numbers": Var("rest", REAL.sequences),
     "rest": Var("rest", VECTOR.sequences),
 }
 

@@ -34,6 +34,10 @@ TRUE_AND_FALSE = {
     "change of sign": ("x in reals", "exists(y^{} + y == x, y in reals)", 3, 2),
     "family": ("C in reals", "exists(exists(k*r^k > C, k in integers[0, oo)), r in (0, {}))", 1, "1/2"),
     "common exponent": (["s in [10, oo)", "k in integers[1, oo)"], "exp(-{}*k/s) <= (1 - 1/s)^k", "1.1", 1),
+    "derivative under a limit": ([], "limit(diff(t*atan(t), t), t -> oo) == pi/{}", 2, 3),
+    "oscillating series": ([], "sum(sin(j)/j^3, j in integers[1, oo)) < {}", "0.95", "0.94"),
+    "several values": ([], "exists(pd([[u, v], [v, w]]) and u + w < {}, u, v, w in reals)", 3, 0),
+    "excluded value": ("M in reals", "forall(abs(D) < 1 implies M*D != 1, D in reals) implies abs(M) <= {}", 1, "0.9"),
     "rounding": ("x in (1, oo)", "ceil(log(x)) <= x - {}", 0, 1),
 }
 
@@ -78,6 +82,7 @@ def test_the_limit_of_a_nonlinear_recurrence(line, body, limit):
         (["r in (0, 1)", "x in integers[1, oo)"], "r^x <= 1/2", "refuted"),
         ("x in [1, oo)", "sin(log(x)) < 0.999", "refuted"),
         ("x in integers[1, oo)", "cos(pi*x/3) <= 0.9", "refuted"),
+        ("x in [100, oo)", "log(log(log(x))) <= 2", "refuted"),
         ("x in [1, oo)", "sqrt(100 - x) >= 0", "undefined"),
     ],
 )

@@ -7,7 +7,7 @@ from verify.kernel.checker import check
 from verify.kernel.goal import Rejected
 from verify.search.core.attempt import Search
 from verify.search.core.certify import certify
-from verify.search.refute.long_sums import refute_far_out
+from verify.search.refute.far_out import refute_by_long_sums
 
 K, N = "k in integers[0, oo)", "n in integers[1, oo)"
 BOUNDED = "forall(abs(g[i]) <= 1, i in integers[0, oo))"
@@ -156,4 +156,4 @@ def test_a_claim_is_proved_and_its_certificate_fails_for_a_false_neighbour(name)
 )
 def test_a_sum_too_long_to_add_up_is_refuted(variables, show):
     false = proposition(variables, [], show)
-    assert check(false, refute_far_out(false, Search.lasting(60))).verdict == "refuted"
+    assert check(false, refute_by_long_sums(false, Search.lasting(60))).verdict == "refuted"
