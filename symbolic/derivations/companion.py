@@ -29,7 +29,7 @@ MOST_STEPS = 4
 _REACH = 2 * MOST_STEPS
 _RESERVED = (*"AMPSabcdktz", "variance", "rho", "lambda", "tau", "rate", "gain2", "t_peak", "profile", "lyapunov")
 """Names that the derivations use; a parameter with one of them gets the suffix `_0`."""
-_KAPPA, _K = Var("kappa"), Var("k", INT)
+_KAPPA, _K, _F = Var("kappa"), Var("k", INT), Var("f", FUNCTION)
 _GIVEN: Mapping[str, Expr] = {"kappa": _KAPPA, "m": ONE, "L": _KAPPA}
 
 
@@ -115,7 +115,7 @@ class _Rule:
         left = {part.label for line in definitions for side in line.children[:1] for part in side.walk()}
         used = {part.label for line in definitions for part in line.walk() if part.kind == "name"}
         free = used - known - left - {"xstar", *(index for _, index in lines)}
-        given = {**_GIVEN, "f": Var("f", FUNCTION), **{key: self._parameter(key) for key in sorted(free)}}
+        given = {**_GIVEN, "f": _F, **{key: self._parameter(key) for key in sorted(free)}}
         defined = Scope({}, Scope({key: Value(x) for key, x in given.items()}))
         for line in definitions:
             key = defined.define(line).name
@@ -151,8 +151,10 @@ class _Rule:
         return value
 
     def _sides(self, line: Node, scope: Scope) -> tuple[Expr, Expr]:
+        checker = Checker()
+        checker.domains[_F] = App("quadratic", (ONE, _KAPPA))
         try:
-            left, right = (Checker().formula(side, scope) for side in line.children)
+            left, right = (checker.formula(side, scope) for side in line.children)
         except LanguageError as error:
             if "vector" not in error.message:
                 raise
