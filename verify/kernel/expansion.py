@@ -84,11 +84,11 @@ def reachable(terms: Iterable[Expr]) -> list[Expr]:
             require(len(seen) <= MAX_NODES, "a run is followed too far")
             line = written_out(node) if node.op in ("at", "sum") else None
             stack.append((node, True))
-            stack.extend((part, False) for part in ((line,) if line else reversed(node.args)) if _is_expanded(part))
+            stack.extend((part, False) for part in ((line,) if line else reversed(node.args)) if is_expanded(part))
     return found
 
 
-def _is_expanded(expr: Expr) -> bool:
+def is_expanded(expr: Expr) -> bool:
     sort = expr.sort
     return sort.kind in ("vector", "real", "integer", "complex") and sort.shape is None and not sort.sequence
 
@@ -99,14 +99,14 @@ class Expansion(Ring):
     Each of the `definitions` is an equation `atom == term`, which is used from left to right in all that follows it.
     """
 
-    def __init__(self, terms: Iterable[Expr], definitions: Iterable[Expr] = ()) -> None:
+    def __init__(self, terms: Iterable[Expr], definitions: Iterable[Expr] = (), room: int = 0) -> None:
         definitions = list(definitions)
         nodes = reachable([*(side for equation in definitions for side in equation.args), *terms])
-        super().__init__((), spare=sum(operands(node) is None and not written_out(node) for node in nodes))
+        super().__init__((), spare=room + sum(operands(node) is None and not written_out(node) for node in nodes))
         self._atoms: dict[Hashable, Quotient] = {}
         self._forms: dict[Expr, Quotient] = {}
         for equation in definitions:
-            require(equation.op == "eq" and all(map(_is_expanded, equation.args)), "a definition is not an equation")
+            require(equation.op == "eq" and all(map(is_expanded, equation.args)), "a definition is not an equation")
             atom, value = equation.args
             while line := written_out(atom):
                 atom = line
@@ -157,7 +157,10 @@ class Expansion(Ring):
             return 0 * self.one, self.one
         if line := written_out(expr):
             return self.quotient(line)
-        if (key := self._key(expr)) not in self._atoms:
+        return self._atom(self._key(expr), expr)
+
+    def _atom(self, key: Hashable, expr: Expr) -> Quotient:
+        if key not in self._atoms:
             self._atoms[key] = self.generators[len(self.atoms)], self.one
             self.atoms.append(expr)
         return self._atoms[key]
@@ -165,4 +168,4 @@ class Expansion(Ring):
     def _key(self, atom: Expr) -> Hashable:
         if not isinstance(atom, App):
             return canonical(atom)
-        return atom.op, *(str(self.quotient(arg)) if _is_expanded(arg) else arg for arg in atom.args)
+        return atom.op, *(str(self.quotient(arg)) if is_expanded(arg) else arg for arg in atom.args)

@@ -32,6 +32,24 @@ def samples(hypotheses: Iterable[Expr], variables: Iterable[Var], count: int = 2
     return {x: cloud.values(x)[kept] for x in space.variables if x.sort.is_number}
 
 
+@lru_cache(maxsize=1 << 8)
+def typical(hypotheses: tuple[Expr, ...], variables: tuple[Var, ...], count: int) -> Points:
+    """As `samples`, but well inside the bounds and of moderate size, so that no two numbers agree by accident."""
+    space, rng, numbers = Space(hypotheses, (), variables), np.random.default_rng(0), Floats(work=60_000)
+    with numbers.watching():
+        for drawn, spread in ((2 * count, 0.4), (40 * count, 1.3)):
+            choices, us = np.zeros((len(space.axes), drawn), int), np.zeros((len(space.axes), drawn))
+            for i, axis in enumerate(space.axes):
+                inner = [j for j, p in enumerate(axis.placements) if p.draw not in ("fixed", "nudge")]
+                choices[i], r = rng.choice(inner or len(axis.placements), drawn), rng.uniform(-1, 1, drawn)
+                by_draw = {"size": 10 ** (spread * r), "count": np.round(3 + 2.4 * r), "fraction": 0.5 + 0.35 * r}
+                us[i] = [by_draw.get(axis.placements[j].draw, r / 4)[n] for n, j in enumerate(choices[i])]
+            cloud = Cloud(space, program_for(space, numbers), Positions(choices, us))
+            if len(kept := np.flatnonzero(cloud.plausible)[:count]) >= count / 3:
+                break
+        return {x: cloud.values(x)[kept] for x in space.variables if x.sort.is_number}
+
+
 def values(expr: Expr, points: Mapping[Var, Array]) -> Array:
     """Of a number, at each point; nan where it has none, or where floats cannot tell."""
     numbers = Floats()

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import cast
 
 from symbolic.language.build import (
+    LINE,
     MINUS_OO,
     OO,
     TRUE,
@@ -14,19 +15,22 @@ from symbolic.language.build import (
     any_of,
     call,
     eq,
+    exists,
     forall,
     implies,
     interval,
     le,
     lt,
+    membership,
     ne,
     product,
     total,
 )
-from symbolic.language.sorts import INT
+from symbolic.language.signatures import INTERVALS
+from symbolic.language.sorts import INT, VECTOR
 from symbolic.language.traversal import body_at, fresh
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Var
-from verify.kernel.goal import Goal, Subgoals, require, rule
+from verify.kernel.goal import Goal, Rejected, Subgoals, require, rule
 from verify.kernel.polynomials import Ring
 
 
@@ -34,7 +38,12 @@ def ends(binder: Bind) -> tuple[Expr, Expr]:
     """The first and the last index of a sum or product; the last may be `oo`."""
     require(binder.op in ("sum", "product"), "this is not a sum or a product")
     require(None not in (binder.sort.shape or ()), "the size of the terms is not fixed")
-    domain = binder.args[0]
+    return integer_ends(binder.args[0])
+
+
+def integer_ends(domain: Expr) -> tuple[Expr, Expr]:
+    """The least and the greatest integer of an interval."""
+    require(domain.op in INTERVALS, "the range is not an interval")
     low, high = domain.args
     require(low.sort.is_real and high is not MINUS_OO, "the range has no first index")
     if low.sort == INT:
@@ -118,6 +127,48 @@ def termwise(goal: Goal, relation: str, sums: tuple[Bind, ...], weights: tuple[E
         *goal.needs(*map(_finite, given), vanishes, each),
         goal.assuming(_finite(sums[0]), call(relation, whole, -body_at(F, first))),
     )
+
+
+@rule
+def dot_sum(goal: Goal, vectors: Bind, v: Expr) -> Subgoals:
+    """An inner product with a finite sum is the sum of the inner products."""
+    require(vectors.op == "sum" and vectors.sort == VECTOR and ends(vectors)[1] is not OO, "this is not a finite sum")
+    i = fresh(vectors.variables[0].name, vectors.free | v.free, INT)
+    return (
+        goal.assuming(
+            eq(call("dot", vectors, v), Bind("sum", (i,), vectors.args, call("dot", body_at(vectors, i), v)))
+        ),
+    )
+
+
+@rule
+def exchange(goal: Goal, old: Bind, new: Bind) -> Subgoals:
+    """Two finite double sums are equal if they add the same terms over the same pairs, by rows and by columns."""
+    rows, columns = old.body, new.body
+    if not (
+        isinstance(rows, Bind) and isinstance(columns, Bind) and old.op == new.op == rows.op == columns.op == "sum"
+    ):
+        raise Rejected("these are not double sums")
+    require(all(ends(s)[1] is not OO for s in (old, new, rows, columns)), "a range is not finite")
+    i = _index(goal, old, new)
+    j = _index(goal, new, old, i)
+    row, column = cast(Bind, body_at(old, i)), cast(Bind, body_at(new, j))
+    by_rows = all_of(membership(i, old.args[0]), membership(j, row.args[0]))
+    by_columns = all_of(membership(j, new.args[0]), membership(i, column.args[0]))
+    alike = TRUE if body_at(row, j) is body_at(column, i) else eq(body_at(row, j), body_at(column, i))
+    same = all_of(implies(by_rows, all_of(by_columns, alike)), implies(by_columns, by_rows))
+    return *goal.needs(forall(i, LINE, forall(j, LINE, same))), goal.assuming(eq(old, new))
+
+
+@rule
+def attained(goal: Goal, extreme: Bind) -> Subgoals:
+    """Of finitely many numbers, at least one, there is a least and a greatest."""
+    require(extreme.op in ("inf", "sup") and extreme.variables[0].sort == INT, "this is not an extreme over integers")
+    first, last = integer_ends(extreme.args[0])
+    require(last is not OO, "the range is not finite")
+    i = fresh(extreme.variables[0].name, extreme.free, INT)
+    somewhere = exists(i, extreme.args[0], eq(extreme, body_at(extreme, i)))
+    return *goal.needs(le(first, last)), goal.assuming(_finite(extreme), somewhere)
 
 
 @rule

@@ -31,7 +31,9 @@ from verify.search.terms.rational import tidy
 _PLAIN_EQUATION, _EQUATION_BY_HAND, _LONG_EQUATION = 20, 45, 300
 _SHORT, _CASES_TOLD = 10, 2
 _MECHANICAL = ("split", "suppose", "fix", "instantiate", "all_terms", "keep", "unfold", *REWRITING)
-_IDEAS = frozenset(("induct", "monotone", "taylor", "schur", "gram", "box", "decompose", "cases", "leading_term"))
+_IDEAS = frozenset(
+    ("induct", "monotone", "taylor", "schur", "gram", "weigh", "box", "decompose", "cases", "leading_term")
+)
 _BRANCHING = ("cases", "either", "split", "induct")
 
 

@@ -14,6 +14,9 @@ CLOSING = (
     "box",
     "compute",
     "gram",
+    "weigh",
+    "congruent",
+    "inherit",
     "leading_term",
     "leading_term_from",
 )
@@ -36,6 +39,9 @@ _LOGIC = (
 _ALGEBRA = (
     "unfold",
     "recur",
+    "congruent",
+    "class_trait",
+    "inherit",
     "fact",
     "combine",
     "coefficients",

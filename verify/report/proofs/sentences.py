@@ -8,6 +8,7 @@ from symbolic.language.tree import ZERO, Bind, Expr
 from symbolic.language.unparse import unparse
 from verify.kernel.matrices import literal
 from verify.kernel.rules.arithmetic import slack
+from verify.kernel.rules.weighing import square
 from verify.report.phrases import counted
 from verify.report.proofs.essence import essential, is_about_powers
 from verify.report.proofs.notation import LARGEST
@@ -33,6 +34,16 @@ REASONS = {
     "split_range": "Splitting the range",
     "reindex": "Shifting the index",
     "termwise": "Summing term by term",
+    "dot_sum": "By linearity",
+    "exchange": "Exchanging the sums",
+    "attained": "As the range is finite",
+    "class_law": "By the inequalities of the class",
+    "class_trait": "As for every member of the class",
+    "characterise": "By the condition that defines this term",
+    "spell_out": "By definition",
+    "first_order": "By the first-order condition for a minimiser",
+    "convexity": "By convexity",
+    "jensen": "By Jensen’s inequality",
     "dominated": "By the comparison test",
     "diverges": "By comparison with a divergent series",
     "partial_sums": "By the definition of a series",
@@ -289,6 +300,35 @@ def _gram(
     return "Add up the gaps in ", *parts, ". The sum is positive, and yet every term cancels."
 
 
+def _weigh(
+    proof: Proof,
+    subject: Part,
+    definitions: Sequence[Expr],
+    signs: Sequence[Expr],
+    weighted: Sequence[tuple[Expr, Expr]],
+    squares: Sequence[tuple[Expr, Expr]],
+) -> Sentence:
+    named = [(weight, premise) for weight, premise in weighted if premise.free]
+    terms = [(premise, *_weighted(weight)) for weight, premise in named[:_MOST_LISTED]]
+    terms += [(f"{len(named) - _MOST_LISTED} more",)] * (len(named) > _MOST_LISTED)
+    added = [part for term in terms for part in ("; ", *term)][1:]
+    bases = [square(u) for _, u in squares]
+    if proof.goal.conclusion is FALSE:
+        return "Add up ", *added, *((", and a multiple of ", *listed(bases)) if bases else ()), ". This gives 0 < 0."
+    dropped = (", and dropping a multiple of ", *listed(bases)) if bases else ()
+    if not added:
+        return subject, " holds by expanding", *dropped, "."
+    return subject, " follows by adding up " if len(terms) > 1 else " follows from ", *added, *dropped, "."
+
+
+def _congruent(proof: Proof, subject: Part, definitions: Sequence[Expr], premise: Expr) -> Sentence:
+    return subject, " is another way to write ", premise, "."
+
+
+def _inherit(proof: Proof, subject: Part) -> Sentence:
+    return subject, " follows from what is known of its parts."
+
+
 def _square(weight: Expr, basis: Sequence[Expr], form: Sequence[Sequence[Expr]]) -> Sentence:
     if len(basis) == 1 and isinstance(factor := _weight(weight * form[0][0]), Expr):
         return (factor * call("norm", basis[0]) ** 2,)
@@ -334,6 +374,9 @@ _ENDINGS: dict[str, Callable[..., Sentence]] = {
     "box": _box,
     "compute": _compute,
     "gram": _gram,
+    "weigh": _weigh,
+    "congruent": _congruent,
+    "inherit": _inherit,
     "leading_term": _leading_term,
     "leading_term_from": _leading_term,
 }

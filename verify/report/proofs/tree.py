@@ -19,6 +19,8 @@ _NAME_THEIR_PREMISES = (
     "coefficients",
     "decompose",
     "gram",
+    "weigh",
+    "congruent",
     "compute",
     "have",
     "cases",

@@ -7,10 +7,10 @@ from typing import Literal, get_origin, get_type_hints
 
 import pytest
 
-from symbolic.language.build import FALSE, TRUE, call, normal
+from symbolic.language.build import FALSE, ORIGIN, TRUE, WHOLE, call, forall, implies, le, normal
 from symbolic.language.parse import parse
 from symbolic.language.runs import Recurrence, solutions
-from symbolic.language.sorts import COMPLEX, FUNCTION, INT, REAL, VECTOR, Sort
+from symbolic.language.sorts import COMPLEX, FUNCTION, INT, OPERATOR, REAL, SET, VECTOR, Sort
 from symbolic.language.traversal import canonical
 from symbolic.language.tree import Bind, Var
 from verify.kernel.certificate import Step
@@ -51,10 +51,19 @@ SCOPE |= {
     "quadratic": call("member", SCOPE["f"], call("quadratic", 1, SCOPE["L"])),
     "tilted": call("member", SCOPE["f"], call("quadratic", 1, parse("norm(p)", SCOPE))),
     "sunk": call("member", SCOPE["f"], call("quadratic", parse("norm(p)", SCOPE), 1)),
+    "C": Var("C", SET),
+    "T": Var("T", OPERATOR),
+    "image_of_p": call("apply", Var("T", OPERATOR), SCOPE["p"]),
     "moving": Var("s", VECTOR.sequences),
     "numbers": Var("rest", REAL.sequences),
     "rest": Var("rest", VECTOR.sequences),
 }
+
+
+# The reader would also ask that f(p) be finite under the quantifier.
+_r, _f = SCOPE["r"], SCOPE["f"]
+_tangent = le(call("value", _f, SCOPE["p"]) + call("dot", ORIGIN, _r - SCOPE["p"]), call("value", _f, _r))
+SCOPE["below_f"] = forall(_r, WHOLE, implies(call("in_domain", _f, _r), _tangent))
 
 
 def argument(value, hint=None):

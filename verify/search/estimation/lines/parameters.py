@@ -1,0 +1,199 @@
+"""Which numbers of a line are parameters, on which weights may depend, and what is known of those.
+
+The rest are unknowns: values, inner products, and whatever else the statements are polynomials in. A number is a
+parameter if it divides, scales a vector or multiplies an unknown. Each has a value at some typical points, where
+weights are first sought in floats; the signs of exact weights go to the search for numbers.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from symbolic.language.build import FALSE, le
+from symbolic.language.explicit import is_abstract
+from symbolic.language.sorts import INT, REAL
+from symbolic.language.traversal import replace
+from symbolic.language.tree import ONE, Expr, Var
+from verify.kernel.numerals import rational_value
+from verify.kernel.polynomials import Ring, atoms_of
+from verify.kernel.rules.arithmetic import slack
+from verify.numeric.floats import Array
+from verify.numeric.probe import is_bound, looks_false, typical, values
+from verify.search.core.attempt import Attempt
+from verify.search.estimation.collect import Known
+from verify.search.estimation.facts import Fact, is_about_numbers
+from verify.search.estimation.terms import Terms, is_arithmetic, is_function_of_numbers, is_measure
+from verify.search.terms.rational import atoms, forget_value
+
+POINTS = 24
+_INNER_PRODUCT = Var("#inner product")
+
+
+def is_measured(atom: Expr) -> bool:
+    return atom is _INNER_PRODUCT or (atom.op != "diameter" and any(map(is_abstract, atom.free)))
+
+
+def leaves(expr: Expr) -> list[Expr]:
+    """The atoms of a number or a comparison, with those inside a function of numbers in its place."""
+    return [
+        leaf for x in atoms(expr) for leaf in (leaves_in(x) if is_function_of_numbers(x) and x.op != "dim" else [x])
+    ]
+
+
+def leaves_in(function: Expr) -> list[Expr]:
+    return [leaf for arg in function.args for leaf in leaves(arg)]
+
+
+def _is_opaque(leaf: Expr) -> bool:
+    """Floats can evaluate the terms of a run of numbers, and the search for numbers knows of them."""
+    return not isinstance(leaf, Var) and (leaf.op == "dim" or not all(x.sort.is_number for x in leaf.free))
+
+
+class _Products:
+    """Which atoms must be parameters, and which multiply one another."""
+
+    def __init__(self, terms: Terms) -> None:
+        self.terms, self.forced = terms, dict[Expr, None]()
+        self.partners: defaultdict[Expr, set[Expr]] = defaultdict(set)
+        self._atoms: dict[Expr, frozenset[Expr]] = {}
+
+    def atoms(self, expr: Expr) -> frozenset[Expr]:
+        if expr not in self._atoms:
+            self._atoms[expr] = self._read(expr)
+        return self._atoms[expr]
+
+    def _read(self, expr: Expr) -> frozenset[Expr]:
+        if rational_value(expr) is not None:
+            return frozenset()
+        if is_arithmetic(expr):
+            first, last, n = expr.args[0], expr.args[-1], rational_value(expr.args[-1]) or 0
+            if expr.op == "div" or (expr.op == "pow" and n < 0):
+                self._force(last if expr.op == "div" else first)
+                return self.atoms(first)
+            if expr.op == "pow" and first.op == "norm" and is_measure(first) and int(n) % 2 == 0:
+                self.atoms(first)
+                return frozenset((_INNER_PRODUCT,))
+            left, right = self.atoms(first), self.atoms(first if expr.op == "pow" else last)
+            for x, others in (
+                (x, b) for a, b in ((left, right), (right, left)) for x in a if expr.op in ("mul", "pow")
+            ):
+                self.partners[x] |= others
+            return left | right
+        if is_measure(expr):
+            for c in (c for u in expr.args for c in self.terms.coordinates(u).values() if c is not ONE):
+                self._force(c)
+            if expr.op == "dot":
+                return frozenset((_INNER_PRODUCT,))
+        atom = self.terms.plain(expr)
+        if self.terms.value(expr) or atom.rational is not None:
+            return self.atoms(self.terms.value(expr) or atom)
+        if atom.op == "sqrt" and is_measured(atom):
+            self.atoms(atom.args[0])
+        elif atom.sort == INT or atom.op == "diameter" or (is_function_of_numbers(atom) and not is_measured(atom)):
+            self._force(atom)
+        return frozenset((atom,))
+
+    def _force(self, term: Expr) -> None:
+        if term not in self.forced and rational_value(term) is None:
+            plain = self.terms.plain(term)
+            self.forced.update(dict.fromkeys((*atoms_of(plain), *leaves(plain))))
+
+
+class Parameters:
+    """Of the numbers `slacks`, under the `facts`. With no typical point `count` is 0."""
+
+    def __init__(self, known: Known, slacks: Iterable[Expr], facts: Sequence[Fact]) -> None:
+        self.known, products = known, _Products(known.terms)
+        self._ring: Ring | None = None
+        found = {x: None for term in slacks for x in sorted(products.atoms(term), key=hash)}
+        free = [x for x in found if x not in products.forced]
+        unknowns = set(filter(is_measured, free))
+        has_vectors = bool(unknowns)
+        hypotheses = known.at.goal.hypotheses
+        positive = {h.args[1] for h in hypotheses if h.op == "lt" and h.args[0].rational is not None}
+        for x in sorted(free, key=lambda x: (x in positive, len(products.partners[x]), x.op == "variable")):
+            if products.partners[x].isdisjoint(unknowns) and not (has_vectors and x in products.partners[x]):
+                unknowns.add(x)
+        self.unknowns, self.squared = unknowns, {x for x in unknowns if x in products.partners[x]}
+        self.atoms = [x for x in {**found, **products.forced} if x not in unknowns]
+        self.facts = {
+            known.terms.plain(fact.statement): fact
+            for fact in facts
+            if not fact.doubts and self._is_condition(fact.statement, products.atoms(slack(fact.statement)))
+        }
+        """What the search for numbers is told, each in the form that it is told."""
+
+    def _is_condition(self, statement: Expr, held: frozenset[Expr]) -> bool:
+        return self.unknowns.isdisjoint(held) or (is_bound(statement) and is_about_numbers(statement))
+
+    def admit(self, term: Expr) -> bool:
+        """Can a further term be read with these parameters? Its new norms become unknowns, and its roots parameters."""
+        products = _Products(self.known.terms)
+        new = products.atoms(term).difference(self.atoms, products.forced)
+        missing = [x for x in products.forced if x not in self.values]
+        if not all(x.op == "sqrt" and set(leaves(x)) <= self.values.keys() for x in missing):
+            return False
+        points = {
+            x: column for leaf, column in self.values.items() if isinstance(x := self._names.get(leaf, leaf), Var)
+        }
+        self.values.update({x: values(replace(x, self._names), points) * self.values[ONE] for x in missing})
+        self.atoms += missing
+        self.unknowns |= new
+        return True
+
+    @property
+    def ring(self) -> Ring:
+        if self._ring is None or len(self._ring.atoms) < len(self.atoms):
+            self._ring = Ring(self.atoms)
+        return self._ring
+
+    @cached_property
+    def _names(self) -> dict[Expr, Expr]:
+        found = dict.fromkeys(leaf for term in (*self.atoms, *self.facts) for leaf in leaves(term) if _is_opaque(leaf))
+        return {leaf: Var(f"#{i}", INT if leaf.sort == INT else REAL) for i, leaf in enumerate(found)}
+
+    @cached_property
+    def _conditions(self) -> tuple[Expr, ...]:
+        signs = (le(int(leaf.op == "dim"), leaf) for leaf in self._names if leaf.op in ("norm", "dim"))
+        roots = (le(0, x.args[0]) for x in self.atoms if x.op == "sqrt")
+        return tuple(replace(statement, self._names) for statement in (*signs, *self.facts, *roots))
+
+    @cached_property
+    def values(self) -> dict[Expr, Array]:
+        named = [replace(x, self._names) for x in self.atoms]
+        points = typical(self._conditions, tuple(sorted({x for term in named for x in term.free}, key=repr)), POINTS)
+        columns = [points[x] if isinstance(x, Var) else values(x, points) for x in named]
+        count = min((len(column) for column in points.values()), default=1)
+        valid = np.all([np.ones(count, bool), *(np.isfinite(column) for column in columns)], axis=0)
+        return {x: column[valid] for x, column in zip((ONE, *self.atoms), (np.ones(count), *columns), strict=True)}
+
+    @property
+    def count(self) -> int:
+        return len(self.values[ONE])
+
+    def may_fail(self, condition: Expr) -> bool:
+        """Anywhere, and not only at the typical points."""
+        return looks_false(self._conditions, replace(condition, self._names))
+
+    def shows(self, condition: Expr, *, quick: bool = True) -> bool:
+        at = self.known.at
+        with at.search.glancing(0.4 if quick else min(3.0, at.search.portion(0.5)), quick=quick):
+            return at.aside(condition).tries(self.prove)
+
+    def prove(self, at: Attempt) -> None:
+        """A condition on the parameters: from the hypotheses on them, or else with the derived facts too."""
+        reached, related = set(leaves(at.goal.conclusion)), dict[Expr, None]()
+        while more := [
+            s for s in self.facts if s not in related and (at.goal.conclusion is FALSE or reached & set(leaves(s)))
+        ]:
+            related.update(dict.fromkeys(more))
+            reached.update(leaf for statement in more for leaf in leaves(statement))
+        derived = [s for s in related if not at.goal.evident(s)]
+        at = self.known.establish(at, *filter(None, map(self.known.lookup, derived)))
+        at = at.keep(related.__contains__)
+        for leaf in sorted(filter(_is_opaque, reached), key=lambda leaf: (-leaf.size, hash(leaf))):
+            at = at.have(le(0, leaf)) if leaf.op == "norm" else at
+            at = forget_value(at, leaf, at.fresh("r" if leaf.op == "norm" else "c", INT if leaf.sort == INT else REAL))
+        at.solve()

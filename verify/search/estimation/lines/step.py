@@ -1,0 +1,259 @@
+"""The routine step: a comparison from the facts near it.
+
+The facts come in widening rounds. In each, the cheaper programs are tried first. Where weights exist but change their
+form with the parameters, or where a fact holds only in some cases, the cases are proved apart.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property, partial
+
+from symbolic.language.build import FALSE, le, negate
+from symbolic.language.sorts import VECTOR
+from symbolic.language.tree import ONE, Expr
+from verify.kernel.rules import logic
+from verify.kernel.rules.arithmetic import slack
+from verify.kernel.rules.definitions import definition, unfold
+from verify.kernel.rules.vectors import squared
+from verify.kernel.rules.weighing import weigh
+from verify.search.core.attempt import Attempt, Prover, Stuck
+from verify.search.estimation.collect import Known
+from verify.search.estimation.facts import Fact, close_by, is_about_integers, is_about_numbers
+from verify.search.estimation.lines import lengths
+from verify.search.estimation.lines.combination import POSITIVE, Combination, column_of
+from verify.search.estimation.lines.forms import Monomial
+from verify.search.estimation.lines.lengths import MOST_LENGTHS, is_length
+from verify.search.estimation.lines.parameters import Parameters, is_measured
+from verify.search.estimation.lines.program import Column
+from verify.search.estimation.lines.weights import Weights
+from verify.search.estimation.sources import scaled_length
+from verify.search.estimation.terms import free_parts, is_call
+
+MOST_SPLITS, ROUNDS = 4, 3
+_SIGNED = ("norm", "sqrt", "abs", "exp")
+
+
+def by_step(at: Attempt, splits: int = MOST_SPLITS) -> None:
+    """Close the goal, or raise `Stuck`."""
+    conclusion = at.goal.conclusion
+    if at.goal.evident(conclusion):
+        at.apply(logic.assumption)
+    elif conclusion.op == "eq":
+        _equation(at, splits)
+    elif not (at.tries(partial(_by_squares, by=partial(by_step, splits=splits)), 0.6) or _inequality(at, splits)):
+        raise Stuck(at.goal)
+
+
+def _by_squares(at: Attempt, by: Prover) -> None:
+    """c·‖u‖ <= d·‖v‖ follows from its square."""
+    if at.goal.conclusion.op == "le":
+        small, large = (scaled_length(side) for side in at.goal.conclusion.args)
+        if small and large and (small[1], large[1]) != (ONE, ONE):
+            squares = le(*(c**2 * length**2 for c, length in (small, large)))
+            lengths.from_squares(at.have(squares, by), squares)
+
+
+def _by_expansion(known: Known) -> bool:
+    at = known.at
+    if known.terms.key(at.goal.conclusion.args[0] - at.goal.conclusion.args[1]):
+        return False
+    definitions = known.definitions([at.goal.conclusion])
+    arguments = tuple(d.statement for d in definitions), (), (), ()
+    return at.tries(lambda goal: close_by(known.establish(goal, *definitions), weigh, arguments))
+
+
+def _equation(at: Attempt, splits: int) -> None:
+    if not (
+        _by_expansion(Known(at, corollaries=False, passes=0)) or _by_expansion(Known(at, depth=1, corollaries=False))
+    ):
+        both_ways(at, partial(by_step, splits=splits))
+
+
+def both_ways(at: Attempt, by: Prover) -> None:
+    """An equation of numbers by two inequalities, and one of vectors by the squared distance of its sides."""
+    a, b = at.goal.conclusion.args
+    if a.sort == VECTOR:
+        apart, null = negate(at.goal.conclusion), le(squared(a - b), 0)
+        close_by(at.have(null, by).then(logic.suppose, FALSE), weigh, ((), (), ((ONE, apart), (ONE, null)), ()))
+    else:
+        at = at.have(le(a, b), by).have(le(b, a), lambda goal: by(goal.keep(lambda h: h is not le(a, b))))
+        at.fact("antisymmetry", a, b).apply(logic.assumption)
+
+
+def _inequality(at: Attempt, splits: int) -> bool:
+    if at.goal.conclusion.op == "le" and _by_expansion(Known(at, corollaries=False, passes=0)):
+        return True
+    for known in rounds(at):
+        line = Line(known)
+        if line.parameters.count == 0:
+            return at.tries(lambda goal: goal.have(FALSE, line.parameters.prove).apply(logic.assumption))  # noqa: B023
+        if any(map(line.combination.conclude, line.solutions())):
+            return True
+        if splits and line.combination.cases and _by_cases(at, line.combination.cases[0], splits):
+            return True
+    wishes = [] if line.is_hopeless and "sum" in at.goal.conclusion.ops else list(known.wishes)[:2]
+    return bool(splits) and (_by_alternatives(known, splits) or any(_by_cases(at, wish, 1) for wish in wishes))
+
+
+def rounds(at: Attempt, seeds: Sequence[Expr] = ()) -> Iterator[Known]:
+    """Ever more facts; at last with the lines of the run followed one step further back."""
+    known = Known(at, seeds)
+    yield known
+    yield from (known for _ in range(ROUNDS - 1) if known.widen())
+    if any(t.op == "at" and t.args[0].op == "component" and t.args[1].free for t in known.calls.values()):
+        deeper = Known(at, seeds, depth=1)
+        yield from [deeper] if len(deeper.equations) > len(known.equations) or deeper.wishes != known.wishes else []
+
+
+class Line:
+    """The columns of one round. `scopes` gives the index of each sum's scope; `further` are columns across scopes."""
+
+    def __init__(self, known: Known, indices: Sequence[Expr] = (), further: Sequence[Column] = ()) -> None:
+        self.known, self.indices, self.further = known, indices, list(further)
+        conclusion = known.at.goal.conclusion
+        self.denial = None if conclusion is FALSE else Fact(negate(conclusion))
+        self.facts = [
+            f for f in known.comparisons if not any(d in known.wishes and "at" not in d.ops for d in f.doubts)
+        ]
+        slacks = [slack(fact.statement) for fact in (*filter(None, [self.denial]), *self.facts)]
+        self.parameters = Parameters(known, [*slacks, *(term for c in further for _, term in c.parts)], self.facts)
+        self.combination = Combination(self.parameters, self.denial)
+
+    @cached_property
+    def is_hopeless(self) -> bool:
+        """Does the conclusion hold a value or a sum, say, of which nothing is known?"""
+        forms = self.combination.floats
+        wanted = forms.of(slack(self.denial.statement)) if self.denial else {}
+        needed = {m[0] for m, c in wanted.items() if len(m) == 1 and is_call(m[0]) and abs(c).max() > 1e-9}
+        terms = (*(slack(fact.statement) for fact in self.facts), *(t for c in self.further for _, t in c.parts))
+        known = {x for term in terms for monomial in forms.of(term) for x in monomial}
+        return any(x.op not in _SIGNED for x in needed - known)
+
+    def solutions(self, *, lemmas: bool = True) -> Iterator[Weights]:
+        """The facts with a doubtful premise come last, as do those about norms unless the conclusion has one."""
+        sure = [fact for fact in self.facts if not fact.doubts]
+        for facts in [] if self.is_hopeless else [sure, self.facts] if len(sure) < len(self.facts) else [sure]:
+            facts = [*filter(None, [self.denial]), *facts]
+            linear = [*self.further, *self._columns(facts), *self._evident()]
+            curved = cache(partial(self._curved, facts, linear, lemmas))
+            stages = [(False, False), (False, True), (True, False), (True, True)]
+            if self._is_curved(linear[len(self.further) :][:1]):
+                stages[1:3] = stages[2:0:-1]
+            for is_curved, squares in stages:
+                columns = curved() if is_curved else linear
+                if squares:
+                    columns = [c for c in columns if c.square is None and not any(map(self._is_dual, c.facts))]
+                if columns:
+                    yield from self.combination.solutions(self.completed(columns), squares=squares)
+
+    def _is_curved(self, columns: Sequence[Column]) -> bool:
+        return any(len(m) > 1 or (m and m[0].op in ("norm", "sqrt")) for m in self._monomials(columns))
+
+    def _monomials(self, columns: Sequence[Column]) -> list[Monomial]:
+        stated = (term for column in columns if column.facts and column.cost > 0.5 for _, term in column.parts)
+        return [monomial for term in stated for monomial in self.combination.floats.of(term)]
+
+    def completed(self, columns: list[Column]) -> list[Column]:
+        return columns
+
+    def _is_dual(self, fact: Fact) -> bool:
+        return any(
+            self.known.origins[x].parents[0].rule == "fact" for x in fact.statement.free if x in self.known.origins
+        )
+
+    def scopes(self, *terms: Expr) -> list[int]:
+        """Those in which all the terms mean something."""
+        held = [n for n, i in enumerate(self.indices, 1) if any(i in term.free for term in terms)]
+        return held if len(held) == 1 else [] if held else list(range(len(self.indices) + 1))
+
+    def _columns(self, facts: Sequence[Fact]) -> Iterator[Column]:
+        for fact in facts:
+            if fact is self.denial:
+                yield column_of(fact)
+            elif fact.statement.op != "ne" and any(self.combination.floats.of(slack(fact.statement))):
+                yield from (column_of(fact, scope=scope, cost=_cost(fact)) for scope in self.scopes(fact.statement))
+
+    def _evident(self) -> Iterator[Column]:
+        """What has a sign by its shape, and what ties norms and roots to their squares."""
+        known, unknowns = self.known, sorted(self.parameters.unknowns, key=hash)
+        for scope in range(len(self.indices) + 1):
+            yield column_of(POSITIVE, scope=scope, cost=0.001 if scope else 0.02)
+            own = [x for x in (*unknowns, *self.parameters.atoms) if scope in self.scopes(x)]
+            yield from lengths.identities(filter(is_measured, own), scope)
+            signed = (x for x in own if x in self.parameters.unknowns and x.op in _SIGNED)
+            yield from (column_of(Fact(le(0, x)), scope=scope, cost=0.02) for x in signed)
+            bases = {known.terms.key(t**2): t.args[0] for t in known.by_operation["norm"] if scope in self.scopes(t)}
+            for u in bases.values():
+                if known.terms.key(u) and self.parameters.admit(squared(u)):
+                    yield Column(((scope, squared(u)),), "le", square=u, cost=0.05)
+            for x in (x for x in own if x in self.parameters.unknowns and x in self.parameters.squared):
+                yield Column(((scope, x**2),), "le", square=x, cost=0.05)
+
+    def _curved(self, facts: Sequence[Fact], columns: Sequence[Column], lemmas: bool) -> list[Column]:
+        """With the facts about norms and products; nothing, if the line has none."""
+        known, forms = self.known, self.combination.floats
+        if not self._is_curved(columns):
+            return []
+        linear = [*lengths.roots(known, facts), *(lengths.contractions(known, _by_own_facts) if lemmas else ())]
+        linear = [fact for fact in linear if self.parameters.admit(slack(fact.statement))]
+        found = [*self.further, *self._columns([*facts, *linear]), *self._evident()]
+        held = list(dict.fromkeys(x for m in self._monomials(found) for x in m if is_length(x)))[:MOST_LENGTHS]
+        held += (x for x in self.parameters.atoms if is_length(x))
+        found += self._columns(list(lengths.cauchy_schwarz(known, held)))
+        found += [column for scope in range(len(self.indices) + 1) for column in lengths.products(found, forms, scope)]
+        return [*found, *self._columns(list(lengths.triangles(known, held)))]
+
+
+def _by_own_facts(at: Attempt) -> None:
+    """For a lemma that the search has suggested to itself, and must not use."""
+
+    def prove(goal: Attempt) -> None:
+        line = Line(Known(goal))
+        any(map(line.combination.conclude, line.solutions(lemmas=False)))
+
+    _by_squares(at, prove)
+
+
+def _cost(fact: Fact) -> float:
+    """The forms of a class's inequalities that proofs quote come before its sharpest one."""
+    return 3 if fact.rule == "class_law" and fact.arguments[1] == 0 else 1
+
+
+def _by_cases(at: Attempt, statement: Expr, splits: int) -> bool:
+    def prove(goal: Attempt) -> None:
+        for case in goal.apply(logic.cases, statement):
+            _in_case(case, splits)
+
+    return at.tries(prove, 0.8)
+
+
+def _in_case(at: Attempt, splits: int) -> None:
+    """A case that leaves an integer few values is for the whole search, which puts them in."""
+    condition = at.goal.hypotheses[-1]
+    if is_about_integers(condition) and len(condition.free) == 1 and condition.op in ("eq", "lt"):
+        at.solve()
+    elif is_about_numbers(condition) and at.keep(is_about_numbers).shows(FALSE, seconds=0.05):
+        at.have(FALSE, lambda goal: goal.keep(is_about_numbers).solve()).apply(logic.assumption)
+    else:
+        by_step(at, splits - 1)
+
+
+def _by_alternatives(known: Known, splits: int) -> bool:
+    """The branches of a maximum or an absolute value, or the parts of a disjunction."""
+    at = known.at
+    statements = (at.goal.conclusion, *(fact.statement for fact in known.comparisons if not fact.doubts))
+    pieces = (t for s in statements for t in free_parts(s) if t.op in ("abs", "min", "max") and t.sort.is_real)
+    for term in (t for t in pieces if all(arg.sort.is_real for arg in t.args) and not known.terms.value(t)):
+        return at.tries(partial(_by_branches, term=term, splits=splits))
+    for fact in known.alternatives:
+        if not any(known.lookup(part) for part in fact.statement.args):
+            return at.tries(lambda goal: _by_parts(known.establish(goal, fact), fact.statement, splits))  # noqa: B023
+    return False
+
+
+def _by_branches(at: Attempt, term: Expr, splits: int) -> None:
+    _by_parts(at.then(unfold, term), definition(term), splits)
+
+
+def _by_parts(at: Attempt, disjunction: Expr, splits: int) -> None:
+    for case in at.apply(logic.either, disjunction):
+        by_step(case, splits - 1)

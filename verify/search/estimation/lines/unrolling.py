@@ -1,0 +1,52 @@
+"""Unrolling a recursion: induction on an integer of the conclusion, where base and step are single lines."""
+
+from collections.abc import Iterator
+
+from symbolic.language.build import all_of, forall, implies, interval
+from symbolic.language.sorts import INT
+from symbolic.language.tree import Expr, Var
+from verify.kernel.rules import logic
+from verify.search.core.attempt import Attempt, Stuck
+from verify.search.estimation.facts import is_about_integers
+from verify.search.estimation.lines.ranges import range_of
+from verify.search.estimation.lines.step import by_step
+from verify.search.estimation.lines.sums import by_sums
+from verify.search.estimation.terms import free_parts, with_index
+from verify.search.logic.connectives import introduced
+from verify.search.terms.linear import affine
+
+MOST_COUNTERS = 2
+
+
+def by_unrolling(at: Attempt) -> None:
+    """Close the goal, or raise `Stuck`. The induction stops at n, so hypotheses on the steps before n still serve."""
+    for n, first in list(_counters(at))[:MOST_COUNTERS]:
+        finite = all_of(*(h for h in at.goal.hypotheses if h.op == "in_domain" and n in h.free))
+        j = at.fresh("j", INT)
+        claim = forall(j, interval(first, n), with_index(implies(finite, at.goal.conclusion), n, j))
+        if at.tries(lambda goal: goal.have(claim, _by_induction).then(logic.instantiate, claim, (n,)).solve(), 0.8):  # noqa: B023
+            return
+    raise Stuck(at.goal)
+
+
+def _counters(at: Attempt) -> Iterator[tuple[Var, Expr]]:
+    """The variables that index a term or end a range, the later ones first, each with its best lower bound."""
+    parts = free_parts(at.goal.conclusion)
+    places = [*(t.args[1] for t in parts if t.op == "at"), *(span.last for t in parts if (span := range_of(t)))]
+    lows: dict[Var, list[Expr]] = {}
+    for h in (h for h in at.goal.hypotheses if is_about_integers(h) and h.op in ("le", "lt")):
+        low, n = h.args
+        if isinstance(n, Var) and n not in low.free and any(n in place.free for place in places):
+            lows.setdefault(n, []).append(affine(low + int(h.op == "lt")).term)
+    for n, own in reversed(lows.items()):
+        yield n, max(own, key=lambda low: (bool(low.free & at.goal.conclusion.free), not low.free, affine(low).offset))
+
+
+def _by_induction(at: Attempt) -> None:
+    base, step = at.apply(logic.induct, at.fresh("j", INT))
+    for case in (step, base):  # the step fails more often
+        case = introduced(case)
+        if any(map(range_of, free_parts(case.goal.conclusion))):
+            by_sums(case)
+        else:
+            by_step(case, splits=2)
