@@ -129,6 +129,14 @@ class Claim:
     unread: tuple[Unread, ...] = ()
     caveats: tuple[str, ...] = ()
 
+    @property
+    def place(self) -> str:
+        """Where its statement stands in a paper, as `FILE:LINE`: for a comparison, where the relation does."""
+        node = self.wording.show.bare if self.wording else Node("")
+        while node.kind in ("and", "implies") or node.head == "forall":
+            node = node.children[node.kind != "and"].bare
+        return (node.children[1] if node.kind == "chain" else node).span.location
+
 
 @dataclass(frozen=True, slots=True)
 class Curve:

@@ -38,6 +38,11 @@ def read_steps(formulas: Formulas, translator: Translator, read: Callable[[Formu
     """A display that the checker refuses costs only itself. An error in the claim's lines stays in the reading."""
     node, paper = formulas.show.bare, translator.paper(formulas.show)
     name, numbers = reference(node)
+    if formulas.eventually or any(item.kind == "quantified" for items in formulas.declarations for item in items):
+        advice = (
+            "leave out `eventually`, `exists`, `least` and `greatest`; declare the constant, with what is assumed of it"
+        )
+        raise LanguageError("the displays of a proof are claimed for all values", node.span, advice)
     block = paper.proof(name, numbers[0] if numbers else None, node.children[1].span)
     proof = read_proof(paper, block, translator.setting)
     unread = list(proof.unread)

@@ -15,6 +15,7 @@ from verify.engine.budget import Budget
 from verify.engine.confirming import inhabit, joined
 from verify.engine.entries import Entry, read_entry
 from verify.engine.examination import KERNEL_SHARE, Examination
+from verify.engine.papers import is_special, special
 from verify.engine.replay import replayed
 from verify.engine.results import FALSE, TRUE, Certified, Result, Undecided, link_claims
 from verify.engine.schedule import in_order
@@ -35,7 +36,12 @@ def check_claims(
     def task(claim: Claim, lemmas: Mapping[str, Theorem]) -> Task[Result]:
         budget = Budget(settings.timeout or SECONDS, settings.debug)
         entry = read_entry(None if settings.grid_only else (stored or {}).get(claim.id))
+        if is_special(claim):
+            return special(claim, lemmas, entry, budget, decide)
         return _Inquiry(Examination(claim, lemmas, settings, budget)).run(entry)
+
+    def decide(claim: Claim, lemmas: Mapping[str, Theorem], entry: Entry, budget: Budget) -> Task[Result]:
+        return _Inquiry(Examination(claim, lemmas, settings, budget)).verdict(entry)
 
     return in_order(claims, needed_claims, task, pool)
 
@@ -61,6 +67,12 @@ class _Inquiry:
         return [i for i in range(len(self.parts)) if i not in self.links]
 
     def run(self, entry: Entry) -> Task[Result]:
+        result = yield from self.verdict(entry)
+        result = yield from inhabit(result, entry.inhabited, self.whole.lemmas, self.budget)
+        result = yield from self.whole.with_answers(result)
+        return replace(result, seconds=self.budget.spent, faults=tuple(self.budget.faults))
+
+    def verdict(self, entry: Entry) -> Task[Result]:
         whole, proposition = self.whole, self.claim.proposition
         result = yield from self._stored(entry)
         if result is None and self.parts and not (proposition.eventually or constants(proposition) or self.claim.proof):
@@ -74,12 +86,9 @@ class _Inquiry:
                 settled = yield from self._joined()
                 result = _with_open_link(result, list(self.links.values())) if settled is None else settled
         unseen = Undecided("it was not examined")
-        result = result.with_links_alike(
+        return result.with_links_alike(
             [self.links.get(i, Result(part.claim, unseen)) for i, part in enumerate(self.parts)]
         )
-        result = yield from inhabit(result, entry.inhabited, whole.lemmas, self.budget)
-        result = yield from whole.with_answers(result)
-        return replace(result, seconds=self.budget.spent, faults=tuple(self.budget.faults))
 
     def _stored(self, entry: Entry) -> Task[Result | None]:
         """An edit can leave a certificate for `undefined` valid, and yet make the claim false."""

@@ -66,6 +66,8 @@ def _proposing(result: Result, budget: Budget) -> Task[_Proposed]:
     claim, evidence, found = result.claim, result.evidence, _Proposed(result.claim.id, faults=budget.faults)
     if not claim.wording or not isinstance(evidence, Certified) or constants(claim.proposition):
         return found
+    if claim.proposition.earlier:
+        return found
     if result.verdict == "proved" and evidence.threshold is not None:
         seconds = THRESHOLD_SHARE * budget.seconds
         search = partial(least_threshold, claim, evidence.threshold, seconds)

@@ -8,6 +8,7 @@ from verify.claims.model import Claim, Proposition
 from verify.engine.budget import Budget
 from verify.engine.confirming import confirm, inhabit, joined, with_failing_value
 from verify.engine.entries import Entry, read_entry
+from verify.engine.papers import is_special, special
 from verify.engine.results import Certified, Result, Undecided, link_claims
 from verify.engine.schedule import in_order
 from verify.engine.workers import Pool, Task
@@ -21,9 +22,14 @@ def replay_claims(
 ) -> Generator[Result, None, None]:
     def task(claim: Claim, lemmas: Mapping[str, Theorem]) -> Task[Result]:
         budget, entry = Budget(seconds), read_entry(stored.get(claim.id))
+        if is_special(claim):
+            return (yield from special(claim, lemmas, entry, budget, decide))
         result = yield from replayed(claim, entry, lemmas, budget, seconds)
         result = yield from inhabit(result, entry.inhabited, lemmas, budget)
         return replace(result, seconds=budget.spent, faults=tuple(budget.faults))
+
+    def decide(claim: Claim, lemmas: Mapping[str, Theorem], entry: Entry, budget: Budget) -> Task[Result]:
+        return replayed(claim, entry, lemmas, budget, seconds)
 
     return in_order(claims, partial(stored_lemmas, stored), task, pool)
 

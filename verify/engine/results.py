@@ -13,6 +13,7 @@ from symbolic.language.unparse import unparse
 from verify.claims.model import Claim, Verdict
 from verify.kernel.certificate import Certificate, from_json
 from verify.kernel.checker import Theorem
+from verify.kernel.displays import link_propositions
 from verify.kernel.goal import Goal
 from verify.kernel.parts import showing
 from verify.numeric.results import GridReport, Side
@@ -205,17 +206,21 @@ class Result:
 
 
 def link_claims(claim: Claim) -> list[Claim]:
-    """The claim that each link is checked as; none if there is only one."""
+    """The claim that each link is checked as; none if there is only one, unless it is a paper's proof."""
     links, wording = claim.proposition.links, claim.wording
     typed = wording.links if wording and len(wording.links) == len(links) else [unparse(link) for link in links]
+    alone = (showing(claim.proposition, link) for link in links)
+    propositions = link_propositions(claim.proposition) if claim.proposition.earlier else alone
     return [
         replace(
             claim,
-            proposition=showing(claim.proposition, link),
+            proposition=proposition,
+            unread=(),
+            caveats=(),
             expect=None,
             note="",
             wording=wording and replace(wording, show=node, links=()),
         )
-        for link, node in zip(links, typed, strict=True)
-        if len(links) > 1
+        for proposition, node in zip(propositions, typed, strict=True)
+        if len(links) > 1 or claim.proposition.earlier
     ]

@@ -14,6 +14,7 @@ from symbolic.language.tree import Expr
 from verify.claims.model import Proposition
 from verify.kernel import rules
 from verify.kernel.certificate import Certificate, Step
+from verify.kernel.displays import link_propositions
 from verify.kernel.goal import Goal, Rejected, Rule, Subgoals, require
 from verify.kernel.meaning import defined
 from verify.kernel.obligation import Decided, obligation
@@ -75,6 +76,16 @@ def from_links(proposition: Proposition, theorems: Sequence[Theorem | None]) -> 
     proved = [theorem for theorem in theorems if theorem and theorem.verdict == "proved"]
     require(is_shared and len(proved) == len(links), "the links do not settle the claim")
     return _proved(proposition, frozenset[str]().union(*(theorem.premises for theorem in proved)), None)
+
+
+def from_displays(proposition: Proposition, theorems: Sequence[Theorem]) -> Theorem:
+    """A paper's proof holds if each link is proved from those before it: by induction on the links."""
+    is_whole = set(_parts(*proposition.links)) == set(_parts(proposition.statement))
+    require(is_whole and not constants(proposition) and not proposition.eventually, "these links are not the claim")
+    proved = [theorem.proposition for theorem in theorems if theorem.verdict == "proved"]
+    require(proved == list(link_propositions(proposition)), "the links are not all proved")
+    premises = frozenset[str]().union(*(theorem.premises for theorem in theorems))
+    return _proved(proposition, premises & {given.name for given in proposition.givens}, None)
 
 
 def _parts(*statements: Expr) -> Iterator[Expr]:

@@ -17,13 +17,13 @@ BEST_WITHIN = Num(1) / 10**6
 
 def showing(proposition: Proposition, statement: Expr) -> Proposition:
     """Another statement on the same domain, such as one link."""
-    return replace(proposition, statement=statement, links=())
+    return replace(proposition, statement=statement, links=(), earlier=())
 
 
 def merged(proposition: Proposition, without: Collection[str] = ()) -> Proposition:
     """With its givens as assumptions, but for those named. The domain can only grow by leaving one out."""
     kept = (given.statement for given in proposition.givens if given.name not in without)
-    return replace(proposition, assumptions=(*proposition.assumptions, *kept), givens=(), links=())
+    return replace(proposition, assumptions=(*proposition.assumptions, *kept), givens=(), links=(), earlier=())
 
 
 def presuming(proposition: Proposition) -> Proposition:

@@ -98,6 +98,8 @@ def answer(result: Result) -> Iterator[Text]:
     yield Text.assemble((result.verdict, STYLES[result.verdict]), visible(f": {line}") if line else "")
     if result.verdict not in ("proved", "vacuous"):
         yield from links(result, None, get_args(Verdict))
+    for each in result.claim.unread:
+        yield _line("not read", f"{each.place}: {'; '.join(filter(None, (each.reason, each.suggestion)))}")
     yield from _steps(result)
     if isinstance(evidence, Certified):
         first = next((link for link in result.links if link.witness is not None), result)

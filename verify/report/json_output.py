@@ -1,6 +1,7 @@
 """Results as the one object that `--json` prints."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from symbolic.language.text import surface_text
@@ -43,7 +44,9 @@ def result_json(result: Result, digits: int | None) -> dict[str, Any]:
         "steps": _steps(result),
         **_reading(result.claim),
         "lemmas": list(certified.lemmas) if certified else [],
-        "links": [_link(link) for link in result.links or (result,)],
+        "links": [_link(link) for link in result.links or [result] * (not result.claim.unread)],
+        "unread": [asdict(each) for each in result.claim.unread],
+        "guesses": list(result.claim.guesses),
         "given": list(result.given),
         "unproved_given": dict(result.unproved),
         "inhabited": result.inhabited and point_text(result.inhabited.point),
@@ -98,6 +101,8 @@ def _link(link: Result) -> dict[str, object]:
         "relation": node.label if is_comparison else None,
         "right": surface_text(node.children[1]) if is_comparison else None,
         "verdict": link.verdict,
+        "place": link.claim.place or None,
+        "reason": link.evidence.reason if isinstance(link.evidence, Undecided) else None,
         "witness": witness_text(link),
         "sides": _sides(certified.sides if certified else ()),
     }

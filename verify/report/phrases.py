@@ -120,6 +120,10 @@ def headline(result: Result) -> str:
     """The evidence in one line, with all that it rests on."""
     failing, still_open = numbered(result, *FALSE), numbered(result, "checked", "undecided")
     links = _links(failing, "fails", "fail") or _links(still_open, "is open", "are open") * (not result.certified)
+    if result.claim.guesses or (result.claim.proposition.earlier and result.verdict not in ("proved", "vacuous")):
+        unread = f"{counted(len(result.claim.unread), 'display')} not read" * bool(result.claim.unread)
+        parts = (evidence_line(result),) if result.claim.guesses else (links, unread, *caveats(result))
+        return "; ".join(filter(None, parts)) or evidence_line(result)
     return "; ".join(filter(None, (links, evidence_line(result), *failed_steps(result), *caveats(result))))
 
 

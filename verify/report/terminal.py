@@ -10,6 +10,7 @@ from rich.text import Text
 from symbolic.language.text import surface_text
 from verify.claims.model import ClaimFile, Verdict
 from verify.engine.results import FALSE, TRUE, Result
+from verify.report.findings import findings, is_in_paper
 from verify.report.phrases import counted, evidence_line, headline, numbered, repair_line, shortened, shown, visible
 
 STYLES: dict[Verdict, str] = {
@@ -32,6 +33,8 @@ def table(files: Sequence[ClaimFile], results: Sequence[Result], width: int | No
             yield Text(visible(file.title or file.path), "bold")
             yield from _rows(rows, width)
             yield Text()
+            if found := [line for row in rows for line in findings(row, file.path, STYLES)]:
+                yield from (*found, Text())
 
 
 def false_statements(results: Sequence[Result], width: int | None) -> Iterator[Text]:
@@ -64,7 +67,8 @@ def _row(result: Result, id_width: int, source_width: int, width: int | None) ->
     yield line
     if evidence and not fits:
         yield Text(" " * 13 + evidence)
-    below = (*links(result, width, (*FALSE, "checked", "undecided")), *repairs(result))
+    listed = () if is_in_paper(result) or claim.guesses else (*FALSE, "checked", "undecided")
+    below = (*links(result, width, listed), *repairs(result))
     yield from (Text(" " * 11) + line for line in below)
 
 
@@ -74,8 +78,11 @@ def links(result: Result, width: int | None, verdicts: Sequence[str]) -> Iterato
         link = result.links[number - 1]
         text, evidence = surface_text(shown(link.claim)), evidence_line(link)
         text += f"   {evidence}" if evidence not in ("", evidence_line(result)) else ""
+        place = f" ({link.claim.place})" * bool(link.claim.place)
         text = visible(shortened(text, _EVIDENCE_WIDTH) if width else text)
-        yield Text.assemble("  ", (f"{link.verdict:<9}", STYLES[link.verdict]), f"  link {number}: ", text)
+        yield Text.assemble(
+            "  ", (f"{link.verdict:<9}", STYLES[link.verdict]), visible(f"  link {number}{place}: "), text
+        )
 
 
 def repairs(result: Result) -> Iterator[Text]:
