@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from symbolic.language import calls, overloads
 from symbolic.language.build import LINE, MINUS_OO, OO, all_of, call, exists, forall, interval, le, lt, provided
-from symbolic.language.declared import shifted, surely_at_most
+from symbolic.language.declared import length, surely_at_most
 from symbolic.language.domains import declared, domain
 from symbolic.language.finiteness import counted
 from symbolic.language.names import Deferred, Definition, Scope
@@ -84,10 +84,8 @@ def _nested(typed: Typed, op: str, pairs: Pairs, scope: Scope | None = None) -> 
 
 
 def _mean(typed: Typed, total: Bind) -> Expr:
-    brackets, (low, high) = total.args[0].op, total.args[0].args
-    typed.require(low.sort == high.sort == INT)
-    (a, m), (b, n) = shifted(low), shifted(high)
-    count = (ZERO if a is b else b - a) + (n - m + 1 - brackets.count("(") - brackets.count(")"))
+    typed.require(all(end.sort == INT for end in total.args[0].args))
+    count = length(total.args[0])
     quotient = overloads.binary("div", overloads.settled(total), count)
     return quotient if surely_at_most(ZERO, count, typed.checker.domains) else provided(quotient, le(ONE, count))
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 from flint import fmpq, fmpz
 
-from symbolic.language import any_size, calls, domains, limits, overloads
+from symbolic.language import any_size, calls, domains, expectations, limits, overloads
 from symbolic.language.binders import FORMS, Typed
 from symbolic.language.build import DIM, FALSE, OO, ORIGIN, PI, TRUE, E, I, call, conjuncts, disjuncts
 from symbolic.language.declared import domains_of
@@ -41,6 +41,7 @@ _MISPLACED = {
     "string": ("quotes hold a label", 'as in `equation("LABEL")`, in a claim or a context'),
     "quantified": ("this belongs in `for`", "in a statement write `exists(statement, x in DOMAIN)`"),
 }
+_WRITTEN_OUT = calls.CHOICES | expectations.CALLS
 _RUN_OF_TERMS = 30
 """A long sum is grouped in runs of this many terms, so that its tree stays shallow."""
 
@@ -67,6 +68,7 @@ class Checker:
         self.hidden: dict[Var, None] = {}
         self.wishes: list[tuple[Expr, Sort]] = []
         self.classes: list[tuple[Expr, Node]] = []
+        self.expectations: list[Expr] = []
         self.derivatives: list[tuple[Expr, Node]] = []
         self._live = set(variables)
         self._standing_in: Mapping[Entity, Expr] = {}
@@ -95,7 +97,7 @@ class Checker:
     def term(self, node: Node, scope: Scope) -> Expr:
         self._steps += 1
         try:
-            expr = self.with_its_size(_RULES[node.kind](self, node, scope))
+            expr = self.with_its_size(expectations.realised(_RULES[node.kind](self, node, scope)))
         except SortError as error:
             message, _, advice = str(error).partition("; ")
             raise LanguageError(message, node.span, advice or "check the sorts and sizes of the operands") from error
@@ -291,12 +293,14 @@ class Checker:
         if is_internal and (name not in ARITIES or not OPERATIONS[name].is_reserved or name == "grad"):
             return call(name, *([args[0], overloads.as_sort(args[-1], VECTOR)] if name == "grad" else args))
         row = ABBREVIATIONS.get(name)
-        least, most = (len(row.parameters),) * 2 if row else ARITIES.get(name) or calls.CHOICES[name]
+        least, most = (len(row.parameters),) * 2 if row else ARITIES.get(name) or _WRITTEN_OUT[name]
         if not least <= len(args) <= (most or len(args)):
             advice = "write `log(x)/log(b)` for another base" if name == "log" else "check the commas"
             raise LanguageError(f"`{name}` takes {_count(least)}, not {len(args)}", node.span, advice)
         if row:
             return self._written_out(row.meaning, dict(zip(row.parameters, map(Value, args), strict=True)), node)
+        if name in expectations.CALLS:
+            return expectations.expectation(self, name, args)
         expr = calls.function(self, name, args)
         self.is_extended |= name in calls.CHOICES or not OPERATIONS[name].is_reserved
         if name == "zeros" and len(args) == 2:
@@ -405,7 +409,7 @@ def _not_a_function(node: Node) -> LanguageError:
 
 
 def _callable() -> set[str]:
-    return {*ARITIES, *FORMS, *ABBREVIATIONS, *calls.CHOICES}
+    return {*ARITIES, *FORMS, *ABBREVIATIONS, *_WRITTEN_OUT}
 
 
 def _count(arguments: int) -> str:

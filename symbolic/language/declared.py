@@ -45,6 +45,12 @@ def shifted(term: Expr) -> tuple[Expr, int]:
     return term, 0
 
 
+def length(interval: Expr) -> Expr:
+    """How many integers lie in an interval with integer ends, unless those cross by more than one."""
+    (a, m), (b, n) = map(shifted, interval.args)
+    return (ZERO if a is b else b - a) + (n - m + 1 - interval.op.count("(") - interval.op.count(")"))
+
+
 def surely_at_most(a: Expr, b: Expr, domains: Domains, depth: int = 3) -> bool:
     """Whether a <= b follows from the ends of the variables' intervals, for integers that are a term plus a numeral."""
     (x, m), (y, n) = shifted(a), shifted(b)

@@ -10,6 +10,7 @@ from symbolic.language.build import MINUS_OO, OO, WHOLE, all_of, call, eq, lt
 from symbolic.language.classes import CLASSES, UNATTAINED
 from symbolic.language.declared import classes_of, parts_of
 from symbolic.language.operations.blocks import SQUARE_DOMAINS
+from symbolic.language.operations.chance import OUTCOME
 from symbolic.language.signatures import INTERVALS, MAY_BE_INFINITE
 from symbolic.language.sorts import (
     COMPLEX,
@@ -196,10 +197,18 @@ def _functions(checker: Checker, scope: Scope, items: Sequence[Node]) -> Ranged 
     return map_sort(*sorts), App("functions", parts)
 
 
+def _random(checker: Checker, scope: Scope, items: Sequence[Node]) -> Ranged | None:
+    if len(items) != 1:
+        return None
+    sort, values = domain(checker, items[0], scope)
+    return None if OUTCOME in sort.signature else (map_sort(OUTCOME, sort), call("functions", WHOLE, values))
+
+
 COMPOUND_DOMAINS: dict[str, tuple[str, Callable[[Checker, Scope, Sequence[Node]], Ranged | None]]] = {
     "sequences": ("sequences(DOMAIN)", _sequences),
     "family": ("family(n, DOMAIN)", _family),
     "functions": ("functions(DOMAIN, … -> DOMAIN)", _functions),
+    "random": ("random(DOMAIN)", _random),
     "convex_sets": ("convex_sets", lambda _checker, _scope, items: None if items else (SET, call("convex_sets"))),
 }
 """How each is typed, and its reader, which gives None for other arguments than it takes."""

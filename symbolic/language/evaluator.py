@@ -178,6 +178,8 @@ class Program:
                 return lambda *values: reduce(f, values)
             case "set":
                 return lambda *values: values
+            case "indicator":
+                return partial(_indicator, numbers)
             case "provided" if op not in numbers.table:
                 return partial(_provided, numbers)
             case "whole":
@@ -233,6 +235,13 @@ class Program:
 
 def _apply(f: Callable[..., Value], args: tuple[Expr, ...], frame: Frame) -> Value:
     return f(*map(frame.value, args))
+
+
+def _indicator(numbers: Numbers, truth: Truth) -> Value:
+    for value, certain in ((1, HOLDS), (0, FAILS)):
+        if not numbers.ever(truth != certain):
+            return numbers.whole(value)
+    raise CannotTell("whether an event occurs")
 
 
 def _provided(numbers: Numbers, value: Value, condition: Truth) -> Value:

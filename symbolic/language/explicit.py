@@ -27,9 +27,9 @@ EXPLICIT_FUNCTIONS = ("spline", "paraboloid", "interpolant")
 
 
 def is_abstract(x: Expr) -> bool:
-    """Does its meaning depend on the claim's space of vectors, whose dimension is not specified?"""
+    """Does its meaning depend on the claim's space of vectors, or on its probability space? Neither is specified."""
     kinds = {x.sort.kind, *(sort.kind for sort in x.sort.signature)}
-    return x.op == "dim" or not kinds.isdisjoint(("vector", "function", "operator", "set"))
+    return x.op == "dim" or not kinds.isdisjoint(("vector", "function", "operator", "set", "outcome"))
 
 
 def is_object(x: Expr) -> bool:

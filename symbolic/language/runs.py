@@ -72,6 +72,8 @@ def recurrence_of(component: Expr) -> Recurrence:
 def name_of(sequence: Expr) -> str:
     if sequence.op == "component" and isinstance(run := sequence.args[0], Bind):
         return run.variables[integer_value(sequence.args[1]) or 0].name
+    if sequence.op == "draws":
+        return name_of(sequence.args[0]).rstrip("~")
     if sequence.op in ("at", "provided"):
         return name_of(sequence.args[0])
     return sequence.name if isinstance(sequence, Var) else ""

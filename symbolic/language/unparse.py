@@ -11,7 +11,9 @@ from flint import fmpq
 from symbolic.language.build import LINE, conjuncts
 from symbolic.language.classes import CLASSES
 from symbolic.language.names import Call
+from symbolic.language.operations.chance import LAWS, values_of
 from symbolic.language.overloads import RELATION_SIGNS, SIGNS
+from symbolic.language.runs import name_of
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import COMPLEX, INT, VECTOR, Sort
 from symbolic.language.syntax import Node
@@ -76,6 +78,10 @@ class _Writer:
             return ELLIPSIS
         if (call := self.as_call(expr)) and call[0] not in self.taken:
             return applied(call[0], *[self.node(arg, depth + 1) for arg in call[1]]) if call[1] else name(call[0])
+        if expr.op == "draws":
+            return name(name_of(expr))
+        if expr.op == "apply" and expr.args[1].sort.kind == "outcome":
+            return self.node(expr.args[0], depth)
         if isinstance(expr, Bind):
             return self.binder(expr, depth + 1)
         op = _SAME_AS.get(expr.op, expr.op)
@@ -131,6 +137,9 @@ class _Writer:
             args[0] = name(args[0].label.removesuffix("[]") + "_free" * args[0].label.endswith("[]"))
         if op in ("at", "entry", "value", "apply", "image"):
             return Node("call", "[]" if op in ("at", "entry") else "()", tuple(args))
+        if op in LAWS:
+            term = Node("call", "[]", (name(name_of(expr.args[0]).rstrip("~")), args[3]))
+            return Node("~", "", (term, applied(op, *args[4:])))
         if op == "in_domain":
             return Node("chain", "<", (Node("call", "()", tuple(args)), name("oo")))
         if op == "bounded":
@@ -168,6 +177,8 @@ class _Writer:
         if domain.op in ("sequences", "family"):
             size = [self.node(n, depth) for n in domain.args[:-1]]
             return applied(domain.op, *size, self.domain(sort.element, domain.args[-1], depth))
+        if domain.op == "functions" and (values := values_of(sort)):
+            return applied("random", self.domain(values, domain.args[1], depth))
         if domain.op == "functions":
             parts = [self.domain(*pair, depth) for pair in zip(sort.signature, domain.args, strict=True)]
             return applied("functions", *parts[:-2], Node("->", "", tuple(parts[-2:])))
@@ -182,6 +193,13 @@ class _Writer:
     def binder(self, expr: Bind, depth: int) -> Node:
         if expr.op == "run":
             return applied("run", *(name(x.name) for x in expr.variables))
+        if expr.variables[0].sort.kind == "outcome":  # the outcome is never written
+            is_chance = expr.body.op == "indicator"
+            body = self.node(expr.body.args[0] if is_chance else expr.body, depth)
+            given = [self.node(step, depth) for step in expr.args[2:]]
+            if expr.op == "expectation":
+                return applied("prob" if is_chance else "E", body, *given)
+            return body if expr.op == "forall" else applied("sometimes", body)
         outside = self.taken
         self.taken = outside | {x.name for x in expr.variables}
         x, point = expr.variables[0], expr.args[0] if expr.args else None

@@ -40,7 +40,7 @@ def _hidden_definitions(reading: Reading) -> Doubts:
 
 def _stray_names(reading: Reading) -> Doubts:
     """A slip for a sequence of the run would be a new sequence, and `x0` a new variable: both free."""
-    formulas, stepped = reading.formulas, {line.name for line in reading.lines}
+    formulas, stepped = reading.formulas, {line.name for line in (*reading.lines, *reading.draw_lines)}
     elsewhere = {part.label for root in (*formulas.run, *formulas.assumptions) for part in root.walk()}
     through_lets = {name_of(t.args[0]) for s in reading.assumptions for t in outside_runs(s) if t.op == "at"}
     through_lets |= {x.name for r in reading.system for line in (r.step, *r.starts.values()) if line for x in line.free}

@@ -2,15 +2,17 @@
 
 The variables and sequences of the contexts that both share are the same objects. For all values of the rest of its
 variables, the given claim supplies that its assumptions imply its statement. A term carries its whole run, so the given
-claim is read again with a variable for each shared sequence, and the taker's sequences are then put in for those.
+claim is read again with the taker's own sequences, whose variables are renamed meanwhile so that none is captured.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from symbolic.language.build import LINE, TRUE, all_of, implies, is_total, le, surely
+from symbolic.language.expectations import at_each_step
 from symbolic.language.runs import at
+from symbolic.language.stages import OMEGA
 from symbolic.language.syntax import LanguageError, Span
-from symbolic.language.traversal import canonical, fresh, substitute
+from symbolic.language.traversal import canonical, fresh, rebuild, substitute
 from symbolic.language.tree import Bind, Expr, Var
 from verify.claims.model import Declaration, Given, Proposition
 from verify.claims.papers import Lines
@@ -24,45 +26,49 @@ def given(name: str, giver: Reading, taker: Reading, contexts: Sequence[Lines], 
     """`contexts` are those that both share, and `own` is the taker without its givens."""
     names = {x for each in contexts for x in each.variables | (each.names & giver.sorts.keys())}
     shared = [x for x in {**giver.declared, **giver.sorts} if x in names and x in {**taker.declared, **taker.sorts}]
-    borrowed = {x: Var(f"{x} shared", giver.sorts[x].sequences) for x in shared if x in giver.sorts}
-    ours = {x: borrowed.get(x) or giver.declared[x].variable for x in shared}
-    values = {ours[x]: taker.sequence(x) for x in shared}
-    for x, variable in ours.items():
-        theirs, mine = _lines(taker, x), _lines(giver, x)
-        outside = {y.name for line in mine.values() for y in line.free} - {*shared, XSTAR.name}
-        is_ours = all(y.endswith(("]", ")")) for y in outside)  # the free terms and the choices
-        if values[variable].sort != variable.sort or not mine.items() <= theirs.items() or not is_ours:
+    theirs = {x: taker.sequence(x) for x in shared}
+    common = {giver.declared[x].variable for x in shared if x not in giver.sorts}
+    for x in shared:
+        mine, sort = _lines(giver, x), giver.sequence(x).sort
+        outside = {y.name for line in mine.values() for y in line.free} - {*shared, XSTAR.name, OMEGA.name}
+        is_ours = all(y.endswith(("]", ")", "~")) for y in outside)  # the free terms, the choices and the draws
+        if theirs[x].sort != sort or not mine.items() <= _lines(taker, x).items() or not is_ours:
             advice = f"declare `{x}` and all that its lines use in the context, and give all of those lines there"
             raise LanguageError(f"`{x}` is not the same in this claim and in `{name}`", span, advice)
+    reached = frozenset().union(*(value.free for value in theirs.values()))
+    aside = {y: Var(f"{y.name} of the taker", y.sort) for y in reached - common - {OMEGA}}
+    borrowed = {x: substitute(theirs[x], aside) for x in shared if x in giver.sorts or x in taker.sorts}
     free_terms = [term for term in giver.choices.free_terms if term[0] not in borrowed]
     reading = giver.again(borrowed=borrowed, free_terms=free_terms) if borrowed else giver
     if reading.errors:
         raise LanguageError(f"`{name}` cannot be read with the sequences of this claim", span, str(reading.errors[0]))
-    other = reading.proposition()
-    reached = frozenset().union(*(value.free for value in values.values()))
-    declared = {*own.declarations, *taker.proposition(list(values.values())).declarations}
+    other, back = reading.proposition(), {new: old for old, new in aside.items()}
+    declared = {*own.declarations, *taker.proposition(list(theirs.values())).declarations}
     is_implicit = [d for d in other.declarations if d.variable.name not in reading.declared and d in declared]
-    same = {d.variable for d in is_implicit if _is_common(d, own, reached, values)}
-    bound = [d for d in other.declarations if d.variable not in values and d.variable not in same]
+    common |= {d.variable for d in is_implicit if _is_common(d, own, reached, common)}
+    bound = [d for d in other.declarations if d.variable not in common]
     assumed, inner = set(map(canonical, own.assumptions)), {d.variable for d in bound}
-    open_ = [s for s in other.assumptions if s.free & inner or canonical(substitute(s, values)) not in assumed]
+    open_ = [s for s in other.assumptions if s.free & inner or canonical(substitute(s, back)) not in assumed]
     alike = all(
         _lines(taker, x) == _lines(giver, x)
         and giver.declared.get(x) == taker.declared.get(x)
         and (x not in giver.declared or giver.declared[x].quantifier == "forall")
         for x in shared
     )
-    return Given(name, substitute(_closed(other, bound, open_), values), alike)
+    return Given(name, substitute(_closed(other, bound, open_), back), alike)
 
 
 def _is_common(declaration: Declaration, own: Proposition, reached: frozenset[Var], shared: Collection[Var]) -> bool:
     """`xstar` of a shared function, and the maps that make choices, are shared once the taker names them."""
     x = declaration.variable
     is_named = x in reached or declaration in own.declarations
-    return is_named and (x.sort.kind == "map" or (x is XSTAR and declaration.domain.free <= set(shared)))
+    return is_named and (x.name.endswith("()") or (x is XSTAR and declaration.domain.free <= set(shared)))
 
 
 def _lines(reading: Reading, name: str) -> _Recurrence:
+    if name in reading.laws:
+        bound = {reading.sequence(r.x.name): r.x for r in reading.system}
+        return {None: canonical(_renamed(at_each_step(reading.laws[name]), bound))}
     lines: _Recurrence = {}
     for r in reading.system:
         for line in reading.lines:
@@ -72,6 +78,13 @@ def _lines(reading: Reading, name: str) -> _Recurrence:
                     at(value, line.offset) if line.variable else value
                 )
     return lines
+
+
+def _renamed(expr: Expr, sequences: Mapping[Expr, Var]) -> Expr:
+    """With its name for each sequence of the run, which lists other free terms in each claim."""
+    if expr in sequences or "component" not in expr.ops:
+        return sequences.get(expr, expr)
+    return rebuild(expr, [_renamed(child, sequences) for child in expr.children])
 
 
 def _closed(proposition: Proposition, bound: Sequence[Declaration], assumptions: Sequence[Expr]) -> Expr:

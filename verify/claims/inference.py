@@ -15,6 +15,7 @@ from symbolic.language.sorts import COMPLEX, REAL, VECTOR, Sort
 from symbolic.language.spelling import require_one_reading
 from symbolic.language.syntax import LanguageError
 from symbolic.language.tree import ONE, Expr
+from verify.claims import draws
 from verify.claims.doubts import doubts
 from verify.claims.reading import Choices, Formulas, Reading, collecting
 
@@ -38,7 +39,7 @@ def read_formulas(formulas: Formulas, shared: Scope, internal: bool = False, is_
     if not internal and not reading.errors:
         with collecting(reading.errors):
             _require_real_or_complex(reading)
-        reading.errors += doubts(reading)
+        reading.errors += [*doubts(reading), *draws.faults(reading)]
     return reading
 
 

@@ -10,11 +10,12 @@ from typing import cast
 
 from symbolic.language import calls, domains, limits
 from symbolic.language.any_size import SizedSort, size_in
-from symbolic.language.build import LINE, OO, WHOLE, call, conjuncts, surely
+from symbolic.language.build import LINE, OO, TRUE, WHOLE, all_of, call, conjuncts, implies, surely
 from symbolic.language.checker import CONSTANTS, Checker, require_statement
 from symbolic.language.classes import CLASSES
-from symbolic.language.declared import parts_of
+from symbolic.language.declared import Domains, parts_of
 from symbolic.language.dependencies import well_founded
+from symbolic.language.expectations import almost_surely, at_each_step, finite_means
 from symbolic.language.finiteness import as_assumed, where_finite
 from symbolic.language.names import Deferred, Definition, Entity, Scope, Value
 from symbolic.language.operations import ARITIES, OPERATIONS
@@ -22,9 +23,10 @@ from symbolic.language.operations.blocks import MATRIX_DOMAINS
 from symbolic.language.runs import Recurrence, solutions
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import FUNCTION, REAL, VECTOR, Sort
+from symbolic.language.stages import OMEGA
 from symbolic.language.syntax import LanguageError, Node, Place, Span, did_you_mean
 from symbolic.language.tree import App, Bind, Expr, Var
-from verify.claims import recurrences
+from verify.claims import draws, recurrences
 from verify.claims.model import Declaration, Proposition, Quantifier, Wording
 
 XSTAR = Var("xstar", VECTOR)
@@ -62,13 +64,13 @@ class Choices:
     sorts        of the terms of each sequence that `for` does not declare; real unless it is listed
     free_terms   the terms that no line gives, and that become variables
     is_extended  the claim uses more than the first release could say, so no class promises a minimiser
-    borrowed     sequences that another claim defines, each as a variable
+    borrowed     sequences that another claim defines
     """
 
     sorts: Mapping[str, Sort] = field(default_factory=dict)
     free_terms: Sequence[tuple[str, int]] = ()
     is_extended: bool = False
-    borrowed: Mapping[str, Var] = field(default_factory=dict)
+    borrowed: Mapping[str, Expr] = field(default_factory=dict)
 
 
 @contextmanager
@@ -92,6 +94,8 @@ class Reading:
         self.errors: list[LanguageError] = []
         self.declared: dict[str, Declaration] = {}
         self.lines: list[recurrences.Line] = []
+        self.draw_lines: list[recurrences.Line] = []
+        self.laws: dict[str, Expr] = {}
         self.system: list[Recurrence] = []
         self.assumptions: list[Expr] = []
         self.links: list[Expr] = []
@@ -101,13 +105,15 @@ class Reading:
         self._implied: list[Expr] = []
         self._minimiser: Declaration | None = None
         pairs = self._name_variables()
-        self.checker = Checker((*pairs, XSTAR.name, *self.sorts), internal, not choices.is_extended)
+        outer = (x.name for sequence in choices.borrowed.values() for x in sequence.free)
+        self.checker = Checker((*pairs, XSTAR.name, *self.sorts, *outer), internal, not choices.is_extended)
         self._read_domains(pairs)
         self._note_sizes()
         self._read_run()
         for node in formulas.assumptions:
             with self._noting():
-                self.assumptions.append(_either_way(as_assumed(self.statement(node), self.checker.domains)))
+                assumption = _either_way(as_assumed(self.statement(node), self.checker.domains))
+                self.assumptions.append(almost_surely(_and(finite_means(assumption), assumption)))
         with self._noting():
             self._read_show()
         with self._noting():
@@ -146,9 +152,16 @@ class Reading:
             entities[XSTAR.name] = Deferred(partial(self._once_declared, self._xstar))
         names = [name for name in self._sequence_names(pairs) if name not in self.choices.borrowed]
         self.sorts = {name: _plain(self.choices.sorts.get(name, REAL)) for name in names}
+        self._places = draws.places(self.formulas.run)
+        self._drawn: dict[str, Node] = {}
+        for node in self.formulas.run:
+            if (x := recurrences.sequence_name(node)) in self.sorts and node.kind == "~":
+                self._drawn[x], self.sorts[x] = node, draws.drawn_sort(node, self.sorts[x])
+            elif x in self.sorts and recurrences.entry_counter(node) and not self.sorts[x].sequence:
+                self.sorts[x] = REAL.sequences
         self._solutions = Deferred(lambda node: self._solve()[0].args[0])
-        for i, label in enumerate(self.sorts):
-            self._sequences[label] = Deferred(partial(self._once_declared, partial(self._sequence, i)))
+        for label in self.sorts:
+            self._sequences[label] = Deferred(partial(self._once_declared, partial(self._sequence, label)))
         borrowed = {name: Value(x) for name, x in self.choices.borrowed.items()}
         self.scope = Scope(entities | self._sequences | borrowed, self.shared)
         self.definitions = [self.scope.define(line) for line in self.formulas.definitions]
@@ -179,9 +192,11 @@ class Reading:
                 self.checker.is_extended |= quantifier != "forall"
                 if name in self.sorts:
                     recurrences.require_runnable(name, sort, domain, quantifier, self.formulas.run)
+                    if name in self._drawn:
+                        draws.require_drawable(self._drawn[name], sort.element, domain)
                     self.sorts[name] = sort.element
-                else:
-                    self.checker.domains[self.choices.borrowed.get(name) or Var(name, sort)] = domain
+                elif name not in self.choices.borrowed:
+                    self.checker.domains[Var(name, sort)] = domain
                 self.declared[name] = Declaration(Var(name, sort), domain, quantifier)
         self._has_domains = True
         functions = [each.variable for each in self.declared.values() if each.variable.sort.kind == "function"]
@@ -198,7 +213,7 @@ class Reading:
             sort = self.choices.sorts.get(name)
             size = size_in(parts_of(where)) if name in self.declared else getattr(sort, "sizes", None)
             if size:
-                self.checker.sizes[self.choices.borrowed[name].name if name in self.choices.borrowed else name] = size
+                self.checker.sizes[name] = size
 
     @property
     def described(self) -> dict[str, Sort]:
@@ -233,10 +248,12 @@ class Reading:
         advice = "with several functions, say what it minimises, as in `xstar in minimisers(f + h)`"
         raise LanguageError("`xstar` is not declared", node.span, advice)
 
-    def _sequence(self, position: int, _: Node) -> Expr:
+    def _sequence(self, name: str, _: Node) -> Expr:
+        if name in self._drawn:
+            return draws.draws(self.checker, name, self.sorts[name], self._places[self._drawn[name]])
         if "run[]" in self._failed:  # stand-ins let the other formulas be checked all the same
-            name, sort = list(self.sorts.items())[position]
-            return Var(name, sort.sequences)
+            return Var(name, self.sorts[name].sequences)
+        position = [each for each in self.sorts if each not in self._drawn].index(name)
         return recurrences.separated(cast(Bind, self.checker.value(self._solutions, self.formulas.show)))[position]
 
     def _read_run(self) -> None:
@@ -249,13 +266,22 @@ class Reading:
         self.lines.sort(key=lambda line: bool(line.variable))
         with self._noting("run[]"):
             recurrences.check_distinct(self.lines)
+        self.draw_lines = [line for line in self.lines if line.name in self._drawn]
+        self.lines = [line for line in self.lines if line.name not in self._drawn]
         with self._noting("run[]"):
-            run = self.checker.value(self._solutions, self.formulas.show)
+            run = (
+                self.checker.value(self._solutions, self.formulas.show) if len(self._drawn) < len(self.sorts) else None
+            )
             if isinstance(run, Bind) and not well_founded(run):
                 raise self._circular()
         for line in self.lines if "run[]" not in self._failed else ():
             with self._noting():
-                self._implied += recurrences.implied(self.checker, line, self.lines, self._each(line.name), self.scope)
+                implied = recurrences.implied(self.checker, line, self.lines, self._each(line.name), self.scope)
+                self._implied += map(almost_surely, implied)
+        for line in self.draw_lines:
+            with self._noting():
+                self.laws[line.name] = draws.law(self.checker, line, self.sequence(line.name), self.scope)
+                self._implied.append(at_each_step(self.laws[line.name]))
 
     def _domain(self, name: str) -> Expr:
         if name in self.declared:
@@ -269,7 +295,7 @@ class Reading:
         return domain.args[0] if domain.op == "sequences" else LINE if self.sorts[name].is_real else WHOLE
 
     def _solve(self, lines: Sequence[recurrences.Line] | None = None) -> tuple[Expr, ...]:
-        bound = {name: Var(name, sort.sequences) for name, sort in self.sorts.items()}
+        bound = {name: Var(name, sort.sequences) for name, sort in self.sorts.items() if name not in self._drawn}
         starts: dict[str, dict[int, Expr]] = {name: {} for name in bound}
         steps: dict[str, tuple[int, Bind | None]] = dict.fromkeys(bound, (0, None))
         for name, n in self.choices.free_terms:
@@ -277,8 +303,9 @@ class Reading:
         with self.checker.standing_in({self._sequences[name]: x for name, x in bound.items()}):
             for line in self.lines if lines is None else lines:
                 with self._noting("run[]"):
-                    sort, is_narrowed = self.sorts[line.name], self._each(line.name) not in (LINE, WHOLE)
-                    value = recurrences.line_value(self.checker, line, sort, is_narrowed, self.scope)
+                    value = recurrences.line_value(
+                        self.checker, line, self.sorts[line.name], self._spare(line), self.scope
+                    )
                     if line.variable and isinstance(value, Bind):
                         steps[line.name] = line.offset, value
                     else:
@@ -289,6 +316,16 @@ class Reading:
         ]
         return solutions(self.system)
 
+    def _spare(self, line: recurrences.Line) -> Expr:
+        """A line's slacks or choices: the free terms, unless those must lie in a domain or cannot follow the draws."""
+        name, sort = line.name, self.sorts[line.name]
+        if line.relation != "=" and line.variable and any(self._places.values()):
+            return draws.draws(self.checker, f"{name}'", sort, self._places[line.node])
+        if line.relation == "=" or self._each(name) in (LINE, WHOLE):
+            return recurrences.rest_variable(name, sort)
+        self.checker.hidden[spare := recurrences.rest_variable(f"{name}'", sort)] = None
+        return spare
+
     def _circular(self) -> LanguageError:
         """Blames the first line that cannot be added to those before it."""
         runs = ((line, self._solve(self.lines[: i + 1])[0].args[0]) for i, line in enumerate(self.lines))
@@ -298,9 +335,9 @@ class Reading:
 
     def _read_show(self) -> None:
         typed, known = typed_links(self.formulas.show), self.checker.domains
-        self._statement = where_finite(self.statement(self.formulas.show), known)
+        self._statement = _link(self.statement(self.formulas.show), known)
         if len(typed) > 1:
-            self.links = [where_finite(self.statement(link), known) for link in typed]
+            self.links = [_link(self.statement(link), known) for link in typed]
             parts = tuple(part for link in self.links for part in conjuncts(link) or (link,))
             self._statement = App("and", parts)
 
@@ -337,6 +374,7 @@ class Reading:
                 declarations += [term for owner, term in free if owner == name] if name in self.sorts else [each]
         declarations += [self._minimiser] if self._minimiser and XSTAR in mentioned else []
         declarations = list(dict.fromkeys((*declarations, *(each for _, each in free), *hidden)))
+        declarations += [Declaration(OMEGA, WHOLE)] * (OMEGA in mentioned)
         return Proposition(tuple(declarations), assumptions, self._statement, self._eventually, links=tuple(self.links))
 
     def wording(self) -> Wording:
@@ -351,7 +389,7 @@ class Reading:
             tuple(definition.line for definition in used if definition not in self.definitions),
             typed_links(formulas.show) if self.links else (),
             {name: str(sort) for name, sort in self.described.items()},
-            {line.node: recurrences.indices(line, self.lines) for line in self.lines},
+            {line.node: recurrences.indices(line, self.lines) for line in (*self.draw_lines, *self.lines)},
         )
 
     def again(self, **changes: object) -> Reading:
@@ -372,6 +410,14 @@ def typed_links(show: Node) -> tuple[Node, ...]:
         return (node,)
     pairs = zip(node.label.split(), node.children, node.children[1:], strict=False)
     return tuple(Node("chain", sign, (a, b), _spanning(a, b, node)) for sign, a, b in pairs)
+
+
+def _link(statement: Expr, known: Domains) -> Expr:
+    return implies(finite_means(statement), where_finite(statement, known))
+
+
+def _and(condition: Expr, statement: Expr) -> Expr:
+    return statement if condition is TRUE else all_of(condition, statement)
 
 
 def _spanning(a: Node, b: Node, whole: Node) -> Span:

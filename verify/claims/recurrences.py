@@ -21,6 +21,7 @@ from symbolic.language.build import (
     ne,
 )
 from symbolic.language.checker import Checker
+from symbolic.language.declared import shifted
 from symbolic.language.explicit import is_abstract
 from symbolic.language.names import Definition, Scope, Value
 from symbolic.language.operations import row_of
@@ -53,12 +54,23 @@ class Line:
 
 def sequence_name(node: Node) -> str:
     """The sequence on the left of a line."""
-    is_line = node.kind in ("=", "in") or (node.kind == "chain" and node.label in ("==", "<=", "<", ">=", ">"))
-    left = node.children[0] if is_line else node
+    is_line = node.kind in ("=", "in", "~") or (node.kind == "chain" and node.label in ("==", "<=", "<", ">=", ">"))
+    left = _term_on_the_left(node) if is_line else node
     if not is_line or not left.head or left.label != "[]" or len(left.children) != 2:
         advice = f"{_FORM}; any other condition goes in `assume`, with `forall` if it is for all k"
         raise LanguageError("a line of `run` has one term of a sequence on its left", left.span, advice)
     return left.head
+
+
+def _term_on_the_left(line: Node) -> Node:
+    return line.children[0].children[0] if entry_counter(line) else line.children[0]
+
+
+def entry_counter(line: Node) -> Node | None:
+    """The j of a line `a[k+1][j] = …`."""
+    left = line.children[0]
+    is_double = line.kind == "=" and left.kind == "call" and left.label == "[]" and left.children[0].label == "[]"
+    return left.children[1] if is_double and len(left.children) == 2 and left.children[1].kind == "name" else None
 
 
 def require_runnable(name: str, sort: Sort, domain: Expr, quantifier: str, run: Sequence[Node]) -> None:
@@ -71,7 +83,7 @@ def require_runnable(name: str, sort: Sort, domain: Expr, quantifier: str, run: 
 
 def read_line(node: Node, scope: Scope) -> Line:
     name, (left, right) = sequence_name(node), node.children
-    index, gap = left.children[1], Span(node.span.source, left.span.end, right.span.start + 1)
+    index, gap = _term_on_the_left(node).children[1], Span(node.span.source, left.span.end, right.span.start + 1)
     if node.kind == "chain" and gap.text.endswith("<-"):
         raise LanguageError("`<-` could assign or compare", gap, "write `=` to assign, or `< -` with a space")
     names = {part.label for part in index.walk() if part.kind == "name" and not _is_defined(part, right, scope)}
@@ -102,7 +114,9 @@ def check_distinct(lines: Sequence[Line]) -> None:
     seen: set[tuple[str, int | None]] = set()
     for line in lines:
         key = (line.name, None if line.variable else line.offset)
-        if key in seen:
+        if key in seen or any(
+            other.relation == "~" and other.name == line.name for other in lines if other is not line
+        ):
             what = f"the terms of `{line.name}` are" if line.variable else f"`{line.name}[{line.offset}]` is"
             advice = "keep one line, and state any further condition in `assume`"
             raise LanguageError(f"{what} given twice", line.node.children[0].span, advice)
@@ -127,11 +141,11 @@ def _replaced(line: Line, lines: Sequence[Line]) -> list[int]:
     return sorted(n - line.offset for n in starts if n >= line.offset)
 
 
-def _at_each_index(checker: Checker, line: Line, scope: Scope, read: Callable[[Scope, Expr], Expr]) -> Expr:
+def at_each_index(checker: Checker, line: Line, scope: Scope, read: Callable[[Scope, Expr], Expr]) -> Expr:
     """What `read` makes of the line and of the index on its left: for a general line, as a `sequence`."""
     if not line.variable:
         return read(scope, ZERO + line.offset)
-    counter = next(part for part in line.node.children[0].children[1].walk() if part.is_name(line.variable))
+    counter = next(part for part in _term_on_the_left(line.node).children[1].walk() if part.is_name(line.variable))
 
     def body(inner: Scope) -> Expr:
         return read(inner, checker.term(counter, inner) + line.offset)
@@ -140,18 +154,30 @@ def _at_each_index(checker: Checker, line: Line, scope: Scope, read: Callable[[S
     return Bind("sequence", (k,), (), value)
 
 
-def line_value(checker: Checker, line: Line, sort: Sort, is_narrowed: bool, scope: Scope) -> Expr:
-    """What the term is set equal to. Free terms that are narrowed to a domain cannot serve as slacks or choices."""
-    spare = rest_variable(line.name + "'" * is_narrowed, sort)
-    if is_narrowed and line.relation != "=":
-        checker.hidden[spare] = None
-    return _at_each_index(checker, line, scope, lambda inner, n: _value(checker, line, sort, inner, n, spare))
+def line_value(checker: Checker, line: Line, sort: Sort, spare: Expr, scope: Scope) -> Expr:
+    """What the term is set equal to. `spare` is the sequence of the line's slacks or choices."""
+
+    def read(inner: Scope, n: Expr) -> Expr:
+        term = at(Var(line.name, sort.sequences), n)
+        if (j := entry_counter(line.node)) is None:
+            return _value(checker, line, term, inner, at(spare, shifted(n)[0] if spare.op == "draws" else n))
+        if not sort.sequence or j.label == line.variable:
+            advice = f"declare `{line.name} in sequences(sequences(…))`, and write `{line.name}[k+1][j] = …`"
+            raise LanguageError("this line cannot give the entries of a term", line.node.span, advice)
+
+        def entry(each: Scope) -> Expr:
+            return _value(checker, line, at(term, checker.term(j, each)), each, term)
+
+        counter, value = checker.binding(j, INT, LINE, inner, entry)
+        return Bind("sequence", (counter,), (), value)
+
+    return at_each_index(checker, line, scope, read)
 
 
-def _value(checker: Checker, line: Line, sort: Sort, scope: Scope, n: Expr, spare: Var) -> Expr:
-    term = at(Var(line.name, sort.sequences), n)
+def _value(checker: Checker, line: Line, term: Expr, scope: Scope, spare: Expr) -> Expr:
+    sort = term.sort
     if line.relation == "in":
-        value = call("pick", _offered(checker, line, scope), at(spare, n) if sort == VECTOR else ORIGIN)
+        value = call("pick", _offered(checker, line, scope), spare if sort == VECTOR else ORIGIN)
     else:
         value = overloads.number(checker.formula(line.value, scope))
     term = checker.with_its_size(term)
@@ -174,7 +200,7 @@ def _value(checker: Checker, line: Line, sort: Sort, scope: Scope, n: Expr, spar
         return value
     if sort != REAL:
         raise LanguageError(f"{sort} cannot be bounded by an inequality", line.node.span, "use `=`")
-    slack = call("abs" if "=" in line.relation else "exp", at(spare, n))
+    slack = call("abs" if "=" in line.relation else "exp", spare)
     return call("sub" if "<" in line.relation else "add", value, slack)
 
 
@@ -205,7 +231,7 @@ def implied(checker: Checker, line: Line, lines: Sequence[Line], each: Expr, sco
         bound = overloads.number(checker.formula(line.value, inner))
         return all_of(call("lt", bound, OO) if _may_lack_a_value(bound, bounded) else TRUE, inside)
 
-    statement = _at_each_index(checker, line, scope, needs)
+    statement = at_each_index(checker, line, scope, needs)
     if line.variable and isinstance(statement, Bind):
         (k,) = statement.variables
         applies = all_of(*(ne(k, skipped) for skipped in _replaced(line, lines)))

@@ -57,6 +57,11 @@ def curvature(membership: Expr) -> tuple[Expr | None, Expr | None]:
     return given.get("m", ZERO) if row.convex else L and -L, L
 
 
+def slope_bound(membership: Expr) -> Expr | None:
+    """A bound on the length of each subgradient of a function, where its class has one."""
+    return parameters(membership).get("G")
+
+
 @cache
 def inequalities(row: Class) -> tuple[Inequality, ...]:
     """The laws, and then the corollaries. A certificate names one by its place here."""

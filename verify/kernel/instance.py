@@ -19,6 +19,7 @@ from verify.kernel.members.conditions import interpolates
 from verify.kernel.members.coordinates import Members
 from verify.kernel.members.objects import Samples
 from verify.kernel.members.regions import Region, is_region
+from verify.kernel.outcomes import is_random, on_a_finite_space
 from verify.kernel.sizes import fix_sizes, size_variables
 
 DIMENSION = "dim"
@@ -109,6 +110,8 @@ def members_of(proposition: Proposition, witness: Mapping[str, Expr]) -> tuple[i
 
 def instance_at(proposition: Proposition, witness: Mapping[str, Expr]) -> tuple[Proposition, dict[str, Expr]]:
     """The instance that a witness names, and the rest of the witness. Other claims are their own instance."""
+    if is_random(proposition):
+        proposition, witness = on_a_finite_space(proposition, witness)
     if (named := members_of(proposition, witness)) is None:
         return proposition, dict(witness)
     proposition = _at_its_sizes(proposition, witness)
@@ -119,6 +122,8 @@ def instance_at(proposition: Proposition, witness: Mapping[str, Expr]) -> tuple[
 
 def loses_values(proposition: Proposition, witness: Mapping[str, Expr]) -> bool:
     """May the statement lack a value in the witness's instance, and yet have one in the claim?"""
+    if is_random(proposition):
+        return True
     if (named := members_of(proposition, witness)) is None:
         return False
     return Members(*named, {}).is_partial(instance_at(proposition, witness)[0].statement)

@@ -14,6 +14,7 @@ from symbolic.language.operations import (
     arrays,
     binders,
     blocks,
+    chance,
     convexity,
     domains,
     elementary,
@@ -41,7 +42,7 @@ def add_row(row: Row) -> None:
         ABBREVIATIONS[row.name] = row
 
 
-for _family in (arithmetic, elementary, logic, arrays, blocks, domains, binders, convexity, members):
+for _family in (arithmetic, elementary, logic, arrays, blocks, domains, binders, convexity, members, chance):
     for _row in _family.ROWS:
         add_row(_row)
 

@@ -49,6 +49,8 @@ def definition(t: Expr) -> Expr:
             return all_of(le(t, u), lt(u, t + 1))
         case App("ceil", (u,)):
             return all_of(lt(t - 1, u), le(u, t))
+        case App("indicator", (event,)):
+            return any_of(all_of(event, eq(t, 1)), all_of(negate(event), eq(t, 0)))
         case App("is_integer", (u,)):
             return equal(t, eq(call("floor", u), u))
         case App("sqrt", (u,)):
