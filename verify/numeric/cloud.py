@@ -204,6 +204,8 @@ def _newton(frame: Frame, x: Var, g: Expr) -> None:
         here = number_or_nan(frame, g)
         step = here * h / (ahead - plain(here))
         z = z - step / np.maximum(1, np.abs(step) / (1 + np.abs(z)))
+        if not (np.abs(step) > 1e-14 * np.abs(z) + drift(z)).any():
+            break
     settled = np.abs(plain(step)) <= 1e-12 * np.abs(plain(z)) + drift(z)
     frame.assign(x, np.where(settled, z, np.nan))
 

@@ -14,7 +14,7 @@ from symbolic.language.sorts import INT
 from symbolic.language.tree import Expr, Var
 from symbolic.language.truth import EITHER, FAILS, HOLDS
 from symbolic.language.values import Value
-from verify.numeric.cloud import Cloud, Positions, Reach, descend, draw, number_or_nan, program_for
+from verify.numeric.cloud import Cloud, Positions, Reach, descend, draw, largest_count, number_or_nan, program_for
 from verify.numeric.floats import Array, Floats, plain
 from verify.numeric.space import Space
 
@@ -22,6 +22,7 @@ Points = dict[Var, Array]
 """The values of each variable that is a number, in arrays of one length."""
 
 _REACH = Reach(decades=4, horizon=24)
+_MOST_KEPT = 256
 _COUNT, _ENOUGH, _BOUND_SIZE = 240, 30, 7
 
 
@@ -148,12 +149,27 @@ def _cloud(
     """Where few of the first points satisfy the hypotheses, more are drawn and the best kept."""
     if (constraints := _without_identities(hypotheses)) != hypotheses:
         return _cloud(constraints, first, count, (*last, *_ordered(_variables(hypotheses) - _variables(constraints))))
-    space, rng, numbers = Space(hypotheses, first, last), np.random.default_rng(0), Floats(work=60_000)
+    space, numbers = Space(hypotheses, first, last), Floats(work=60_000)
     space.looping = frozenset(x for x in space.variables if x.sort == INT)
     program = program_for(space, numbers)
     with numbers.watching():
-        cloud = Cloud(space, program, draw(space, count, _REACH, rng))
+        cloud = Cloud(space, program, _drawn(space, count))
         if cloud.plausible.sum() < count / 4:
-            wide = Cloud(space, program, draw(space, 8 * count, _REACH, rng))
+            wide = Cloud(space, program, _drawn(space, 8 * count))
             cloud = Cloud(space, program, wide.positions[np.argsort(~wide.plausible, kind="stable")[:count]])
     return space, cloud
+
+
+_POSITIONS: dict[object, Positions] = {}
+
+
+def _drawn(space: Space, count: int) -> Positions:
+    """Positions depend only on the kinds of the axes, which most goals of one proof share."""
+    kinds = (
+        (largest_count(space, a.variable, _REACH), *((p.draw, p.weight) for p in a.placements)) for a in space.axes
+    )
+    if (key := (count, *kinds)) not in _POSITIONS:
+        if len(_POSITIONS) >= _MOST_KEPT:
+            _POSITIONS.clear()
+        _POSITIONS[key] = draw(space, count, _REACH, np.random.default_rng(0))
+    return _POSITIONS[key]

@@ -54,7 +54,6 @@ LOGIC = Section(
     Tactic(connectives.by_parts, on=("and", "iff"), quick=True, lossless=True),
     Tactic(connectives.by_plain_hypotheses, on=("exists", "implies", "or", "eq"), quick=True, lossless=True),
     Tactic(connectives.by_settled_conditions, on=("or",), quick=True, lossless=True),
-    Tactic(reduction.by_whole_powers, on=("is_integer",), quick=True, lossless=True),
 )
 
 CHEAP = Section(
@@ -69,7 +68,6 @@ CHEAP = Section(
     Tactic(quantifiers.along_a_family, on=("exists",)),
     Tactic(connectives.by_one_disjunct, on=("or",), quick=True),
     Tactic(connectives.by_a_point, on=("exists",), quick=True),
-    Tactic(algebra.by_joint_decomposition, on=("or",)),
     Tactic(connectives.by_excluding_the_others, on=("or",), share=0.85, quick=True),
     Tactic(estimation.for_all_steps_at_once, on=("pow",), share=0.4),
     Tactic(connectives.by_few_values, share=0.9),
@@ -95,7 +93,6 @@ UNFOLDING = Section(
     Tactic(norms.by_laws_of_norms, on=("norm",), share=0.2),
     Tactic(calculus.derivatives, on=("diff",), share=0.9, quick=True),
     Tactic(preparation.by_entries, on=preparation.SOURCES, quick=True, lossless=True),
-    Tactic(definiteness.by_the_same_matrix, on=DEFINITE, share=0.4, quick=True),
     Tactic(preparation.by_fewer_matrices, on=preparation.TESTED),
     Tactic(unfolding.terms_defined, on=("at",), share=0.9, quick=True),
     Tactic(definiteness.by_dominance, on=DEFINITE, share=0.2),
@@ -121,7 +118,6 @@ FAR_OUT = Section(
 TERMS = Section(
     "Integer powers, sums and runs: closed forms, then bounds, then induction",
     Tactic(linear.by_plain_eigenvalues, share=0.7),
-    Tactic(atom_bounds.by_cancelling, share=0.8),
     Tactic(reduction.by_naming_base, share=0.5),
     Tactic(invariants.by_given_invariant, share=0.9),
     Tactic(series.by_divergence, share=0.8),
@@ -233,7 +229,6 @@ LAST_RESORTS = Section(
     Tactic(calculus.many_boxes, on=(*IRRATIONAL, "sqrt", "mul"), share=0.5),
     Tactic(algebra.by_sums_of_squares, share=0.5),
     Tactic(algebra.by_large_decomposition),
-    Tactic(algebra.by_triples, share=0.4),
     Tactic(equations.by_antisymmetry, on=("eq",), share=0.8),
     Tactic(connectives.by_all_values, share=0.9),
 )

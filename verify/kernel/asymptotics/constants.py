@@ -42,7 +42,8 @@ class Constant:
         return self.field.quotient(top, times(self.bottom, other.bottom))
 
     def __mul__(self, other: Constant) -> Constant:
-        return self.field.quotient(times(self.top, other.top), times(self.bottom, other.bottom))
+        bottom = self.bottom if other.bottom.is_one() else times(self.bottom, other.bottom)
+        return self.field.quotient(times(self.top, other.top), bottom)
 
     def __neg__(self) -> Constant:
         return Constant(self.field, -self.top, self.bottom)
@@ -95,12 +96,14 @@ class Constants:
         return Constant(self, self.ring.generators[atoms.index(term)], self.ring.one)
 
     def quotient(self, top: Polynomial, bottom: Polynomial) -> Constant:
-        if not (top.is_constant() and bottom.is_constant()):
+        if self._square_roots and not (top.is_constant() and bottom.is_constant()):
             for relation in self._square_roots:
                 top, bottom = top % relation, bottom % relation
         return Constant(self, *lowest(top, bottom))
 
     def ball_of(self, polynomial: Polynomial) -> arb:
+        if polynomial.is_constant():  # as most are; listing the exponents of the terms is slow
+            return arb(sum(polynomial.coeffs(), fmpq()))
         result = arb(0)
         for exponents, coefficient in polynomial.terms():
             value = arb(coefficient)

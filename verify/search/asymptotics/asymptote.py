@@ -19,7 +19,8 @@ from verify.kernel.asymptotics.series import Series, StartsTooEarly, TooFewTerms
 from verify.kernel.rules.limits import Squeeze
 from verify.search.asymptotics.thresholds import least_number
 from verify.search.core.attempt import Attempt, Prover, Stuck
-from verify.search.logic.moves import NeedsCases, plausible
+from verify.search.logic.moves import NeedsCases
+from verify.search.signs.oracle import seems_true
 
 _T = TypeVar("_T")
 _ORDERS = (2, 3, 4, 6, 8, 12)
@@ -120,7 +121,7 @@ class Asymptote:
         if statement not in self._answers:
             cube, self._answers[statement] = self.expansion.cube, False
             with suppress(Stuck):
-                likely = plausible(self.at, statement, cube)
+                likely = seems_true(self.at, statement, cube)
                 self._answers[statement] = likely and self.at.aside(statement, cube).tries(Attempt.solve, 0.3)
         return self._answers[statement]
 

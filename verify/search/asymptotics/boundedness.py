@@ -15,10 +15,10 @@ from verify.search.logic.moves import (
     exists_in_interval,
     introduce,
     opened,
-    plainly,
-    plausible,
+    solve_unquantified,
     with_instance,
 )
+from verify.search.signs.oracle import seems_true
 from verify.search.terms.rational import tidy
 
 
@@ -36,7 +36,7 @@ def with_bound(at: Attempt, x: Var, domain: Expr, f: Expr) -> tuple[Attempt, Exp
         pieces.append((lt(*(x, cuts[-1])[::side]), at.goal.hypotheses[-1], bound))
     *conditions, at = at.apply(continuity.bounded_between, x, f, cuts[0], cuts[1])
     for condition in conditions:
-        plainly(condition)
+        solve_unquantified(condition)
     C = at.fresh("C")
     at = at.then(logic.obtain, at.goal.hypotheses[-1], C)
     middle, highest = at.goal.hypotheses[-1], call("max", C, *(bound for *_, bound in pieces)) if pieces else C
@@ -80,10 +80,10 @@ def by_a_bounded_ratio(at: Attempt) -> None:
     weight, inside = tidy((slack(comparison) - rest) / C), membership(x, domain)
     if C in weight.free:
         return
-    if high is OO and plausible(at, lt(0, weight), inside):
+    if high is OO and seems_true(at, lt(0, weight), inside):
         at, K, known = _with_constant(at, x, domain, ratio := tidy(-rest / weight), low if low.sort.is_real else ZERO)
         _by_ratio(at.then(logic.choose, K), x, known, lt(ratio, K), weight)
-    elif low is ZERO and plausible(at, lt(0, rest), inside):
+    elif low is ZERO and seems_true(at, lt(0, rest), inside):
         at, K, known = _with_constant(at, x, domain, ratio := tidy(-weight / rest), ZERO if high is OO else 1 / high)
         _by_ratio(at.then(logic.choose, 1 / K), x, known, lt(ratio, K), rest / K)
 
@@ -92,7 +92,9 @@ def _with_constant(at: Attempt, x: Var, domain: Expr, ratio: Expr, least: Expr) 
     """A new variable above `least`, and the hypothesis that it is above the ratio throughout the domain."""
     at, bound = with_bound(at, x, domain, ratio)
     below, K = at.goal.hypotheses[-1], at.fresh("K")
-    at = at.then(logic.name, K, call("max", bound, least) + 1).have(all_of(lt(bound, K), lt(least, K)), by=plainly)
+    at = at.then(logic.name, K, call("max", bound, least) + 1).have(
+        all_of(lt(bound, K), lt(least, K)), by=solve_unquantified
+    )
 
     def by_order(at: Attempt) -> None:
         abstractly(with_instance(introduce(at, x), below, x), le(ratio, bound), lt(bound, K), hiding=[ratio, bound])
@@ -105,11 +107,11 @@ def _by_ratio(at: Attempt, x: Var, known: Expr, gap: Expr, scale: Expr) -> None:
     """The comparison at the end of the conclusion is the gap times a positive scale."""
     at = _last_part(with_instance(introduce(_last_part(at), x), known, x))
     for premise in at.apply(combine, (gap, lt(0, scale)), slack(gap) * scale):
-        plainly(premise)
+        solve_unquantified(premise)
 
 
 def _last_part(at: Attempt) -> Attempt:
     *others, last = at.apply(logic.split) if at.goal.conclusion.op == "and" else [at]
     for other in others:
-        plainly(other)
+        solve_unquantified(other)
     return last

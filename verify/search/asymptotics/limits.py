@@ -15,7 +15,8 @@ from verify.search.asymptotics.near import follow, paths, sides
 from verify.search.asymptotics.partial_sums import as_series
 from verify.search.asymptotics.squeezes import expansions
 from verify.search.core.attempt import Attempt, Stuck
-from verify.search.logic.moves import NeedsCases, binders_in, by_cases, plausible, put_in
+from verify.search.logic.moves import NeedsCases, binders_in, by_cases, put_in
+from verify.search.signs.oracle import seems_true
 
 _KINDS = ("finite", "rises", "falls")
 Approach = tuple[Expr, Expr]
@@ -27,7 +28,7 @@ def limit_to_show(at: Attempt) -> None:
 
 
 def limit_assumed(at: Attempt) -> None:
-    if "limit" not in at.goal.conclusion.ops and not plausible(at, at.goal.conclusion):
+    if "limit" not in at.goal.conclusion.ops and not seems_true(at, at.goal.conclusion):
         _settle(at, binders_in(at.goal.hypotheses, "limit"))
 
 
@@ -73,7 +74,7 @@ def _order(at: Attempt, a: Expr, b: Expr) -> int:
         return 0
     if {a, b} & {OO, MINUS_OO}:
         return 1 if a is MINUS_OO or b is OO else -1
-    if plausible(at, all_of(le(a, b), le(b, a))):
+    if seems_true(at, all_of(le(a, b), le(b, a))):
         return 0
     for order, statement in ((1, lt(a, b)), (-1, lt(b, a))):
         decided = at.decides(statement)

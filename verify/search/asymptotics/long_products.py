@@ -12,7 +12,7 @@ from verify.search.core.attempt import Attempt, Stuck
 from verify.search.induction.principle import induction
 from verify.search.logic.moves import with_instance
 from verify.search.terms.linear import affine, factors
-from verify.search.terms.roots import coefficients
+from verify.search.terms.rational import coefficients
 
 
 def product_bounds(whole: Bind, outer: Asymptote) -> Bounds:

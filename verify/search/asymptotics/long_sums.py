@@ -19,10 +19,11 @@ from verify.kernel.rules import logic, sums
 from verify.kernel.rules.arithmetic import combine, slack
 from verify.search.asymptotics.asymptote import Asymptote, Bounds, Squeezer
 from verify.search.core.attempt import Attempt, Search, Stuck
-from verify.search.logic.moves import introduce, plausible
+from verify.search.logic.moves import introduce
 from verify.search.sequences.antiderivatives import antiderivative
 from verify.search.sequences.gosper import antidifference
 from verify.search.sequences.ranges import over
+from verify.search.signs.oracle import seems_true
 from verify.search.terms.rational import nonzero_divisors, tidy, vanishes
 
 _MOST_TERMS = 7
@@ -84,10 +85,10 @@ def _by_integral(whole: Bind, f: Expr, i: Var, at: Attempt) -> Bounds:
     """With parameters no index can be computed from which a series encloses the terms, but they may be monotone."""
     first, last = sums.ends(whole)
     inside = all_of(le(first, i), TRUE if last is OO else le(i, last))
-    falls = plausible(at, le(substitute(f, {i: i + 1}), f), inside)
+    falls = seems_true(at, le(substitute(f, {i: i + 1}), f), inside)
     x = fresh("x", (*at.goal.free, *f.free))
     if (F := antiderivative(replace(f, {i: x}), x)) is None or not (
-        falls or plausible(at, le(f, substitute(f, {i: i + 1})), inside)
+        falls or seems_true(at, le(f, substitute(f, {i: i + 1})), inside)
     ):
         raise Stuck(at.goal)
     ahead = _across(F, x, first, last)

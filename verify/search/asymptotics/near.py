@@ -16,7 +16,8 @@ from verify.search.asymptotics.oscillation import phases
 from verify.search.asymptotics.squeezes import expansions
 from verify.search.core.attempt import Attempt, LooksFalse, Prover, Stuck
 from verify.search.logic.lemmas import by_lemma, lemmas_at, states
-from verify.search.logic.moves import NeedsCases, by_cases, introduce, opened, plausible
+from verify.search.logic.moves import NeedsCases, by_cases, introduce, opened
+from verify.search.signs.oracle import seems_true
 
 _GLANCE_SECONDS = 0.15
 
@@ -62,7 +63,7 @@ def from_statements_near(at: Attempt, *statements: Expr, by: Prover = Attempt.so
 
 
 def _holds_throughout(at: Attempt, x: Var, domain: Expr, body: Expr) -> bool:
-    if (body.op in ("lt", "le", "ne", "or", "implies") and _point(at) is OO) or not plausible(
+    if (body.op in ("lt", "le", "ne", "or", "implies") and _point(at) is OO) or not seems_true(
         at, body, membership(x, domain)
     ):
         return False
@@ -107,7 +108,7 @@ def _beyond_a_number(at: Attempt, x: Var, domain: Expr, body: Expr) -> None:
     if body.op == "le" and body.args[1] is x:
         return
     for start in (2, 16, 1000):
-        if plausible(at, body, membership(x, domain), le(start, x)):
+        if seems_true(at, body, membership(x, domain), le(start, x)):
             from_statements_near(at, le(start, x))
             return
 
@@ -142,7 +143,7 @@ def sides(at: Attempt, binder: Bind, y: Var) -> list[Expr]:
     above = all_of(*([] if low is MINUS_OO else [le(low, a)]), *([] if high is OO else [lt(a, high)]))
     below = all_of(*([] if low is MINUS_OO else [lt(low, a)]), *([] if high is OO else [le(a, high)]))
     ways = ((a + 1 / y, above), (a - 1 / y, below))
-    return [path for path, inside in ways if not (plausible(at, negate(inside)) and at.shows(negate(inside)))]
+    return [path for path, inside in ways if not (seems_true(at, negate(inside)) and at.shows(negate(inside)))]
 
 
 def paths(at: Attempt, binder: Bind, n: Var) -> Iterator[Expr]:

@@ -28,7 +28,8 @@ from verify.kernel.rules.limits import between
 from verify.search.asymptotics.asymptote import Asymptote, Bounds
 from verify.search.core.attempt import Attempt, Stuck
 from verify.search.induction.principle import induction
-from verify.search.logic.moves import abstractly, plausible, with_instance
+from verify.search.logic.moves import abstractly, with_instance
+from verify.search.signs.oracle import seems_true
 from verify.search.terms.linear import affine, is_power
 from verify.search.terms.rational import forget_value, tidy, vanishes
 from verify.search.terms.roots import roots
@@ -70,7 +71,7 @@ class _Orbit:
     def envelopes(self) -> Iterator[Envelope]:
         k, y, move = self.k, self.y, self.g - self.y
         guesses = () if k in move.free else dict.fromkeys((*roots(move, y), ZERO))
-        fixed = [L for L in guesses if plausible(self.at, holds(eq(substitute(move, {y: L}), 0)))]
+        fixed = [L for L in guesses if seems_true(self.at, holds(eq(substitute(move, {y: L}), 0)))]
         rates = {L: call("abs", substitute(derivative(self.g, y), {y: L})) for L in fixed}
         for L, side, distance in self._slow_approaches(fixed):
             with suppress(Stuck, Rejected):
@@ -80,7 +81,7 @@ class _Orbit:
                     low, high = (L - far, L - near) if side < 0 else (L + near, L + far)
                     yield from ((low, high, start) for start in self._starts(low, high))
         for L, start, q, size in product(fixed, _STARTS, _RATES, (*_NARROW, *map(fmpq, _WIDTHS))):
-            if plausible(self.at, lt(rates[L], Num(q))):
+            if seems_true(self.at, lt(rates[L], Num(q))):
                 width = Num(size) * Num(q) ** affine(k - start).term
                 yield from ((L, L + width, start), (L - width, L, start), (L - width, L + width, start))
 
@@ -108,7 +109,7 @@ class _Orbit:
             residual = substitute(self.g, {c: guess}) - substitute(guess, {self.k: self.k + 1})
             with suppress(Stuck, Rejected):
                 for leading in asymptote.read(residual, lambda series: [a.expr for _, a in series.terms[:1]]):
-                    sizes = [size for size in roots(leading, c) if plausible(self.at, lt(0, size))]
+                    sizes = [size for size in roots(leading, c) if seems_true(self.at, lt(0, size))]
                     yield from ((ZERO, 0, substitute(guess, {c: size})) for size in sizes)
 
     def _slow_distance(self, L: Expr, side: int) -> Expr:
@@ -132,7 +133,7 @@ class _Orbit:
         k, y = self.k, self.y
         onward = substitute(between(y, low, high), {k: k + 1, y: self.g})
         at_start = substitute(between(self._term(k), low, high), {k: start})
-        return plausible(self.at, at_start) and plausible(self.at, onward, le(start, k), between(y, low, high))
+        return seems_true(self.at, at_start) and seems_true(self.at, onward, le(start, k), between(y, low, high))
 
     def bounds(self, low: Expr, high: Expr, start: int) -> Bounds:
         def prove(at: Attempt) -> None:
@@ -149,12 +150,12 @@ class _Orbit:
         at = at.then(recur, following, k)
         at = at.rewrite(following, at.goal.hypotheses[-1].args[1])
         at = forget_value(at, self._term(k), y).keep(lambda h: "at" not in h.ops)
-        if not plausible(at, le(0, derivative(self.g, y))):
+        if not seems_true(at, le(0, derivative(self.g, y))):
             _for_all_widths(at)
             return
         apart = [h for h in at.goal.hypotheses if y not in h.free]
         outermost = [lt(0, low), le(substitute(low, {k: start}), low), le(high, substitute(high, {k: start}))]
-        for bound in (bound for bound in outermost if k in bound.free and plausible(at, bound)):
+        for bound in (bound for bound in outermost if k in bound.free and seems_true(at, bound)):
             at = at.have(bound, by=lambda at: at.keep(apart.__contains__).solve())
         known = at.goal.hypotheses
         for side, end, ends in zip(at.apply(logic.split), (low, high), ((low, y), (y, high)), strict=True):

@@ -7,7 +7,7 @@ from symbolic.language.tree import Bind
 from verify.kernel.rules import limits, logic, sums
 from verify.search.asymptotics.near import from_statements_near, with_neighbourhood
 from verify.search.core.attempt import Attempt, Stuck
-from verify.search.logic.moves import introduce, plainly, put_in, with_instance
+from verify.search.logic.moves import introduce, put_in, solve_unquantified, with_instance
 from verify.search.sequences.ranges import over
 
 
@@ -19,7 +19,7 @@ def as_series(at: Attempt, limit: Bind) -> Attempt:
     first, last = sums.ends(partial)
     if last is not n or n in (series := over(partial, first, OO)).free:
         raise Stuck(at.goal)
-    at = at.have(call("finite", series), by=plainly)
+    at = at.have(call("finite", series), by=solve_unquantified)
     proof, rest = at.apply(logic.have, known := limits.limit_is(limit, series))
     proof = proof.keep(lambda h: "limit" not in h.ops).then(sums.partial_sums, series)
     equivalence, equation = proof.goal.hypotheses[-2:]
@@ -30,7 +30,7 @@ def as_series(at: Attempt, limit: Bind) -> Attempt:
     proof = proof.have(eq(whole, series), by=lambda at: at.keep(lambda h: h.op == "eq").solve())
     *conditions, tends, done = proof.apply(limits.converges, limit, series)
     for condition in conditions:
-        plainly(condition.keep(lambda h: "limit" not in h.ops))
+        solve_unquantified(condition.keep(lambda h: "limit" not in h.ops))
     tends = introduce(tends, epsilon := tends.fresh("epsilon"))
     tends = with_instance(tends, definition, epsilon).rewrite(whole, series)
     tends, M = with_neighbourhood(tends, tends.goal.hypotheses[-1])

@@ -8,7 +8,8 @@ from verify.kernel.polynomials import atoms_of
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.definitions import unfold
 from verify.search.core.attempt import Attempt
-from verify.search.logic.moves import abstractly, by_integer_gaps, plausible
+from verify.search.logic.moves import abstractly, by_integer_gaps
+from verify.search.signs.oracle import seems_true
 from verify.search.terms.rational import tidy
 from verify.search.terms.transcendental import transcendentals
 
@@ -36,7 +37,7 @@ def by_worst_rounding(at: Attempt) -> None:
         worst[step], is_open = step.args[0] + shift, is_open or shift != 0
     least = replace(margin, worst) + int(margin.sort == INT and claim.op == "le")
     enough = le(0, least) if is_open or (claim.op == "le" and margin.sort != INT) else lt(0, least)
-    if plausible(at, enough):
+    if seems_true(at, enough):
         at = at.have(enough, by=lambda at: at.keep(lambda h: h.ops.isdisjoint(("floor", "ceil"))).solve())
         known = len(at.goal.hypotheses) - 1
         for step in steps:

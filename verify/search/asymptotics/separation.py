@@ -7,7 +7,7 @@ from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.kernel.rules.calculus import logarithm, logarithms
 from verify.search.core.attempt import Attempt
 from verify.search.logic.moves import quickly
-from verify.search.polynomial.factors import likely_sign
+from verify.search.signs.oracle import likely_sign
 from verify.search.terms.linear import factors
 from verify.search.terms.rational import tidy
 

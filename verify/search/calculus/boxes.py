@@ -14,6 +14,7 @@ from verify.kernel.goal import Goal
 from verify.kernel.intervals import Empty, Interval
 from verify.kernel.rules.subdivision import SHARPEN, box, counterexamples, remainder
 from verify.search.core.attempt import Attempt, Stuck
+from verify.search.signs.premises import connected
 
 BITS = 128
 _FINEST, _LARGEST = arb(2) ** -56, arb(2) ** 400
@@ -64,17 +65,6 @@ def subdivide(at: Attempt, limit: int) -> None:
         cuts.append(piece.cut)
         roots += piece.parts
     at.apply(box, BITS, tuple(cuts))
-
-
-def connected(goal: Goal) -> set[Expr]:
-    """The hypotheses that share variables with the conclusion, directly or through others; all, if it has none."""
-    reached, found = set(goal.conclusion.free), set[Expr]()
-    while new := [
-        h for h in goal.hypotheses if h not in found and not (reached and h.free and reached.isdisjoint(h.free))
-    ]:
-        found.update(new)
-        reached.update(*(h.free for h in new))
-    return found
 
 
 def _suspicion(constraints: Constraints, piece: Box) -> float:

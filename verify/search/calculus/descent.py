@@ -30,6 +30,7 @@ from verify.search.core.attempt import Attempt, Prover, Stuck
 from verify.search.polynomial.squaring import by_squaring
 from verify.search.signs.samples import Samples
 from verify.search.terms.rational import atoms, tidy, vanishes
+from verify.search.terms.roots import plain_roots
 from verify.search.terms.transcendental import is_power, transcendentals
 
 _MAX_DEPTH, _MAX_MOVES, _MAX_SIZE = 32, 6, 6000
@@ -145,8 +146,6 @@ def _moves(at: Attempt, samples: Samples, trouble: dict[Expr, Interval], by: Pro
     if logarithms := reshaping.by_logarithms(at, by):
         both, prover = logarithms
         yield Move(((0.3 if any(map(_is_tower, terms)) else 1.8) if both else 2.3,), prover)
-    if circle := reshaping.by_pythagoras(at, by):
-        yield Move((0.05,), circle)
     if any(t.op == "sqrt" and transcendentals(t) for t in atoms(f)):
         yield Move((0.5,), partial(by_squaring))
     yield from (Move((0.1,), reduction) for reduction in reshaping.by_roots(at, by))
@@ -176,7 +175,7 @@ def _moves(at: Attempt, samples: Samples, trouble: dict[Expr, Interval], by: Pro
             if (sign := samples.sign(divisor)) and base:
                 forms.append(isolated(base, divisor if sign > 0 else -divisor, x))
             else:
-                crossings = (c for c in anchors.roots(divisor, x) if not c.free and samples.sign(x - c) is None)
+                crossings = (c for c in plain_roots(divisor, x) if not c.free and samples.sign(x - c) is None)
                 yield from (Move((3,), Cut(le(x, c), by, by)) for c in crossings)
         found = list(anchors.recognised(trouble[x])) if x in trouble and len(f.free) == 1 else []
         yield from (Move((3.5,), Cut(le(x, c), by, by)) for c in found if samples.sign(x - c) is None)

@@ -11,12 +11,13 @@ from symbolic.language.build import le, lt, total
 from symbolic.language.traversal import replace
 from symbolic.language.tree import Expr, Num, Var
 from verify.kernel.rules.arithmetic import slack
-from verify.search.calculus.anchors import close_to, ends, simplest_between, singular_end
+from verify.search.calculus.anchors import close_to, ends, singular_end
 from verify.search.calculus.monotonicity import Cut, Move
 from verify.search.calculus.multiples import Form, summands
 from verify.search.calculus.reshaping import from_premises
 from verify.search.core.attempt import Attempt, Prover
 from verify.search.signs.samples import Samples
+from verify.search.terms.constants import simplest_between
 
 _MAX_GROUPS, _SHARED_OUT = 8, 0.85
 

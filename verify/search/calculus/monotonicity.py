@@ -23,6 +23,7 @@ from verify.search.core.attempt import Attempt, Prover
 from verify.search.logic.connectives import introduced
 from verify.search.signs.samples import Samples
 from verify.search.terms.rational import nonzero_divisors, tidy, vanishes
+from verify.search.terms.roots import plain_roots
 from verify.search.terms.transcendental import by_size, transcendentals
 
 
@@ -83,7 +84,7 @@ class Survey:
         samples, x = self.samples, self.x
         if not samples.points or 2 * self.slopes.count(None) > len(self.slopes):
             return
-        usable = [c for c in by_size((*points, *anchors.roots(self.slope, x))) if self._holds_at(c)]
+        usable = [c for c in by_size((*points, *plain_roots(self.slope, x))) if self._holds_at(c)]
         if trouble is not None and len(self.form.g.free) == 1 and not self.form.isolating:
             yield from self._contacts(usable, trouble)
         if least := [c for c in usable if self._rises_from(c)]:
@@ -189,7 +190,7 @@ class Survey:
         x = self.x
         for factor, _ in self.form.factors:
             if not at.shows(lt(0, factor), seconds=0.1):
-                for c in filter(lambda c: self.samples.sign(x - c), anchors.roots(factor, x)):
+                for c in filter(lambda c: self.samples.sign(x - c), plain_roots(factor, x)):
                     at = apart(at, x, c, self.by)
             at = at.have(lt(0, factor), by=Attempt.solve if at.shows(lt(0, factor), seconds=0.1) else self.by)
         wanted = (lt if self.strict else le)(0, self.form.g)
@@ -209,7 +210,7 @@ class Survey:
         """Prove the goal apart at each end of another variable at which g(c) has no value."""
         for condition in nonzero_divisors(self._at(c)):
             for y in sorted(condition.free, key=repr) if not at.shows(condition, seconds=0.1) else ():
-                for pole in anchors.roots(slack(condition), y):
+                for pole in plain_roots(slack(condition), y):
                     if not pole.free and self.samples.sign(y - pole):
                         at = apart(at, y, pole, self.by)
         return at

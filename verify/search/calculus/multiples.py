@@ -7,8 +7,6 @@ a positive factor. Reference: Achatz, McCallum and Weispfenning, Deciding polyno
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from flint import fmpq
-
 from symbolic.language.build import lt, product
 from symbolic.language.sorts import REAL
 from symbolic.language.traversal import fresh, replace, substitute
@@ -16,6 +14,7 @@ from symbolic.language.tree import ONE, ZERO, Expr, Var
 from verify.kernel.derivatives import derivative
 from verify.kernel.polynomials import Polynomial, Ring
 from verify.search.signs.samples import Samples
+from verify.search.terms.linear import by_monomial
 from verify.search.terms.rational import factored
 from verify.search.terms.transcendental import is_exponential, is_power, transcendentals
 
@@ -79,13 +78,12 @@ def _is_exponential(ring: Ring, monomial: Polynomial) -> bool:
 
 def groups(ring: Ring, polynomial: Polynomial, x: Var | None, roots: bool = False) -> dict[tuple[int, ...], Polynomial]:
     """The coefficient of each monomial in the transcendental atoms that vary: with x, or with any variable."""
-    hard = ([atom] if roots and atom.op == "sqrt" else transcendentals(atom) for atom in ring.atoms)
-    varying = [any(t.free and (x is None or x in t.free) for t in terms) for terms in hard] or [False]
-    rows: dict[tuple[int, ...], dict[tuple[int, ...], fmpq]] = {}
-    for exponents, c in polynomial.terms():
-        outer = tuple(int(n) * v for n, v in zip(exponents, varying, strict=False))
-        rows.setdefault(outer, {})[tuple(n - m for n, m in zip(exponents, outer, strict=True))] = c
-    return {outer: ring.context.from_dict(row) for outer, row in rows.items()}
+
+    def varies(atom: Expr) -> bool:
+        hard = [atom] if roots and atom.op == "sqrt" else transcendentals(atom)
+        return any(t.free and (x is None or x in t.free) for t in hard)
+
+    return by_monomial(ring, polynomial, varies)
 
 
 def summands(g: Expr, roots: bool = False) -> list[Expr]:

@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
-from itertools import combinations
-from math import pi
+from itertools import combinations, islice
 
 from flint import fmpq
 
@@ -23,10 +21,11 @@ from verify.kernel.rules.definitions import cartesian
 from verify.kernel.rules.extrema import POINTS, no_better
 from verify.numeric.probe import tightest
 from verify.search.core.attempt import Attempt, Stuck
-from verify.search.logic.moves import NeedsCases, opened, plausible
-from verify.search.terms.constants import approximate
+from verify.search.logic.moves import NeedsCases, opened
+from verify.search.signs.oracle import seems_true
+from verify.search.terms.constants import approximate, marked
 from verify.search.terms.rational import tidy
-from verify.search.terms.roots import roots, roots_of_factor, vanishing_factors
+from verify.search.terms.roots import independent, roots, roots_of_factor, vanishing_factors
 from verify.search.terms.solutions import zeros
 
 MOST_LISTED = 12
@@ -81,8 +80,8 @@ class Profile:
         back: dict[Expr, Expr] = {name: base for base, name in self.names.items()}
         with suppress(Rejected):
             slope = self.slope
-            for g in vanishing_factors(replace(slope, self.names), self.x):
-                if not plausible(self.at, le(0, replace(g, back) * slope), self.inside):
+            for g in vanishing_factors(independent(replace(slope, self.names)), self.x):
+                if not seems_true(self.at, le(0, replace(g, back) * slope), self.inside):
                     g = -g
                 if places := [replace(root, back) for root in roots_of_factor(g, self.x)]:
                     found.append((replace(g, back), places))
@@ -105,7 +104,7 @@ class Profile:
         inner = (
             all_of(membership(p, self.domain), *(ne(p, e) for e in ends if e.sort.is_real)) for p in self._corners()
         )
-        return self.x.sort != INT and any(not plausible(self.at, negate(inside)) for inside in inner)
+        return self.x.sort != INT and any(not seems_true(self.at, negate(inside)) for inside in inner)
 
     def _corners(self) -> Iterator[Expr]:
         for term in subterms(self.f):
@@ -141,9 +140,7 @@ class Profile:
             if self.x.sort == INT:
                 yield from (Num(round(best[self.x]) + k) for k in (-1, 0, 1))
             else:
-                for unit, size in ((Num(1), 1), (PI, pi)):
-                    if abs((near := Fraction(best[self.x] / size).limit_denominator(12)) * size - best[self.x]) < 1e-3:
-                        yield Num(fmpq(near.numerator, near.denominator)) * unit
+                yield from islice(marked(best[self.x], 1e-3, 12), 2)
         if self.f.ops & {"sin", "cos"}:
             yield from (ZERO, PI / 2, PI, -PI / 2)
         yield ZERO
@@ -176,7 +173,7 @@ class Profile:
             return []
         is_open = self.is_open(no_better(binder, peaks[0].value, peaks[1].value))
         return (
-            peaks if is_open and plausible(at, no_better(binder, self.f, best_of(binder, peaks)), self.inside) else []
+            peaks if is_open and seems_true(at, no_better(binder, self.f, best_of(binder, peaks)), self.inside) else []
         )
 
     def is_inside(self, peak: Peak) -> Expr:
@@ -185,9 +182,9 @@ class Profile:
     def beats(self, peak: Peak, rivals: list[Peak]) -> bool:
         at, binder = self.at, self.binder
         return (
-            plausible(at, self.is_inside(peak))
-            and plausible(at, no_better(binder, self.f, peak.value), self.inside)
-            and all(plausible(at, implies(self.is_inside(r), no_better(binder, r.value, peak.value))) for r in rivals)
+            seems_true(at, self.is_inside(peak))
+            and seems_true(at, no_better(binder, self.f, peak.value), self.inside)
+            and all(seems_true(at, implies(self.is_inside(r), no_better(binder, r.value, peak.value))) for r in rivals)
         )
 
     def rises_at(self, g: Expr, point: Expr) -> Expr:
@@ -196,7 +193,7 @@ class Profile:
         return le(0, replace(value, {name: base for base, name in self.names.items()}))
 
     def is_open(self, statement: Expr) -> bool:
-        return not plausible(self.at, statement) and not plausible(self.at, negate(statement))
+        return not seems_true(self.at, statement) and not seems_true(self.at, negate(statement))
 
 
 def find_peak(profile: Profile) -> Peak:
@@ -204,7 +201,7 @@ def find_peak(profile: Profile) -> Peak:
     at, candidates = profile.at, profile.candidates
     winners = [peak for peak in candidates if profile.beats(peak, candidates)]
     for peak in winners:
-        if all(plausible(at, le(peak.point, other.point)) for other in winners):
+        if all(seems_true(at, le(peak.point, other.point)) for other in winners):
             return peak
     if winners:
         return winners[0]
@@ -230,7 +227,7 @@ def _questions(profile: Profile, candidates: list[Peak]) -> Iterator[Expr]:
         yield from (profile.rises_at(g, end) for end in profile.ends if profile.x.sort != INT)
     yield from profile.on_pieces.values()
     yield from (profile.is_inside(peak) for peak in candidates)
-    inside = [peak for peak in candidates if plausible(profile.at, profile.is_inside(peak))]
+    inside = [peak for peak in candidates if seems_true(profile.at, profile.is_inside(peak))]
     for a, b in combinations(inside[:4], 2):
         yield no_better(profile.binder, b.value, a.value)
 

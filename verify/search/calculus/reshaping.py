@@ -11,8 +11,6 @@ from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Ring, coefficients_in
 from verify.kernel.rules import calculus, definitions, logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
-from verify.search.calculus.anchors import roots
-from verify.search.calculus.boxes import connected
 from verify.search.calculus.monotonicity import apart
 from verify.search.calculus.multiples import Form, cleared, groups, signed_factors
 from verify.search.calculus.two_points import forget
@@ -25,8 +23,10 @@ from verify.search.polynomial.radicals import (
     rationalisers,
     with_definitions,
 )
+from verify.search.signs.premises import connected
 from verify.search.signs.samples import Samples, unknowns
 from verify.search.terms.rational import atoms, factorisation, nonzero_divisors, tidy
+from verify.search.terms.roots import plain_roots
 from verify.search.terms.transcendental import HYPERBOLIC, is_exponential, is_power, transcendentals
 
 DEFINED = ("tan", *HYPERBOLIC)
@@ -48,7 +48,9 @@ def prepared(at: Attempt) -> Attempt:
             at = at.have(App(h.op, (-h.args[1], u))).have(App(h.op, (u, h.args[1])))
             return at.without(h)
         if h.op == "eq" and all(side.sort.is_real for side in h.args):
-            solutions = [(x, c) for x in sorted(h.free, key=repr) for c in roots(slack(h), x) if c.sort.within(x.sort)]
+            solutions = [
+                (x, c) for x in sorted(h.free, key=repr) for c in plain_roots(slack(h), x) if c.sort.within(x.sort)
+            ]
             for x, c in sorted(solutions, key=lambda pair: _awkwardness(goal.conclusion, *pair)):
                 if at.shows(eq(x, c), *nonzero_divisors(c)):
                     at = at.have(all_of(*nonzero_divisors(c)))
@@ -67,7 +69,11 @@ def _with_hidden_bound(at: Attempt) -> Attempt:
     samples = Samples.of(at.goal)
     for h in (h for h in at.goal.hypotheses if h.op in ("lt", "le") and len(h.free) == 1 and not transcendentals(h)):
         (x,) = h.free
-        for c in (*roots(slack(h), x), *roots(1 / slack(h), x)) if x not in h.args and x in samples.ranges else ():
+        for c in (
+            (*plain_roots(slack(h), x), *plain_roots(1 / slack(h), x))
+            if x not in h.args and x in samples.ranges
+            else ()
+        ):
             if samples.is_inside(x, c) and (side := samples.sign(x - c)):
                 for bound in (below(*(c, x)[::side]) for below in (lt, le)):
                     if at.goal.evident(bound):
@@ -124,7 +130,10 @@ def at_each_solution(at: Attempt, by: Prover) -> bool:
     """Prove the goal on each side of the middle of an equation's two solutions; False if no equation has two."""
     for h in (h for h in at.goal.hypotheses if h.op == "eq" and is_comparison(h) and h.args[0].sort.is_real):
         for x in sorted(h.free & at.goal.conclusion.free, key=repr):
-            if len(found := list(roots(slack(h), x))) == 2 and at.decides(low := le(x, tidy(total(found) / 2))) is None:
+            if (
+                len(found := list(plain_roots(slack(h), x))) == 2
+                and at.decides(low := le(x, tidy(total(found) / 2))) is None
+            ):
                 for case in at.apply(logic.cases, low):
                     by(case)
                 return True
@@ -136,7 +145,7 @@ def at_a_gap(at: Attempt, by: Prover) -> bool:
     samples = Samples.of(at.goal)
     for h in (h for h in at.goal.hypotheses if h.op == "ne" and is_comparison(h) and h.args[0].sort.is_real):
         for x in sorted(h.free & at.goal.conclusion.free, key=repr):
-            for c in (c for c in roots(slack(h), x) if {1, -1} <= set(samples.signs(x - c))):
+            for c in (c for c in plain_roots(slack(h), x) if {1, -1} <= set(samples.signs(x - c))):
                 below, above = at.apply(logic.cases, lt(x, c))
                 by(below)
                 by(above.have(lt(c, x)))
@@ -167,33 +176,13 @@ def at_a_trivial_end(at: Attempt, by: Prover) -> bool:
     conclusion = at.goal.conclusion
     for u in (t.args[0] for t in transcendentals(conclusion) if t.op in ("log", "pow") and len(conclusion.free) > 1):
         for x in sorted(u.free, key=repr):
-            for c in (c for c in roots(u - 1, x) if not c.free and {le(c, x), le(x, c)} & set(at.goal.hypotheses)):
+            for c in (
+                c for c in plain_roots(u - 1, x) if not c.free and {le(c, x), le(x, c)} & set(at.goal.hypotheses)
+            ):
                 if (rest := apart(at, x, c, by)) is not at:
                     by(rest.without(le(c, x), le(x, c)))
                     return True
     return False
-
-
-def by_pythagoras(at: Attempt, by: Prover) -> Prover | None:
-    """A proof with the square of a sine or a cosine replaced, if that shortens the slack."""
-    f = slack(at.goal.conclusion)
-    for u in dict.fromkeys(t.args[0] for t in atoms(f) if t.op == "sin" and call("cos", *t.args) in atoms(f)):
-        circle = eq(call("sin", u) ** 2 + call("cos", u) ** 2, 1)
-        for op in ("sin", "cos"):
-            ring = Ring([call(op, u), f])
-            top, bottom = ring.quotient(f)
-            multiple, rest = divmod(top, ring.polynomial(slack(circle)))
-            if bottom.is_one() and len(rest) < len(top):
-                shorter = App(at.goal.conclusion.op, (ZERO, ring.expression(rest)))
-                form = slack(shorter) + ring.expression(multiple) * slack(circle)
-                return partial(
-                    _on_the_circle, u, partial(from_premises, (shorter, circle), form, by=by), shorter, by=by
-                )
-    return None
-
-
-def _on_the_circle(u: Expr, then: Prover, shorter: Expr, at: Attempt, by: Prover) -> None:
-    then(at.have(shorter, by=by).fact("pythagoras", u))
 
 
 def by_roots(at: Attempt, by: Prover) -> Iterator[Prover]:

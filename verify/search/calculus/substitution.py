@@ -13,12 +13,12 @@ from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Ring
 from verify.kernel.rules import definitions, logic
 from verify.kernel.rules.arithmetic import slack
-from verify.search.calculus.anchors import simplest_between
 from verify.search.calculus.monotonicity import Cut
 from verify.search.calculus.multiples import slope
 from verify.search.calculus.normal_form import normalise
 from verify.search.core.attempt import Attempt, Prover
 from verify.search.signs.samples import Samples
+from verify.search.terms.constants import simplest_between
 from verify.search.terms.rational import tidy
 from verify.search.terms.transcendental import CIRCULAR, HYPERBOLIC, denominator, is_power, transcendentals
 

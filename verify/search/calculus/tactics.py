@@ -8,7 +8,7 @@ from verify.kernel.derivatives import slope_at
 from verify.kernel.rules import calculus, logic
 from verify.kernel.rules.arithmetic import is_comparison
 from verify.search.calculus.anchors import coincidences
-from verify.search.calculus.boxes import connected, subdivide
+from verify.search.calculus.boxes import subdivide
 from verify.search.calculus.descent import MANY_CUTS, descend
 from verify.search.calculus.identities import by_adding_arctangents, by_dividing_the_circle
 from verify.search.calculus.normal_form import normalise
@@ -16,6 +16,7 @@ from verify.search.calculus.reshaping import by_logarithms
 from verify.search.calculus.term_bounds import with_circles, with_enclosures, with_order, with_signs, with_tangents
 from verify.search.core.attempt import QUICK_SECONDS, Attempt
 from verify.search.polynomial.tactics import by_large_decomposition
+from verify.search.signs.premises import connected
 from verify.search.signs.samples import Samples, unknowns
 from verify.search.terms.rational import atoms
 from verify.search.terms.transcendental import FUNCTIONS, is_transcendental, transcendentals

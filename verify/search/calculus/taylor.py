@@ -82,16 +82,6 @@ def _replacements(at: Attempt, form: Form, by: Prover) -> Iterator[tuple[int, Ex
         rest, *slopes = map(ring.expression, coefficients_in(g, ring.position(t)))
         if len(slopes) != 1 or not (sign := samples.sign(slopes[0])):
             continue
-        if (
-            t.op == "log"
-            and any(r.op == "sqrt" and r.free and r.free <= t.free for r in ring.atoms)
-            and len(t.free) > 1
-        ):
-            root = call("sqrt", b)
-            bound = 2 - 2 / root if sign > 0 else 2 * root - 2
-            new = App(at.goal.conclusion.op, (ZERO, rest + slopes[0] * bound))
-            premises = (le(0, sign * slopes[0]), le(0, sign * (t - bound)))
-            yield 1, new, partial(_replaced, form, new, *premises, partial(_at_the_root, b), by=by)
         centres = [(a, 2) for other, a in functions.values() if other is f and a is not b]
         trivial = ONE if t.op == "log" or (t.op == "pow" and f.args[0] is x) else ZERO
         expansions = [(a, b, n) for a, n in (*centres, *((trivial, n) for n in _ORDERS))]
@@ -123,14 +113,6 @@ def _by_remainder(x: Var, f: Expr, a: Expr, b: Expr, n: int, sign: int, at: Atte
     at = at.then(calculus.taylor, x, f, a, b, n)
     equation, signed = at.goal.hypotheses[-1], le(0, sign * remainder)
     by_form((equation, signed), call("add", slack(signed), call("mul", sign, slack(equation))))(at.have(signed))
-
-
-def _at_the_root(u: Expr, at: Attempt) -> None:
-    """A bound on log(u) by a tangent of log(sqrt(u)), which is its half."""
-    root = call("sqrt", u)
-    at = at.then(calculus.log_of_product, root, (u,)).fact("log-tangent", root)
-    if at.shows(at.goal.conclusion):
-        at.solve()
 
 
 def _replaced(form: Form, new: Expr, slope: Expr, bound: Expr, lemma: Prover, at: Attempt, by: Prover) -> None:

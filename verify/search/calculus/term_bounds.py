@@ -7,11 +7,10 @@ from flint import fmpq
 from symbolic.language.build import PI, E, call, le, lt
 from symbolic.language.tree import ONE, App, Expr, Num
 from verify.kernel.rules import calculus
-from verify.search.calculus.anchors import simplest_between
 from verify.search.calculus.normal_form import normalise
 from verify.search.core.attempt import Attempt
 from verify.search.signs.samples import Samples
-from verify.search.terms.constants import approximate
+from verify.search.terms.constants import approximate, simplest_between
 from verify.search.terms.transcendental import is_power, transcendentals
 
 _MAX_TERMS = 8

@@ -1,16 +1,15 @@
 """Comparing a function's values at two points by the sign of its derivative in between."""
 
-from symbolic.language.build import call, le, lt
+from symbolic.language.build import all_of, call, le, lt
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import fresh, replace, substitute
 from symbolic.language.tree import Expr, Var
-from verify.kernel.polynomials import Ring, coefficients_in
 from verify.kernel.rules import calculus
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.search.calculus.normal_form import normalise
 from verify.search.core.attempt import Attempt, Prover
 from verify.search.signs.samples import Samples
-from verify.search.terms.rational import by_form, tidy
+from verify.search.terms.rational import as_linear, by_form, nonzero_divisors, tidy
 
 
 def rises(at: Attempt, x: Var, f: Expr, a: Expr, b: Expr, strict: bool = False, by: Prover = Attempt.solve) -> Attempt:
@@ -59,7 +58,8 @@ def forget(at: Attempt, x: Var) -> Attempt:
     """
     if x in at.goal.conclusion.free:
         return at
-    bounds = [(h, slope) for h in at.goal.hypotheses if (slope := _slope(h, x)) is not None]
+    orders = (h for h in at.goal.hypotheses if h.op in ("lt", "le") and is_comparison(h) and x in h.free)
+    bounds = [(h, line[0]) for h in orders if (line := as_linear(slack(h), x)) and x not in _divisors(h)]
     for lower, a in bounds:
         for upper, b in bounds:
             if a.rational is not None and b.rational is not None and a.rational > 0 > b.rational:
@@ -77,13 +77,5 @@ def forget(at: Attempt, x: Var) -> Attempt:
     return at.keep(lambda h: x not in h.free)
 
 
-def _slope(hypothesis: Expr, x: Var) -> Expr | None:
-    """Of the slack of an inequality that is linear in x."""
-    if x not in hypothesis.free or hypothesis.op not in ("lt", "le") or not is_comparison(hypothesis):
-        return None
-    ring = Ring([slack(hypothesis), x])
-    top, bottom = ring.quotient(slack(hypothesis))
-    rows = coefficients_in(top, ring.position(x))
-    if len(rows) != 2 or any(x in t.free for t in (*ring.atoms, *ring.divisors) if t is not x):
-        return None
-    return ring.expression(rows[1]) / ring.expression(bottom)
+def _divisors(comparison: Expr) -> frozenset[Var]:
+    return all_of(*nonzero_divisors(slack(comparison))).free

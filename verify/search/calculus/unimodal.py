@@ -18,23 +18,24 @@ from verify.kernel.rules.definitions import unfold
 from verify.kernel.rules.extrema import is_optimal
 from verify.search.calculus.peaks import Peak, Profile
 from verify.search.core.attempt import QUICK_SECONDS, Attempt
-from verify.search.logic.moves import abstractly, introduce, plausible, with_instance, with_roots
-from verify.search.terms.rational import forget_value, tidy
-from verify.search.terms.roots import coefficients, independent, quadratic_root
+from verify.search.logic.moves import abstractly, introduce, with_instance, with_roots
+from verify.search.signs.oracle import seems_true
+from verify.search.terms.rational import coefficients, forget_value, tidy
+from verify.search.terms.roots import independent, quadratic_root
 
 
 def seems_unimodal(profile: Profile, peak: Peak) -> bool:
     at, x, slope = profile.at, profile.x, profile.slope
     before, after = lt(x, peak.point), le(peak.point, x)
-    return plausible(at, le(0, slope), profile.inside, before) and plausible(at, le(slope, 0), profile.steps, after)
+    return seems_true(at, le(0, slope), profile.inside, before) and seems_true(at, le(slope, 0), profile.steps, after)
 
 
 def with_known_bases(at: Attempt, profile: Profile) -> Attempt:
     """Add the side of 0 and of 1 on which the base of each power lies, and so the sign of its logarithm."""
     for base in profile.bases:
-        if plausible(at, lt(0, base)):
+        if seems_true(at, lt(0, base)):
             at = at.have(lt(0, base))
-            for side in (side for side in (1, -1) if plausible(at, lt(*(base, ONE)[::side]))):
+            for side in (side for side in (1, -1) if seems_true(at, lt(*(base, ONE)[::side]))):
                 at = at.have(lt(*(base, ONE)[::side]))
                 if profile.x.sort != INT:
                     at = at.have(lt(*(call("log", base), ZERO)[::side]), by=partial(_by_tangents, base=base))
@@ -50,7 +51,7 @@ def _by_tangents(at: Attempt, base: Expr) -> None:
 def prove_optimal(at: Attempt, profile: Profile, peak: Peak) -> None:
     """Close the goal that `is_optimal` states. Of a base that is a long term, only its side of 0 and 1 is kept."""
     g, ends, names = peak.factor, profile.ends, profile.names
-    if g is not None and ends and profile.x.sort != INT and plausible(at, rising := profile.rises_at(g, ends[0])):
+    if g is not None and ends and profile.x.sort != INT and seems_true(at, rising := profile.rises_at(g, ends[0])):
         at = at.have(rising)
     for base, name in names.items():
         at = forget_value(at, base, name)
@@ -91,7 +92,9 @@ class _Climb:
         profile, slope = self.profile, self.profile.slope
         multiple = tidy(independent(slope) / self.g)
         positive = lt(0, multiple)
-        if not plausible(at, positive, profile.steps) or not plausible(at, eq(slope, multiple * self.g), profile.steps):
+        if not seems_true(at, positive, profile.steps) or not seems_true(
+            at, eq(slope, multiple * self.g), profile.steps
+        ):
             return at
         low, high = profile.domain.args
         domain = interval(low, high, "()") if self.x.sort != INT else profile.domain
@@ -165,7 +168,7 @@ class _Climb:
             at.close(combine, at.goal.hypotheses[-1:], slack(at.goal.hypotheses[-1]))
             return
         root = self.point.args[0] if self.point.op == "ceil" else self.point
-        if z not in (weight := tidy(g / (root - z))).free and plausible(at, lt(0, weight)):
+        if z not in (weight := tidy(g / (root - z))).free and seems_true(at, lt(0, weight)):
             side = lt(z, root) if strict else le(root, z)
             at = at.have(side, by=self._by_order).have(lt(0, weight), by=lambda at: self._plainly(at).solve())
             for divisor in at.apply(combine, (side, lt(0, weight)), slack(side) * weight):

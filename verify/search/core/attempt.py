@@ -310,7 +310,8 @@ class Attempt:
             self.step = None
         except Exception as error:
             if self.search.trace or os.environ.get(STRICT):
-                error.add_note(f"in {name}, on the goal {to_text(self.goal.conclusion)[:300]}")
+                if not hasattr(error, "__notes__"):
+                    error.add_note(f"in {name}, on the goal {to_text(self.goal.conclusion)[:300]}")
                 raise
             self.step = None
 

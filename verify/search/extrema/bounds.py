@@ -19,7 +19,8 @@ from verify.search.extrema.unattained import best_of_all, limits_at_ends, passin
 from verify.search.logic import matching
 from verify.search.logic.connectives import introduced
 from verify.search.logic.lemmas import is_spoken_of
-from verify.search.logic.moves import abstractly, latest, opened, plainly, plausible, put_in
+from verify.search.logic.moves import abstractly, latest, opened, put_in, solve_unquantified
+from verify.search.signs.oracle import seems_true
 from verify.search.terms.rational import forget_value
 from verify.search.terms.roots import roots
 
@@ -60,7 +61,7 @@ def _from_the_hypothesis(at: Attempt, hypothesis: Expr) -> None:
                 *(h for h in at.goal.hypotheses if h.op == "forall" and h is not hypothesis)
             ).apply(logic.instantiate, hypothesis, values)
             for premise in premises:
-                plainly(premise)
+                solve_unquantified(premise)
             break
     at.solve()
 
@@ -83,7 +84,7 @@ def by_balanced_terms(at: Attempt, binder: Bind) -> None:
         peaks = [Peak(point, body_at(binder, point)) for point in points]
         wanted = (part for part in subterms(at.goal.conclusion) if is_comparison(part) and binder in part.args)
         for claim, peak in product([part for part in wanted if part.op in ("le", "lt")], peaks):
-            if plausible(at, all_of(profile.is_inside(peak), replace(claim, {binder: peak.value}))):
+            if seems_true(at, all_of(profile.is_inside(peak), replace(claim, {binder: peak.value}))):
                 by_lower_bound(at, binder, [peak.point])
                 return
 
@@ -95,14 +96,14 @@ def by_some_point(at: Attempt, binder: Bind) -> None:
         other = part.args[part.args[0] is binder] if part.op == "lt" and binder in part.args else binder
         if part is no_better(binder, other, binder, strictly=True) and binder not in subterms(other):
             somewhere = exists(x, binder.args[0], no_better(binder, other, f, strictly=True))
-            by_lower_bound(at.have(somewhere, by=plainly).then(logic.obtain, somewhere, x), binder, [x])
+            by_lower_bound(at.have(somewhere, by=solve_unquantified).then(logic.obtain, somewhere, x), binder, [x])
             return
 
 
 def by_upper_bound(at: Attempt, binder: Bind) -> None:
     profile = Profile(at, binder)
     for bound in _upper_bounds(at, binder):
-        if plausible(at, no_better(binder, profile.f, bound), profile.inside):
+        if seems_true(at, no_better(binder, profile.f, bound), profile.inside):
             _bounded(at, binder, bound)
             return
 
@@ -121,7 +122,9 @@ def _upper_bounds(at: Attempt, binder: Bind) -> Iterator[Expr]:
 def _bounded(at: Attempt, binder: Bind, bound: Expr, by: Prover = Attempt.solve) -> None:
     *premises, at = at.apply(extrema.bounded, binder, bound)
     for premise in premises:
-        (by if premise.goal.conclusion.op == "forall" else plainly)(premise.keep(lambda h: binder not in subterms(h)))
+        (by if premise.goal.conclusion.op == "forall" else solve_unquantified)(
+            premise.keep(lambda h: binder not in subterms(h))
+        )
     put_in(at, call("finite", binder), forget=False).solve()
 
 
@@ -140,7 +143,7 @@ def by_lower_bound(at: Attempt, binder: Bind, given: Sequence[Expr] = ()) -> Non
     at = forget_value(at.then(extrema.extreme, binder), binder, S).without(finite)
     upper = latest(at)
     for peak in [Peak(point, body_at(binder, point)) for point in given] or profile.candidates + profile.samples():
-        if given or (plausible(at, profile.is_inside(peak)) and _would_do(at, S, peak.value)):
+        if given or (seems_true(at, profile.is_inside(peak)) and _would_do(at, S, peak.value)):
             with suppress(Stuck), at.search.limited(at.search.portion(0.7)):
                 _reaching(at.then(logic.instantiate, upper, (peak.point,)).without(upper), S, peak.value)
                 return
@@ -159,13 +162,13 @@ def _would_do(at: Attempt, S: Var, value: Expr) -> bool:
         else negate(all_of(*(h for h in at.goal.hypotheses if S in h.free and h.op != "forall")))
     )
     others = (h for h in at.goal.hypotheses if S not in h.free)
-    return plausible(Attempt(Goal.of(others, wanted), at.search), substitute(wanted, {S: value}))
+    return seems_true(Attempt(Goal.of(others, wanted), at.search), substitute(wanted, {S: value}))
 
 
 def _reaching(at: Attempt, S: Var, value: Expr) -> None:
     """Close the goal, given that S is at least this value: where S is one side, the value can take its place."""
     for part in conjuncts(at.goal.conclusion):
-        if part.op in ("le", "lt", "eq") and S in part.args and plausible(at, plain := substitute(part, {S: value})):
+        if part.op in ("le", "lt", "eq") and S in part.args and seems_true(at, plain := substitute(part, {S: value})):
             at = at.have(plain, by=partial(_apart_from, S=S))
             known = [plain, *(other for other in at.goal.hypotheses if S in other.free)]
             at = at.have(part, by=partial(_from_the_sides, known=known, sides=(value, *part.args)))

@@ -10,7 +10,8 @@ from symbolic.language.tree import ZERO, Expr
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.search.core.attempt import Attempt, Prover
 from verify.search.hints import has_steps
-from verify.search.logic.moves import plausible, quickly, with_roots
+from verify.search.logic.moves import quickly, with_roots
+from verify.search.signs.oracle import seems_true
 from verify.search.terms.rational import atoms, tidy
 
 _MOST_TRIED = 3
@@ -56,12 +57,12 @@ def _links(at: Attempt, term: Expr) -> Iterator[Prover]:
             continue
         if h.op == "eq":
             yield partial(_with_value, equation=h, term=term, value=bound)
-        elif plausible(at, weaker := replace(claim, {term: bound})):
+        elif seems_true(at, weaker := replace(claim, {term: bound})):
             if call("sqrt", term) in claim.args:
                 yield partial(_by_squares, radicand=term)
             elif (weight := _divided_difference(at, term, bound)) is not None:
                 rising = le(0, weight if term is h.args[1] else tidy(-weight))
-                if plausible(at, rising):
+                if seems_true(at, rising):
                     yield partial(_with_estimate, estimate=h, weaker=weaker, rising=rising)
 
 

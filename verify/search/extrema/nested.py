@@ -8,13 +8,7 @@ from verify.kernel.rules import logic
 from verify.search.calculus.peaks import Profile, closed_value
 from verify.search.core.attempt import Attempt
 from verify.search.logic.lemmas import by_lemma
-from verify.search.logic.moves import (
-    EXTREMA,
-    binders_in,
-    introduce,
-    opened,
-    plainly,
-)
+from verify.search.logic.moves import EXTREMA, binders_in, introduce, opened, solve_unquantified
 
 
 def from_the_inside(at: Attempt, outer: Bind) -> None:
@@ -23,7 +17,7 @@ def from_the_inside(at: Attempt, outer: Bind) -> None:
     if inner is None or outer.args[0].op not in INTERVALS:
         return
     value = closed_value(Profile(at.aside(TRUE, membership(x, outer.args[0])), inner))
-    at = at.have(forall(x, outer.args[0], all_of(call("finite", inner), eq(inner, value))), by=plainly)
+    at = at.have(forall(x, outer.args[0], all_of(call("finite", inner), eq(inner, value))), by=solve_unquantified)
     known = at.goal.hypotheses[-1]
     each, rest = at.apply(logic.pointwise, outer, substitute(replace(body, {inner: value}), {x: outer.variables[0]}))
     each = introduce(each, x).then(logic.instantiate, known, (x,))

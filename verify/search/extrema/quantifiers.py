@@ -42,7 +42,8 @@ from verify.search.asymptotics.near import with_neighbourhood
 from verify.search.asymptotics.squeezes import expansions
 from verify.search.calculus.peaks import Profile
 from verify.search.core.attempt import Attempt, Stuck
-from verify.search.logic.moves import binders_in, exists_in_interval, opened, plainly, plausible, with_instance
+from verify.search.logic.moves import binders_in, exists_in_interval, opened, solve_unquantified, with_instance
+from verify.search.signs.oracle import seems_true
 from verify.search.terms.constants import complexity
 from verify.search.terms.roots import roots
 
@@ -143,7 +144,7 @@ def _seems_true(at: Attempt, statement: Expr) -> bool:
         x, body = opened(at, statement)
         inner = at.aside(body, membership(x, statement.args[0]))
         return all(_seems_true(inner, part) for part in conjuncts(inner.goal.conclusion))
-    return plausible(at, statement)
+    return seems_true(at, statement)
 
 
 def _at_inner_extremes(at: Attempt, body: Expr, x: Var) -> Iterator[Expr]:
@@ -196,7 +197,7 @@ def by_a_change_of_sign(at: Attempt) -> None:
     f = slack(equation)
     points: list[Var] = []
     for sign in (le(f, 0), le(0, f)):
-        at = at.have(somewhere := exists(x, claim.args[0], sign), by=plainly)
+        at = at.have(somewhere := exists(x, claim.args[0], sign), by=solve_unquantified)
         points.append(at.fresh("a" if not points else "b"))
         at = at.then(logic.obtain, normal(somewhere), points[-1])
     for case, side in zip(at.apply(logic.cases, le(*points)), (1, -1), strict=True):
@@ -244,7 +245,7 @@ def along_a_family(at: Attempt) -> None:
             if expansions(at, n).sign(slack(substitute(last, family))) > 0:
                 inside = (membership(d.variable, d.domain) for d in declarations)
                 at, M = with_neighbourhood(at, limits.for_large(n, substitute(all_of(*inside, body), family)))
-                at = at.then(logic.name, n, call("ceil", M) + 1).have(lt(M, n), by=plainly)
+                at = at.then(logic.name, n, call("ceil", M) + 1).have(lt(M, n), by=solve_unquantified)
                 at = with_instance(at, next(h for h in reversed(at.goal.hypotheses) if h.op == "forall"), n)
                 _choose_each(at, [family[d.variable] for d in declarations])
                 return

@@ -24,11 +24,11 @@ from verify.search.logic.moves import (
     binders_in,
     by_cases,
     latest,
-    plainly,
-    plausible,
     put_in,
+    solve_unquantified,
     with_instance,
 )
+from verify.search.signs.oracle import seems_true
 from verify.search.terms.rational import identity, tidy
 
 Route = Callable[[Attempt, Bind], None]
@@ -53,7 +53,7 @@ def extremum_to_show(at: Attempt) -> None:
 
 
 def extremum_assumed(at: Attempt) -> None:
-    if at.goal.conclusion.ops.isdisjoint(EXTREMA) and not plausible(at, at.goal.conclusion):
+    if at.goal.conclusion.ops.isdisjoint(EXTREMA) and not seems_true(at, at.goal.conclusion):
         _settle(at, binders_in([h for h in at.goal.hypotheses if h.op != "finite"], *EXTREMA))
 
 
@@ -106,7 +106,9 @@ def _attained(at: Attempt, binder: Bind, value: Expr, peaks: list[Peak]) -> None
     """Show that the binder is finite and has this value, which bounds the body and is the best at these points."""
     *premises, at = at.apply(extrema.bounded, binder, value)
     for premise in premises:
-        plainly(premise.then(logic.choose, peaks[0].point) if premise.goal.conclusion.op == "exists" else premise)
+        solve_unquantified(
+            premise.then(logic.choose, peaks[0].point) if premise.goal.conclusion.op == "exists" else premise
+        )
     upper = latest(at := at.then(extrema.extreme, binder))
     for peak in peaks:
         at = with_instance(at, upper, peak.point)
@@ -133,7 +135,7 @@ def _by_best_point(at: Attempt, binder: Bind) -> None:
     if at.search.proved.get(is_optimal(binder, peak.point)):  # the route by the slope has been here
         return
     optimal = conjuncts(is_optimal(binder, peak.point))
-    _located(at.have(all_of(*(optimal if binder.op in POINTS else optimal[-1:])), by=plainly), binder, peak)
+    _located(at.have(all_of(*(optimal if binder.op in POINTS else optimal[-1:])), by=solve_unquantified), binder, peak)
 
 
 def _located(at: Attempt, binder: Bind, peak: Peak) -> None:

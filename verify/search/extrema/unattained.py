@@ -15,7 +15,8 @@ from verify.search.asymptotics.near import follow, paths
 from verify.search.asymptotics.squeezes import expansions
 from verify.search.calculus.peaks import Profile
 from verify.search.core.attempt import Attempt, Stuck
-from verify.search.logic.moves import latest, plainly, plausible, put_in
+from verify.search.logic.moves import latest, put_in, solve_unquantified
+from verify.search.signs.oracle import seems_true
 from verify.search.terms.rational import forget_value
 
 
@@ -23,7 +24,7 @@ def by_limit_at_an_end(at: Attempt, binder: Bind) -> None:
     """The best value is approached and never taken."""
     profile, finite = Profile(at, binder), call("finite", binder)
     for end, n, path, value in limits_at_ends(at, binder):
-        if value.sort.is_real and plausible(at, no_better(binder, profile.f, value), profile.inside):
+        if value.sort.is_real and seems_true(at, no_better(binder, profile.f, value), profile.inside):
             if binder.op in VALUES:
                 _approached(at, binder, end, n, path, value)
                 return
@@ -36,7 +37,7 @@ def by_limit_at_an_end(at: Attempt, binder: Bind) -> None:
         denial = denial.without(finite, *(h for h in denial.goal.hypotheses[:-1] if h.op == "forall"))
         if value.sort.is_real:
             best = upper.body.args[binder.op == "argmax"]
-            denial = denial.have(no_better(binder, best, value, strictly=True), by=plainly)
+            denial = denial.have(no_better(binder, best, value, strictly=True), by=solve_unquantified)
         passing_to_limit(denial, FALSE, upper, end, n, path).solve()
         put_in(at, negate(finite)).solve()
         return

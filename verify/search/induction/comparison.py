@@ -11,8 +11,8 @@ from symbolic.language.tree import ZERO, Bind, Expr, Num, Var
 from verify.search.core.attempt import Attempt
 from verify.search.induction.principle import at_index, from_index, indices, induction, settled_from
 from verify.search.sequences.atom_bounds import eliminated
-from verify.search.sequences.moves import is_inequality, plain
-from verify.search.sequences.reduction import atoms, beyond, is_slack, normal_forms, seems_of_terms, simplify
+from verify.search.sequences.moves import is_inequality, without_sequences
+from verify.search.sequences.reduction import beyond, is_slack, normal_forms, outermost, seems_of_terms, simplify
 from verify.search.sequences.unfolding import is_term
 
 LONGEST_MEMORY = 3
@@ -20,7 +20,7 @@ LONGEST_MEMORY = 3
 
 def by_comparison_run(at: Attempt) -> None:
     goal = at.goal.conclusion
-    terms = [x for x in atoms([goal], is_term) if x.sort.is_real]
+    terms = [x for x in outermost([goal], is_term) if x.sort.is_real]
     for k in indices(at, is_term)[:1] if terms and is_inequality(goal) else ():
         run, start = cast(Bind, terms[0].args[0].args[0]), settled_from(goal, k)
         if start is None or (extreme := _with_equalities(run)) is None:
@@ -29,7 +29,7 @@ def by_comparison_run(at: Attempt) -> None:
         later = [term_at(x, k + j) for x in twins for j in range(LONGEST_MEMORY)]
         state = [
             x
-            for x in atoms(normal_forms(beyond(at, k, Num(start + 1)), [*terms, *later])[1], is_term)
+            for x in outermost(normal_forms(beyond(at, k, Num(start + 1)), [*terms, *later])[1], is_term)
             if x.args[0] in twins
         ]
         if len(state) < 2:  # plain induction does the same
@@ -38,10 +38,10 @@ def by_comparison_run(at: Attempt) -> None:
         bounds = {x: s if seems_of_terms(at, s) else le(*s.args[::-1]) for x, s in below.items()}
         at = at_index(from_index(induction(at, k, all_of(*bounds.values()), start), k, start), k)
         at = simplify(at)
-        for x in atoms([at.goal.conclusion], bounds.__contains__):
+        for x in outermost([at.goal.conclusion], bounds.__contains__):
             at = eliminated(at, x, bounds[x], sure=True) or at
-        if not atoms([at.goal.conclusion], bounds.__contains__):
-            plain(at).solve()
+        if not outermost([at.goal.conclusion], bounds.__contains__):
+            without_sequences(at).solve()
 
 
 def _with_equalities(run: Bind) -> tuple[Expr, ...] | None:

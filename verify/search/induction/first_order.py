@@ -15,14 +15,14 @@ from verify.search.induction.linear import apart, doubtful_divisor, natural_star
 from verify.search.induction.principle import at_index, from_index, induction
 from verify.search.sequences.atom_bounds import conclude, eliminated
 from verify.search.sequences.gosper import multiplier, particular
-from verify.search.sequences.moves import plain
+from verify.search.sequences.moves import without_sequences
 from verify.search.sequences.reduction import (
-    atoms,
     beyond,
     is_slack,
     is_state,
     needs_its_terms,
     normal_forms,
+    outermost,
     seems_of_terms,
 )
 from verify.search.sequences.unfolding import is_term, unfold_terms
@@ -31,7 +31,7 @@ from verify.search.terms.rational import powers_product, tidy
 
 
 def by_variation_of_constants(at: Attempt) -> None:
-    terms = atoms([at.goal.conclusion], is_term)
+    terms = outermost([at.goal.conclusion], is_term)
     for x in sorted(terms, key=lambda x: affine(x.args[1]).offset):
         for k in (k for k in x.args[1].free if x.sort.is_real and k.sort == INT):
             if (found := first_order_solution(at, x, k)) is not None:
@@ -41,11 +41,11 @@ def by_variation_of_constants(at: Attempt) -> None:
                     return apart(at, divisor)
                 at = from_index(unfold_terms(at), k, start)
                 if "product" in formula.ops:  # the step needs its sign
-                    at = at.have(statement, lambda side: by_invariant(plain(side)))
+                    at = at.have(statement, lambda side: by_invariant(without_sequences(side)))
                 else:
                     at = at_index(induction(at, k, statement, start), k)
                 rest = at.rewrite(x, formula) if statement.op == "eq" else eliminated(at, x, statement, sure=True)
-                return plain(rest).solve() if rest and not needs_its_terms(rest) else conclude(rest or at)
+                return without_sequences(rest).solve() if rest and not needs_its_terms(rest) else conclude(rest or at)
     return None
 
 
@@ -54,9 +54,9 @@ def first_order_solution(at: Attempt, x: Expr, k: Var) -> tuple[Expr, Expr, Expr
     if (start := natural_start(at, x, k)) is None:
         return None
     now, after = normal_forms(beyond(at, k, start), [x, shifted(x, k, 1)])[1]
-    slacks = atoms([after], is_slack)
-    line = combination(after, [x, ONE, *slacks], lambda atom: bool(atoms([atom], is_state)) and k in atom.free)
-    if now is not x or line is None or line[0] is ZERO or len(slacks) > 1 or atoms(line[:1], is_state):
+    slacks = outermost([after], is_slack)
+    line = combination(after, [x, ONE, *slacks], lambda atom: bool(outermost([atom], is_state)) and k in atom.free)
+    if now is not x or line is None or line[0] is ZERO or len(slacks) > 1 or outermost(line[:1], is_state):
         return None
     p, b, *error = line
     if error and error[0].rational is None:

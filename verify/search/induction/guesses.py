@@ -9,10 +9,11 @@ from symbolic.language.traversal import replace, subterms
 from symbolic.language.tree import ONE, ZERO, Expr, Var
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.search.core.attempt import Attempt
-from verify.search.sequences.reduction import atoms, is_state
+from verify.search.sequences.reduction import is_state, outermost
 from verify.search.sequences.unfolding import is_term
-from verify.search.terms.linear import combination, roots, shifted, turning_points
+from verify.search.terms.linear import combination, shifted
 from verify.search.terms.rational import tidy, vanishes
+from verify.search.terms.roots import plain_roots, turning_points
 
 MOST_LEVELS = 8
 
@@ -33,7 +34,7 @@ def bounds(at: Attempt, k: Var, state: Sequence[Expr], successors: Sequence[Expr
         ]
     pairs += [*combinations(state, 2), *((x, shifted(x, k, 1)) for x in state if is_term(x))]
     for (x, after), (y, successor) in permutations(zip(state, successors, strict=True), 2):
-        if after is y and (line := combination(successor, [y, x, ONE], is_state)) and not atoms(line):
+        if after is y and (line := combination(successor, [y, x, ONE], is_state)) and not outermost(line):
             p, q, c = line
             rest = ZERO if c is ZERO or vanishes(1 - p - q) else tidy(c / (1 - p - q))
             pairs.append((tidy(p / 2) * (x - rest), y - rest))  # p/2 lies between two real characteristic roots
@@ -46,14 +47,14 @@ def _levels(at: Attempt, x: Expr, successor: Expr) -> Iterator[Expr]:
         return
     y = at.fresh("y")
     step = replace(successor, {x: y})
-    if not atoms([step]):
-        yield from roots(step - y, y)
-        yield from (*roots(step, y), *turning_points(step, y))
-    yield from (value for value in recurrence_of(x.args[0]).starts.values() if not atoms([value]))
+    if not outermost([step]):
+        yield from plain_roots(step - y, y)
+        yield from (*plain_roots(step, y), *turning_points(step, y))
+    yield from (value for value in recurrence_of(x.args[0]).starts.values() if not outermost([value]))
     yield from (v for v in sorted(x.free, key=repr) if v.name.endswith("]") and v.sort.is_real)
     for statement in _enclosing(at):
         if is_comparison(statement) and any(map(is_term, subterms(statement))):
-            yield from (side for side in statement.args if not atoms([side]))
+            yield from (side for side in statement.args if not outermost([side]))
     yield -ONE
 
 
@@ -68,7 +69,7 @@ def companions(at: Attempt, k: Var) -> list[Expr]:
     return [
         s
         for s in _enclosing(at)
-        if is_comparison(s) and s is not at.goal.conclusion and any(k in x.free for x in atoms([s], is_state))
+        if is_comparison(s) and s is not at.goal.conclusion and any(k in x.free for x in outermost([s], is_state))
     ]
 
 

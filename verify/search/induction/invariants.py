@@ -29,7 +29,7 @@ from verify.search.induction.principle import (
 from verify.search.induction.states import Sample, Transitions, trajectories
 from verify.search.sequences.atom_bounds import conclude
 from verify.search.sequences.moves import about_sequences, first_proof
-from verify.search.sequences.reduction import atoms, beyond, is_discrete, is_state, normal_forms
+from verify.search.sequences.reduction import beyond, is_discrete, is_state, normal_forms, outermost
 from verify.search.terms.linear import affine, is_power, shifted
 
 DELAYS = ((0, 1, 2), (3, 4, 6, 8, 11, 16))
@@ -110,7 +110,9 @@ def plans(at: Attempt, k: Var, far: bool) -> Iterator[Plan]:
         return
     goal = _induction_goal(at, k, true, early)
     onward = beyond(at, k, start)
-    state = [x for x in atoms(normal_forms(onward, atoms([goal, shifted(goal, k, 1)]))[1], is_state) if k in x.free]
+    state = [
+        x for x in outermost(normal_forms(onward, outermost([goal, shifted(goal, k, 1)]))[1], is_state) if k in x.free
+    ]
     state = [x for x in state if x.sort.is_real and x.op != "factorial"]
     successors = normal_forms(onward, [*state, *(shifted(x, k, 1) for x in state)])[1][len(state) :] if state else ()
     signs = guesses.signs([x for x in state if x.op != "at" or x.args[0].op == "component"])
@@ -118,7 +120,7 @@ def plans(at: Attempt, k: Var, far: bool) -> Iterator[Plan]:
     companions = [*_hinted(at, k), *guesses.companions(at, k)]
     usual = [[], companions] if companions else [[]]
     options = [*usual, *([*companions, *more] for more in guesses.neighbours(goal, k))]
-    disturbed = [is_discrete, is_state] if state and atoms([goal, *successors], is_power) else [is_discrete]
+    disturbed = [is_discrete, is_state] if state and outermost([goal, *successors], is_power) else [is_discrete]
 
     @cache
     def planner(option: int, varied: Callable[[Expr], bool]) -> Planner:
@@ -161,7 +163,7 @@ class Planner:
     def plan(self, extra: Sequence[Expr], since: int, inductive: bool) -> Plan | None:
         """With the goal as part of the invariant; or else as a consequence of bounds that each hold one term."""
         steps, goal = self.steps, self.goal
-        pool = (*self.simple, goal, *extra) if inductive else (s for s in self.simple if len(atoms([s])) == 1)
+        pool = (*self.simple, goal, *extra) if inductive else (s for s in self.simple if len(outermost([s])) == 1)
         found = steps.inductive_part(list(dict.fromkeys(pool)), since)
         if not (goal in found if inductive else found and steps.imply(found, goal, since)):
             return None

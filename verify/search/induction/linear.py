@@ -23,11 +23,12 @@ from verify.search.core.attempt import Attempt, Stuck
 from verify.search.induction.principle import from_index, indices, induction, settled_from, starting_index
 from verify.search.polynomial.radicals import rationalised, rationalisers
 from verify.search.sequences.atom_bounds import conclude, exactly
-from verify.search.sequences.moves import first_proof, is_nonzero, knows, plain
-from verify.search.sequences.reduction import atoms, beyond, is_state, needs_its_terms, normal_forms, simplify
+from verify.search.sequences.moves import first_proof, is_nonzero, parameters_show, without_sequences
+from verify.search.sequences.reduction import beyond, is_state, needs_its_terms, normal_forms, outermost, simplify
 from verify.search.sequences.unfolding import with_entries
-from verify.search.terms.linear import affine, combination, factors, generic, is_power, roots, shifted
+from verify.search.terms.linear import affine, combination, factors, generic, is_power, shifted
 from verify.search.terms.rational import occurring, vanishes
+from verify.search.terms.roots import plain_roots
 
 ORDERS = (1, 2, 4, 7)
 
@@ -55,7 +56,7 @@ def recurrence(
 
 def generic_atoms(form: Expr) -> Expr:
     """`generic`, but for the discrete atoms, which are in normal form already."""
-    return form if atoms([form]) else generic(form)
+    return form if outermost([form]) else generic(form)
 
 
 def _closed_under_shifts(forms: Sequence[Expr], k: Var) -> bool:
@@ -96,7 +97,7 @@ def by_common_recurrence(at: Attempt) -> None:
 
     def prove(k: Var, start: Expr, constant: bool, at: Attempt) -> None:
         if found := recurrence(at, slack(equation), k, start, constant=constant, most=ORDERS[-1] if constant else 2):
-            by_recurrence(from_index(plain(at), k, start), k, equation, found, start).solve()
+            by_recurrence(from_index(without_sequences(at), k, start), k, equation, found, start).solve()
 
     for k in indices(at, is_state)[:2] if equation.op == "eq" and is_comparison(equation) else ():
         if (first := starting_index(at, equation, k)) is not None:
@@ -121,10 +122,10 @@ def characteristic_roots(at: Attempt, coefficients: Sequence[Expr]) -> Counter[E
     for factor, multiplicity in factors(z ** len(coefficients) - total(c * z**j for j, c in enumerate(coefficients)))[
         1
     ]:
-        zeros = list(roots(factor, z)) if multiplicity > 0 else []
+        zeros = list(plain_roots(factor, z)) if multiplicity > 0 else []
         if len(zeros) == 2:
-            radicands = [node.args[0] for node in atoms(zeros, lambda node: node.op == "sqrt")]
-            if not knows(at, *(le(0, u) for u in radicands)):
+            radicands = [node.args[0] for node in outermost(zeros, lambda node: node.op == "sqrt")]
+            if not parameters_show(at, *(le(0, u) for u in radicands)):
                 return None
         found.update(zeros * multiplicity)
     return found if found.total() == len(coefficients) else None
@@ -162,7 +163,7 @@ def _by_closed_forms(at: Attempt, ops: Sequence[str]) -> None:
     def wanted(atom: Expr) -> bool:
         return is_state(atom) and atom.op in ops and any(x.sort == INT for x in atom.free)
 
-    if not atoms(at.goal.statements, wanted):
+    if not outermost(at.goal.statements, wanted):
         return None
     solved = simple = simplify(at)
     for x in list(occurring(simple, wanted))[:16]:
@@ -178,7 +179,7 @@ def _by_closed_forms(at: Attempt, ops: Sequence[str]) -> None:
 
 
 def doubtful_divisor(at: Attempt, expr: Expr) -> Expr | None:
-    divisors = (f for f, n in factors(expr)[1] if n < 0 and not atoms([f], is_power))
+    divisors = (f for f, n in factors(expr)[1] if n < 0 and not outermost([f], is_power))
     return next((f for f in divisors if not is_nonzero(at, f)), None)
 
 
@@ -188,7 +189,7 @@ def apart(at: Attempt, divisor: Expr) -> None:
         raise Stuck(at.goal)
     zero, other = at.apply(logic.cases, eq(divisor, 0))
     for x in sorted((x for x in divisor.free if x.sort != INT), key=repr):
-        if len(found := list(roots(divisor, x))) == 1 and vanishes(substitute(divisor, {x: found[0]})):
+        if len(found := list(plain_roots(divisor, x))) == 1 and vanishes(substitute(divisor, {x: found[0]})):
             zero = zero.rewrite(x, found[0])
             break
     zero.solve()
@@ -217,17 +218,17 @@ def _has_plain_eigenvalues(at: Attempt, M: Expr) -> bool:
         for f, n in factors(total(c * z**j for j, c in enumerate(reversed(characteristic(grid(M))))))[1]
         if z in f.free
     ]
-    zeros = [zero for f in parts for zero in roots(f, z)]
+    zeros = [zero for f in parts for zero in plain_roots(f, z)]
     return (
         len(zeros) == len(parts)
-        and all(len(list(roots(f, z))) == 1 for f in parts)
+        and all(len(list(plain_roots(f, z))) == 1 for f in parts)
         and all(is_nonzero(at, a - b) for a, b in combinations(zeros, 2))
     )
 
 
 def _with_rational_entries(at: Attempt) -> Attempt:
     """A root in a matrix takes the place of its variable, so that the characteristic polynomial factors."""
-    at = at if needs_its_terms(at) else plain(at)
+    at = at if needs_its_terms(at) else without_sequences(at)
     matrices = [power.args[0] for power in occurring(at, lambda t: t.op == "matpow")]
     for root in (t for t in subterms(*matrices) if t.op == "sqrt"):
         for x, slope, rest in rationalisers(root):

@@ -25,7 +25,7 @@ from verify.search.induction.principle import induction
 from verify.search.matrices.spectra import with_closed_forms
 from verify.search.sequences.atom_bounds import at_extreme, conclude
 from verify.search.sequences.moves import across, first_proof, parameters
-from verify.search.sequences.reduction import abstract, atoms, generalise, is_state, simplify
+from verify.search.sequences.reduction import abstract, generalise, is_state, outermost, simplify
 from verify.search.terms.linear import combination, is_power
 from verify.search.terms.rational import same_as, tidy, vanishes
 
@@ -94,7 +94,7 @@ def by_lyapunov_matrix(at: Attempt) -> None:
 def _energies(at: Attempt, power: Expr) -> Iterator[Energy]:
     M, t = grid(power.args[0]), power.args[1]
     n = len(M)
-    rates = [p.args[0] for p in atoms([at.goal.conclusion], is_power) if t in p.free and p.sort.is_real]
+    rates = [p.args[0] for p in outermost([at.goal.conclusion], is_power) if t in p.free and p.sort.is_real]
     stated = (node.args[0] for node in subterms(*at.goal.statements) if node.op in ("pd", "eig_min"))
     given = [grid(P) for P in dict.fromkeys(stated) if P.sort.shape == (n, n)]
     unit = grid(call("eye", n))
@@ -157,7 +157,7 @@ def _products(at: Attempt, power: Expr) -> dict[Expr, tuple[Vector, bool]]:
     found: dict[Expr, tuple[Vector, bool]] = {}
     for node in subterms(at.goal.conclusion):
         if node.op == "sqrt":
-            first = next((s.args[0] for s in subterms(node) if s.op == "pow" and atoms([s], is_state)), None)
+            first = next((s.args[0] for s in subterms(node) if s.op == "pow" and outermost([s], is_state)), None)
             for transposed, row in ((False, grid(power)[0]), (True, transpose(grid(power))[0])) if first else ():
                 if (w := combination(first or ZERO, row, is_state)) is not None:
                     E = transpose(grid(power)) if transposed else grid(power)
@@ -227,7 +227,7 @@ def _conclude(found: Energy, at: Attempt) -> None:
         tops |= {node**2: instance.args[1], node: call("sqrt", instance.args[1])}
         at = at.have(le(node.args[0], instance.args[1]), partial(same_as, premise=instance))
         bounds += [le(node.args[0], instance.args[1])]
-    for t in atoms([at.goal.conclusion], tops.__contains__):
+    for t in outermost([at.goal.conclusion], tops.__contains__):
         at = at.have(le(t, tops[t]), partial(_by_monotonicity, (*bounds, le(0, gain))))
     at_extreme(at, tops, lambda side: conclude(with_closed_forms(side.keep(given.__contains__), (low, high))))
 

@@ -12,9 +12,9 @@ from verify.kernel.rules import logic
 from verify.kernel.rules.sums import ends
 from verify.search.core.attempt import Attempt, Prover, Stuck
 from verify.search.sequences.atom_bounds import conclude
-from verify.search.sequences.moves import about_sequences, knows
+from verify.search.sequences.moves import about_sequences, parameters_show
 from verify.search.sequences.ranges import is_range
-from verify.search.sequences.reduction import atoms
+from verify.search.sequences.reduction import outermost
 from verify.search.sequences.unfolding import is_free, is_term
 from verify.search.terms.linear import affine
 
@@ -54,14 +54,14 @@ def at_index(at: Attempt, index: Expr) -> Attempt:
         if h.op == "forall" and (binder := cast(Bind, h)).variables[0].sort == INT and about_sequences(binder.body):
             given = any(t.op == "at" and is_free(t) for t in subterms(binder.body))
             for n in (index, affine(index + 1).term) if given else (index,):
-                if knows(at, membership(n, h.args[0])):
+                if parameters_show(at, membership(n, h.args[0])):
                     at = at.then(logic.instantiate, h, (n,))
     return at
 
 
 def from_index(at: Attempt, k: Var, start: Operand) -> Attempt:
     """The goal for k >= start, once the cases below it are solved."""
-    if knows(at, le(start, k)):
+    if parameters_show(at, le(start, k)):
         return at.have(le(start, k))
     onward, before = at.apply(logic.cases, le(start, k))
     before.solve()
@@ -70,7 +70,7 @@ def from_index(at: Attempt, k: Var, start: Operand) -> Attempt:
 
 def indices(at: Attempt, wanted: Callable[[Expr], bool] | None = None) -> list[Var]:
     """The integer variables on which the discrete atoms of the conclusion depend, the most used first."""
-    found = atoms([at.goal.conclusion], wanted) if wanted else atoms([at.goal.conclusion])
+    found = outermost([at.goal.conclusion], wanted) if wanted else outermost([at.goal.conclusion])
     used = [x for atom in found for x in sorted(atom.free, key=repr) if x.sort == INT]
     return sorted(dict.fromkeys(used), key=used.count, reverse=True)
 
@@ -88,7 +88,7 @@ def extent(at: Attempt, k: Var) -> tuple[Expr | None, Expr]:
     numerals = sorted(affine(low).offset for low in lows if isinstance(low, Num))
     near = [n for n in numerals if n <= FURTHEST_START] or numerals[:1]
     symbolic = [low for low in lows if not isinstance(low, Num)]
-    first = symbolic[0] if symbolic and (not near or knows(at, le(near[-1], symbolic[0]))) else None
+    first = symbolic[0] if symbolic and (not near or parameters_show(at, le(near[-1], symbolic[0]))) else None
     return first or (Num(near[-1]) if near else None), highs[0] if highs else OO
 
 

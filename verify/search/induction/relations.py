@@ -19,8 +19,8 @@ from verify.kernel.rules.spectra import SPECTRAL
 from verify.search.core.attempt import Attempt, Stuck
 from verify.search.induction.invariants import by_invariant
 from verify.search.induction.principle import induction
-from verify.search.sequences.moves import plain
-from verify.search.sequences.reduction import abstract, atoms, is_state, seems_of_terms
+from verify.search.sequences.moves import without_sequences
+from verify.search.sequences.reduction import abstract, is_state, outermost, seems_of_terms
 from verify.search.sequences.unfolding import unfold_terms, with_entries
 from verify.search.terms.linear import combination
 from verify.search.terms.rational import identity, tidy
@@ -38,23 +38,23 @@ def by_relations(at: Attempt) -> None:
     if not isinstance(t, Var) or t.sort != INT or any(t in p.args[0].free for p in powers):
         return
     values = _relations(at, powers)
-    if all(y.args[0] is x.args[0] for x, value in values.items() for y in atoms([value], is_state)):
+    if all(y.args[0] is x.args[0] for x, value in values.items() for y in outermost([value], is_state)):
         return
-    abstract(_with_relations(plain(at), t, values), is_state).solve()
+    abstract(_with_relations(without_sequences(at), t, values), is_state).solve()
 
 
 def by_determinant(at: Attempt) -> None:
     """The power of a matrix of order two has only two independent entries, and a known determinant."""
     goal = at.goal.conclusion
-    for whole in atoms([goal], lambda t: t.op in SPECTRAL and t.args[0].op == "matpow")[:1]:
+    for whole in outermost([goal], lambda t: t.op in SPECTRAL and t.args[0].op == "matpow")[:1]:
         power = whole.args[0]
         if power.sort.shape != (2, 2) or not isinstance(t := power.args[1], Var) or t in power.args[0].free:
             return
         size = determinant(grid(power))
-        stated = (x**j for x in atoms([goal], lambda x: x.op == "pow" and t in x.args[1].free) for j in (2, 1))
+        stated = (x**j for x in outermost([goal], lambda x: x.op == "pow" and t in x.args[1].free) for j in (2, 1))
         natural = tidy(determinant(grid(power.args[0]))) ** t
         value = next((x for x in stated if seems_of_terms(at, eq(size, x))), natural)
-        at = plain(at).have(eq(size, value), by_invariant)
+        at = without_sequences(at).have(eq(size, value), by_invariant)
         abstract(_with_relations(at, t, _relations(at, [power])), is_state).solve()
 
 

@@ -24,7 +24,7 @@ from verify.numeric import probe
 from verify.numeric.floats import Floats
 from verify.search.core.attempt import Attempt
 from verify.search.sequences.moves import is_inequality, parameters
-from verify.search.sequences.reduction import atoms, beyond, bound_atoms, is_discrete, normal_forms
+from verify.search.sequences.reduction import beyond, bound_atoms, is_discrete, normal_forms, outermost
 from verify.search.sequences.unfolding import is_free, is_term
 from verify.search.terms.linear import affine, shifted
 
@@ -70,7 +70,7 @@ def trajectories(at: Attempt, k: Var, lowest: Expr) -> Sample | None:
     variables = [*(x for x in free if x.sort.is_number), *constants.values()]
     hypotheses = [h for h in parameters(at) if k not in h.free]
     hypotheses += [
-        h for h in (_at_constants(h, constants) for h in _assumed_at(at, k)) if k not in h.free and not atoms([h])
+        h for h in (_at_constants(h, constants) for h in _assumed_at(at, k)) if k not in h.free and not outermost([h])
     ]
     drawn = probe.samples(hypotheses, variables, _PARAMETER_POINTS) if variables else {}
     count = min(map(len, drawn.values()), default=1)
@@ -99,7 +99,7 @@ def _assumed_at(at: Attempt, index: Expr) -> list[Expr]:
 
 
 def _at_constants(statement: Expr, constants: Mapping[Var, Var]) -> Expr:
-    terms = [t for t in atoms([statement], lambda t: t.op == "at") if is_free(t)]
+    terms = [t for t in outermost([statement], lambda t: t.op == "at") if is_free(t)]
     free = {t: recurrence_of(t.args[0]).rest if is_term(t) else t.args[0] for t in terms}
     return replace(statement, {t: constants[x] for t, x in free.items() if isinstance(x, Var) and x in constants})
 
@@ -122,11 +122,11 @@ class Transitions:
     ) -> None:
         self.k, self.true, self._breaks = k, true, cache(self._where_broken)
         statements = (*tight, *others)
-        seen = atoms([*statements, *(shifted(s, k, 1) for s in statements)])
+        seen = outermost([*statements, *(shifted(s, k, 1) for s in statements)])
         step = beyond(at, k, start)
         scratch, forms = normal_forms(step, seen)
         facts = bound_atoms(scratch).goal.hypotheses
-        self.state = [atom for atom in atoms(forms, is_discrete) if k in atom.free]
+        self.state = [atom for atom in outermost(forms, is_discrete) if k in atom.free]
         names = {atom: Var(f"#{i}", widest(REAL, atom.sort)) for i, atom in enumerate(self.state)}
         meaning: Mapping[Expr, Expr] = {old: replace(new, names) for old, new in zip(seen, forms, strict=True)} | names
         copies = _COPIES * max(1, _PARAMETER_POINTS * len(STEPS) // true.size)
@@ -151,7 +151,9 @@ class Transitions:
         for j, (gap, x) in enumerate(ways):
             points[x] = np.where(chosen == j, _nearer_zero(gap, x, points), points[x])
         self.sample = Sample(points, lambda expr: replace(expr, meaning))
-        assumed = [h for j in (0, 1) for h in _assumed_at(at, affine(k + j).term) if set(atoms([h])) <= set(meaning)]
+        assumed = [
+            h for j in (0, 1) for h in _assumed_at(at, affine(k + j).term) if set(outermost([h])) <= set(meaning)
+        ]
         self.possible = self._satisfying(fact for fact in (*facts, *assumed) if k in fact.free)
 
     def _satisfying(self, statements: Iterable[Expr]) -> Mask:

@@ -27,9 +27,9 @@ from verify.search.core.attempt import Attempt, Prover, Stuck
 from verify.search.induction.linear import by_recurrence, characteristic_roots, natural_start, recurrence, values_at
 from verify.search.induction.principle import from_index, indices, induction
 from verify.search.sequences.atom_bounds import at_extreme, conclude
-from verify.search.sequences.moves import first_proof, is_inequality, parameters, plain, repeatedly
+from verify.search.sequences.moves import first_proof, is_inequality, parameters, repeatedly, without_sequences
 from verify.search.sequences.powers import through_anchors
-from verify.search.sequences.reduction import abstract, atoms, generalise, is_state, seems_of_terms, without_roots
+from verify.search.sequences.reduction import abstract, generalise, is_state, outermost, seems_of_terms, without_roots
 from verify.search.sequences.triangle import size, size_of, triangle
 from verify.search.sequences.unfolding import unfold_terms, with_entries, with_start_values
 from verify.search.terms.linear import affine, factors, is_power
@@ -139,21 +139,23 @@ def by_root_bound(at: Attempt) -> None:
 def by_frobenius_norm(at: Attempt) -> None:
     """The square of a norm is at most the sum of the squares of the entries, and each of those has a bound."""
     goal = at.goal.conclusion
-    for norm in atoms([goal], lambda t: t.op == "norm" and "matpow" in t.ops and t.args[0].sort.shape == (2, 2))[:1]:
+    for norm in outermost([goal], lambda t: t.op == "norm" and "matpow" in t.ops and t.args[0].sort.shape == (2, 2))[
+        :1
+    ]:
         if not is_inequality(goal) or norm.args[0].sort.kind != "real" or goal.args[0] not in (norm, norm**2):
             return
         squares = total(x**2 for x in entries(grid(norm.args[0])))
         bound = goal.args[1] ** 2 if goal.args[0] is norm else goal.args[1]
         if seems_of_terms(at, call(goal.op, squares, bound)):
             at = with_entries(at)
-            at = at.have(call(goal.op, squares, bound), lambda side: by_root_bound(plain(side)))
-            at = at.have(le(0, goal.args[1]), lambda side: plain(side).solve())
+            at = at.have(call(goal.op, squares, bound), lambda side: by_root_bound(without_sequences(side)))
+            at = at.have(le(0, goal.args[1]), lambda side: without_sequences(side).solve())
             at = at.keep((call(goal.op, squares, bound), le(0, goal.args[1])).__contains__)
             abstract(generalise(at, goal.args[1]) if goal.args[1].free else at).solve()
 
 
 def _ways(at: Attempt, k: Var) -> Iterator[Prover]:
-    subjects = [x for x in atoms([at.goal.conclusion], is_state) if k in x.free]
+    subjects = [x for x in outermost([at.goal.conclusion], is_state) if k in x.free]
     for scale in (ONE, *_scales(at.goal.conclusion, k)) if len(subjects) <= 4 else ():
         for delay in (0, 1):
             found = [s for x in subjects if (s := _solution(at, x / scale, k, delay))]
@@ -168,7 +170,7 @@ def _ways(at: Attempt, k: Var) -> Iterator[Prover]:
 def _scales(goal: Expr, k: Var) -> list[Expr]:
     """A recurrence with varying coefficients may have constant ones once the claimed bound is divided out."""
     bound = goal.args[1]
-    if atoms([bound], is_state) or goal.args[0].op != "abs":
+    if outermost([bound], is_state) or goal.args[0].op != "abs":
         return []
     scale = product(f**n for f, n in factors(bound)[1] if k in f.free)
     return [] if scale is ONE else [scale]
@@ -184,7 +186,7 @@ def _solution(at: Attempt, x: Expr, k: Var, delay: int) -> Solution | None:
 
 
 def _radii(at: Attempt, k: Var) -> Iterator[Expr]:
-    bases = dict.fromkeys(power.args[0] for power in atoms([at.goal.conclusion], is_power) if k in power.free)
+    bases = dict.fromkeys(power.args[0] for power in outermost([at.goal.conclusion], is_power) if k in power.free)
     real = [base for base in bases if base.sort.is_real and k not in base.free]
     yield from (*real, ONE, *(call("sqrt", base) for base in real))
 
@@ -201,12 +203,14 @@ def _promising(at: Attempt, found: list[Solution], r: Expr, chebyshev: bool, sca
         gap = call("csqrt", s.p**2 + 4 * s.q)
         if probe.looks_false(hypotheses, le(call("max", size(s.p + gap), size(s.p - gap)), (2 + ONE / 10**5) * r)):
             return False
-    extremes = ({atoms([s.x], is_state)[0]: sign * scale * _bound(s, r, chebyshev) for s in found} for sign in (1, -1))
+    extremes = (
+        {outermost([s.x], is_state)[0]: sign * scale * _bound(s, r, chebyshev) for s in found} for sign in (1, -1)
+    )
     return not any(probe.looks_false(hypotheses, replace(at.goal.conclusion, extreme)) for extreme in extremes)
 
 
 def _conclude(found: list[Solution], r: Expr, chebyshev: bool, at: Attempt) -> None:
-    at = repeatedly(plain(at), without_roots)
+    at = repeatedly(without_sequences(at), without_roots)
     for s in found:
         at = from_index(at, s.k, affine(s.start + 1).term)
     given = at.goal.hypotheses
@@ -217,7 +221,7 @@ def _conclude(found: list[Solution], r: Expr, chebyshev: bool, at: Attempt) -> N
         at = at.have(le(size(s.x), bounds[s.x]), partial(_by_parts, s, r, chebyshev))
     for s in (s for s in found if s.x.op == "div"):
         (x, scale), bound = s.x.args, bounds.pop(s.x)
-        at = at.have(le(size(scale), scale), lambda side: plain(side).solve()).fact(
+        at = at.have(le(size(scale), scale), lambda side: without_sequences(side).solve()).fact(
             "bound-on-product", s.x, scale, bound, scale
         )
         at, bounds[x] = at.rewrite(s.x * scale, x, identity), App("mul", (bound, scale))

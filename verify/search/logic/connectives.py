@@ -227,7 +227,7 @@ def unless_false(at: Attempt) -> None:
 
 
 def by_contradiction(at: Attempt) -> None:
-    if at.goal.conclusion.op in ("ne", "not"):
+    if at.goal.conclusion.op in ("ne", "not") and at.goal.conclusion.args[0].op != "near":
         at.then(logic.suppose, FALSE).solve()
 
 

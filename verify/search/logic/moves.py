@@ -9,15 +9,12 @@ from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, subterms
 from symbolic.language.tree import Bind, Expr, Var
 from verify.kernel.goal import Goal
-from verify.kernel.numerals import truth
 from verify.kernel.rules import logic
 from verify.kernel.rules.extrema import POINTS, VALUES
-from verify.numeric.probe import looks_false
 from verify.search.core.attempt import Attempt, Prover, Stuck
 from verify.search.terms.rational import forget_value, same_as
 
 EXTREMA = (*VALUES, *POINTS)
-_BEYOND_FLOATS = ("forall", "exists", "near", "limit", "finite", *EXTREMA)
 
 
 class NeedsCases(Stuck):
@@ -64,13 +61,6 @@ def introduce(at: Attempt, x: Var) -> Attempt:
     if at.goal.conclusion.op == "forall":
         at = at.then(logic.fix, x)
     return at.then(logic.suppose, at.goal.conclusion.args[1]) if at.goal.conclusion.op == "implies" else at
-
-
-def plausible(at: Attempt, statement: Expr, *assumed: Expr) -> bool:
-    """A hypothesis that floats cannot evaluate would hide every counterexample, so those are left out."""
-    known = [h for h in at.goal.assuming(*assumed).hypotheses if h.ops.isdisjoint(_BEYOND_FLOATS)]
-    known = [h for h in known if h.free or "sum" not in h.ops]
-    return truth(statement) is not False and not looks_false(known, statement)
 
 
 def put_in(at: Attempt, known: Expr, *, forget: bool = True) -> Attempt:
@@ -124,12 +114,12 @@ def latest(at: Attempt) -> Bind:
     return cast(Bind, at.goal.hypotheses[-1])
 
 
-def plainly(at: Attempt) -> None:
+def solve_unquantified(at: Attempt) -> None:
     """Solve without what is known of extrema, and without quantified hypotheses."""
     at.keep(lambda h: h.ops.isdisjoint(EXTREMA) and h.op != "forall").solve()
 
 
-def with_instance(at: Attempt, hypothesis: Expr, value: Expr, by: Prover = plainly) -> Attempt:
+def with_instance(at: Attempt, hypothesis: Expr, value: Expr, by: Prover = solve_unquantified) -> Attempt:
     *premises, at = at.apply(logic.instantiate, hypothesis, (value,))
     for premise in premises:
         by(premise)

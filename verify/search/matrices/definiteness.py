@@ -32,15 +32,6 @@ def _given(goal: Goal) -> list[Expr]:
     return list(filter(_is_definiteness, goal.hypotheses))
 
 
-def by_the_same_matrix(at: Attempt) -> None:
-    conclusion = at.goal.conclusion
-    for h in _given(at.goal) if _is_definiteness(conclusion) else ():
-        (A,), (B,) = conclusion.args, h.args
-        if h.op == conclusion.op and A.sort == B.sort and all(map(vanishes, entries(grid(A - B)))):
-            at.rewrite(A, B, within=[conclusion]).solve()
-            return
-
-
 def by_pairing(at: Attempt) -> None:
     """Write the conclusion's slack as a sum of traces of AG, one for each A that is given as semidefinite."""
     given = _given(at.goal)

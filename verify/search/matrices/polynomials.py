@@ -5,22 +5,13 @@ from collections.abc import Sequence
 from symbolic.language.tree import ZERO, Expr
 from verify.kernel.polynomials import Polynomial, Ring, coefficients_in
 from verify.kernel.rules.spectra import Coefficients
-from verify.search.terms.rational import factored, ordered_ring
+from verify.search.terms.rational import coefficients, factored, ordered_ring
 
 
 def lowest_terms(ring: Ring, top: Polynomial, bottom: Polynomial) -> Expr:
     """The quotient in lowest terms, factored."""
     common = top.gcd(bottom)
     return ZERO if top.is_zero() else factored(ring, top / common, bottom / common)
-
-
-def in_powers_of(term: Expr, x: Expr) -> Coefficients | None:
-    """The coefficients, from the highest, if the term is a polynomial in the atom x."""
-    ring = Ring([term, x])
-    (top, bottom), position = ring.quotient(term), ring.position(x)
-    if bottom.degrees()[position] > 0:
-        return None
-    return tuple(lowest_terms(ring, c, bottom) for c in reversed(coefficients_in(top, position)))
 
 
 def monic_factors(p: Sequence[Expr]) -> tuple[Coefficients, ...]:
@@ -37,3 +28,8 @@ def monic_factors(p: Sequence[Expr]) -> tuple[Coefficients, ...]:
         if others:
             factors += [tuple(lowest_terms(ring, c, leading) for c in others)] * int(multiplicity)
     return tuple(factors)
+
+
+def in_powers_of(term: Expr, x: Expr) -> Coefficients:
+    """From the highest, as the kernel's tests for roots take them."""
+    return coefficients(term, x)[::-1]

@@ -12,8 +12,9 @@ from verify.kernel.polynomials import Ring
 from verify.kernel.rules.arithmetic import SLACK_SIGNS, is_comparison, slack
 from verify.kernel.rules.decomposition import comparisons, decompose, solve_system
 from verify.numeric.probe import is_bound
-from verify.search.core.attempt import Attempt
-from verify.search.signs.premises import is_arithmetic, needs_more_than_algebra, relevant
+from verify.search.core.attempt import Attempt, Stuck
+from verify.search.signs.oracle import needs_more_than_algebra
+from verify.search.signs.premises import is_arithmetic, relevant
 from verify.search.terms.rational import atoms, nonzero_divisors
 
 WORK_PER_SECOND = 500_000
@@ -25,16 +26,22 @@ def by_cells(at: Attempt, work: int) -> None:
     """`work` is the most that one decomposition may do."""
     conclusion = at.goal.conclusion
     if not is_arithmetic(conclusion):
-        return
+        return None
     usable = usable_premises(at)
     for premises in _selections(conclusion, usable):
         order = elimination_order([conclusion, *premises])
-        if len(order) <= MOST_ATOMS and not needs_more_than_algebra(conclusion, premises):
-            allowed = min(work, int(WORK_PER_SECOND * at.search.seconds_left))
-            if at.tries(lambda at: at.close(decompose, premises, order, allowed)):  # noqa: B023
-                return
+        cheaper_than_samples = len(order) <= 2 and work < LEAST_WORK_TO_REFINE
+        if len(order) > MOST_ATOMS or (not cheaper_than_samples and needs_more_than_algebra(conclusion, premises)):
+            continue
+        try:
+            return at.close(decompose, premises, order, min(work, int(WORK_PER_SECOND * at.search.seconds_left)))
+        except Stuck as stuck:
+            at.check_time()
+            if "too large" in str(stuck.__cause__) and work <= LEAST_WORK_TO_REFINE:
+                break  # more premises would only add to it
     if work >= LEAST_WORK_TO_REFINE:
         by_few_constraints(at, usable, work)
+    return None
 
 
 def fails_somewhere(goal: Goal, work: int) -> bool:

@@ -11,7 +11,8 @@ from verify.kernel.goal import Goal
 from verify.kernel.polynomials import coefficients_in
 from verify.kernel.rules.arithmetic import Range, coefficients, slack
 from verify.search.core.attempt import Attempt
-from verify.search.signs.premises import relevant, sampled_signs
+from verify.search.signs.oracle import sampled_signs
+from verify.search.signs.premises import relevant
 from verify.search.terms.rational import atoms, ordered_ring
 
 MOST_TERMS = 60_000

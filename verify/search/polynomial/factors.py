@@ -12,7 +12,8 @@ from verify.kernel.polynomials import Ring
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import SLACK_SIGNS, combine, is_comparison, sign_reader, slack
 from verify.search.core.attempt import Attempt, Stuck
-from verify.search.signs.premises import relevant, sampled_signs
+from verify.search.signs.oracle import likely_sign, sampled_signs
+from verify.search.signs.premises import relevant
 from verify.search.terms.rational import (
     Power,
     atoms,
@@ -123,18 +124,6 @@ def _by_cases(at: Attempt, factor: Expr | None) -> None:
 
 def _multiple_of(equation: Expr, at: Attempt) -> None:
     at.close(combine, (equation,), tidy(slack(at.goal.conclusion) / slack(equation)) * slack(equation))
-
-
-def likely_sign(at: Attempt, term: Expr) -> int:
-    """1 or -1 if the term seems to be on that side of zero throughout, else 0."""
-    if at.goal.evident(lt(0, term)) or at.goal.evident(le(0, term)):
-        return 1
-    if at.goal.evident(lt(term, 0)) or at.goal.evident(le(term, 0)):
-        return -1
-    seen = sampled_signs(at.goal, term)
-    if seen:
-        return next(iter(seen)) if len(seen) == 1 else 0
-    return 1 if at.shows(le(0, term)) else -1 if at.shows(le(term, 0)) else 0
 
 
 def with_polynomial_hypotheses(at: Attempt) -> Attempt:

@@ -17,9 +17,10 @@ from verify.kernel.rules.arithmetic import combine, slack
 from verify.kernel.rules.definitions import definition, unfold
 from verify.search.core.attempt import Attempt, Stuck
 from verify.search.polynomial.equations import after_reduction, equations, with_value
-from verify.search.polynomial.factors import likely_sign
-from verify.search.signs.premises import relevant, sampled_signs
+from verify.search.signs.oracle import likely_sign, sampled_signs
+from verify.search.signs.premises import relevant
 from verify.search.terms.rational import (
+    as_linear,
     atoms,
     factored,
     factorisation,
@@ -250,15 +251,9 @@ def _with_factor(at: Attempt, h: Expr, factor: Expr) -> Attempt:
 
 def rationalisers(r: Expr) -> Iterator[tuple[Var, Expr, Expr]]:
     """The ways to write the operand of a root as slope·x + rest."""
-    if (exponent(r) or fmpq()).p != 1:
-        return
-    ring = ordered_ring(r.args[:1])
-    top, bottom = ring.quotient(r.args[0])
-    for i, x in reversed(list(enumerate(ring.atoms))):
-        alone = not any(x in y.free for y in ring.atoms if y is not x)
-        if isinstance(x, Var) and alone and top.degrees()[i] == 1 and bottom.degrees()[i] <= 0:
-            rest, slope = coefficients_in(top, i)
-            yield x, factored(ring, slope, bottom), factored(ring, rest, bottom)
+    for x in reversed(ordered_ring(r.args[:1]).atoms) if (exponent(r) or fmpq()).p == 1 else ():
+        if isinstance(x, Var) and (line := as_linear(r.args[0], x)):
+            yield x, *line
 
 
 def _is_plain(at: Attempt, x: Var) -> bool:

@@ -12,8 +12,8 @@ from verify.search.core.attempt import QUICK_SECONDS, Attempt, Stuck
 from verify.search.polynomial.coefficients import slopes
 from verify.search.polynomial.combinations import by_combination
 from verify.search.polynomial.equations import after_reduction, reduced
-from verify.search.polynomial.factors import likely_sign
 from verify.search.polynomial.radicals import radicals, with_definitions
+from verify.search.signs.oracle import likely_sign
 from verify.search.signs.premises import relevant, with_evident_signs
 from verify.search.terms.rational import (
     atoms,

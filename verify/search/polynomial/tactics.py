@@ -20,7 +20,8 @@ from verify.search.polynomial import factors, piecewise, radicals, squaring
 from verify.search.polynomial.cells import by_cells, by_few_constraints, fails_somewhere, usable_premises
 from verify.search.polynomial.coefficients import by_coefficients
 from verify.search.polynomial.combinations import by_combination
-from verify.search.signs.premises import is_arithmetic, needs_more_than_algebra, relevant, with_evident_signs
+from verify.search.signs.oracle import likely_sign, needs_more_than_algebra
+from verify.search.signs.premises import is_arithmetic, relevant, with_evident_signs
 from verify.search.terms.rational import atoms, identity, nonzero_divisors, occurring, tidy, vanishes
 
 ROOTS = ("sqrt", "pow")
@@ -58,12 +59,6 @@ def by_few_disjuncts(at: Attempt) -> None:
         by_few_constraints(at, [h for h in usable_premises(at) if h.free <= conclusion.free], 20_000_000)
 
 
-def by_joint_decomposition(at: Attempt) -> None:
-    """Among many disjuncts there is no telling which to aim for."""
-    if len(disjuncts(at.goal.conclusion)) > 2 and all(x.op in _PLAIN for x in atoms(at.goal.conclusion)):
-        by_cells(at, 4_000_000)
-
-
 def by_elimination(at: Attempt) -> None:
     """In real algebra nothing is lost by taking cases or by naming roots, so the first that applies has the time."""
     if all(map(_is_algebraic, (at.goal.conclusion, *relevant(at.goal)))) and at.goal.conclusion.op != "or":
@@ -95,8 +90,8 @@ def by_equal_arguments(at: Attempt) -> None:
 
 def _by_ranges(at: Attempt) -> None:
     if at.goal.conclusion.op in ("lt", "le", "false") and is_arithmetic(at.goal.conclusion):
-        rest = factors.with_polynomial_hypotheses(with_evident_signs(at))
-        if not rest.tries(lambda rest: by_combination(rest, 1)):
+        rest = factors.with_polynomial_hypotheses(signed := with_evident_signs(at))
+        if rest is signed or not rest.tries(lambda rest: by_combination(rest, 1)):
             by_coefficients(rest, 3 if at.search.quick else 24)
 
 
@@ -120,7 +115,7 @@ def by_ranges(at: Attempt) -> None:
 
 def by_sign(at: Attempt) -> None:
     conclusion = at.goal.conclusion
-    if conclusion.op == "ne" and is_arithmetic(conclusion) and (sign := factors.likely_sign(at, slack(conclusion))):
+    if conclusion.op == "ne" and is_arithmetic(conclusion) and (sign := likely_sign(at, slack(conclusion))):
         premise = lt(*conclusion.args[::-sign])
         at.close(combine, (premise,), sign * slack(premise))
 
@@ -139,15 +134,12 @@ def by_small_decomposition(at: Attempt) -> None:
     _by_decomposition(at, 15_000 if at.search.quick else 300_000)
 
 
-def _by_products(at: Attempt, degree: int) -> None:
+def by_pairs(at: Attempt) -> None:
+    """A combination of the hypotheses and of their products in pairs."""
     if is_arithmetic(at.goal.conclusion):
         at = factors.with_polynomial_hypotheses(with_evident_signs(at))
         if not needs_more_than_algebra(at.goal.conclusion, relevant(at.goal)):
-            by_combination(at, degree)
-
-
-def by_pairs(at: Attempt) -> None:
-    _by_products(at, 2)
+            by_combination(at, 2)
 
 
 def by_sums_of_squares(at: Attempt) -> None:
@@ -164,7 +156,3 @@ def by_sums_of_squares(at: Attempt) -> None:
 
 def by_large_decomposition(at: Attempt) -> None:
     _by_decomposition(at, 20_000_000)
-
-
-def by_triples(at: Attempt) -> None:
-    _by_products(at, 3)

@@ -7,7 +7,7 @@ from symbolic.language.sorts import INT
 from symbolic.language.tree import ZERO, Expr, Num
 from verify.kernel.numerals import rational_value
 from verify.search.core.attempt import Attempt
-from verify.search.sequences.moves import knows, repeatedly, replace_by_fact
+from verify.search.sequences.moves import parameters_show, repeatedly, replace_by_fact
 from verify.search.sequences.unfolding import FURTHEST_SHIFT
 from verify.search.terms.linear import Affine, affine
 from verify.search.terms.rational import identity, occurring
@@ -37,9 +37,9 @@ def _argument(at: Attempt) -> Attempt:
 def _binomial(at: Attempt) -> Attempt:
     for node in _found(at, "binomial"):
         n, k = node.args
-        if knows(at, le(0, k), le(k, n)):
+        if parameters_show(at, le(0, k), le(k, n)):
             return at.rewrite_by("binomial-by-factorials", n, k)
-        if knows(at, le(0, n), any_of(lt(k, 0), lt(n, k))):
+        if parameters_show(at, le(0, n), any_of(lt(k, 0), lt(n, k))):
             return replace_by_fact(at, node, ZERO, "binomial-outside", n, k)
     return at
 
@@ -50,7 +50,7 @@ def _factorial(at: Attempt) -> Attempt:
         direction, offset = affine(node.args[0])
         lowest = min(form.offset for other in nodes if (form := affine(other.args[0])).direction == direction)
         before = Affine(direction, offset - 1).term
-        if direction and 0 < offset - lowest <= 2 * FURTHEST_SHIFT and knows(at, le(0, before)):
+        if direction and 0 < offset - lowest <= 2 * FURTHEST_SHIFT and parameters_show(at, le(0, before)):
             new = node.args[0] * call("factorial", before)
             return replace_by_fact(at, node, new, "factorial-step", node.args[0], before)
     return at
@@ -58,7 +58,7 @@ def _factorial(at: Attempt) -> Attempt:
 
 def bound_factorials(at: Attempt) -> Attempt:
     for node in _found(at, "factorial"):
-        if knows(at, le(0, node.args[0])):
+        if parameters_show(at, le(0, node.args[0])):
             at = at.fact("factorial-positive", node.args[0])
     return at
 

@@ -12,6 +12,7 @@ from verify.kernel.rules import facts, logic
 from verify.kernel.rules.arithmetic import is_comparison
 from verify.numeric.probe import looks_false
 from verify.search.core.attempt import Attempt, Prover
+from verify.search.signs.premises import linked
 from verify.search.terms.linear import is_power
 from verify.search.terms.rational import same_as
 
@@ -59,17 +60,14 @@ def first_proof(at: Attempt, provers: Iterable[Prover], share: float) -> bool:
     return any(at.tries(prover, share) for prover in provers)
 
 
-def knows(at: Attempt, *conditions: Expr) -> bool:
+def parameters_show(at: Attempt, *conditions: Expr) -> bool:
     """`Attempt.shows`, from the hypotheses on the parameters that bear on each condition, which is far quicker."""
     parts = (part for part in conjuncts(all_of(*conditions)) if not at.goal.evident(part))
     return all(Attempt(Goal(bearing_on(at, part), FALSE), at.search).shows(part, seconds=0.3) for part in parts)
 
 
 def bearing_on(at: Attempt, expr: Expr) -> tuple[Expr, ...]:
-    given, reached = informative(parameters(at), any(x.sort == COMPLEX for x in expr.free)), expr.free
-    while (wider := reached.union(*(h.free for h in given if h.free & reached))) != reached:
-        reached = wider
-    return tuple(h for h in given if h.free & reached)
+    return tuple(linked(informative(parameters(at), any(x.sort == COMPLEX for x in expr.free)), expr))
 
 
 @lru_cache(maxsize=1 << 10)
@@ -84,15 +82,17 @@ def informative(hypotheses: tuple[Expr, ...], about_complex: bool) -> tuple[Expr
 
 
 def use_fact(at: Attempt, name: str, *values: Operand) -> Attempt:
-    """`Attempt.fact`, for side conditions that `knows` can settle; of two alternatives it tries the later first."""
+    """`Attempt.fact`, for side conditions on the parameters; of two alternatives it tries the later first."""
     *sides, rest = at.apply(facts.fact, name, tuple(map(term, values)))
     for side in sides:
         options = disjuncts(side.goal.conclusion)
         if len(options) > 1:
-            side = side.then(logic.suppose, next((part for part in options[:0:-1] if knows(at, part)), options[0]))
+            side = side.then(
+                logic.suppose, next((part for part in options[:0:-1] if parameters_show(at, part)), options[0])
+            )
         parts = side.apply(logic.split) if side.goal.conclusion.op == "and" else [side]
         for part in parts:
-            knows(at, part.goal.conclusion)
+            parameters_show(at, part.goal.conclusion)
             part.solve()
     return rest
 
@@ -101,14 +101,14 @@ def is_nonzero(at: Attempt, x: Expr) -> bool:
     """Random samples miss a zero, so one is looked for."""
     if at.goal.evident(ne(x, 0)):
         return True
-    return not looks_false((*bearing_on(at, x), eq(x, 0)), FALSE) and knows(at, ne(x, 0))
+    return not looks_false((*bearing_on(at, x), eq(x, 0)), FALSE) and parameters_show(at, ne(x, 0))
 
 
 def parameters(at: Attempt) -> tuple[Expr, ...]:
     return tuple(h for h in at.goal.hypotheses if h.op != "forall" and "finite" not in h.ops and not about_sequences(h))
 
 
-def plain(at: Attempt) -> Attempt:
+def without_sequences(at: Attempt) -> Attempt:
     """Forget the hypotheses about sequences, but for those on their start values."""
     return at.keep(parameters(at).__contains__)
 

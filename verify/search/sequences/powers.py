@@ -17,7 +17,7 @@ from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import atoms_of, operands
 from verify.kernel.rules.arithmetic import combine, slack
 from verify.search.core.attempt import Attempt
-from verify.search.sequences.moves import is_nonzero, knows, repeatedly, replace_by_fact
+from verify.search.sequences.moves import is_nonzero, parameters_show, repeatedly, replace_by_fact
 from verify.search.terms.linear import Affine, Direction, affine, factors, is_power, primes
 from verify.search.terms.rational import identity, occurring, tidy, vanishes
 
@@ -47,7 +47,7 @@ def _size(at: Attempt) -> Attempt:
     has_powers = bool(_powers(at))
     for node in occurring(at, lambda node: has_powers and node.op == "abs" and node.args[0].sort.is_number):
         z = node.args[0]
-        if is_power(z) and (knows(at, le(0, z.args[1])) or is_nonzero(at, z.args[0])):
+        if is_power(z) and (parameters_show(at, le(0, z.args[1])) or is_nonzero(at, z.args[0])):
             new = _pow(call("abs", z.args[0]), z.args[1])
             return replace_by_fact(at, node, new, "integer-power-size", *z.args)
         if operands(z) and (z.sort == COMPLEX or any(map(is_power, atoms_of(z)))):
@@ -78,16 +78,18 @@ def _base(at: Attempt) -> Attempt:
         a, n = power.args
         if a is ONE:
             return replace_by_fact(at, power, ONE, "integer-power-of-one", n)
-        if a is ZERO and knows(at, le(1, n)):
+        if a is ZERO and parameters_show(at, le(1, n)):
             return replace_by_fact(at, power, ZERO, "integer-power-of-zero", n)
         if a is ZERO or a is MINUS_ONE:
             continue
         for b in (ZERO, ONE, MINUS_ONE, *bases[: bases.index(a)]):
             if vanishes(a - b):
                 return at.rewrite(a, b, identity)
-        if a.op == "abs" and a.args[0].sort != COMPLEX and knows(at, le(0, a.args[0])):
+        if a.op == "abs" and a.args[0].sort != COMPLEX and parameters_show(at, le(0, a.args[0])):
             return at.rewrite(a, a.args[0])
-        if (split := _split(a, bases)) and (knows(at, le(0, n)) or knows(at, ne(split[0], 0), ne(split[1], 0))):
+        if (split := _split(a, bases)) and (
+            parameters_show(at, le(0, n)) or parameters_show(at, ne(split[0], 0), ne(split[1], 0))
+        ):
             return _product(at, power, *split)
     return at
 
@@ -151,12 +153,12 @@ def _anchor_of(at: Attempt, power: Expr, powers: list[Expr]) -> tuple[Expr, int]
     simple = len(direction) == 1 and direction[0][1] == 1
     if simple or not all(is_nonzero(at, p.args[0]) for p in powers):
         for n in options:
-            if knows(at, le(0, n)):
+            if parameters_show(at, le(0, n)):
                 return n, c
     if is_nonzero(at, power.args[0]):
         return affine(power.args[1]).direction[0]
     own = Affine(direction, offset // c).term
-    return (own, c) if knows(at, le(0, own)) else (power.args[1], 1)
+    return (own, c) if parameters_show(at, le(0, own)) else (power.args[1], 1)
 
 
 def _sum(at: Attempt, power: Expr, n: Expr, c: int, rest: Expr) -> Attempt:
@@ -173,7 +175,7 @@ def _sum_of_exponents(at: Attempt) -> Attempt:
         if len(affine(n).direction) > 1 and any(c < 0 for _, c in affine(n).direction):
             for power in powers:
                 rest = affine(power.args[1] - m - n)
-                if not rest.direction and knows(at, le(0, m), le(0, n), le(0, n + rest.offset)):
+                if not rest.direction and parameters_show(at, le(0, m), le(0, n), le(0, n + rest.offset)):
                     return _sum(at, power, m, 1, affine(n + rest.offset).term)
     return at
 
@@ -183,7 +185,7 @@ def whole_exponents(at: Attempt) -> Attempt:
     for node in occurring(at, lambda node: node.op in ("pow", "is_integer") and node.args[-1].sort == REAL):
         inner = [p for p in atoms_of(node.args[-1]) if is_power(p) and p.args[0].sort == INT]
         exponent = replace(node.args[-1], {p: call("floor", p) for p in inner})
-        if exponent.sort == INT and knows(at, *(le(0, p.args[1]) for p in inner)):
+        if exponent.sort == INT and parameters_show(at, *(le(0, p.args[1]) for p in inner)):
             return at.rewrite(node, App(node.op, (*node.args[:-1], exponent)), partial(_by_whole_powers, inner))
     return at
 
@@ -242,16 +244,16 @@ def _by_base(a: Expr, b: Expr, n: Expr) -> list[Option]:
 
 
 def _first_that_applies(at: Attempt, options: list[Option]) -> Attempt:
-    return next((at.fact(name, *values) for condition, name, values in options if knows(at, condition)), at)
+    return next((at.fact(name, *values) for condition, name, values in options if parameters_show(at, condition)), at)
 
 
 def bernoulli(at: Attempt) -> Attempt:
     """Add the tangent bounds 1 + n(a - 1) <= a^n <= 1/(1 + n(1 - a)); and beside n^n, the peak of (1 - a)·a^n."""
     for power in _powers(at)[:MOST_POWERS]:
         a, n = power.args
-        if power.sort.is_real and n.sort == INT and knows(at, le(0, a), le(0, n)):
+        if power.sort.is_real and n.sort == INT and parameters_show(at, le(0, a), le(0, n)):
             at = at.fact("integer-power-bernoulli", a, n)
-            if any(affine(other.args[0]).direction == affine(n).direction for other in _powers(at)) and knows(
+            if any(affine(other.args[0]).direction == affine(n).direction for other in _powers(at)) and parameters_show(
                 at, le(a, 1), le(1, n)
             ):
                 at = at.fact("integer-power-peak", a, n)

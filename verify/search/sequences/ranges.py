@@ -15,7 +15,14 @@ from verify.kernel.rules.sums import ends
 from verify.search.core.attempt import Attempt, Prover, Stuck
 from verify.search.logic.connectives import introduced
 from verify.search.sequences.factorials import normalise_factorials
-from verify.search.sequences.moves import across, is_nonzero, knows, plain, repeatedly, use_equation
+from verify.search.sequences.moves import (
+    across,
+    is_nonzero,
+    parameters_show,
+    repeatedly,
+    use_equation,
+    without_sequences,
+)
 from verify.search.sequences.powers import normalise_powers
 from verify.search.sequences.unfolding import FURTHEST_SHIFT
 from verify.search.terms.linear import Affine, affine, combination, depends_on, factors, generic
@@ -74,7 +81,7 @@ def with_parts(at: Attempt, binder: Bind, parts: Sequence[Expr]) -> Attempt:
 def long_enough(at: Attempt, binder: Bind, count: int) -> Attempt:
     """The goal when the range has at least this many terms, once the other cases are solved."""
     first, last = ends(binder)
-    if last is OO or knows(at, condition := _at_least(last + 1 - first, count)):
+    if last is OO or parameters_show(at, condition := _at_least(last + 1 - first, count)):
         return at
     onward, short = at.apply(logic.cases, condition)
     (short if count else split(short, binder, ())).solve()
@@ -115,7 +122,7 @@ def _tidy_ends(at: Attempt) -> Attempt:
 def _empty(at: Attempt) -> Attempt:
     for binder in ranges_in(at):
         first, last = ends(binder)
-        if knows(at, lt(last, first)):
+        if parameters_show(at, lt(last, first)):
             return split(at, binder, ())
     return at
 
@@ -145,7 +152,9 @@ def _peel(at: Attempt) -> Attempt:
         before = [Affine(first.direction, n).term for n in range(first.offset, low)]
         after = [Affine(last.direction, n + 1).term for n in range(high, last.offset)]
         core = over(binder, Affine(first.direction, low).term, Affine(last.direction, high).term)
-        if 0 < len(before) + len(after) <= 2 * FURTHEST_SHIFT and knows(at, le(ends(core)[0], ends(core)[1] + 1)):
+        if 0 < len(before) + len(after) <= 2 * FURTHEST_SHIFT and parameters_show(
+            at, le(ends(core)[0], ends(core)[1] + 1)
+        ):
             return split(at, binder, (*before, core, *after))
     return at
 
@@ -155,7 +164,7 @@ def _extend(at: Attempt) -> Attempt:
     for whole, part in permutations(ranges_in(at), 2):
         (first, last), (low, high) = ends(whole), ends(part)
         alike = low is first and over(whole, low, high) is part
-        if alike and affine(last - high).direction and knows(at, le(low, high + 1), le(high, last)):
+        if alike and affine(last - high).direction and parameters_show(at, le(low, high + 1), le(high, last)):
             return split(at, whole, (part, over(whole, high + 1, last)))
     return at
 
@@ -210,7 +219,7 @@ def _with_terms(subgoals: Sequence[Attempt], by: Prover | None = None) -> Attemp
         if side.goal.conclusion.op == "forall":
             side = introduced(side)
             if is_comparison(side.goal.conclusion) and side.goal.conclusion.ops.isdisjoint(("at", "sum", "product")):
-                side = repeatedly(plain(side), normalise_factorials, normalise_powers)
+                side = repeatedly(without_sequences(side), normalise_factorials, normalise_powers)
         side.solve()
     return subgoals[-1]
 

@@ -25,12 +25,12 @@ from verify.search.sequences.moves import (
     about_sequences,
     informative,
     is_inequality,
-    knows,
     parameters,
-    plain,
+    parameters_show,
     repeatedly,
+    without_sequences,
 )
-from verify.search.sequences.powers import bound_powers, normalise_powers, whole_exponents
+from verify.search.sequences.powers import bound_powers, normalise_powers
 from verify.search.sequences.ranges import is_range, normalise_ranges
 from verify.search.sequences.unfolding import unfold_terms
 from verify.search.terms.linear import is_power
@@ -56,7 +56,7 @@ def is_discrete(expr: Expr) -> bool:
     return is_power(expr) or is_state(expr)
 
 
-def atoms(exprs: Iterable[Expr], wanted: Callable[[Expr], bool] = is_discrete) -> list[Expr]:
+def outermost(exprs: Iterable[Expr], wanted: Callable[[Expr], bool] = is_discrete) -> list[Expr]:
     """The outermost wanted subterms."""
     found: dict[Expr, None] = {}
     seen: set[Expr] = set()
@@ -80,7 +80,7 @@ def simplify(at: Attempt) -> Attempt:
 
 def normal_forms(at: Attempt, terms: Sequence[Expr]) -> tuple[Attempt, tuple[Expr, ...]]:
     """What `simplify` makes of these numbers together, with the scratch attempt that holds them."""
-    scratch = simplify(plain(at.aside(exists(at.fresh("z", COMPLEX), call("set", *terms), TRUE))))
+    scratch = simplify(without_sequences(at.aside(exists(at.fresh("z", COMPLEX), call("set", *terms), TRUE))))
     return scratch, scratch.goal.conclusion.args[0].args
 
 
@@ -96,7 +96,7 @@ def bound_atoms(at: Attempt) -> Attempt:
 def abstract(at: Attempt, wanted: Callable[[Expr], bool] = is_discrete) -> Attempt:
     """Put a new variable for each wanted atom, and forget all else that is known of it."""
     at = at.keep(lambda h: not any(node.sort == BOOL and speaks_of_all(node) for node in subterms(h)))
-    while found := atoms(at.goal.statements, wanted):
+    while found := outermost(at.goal.statements, wanted):
         at = generalise(at, max(found, key=lambda atom: atom.size))
     return at
 
@@ -114,7 +114,7 @@ def generalise(at: Attempt, term: Expr) -> Attempt:
 
 def by_sizes(at: Attempt) -> Attempt:
     """Put a real variable for each |z|, where the complex atoms occur only so."""
-    sizes = atoms([at.goal.conclusion], lambda t: t.op == "abs" and t.args[0].sort == COMPLEX)
+    sizes = outermost([at.goal.conclusion], lambda t: t.op == "abs" and t.args[0].sort == COMPLEX)
     rest = replace(at.goal.conclusion, dict.fromkeys(sizes, Var("#")))
     if all(operands(size.args[0]) is None for size in sizes) and all(t.sort != COMPLEX for t in subterms(rest)):
         for size in sizes:
@@ -140,18 +140,18 @@ def relax(at: Attempt) -> Attempt:
 
 def relaxed(*exprs: Expr) -> list[Expr]:
     """With real variables for the integers, where all keep their meaning, so that samples reach far out."""
-    if any(x.free for x in atoms(exprs, is_state)):
+    if any(x.free for x in outermost(exprs, is_state)):
         return list(exprs)
     real: dict[Expr, Expr] = {n: Var(n.name) for expr in exprs for n in expr.free if n.sort == INT}
     return [replace(expr, real) for expr in exprs]
 
 
-def plausible(at: Attempt, i: Var, first: Expr, last: Expr, statement: Expr) -> bool:
+def seems_termwise(at: Attempt, i: Var, first: Expr, last: Expr, statement: Expr) -> bool:
     """Does it seem to hold for each index of the range?"""
     given = (*parameters(at), le(first, i))
     if last is not OO and not (last.free.isdisjoint(statement.free) and _is_endless(at, last)):
         given += (le(i, last),)
-    far = [le(first + 10**6, i)] if not atoms([statement], is_state) else []
+    far = [le(first + 10**6, i)] if not outermost([statement], is_state) else []
     return not looks_false(given, statement) and not (far and looks_false((*given, *far), statement))
 
 
@@ -168,7 +168,7 @@ def seems_of_terms(at: Attempt, statement: Expr) -> bool:
 
 def needs_its_terms(at: Attempt) -> bool:
     """Does the conclusion rest on a hypothesis about a sum, a run or a power of a matrix?"""
-    given = [h for h in at.goal.hypotheses if h.op != "forall" and about_sequences(h) and atoms([h], is_state)]
+    given = [h for h in at.goal.hypotheses if h.op != "forall" and about_sequences(h) and outermost([h], is_state)]
     return bool(given) and not at.search.quick and not seems_of_terms(at, at.goal.conclusion)
 
 
@@ -177,10 +177,10 @@ def is_explicit(at: Attempt, x: Expr) -> bool:
     return is_range(x) and "at" not in x.ops and x not in subterms(*(h for h in at.goal.hypotheses if h.op != "finite"))
 
 
-def seems(at: Attempt, *statements: Expr) -> bool:
+def seems_for_any_terms(at: Attempt, *statements: Expr) -> bool:
     """Do they seem to follow from the hypotheses, whatever numbers the terms of runs, sums and products are?"""
     given = [h for h in at.goal.hypotheses if not speaks_of_all(h)]
-    unknown = atoms(
+    unknown = outermost(
         [*statements, *given],
         lambda x: is_state(x) and x.op not in ("factorial", "binomial") and not is_explicit(at, x),
     )
@@ -234,16 +234,10 @@ def by_naming_base(at: Attempt) -> None:
     for base in dict.fromkeys(b for b in bases if b.size > 4 and b.free and b.free <= goal.free):
         if base.free.isdisjoint(replace(goal, {base: Var("#", base.sort)}).free):
             for options in ((lt(1, base), le(1, base), lt(0, base), le(0, base)), (lt(base, 1), le(base, 1))):
-                at = next((at.have(bound) for bound in options if knows(at, bound)), at)
+                at = next((at.have(bound) for bound in options if parameters_show(at, bound)), at)
             at = generalise(at, base)
             at.then(logic.keep, tuple(h for h in at.goal.hypotheses if h.free.isdisjoint(base.free))).solve()
             return
-
-
-def by_whole_powers(at: Attempt) -> None:
-    asked = (t.args[0] for t in subterms(at.goal.conclusion) if t.op == "is_integer")
-    if atoms(asked, is_power) and (whole := whole_exponents(at)) is not at:
-        whole.solve()
 
 
 def has_discrete_atoms(at: Attempt) -> bool:

@@ -18,7 +18,7 @@ from verify.kernel.numerals import rational_value
 from verify.kernel.rules import definitions, logic, matrices, sums
 from verify.kernel.rules.spectra import SPECTRAL
 from verify.search.core.attempt import Attempt, Stuck
-from verify.search.sequences.moves import knows, repeatedly, use_equation
+from verify.search.sequences.moves import parameters_show, repeatedly, use_equation
 from verify.search.terms.linear import Affine, Direction, affine
 from verify.search.terms.rational import identity, occurring
 
@@ -77,7 +77,11 @@ def shifted_term(at: Attempt, wanted: Callable[[Expr], bool]) -> Attempt:
         floors[_track(node)] = min(_offset(node), floors.get(_track(node), _offset(node)))
     for node in sorted(filter(wanted, terms), key=_offset, reverse=True):
         floor = floors[_track(node)]
-        if _offset(node) - floor <= FURTHEST_SHIFT and _rests_above(node, floor) and knows(at, line_applies(node)):
+        if (
+            _offset(node) - floor <= FURTHEST_SHIFT
+            and _rests_above(node, floor)
+            and parameters_show(at, line_applies(node))
+        ):
             return unfold_term(at, node)
     return at
 
@@ -121,7 +125,7 @@ def shifted_matrix_power(at: Attempt) -> Attempt:
         M, (direction, offset) = high.args[0], affine(high.args[1])
         lowest = min(_offset(p) for p in powers if p.args[0] is M and affine(p.args[1]).direction == direction)
         n = Affine(direction, lowest).term
-        if direction and 0 < offset - lowest <= FURTHEST_SHIFT and knows(at, le(0, n)):
+        if direction and 0 < offset - lowest <= FURTHEST_SHIFT and parameters_show(at, le(0, n)):
             return _by_entries(use_equation(at.then(sums.matrix_power, high, Num(offset - lowest), n), high))
     return at
 
@@ -130,13 +134,13 @@ def _tabulated(at: Attempt) -> Attempt:
     """A term of a witness's sequence, where it is known whether the index is one of those that are listed."""
     for term, listed in _table_terms(at):
         index = term.args[1]
-        if knows(at, *(ne(index, n) for n in listed)):
+        if parameters_show(at, *(ne(index, n) for n in listed)):
             at = at.then(definitions.unfold, term)
             if listed:
                 known = definitions.definition(term)
                 at = at.then(logic.instantiate, known, ()).without(known)
             return use_equation(at, term)
-        for n in (n for n in listed if knows(at, eq(index, n))):
+        for n in (n for n in listed if parameters_show(at, eq(index, n))):
             return at.rewrite(term, term_at(term.args[0], n), partial(_at_equal_indices, index, n))
     return at
 

@@ -4,14 +4,12 @@ Where a line of the run is an inequality, the sum is bounded by what it would te
 """
 
 from collections.abc import Iterator
-from fractions import Fraction
 from functools import partial
 from itertools import combinations_with_replacement
 from operator import mul
 from typing import cast
 
 import numpy as np
-from flint import fmpq
 
 from symbolic.language.build import eq, interval, le, ne, product, total
 from symbolic.language.runs import at as term_at
@@ -27,10 +25,11 @@ from verify.search.induction.principle import at_index, from_index, indices, ind
 from verify.search.induction.states import Sample, trajectories
 from verify.search.sequences.atom_bounds import conclude, eliminated
 from verify.search.sequences.gosper import antidifference
-from verify.search.sequences.moves import is_inequality, plain
-from verify.search.sequences.reduction import atoms, beyond, is_slack, is_state, normal_forms, seems_of_terms
+from verify.search.sequences.moves import is_inequality, without_sequences
+from verify.search.sequences.reduction import beyond, is_slack, is_state, normal_forms, outermost, seems_of_terms
 from verify.search.sequences.unfolding import is_term
 from verify.search.sums.summation import concluded_sums
+from verify.search.terms.constants import fraction_near
 from verify.search.terms.linear import affine, combination, depends_on, kinds, shifted
 from verify.search.terms.rational import same_as, tidy
 
@@ -63,10 +62,10 @@ def _telescoped(at: Attempt, binder: Bind, k: Var, start: Expr) -> Expr | None:
     parts += [k**j * x**d for j, d in ((0, 1), (0, 2), (1, 1), (2, 1)) for x in terms]
     forms = normal_forms(beyond(at, k, start), [shifted(x, k, j) for x in (binder, *parts) for j in (0, 1)])[1]
     differences = [after - now for now, after in zip(forms[::2], forms[1::2], strict=True)]
-    slacks = atoms(differences, is_slack)
+    slacks = outermost(differences, is_slack)
 
     def varies(atom: Expr) -> bool:
-        return k in atom.free and bool(atoms([atom], is_state))
+        return k in atom.free and bool(outermost([atom], is_state))
 
     exact = [tidy(replace(d, dict.fromkeys(slacks, ZERO))) for d in differences]
     target, *columns = (total(term for term in kinds(d, k) if any(map(varies, atoms_of(tidy(term))))) for d in exact)
@@ -93,7 +92,7 @@ def by_quadratic_form(at: Attempt) -> None:
         onward = beyond(at, k, start)
         state = [
             x
-            for x in atoms(normal_forms(onward, atoms([goal, shifted(goal, k, 1)], is_term))[1], is_term)
+            for x in outermost(normal_forms(onward, outermost([goal, shifted(goal, k, 1)], is_term))[1], is_term)
             if k in x.free
         ]
         successors = (
@@ -114,7 +113,7 @@ def by_relation(at: Attempt) -> None:
     """Write a term through the others, by a relation of degree two that the sampled terms all satisfy."""
     for k in indices(at, is_term)[:1]:
         start = starting_index(at, at.goal.conclusion, k)
-        for x in [x for x in atoms([at.goal.conclusion], is_term) if k in x.free and x.sort.is_real][:2]:
+        for x in [x for x in outermost([at.goal.conclusion], is_term) if k in x.free and x.sort.is_real][:2]:
             others = [y for y in _terms(at, x.args[1]) if y is not x]
             if start is not None and 0 < len(others) <= 2 and (true := trajectories(at, k, start)) is not None:
                 for relation in _relations(true, x, [*others, *([] if len(others) > 1 else [k])]):
@@ -122,7 +121,7 @@ def by_relation(at: Attempt) -> None:
                     at = from_index(at, k, start).have(eq(relation, 0)).have(ne(line[0], 0))
                     value = tidy(-line[1] / line[0])
                     at = at.rewrite(x, value, partial(same_as, premise=eq(relation, 0), factor=1 / line[0]))
-                    return plain(at).solve()
+                    return without_sequences(at).solve()
     return None
 
 
@@ -137,12 +136,10 @@ def _relations(true: Sample, x: Expr, others: list[Expr]) -> Iterator[Expr]:
             return
         _, sizes, rows = np.linalg.svd(table / np.linalg.norm(table, axis=1, keepdims=True), full_matrices=False)
         if sizes[-1] < 1e-13 and sizes[-2] > 1e3 * sizes[-1]:
-            ratios = [Fraction(c).limit_denominator(64) for c in rows[-1] / abs(rows[-1]).max()]
-            relation = total(
-                Num(fmpq(c.numerator, c.denominator)) * m for c, m in zip(ratios, monomials, strict=True) if c
-            )
+            ratios = [fraction_near(float(c), 1e-4) for c in rows[-1] / abs(rows[-1]).max()]
+            relation = total(Num(c) * m for c, m in zip(ratios, monomials, strict=True) if c)
             if (
                 x in subterms(relation)
-                and np.nanmax(abs(table @ np.array(ratios, float)) / abs(table).max(axis=1)) < 1e-10
+                and np.nanmax(abs(table @ np.array([float(c) for c in ratios])) / abs(table).max(axis=1)) < 1e-10
             ):
                 yield relation

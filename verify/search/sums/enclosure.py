@@ -19,7 +19,7 @@ from verify.search.core.attempt import Attempt, LooksFalse
 from verify.search.logic.moves import abstractly, introduce
 from verify.search.sequences.antiderivatives import integral_bounds
 from verify.search.sequences.ranges import index_for, is_finite, over, termwise, with_body, with_parts
-from verify.search.sequences.reduction import plausible
+from verify.search.sequences.reduction import seems_termwise
 from verify.search.sums.summation import open_series
 from verify.search.sums.telescoping import by_mean_value
 from verify.search.terms.linear import shifted
@@ -35,12 +35,14 @@ def by_enclosed_tail(at: Attempt) -> None:
         f = body_at(series, i)
         waves = [t for t in subterms(f) if t.op in ("sin", "cos") or (t.op == "pow" and t.args[0].rational == -1)]
         size = tidy(replace(f, dict.fromkeys(waves, ONE)))
-        if not waves or not plausible(at, i, first + HEADS[0], OO, le(call("abs", f), size)):
+        if not waves or not seems_termwise(at, i, first + HEADS[0], OO, le(call("abs", f), size)):
             return None
         for G in islice(integral_bounds(size, i), 1, 2):
             for count in HEADS:
                 at.check_time()
                 head, rest = over(series, first, first + count - 1), -substitute(G, {i: first + count})
+                if not decide(le(0, -substitute(G, {i: 10**100})), stages=1):
+                    return None  # the series converges only through its signs, if at all
                 if goal is is_finite(series) or _holds_between(goal, series, head - rest, head + rest):
                     return _enclose(at, series, head, i, size, G, waves)
                 if _holds_between(negate(goal), series, head - rest, head + rest):

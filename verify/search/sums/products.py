@@ -19,15 +19,17 @@ from verify.search.induction.invariants import by_invariant
 from verify.search.induction.principle import induction
 from verify.search.logic.connectives import introduced
 from verify.search.sequences.atom_bounds import eliminated, slope
-from verify.search.sequences.moves import first_proof, plain
+from verify.search.sequences.moves import first_proof, without_sequences
 from verify.search.sequences.ranges import index_for, is_range, long_enough, split
-from verify.search.sequences.reduction import atoms, generalise, plausible, seems_of_terms
+from verify.search.sequences.reduction import generalise, outermost, seems_of_terms, seems_termwise
 from verify.search.terms.linear import affine
 from verify.search.terms.rational import identity, same_as, tidy
 
 
 def by_logarithms(at: Attempt) -> None:
-    products = (cast(Bind, x) for x in atoms([at.goal.conclusion], is_range) if x.op == "product" and x.sort.is_real)
+    products = (
+        cast(Bind, x) for x in outermost([at.goal.conclusion], is_range) if x.op == "product" and x.sort.is_real
+    )
     first_proof(at, (way for binder in products if ends(binder)[1] is not OO for way in _ways(at, binder)), 0.6)
 
 
@@ -38,7 +40,7 @@ def _ways(at: Attempt, binder: Bind) -> Iterator[Prover]:
     f, bound = body_at(binder, i), tidy(binder - slack(goal) / rate)
     bound = goal.args[goal.args[0] is binder] if binder in goal.args else bound
     above = not seems_of_terms(at, le(0, rate))
-    if not atoms([bound], is_range) and plausible(at, i, *ends(binder), le(0, f)):
+    if not outermost([bound], is_range) and seems_termwise(at, i, *ends(binder), le(0, f)):
         yield from _linear_ways(at, binder, Bind("sum", (i,), binder.args, tidy(f - 1)), above)
         for g in (tidy(f - 1 if above else 1 - 1 / f), call("log", f)):
             total = Bind("sum", (i,), binder.args, g)
@@ -107,14 +109,14 @@ def _with_exponential(at: Attempt, binder: Bind, total: Bind, above: bool) -> At
 
     def base(side: Attempt) -> None:
         side = introduced(side)
-        for empty in atoms([side.goal.conclusion], is_range):
+        for empty in outermost([side.goal.conclusion], is_range):
             side = split(side, cast(Bind, empty), ())
         side.solve()
 
     def step(side: Attempt) -> None:
         factor, term = body_at(binder, m + 1), body_at(total, m + 1)
         each = all_of(le(0, factor), _ordered("le", factor, call("exp", term), above))
-        side = side.have(each, lambda side: _each_factor(plain(side), factor, term, above))
+        side = side.have(each, lambda side: _each_factor(without_sequences(side), factor, term, above))
         for part in (P, S):
             side = split(side, cast(Bind, substitute(part, {m: m + 1})), (part, m + 1))
         old, new = call("exp", S), call("exp", term)

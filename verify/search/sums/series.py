@@ -22,7 +22,7 @@ from verify.numeric import probe
 from verify.search.core.attempt import Attempt, Prover
 from verify.search.logic.connectives import introduced
 from verify.search.sequences.antiderivatives import integral_bounds
-from verify.search.sequences.moves import first_proof, parameters, plain
+from verify.search.sequences.moves import first_proof, parameters, without_sequences
 from verify.search.sequences.ranges import (
     both_converge,
     index_for,
@@ -34,7 +34,7 @@ from verify.search.sequences.ranges import (
     with_body,
     with_parts,
 )
-from verify.search.sequences.reduction import abstract, atoms, plausible
+from verify.search.sequences.reduction import abstract, outermost, seems_termwise
 from verify.search.sums.summation import open_series, sums_in
 from verify.search.sums.telescoping import by_mean_value
 from verify.search.terms.linear import affine, combination, factors, generic, is_power, shifted
@@ -51,7 +51,7 @@ def _ratios(f: Expr, i: Var) -> list[Expr]:
     powers = [
         (atom.args[0], n)
         for g, n in factors(generic(f))[1]
-        for atom in atoms([g], is_power)
+        for atom in outermost([g], is_power)
         if atom.args[1] is i and i not in atom.args[0].free
     ]
     exponentials = [g**n for g, n in factors(generic(f))[1] if g.op == "exp" and i in g.free]
@@ -133,10 +133,10 @@ def by_majorant(at: Attempt) -> None:
                 return
             for g, G in _crude_majorants(i) if crude else _majorants(f, i, start, any_will_do):
                 at.check_time()
-                if plausible(at, i, start, OO, le(call("abs", f), g)) and _has_values(at, g, i, start):
+                if seems_termwise(at, i, start, OO, le(call("abs", f), g)) and _has_values(at, g, i, start):
                     yield partial(_dominate, series, head, with_body(tail, i, g), G)
 
-    wanted = [s for s in open_series(at) if at.goal.conclusion is is_finite(s) or s in atoms([at.goal.conclusion])]
+    wanted = [s for s in open_series(at) if at.goal.conclusion is is_finite(s) or s in outermost([at.goal.conclusion])]
     first_proof(at, (prover for series in wanted for prover in ways(series)), 0.3)
 
 
@@ -165,7 +165,7 @@ def _dominate(series: Bind, head: int, bound: Bind, G: Expr | None, at: Attempt)
     first, (i,) = ends(series)[0], bound.variables
     tail = over(series, first + head, OO) if head else series
     *finite, each, at = at.apply(sums.dominated, tail, bound)
-    each, f = plain(introduced(each)), body_at(series, i)
+    each, f = without_sequences(introduced(each)), body_at(series, i)
     if G is None:
         each.solve()
     else:

@@ -17,7 +17,7 @@ from verify.search.induction.linear import apart, by_recurrence, closed_form, do
 from verify.search.induction.principle import at_index
 from verify.search.sequences.atom_bounds import conclude
 from verify.search.sequences.gosper import antidifference
-from verify.search.sequences.moves import first_proof, knows, plain, use_equation
+from verify.search.sequences.moves import first_proof, parameters_show, use_equation, without_sequences
 from verify.search.sequences.ranges import (
     by_linearity,
     index_for,
@@ -32,7 +32,15 @@ from verify.search.sequences.ranges import (
     with_body,
     with_parts,
 )
-from verify.search.sequences.reduction import abstract, atoms, generalise, is_state, normal_forms, plausible, seems
+from verify.search.sequences.reduction import (
+    abstract,
+    generalise,
+    is_state,
+    normal_forms,
+    outermost,
+    seems_for_any_terms,
+    seems_termwise,
+)
 from verify.search.sequences.unfolding import with_start_values
 from verify.search.terms.linear import affine, combination, depends_on, factors, generic, is_power
 from verify.search.terms.rational import by_form, same_as, tidy
@@ -45,7 +53,7 @@ def sums_in(at: Attempt, *, infinite: bool = False) -> list[Bind]:
 def open_series(at: Attempt) -> list[Bind]:
     """Those whose value the goal holds, or whose convergence it is to show."""
     asked = [node.args[0] for node in subterms(at.goal.conclusion) if node.op == "finite"]
-    return [s for s in sums_in(at, infinite=True) if s in asked or s in atoms(at.goal.statements)]
+    return [s for s in sums_in(at, infinite=True) if s in asked or s in outermost(at.goal.statements)]
 
 
 def telescoped(at: Attempt, binder: Bind, i: Var, F: Expr) -> Attempt:
@@ -70,7 +78,7 @@ def by_terms(at: Attempt) -> None:
 
 def _by_triangle(at: Attempt) -> None:
     goal = at.goal.conclusion
-    for node in atoms([goal], lambda atom: atom.op == "abs" and atom.args[0] in sums_in(at))[:1]:
+    for node in outermost([goal], lambda atom: atom.op == "abs" and atom.args[0] in sums_in(at))[:1]:
         binder = cast(Bind, node.args[0])
         sizes = with_body(binder, binder.variables[0], call("abs", binder.body))
         bounded = at.then(sums.dominated, binder, sizes).have(replace(goal, {node: sizes}))
@@ -96,35 +104,36 @@ def _by_comparison(at: Attempt) -> None:
         abstract(termwise(at, "le", binders, weights, i, share * i), is_state).solve()
 
     shares = dict.fromkeys(
-        (ZERO,) if last is OO or atoms([rest], is_state) else (ZERO, tidy(rest / (last + 1 - first)))
+        (ZERO,) if last is OO or outermost([rest], is_state) else (ZERO, tidy(rest / (last + 1 - first)))
     )
     first_proof(
         at,
         (
             partial(compare, c)
             for c in shares
-            if (c is not ZERO or seems(at, le(0, rest))) and plausible(at, i, first, last, le(terms, c))
+            if (c is not ZERO or seems_for_any_terms(at, le(0, rest)))
+            and seems_termwise(at, i, first, last, le(terms, c))
         ),
         0.6,
     )
 
 
 def concluded_sums(at: Attempt) -> list[Bind]:
-    return [cast(Bind, atom) for atom in atoms([at.goal.conclusion]) if atom.op == "sum" and is_range(atom)]
+    return [cast(Bind, atom) for atom in outermost([at.goal.conclusion]) if atom.op == "sum" and is_range(atom)]
 
 
 def _by_signs(at: Attempt) -> None:
     """A sum of terms that are not negative is not negative, and is at least its first term."""
     binders = [binder for binder in concluded_sums(at) if binder.sort.is_real]
     bounds = [s for binder in binders for s in (lt(0, binder), le(body_at(binder, ends(binder)[0]), binder))]
-    if not bounds or not seems(at.aside(FALSE, *bounds), at.goal.conclusion):
+    if not bounds or not seems_for_any_terms(at.aside(FALSE, *bounds), at.goal.conclusion):
         return
     signed = at
     for binder in binders:
         i, (first, last) = index_for(at, binder), ends(binder)
         each = forall(i, interval(first, last), le(0, body_at(binder, i)))
         if at.aside(each).tries(_of_any_term, 0.4):
-            if last is OO or knows(at, le(first, last)):
+            if last is OO or parameters_show(at, le(first, last)):
                 signed = at_index(with_parts(signed, binder, (first, binder := over(binder, first + 1, last))), first)
             signed = termwise(signed, "le", (binder,), (-ONE,), by=_of_any_term)
     if signed is not at:
@@ -149,7 +158,9 @@ def by_binomial_theorem(at: Attempt) -> None:
         f = body_at(binder, i)
         if n is OO or first is not ZERO:
             continue
-        powers = [(power.args[0], dict(affine(power.args[1]).direction).get(i, 0)) for power in atoms([f], is_power)]
+        powers = [
+            (power.args[0], dict(affine(power.args[1]).direction).get(i, 0)) for power in outermost([f], is_power)
+        ]
         a, b = (product(base ** (side * c) for base, c in powers if side * c > 0) for side in (1, -1))
         equations = [facts.instance(name, (a, b, n))[1] for name in BINOMIAL_SUMS]
         known = [cast(Bind, conjuncts(equation)[-1].args[0]) for equation in equations]
@@ -164,7 +175,7 @@ def by_binomial_theorem(at: Attempt) -> None:
             form = slack(linear) + total(weights[j] * slack(value) for j, value in zip(used, values, strict=True))
             whole = total(weights[j] * value.args[1] for j, value in zip(used, values, strict=True))
             rest = at.rewrite(binder, whole, by_form((linear, *values), form))
-            return plain(rest).solve()
+            return without_sequences(rest).solve()
     return None
 
 
@@ -173,7 +184,7 @@ def by_closed_terms(at: Attempt) -> None:
     for binder in (*concluded_sums(at), *open_series(at)):
         i, first = index_for(at, binder), ends(binder)[0]
         f, inside = body_at(binder, i), at.aside(FALSE, le(first, i))
-        terms = [x for x in atoms([f], is_state) if i in x.free]
+        terms = [x for x in outermost([f], is_state) if i in x.free]
         if not terms or any(x.op not in ("at", "entry") for x in terms):
             continue
         found = [form for x in terms if (form := closed_form(inside, x, i)) is not None]
@@ -200,7 +211,7 @@ def by_closed_terms(at: Attempt) -> None:
 
 
 def _by_recurrences(i: Var, forms: Mapping[Expr, tuple[Expr, list[Expr], Expr]], at: Attempt) -> None:
-    at = plain(at.then(logic.fix, i))
+    at = without_sequences(at.then(logic.fix, i))
     for x, (formula, coefficients, start) in forms.items():
         at = by_recurrence(at, i, eq(x, formula), coefficients, start).rewrite(x, formula)
     conclude(at)
@@ -225,7 +236,7 @@ def by_partial_fractions(at: Attempt) -> None:
         if len(divisors) < 2 or all(moving.isdisjoint(g.free) for g, _ in divisors):
             continue
         fractions = [
-            1 / (g if plausible(at, i, *ends(binder), le(0, g)) else tidy(-g)) ** j
+            1 / (g if seems_termwise(at, i, *ends(binder), le(0, g)) else tidy(-g)) ** j
             for g, n in divisors
             for j in range(1, n + 1)
         ]

@@ -25,9 +25,9 @@ from verify.search.logic.connectives import introduced
 from verify.search.sequences.antiderivatives import integral_bounds
 from verify.search.sequences.atom_bounds import eliminated, exactly, slope, with_calculus
 from verify.search.sequences.gosper import antidifference
-from verify.search.sequences.moves import first_proof, parameters, plain
+from verify.search.sequences.moves import first_proof, parameters, without_sequences
 from verify.search.sequences.ranges import index_for, is_finite, is_range, long_enough, over, split, termwise
-from verify.search.sequences.reduction import abstract, atoms, focused, is_state, plausible, relax, relaxed
+from verify.search.sequences.reduction import abstract, focused, is_state, outermost, relax, relaxed, seems_termwise
 from verify.search.sums.summation import concluded_sums
 from verify.search.terms.linear import affine, factors, generic, is_power, shifted
 from verify.search.terms.rational import identity, powers_product, same_as, tidy
@@ -56,11 +56,11 @@ def _claimed(at: Attempt, binder: Bind, i: Var, start: Expr) -> Iterator[Estimat
     if rate is not None and len(direction) == 1 and direction[0][1] == 1 and isinstance(n := direction[0][0], Var):
         bound = tidy(binder - slack(goal) / rate)
         G = substitute(bound, {n: i - offset})
-        if n in binder.body.free or n not in bound.free or atoms([bound], is_range):
+        if n in binder.body.free or n not in bound.free or outermost([bound], is_range):
             return
         if last is OO:
             yield Estimate(-G)
-        elif not atoms([bound]) and any(n in t.free for t in transcendentals(bound)):
+        elif not outermost([bound]) and any(n in t.free for t in transcendentals(bound)):
             yield Estimate(tidy(generic(G)))
 
 
@@ -74,13 +74,13 @@ def _summable(at: Attempt, binder: Bind, i: Var, start: Expr) -> Iterator[Estima
 
 def simpler_terms(f: Expr, i: Var, start: Expr, last: Expr) -> Iterator[Expr]:
     """With a tangent for a root or a logarithm, with one factor or all frozen at an end, or with a constant ratio."""
-    if any(i in x.free and x.op not in ("factorial", "binomial") for x in atoms([f], is_state)):
+    if any(i in x.free and x.op not in ("factorial", "binomial") for x in outermost([f], is_state)):
         return
     for t in (t for t in subterms(f) if i in t.free and t.args):
         u = t.args[0]
         tangents = {"sqrt": (u, (1 + u) / 2), "log": (u - 1, 1 - 1 / u), "sin": (u, ONE), "cos": (ONE,)}
         yield from (replace(f, {t: new}) for new in tangents.get(t.op, ()))
-    for t in atoms([f], lambda t: t.op in ("sqrt", "log") and i in t.free):
+    for t in outermost([f], lambda t: t.op in ("sqrt", "log") and i in t.free):
         for m in _means(tidy(f / t), u := t.args[0], i, start, last):
             yield replace(f, {t: (u + m) / (2 * call("sqrt", m)) if t.op == "sqrt" else call("log", m) + u / m - 1})
     constant, parts = factors(f)
@@ -99,7 +99,7 @@ def _means(weight: Expr, u: Expr, i: Var, start: Expr, last: Expr) -> Iterator[E
     mass, moment = antidifference(weight, i), antidifference(weight * u, i)
     if mass is not None and moment is not None:
         (a, b), end = (substitute(G, {i: start}) for G in (moment, mass)), {i: last + 1} if last is not OO else None
-        if end and not atoms([weight], is_power):
+        if end and not outermost([weight], is_power):
             yield tidy((substitute(moment, end) - a) / (substitute(mass, end) - b))
         else:
             yield tidy(substitute(tidy(generic(moment / mass)), {i: start}))
@@ -133,11 +133,11 @@ def _estimates(at: Attempt, binder: Bind, source: Source, head: int) -> Iterator
     f, start = body_at(binder, i), affine(first + head).term
     for found, sign in cartesian_product(source(at, binder, i, start), (1, -1)):
         at.check_time()
-        if last is OO and not plausible(
+        if last is OO and not seems_termwise(
             at, i, start, last, le(call("abs", shifted(found.G, i, 10**9)), call("abs", found.G))
         ):
             continue
-        if plausible(at, i, start, last, le(sign * f, sign * (found.term or shifted(found.G, i, 1) - found.G))):
+        if seems_termwise(at, i, start, last, le(sign * f, sign * (found.term or shifted(found.G, i, 1) - found.G))):
             bound = total(body_at(binder, first + j) for j in range(head)) - substitute(found.G, {i: start})
             bound += ZERO if last is OO else substitute(found.G, {i: last + 1})
             points = probe.samples(parameters(at), sorted(bound.free, key=repr), 20)
@@ -167,7 +167,7 @@ def _rectangles(at: Attempt, binder: Bind, i: Var, start: Expr) -> Iterator[Esti
 def _comparisons(at: Attempt, binder: Bind, source: Source, heads: tuple[int, ...]) -> Iterator[Prover]:
     (first, last), X = ends(binder), at.fresh("X")
     goal = replace(at.goal.conclusion, {binder: X})
-    if len(atoms([at.goal.conclusion], is_range)) > 1 and slope(at.goal.conclusion, binder) is None:
+    if len(outermost([at.goal.conclusion], is_range)) > 1 and slope(at.goal.conclusion, binder) is None:
         return
     for head in heads if isinstance(first, Num) else heads[:3]:
         given = (*parameters(at), TRUE if last is OO else le(affine(first + head).term, last + 1))
@@ -194,7 +194,7 @@ def _compare(binder: Bind, head: int, sign: int, i: Var, found: Estimate, at: At
     ways: list[Prover] = (
         [partial(_by_term, sign * found.term)] if found.term else [partial(by_mean_value, f, G, i), with_calculus]
     )
-    at = at.have(each, lambda side: first_proof(plain(introduced(side)), ways, 0.6))
+    at = at.have(each, lambda side: first_proof(without_sequences(introduced(side)), ways, 0.6))
     at = termwise(at, "le", (rest,), (Num(sign),), i, G)
     if needed := eliminated(at, rest, at.goal.hypotheses[-1]):
         with_calculus(needed)
@@ -211,7 +211,7 @@ def _by_term(term: Expr, at: Attempt) -> None:
 def by_mean_value(f: Expr, G: Expr, i: Var, at: Attempt) -> None:
     """G(i + 1) − G(i) >= f(i), if G' >= f(i) between the two."""
     x = at.fresh("x")
-    if atoms([G], is_state):
+    if outermost([G], is_state):
         return
     at = rises(at, x, replace(G, {i: x}) - f * x, i, i + 1, by=_by_comparing_terms)
     same_as(at, at.goal.hypotheses[-1])

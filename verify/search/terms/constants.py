@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import chain
 
 from flint import fmpq, fmpq_poly, fmpz
 
@@ -103,12 +104,32 @@ def convergents(value: fmpq) -> Iterator[fmpq]:
         value = 1 / (value - whole)
 
 
+def fraction_near(value: fmpq | float, distance: fmpq | float) -> fmpq:
+    """The nearest integer, or else the first convergent, that is within this distance."""
+    value, distance = (x if isinstance(x, fmpq) else fmpq(*x.as_integer_ratio()) for x in (value, distance))
+    candidates = chain([fmpq((value + fmpq(1, 2)).floor())], convergents(value))
+    return next(q for q in candidates if abs(q - value) <= distance)
+
+
+def simplest_between(low: float, high: float) -> Expr:
+    """A fraction with a small denominator, in the middle half of an interval."""
+    return Num(fraction_near(low / 2 + high / 2, abs(high - low) / 4))
+
+
 def recognised(value: fmpq, tolerance: fmpq) -> Expr | None:
     """The simplest small multiple of 1, π, e, a surd or the like, within this relative distance of the value."""
     found = []
     for unit in (Num(1), *_UNITS):
         ratio = value / (approximate(unit) or 1)
-        q = next(q for q in convergents(ratio) if abs(q - ratio) <= tolerance * (1 + abs(ratio)))
+        q = fraction_near(ratio, tolerance * (1 + abs(ratio)))
         if q.q**2 * (1 + abs(ratio)) * tolerance < fmpq(1, 50):
             found.append((q.p * unit if q.p != -1 else -unit) / q.q)
     return min(found, key=complexity, default=None)
+
+
+def marked(value: float, distance: float, largest_denominator: int) -> Iterator[Expr]:
+    """The multiples of 1, π, e and 1/e that a rough value may stand for."""
+    for unit in (Num(1), *_UNITS[:3]) if abs(value) < 1e9 else ():
+        q = fraction_near(value / (size := float(approximate(unit) or 1)), distance / size)
+        if q.q <= largest_denominator:
+            yield Num(q) * unit

@@ -3,8 +3,7 @@
 Nothing here asks whether a divisor may vanish or an exponent may be negative. The results are guesses to be proved.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
@@ -14,10 +13,8 @@ from symbolic.language.build import call, product, total
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import rebuild, substitute, transform
 from symbolic.language.tree import ONE, ZERO, App, Expr, Num, Var
-from verify.kernel.derivatives import derivative
-from verify.kernel.goal import Rejected
 from verify.kernel.numerals import rational_value
-from verify.kernel.polynomials import Polynomial, Ring, coefficients_in, operands
+from verify.kernel.polynomials import Polynomial, Ring, operands
 from verify.search.terms.rational import factorisation, ordered_ring, powers_product, tidy, vanishes
 
 Direction = tuple[tuple[Expr, int], ...]
@@ -177,23 +174,3 @@ def absorbed(expr: Expr) -> Expr:
             del left[power]
             left[power.args[0] ** affine(power.args[1] + left.pop(base)).term] = 1
     return powers_product(constant, left.items())
-
-
-def roots(expr: Expr, y: Var) -> Iterator[Expr]:
-    """The zeros in y of the linear and quadratic factors."""
-    for factor, multiplicity in factors(expr)[1]:
-        ring = Ring([y, factor])
-        if multiplicity > 0 and all(y not in atom.free for atom in ring.atoms[1:]):
-            match [ring.expression(c) for c in coefficients_in(ring.polynomial(factor), 0)]:
-                case [c, b]:
-                    yield tidy(-c / b)
-                case [c, b, a]:
-                    centre = tidy(-b / (2 * a))
-                    radius = call("sqrt", tidy(centre**2 - c / a))
-                    yield from (centre + radius, centre - radius)
-
-
-def turning_points(expr: Expr, y: Var) -> list[Expr]:
-    with suppress(Rejected):
-        return list(roots(derivative(expr, y), y))
-    return []

@@ -9,7 +9,7 @@ from symbolic.language.build import ne, product
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import ZERO, Expr, Num, Var
 from verify.kernel.numerals import rational_value
-from verify.kernel.polynomials import Polynomial, Ring, atoms_of
+from verify.kernel.polynomials import Polynomial, Ring, atoms_of, coefficients_in, lowest
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, slack
 from verify.search.core.attempt import Attempt, Prover
@@ -89,3 +89,20 @@ def forget_value(at: Attempt, term: Expr, name: Var) -> Attempt:
 def occurring(at: Attempt, wanted: Callable[[Expr], object]) -> Iterator[Expr]:
     """Subterms of the goal outside binders: the conclusion's first, and inner ones before outer ones."""
     return (t for t in subterms(*at.goal.statements) if wanted(t))
+
+
+@lru_cache(maxsize=1 << 12)
+def coefficients(term: Expr, atom: Expr) -> tuple[Expr, ...]:
+    """Of the powers of an atom, lowest first; none if the atom is in a denominator."""
+    ring = ordered_ring([term, atom])
+    (top, bottom), position = ring.quotient(term), ring.position(atom)
+    parts = coefficients_in(top, position) if bottom.degrees()[position] <= 0 else ()
+    return tuple(ring.expression(c) if bottom.is_one() else factored(ring, *lowest(c, bottom)) for c in parts)
+
+
+def as_linear(term: Expr, x: Expr) -> tuple[Expr, Expr] | None:
+    """The slope and the rest, if the term is of degree one in the atom x, which no other atom holds."""
+    others = (y for y in atoms(term) if y is not x)
+    if x in atoms(term) and x not in subterms(*others, under_binders=True) and len(parts := coefficients(term, x)) == 2:
+        return parts[1], parts[0]
+    return None

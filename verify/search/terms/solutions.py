@@ -5,45 +5,24 @@ other variables take, the unknowns follow one at a time as roots in one variable
 and inverse functions bring false roots, and every point is tested afterwards.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
-from flint import fmpq, fmpq_poly
+from flint import fmpq
 
-from symbolic.language.build import PI, E, call
 from symbolic.language.sorts import INT, SortError
 from symbolic.language.traversal import substitute
-from symbolic.language.tree import ZERO, Expr, Num, Var
-from verify.kernel.algebraic import real_roots
+from symbolic.language.tree import ZERO, Expr, Var
 from verify.kernel.goal import Rejected
 from verify.kernel.polynomials import Polynomial, Ring, coefficients_in
-from verify.search.terms.constants import approximate, plain, written
+from verify.search.terms.constants import approximate, plain
+from verify.search.terms.roots import roots_of_factor
 
 Values = Mapping[Var, Expr]
 Plan = tuple[tuple[Var, Expr], ...]
 """Unknowns in the order of solving, each with the term that must vanish."""
 
 MOST_TERMS, MOST_DEGREE, LARGEST = 120, 24, 3000
-_INVERSES: dict[str, Callable[[Expr], Sequence[Expr]]] = {
-    "exp": lambda y: [call("log", y)],
-    "log": lambda y: [E**y],
-    "sqrt": lambda y: [y**2],
-    "abs": lambda y: [y, -y],
-    "sin": lambda y: [sign * _angle("asin", y) + (2 * k + (sign < 0)) * PI for sign in (1, -1) for k in range(-1, 3)],
-    "cos": lambda y: [sign * _angle("acos", y) + 2 * k * PI for sign in (1, -1) for k in range(-1, 3)],
-    "tan": lambda y: [_angle("atan", y) + k * PI for k in range(-2, 4)],
-    **{f: lambda y, f=f: [call("a" + f, y)] for f in ("sinh", "tanh")},
-    **{"a" + f: lambda y, f=f: [call(f, y)] for f in ("sin", "cos", "tan", "sinh", "tanh")},
-}
-
-
-def _angle(inverse: str, y: Expr) -> Expr:
-    """As a multiple of π, where it is one of the usual ones."""
-    angle = call(inverse, y)
-    turns = None if y.free else approximate(12 * angle / PI)
-    if turns is not None and abs(turns - (whole := (turns + fmpq(1, 2)).floor())) < fmpq(1, 10**40):
-        return fmpq(whole, 12).p * PI / fmpq(whole, 12).q
-    return angle
 
 
 def factors(g: Expr) -> list[Expr]:
@@ -61,44 +40,8 @@ def zeros(g: Expr, x: Var) -> list[Expr]:
     found: list[Expr] = []
     with suppress(Rejected, SortError):
         for factor in factors(g):
-            found += [plain(root) for root in _zeros(factor, x) if approximate(root) is not None]
+            found += [plain(root) for root in roots_of_factor(factor, x, "all") if approximate(root) is not None]
     return [root for root in dict.fromkeys(found) if root.sort.within(x.sort)]
-
-
-def _zeros(g: Expr, x: Var) -> Iterator[Expr]:
-    ring = Ring([g])
-    p, moving = ring.quotient(g)[0], [atom for atom in ring.atoms if x in atom.free]
-    if len(moving) == 1:
-        c = [ring.expression(part) for part in coefficients_in(p, ring.position(moving[0]))]
-        if len(c) <= 3 or all(isinstance(a, Num) for a in c):
-            for value in _roots(c):
-                yield from _inverse(moving[0], value, x)
-            return
-    if surd := next((atom for atom in reversed(ring.atoms) if atom.op in ("sqrt", "abs")), None):
-        (u,) = surd.args
-        if (free := _eliminated(g, surd**2 - (u if surd.op == "sqrt" else u**2), surd)) is not None:
-            yield from zeros(free, x)
-
-
-def _roots(c: Sequence[Expr]) -> list[Expr]:
-    if len(c) == 2:
-        return [-c[0] / c[1]]
-    if all(isinstance(a, Num) for a in c):
-        return [written(root) for root in real_roots(fmpq_poly([a.rational or 0 for a in c]))]
-    centre = -c[1] / (2 * c[2])
-    half = call("sqrt", centre**2 - c[0] / c[2])
-    return [centre - half, centre + half, centre]
-
-
-def _inverse(atom: Expr, value: Expr, x: Var) -> list[Expr]:
-    if atom is x:
-        return [value]
-    if atom.op == "pow" and x not in atom.args[1].free:
-        return zeros(atom.args[0] - value ** (1 / atom.args[1]), x)
-    if atom.op == "pow" and x not in atom.args[0].free:
-        return zeros(atom.args[1] - call("log", value) / call("log", atom.args[0]), x)
-    inner = _INVERSES[atom.op](value) if atom.op in _INVERSES else ()
-    return [root for y in inner for root in zeros(atom.args[0] - y, x)]
 
 
 def size_at(g: Expr, values: Values) -> fmpq | None:
