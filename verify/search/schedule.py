@@ -10,6 +10,8 @@ from verify.search.calculus import tactics as calculus
 from verify.search.calculus.tactics import IRRATIONAL, TRANSCENDENTAL
 from verify.search.core.tactic import Section, Tactic
 from verify.search.estimation import tactics as estimation
+from verify.search.estimation.lines import tactics as lines
+from verify.search.estimation.membership import JUSTIFIED
 from verify.search.extrema import chains, quantifiers, suprema
 from verify.search.induction import (
     comparison,
@@ -51,6 +53,7 @@ LOGIC = Section(
     Tactic(bodies.by_real_bodies, on=EXTREMA, share=0.5),
     Tactic(chains.by_a_given_equivalence, on=("iff",), share=0.5),
     Tactic(suprema.extremum_to_show, on=EXTREMA, share=0.97),
+    Tactic(lines.where_finite, on=("in_domain",), quick=True, lossless=True),
     Tactic(connectives.by_parts, on=("and", "iff"), quick=True, lossless=True),
     Tactic(connectives.by_plain_hypotheses, on=("exists", "implies", "or", "eq"), quick=True, lossless=True),
     Tactic(connectives.by_settled_conditions, on=("or",), quick=True, lossless=True),
@@ -58,6 +61,9 @@ LOGIC = Section(
 
 CHEAP = Section(
     "The cheapest algebra, cases, and evaluation",
+    Tactic(lines.by_membership, on=JUSTIFIED, share=0.8),
+    Tactic(lines.by_abstract_line, share=0.7),
+    Tactic(lines.by_known_point, on=("exists",), share=0.4),
     Tactic(estimation.by_interpolation, on=("value",), share=0.95),
     Tactic(factors.by_shape, quick=True),
     Tactic(algebra.by_identity, quick=True),
@@ -82,6 +88,7 @@ CHEAP = Section(
 
 VECTORS = Section(
     "Abstract vectors, and function classes",
+    Tactic(lines.by_line_of_numbers, share=0.3),
     Tactic(estimation.by_vectors, share=0.95),
 )
 

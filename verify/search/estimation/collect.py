@@ -21,9 +21,8 @@ from symbolic.language.tree import Bind, Expr
 from verify.kernel.convexity import vector_sum
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import is_comparison, slack
-from verify.kernel.rules.weighing import weigh
 from verify.search.core.attempt import Attempt
-from verify.search.estimation.facts import Fact, Facts, close_by, is_about_numbers, side_condition
+from verify.search.estimation.facts import Fact, Facts, is_about_numbers, settle_doubt
 from verify.search.estimation.instantiate import Ground, instances
 from verify.search.estimation.membership import JUSTIFIED, justify
 from verify.search.estimation.sources import READERS, SOURCES, Samples
@@ -138,13 +137,17 @@ class Known(Facts):
         found = (u for term in self.calls.values() for u in (*term.args, term) if u.sort == VECTOR and u.op != "grad")
         return list({self.terms.key(u): u for u in reversed(list(found))}.values())[::-1]
 
-    def _instantiate(self, most_new: int) -> None:
+    @property
+    def ground(self) -> Ground:
         variables = {x.name: x for x in self.at.goal.free}
-        ground = Ground(self.terms, self.by_operation, [], variables, self.novelty, self.support)
+        return Ground(self.terms, self.by_operation, self.points[:MOST_POINTS], variables, self.novelty, self.support)
+
+    def _instantiate(self, most_new: int) -> None:
+        ground = self.ground
         for fact, done in self._quantified:  # the list grows on the way
             self.at.check_time()
             new = 0
-            for cost, values in instances(fact.statement, replace(ground, points=self.points[:MOST_POINTS])):
+            for cost, values in instances(fact.statement, ground):
                 if (keys := tuple(map(self.terms.key, values))) not in done and (cost == 0 or new < most_new):
                     done.add(keys)
                     found = self.derive(logic.instantiate, fact.statement, values, parent=fact)
@@ -153,8 +156,7 @@ class Known(Facts):
 
     def _read(self, fact: Fact) -> None:
         statement = fact.statement
-        if statement.op not in ("implies", "or", "at"):
-            self.register(statement)
+        self.register(statement)
         match statement:
             case Bind("forall"):
                 self._quantified.append((fact, set()))
@@ -224,11 +226,9 @@ class Known(Facts):
         if self.terms.name(atom) in self.terms.calls(value) or not self.is_sure(ne(self.terms.plain(coefficient), 0)):
             return False
         equation = eq(atom, value)
-        if equation is not fact.statement:
-            definitions = self.definitions([fact.statement, value])
-            arguments = tuple(d.statement for d in definitions), (), ((1 / coefficient, fact.statement),), ()
-            fact = self.lemma(equation, partial(close_by, rule=weigh, arguments=arguments), (fact, *definitions))
-        self.equations[equation] = fact
+        self.equations[equation] = (
+            fact if equation is fact.statement else self.by_expansion(equation, 1 / coefficient, fact)
+        )
         self.terms.define(equation)
         self.found = {self.terms.key(each.statement): each for each in reversed(self.found.values())}
         self.calls = {self.terms.name(term): term for term in self.calls.values()}
@@ -240,6 +240,6 @@ class Known(Facts):
 def _by_exclusion(fact: Fact, at: Attempt) -> None:
     *others, _ = fact.statement.args
     for part in others:
-        at = at.have(negate(part), lambda side: side_condition(side.keep(lambda h: h is not fact.source.statement)))
+        at = at.have(negate(part), partial(settle_doubt, source=fact.source.statement))
     for case in at.apply(logic.either, fact.statement):
         case.solve()

@@ -12,21 +12,22 @@ from functools import cached_property, partial
 from itertools import combinations_with_replacement
 from typing import Any
 
-from symbolic.language.build import FALSE, eq, le, negate
+from symbolic.language.build import FALSE, OO, eq, le, negate
 from symbolic.language.explicit import is_abstract
 from symbolic.language.runs import recurrence_of
 from symbolic.language.sorts import BOOL, INT, SortError
 from symbolic.language.traversal import body_at
-from symbolic.language.tree import Expr, Var
+from symbolic.language.tree import ONE, Bind, Expr, Var
 from verify.kernel.checker import all_rules
 from verify.kernel.goal import Goal, Rejected, Rule
 from verify.kernel.numerals import truth
-from verify.kernel.rules import logic
+from verify.kernel.rules import logic, sums
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.definitions import recur
-from verify.kernel.rules.weighing import congruent
+from verify.kernel.rules.weighing import congruent, weigh
 from verify.search.core.attempt import Attempt, Prover, Stuck
 from verify.search.estimation.terms import Terms, free_parts
+from verify.search.polynomial.factors import by_shape
 from verify.search.terms.linear import Affine, Direction, affine, is_power
 
 _MOST_BOUNDS, _SIDE_SECONDS, _DOUBT_SECONDS = 10, 0.12, 1.5
@@ -122,6 +123,13 @@ class Facts:
         arguments = tuple(definition.statement for definition in definitions), fact.statement
         return self.lemma(statement, partial(close_by, rule=congruent, arguments=arguments), (fact, *definitions))
 
+    def by_expansion(self, statement: Expr, weight: Expr = ONE, fact: Fact | None = None) -> Fact:
+        """A statement whose slack vanishes, or is a multiple of a fact's."""
+        given = [fact] if fact else []
+        definitions = self.definitions([statement, weight, *(each.statement for each in given)])
+        arguments = tuple(d.statement for d in definitions), (), tuple((weight, each.statement) for each in given), ()
+        return self.lemma(statement, partial(close_by, rule=weigh, arguments=arguments), (*given, *definitions))
+
     def definitions(self, exprs: Iterable[Expr]) -> list[Fact]:
         return [self.equations[equation] for equation in self.terms.definitions(exprs)]
 
@@ -138,13 +146,15 @@ class Facts:
             return Fact(premise) if holds else None
         if fact := self.lookup(premise):
             return fact
-        if is_comparison(premise) and is_about_numbers(premise):
+        if premise.op == "eq" and self.terms.key(premise.args[0]) == self.terms.key(premise.args[1]):
+            return self.by_expansion(premise)
+        if is_comparison(premise) and is_about_numbers(premise) and "sum" not in premise.ops:
             if self.shows(premise):
                 return Fact(premise)
             if self.shows(negate(premise)):
                 return None
             self.wishes[premise] = None
-        return Fact(premise, doubts=(premise,))
+        return None if premise.op == "exists" else Fact(premise, doubts=(premise,))
 
     def is_sure(self, premise: Expr) -> bool:
         reason = self.support(premise)
@@ -185,6 +195,17 @@ class Facts:
             bounds[direction] = min(offset, bounds.get(direction, offset))
         return bounds
 
+    def _counted(self, total: Bind) -> Expr | None:
+        """A sum of equal terms is a multiple of one."""
+        if total.variables[0] in total.body.free or not total.sort.is_real or not total.args[0].args[0].sort.is_real:
+            return None
+        first, last = sums.ends(total)
+        if last is OO or not self.follows(le(first, last + 1)):
+            return None
+        equation = eq(total, (last - first + 1) * total.body)
+        self.equations[equation] = self.lemma(equation, _by_counting)
+        return equation
+
     def _lowered(self, power: Expr) -> Expr | None:
         """qᵏ⁺¹ as q·qᵏ, where that is the lowest power of its kind."""
         base, (direction, offset) = power.args[0], affine(power.args[1])
@@ -198,6 +219,8 @@ class Facts:
         return equation
 
     def _unfolded(self, term: Expr) -> Expr | None:
+        if isinstance(term, Bind):
+            return self._counted(term)
         if term.op == "pow":
             return self._lowered(term) if is_power(term) else None
         if term.args[0].op != "component" or term.args[1].sort != INT:
@@ -238,9 +261,8 @@ class Facts:
         try:
             if fact.by:
                 side.remembering(fact.by)
-            elif premise in fact.doubts and fact.source.statement in side.goal.hypotheses:
-                with side.search.limited(min(_DOUBT_SECONDS, side.search.portion(0.5))):
-                    side_condition(side.without(fact.source.statement))  # else it could be used for its own premise
+            elif premise in fact.doubts:
+                settle_doubt(side, fact.source.statement)
             else:
                 side_condition(side)
         except Stuck:
@@ -256,12 +278,28 @@ def close_by(at: Attempt, rule: Rule[Any], arguments: tuple[object, ...]) -> Non
         side_condition(side)
 
 
+def settle_doubt(at: Attempt, source: Expr) -> None:
+    """Briefly, and without the statement whose premise it is, which could otherwise be used again and again."""
+    seconds = _DOUBT_SECONDS / (5 if is_comparison(at.goal.conclusion) else 1)
+    with at.search.limited(min(seconds, at.search.portion(0.6))):
+        side_condition(at if at.goal.evident(at.goal.conclusion) else at.without(source))
+
+
 def side_condition(at: Attempt) -> None:
     """A condition on numbers is first sought from the hypotheses on numbers, which many goals share."""
     if at.goal.evident(at.goal.conclusion):
         at.apply(logic.assumption)
-    elif not (is_about_numbers(at.goal.conclusion) and at.tries(_by_numbers, 0.5)):
+    elif not at.tries(by_shape) and not (is_about_numbers(at.goal.conclusion) and at.tries(_by_numbers, 0.5)):
         at.solve()
+
+
+def _by_counting(at: Attempt) -> None:
+    total, i = at.goal.conclusion.args[0], at.fresh("i", INT)
+    assert isinstance(total, Bind)
+    *sides, rest = at.apply(sums.termwise, "eq", (total,), (ONE,), Bind("sequence", (i,), (), i * total.body))
+    for side in sides:
+        side_condition(side)
+    close_by(rest, weigh, ((), (), ((ONE, rest.goal.hypotheses[-1]),), ()))
 
 
 def _by_numbers(at: Attempt) -> None:

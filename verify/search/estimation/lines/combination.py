@@ -1,6 +1,7 @@
 """From columns to weights that hold for all values of the parameters, and from those to the kernel's rule `weigh`."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from verify.search.estimation.lines.forms import Ratio, exactly, in_floats, writ
 from verify.search.estimation.lines.parameters import Parameters, leaves
 from verify.search.estimation.lines.program import Column, Program
 from verify.search.estimation.lines.weights import Elimination, Weights, rows_of
+from verify.search.polynomial.factors import by_shape
 from verify.search.terms.linear import factors
 
 MOST_TRIES = 5
@@ -141,8 +143,8 @@ class Combination:
         conclusion, ours = side.goal.conclusion, {leaf for x in self.parameters.atoms for leaf in leaves(x)}
         if side.goal.evident(conclusion) or not set(leaves(conclusion)) <= ours:
             side_condition(side)
-        elif not side.tries(self.parameters.prove, 0.7):
-            side.solve()
+        elif not (side.tries(by_shape) or side.tries(partial(self.parameters.prove, quick=True))):
+            self.parameters.prove(side)
 
     def _squares(self, weights: Weights) -> list[tuple[Expr, Expr]]:
         found = []

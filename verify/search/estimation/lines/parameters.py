@@ -7,7 +7,7 @@ weights are first sought in floats; the signs of exact weights go to the search 
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -23,11 +23,12 @@ from verify.numeric.floats import Array
 from verify.numeric.probe import is_bound, looks_false, typical, values
 from verify.search.core.attempt import Attempt
 from verify.search.estimation.collect import Known
-from verify.search.estimation.facts import Fact, is_about_numbers
+from verify.search.estimation.facts import Fact, is_about_numbers, side_condition
 from verify.search.estimation.terms import Terms, is_arithmetic, is_function_of_numbers, is_measure
 from verify.search.terms.rational import atoms, forget_value
 
 POINTS = 24
+_QUICK_SECONDS, _SLOW_SECONDS = 0.3, 2.0
 _INNER_PRODUCT = Var("#inner product")
 
 
@@ -178,22 +179,31 @@ class Parameters:
         return looks_false(self._conditions, replace(condition, self._names))
 
     def shows(self, condition: Expr, *, quick: bool = True) -> bool:
-        at = self.known.at
-        with at.search.glancing(0.4 if quick else min(3.0, at.search.portion(0.5)), quick=quick):
-            return at.aside(condition).tries(self.prove)
+        return self.known.at.aside(condition).tries(partial(self.prove, quick=quick))
 
-    def prove(self, at: Attempt) -> None:
+    def prove(self, at: Attempt, *, quick: bool = False) -> None:
         """A condition on the parameters: from the hypotheses on them, or else with the derived facts too."""
-        reached, related = set(leaves(at.goal.conclusion)), dict[Expr, None]()
-        while more := [
-            s for s in self.facts if s not in related and (at.goal.conclusion is FALSE or reached & set(leaves(s)))
-        ]:
-            related.update(dict.fromkeys(more))
-            reached.update(leaf for statement in more for leaf in leaves(statement))
-        derived = [s for s in related if not at.goal.evident(s)]
-        at = self.known.establish(at, *filter(None, map(self.known.lookup, derived)))
-        at = at.keep(related.__contains__)
-        for leaf in sorted(filter(_is_opaque, reached), key=lambda leaf: (-leaf.size, hash(leaf))):
-            at = at.have(le(0, leaf)) if leaf.op == "norm" else at
-            at = forget_value(at, leaf, at.fresh("r" if leaf.op == "norm" else "c", INT if leaf.sort == INT else REAL))
+        given = [statement for statement in self.facts if at.goal.evident(statement)]
+        own, every = (_related(at.goal.conclusion, statements) for statements in (given, list(self.facts)))
+        if not (len(own) < len(every) and at.tries(partial(_from_numbers, statements=own, quick=True))):
+            derived = (self.known.lookup(statement) for statement in every if statement not in given)
+            _from_numbers(self.known.establish(at, *filter(None, derived)), every, quick)
+
+
+def _related(conclusion: Expr, statements: Sequence[Expr]) -> list[Expr]:
+    reached, related = set(leaves(conclusion)), list(statements) if conclusion is FALSE else []
+    while more := [s for s in statements if s not in related and not reached.isdisjoint(leaves(s))]:
+        related += more
+        reached.update(leaf for statement in more for leaf in leaves(statement))
+    return related
+
+
+def _from_numbers(at: Attempt, statements: Sequence[Expr], quick: bool) -> None:
+    """With a new variable for each term that the search for numbers could make nothing of."""
+    at = at.keep(statements.__contains__)
+    opaque = {leaf for statement in at.goal.statements for leaf in leaves(statement) if _is_opaque(leaf)}
+    for leaf in sorted(opaque, key=lambda leaf: (-leaf.size, hash(leaf))):
+        at = at.have(le(0, leaf), side_condition) if leaf.op == "norm" else at
+        at = forget_value(at, leaf, at.fresh("r" if leaf.op == "norm" else "c", INT if leaf.sort == INT else REAL))
+    with at.search.glancing(_QUICK_SECONDS if quick else _SLOW_SECONDS, quick=quick):
         at.solve()

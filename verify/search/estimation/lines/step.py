@@ -56,9 +56,7 @@ def _by_expansion(known: Known) -> bool:
     at = known.at
     if known.terms.key(at.goal.conclusion.args[0] - at.goal.conclusion.args[1]):
         return False
-    definitions = known.definitions([at.goal.conclusion])
-    arguments = tuple(d.statement for d in definitions), (), (), ()
-    return at.tries(lambda goal: close_by(known.establish(goal, *definitions), weigh, arguments))
+    return at.tries(lambda goal: known.establish(goal, known.by_expansion(goal.goal.conclusion)).solve())
 
 
 def _equation(at: Attempt, splits: int) -> None:

@@ -82,7 +82,7 @@ def _by_typical_terms(at: Attempt, peeled: bool = False) -> None:
 
 
 def _over(at: Attempt, outer: Known, ranges: Ranges) -> None:
-    at = _with_signs(outer.establish(at, *ranges.facts), [s for own in ranges.sums.values() for s in own])
+    at = outer.establish(at, *ranges.facts)
     indices: list[Var] = []
     for _ in ranges.sums:
         indices.append(fresh("i", (*at.goal.free, *indices), INT))
@@ -107,17 +107,21 @@ def _over(at: Attempt, outer: Known, ranges: Ranges) -> None:
                 return
 
 
-def _with_signs(at: Attempt, totals: Sequence[Bind]) -> Attempt:
-    """A sum of step sizes is a parameter, and so its sign has to be known beforehand."""
-    conclusion = at.goal.conclusion
-    products = [t for t in free_parts(conclusion) if t.op in ("mul", "div")]
-    for s in (s for s in totals if not is_measured(s) and s.sort.is_real and conclusion.args != (ZERO, s)):
-        pairs = ((t.op == "div" and a is t.args[1], a, b) for t in products for a, b in (t.args, t.args[::-1]))
-        if any(s in free_parts(a) and (divides or any(map(is_call, free_parts(b)))) for divides, a, b in pairs):
-            for sign in (lt(0, s), le(0, s)):
-                if at.aside(sign).tries(lambda goal: goal.remembering(by_sums), 0.2):
-                    at = at.have(sign)
-                    break
+def with_signs(at: Attempt) -> Attempt:
+    """A sum of step sizes that divides or multiplies is a parameter, and so its sign has to be known beforehand."""
+    products = [t for t in free_parts(at.goal.conclusion) if t.op in ("mul", "div")]
+    divisors = [
+        *(t.args[1] for t in products if t.op == "div"),
+        *at.goal.conclusion.args * (at.goal.conclusion.op == "ne"),
+    ]
+    factors = (a for t in products for a, b in (t.args, t.args[::-1]) if any(map(is_call, free_parts(b))))
+    for s in dict.fromkeys(
+        s for term in (*divisors, *factors) for s in free_parts(term) if s.op == "sum" and range_of(s)
+    ):
+        for sign in () if is_measured(s) or at.goal.evident(le(0, s)) else (lt(0, s), le(0, s)):
+            if at.goal.evident(sign) or at.aside(sign).tries(lambda goal: goal.remembering(by_sums), 0.3):
+                at = at.have(sign)
+                break
     return at
 
 

@@ -2,74 +2,89 @@
 
 from importlib import import_module
 
-import numpy as np
-
-from symbolic.language.build import FALSE
+from symbolic.language.build import FALSE, negate
 from symbolic.language.explicit import is_abstract
 from symbolic.language.sorts import VECTOR
-from symbolic.language.tree import Expr
-from verify.kernel.rules import oracles
+from symbolic.language.tree import Bind, Expr
+from verify.kernel.rules import logic, oracles
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.numeric.probe import is_bound
 from verify.search.core.attempt import Attempt, Prover
 from verify.search.estimation.collect import Known
+from verify.search.estimation.facts import close_by
+from verify.search.estimation.instantiate import instances
 from verify.search.estimation.membership import JUSTIFIED, close_by_reason
-from verify.search.estimation.terms import parts_of
 from verify.search.terms.rational import atoms
 
-MANY_NUMBERS = 5
-
-
-def _run(at: Attempt, module: str, name: str) -> None:
-    with np.errstate(all="ignore"):  # a weight may have no value at some typical point
-        getattr(import_module(f"verify.search.estimation.lines.{module}"), name)(at)
+MANY_NUMBERS, MOST_CANDIDATES = 5, 4
 
 
 def _is_line(conclusion: Expr) -> bool:
     if is_comparison(conclusion):
-        return conclusion.op != "ne" and slack(conclusion).sort.is_real
+        return slack(conclusion).sort.is_real
     return conclusion is FALSE or (conclusion.op == "eq" and conclusion.args[0].sort == VECTOR)
 
 
 def _is_unspecified(statement: Expr) -> bool:
     """Does it speak of vectors, maps or free sequences, of which only hypotheses can tell?"""
-    free = (t.args[0].op == "variable" for t in parts_of(statement) if t.op == "at")
-    return "apply" in statement.ops or any(map(is_abstract, statement.free)) or any(free)
+    return "apply" in statement.ops or any(is_abstract(x) or x.sort.sequence for x in statement.free)
 
 
-def is_abstract_line(at: Attempt) -> bool:
-    return _is_line(at.goal.conclusion) and _is_unspecified(at.goal.conclusion)
+def _prove(at: Attempt) -> None:
+    import_module("verify.search.estimation.lines.order").prove(at)
 
 
-def is_line_of_numbers(at: Attempt) -> bool:
+def by_abstract_line(at: Attempt) -> None:
+    if _is_line(at.goal.conclusion) and _is_unspecified(at.goal.conclusion):
+        _prove(at)
+
+
+def by_line_of_numbers(at: Attempt) -> None:
     """It may follow from facts about vectors, from instances, or from long hypotheses in many numbers."""
     conclusion, hypotheses = at.goal.conclusion, at.goal.hypotheses
-    if not _is_line(conclusion) or _is_unspecified(conclusion):
-        return False
-    if any(_is_unspecified(h) for h in hypotheses if h.op not in ("member", "at")):
-        return True
-    long = [h for h in hypotheses if is_comparison(h) and h.op != "ne" and not is_bound(h)]
-    return bool(long) and len({x for h in (conclusion, *long) for x in atoms(h)}) >= MANY_NUMBERS
+    if _is_line(conclusion) and conclusion.op != "ne" and not _is_unspecified(conclusion):
+        long = [h for h in hypotheses if is_comparison(h) and h.op != "ne" and not is_bound(h)]
+        is_wide = bool(long) and len({x for h in (conclusion, *long) for x in atoms(h)}) >= MANY_NUMBERS
+        if is_wide or any(_is_unspecified(h) for h in hypotheses if h.op not in ("member", "at")):
+            _prove(at)
 
 
-def by_routine(at: Attempt) -> None:
-    _run(at, "step", "by_step")
+def by_known_point(at: Attempt) -> None:
+    """For `exists`, a point that the goal holds or that a hypothesis provides."""
+    conclusion = at.goal.conclusion
+    if isinstance(conclusion, Bind) and conclusion.op == "exists" and _is_unspecified(conclusion):
+        known = Known(at, corollaries=False)
+        known.widen()
+        provided = [x for x in known.origins if x.sort == conclusion.variables[0].sort]
+        matched = (values[0] for _, values in instances(negate(conclusion), known.ground))
+        for value in list(dict.fromkeys((*provided, *matched)))[:MOST_CANDIDATES]:
+            origins = [known.origins[x] for x in value.free if x in known.origins]
+            if at.tries(lambda goal: known.establish(goal, *origins).close(logic.choose, value), 0.4):  # noqa: B023
+                return
 
 
-def by_summing(at: Attempt) -> None:
-    _run(at, "sums", "by_sums")
+def where_finite(at: Attempt) -> None:
+    """A link is claimed only where its values are finite, so they may be taken to be."""
+    parts = at.goal.conclusion.args if at.goal.conclusion.op == "or" else ()
+    claimed = [part for part in parts if not _says_infinite(part)]
+    if len(claimed) == 1:
+        at.then(logic.suppose, claimed[0]).solve()
 
 
-def by_unrolling(at: Attempt) -> None:
-    _run(at, "unrolling", "by_unrolling")
+def _says_infinite(statement: Expr) -> bool:
+    if statement.op in ("exists", "and"):
+        return _says_infinite(statement.children[-1])
+    if statement.op == "or":
+        return all(map(_says_infinite, statement.args))
+    return statement.op == "not" and statement.args[0].op == "in_domain"
 
 
 def by_membership(at: Attempt) -> None:
     """That a point lies in a set, or a function in a class."""
     conclusion = at.goal.conclusion
     methods: tuple[Prover, ...] = (
+        lambda goal: close_by(goal, oracles.inherit, ()),
         lambda goal: close_by_reason(Known(goal, corollaries=False)),
-        lambda goal: goal.close(oracles.inherit),
         lambda goal: goal.close(oracles.spell_out, conclusion),
     )
     for method in methods if conclusion.op in JUSTIFIED else ():

@@ -1,0 +1,42 @@
+"""The order in which the methods for a line are tried."""
+
+from functools import partial
+
+import numpy as np
+
+from symbolic.language.build import lt
+from symbolic.language.tree import Expr
+from verify.search.core.attempt import Attempt, Prover
+from verify.search.estimation.lines.ranges import range_of
+from verify.search.estimation.lines.step import by_step
+from verify.search.estimation.lines.sums import by_sums, with_signs
+from verify.search.estimation.lines.unrolling import by_unrolling
+from verify.search.estimation.terms import free_parts, parts_of
+from verify.search.terms.rational import same_as
+
+MOST_SECONDS = 4.0
+"""For one method. A line that takes longer is not a routine one, and other tactics need the time."""
+
+
+def prove(at: Attempt) -> None:
+    with np.errstate(all="ignore"):  # a weight may have no value at some typical point
+        at = with_signs(at)
+        for method in _methods(at):
+            with at.search.limited(MOST_SECONDS):
+                if at.tries(method, 0.7):
+                    return
+
+
+def _methods(at: Attempt) -> list[Prover]:
+    conclusion = at.goal.conclusion
+    if conclusion.op == "ne":
+        return [partial(_apart, lt(*sides)) for sides in (conclusion.args[::-1], conclusion.args)]
+    inner = {part for t in free_parts(conclusion) if t.op in ("value", "grad", "apply") for part in free_parts(t)}
+    if any(range_of(t) for t in free_parts(conclusion) if t not in inner):
+        return [by_sums, by_unrolling, by_step]
+    given = any(t.op in ("sum", "inf", "sup") for s in at.goal.statements for t in parts_of(s))
+    return [by_step, *[by_sums] * given, by_unrolling]
+
+
+def _apart(strict: Expr, at: Attempt) -> None:
+    same_as(at.have(strict, partial(by_step, splits=0)), strict, -1 if strict.args == at.goal.conclusion.args else 1)
