@@ -15,7 +15,7 @@ MATRIX_SIDE = 1_000
 """Rows or columns of a matrix whose size is a number."""
 WRITTEN_ENTRIES = 10_000
 """Entries of a `diag` or block matrix, which is written out."""
-CONTEXTS = 200
+CONTEXTS = 1_000
 """Contexts in one file."""
 
 SEQUENCES = 64

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from symbolic.language.syntax import LanguageError, Node
 from symbolic.latex import scripts
 from symbolic.latex.atoms import Atom, Atoms, Cursor, extent, two_readings
-from symbolic.latex.nodes import named, names_in
+from symbolic.latex.nodes import named, names_in, plain
 from symbolic.latex.usage import mentions
 from symbolic.latex.vocabulary import NUMBER, UNKNOWN
 
@@ -65,7 +65,7 @@ def _derivative(reader: Reader, cursor: Cursor) -> Node:
         and body.children[1].kind == "number"
         and not reader.of(variable.stem)
     ):
-        return reader.call(f"diff({body.head}(s_), s_ = _1)", span, body.children[1])  # dg(0)/dt is g′(0)
+        return plain(f"diff({body.head}(s_), s_ = _1)", span, body.children[1])  # dg(0)/dt is g′(0)
     x = reader.expression([variable])
     if x in reader.entries and len(body.children) == 2 and reader.kind(body.children[0]).is_("function"):
         if body.children[1].is_name(x.head):
@@ -98,11 +98,11 @@ def primed(reader: Reader, atom: Atom, cursor: Cursor) -> Node | None:
     fence = cursor.pop()
     span, point = extent([atom, fence]), reader.expression(fence.parts[0], fence).bare
     if name in reader.vocabulary.sequences:
-        return scripts.applied(reader, reader.call(name + "'" * order + "(_1)", span, point), fence)
+        return scripts.applied(reader, plain(name + "'" * order + "(_1)", span, point), fence)
     form = f"{name}(s_)"
     for _ in range(order - 1):
         form = f"diff({form}, s_)"
-    return scripts.applied(reader, reader.call(f"diff({form}, s_ = _1)", span, point), fence)
+    return scripts.applied(reader, plain(f"diff({form}, s_ = _1)", span, point), fence)
 
 
 def _integral(reader: Reader, cursor: Cursor) -> Node:

@@ -16,7 +16,7 @@ from symbolic.latex.paper import Formula
 from symbolic.latex.relations import chain
 from symbolic.latex.rows import pieces
 from symbolic.latex.statements import Statement, statements
-from symbolic.latex.symbols import declared_name, new_name
+from symbolic.latex.symbols import SEQUENCE, declared_name, new_name
 from symbolic.latex.typesetting import typeset
 from symbolic.latex.vocabulary import INTEGER, UNKNOWN, VECTOR, Kind, Vocabulary
 
@@ -35,6 +35,10 @@ class Setting:
             self._notations[id(formula.macros)] = Notation(self.entries, formula.macros)
         atoms, rows = typeset(formula)
         return self._notations[id(formula.macros)].applied(atoms), rows
+
+    def copy(self) -> "Setting":
+        """One to which definitions can be added, and this stays as it is."""
+        return replace(self, vocabulary=self.vocabulary.copy())
 
     def reader(self, atoms: Atoms, bound: Mapping[str, Kind] | None = None) -> Reader:
         return Reader(self.vocabulary, atoms, bound or {}, self.is_closed)
@@ -102,7 +106,11 @@ class Setting:
     def announce(self, statement: Statement) -> None:
         """Note the sequence that a line of `run` is about, so that the other lines can name it."""
         left = sides(statement.chains[0].atoms)[0][0]
-        if left and left[0].kind == "letter" and not declared_name(self.reader(left), left[0]):
+        found = declared_name(self.reader(left), left[0]) if left and left[0].kind == "letter" else ("", [])
+        kind = found and found[1] and self.vocabulary.of(found[0])
+        if found and kind and not (kind.depth or kind.parameters):
+            self.vocabulary.sequences[found[0] + SEQUENCE] = replace(kind, depth=1)
+        elif not found:
             is_path = left[0].accents[-1:] in (("dot",), ("ddot",)) or any(x.is_sign("'") for x in left[0].script("^"))
             name = left[0].text + "".join(accent for accent in left[0].accents if "dot" not in accent)
             self.vocabulary.sequences[name] = Kind("unknown", depth=int(not is_path), parameters=int(is_path))

@@ -11,7 +11,7 @@ from contextlib import suppress
 from symbolic.language import limits
 from symbolic.language.syntax import LanguageError
 from symbolic.latex.files import Folder
-from symbolic.latex.macros import KEPT, OPAQUE, READERS, Macro, macro, made_by, read_newcommand
+from symbolic.latex.macros import KEPT, MARKED_RELATION, OPAQUE, READERS, Macro, macro, made_by, read_newcommand
 from symbolic.latex.signs import FRACTIONS
 from symbolic.latex.tokens import Stream, Token, spelling
 
@@ -122,6 +122,8 @@ class Expander:
         is_global, self._is_global = self._is_global, False
         if name in KEPT:
             return
+        if MARKED_RELATION.fullmatch(name) and len(meaning.endings) == 2 and meaning.default is None:
+            meaning = Macro((meaning.body[0].saying("\\stackrel"),), alias=True) if meaning.body else meaning
         if self._in_doubt and self.macros.get(name, meaning if is_new else None) != meaning:
             meaning = OPAQUE
         if is_global:

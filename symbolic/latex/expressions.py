@@ -48,7 +48,8 @@ class Reader:
     def binding(self, name: str, kind: Kind) -> Iterator[str]:
         """Gives the variable's name. In a minimum over x of ‖x − xₖ‖, it must not hide the sequence."""
         before = dict(self.bound), dict(self.renamed)
-        if (outer := self.of(name)) and (outer.depth or outer.parameters):
+        outer = self.of(name)
+        if (outer.depth or outer.parameters) if outer else name in self.usage.iterates:
             self.renamed[name] = name = name + "_"
         self.bound[name] = kind
         try:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from symbolic.language.checker import ALIASES
 from symbolic.language.operations import ARITIES
 from symbolic.language.syntax import LanguageError, Node
 from symbolic.latex import relations, scripts
-from symbolic.latex.atoms import Atom, Atoms, Cursor, extent, has_sum, split, two_readings, walk
+from symbolic.latex.atoms import Atom, Atoms, Cursor, extent, has_sum, printed, split, two_readings, walk
 from symbolic.latex.nodes import called, named, plain
 from symbolic.latex.symbols import declared_name, spelling
 from symbolic.latex.usage import is_binder
@@ -79,7 +78,7 @@ def _is_size(reader: Reader, atom: Atom) -> bool:
 
 def _exponential(reader: Reader, cursor: Cursor) -> Node | None:
     atom = cursor.rest[0]
-    if "e" in reader.usage.vectors:
+    if "e" in reader.usage.vectors or (scripts.is_bracketed(atom.script("^")) and reader.usage.bracketed - {"e"}):
         return None
     power = cursor.pop().script("^")
     exponent = reader.expression(power, atom).bare
@@ -180,7 +179,8 @@ def _expectation(reader: Reader, cursor: Cursor) -> Node:
         return reader.call("E(_1)", span, body.bare)
     letters = [each for each in walk(given) if each.kind == "letter"]
     if not all(reader.of(each.stem) == INTEGER and each.stem not in "ij" for each in letters):
-        raise two_readings([replace(atom)], "is over some draws, and not given those before a step", "E(…, k)")
+        advice = f"if it is given the draws before step k, add notation = {{ '{printed([atom])}[#1]' = \"E(#1, k)\" }}"
+        raise LanguageError(f"`{printed([atom])}` does not say which draws it is given", atom.span, advice)
     return reader.call("E(_1, _2)", span, body.bare, reader.expression(given))
 
 

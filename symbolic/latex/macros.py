@@ -6,77 +6,22 @@ from dataclasses import dataclass, field
 
 from symbolic.language.syntax import LanguageError
 from symbolic.latex.tokens import Stream, Token, spelling
+from symbolic.latex.words import words
 
 KEPT = frozenset(
     "\\" + name
-    for name in [
-        "begin",
-        "end",
-        "label",
-        "ref",
-        "eqref",
-        "cref",
-        "Cref",
-        "autoref",
-        "tag",
-        "nonumber",
-        "notag",
-        "left",
-        "right",
-        "middle",
-        "big",
-        "Big",
-        "bigg",
-        "Bigg",
-        "stackrel",
-        "overset",
-        "underset",
-        "overbrace",
-        "underbrace",
-        "frac",
-        "sqrt",
-        "text",
-        "mbox",
-        "color",
-        "textcolor",
-        "item",
-        "par",
-        "input",
-        "include",
-        "section",
-        "subsection",
-        "subsubsection",
-        "paragraph",
-        "chapter",
-        "appendix",
-        "maketitle",
-        "caption",
-        "footnote",
-        "cite",
-        "proof",
-        "endproof",
-        "qed",
-        "qedhere",
-        "widebar",
-        "widehat",
-        "widetilde",
-        "widecheck",
-        "coloneqq",
-        "eqqcolon",
-        "small",
-        "footnotesize",
-        "normalsize",
-        "large",
-        "Large",
-        "[",
-        "]",
-        "(",
-        ")",
-        "\\",
-    ]
+    for name in words(
+        """begin end label ref eqref cref Cref autoref tag nonumber notag left right middle big Big bigg Bigg
+    stackrel overset underset overbrace underbrace frac sqrt text mbox color textcolor item par input include
+    section subsection subsubsection paragraph chapter appendix maketitle caption footnote cite proof endproof
+    qed qedhere widebar widehat widetilde widecheck coloneqq eqqcolon small footnotesize normalsize large
+    Large [ ] ( ) \\"""
+    )
 )
 """Commands that papers redefine only to change how they look. They keep their standard meaning."""
 
+MARKED_RELATION = re.compile(r"\\[a-z]*(stackrel|overset)", re.IGNORECASE)
+"""A paper's own variant of a command that sets a mark on a relation."""
 _PROGRAMMING = re.compile(r"\\(?!@ifstar$)\w*@.*|\\(futurelet|loop|catcode|afterassignment|foreach|write)")
 
 

@@ -9,7 +9,7 @@ from symbolic.latex.conditions import is_implied
 from symbolic.latex.displays import Setting
 from symbolic.latex.nodes import names_in
 from symbolic.latex.paper import Block, Formula, Missing, Paper
-from symbolic.latex.prose import Supposition, suppositions
+from symbolic.latex.prose import Supposition, asides, suppositions
 from symbolic.latex.statements import Statement
 from symbolic.latex.symbols import declared_name
 
@@ -114,10 +114,13 @@ class _ProofReader:
     def display(self, formula: Formula) -> None:
         try:
             found = self.setting.statements(formula, hence=True)
+            between = [(offset, each) for offset, passages in asides(formula) for each in suppositions(passages)]
         except LanguageError as error:
             self.proof.unread.append((formula.span, error))
             return
         for at, statement in enumerate(found):
+            while between and between[0][0] < max(atom.span.start for atom in statement.atoms):
+                self.suppose(between.pop(0)[1])
             marks = sides(statement.chains[0].atoms)[1]
             try:
                 if self._defines(formula, at, statement):

@@ -8,87 +8,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from symbolic.latex.paper import Formula, Passage
+from symbolic.latex.tokens import Stream
+from symbolic.latex.words import words
 
-_SUPPOSING = frozenset(
-    [
-        "suppose",
-        "supposing",
-        "assume",
-        "assuming",
-        "if",
-        "case",
-        "let",
-        "letting",
-        "set",
-        "setting",
-        "choose",
-        "choosing",
-        "take",
-        "pick",
-        "picking",
-        "fix",
-        "define",
-        "defining",
-        "denote",
-        "denoting",
-        "write",
-        "writing",
-        "such",
-        "satisfying",
-        "where",
-        "provided",
-        "unless",
-    ]
+_SUPPOSING = words(
+    """suppose supposing assume assuming if case let letting set setting choose choosing take pick picking fix
+    define defining denote denoting write writing such satisfying where provided unless"""
 )
-_NARROWING = frozenset(
-    [
-        "for",
-        "with",
-        "when",
-        "whenever",
-        "taking",
-        "plugging",
-        "substituting",
-        "consider",
-        "given",
-        "at",
-        "on",
-        "long",
-        "once",
-    ]
-)
-_CONCLUDING = frozenset(
-    [
-        "since",
-        "because",
-        "by",
-        "have",
-        "has",
-        "get",
-        "obtain",
-        "gives",
-        "yields",
-        "implies",
-        "then",
-        "so",
-        "hence",
-        "thus",
-        "therefore",
-        "recall",
-        "note",
-        "using",
-        "from",
-        "follows",
-        "conclude",
-        "shows",
-        "find",
-        "see",
-        "deduce",
-        "arrive",
-        "know",
-        "becomes",
-        "leads",
-    ]
+_NARROWING = words("""for with when whenever taking plugging substituting consider given at on long once""")
+_CONCLUDING = words(
+    """since because by have has get obtain gives yields implies then so hence thus therefore recall note using
+    from follows conclude shows find see deduce arrive know becomes leads"""
 )
 _STRONG = re.compile(
     r"contradict\w*|contrary|for some|there (?:exists?|is an?|is some)|with (?:high )?probability|on th\w+ event"
@@ -105,6 +35,21 @@ class Supposition:
     start: int
     word: str
     formula: Formula | None = None
+
+
+def asides(display: Formula) -> Iterator[tuple[int, list[Passage]]]:
+    """The prose of each `\\intertext` in a display, with the offset at which it stands."""
+    stream = Stream(display.tokens)
+    while stream.pending:
+        if (command := stream.pending.pop()).text.endswith("intertext") and stream.peek() == "{":
+            text, passages = Stream(stream.argument(command)), list[Passage]([""])
+            while text.pending:
+                if (token := text.pending.pop()).text in ("$", "\\("):
+                    tokens = text.until("$" if token.text == "$" else "\\)", token)
+                    passages += [Formula(tuple(tokens), display.macros, token.span), ""]
+                else:
+                    passages[-1] = f"{passages[-1]}{token.text if len(token.text) == 1 else ' '}"
+            yield command.start, passages
 
 
 def suppositions(passages: Sequence[Passage]) -> Iterator[Supposition]:

@@ -107,11 +107,17 @@ class _Cutter:
         self.is_one_formula = is_one_formula
         self.main: Piece | None = None  # the statement that a further row may go on with
         self.is_aligned = False  # its relation stands at the mark `&`
+        self.is_flush = False  # it starts at the mark
+        self.is_indented = False  # its last row is indented from the mark
 
     def add_row(self, row: list[Atom]) -> None:
         if (current := self._continued(row)) is None:
             current = self.main = self._start(starts_row=True)
             self.is_aligned = False
+            self.is_flush = len(row) > 1 and row[0].text == "&" and row[1].kind != "layout"
+            self.is_indented = False
+        else:
+            self.is_indented = row[0].text == "&" and row[1].text == "gap"
         marks = 0
         for at, atom in enumerate(row):
             before = row[at - 1] if at else atom
@@ -187,7 +193,9 @@ class _Cutter:
         elif last.is_sign("-") and first.is_sign("-"):
             main.atoms.append(bad(first, "this minus may repeat the one above it, or be a second"))
         elif last.ends_operand and not (first.is_sign("-") and self._subtracts(main, row)):
-            is_left_side = has_relation(seen) or (row[0].kind != "layout" and self.is_aligned)
+            is_left_side = has_relation(seen) or (
+                self.is_aligned if row[0].kind != "layout" else self.is_flush and row[1] is first and self.is_indented
+            )
             if main.is_complete and is_left_side and not (first.is_sign("-") and not self.is_aligned):
                 return None
             main.atoms.append(bad(first, "this row may go on with the one above it, or start another statement"))

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from symbolic.language.syntax import Node
+from symbolic.language.syntax import LanguageError, Node
 from symbolic.language.text import surface_text
-from symbolic.latex.atoms import Atom, Atoms, split, two_readings
+from symbolic.latex.atoms import Atom, Atoms, printed, split, two_readings
 from symbolic.latex.nodes import called
 from symbolic.latex.vocabulary import INTEGER, UNKNOWN
 
@@ -21,6 +21,10 @@ Script = tuple[str, Atoms]
 def is_transpose(atoms: Atoms) -> bool:
     """The sign, or a T, which may also be a number."""
     return len(atoms) == 1 and not atoms[0].scripts and (atoms[0].is_sign("⊤") or _is_t(atoms[0]))
+
+
+def is_bracketed(atoms: Atoms) -> bool:
+    return len(atoms) == 1 and atoms[0].is_fence("()") and not atoms[0].scripts
 
 
 def _is_t(atom: Atom) -> bool:
@@ -47,7 +51,7 @@ def peeled(scripts: Sequence[Script]) -> list[Script]:
 
 def indices(reader: Reader, atoms: Atoms, owner: Atom, count: int = 1) -> list[Node]:
     """Integers, parted by commas. Where two are wanted, `ij` and `12` are two."""
-    if len(atoms) == 1 and atoms[0].is_fence("()") and not atoms[0].scripts:
+    if is_bracketed(atoms):
         atoms = atoms[0].parts[0]
     items = split(atoms, ",")
     if count == 2 and len(items) == 1 and len(atoms) == 1 and atoms[0].kind == "number" and len(atoms[0].text) == 2:
@@ -78,14 +82,19 @@ def _subscript(reader: Reader, node: Node, atoms: Atoms, owner: Atom) -> Node:
     if len(atoms) == 1 and atoms[0].is_sign("+") and owner.is_fence("()", "[]") and kind.is_number:
         return reader.call("max(_1, 0)", owner.span, node)
     if not kind.is_("vector", "matrix"):
-        raise two_readings([owner], "has a subscript, but what bears it is not a sequence, a vector or a matrix")
+        if node.kind == "name":
+            advice = f"if the letter is also a sequence, declare that as `{node.label}_seq`; or use `notation`"
+            raise LanguageError(
+                f"`{printed([owner])}` has a subscript, but `{node.label}` is no sequence", owner.span, advice
+            )
+        raise two_readings([owner], "has a subscript, but is not a vector or a matrix")
     count = 1 if kind.is_column or kind.shape[0] == "1" else 2
     return entry(reader, node, indices(reader, atoms, owner, count), owner, count)
 
 
 def entry(reader: Reader, node: Node, items: Sequence[Node], owner: Atom, count: int = 1) -> Node:
     if len(items) != count or owner.font == "bf" or any(item.label == "0" for item in items):
-        advice = "a sequence is declared as `sequences(…)`, or not at all"
+        advice = "a sequence with the same letter is declared as `x_seq`"
         raise two_readings([owner], f"is no entry of the vector or matrix that is declared ({advice})")
     found = called(node, items, owner.span, "[]")
     reader.entries.add(found)

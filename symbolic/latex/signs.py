@@ -1,5 +1,7 @@
 """What the standard commands of LaTeX are: one table for each part that a command can play in a formula."""
 
+from symbolic.latex.words import words
+
 
 def _commands(names: str) -> list[str]:
     return ["\\" + name for name in names.split()]
@@ -14,44 +16,9 @@ def _signs(*rows: tuple[str, str, str]) -> dict[str, str]:
     return {spelling: meaning for meaning, signs, names in rows for spelling in (*signs, *_commands(names))}
 
 
-GREEK = frozenset(
-    [
-        "alpha",
-        "beta",
-        "gamma",
-        "delta",
-        "epsilon",
-        "zeta",
-        "eta",
-        "theta",
-        "iota",
-        "kappa",
-        "lambda",
-        "mu",
-        "nu",
-        "xi",
-        "pi",
-        "rho",
-        "sigma",
-        "tau",
-        "upsilon",
-        "phi",
-        "chi",
-        "psi",
-        "omega",
-        "Gamma",
-        "Delta",
-        "Theta",
-        "Lambda",
-        "Xi",
-        "Pi",
-        "Sigma",
-        "Upsilon",
-        "Phi",
-        "Psi",
-        "Omega",
-        "ell",
-    ]
+GREEK = words(
+    """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi
+    psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega ell"""
 )
 FONTS = _table(
     bf="mathbf bm boldsymbol pmb mathbold symbf mathbfit",

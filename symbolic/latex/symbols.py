@@ -14,27 +14,35 @@ from typing import TYPE_CHECKING
 from symbolic.language.syntax import LanguageError, Node
 from symbolic.language.text import surface_text
 from symbolic.latex import calculus, scripts
-from symbolic.latex.atoms import Atom, Atoms, Cursor, extent, printed, two_readings, walk
+from symbolic.latex.atoms import Atom, Atoms, Cursor, extent, has_sum, printed, two_readings, walk
 from symbolic.latex.nodes import called, named
-from symbolic.latex.scripts import Script, is_transpose
+from symbolic.latex.scripts import Script, is_bracketed, is_transpose
 from symbolic.latex.signs import GREEK
 from symbolic.latex.vocabulary import INTEGER, UNKNOWN, Kind
+from symbolic.latex.words import words
 
 if TYPE_CHECKING:
     from symbolic.latex.expressions import Reader
 
 _MARKS = {"*": "star", "+": "plus", "-": "minus", "'": "prime", "∞": "inf", "†": "dagger", ",": ""}
 _SHORT = {"epsilon": "eps", "lambda": "lam", "ell": "l"}
+_WEIGHTS = words("alpha beta gamma delta epsilon eta theta lambda mu nu rho tau a b s t A")
 _LONGEST_NAME = 12
+SEQUENCE = "_seq"
+"""Where a letter is both one thing and, with an index, a sequence, this ends the sequence's name."""
 
 
 class Undeclared(LanguageError):
     """`atom` is where the name stands, and `following` the round bracket after it, if there is one."""
 
-    def __init__(self, name: str, atom: Atom, following: Atom | None = None) -> None:
+    def __init__(
+        self, name: str, atom: Atom, following: Atom | None = None, words: tuple[str, str] | None = None
+    ) -> None:
         advice = f"declare it in `for` or `let`, or add notation = {{ '{printed([atom])}' = \"…\" }}"
-        super().__init__(f"`{name}` is not declared", atom.span, advice)
+        message, advice = words or (f"`{name}` is not declared", advice)
+        super().__init__(message, atom.span, advice)
         self.name, self.atom, self.following = name, atom, following
+        self.is_indexed = bool(atom.script("_")) and not name.startswith(atom.stem + str(spelling(atom.script("_"))))
 
 
 def spelling(atoms: Atoms) -> str | None:
@@ -89,7 +97,15 @@ def _candidates(reader: Reader, atom: Atom) -> Iterator[tuple[str, list[Script]]
 
 
 def declared_name(reader: Reader, atom: Atom) -> tuple[str, list[Script]] | None:
-    return next(((name, left) for name, left in _candidates(reader, atom) if reader.of(name)), None)
+    for name, left in _candidates(reader, atom):
+        kind = reader.of(name)
+        is_power = kind is not None and kind.is_number
+        has_index = any(side == "_" or not (is_power or is_transpose(atoms)) for side, atoms in left)
+        if has_index and reader.of(name + SEQUENCE):
+            return name + SEQUENCE, left
+        if kind:
+            return name, left
+    return None
 
 
 def new_name(atom: Atom) -> str | None:
@@ -147,9 +163,11 @@ def _free_name(reader: Reader, atom: Atom, cursor: Cursor) -> tuple[str, list[Sc
     name = new_name(replace(atom, scripts=tuple(labels))) or atom.stem
     if name == "xstar" and reader.vocabulary.count("set"):
         advice = "declare it, as in `xstar in minimisers(f, C)` or `xstar in minimisers(f)`"
-        raise LanguageError("the starred point may minimise over a set, or everywhere", atom.span, advice)
+        raise Undeclared(name, atom, None, ("the starred point may minimise over a set, or everywhere", advice))
     if (name == "xstar" and reader.vocabulary.count("function") == 1) or (
-        name in ("pi", "e") and not any(side == "_" for side, _ in left) and name not in reader.usage.vectors
+        name in ("pi", "e")
+        and not any(side == "_" or is_bracketed(x) for side, x in left)
+        and name not in reader.usage.vectors
     ):
         return name, left
     following = cursor.next if cursor.sees_fence("()") else None
@@ -160,14 +178,25 @@ def _free_name(reader: Reader, atom: Atom, cursor: Cursor) -> tuple[str, list[Sc
             raise Undeclared(whole or name, atom, following)
         reader.expression(low)
     is_raised = any(not is_transpose(atoms) for _, atoms in left) and atom.stem in reader.usage.vectors
-    is_raised |= any(len(atoms) == 1 and atoms[0].is_fence("()") for _, atoms in left) and name != "e"
+    is_raised |= any(is_bracketed(atoms) for _, atoms in left)
     if reader.is_closed or not (low or is_raised) or (atom.kind == "word" and not low):
         raise Undeclared(name, atom, following)
-    if following and atom.stem not in reader.usage.factors:
+    if following and atom.stem not in reader.usage.factors and not _is_weight(reader, atom, following):
         doubt = "is not declared, so it is a factor or a function"
         advice = f"declare `{name} in sequences(reals)`, or a family of functions"
         raise LanguageError(f"`{printed([atom])}` {doubt}", extent([atom, following]), advice)
     return name, left
+
+
+def _is_weight(reader: Reader, atom: Atom, fence: Atom) -> bool:
+    """In `\\eta_k(a - b)` a letter that papers give to step sizes stands before a sum, which is no time or matrix."""
+    inner = fence.parts[0]
+    kinds = [reader.of(each.stem) for each in inner if each.kind == "letter"]
+    is_time, is_matrix = (
+        all(_is_integral(reader, x) for x in inner),
+        any(x and x.is_("matrix") and not x.is_column for x in kinds),
+    )
+    return atom.text in _WEIGHTS and has_sum(inner) and not (is_time or is_matrix or any(x.is_sign(",") for x in inner))
 
 
 def _check_font(reader: Reader, atom: Atom, name: str, is_indexed: bool) -> None:
@@ -196,7 +225,8 @@ def _term(
         fence = cursor.pop()
         index, left = ("_", fence.parts[0]), [*left, *fence.scripts]
     if index is None:
-        raise two_readings([atom], f"has no index, though `{name}` is a sequence")
+        advice = f"if the letter is also one thing, declare that as `{name}`, and the sequence as `{name}{SEQUENCE}`"
+        raise LanguageError(f"`{printed([atom])}` has no index, though `{name}` is a sequence", atom.span, advice)
     side, atoms = index
     if side == "^":
         is_numeral = atoms[-1].kind == "number" and len(atoms) <= 2 and atoms[0].text not in ("0", "1")

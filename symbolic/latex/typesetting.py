@@ -113,6 +113,11 @@ class _Setter:
             return [self.atom("word", text[1:], token)]
         if text == "#" and stream.peek().isdigit():
             return [self.atom("hole", spelling(stream.argument(token)), token)]
+        if text in ("\\begin{cases}", "\\begin{dcases}") and before and before.kind == "relation":
+            return [
+                self.atom("bad", "a value that is given by cases is not read", token),
+                *self.environment(token, stream, font),
+            ]
         if (layout := self.layout(token, stream)) is not None:
             return layout
         return self.construct(token, stream, font)
@@ -152,7 +157,7 @@ class _Setter:
         elif text == "\\hspace":
             is_small = re.match(r"\s*(-|0*\.\d*\s*e[mx]|\d\s*(pt|mm))", spelling(argument))
             return [] if is_small else [self.atom("layout", "gap", token)]
-        elif text not in signs.UNSEEN_ARGUMENT and has_condition(spelling(argument)):
+        elif text == "\\tag" and has_condition(spelling(argument)):
             return [self.atom("bad", "this remark holds a condition", token)]
         return [self.atom("layout", "row", token)] if "intertext" in text else []
 
@@ -252,7 +257,7 @@ class _Setter:
             inner.argument(token)
         atoms = self.group([each for each in inner.pending[::-1] if each.text != "\\hline"], font, token)
         name = name.rstrip("*")
-        if name in signs.LAYOUTS or (name == "array" and any(atom.kind == "relation" for atom in atoms)):
+        if name in signs.LAYOUTS or (name in ("array", "cases", "dcases") and _is_system(atoms)):
             return atoms
         if name not in signs.MATRICES:
             return [self.atom("bad", f"the environment `{name}` is not read", token)]
@@ -278,6 +283,15 @@ _SIMPLE = {
     "bar": signs.BARS,
     "word": {"\\land": "and", "\\lor": "or"},
 }
+
+
+def _is_system(atoms: Sequence[Atom]) -> bool:
+    """Each row starts with a statement, and not with a value whose condition follows."""
+    marks = "".join(
+        "=" if x.kind == "relation" else {"row": ";", "&": "&"}.get(x.text, "") if x.kind == "layout" else "x"
+        for x in atoms
+    )
+    return "=" in marks and all(re.match(r"&*x*&?=|&*$|&+x", row) for row in marks.split(";"))
 
 
 def _letter(text: str) -> tuple[str, str] | None:

@@ -13,13 +13,17 @@ class Usage:
 
     subscripted     it has a subscript somewhere that is not a star
     raised          somewhere it has a superscript with a letter in it, and no subscript
+    bracketed       somewhere its superscript is in round brackets
     factors         somewhere no round bracket follows it, so it is no function
     vectors         it is a term of the argument of a function, of a norm or of an inner product
+    iterates        it is such a term with a subscript
+    scalars         it is raised to a power or divided by, so it is no vector, wherever it stands
     indices         it stands in a subscript
     """
 
     def __init__(self, atoms: Atoms, takes_vectors: Callable[[Atom], bool]) -> None:
         self.subscripted, self.raised, self.factors, self.vectors, self.indices = (set[str]() for _ in range(5))
+        self.bracketed, self.iterates, self.scalars = set[str](), set[str](), set[str]()
         self.fonts: defaultdict[tuple[str, bool], dict[str, Atom]] = defaultdict(dict)
         for row in lists(atoms):
             for atom, before, after in zip(row, (None, *row), (*row[1:], None), strict=False):
@@ -27,6 +31,12 @@ class Usage:
                     self._letter(atom, after)
                 if atom.is_fence("‖‖", "⟨⟩") or (atom.is_fence("()") and before and takes_vectors(before)):
                     self.vectors |= {each.stem for each in _last_factors(atom.parts[0])}
+                    self.iterates |= {each.stem for each in _last_factors(atom.parts[0]) if each.script("_")}
+                if atom.kind == "frac":
+                    self.scalars |= {
+                        each.stem for each in atom.parts[1] if each.kind == "letter" and not each.script("^")
+                    }
+        self.vectors -= self.scalars
 
     def _letter(self, atom: Atom, after: Atom | None) -> None:
         low, high = atom.script("_"), atom.script("^")
@@ -35,6 +45,9 @@ class Usage:
             self.indices |= {each.stem for each in walk(low) if each.kind == "letter"}
         elif any(each.kind == "letter" and each.text != "T" for each in walk(high)):
             self.raised.add(atom.stem)
+            self.bracketed |= {atom.stem} if high[0].is_fence("()") else set()
+        if low and high and high[-1].kind == "number":
+            self.scalars.add(atom.stem)
         if not (after and after.is_fence("()")):
             self.factors.add(atom.stem)
 

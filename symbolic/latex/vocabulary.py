@@ -63,6 +63,11 @@ class Vocabulary:
         self.spaces: set[str] = set()  # the letters d of ℝᵈ that were read as the claim's own dimension
         self._kinds: dict[tuple[str, tuple[Kind, ...]], Kind] = {}
 
+    def copy(self) -> Vocabulary:
+        other = Vocabulary()
+        vars(other).update({name: value.copy() for name, value in vars(self).items()})
+        return other
+
     def declare(self, name: str, domain: Node) -> None:
         self.domains[name] = domain
         self._kinds.clear()

@@ -2,57 +2,17 @@
 
 import re
 
-REASONS = frozenset(
-    [
-        "by",
-        "since",
-        "because",
-        "using",
-        "from",
-        "as",
-        "due",
-        "via",
-        "cf",
-        "see",
-        "use",
-        "follows",
-        "recall",
-        "note",
-        "apply",
-        "applying",
-    ]
-)
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+REASONS = words("""by since because using from as due via cf see use follows recall note apply applying""")
 QUANTIFIERS = frozenset(["all", "any", "every", "each"])
-CONDITIONS = frozenset(["if", "when", "whenever", "provided", "where", "with"])
-NARROWING = frozenset(
-    [
-        "for",
-        "if",
-        "when",
-        "whenever",
-        "unless",
-        "otherwise",
-        "else",
-        "provided",
-        "where",
-        "some",
-        "exists",
-        "almost",
-        "surely",
-        "probability",
-        "eventually",
-        "sufficiently",
-        "enough",
-        "subject",
-        "such",
-        "only",
-        "not",
-        "or",
-        "assuming",
-        "assume",
-        "suppose",
-        "iff",
-    ]
+CONDITIONS = words("""if when whenever provided where with""")
+NARROWING = words(
+    """for if when whenever unless otherwise else provided where some exists almost surely probability eventually
+    sufficiently enough subject such only not or assuming assume suppose iff"""
 )
 KEYWORDS = REASONS | CONDITIONS | NARROWING | {"and", "so", "hence", "thus", "then", "therefore"}
 

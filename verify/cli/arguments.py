@@ -16,7 +16,7 @@ _EXAMPLES = """\
 examples:
   verify-claims                                     check the bundled audits
   verify-claims ask "x/(1+x) <= log(1+x)" --for "x in (-1, oo)"
-  verify-claims init                                write a starter claim file
+  verify-claims init paper.tex                      draft a claim file from a paper
   verify-claims check paper.toml --certificates proofs.json
   verify-claims explain lemma-2 paper.toml
   verify-claims report paper.toml --out appendix --pdf
@@ -53,7 +53,7 @@ def parse_call(arguments: Sequence[str]) -> Namespace:
     ask = command("ask", "decide one statement", '"x/(1+x) <= log(1+x)" --for "x in (-1, oo)"')
     explain = command("explain", "show one claim as it was understood, with its evidence", "lemma-2 paper.toml")
     derive = command("derive", "analyse a first-order method on quadratics", "triple-momentum --out analysis")
-    init = command("init", "write a commented starter file", "paper.claims.toml")
+    init = command("init", "draft a claim file from a paper, or write a starter file", "paper.tex")
 
     explain.add_argument("id", metavar="ID")
     for each in (check, report, replay, explain):
@@ -71,7 +71,9 @@ def parse_call(arguments: Sequence[str]) -> Namespace:
     for each in (report, derive):
         each.add_argument("--out", type=Path, metavar="DIR", required=each is report, help="the folder to write into")
         each.add_argument("--pdf", action="store_true", help="also compile a PDF with pdflatex")
-    init.add_argument("file", nargs="?", type=Path, default=Path("paper.claims.toml"), help="(default: %(default)s)")
+    purpose = "a paper's root .tex file; or else the starter file to write (default: %(default)s)"
+    init.add_argument("file", nargs="?", type=Path, default=Path("paper.claims.toml"), help=purpose)
+    init.add_argument("--out", type=Path, metavar="FILE", help="the file to write (default: PAPER.claims.toml)")
     _add_question(ask)
     _add_method(derive)
     for each in (check, report, ask, explain, derive):
