@@ -28,6 +28,7 @@ from verify.search.constants.strategy import Choosing
 from verify.search.core.attempt import Search, schedule
 from verify.search.domain import find_point, prove_empty
 from verify.search.givens import Unmeant, leaving_out, prove, refute, settle
+from verify.search.refute.matrices.witness import check_matrices, is_about_matrices
 from verify.search.refute.points import lies_inside
 from verify.search.refute.text import witness_terms
 from verify.search.strategy import Finding
@@ -149,6 +150,8 @@ def _entry(certificate: Certificate | None) -> str | None:
 
 def grid(proposition: Proposition, settings: GridSettings) -> tuple[GridReport, str]:
     """The report, and what it covers if that is only a part of the claim."""
+    if is_about_matrices(proposition):
+        return check_matrices(proposition, settings)
     return (
         check_families(proposition, settings) if has_vectors(proposition) else (check_grid(proposition, settings), "")
     )

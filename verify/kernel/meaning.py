@@ -188,7 +188,7 @@ def _side_defined(side: Expr, watched: _Watched) -> Expr:
 def _parts_defined(expr: Expr, watched: _Watched) -> Expr:
     """All that `expr` needs in order to have a value, but for the condition of its own operation."""
     if not isinstance(expr, Bind):
-        return all_of(*(_defined(arg, watched) for arg in expr.args))
+        return all_of(*(_defined(arg, watched) for arg in expr.args if not _takes_its_size(arg, expr)))
     outside = all_of(*(_defined(arg, watched) for arg in expr.args))
     inside = _defined(expr.body, watched)
     if expr.op in ("limit", "diff") and inside is not TRUE:
@@ -235,11 +235,11 @@ def _in_domain(expr: Expr) -> Expr:
         case App("entry", (M, i, j)):
             within = (
                 all_of(_integer(k), _settled(le(1, k)), _settled(le(k, n)))
-                for k, n in zip((i, j), _size(M), strict=True)
+                for k, n in zip((i, j), _size(M, expr), strict=True)
             )
             return all_of(*within)
         case App("lyap" | "dlyap" as op, (A, _)):
-            one = call("eye", _size(A)[0])
+            one = call("eye", _size(A, expr)[0])
             system = (
                 call("kron", A, one) + call("kron", one, A)
                 if op == "lyap"
@@ -262,8 +262,21 @@ def _power_defined(base: Expr, exponent: Expr) -> Expr:
     return any_of(lt(0, base), all_of(le(0, base), le(0, exponent)), all_of(lt(base, 0), is_integer(exponent)))
 
 
-def _size(M: Expr) -> tuple[Expr | int, Expr | int]:
-    if is_declared(M) and is_sized(M):
+def _takes_its_size(operand: Expr, expr: Expr) -> bool:
+    """Is it a `zeros` or an `eye` that has the size of the declared matrix beside it, and so has a value?"""
+    if operand.op not in ("zeros", "eye") or expr.op not in ("add", "sub", "eq", "ne"):
+        return False
+    is_plain = all(_defined(size, frozenset()) is TRUE for size in operand.args) and not is_declared(operand)
+    return (
+        is_plain
+        and is_declared(expr)
+        and all(map(is_sized, expr.args))
+        and dimensions(expr.args[0]).fit(dimensions(expr.args[1]))
+    )
+
+
+def _size(M: Expr, within: Expr) -> tuple[Expr | int, Expr | int]:
+    if is_declared(within) and is_sized(M):
         return dimensions(M).rows, dimensions(M).columns
     rows, columns = M.sort.shape or (None, None)
     return rows or call("height", M), columns or call("width", M)
@@ -274,7 +287,7 @@ def _shapes_agree(expr: Expr) -> Expr:
     if isinstance(expr, Bind):
         is_open = expr.op == "sum" and None in (expr.sort.shape or ()) and not (is_declared(expr) and is_sized(expr))
         return _terms_alike(expr) if is_open else TRUE
-    sizes = [_size(arg) for arg in expr.args if arg.sort.is_matrix]
+    sizes = [_size(arg, expr) for arg in expr.args if arg.sort.is_matrix]
     if not sizes:
         return TRUE
     pairs = sizes_to_agree(expr.op, [(term(rows), term(columns)) for rows, columns in sizes])
@@ -285,7 +298,7 @@ def _terms_alike(total: Bind) -> Expr:
     """That all terms of a sum of matrices have one size."""
     i = fresh("i", total.free, INT)
     j, (domain,) = fresh("j", (*total.free, i), INT), total.args
-    pairs = zip(_size(body_at(total, i)), _size(body_at(total, j)), strict=True)
+    pairs = zip(_size(body_at(total, i), total), _size(body_at(total, j), total), strict=True)
     return forall(i, domain, forall(j, domain, all_of(*(eq(a, b) for a, b in pairs if a != b))))
 
 

@@ -11,6 +11,7 @@ from verify.kernel.goal import Rejected
 from verify.kernel.instance import has_vectors
 from verify.search.core.attempt import Search, Stuck
 from verify.search.core.certify import certify
+from verify.search.refute.matrices.witness import is_about_matrices
 from verify.search.refute.simple import SimplePoints, default
 from verify.search.strategy import may_be_empty, quick_witness
 
@@ -24,7 +25,8 @@ def completed(proposition: Proposition, values: Mapping[str, Expr]) -> dict[str,
 
 
 def find_point(empty: Proposition, search: Search) -> Certificate | None:
-    for point in () if has_vectors(empty) else islice(SimplePoints(empty).doubtful(_SIMPLE_SECONDS), 3):
+    is_plain = not has_vectors(empty) and not is_about_matrices(empty)
+    for point in () if not is_plain else islice(SimplePoints(empty).doubtful(_SIMPLE_SECONDS), 3):
         with suppress(Stuck, Rejected), search.limited(search.seconds_left / 4):
             return certify(empty, "refuted", search, {x.name: value for x, value in point.items()})
     return quick_witness(empty, search).certificate

@@ -15,6 +15,7 @@ from verify.kernel.instance import instance
 from verify.kernel.rules.facts import fact_claim, fact_rows
 from verify.numeric.grid import check_grid
 from verify.numeric.results import GridSettings
+from verify.search.refute.matrices.witness import check_matrices, is_about_matrices
 
 # A grid cannot search the plane or a space of vectors, so it is told what exists there.
 CHOICES = {
@@ -47,7 +48,11 @@ def test_a_fact_holds_on_the_grid(name):
     claim = fact_claim(name)
     proposition = with_choices(claim.proposition, CHOICES[name]) if name in CHOICES else claim.proposition
     values = {"x": MODERATE} if {"sum", "oo"} <= proposition.statement.ops else {}
-    report = check_grid(instance(proposition, 2, {}), GridSettings(digits=30, points=40, values=values, seconds=60))
+    settings = GridSettings(digits=30, points=40, values=values, seconds=60)
+    if name.startswith("matrix-") and is_about_matrices(proposition):
+        report = check_matrices(proposition, replace(settings, digits=14, points=60, seconds=1))[0]
+    else:
+        report = check_grid(instance(proposition, 2, {}), settings)
     assert claim.source
     assert report.outcome == "holds", report
 
@@ -66,4 +71,5 @@ def names_in(source):
 def test_each_fact_is_named_by_a_tactic():
     paths = (Path(__file__).parents[3] / "verify/search").rglob("*.py")
     named = re.compile("|".join({name for path in paths for name in names_in(path.read_text("utf-8"))}))
-    assert [name for name in fact_rows() if not named.fullmatch(name)] == []
+    by_role = re.compile("matrix-(law|use|test|bound)-.*")
+    assert [name for name in fact_rows() if not named.fullmatch(name) and not by_role.fullmatch(name)] == []

@@ -79,7 +79,7 @@ def sign_reader(premises: tuple[Expr, ...]) -> Callable[[Expr], Signs]:
                 return frozenset(map(abs, signs(a)))
             case App("sqrt", (a,)):
                 return frozenset(max(s, 0) for s in signs(a))
-            case App("norm" | "spectral_radius"):
+            case App("norm" | "spectral_radius" | "frobenius" | "sigma_min" | "rank"):
                 return SLACK_SIGNS["le"]
         return ANY_SIGN
 

@@ -23,7 +23,7 @@ from verify.kernel.words.letters import SINGLE, Alphabet, Sum, add_to, mapped
 from verify.kernel.words.scalars import NIL, UNIT, Scalar, atoms_in, multiplied
 
 Cut = tuple[Size, ...]
-MOST_EXPONENT, MOST_ENTRIES_IN_LINE = 16, 8
+MOST_EXPONENT, MOST_ENTRIES_IN_LINE = 16, 32
 _COMMUTE_WITH_TRANSPOSE = ("inv", "pinv", "expm", "matpow")
 _BLIND_TO_SIGN = ("norm", "frobenius", "rank", "sigma_min", "spectral_radius")
 """These and `det` take one value at a matrix and at its transpose."""
@@ -131,7 +131,10 @@ class Algebra(Alphabet):
 
     def multiply(self, a: Table, b: Table) -> Table:
         require(a.columns == b.rows, "the sizes of two factors do not fit")
-        pairs = (((i, k), p, q) for (i, j), p in a.blocks.items() for (m, k), q in b.blocks.items() if j == m)
+        lines: list[list[tuple[int, Sum]]] = [[] for _ in b.rows]
+        for (j, k), q in b.blocks.items():
+            lines[j].append((k, q))
+        pairs = (((i, k), p, q) for (i, j), p in a.blocks.items() for k, q in lines[j])
         return table(a.rows, b.columns, ((at, self.product(p, q)) for at, p, q in pairs))
 
     def transpose(self, a: Table) -> Table:

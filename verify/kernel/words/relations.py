@@ -87,6 +87,11 @@ class Relations(Algebra):
                 self._learn(add_to(left, right.items(), -UNIT))
         return bool(self._overlaps)
 
+    @property
+    def is_absurd(self) -> bool:
+        """Do the premises make an identity matrix zero?"""
+        return any(p.keys() == {()} and self._is_nonzero(p[()]) for p in self.unused)
+
     def reduced(self, a: Table) -> Table:
         return table(a.rows, a.columns, ((at, self.reduced_sum(p)) for at, p in a.blocks.items()))
 

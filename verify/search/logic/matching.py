@@ -37,6 +37,8 @@ def match(pattern: Expr, term: Expr, holes: frozenset[Var], binding: Binding) ->
     """Extend the binding so that the pattern becomes the term. A hole plus a constant matches any number."""
     if pattern.free.isdisjoint(holes):
         return binding if canonical(pattern) is canonical(term) else None
+    if pattern.op == "sized" and pattern.args[0] in holes:
+        return match(pattern.args[0], term, holes, binding)
     if isinstance(pattern, Var):
         fits = term.sort.within(pattern.sort) and binding.get(pattern, term) is term
         return {**binding, pattern: term} if fits else None

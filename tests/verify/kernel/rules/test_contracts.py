@@ -60,6 +60,15 @@ SCOPE |= {
 }
 
 
+# Matrices of any size: P, Q and S are n × n, U is n × m, and w is a column.
+SIZES = {"P": "nn", "Q": "nn", "S": "nn", "U": "nm", "V": "mn", "w": "n1"}
+for _name, _sizes in SIZES.items():
+    _sort = Sort("real", (None, 1 if "1" in _sizes else None))
+    SCOPE[_name] = call("sized", Var(_name, _sort), *(SCOPE.get(size, 1) for size in _sizes))
+SCOPE["resized"] = call("sized", SCOPE["P"] * SCOPE["Q"], SCOPE["n"], SCOPE["n"])
+SCOPE["cropped"] = call("sized", SCOPE["U"], SCOPE["n"], SCOPE["n"])
+
+
 # The reader would also ask that f(p) be finite under the quantifier.
 _r, _f = SCOPE["r"], SCOPE["f"]
 _tangent = le(call("value", _f, SCOPE["p"]) + call("dot", ORIGIN, _r - SCOPE["p"]), call("value", _f, _r))

@@ -1,0 +1,1 @@
+"""Points of a claim about matrices of any size: its counterexamples and its grid."""

@@ -1,0 +1,1 @@
+"""Matrices of any size. `prover` says which method serves which goal."""

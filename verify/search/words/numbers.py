@@ -1,0 +1,245 @@
+"""From a goal about norms, determinants, ranks and inner products to one about numbers.
+
+What is known of those numbers is added: rows of the table, Cauchy–Schwarz, and the bounds that follow where one
+measured matrix is a sum of products of the others. Each number is then written in the algebra's atoms, and each atom
+becomes a variable.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from itertools import combinations, islice, product
+from operator import mul
+
+from symbolic.language.build import FALSE, call, le
+from symbolic.language.sizes import dimensions, is_sized, same
+from symbolic.language.sorts import BOOL, INT, REAL
+from symbolic.language.traversal import subterms
+from symbolic.language.tree import ZERO, Bind, Expr
+from verify.kernel.rules import words
+from verify.kernel.words.algebra import Table, identity
+from verify.kernel.words.letters import SINGLE
+from verify.kernel.words.scalars import UNIT, Scalar, atoms_in, generator
+from verify.search.core.attempt import Attempt
+from verify.search.terms.rational import by_form, forget_value
+from verify.search.words.chaining import GLANCE_SECONDS, by_chaining
+from verify.search.words.facts import with_facts
+from verify.search.words.identities import then, with_equation, with_same_value
+from verify.search.words.order import by_congruences
+from verify.search.words.setting import Setting, as_array, has_arrays, is_array, is_measure
+from verify.search.words.spans import Span, flat
+from verify.search.words.squares import first_tails
+
+MOST_FACTORS, MOST_WAYS, MOST_PRODUCTS = 3, 3, 600
+TRACES = ("dot", "trace", "scalar")
+_SIGNED = ("norm", "frobenius", "spectral_radius", "sigma_min", "rank")
+Factors = tuple[Expr, ...]
+
+
+def measures(statements: Iterable[Expr]) -> list[Expr]:
+    """The outermost numbers that are computed from matrices or vectors."""
+    found: dict[Expr, None] = {}
+    stack = list(statements)[::-1]
+    while stack:
+        if is_measure(node := stack.pop()) or (isinstance(node, Bind) and node.sort.is_number and has_arrays(node)):
+            found[node] = None
+        elif not isinstance(node, Bind) and node.op != "component":
+            stack += reversed(node.args)
+    return list(found)
+
+
+def is_about_numbers(statement: Expr) -> bool:
+    if statement.op in ("and", "or", "not", "implies", "iff"):
+        return all(map(is_about_numbers, statement.args))
+    if isinstance(statement, Bind) or statement.op in ("at", "finite"):
+        return not has_arrays(statement)
+    return all(arg.sort.is_number or arg.sort.kind == "infinity" for arg in statement.args)
+
+
+def _about_numbers(at: Attempt) -> list[Expr]:
+    return [s for s in at.goal.statements if s.sort == BOOL and is_about_numbers(s)]
+
+
+def as_numbers(at: Attempt) -> Attempt:
+    """The goal with no matrix left."""
+    setting, changes = Setting(at), dict[Expr, Expr]()
+    algebra, atoms = setting.algebra, set[int]()
+    for term in sorted(measures(_about_numbers(at)), key=lambda term: -term.size):
+        atoms.update(atoms_in(c := setting.value(term).number))
+        if (plain := setting.number(c)) is not term:
+            changes[term] = plain
+    for term, plain in changes.items():
+        at = with_equation(at, setting, term, plain)
+    for atom in sorted(atoms & algebra.squares.keys()):
+        square = algebra.reduced_number(generator(atom) * generator(atom))
+        if atoms.issuperset(atoms_in(square)):
+            at = with_equation(at, setting, setting.atom(atom) ** 2, setting.number(square))
+    at = at.keep(is_about_numbers)
+    for term in (term for term in map(setting.atom, sorted(atoms)) if term.op in _SIGNED):
+        at = at.have(le(0, term), by_form((), term))
+    for term, plain in changes.items():
+        if at.goal.evident(call("eq", term, plain)) and term not in subterms(plain):
+            at = at.rewrite(term, plain)
+    while left := measures(at.goal.statements):
+        term = max(left, key=lambda term: term.size)
+        at = forget_value(at, term, at.fresh("r" if term.sort == INT else "t", term.sort))
+    return at
+
+
+def by_bounds(at: Attempt) -> None:
+    names = at.goal.free
+    at = as_numbers(with_bounds(at))
+    unknowns = sorted(at.goal.free - names, key=lambda x: (len(x.name), x.name))
+    if at.shows(at.goal.conclusion, seconds=GLANCE_SECONDS) or not at.tries(lambda at: by_chaining(at, unknowns), 0.4):
+        at.solve()
+
+
+def with_bounds(at: Attempt) -> Attempt:
+    at = _with_products(at)
+    at = with_facts(at, "bound", _about_numbers(at), 3)
+    return _with_cauchy_schwarz(_with_signs(at))
+
+
+def _with_signs(at: Attempt) -> Attempt:
+    setting = Setting(at)
+    numbers = [setting.value(term).number for term in measures(_about_numbers(at))]
+    traces = [x for c in numbers for x in atoms_in(c) if isinstance(setting.algebra.atoms[x], tuple)]
+    typed = [t for t in measures([at.goal.conclusion]) if t.op in TRACES and t.sort == REAL]
+    by_value = {
+        setting.value(t).number: t for t in (*map(setting.atom, dict.fromkeys(traces)), *typed) if t.sort == REAL
+    }
+    for term in islice(by_value.values(), 12):
+        if at.aside(le(0, term)).tries(lambda side: side.remembering(lambda s: by_congruences(s, 0)), 0.1):
+            at = at.have(le(0, term))
+    return at
+
+
+def _with_cauchy_schwarz(at: Attempt) -> Attempt:
+    """For the forms whose three numbers the goal holds."""
+    setting = Setting(at)
+    algebra, terms = setting.algebra, measures(_about_numbers(at))
+    squared = [t**2 for t in terms if t.op in ("norm", "frobenius")]
+    present = {x for t in (*terms, *squared) for x in atoms_in(setting.value(t).number)}
+    wanted = [setting.value(t).number for t in measures([at.goal.conclusion]) or terms if t.op in TRACES]
+    if not wanted:
+        return at
+    typed = [arg for t in terms if t.op in ("dot", "norm", "frobenius") for arg in t.args if is_sized(arg)]
+    whole = identity((SINGLE,)).times(sum((generator(x) for x in present), UNIT))
+    vectors = {a.key: a for a in (*map(setting.value, typed), *first_tails(setting, whole)) if not a.is_number}
+    found = 0
+    for H in (None, *setting.semidefinite):
+        rows = words.semidefinite(algebra, H).rows if H else None
+
+        def form(x: Table, y: Table, H: Expr | None = H) -> Scalar:
+            return algebra.reduced_number(algebra.trace_of(words.congruence(algebra, H, x, y, None)))
+
+        fitting = [x for x in vectors.values() if rows in (None, x.rows)]
+        known = [
+            x
+            for x in fitting
+            if all(a in present or not isinstance(algebra.atoms[a], tuple) for a in atoms_in(form(x, x)))
+        ]
+        for x, y in combinations(known, 2):
+            at.check_time()
+            cross = form(x, y) if (x.rows, x.columns) == (y.rows, y.columns) else UNIT
+            if found < 4 and atoms_in(cross) and any(not atoms_in(cross / c) for c in wanted if c):
+                X, Y, found = setting.matrix(x), setting.matrix(y), found + 1
+                size = dimensions(X)
+                P = H.args[0] if H else call("eye", size.rows)
+                at = at.fact("matrix-form-cauchy-schwarz", size.rows, size.columns, P, X, Y)
+    return at
+
+
+def _with_products(at: Attempt) -> Attempt:
+    """Use each way in which a matrix that the conclusion measures is made of the others that are measured."""
+    terms = [
+        t
+        for t in measures(_about_numbers(at))
+        if not isinstance(t, Bind) and all(map(is_sized, filter(is_array, t.args)))
+    ]
+    own = measures([at.goal.conclusion]) if at.goal.conclusion is not FALSE else terms
+    setting = Setting(at)
+    norms = [t for t in terms if t.op in ("norm", "frobenius")]
+    sizes = [
+        *norms,
+        *(
+            call("norm", call("transpose", t.args[0])) if t.op == "norm" else call(t.op, call("transpose", t.args[0]))
+            for t in norms
+            if t.args[0].sort.is_matrix
+        ),
+    ]
+    sizes += [call("norm", call("transpose", as_array(t.args[0]))) for t in norms if not t.args[0].sort.is_matrix]
+    for term in (t for t in own if norms and t in terms and t.op in ("norm", "frobenius", "dot", "scalar")):
+        size = term if term in norms else call("abs", term)
+        for way in islice(_sums_of_products(setting, size, sizes), MOST_WAYS):
+            at = then(at, setting, words.norm_bound, size, tuple((setting.number(c), fs) for fs, c in way.items()))
+    for op in ("det", "rank"):
+        alike = [t for t in terms if t.op == op]
+        inverses = [
+            call(op, call("inv", t.args[0])) for t in alike if at.goal.evident(call("ne", call("det", t.args[0]), ZERO))
+        ]
+        for term in (t for t in own if t in alike):
+            others = [t for t in (*alike, *inverses) if t is not term and t.args[0] is not _inverse(term.args[0])]
+            for way in islice(_sums_of_products(setting, term, others, most=1 + (op == "rank")), 1):
+                parts = [setting.number(c) * reduce(mul, (f.args[0] for f in fs)) for fs, c in way.items() if fs]
+                if len(parts) == len(way):
+                    at = with_same_value(at, setting, term, (sum(parts[1:], parts[0]),))
+    return at
+
+
+def _inverse(A: Expr) -> Expr | None:
+    return call("inv", A) if same(dimensions(A).rows, dimensions(A).columns) else None
+
+
+def _sums_of_products(
+    setting: Setting, size: Expr, sizes: list[Expr], most: int = 4
+) -> Iterator[dict[Factors, Scalar]]:
+    algebra, target = setting.algebra, setting.value(size.args[0])
+    distinct = {(t.op, setting.value(t.args[0]).key): t for t in reversed(sizes)}
+    factors = [(t, a) for t in reversed(distinct.values()) if (a := setting.value(t.args[0])).blocks]
+    chains: list[tuple[Factors, Table]] = [((), identity(target.rows))]
+    last = chains[:]
+    for _ in range(MOST_FACTORS):
+        longer = (((*fs, t), a, b) for (fs, a), (t, b) in product(last, factors) if a.columns == b.rows)
+        longer = ((fs, a, b) for fs, a, b in longer if (a.rows, b.columns) != ((SINGLE,),) * 2 or target.is_number)
+        longer = ((fs, a, b) for fs, a, b in longer if a.columns != (SINGLE,) or len(fs) == 1 or b.columns != (SINGLE,))
+        last = [(fs, algebra.reduced(algebra.multiply(a, b))) for fs, a, b in islice(longer, MOST_PRODUCTS)]
+        setting.at.check_time()
+        chains += last
+    usable = {
+        fs: flat(a)
+        for fs, a in chains
+        if a.columns == target.columns
+        and _may_bound(size, fs)
+        and not (len(fs) == 1 and _is_itself(setting, fs[0], size))
+    }
+    while target.blocks:
+        span = Span[Factors]()
+        for fs, vector in usable.items():
+            span.add(fs, vector)
+        single = (
+            {fs: c} for fs, v in usable.items() if v.keys() == flat(target).keys() and (c := _ratio(flat(target), v))
+        )
+        if (way := next(single, None) or span.combination(flat(target))) is None:
+            return
+        traces = [x for c in way.values() for x in atoms_in(c) if isinstance(algebra.atoms[x], tuple)]
+        if len(way) <= most and not traces:
+            yield way
+        del usable[max(way, key=len)]
+        if len(usable) < len(chains) - MOST_PRODUCTS or len(way) > most + 2:
+            return
+
+
+def _ratio(u: dict[object, Scalar], v: dict[object, Scalar]) -> Scalar | None:
+    ratios = {c / v[key] for key, c in u.items()}
+    return ratios.pop() if len(ratios) == 1 else None
+
+
+def _is_itself(setting: Setting, factor: Expr, size: Expr) -> bool:
+    return size.op != "abs" and not setting.value(factor - size).blocks
+
+
+def _may_bound(size: Expr, factors: Factors) -> bool:
+    """A Frobenius norm needs exactly one such factor, or a vector."""
+    frobenius = sum(f.op == "frobenius" for f in factors)
+    thin = any(1 in (f.args[0].sort.shape or (1,)) for f in factors)
+    return size.op != "frobenius" or bool(frobenius or thin)

@@ -1,0 +1,173 @@
+"""Runs of vectors and matrices: unfolding their lines, and induction along them.
+
+The invariant is the goal itself; or that a matrix of the run stays semidefinite; or that a quadratic form, whose matrix
+is known to be semidefinite, falls at the rate that the goal names.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice, product
+
+from symbolic.language.build import all_of, call, conjuncts, eq, le
+from symbolic.language.runs import at as term_at
+from symbolic.language.sizes import dimensions, is_sized, same
+from symbolic.language.sorts import INT
+from symbolic.language.traversal import substitute, subterms
+from symbolic.language.tree import ONE, Expr, Var
+from verify.kernel.meaning import value
+from verify.kernel.rules import logic
+from verify.search.core.attempt import Attempt, Prover
+from verify.search.induction.principle import extent, induction
+from verify.search.logic.matching import instances
+from verify.search.sequences.moves import repeatedly
+from verify.search.sequences.powers import normalise_powers
+from verify.search.sequences.ranges import normalise_ranges
+from verify.search.sequences.unfolding import is_term, numeric_term, shifted_term, tidy_index
+from verify.search.words.prover import fitted, prove, with_laws
+from verify.search.words.setting import as_array, is_array
+
+MOST_INSTANCES, LEMMA_SHARE = 6, 0.25
+
+
+def unfolded(at: Attempt) -> Attempt:
+    """With the lines of runs put in, and each quantified hypothesis used at the goal's terms."""
+    for _ in range(2):
+        before = at
+        if not at.goal.ops.isdisjoint(("sum", "product")):
+            at = normalise_ranges(at)
+        if "run" in at.goal.ops:
+            at = repeatedly(at, tidy_index, partial(numeric_term, wanted=bool), partial(shifted_term, wanted=bool))
+        at = fitted(_with_instances(fitted(at)))
+        if at is before:
+            break
+    has_powers = any(t.op == "pow" and t.args[1].free for t in subterms(*at.goal.statements))
+    return normalise_powers(at) if has_powers else at
+
+
+def _with_instances(at: Attempt) -> Attempt:
+    goal = at.goal
+    for h in (h for h in goal.hypotheses if h.op in ("forall", "implies")):
+        for values, premises, result in islice(instances(h, goal), MOST_INSTANCES):
+            if not all(map(at.goal.evident, conjuncts(result))) and at.shows(*premises, seconds=0.2):
+                at = at.then(logic.instantiate, h, values)
+    return at
+
+
+def directly(at: Attempt) -> None:
+    """With no induction."""
+    at = unfolded(at)
+    if at.goal.conclusion.op == "and":
+        for part in at.apply(logic.split):
+            directly(part)
+    elif at.goal.evident(at.goal.conclusion) or at.goal.conclusion.op in ("or", "implies", "forall", "exists"):
+        at.solve()
+    else:
+        prove(at)
+
+
+def _closing(at: Attempt) -> None:
+    directly(at)
+    at.steps()  # raises `Stuck` if a goal is left
+
+
+def _plainly(at: Attempt) -> None:
+    """By multiplying out, or by the first sums of congruences."""
+    at = with_laws(unfolded(at))
+    with at.search.glancing(at.search.seconds_left, quick=True):
+        at.solve()
+
+
+def counter(at: Attempt) -> Var | None:
+    """The variable that counts the steps."""
+    terms = [t for t in subterms(at.goal.conclusion) if is_term(t) or t.op in ("matpow", "sum")]
+    found = [x for t in terms for x in sorted(t.args[-1].free, key=repr) if x.sort == INT]
+    return max(found, key=found.count, default=None)
+
+
+def direct_share(at: Attempt) -> float:
+    """A bound with a power or a sum in the counter seldom follows from one step."""
+    if (k := counter(at)) is None:
+        return 1
+    is_global = any(t.op in ("pow", "sum") and k in t.args[-1].free for t in subterms(at.goal.conclusion))
+    return 0.1 if is_global else 0.3
+
+
+def by_induction(at: Attempt) -> None:
+    k = counter(at)
+    if k is None or (first := extent(at, k)[0]) is None:
+        return
+    start = at
+    for invariant in _hinted(at, k):
+        at = _with_invariant(at, k, invariant, first) or at
+    for invariant in (*_of_matrices(at, k), *_conserved(at, k)):
+        at = _with_invariant(at, k, invariant, first, by=_plainly) or at
+    if at is not start and at.tries(directly, direct_share(at)):
+        return
+    for invariant in (at.goal.conclusion, *islice(_of_forms(at, k), 6)):
+        share = 0.6 if invariant is at.goal.conclusion else LEMMA_SHARE
+        if (known := _with_invariant(at, k, invariant, first, share)) and known.tries(directly, 0.5):
+            return
+
+
+def _with_invariant(
+    at: Attempt, k: Var, invariant: Expr, first: Expr, share: float = LEMMA_SHARE, by: Prover = _closing
+) -> Attempt | None:
+    found: list[Attempt] = []
+
+    def prove_it(at: Attempt) -> None:
+        known = induction(at, k, invariant, first, last=extent(at, k)[1], base=by, step=by)
+        for h in [h for h in known.goal.hypotheses if h not in at.goal.hypotheses]:
+            known = known.then(logic.instantiate, h, (k,))
+        found.append(known)
+
+    if not all(map(at.goal.evident, conjuncts(invariant))):
+        at.tries(prove_it, share)
+    return next(iter(found), None)
+
+
+def _hinted(at: Attempt, k: Var) -> Iterator[Expr]:
+    for hint in at.search.hints:
+        if hint.name == k.name and hint.expr and hint.expr.free <= at.goal.free:
+            if hint.kind == "invariant":
+                yield value(hint.expr)
+            elif hint.kind == "potential":
+                yield le(hint.expr, substitute(hint.expr, {k: extent(at, k)[0] or 0}))
+
+
+def _states(at: Attempt, k: Var) -> list[Expr]:
+    """The terms at k of the runs of vectors and matrices."""
+    found: dict[Expr, None] = {}
+    for t in subterms(at.goal.conclusion, under_binders=True):
+        inner = t.args[0] if t.op == "sized" else t
+        if is_term(inner) and is_array(t) and (t.op == "sized" or None not in (t.sort.shape or ())):
+            here = term_at(inner.args[0], k)
+            found[call("sized", here, *t.args[1:]) if t.op == "sized" else here] = None
+    return list(found)
+
+
+def _of_matrices(at: Attempt, k: Var) -> Iterator[Expr]:
+    for S in _states(at, k):
+        if S.sort.is_matrix and S.sort.kind == "real" and same(dimensions(S).rows, dimensions(S).columns):
+            symmetric = eq(S, call("transpose", S))
+            yield from (all_of(symmetric, call("pd", S)), all_of(symmetric, call("psd", S)), symmetric)
+
+
+def _conserved(at: Attempt, k: Var) -> Iterator[Expr]:
+    """That a fixed combination of a vector's entries does not change."""
+    equations = [h for h in at.goal.hypotheses if h.op == "eq" and k not in h.free]
+    fixed = [
+        t for t in subterms(*equations) if t.op in ("ones", "sized", "variable") and is_sized(t) and t.sort.is_matrix
+    ]
+    for x, c in product(map(as_array, _states(at, k)), fixed):
+        if dimensions(x).columns is ONE and dimensions(c).fit(dimensions(x)):
+            yield eq(call("dot", c, x), substitute(call("dot", c, x), {k: 0}))
+
+
+def _of_forms(at: Attempt, k: Var) -> Iterator[Expr]:
+    powers = [t for t in subterms(at.goal.conclusion) if t.op == "pow" and k in t.args[1].free]
+    rates = [*powers, *(t.args[0] ** (2 * t.args[1]) for t in powers)] or [ONE]
+    known = [h.args[0] for h in at.goal.hypotheses if h.op in ("psd", "pd") and h.args[0].op in ("sized", "variable")]
+    for x, P, rate in product(map(as_array, _states(at, k)), known, rates):
+        if dimensions(x).columns is ONE and same(dimensions(x).rows, dimensions(P).rows):
+            V = call("dot", x, P * x)
+            yield le(V, rate * substitute(V, {k: 0}))

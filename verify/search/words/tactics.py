@@ -1,0 +1,53 @@
+"""The lines of the schedule for matrices of any size."""
+
+from symbolic.language.build import FALSE
+from verify.kernel.rules import logic
+from verify.search.core.attempt import Attempt, LooksFalse
+from verify.search.words import runs
+from verify.search.words.numbers import is_about_numbers
+from verify.search.words.prover import fitted, has_letters, prove
+from verify.search.words.setting import has_arrays
+
+_COMPOUND = ("and", "or", "implies", "iff", "forall", "exists", "finite", "at")
+
+
+class Exhausted(LooksFalse):
+    """No other tactic has a hold on a statement about matrices of any size."""
+
+
+def is_about_letters(at: Attempt) -> bool:
+    return has_letters(at.goal) and bool(at.goal.free)
+
+
+def by_fitting_sizes(at: Attempt) -> None:
+    if (rest := fitted(at)) is not at:
+        rest.solve()
+
+
+def without_matrices(at: Attempt) -> None:
+    conclusion = at.goal.conclusion
+    if conclusion is not FALSE and not has_arrays(conclusion) and not any(x.sort.shape for x in conclusion.free):
+        at.keep(lambda h: not has_arrays(h) and not any(x.sort.shape for x in h.free)).solve()
+
+
+def by_words(at: Attempt) -> None:
+    conclusion = at.goal.conclusion
+    if conclusion.op == "or" and not all(map(is_about_numbers, conclusion.args)):
+        return at.then(logic.suppose, conclusion.args[-1]).solve()
+    if conclusion.op in _COMPOUND:
+        return None
+    if conclusion.op == "not":
+        return at.then(logic.suppose, FALSE).solve()
+    if at.search.quick:
+        prove(at)
+    elif not at.tries(runs.directly, runs.direct_share(at)):
+        runs.by_induction(at)
+    if not at.closed and "sized" in conclusion.ops and (at.search.quick or not _has_other_means(at)):
+        raise Exhausted(at.goal)
+    return None
+
+
+def _has_other_means(at: Attempt) -> bool:
+    """Cases, extrema and function classes are left to their own tactics."""
+    others = ("or", "implies", "iff", "abs", "min", "max", "sup", "inf", "limit", "diff", "sum", "member", "entry")
+    return not at.goal.ops.isdisjoint(others)
