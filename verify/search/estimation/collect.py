@@ -28,9 +28,10 @@ from verify.search.estimation.membership import JUSTIFIED, justify
 from verify.search.estimation.sources import READERS, SOURCES, Samples
 from verify.search.estimation.terms import free_parts, is_function_of_numbers, is_measure
 from verify.search.polynomial.coefficients import slopes
+from verify.search.terms.linear import Direction, affine
 from verify.search.terms.rational import tidy
 
-MOST_PASSES, MOST_NEW, MOST_POINTS, MOST_CALLS = 5, 8, 16, 400
+MOST_PASSES, MOST_NEW, MOST_POINTS, MOST_CALLS = 5, 6, 16, 400
 _NAMED = ("diameter", "abs", "min", "max")
 """Atoms that an equation defines, whatever they are made of."""
 
@@ -65,6 +66,9 @@ class Known(Facts):
         self._waiting: list[Fact] = []
         self._unvisited: list[Expr] = []
         self._compared: dict[tuple[str, int], Fact] = {}
+        self._near, self._is_wide = set[Direction](), False
+        self._remote: list[Expr] = []
+        """Statements about other steps than the seeds' are used as they are, until the first widening."""
         hypotheses = [Fact(h) for h in at.goal.hypotheses]
         self.found.update((self.terms.key(fact.statement), fact) for fact in hypotheses)
         for seed in seeds:
@@ -79,6 +83,7 @@ class Known(Facts):
         return super().support(premise)
 
     def register(self, expr: Expr) -> None:
+        self._near |= _directions(expr)
         for name, term in self.terms.calls(expr).items():
             if name not in self.calls:
                 self.calls[name] = term
@@ -117,6 +122,9 @@ class Known(Facts):
         """Admit the facts that bring the fewest new calls. False if there are none."""
         count = len(self.found)
         if len(self.calls) < MOST_CALLS:
+            self._is_wide = True
+            while self._remote:
+                self.register(self._remote.pop(0))
             self._instantiate(MOST_NEW)
             waiting, self._waiting = self._waiting, []
             self.add(waiting)
@@ -156,7 +164,10 @@ class Known(Facts):
 
     def _read(self, fact: Fact) -> None:
         statement = fact.statement
-        self.register(statement)
+        if _directions(statement) <= self._near or self._is_wide:
+            self.register(statement)
+        else:
+            self._remote.append(statement)
         match statement:
             case Bind("forall"):
                 self._quantified.append((fact, set()))
@@ -235,6 +246,11 @@ class Known(Facts):
         self._compared = {(op, self.terms.key(slack(each.statement))): each for (op, _), each in self._compared.items()}
         self.outside.clear()
         return True
+
+
+def _directions(*exprs: Expr) -> set[Direction]:
+    indexed = (t for expr in exprs for t in free_parts(expr) if t.op == "at" and t.sort == VECTOR)
+    return {affine(t.args[1]).direction for t in indexed}
 
 
 def _by_exclusion(fact: Fact, at: Attempt) -> None:

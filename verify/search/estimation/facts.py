@@ -66,6 +66,10 @@ def is_about_integers(statement: Expr) -> bool:
     return is_comparison(statement) and all(side.sort == INT for side in statement.args)
 
 
+def _holds_later(comparison: Expr) -> bool:
+    return comparison.op == "ne" or all(c > 0 for _, c in affine(slack(comparison)).direction)
+
+
 def run_terms(expr: Expr) -> Iterator[Expr]:
     return (t for t in free_parts(expr) if t.op == "at" and t.args[0].op == "component" and t.args[1].sort == INT)
 
@@ -141,7 +145,7 @@ class Facts:
             return Fact(premise)
         if is_about_integers(premise):
             is_open = not (holds := self.follows(premise)) and not self.follows(negate(premise))
-            if is_open and len(premise.free) == 1 and premise.free <= self.at.goal.free:
+            if is_open and len(premise.free) == 1 and premise.free <= self.at.goal.free and _holds_later(premise):
                 self.wishes[premise] = None
             return Fact(premise) if holds else None
         if fact := self.lookup(premise):

@@ -8,11 +8,12 @@ from symbolic.language.build import lt
 from symbolic.language.tree import Expr
 from verify.search.core.attempt import Attempt, Prover
 from verify.search.estimation.lines.ranges import range_of
-from verify.search.estimation.lines.step import by_step
+from verify.search.estimation.lines.step import by_nearest_facts, by_step
 from verify.search.estimation.lines.sums import by_sums, with_signs
 from verify.search.estimation.lines.unrolling import by_unrolling
 from verify.search.estimation.terms import free_parts, parts_of
-from verify.search.terms.rational import same_as
+from verify.search.terms.linear import affine
+from verify.search.terms.rational import atoms, same_as
 
 MOST_SECONDS = 4.0
 """For one method. A line that takes longer is not a routine one, and other tactics need the time."""
@@ -35,7 +36,18 @@ def _methods(at: Attempt) -> list[Prover]:
     if any(range_of(t) for t in free_parts(conclusion) if t not in inner):
         return [by_sums, by_unrolling, by_step]
     given = any(t.op in ("sum", "inf", "sup") for s in at.goal.statements for t in parts_of(s))
+    if _is_rate(conclusion):
+        return [by_nearest_facts, by_unrolling, by_step, *[by_sums] * given]
     return [by_step, *[by_sums] * given, by_unrolling]
+
+
+def _is_rate(conclusion: Expr) -> bool:
+    """Does it bound the terms at one step by the start, or by a function of the step?"""
+    indices = {affine(t.args[1]) for t in free_parts(conclusion) if t.op == "at"}
+    steps = [index for index in indices if index.direction]
+    counters = {k for index in steps for k, _ in index.direction}
+    plain = any(not counters.isdisjoint(x.free) for x in atoms(conclusion) if x.op in ("variable", "pow", "sqrt"))
+    return len(steps) == 1 and (len(indices) > 1 or plain)
 
 
 def _apart(strict: Expr, at: Attempt) -> None:

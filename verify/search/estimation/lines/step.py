@@ -4,14 +4,15 @@ The facts come in widening rounds. In each, the cheaper programs are tried first
 form with the parameters, or where a fact holds only in some cases, the cases are proved apart.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
+from itertools import islice
 
 from symbolic.language.build import FALSE, le, negate
 from symbolic.language.sorts import VECTOR
 from symbolic.language.tree import ONE, Expr
 from verify.kernel.rules import logic
-from verify.kernel.rules.arithmetic import slack
+from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.definitions import definition, unfold
 from verify.kernel.rules.vectors import squared
 from verify.kernel.rules.weighing import weigh
@@ -26,21 +27,29 @@ from verify.search.estimation.lines.parameters import Parameters, is_measured
 from verify.search.estimation.lines.program import Column
 from verify.search.estimation.lines.weights import Weights
 from verify.search.estimation.sources import scaled_length
-from verify.search.estimation.terms import free_parts, is_call
+from verify.search.estimation.terms import free_parts, is_call, is_function_of_numbers
+from verify.search.terms.rational import atoms
 
-MOST_SPLITS, ROUNDS = 4, 3
+MOST_SPLITS, MOST_ROUNDS = 4, 4
 _SIGNED = ("norm", "sqrt", "abs", "exp")
 
 
-def by_step(at: Attempt, splits: int = MOST_SPLITS) -> None:
+def by_step(at: Attempt, splits: int = MOST_SPLITS, most_rounds: int = MOST_ROUNDS) -> None:
     """Close the goal, or raise `Stuck`."""
+    again = partial(by_step, splits=splits, most_rounds=most_rounds)
     conclusion = at.goal.conclusion
     if at.goal.evident(conclusion):
         at.apply(logic.assumption)
+    elif conclusion.op in ("eq", "le") and _by_expansion(Known(at, corollaries=False, passes=0)):
+        pass
     elif conclusion.op == "eq":
-        _equation(at, splits)
-    elif not (at.tries(partial(_by_squares, by=partial(by_step, splits=splits)), 0.6) or _inequality(at, splits)):
+        if not _by_expansion(Known(at, depth=1, corollaries=False)):
+            both_ways(at, again)
+    elif not (at.tries(partial(_by_squares, by=again), 0.6) or _inequality(at, splits, most_rounds)):
         raise Stuck(at.goal)
+
+
+by_nearest_facts = partial(by_step, splits=0, most_rounds=1)
 
 
 def _by_squares(at: Attempt, by: Prover) -> None:
@@ -59,13 +68,6 @@ def _by_expansion(known: Known) -> bool:
     return at.tries(lambda goal: known.establish(goal, known.by_expansion(goal.goal.conclusion)).solve())
 
 
-def _equation(at: Attempt, splits: int) -> None:
-    if not (
-        _by_expansion(Known(at, corollaries=False, passes=0)) or _by_expansion(Known(at, depth=1, corollaries=False))
-    ):
-        both_ways(at, partial(by_step, splits=splits))
-
-
 def both_ways(at: Attempt, by: Prover) -> None:
     """An equation of numbers by two inequalities, and one of vectors by the squared distance of its sides."""
     a, b = at.goal.conclusion.args
@@ -77,29 +79,33 @@ def both_ways(at: Attempt, by: Prover) -> None:
         at.fact("antisymmetry", a, b).apply(logic.assumption)
 
 
-def _inequality(at: Attempt, splits: int) -> bool:
-    if at.goal.conclusion.op == "le" and _by_expansion(Known(at, corollaries=False, passes=0)):
-        return True
-    for known in rounds(at):
+def _inequality(at: Attempt, splits: int, most_rounds: int) -> bool:
+    for known in islice(_rounds(at), most_rounds):
         line = Line(known)
         if line.parameters.count == 0:
             return at.tries(lambda goal: goal.have(FALSE, line.parameters.prove).apply(logic.assumption))  # noqa: B023
         if any(map(line.combination.conclude, line.solutions())):
             return True
-        if splits and line.combination.cases and _by_cases(at, line.combination.cases[0], splits):
-            return True
+        if splits and line.combination.cases:
+            if pieces := _pieces(line.parameters.atoms):
+                return at.tries(partial(_by_branches, term=pieces[0], splits=splits + 1))
+            if _by_cases(at, line.combination.cases[0], splits):
+                return True
     wishes = [] if line.is_hopeless and "sum" in at.goal.conclusion.ops else list(known.wishes)[:2]
     return bool(splits) and (_by_alternatives(known, splits) or any(_by_cases(at, wish, 1) for wish in wishes))
 
 
-def rounds(at: Attempt, seeds: Sequence[Expr] = ()) -> Iterator[Known]:
+def _rounds(at: Attempt) -> Iterator[Known]:
     """Ever more facts; at last with the lines of the run followed one step further back."""
-    known = Known(at, seeds)
+    known = Known(at)
     yield known
-    yield from (known for _ in range(ROUNDS - 1) if known.widen())
+    for _ in range(MOST_ROUNDS - 2):
+        count = len(known.comparisons) + len(known.equations)
+        yield from [known] if known.widen() and len(known.comparisons) + len(known.equations) > count else []
     if any(t.op == "at" and t.args[0].op == "component" and t.args[1].free for t in known.calls.values()):
-        deeper = Known(at, seeds, depth=1)
-        yield from [deeper] if len(deeper.equations) > len(known.equations) or deeper.wishes != known.wishes else []
+        deeper = Known(at, depth=1)
+        yield from [deeper] if deeper.equations.keys() - known.equations.keys() else []
+        known.wishes.update(deeper.wishes)
 
 
 class Line:
@@ -239,13 +245,18 @@ def _by_alternatives(known: Known, splits: int) -> bool:
     """The branches of a maximum or an absolute value, or the parts of a disjunction."""
     at = known.at
     statements = (at.goal.conclusion, *(fact.statement for fact in known.comparisons if not fact.doubts))
-    pieces = (t for s in statements for t in free_parts(s) if t.op in ("abs", "min", "max") and t.sort.is_real)
-    for term in (t for t in pieces if all(arg.sort.is_real for arg in t.args) and not known.terms.value(t)):
-        return at.tries(partial(_by_branches, term=term, splits=splits))
+    if pieces := _pieces(x for s in filter(is_comparison, statements) for x in atoms(known.terms.plain(s))):
+        return at.tries(partial(_by_branches, term=pieces[0], splits=splits))
     for fact in known.alternatives:
         if not any(known.lookup(part) for part in fact.statement.args):
             return at.tries(lambda goal: _by_parts(known.establish(goal, fact), fact.statement, splits))  # noqa: B023
     return False
+
+
+def _pieces(terms: Iterable[Expr]) -> list[Expr]:
+    """The innermost first."""
+    found = (t for term in terms if is_function_of_numbers(term) for t in free_parts(term))
+    return [t for t in found if t.op in ("abs", "min", "max") and all(arg.sort.is_real for arg in t.args)]
 
 
 def _by_branches(at: Attempt, term: Expr, splits: int) -> None:

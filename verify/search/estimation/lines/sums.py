@@ -67,7 +67,7 @@ def _by_splitting(at: Attempt) -> None:
     """Some lines only split terms off, as the step of an induction does."""
     known = Known(at, corollaries=False, passes=1)
     if facts := Ranges(known, _ranged(known)).facts:
-        by_step(known.establish(at, *facts), splits=1)
+        by_step(known.establish(at, *facts), splits=1, most_rounds=1)
 
 
 def _by_typical_terms(at: Attempt, peeled: bool = False) -> None:

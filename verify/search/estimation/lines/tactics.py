@@ -1,19 +1,22 @@
 """The tactics for single lines of a proof. The solvers load when one is first needed."""
 
+from functools import partial
 from importlib import import_module
 
-from symbolic.language.build import FALSE, negate
+from symbolic.language.build import FALSE, call, conjuncts, disjuncts, negate
 from symbolic.language.explicit import is_abstract
 from symbolic.language.sorts import VECTOR
 from symbolic.language.tree import Bind, Expr
-from verify.kernel.rules import logic, oracles
+from verify.kernel.rules import logic, oracles, sums
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.numeric.probe import is_bound
 from verify.search.core.attempt import Attempt, Prover
 from verify.search.estimation.collect import Known
 from verify.search.estimation.facts import close_by
 from verify.search.estimation.instantiate import instances
+from verify.search.estimation.lines.ranges import range_of
 from verify.search.estimation.membership import JUSTIFIED, close_by_reason
+from verify.search.estimation.terms import free_parts
 from verify.search.terms.rational import atoms
 
 MANY_NUMBERS, MOST_CANDIDATES = 5, 4
@@ -47,6 +50,28 @@ def by_line_of_numbers(at: Attempt) -> None:
         is_wide = bool(long) and len({x for h in (conclusion, *long) for x in atoms(h)}) >= MANY_NUMBERS
         if is_wide or any(_is_unspecified(h) for h in hypotheses if h.op not in ("member", "at")):
             _prove(at)
+
+
+def by_finite_extremes(at: Attempt) -> None:
+    """The least of finitely many terms has a value, so no bound on them need be guessed."""
+    conclusion = at.goal.conclusion
+    extremes = [t for t in free_parts(conclusion) if isinstance(t, Bind) and t.op != "sum" and range_of(t)]
+    if extremes and _is_unspecified(conclusion):
+        for term in extremes:
+            at = at.have(call("finite", term), partial(_is_attained, term))
+        parts = [p for p in disjuncts(conclusion) if not any(negate(c) in at.goal.hypotheses for c in conjuncts(p))]
+        if conclusion.op == "and":
+            at.close(logic.split)
+        elif conclusion.op == "or" and len(parts) == 1:
+            at.then(logic.suppose, parts[0]).solve()
+        elif at.goal.evident(conclusion):
+            at.apply(logic.assumption)
+        else:
+            by_abstract_line(at)
+
+
+def _is_attained(extreme: Bind, at: Attempt) -> None:
+    at.then(sums.attained, extreme).apply(logic.assumption)
 
 
 def by_known_point(at: Attempt) -> None:
