@@ -61,6 +61,17 @@ class Answer:
         return self._point(self.result.chosen)
 
     @property
+    def inhabited(self) -> Mapping[Any, Formula] | None:
+        """The confirmed point of a proved claim's domain."""
+        return self._point(self.result.inhabited.point) if self.result.inhabited else None
+
+    @property
+    def fails_at(self) -> Formula | None:
+        """The constant just beyond `best` at which the claim is refuted."""
+        beyond, declarations = self.result.fails_at, self.result.claim.proposition.declarations
+        return beyond and self._value(beyond.witness[declarations[0].variable.name])
+
+    @property
     def threshold(self) -> Formula | None:
         return self._value(self.result.threshold)
 
@@ -197,7 +208,10 @@ def derive(
 def _results(
     claims: Sequence[Claim], only: Sequence[str] | None, jobs: int, options: Options, repairs: bool = False
 ) -> list[Result]:
-    wanted, settings = chosen_ids(only, claims), Settings(**options)
+    wanted, settings = (
+        chosen_ids(only, claims),
+        Settings(full_grid="points" in options, reviews=len(claims) == 1, **options),
+    )
     with _workers(jobs) as pool:
         results = {r.claim.id: r for r in check_claims(with_lemmas(wanted, claims, needed_claims), settings, pool)}
         asked = [results[name] for name in wanted]

@@ -1,12 +1,15 @@
 """The command's start-up, second run and scaling, each as a ratio of whole processes in one run; and the bundled audit.
 
-python tests/benchmarks/command_speed.py [start-up] [second-run] [scaling] [jobs] [audit]
+python tests/benchmarks/command_speed.py [start-up] [second-run] [scaling] [jobs] [audit] [lines] [FOLDER]
+
+FOLDER is a checkout of an earlier version, whose time for the bundled audits is compared with this one's.
 """
 
 import json
 import sys
+from pathlib import Path
 
-from processes import cost, installed
+from processes import ROOT, cost, installed
 
 KINDS = (
     ('["x in reals"]', "x^2 + {n}^2 >= 2*{n}*x"),
@@ -15,6 +18,49 @@ KINDS = (
     ('["t in integers[1, oo)"]', "t^2 <= {n}*t"),
     ('["k in integers[0, oo)"]', "sum(i + {n}, i in integers[1, k]) == k*(k + 1)/2 + {n}*k"),
 )
+
+PROOF = """
+[context.descent-{n}]
+for = ["L in (0, oo)", "eta in (0, 1/({n}*L)]", "f in smooth_convex(L)"]
+run = "x[k+1] = x[k] - eta*grad(f, x[k])"
+let = ["gap(k) = f(x[k]) - f(xstar)", "d(k) = norm(x[k] - xstar)^2", "g(k) = grad(f, x[k])"]
+
+[[claim]]
+id = "decrease-{n}"
+context = "descent-{n}"
+for = "k in integers[0, oo)"
+show = '''f(x[k+1]) <= f(x[k]) + dot(g(k), x[k+1] - x[k]) + L/2*norm(x[k+1] - x[k])^2
+  == f(x[k]) - eta*(1 - L*eta/2)*norm(g(k))^2 <= f(x[k]) - eta/2*norm(g(k))^2'''
+
+[[claim]]
+id = "distance-{n}"
+context = "descent-{n}"
+for = "k in integers[0, oo)"
+show = '''d(k+1) == d(k) - 2*eta*dot(g(k), x[k] - xstar) + eta^2*norm(g(k))^2
+  <= d(k) - 2*eta*gap(k) + eta^2*norm(g(k))^2'''
+
+[[claim]]
+id = "one-step-{n}"
+context = "descent-{n}"
+given = ["decrease-{n}", "distance-{n}"]
+for = "k in integers[0, oo)"
+show = "gap(k+1) <= gap(k) - eta/2*norm(g(k))^2 <= (d(k) - d(k+1))/(2*eta)"
+
+[[claim]]
+id = "summed-{n}"
+context = "descent-{n}"
+given = "one-step-{n}"
+for = "N in integers[1, oo)"
+show = "sum(gap(k+1), k in integers[0, N - 1]) <= (d(0) - d(N))/(2*eta) <= d(0)/(2*eta)"
+
+[[claim]]
+id = "slip-{n}"
+context = "descent-{n}"
+given = "decrease-{n}"
+for = "k in integers[0, oo)"
+show = "f(x[k+1]) <= f(x[k]) - eta/2*norm(g(k))^2 <= f(x[k]) - eta*norm(g(k))^2"
+expect = "refuted"
+"""
 
 
 def check(folder, count, *options, edited=False):
@@ -69,9 +115,34 @@ def audit(folder):
         print(f"| {label}: {decided} | {cells} | {target} |", flush=True)
 
 
+def lines(folder):
+    """Five displays of one textbook proof, one of them false, for 20 ranges of the step."""
+    (folder / "lines.toml").write_text("".join(PROOF.format(n=n) for n in range(1, 21)))
+    used = cost("-m", "verify", "check", folder / "lines.toml", "--jobs", 2, "--json")
+    claims = json.loads(used.output)["claims"]
+    right, links = (
+        sum(claim["as_expected"] and claim["verdict"] != "checked" for claim in claims),
+        sum(len(claim["links"]) for claim in claims),
+    )
+    cells = f"{used.clock:.1f} | {used.processor:.1f} | {used.megabytes:.0f}"
+    print(f"| {len(claims)} lines of {links} links: {right} decided rightly | {cells} | 30 s |", flush=True)
+
+
+def earlier(checkout):
+    ours, theirs = (cost("-m", "verify", "--jobs", 2, root=root) for root in (ROOT, checkout))
+    compare("the bundled audits / the same in the earlier version", ours, theirs, "processor under 1/3; 1 GB")
+
+
 if __name__ == "__main__":
-    parts = {"start-up": start_up, "second-run": second_run, "scaling": scaling, "jobs": jobs, "audit": audit}
+    parts = {
+        "start-up": start_up,
+        "second-run": second_run,
+        "scaling": scaling,
+        "jobs": jobs,
+        "audit": audit,
+        "lines": lines,
+    }
     print("| Measure | Clock (s) | Processor (s) | Memory (MB) | Target |\n| --- | --- | --- | --- | --- |")
     with installed() as folder:
         for name in sys.argv[1:] or parts:
-            parts[name](folder)
+            parts[name](folder) if name in parts else earlier(Path(name).resolve(strict=True))

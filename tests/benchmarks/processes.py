@@ -23,13 +23,13 @@ class Cost(NamedTuple):
     output: bytes = b""
 
 
-def cost(*arguments, repeats=1):
+def cost(*arguments, repeats=1, root=ROOT):
     """Of the interpreter with these arguments; the median over the runs."""
-    *figures, outputs = zip(*(_once(arguments) for _ in range(repeats)), strict=True)
+    *figures, outputs = zip(*(_once(arguments, root) for _ in range(repeats)), strict=True)
     return Cost(*map(statistics.median, figures), outputs[0])
 
 
-def _once(arguments):
+def _once(arguments, root):
     peak, ended = [0], Event()
 
     def watch():
@@ -38,7 +38,7 @@ def _once(arguments):
 
     with TemporaryFile() as output:
         start = time.perf_counter()
-        process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=output, cwd=ROOT)
+        process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=output, cwd=root)
         Thread(target=watch, daemon=True).start()
         _, status, usage = os.wait4(process.pid, 0)
         clock, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)

@@ -22,6 +22,7 @@ from verify.engine.schedule import in_order
 from verify.engine.settings import SECONDS, Settings
 from verify.engine.workers import Failure, Pool, Task
 from verify.kernel.checker import Theorem
+from verify.kernel.instance import has_vectors
 from verify.kernel.parts import constants
 
 EASY_SHARE, LINKS_SHARE, WHOLE_SHARE = 0.35, 0.8, 0.8
@@ -80,7 +81,8 @@ class _Inquiry:
         if result is None:
             result = yield from whole.decide(WHOLE_SHARE if self.open else 1)
         if result.verdict not in ("proved", "vacuous") and self.open:
-            yield from self._try_links()
+            if proposition.declarations:  # or the whole's search has been through these very goals
+                yield from self._try_links()
             yield from self._decide_links(1, result.certified)
             if not result.certified:
                 settled = yield from self._joined()
@@ -107,7 +109,7 @@ class _Inquiry:
     def _by_links(self) -> Task[Result | None]:
         whole = self.whole
         yield from whole.glance()
-        if whole.grid and whole.grid.outcome == "empty":
+        if whole.grid and whole.grid.outcome == "empty" and not has_vectors(whole.sampled):
             return None
         if joint := (yield from self._try_links()):
             return (yield from whole.conclude(joint))

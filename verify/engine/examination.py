@@ -20,12 +20,14 @@ from verify.engine.results import FALSE, Certified, Checked, Evidence, Result, S
 from verify.engine.settings import POINTS, Settings
 from verify.engine.workers import Failure, Task
 from verify.kernel.checker import Theorem, known_givens
+from verify.kernel.instance import has_vectors
 from verify.kernel.parts import constants, fixed, merged
 from verify.numeric.judge import Status
 from verify.numeric.results import GridReport, GridSettings
 
 GLANCE_POINTS, REPLAYED_POINTS = 200, 16
-GLANCE_SECONDS, PATIENCE_SECONDS = 0.5, 0.12
+GLANCE_SECONDS, MEMBERS_SECONDS, PATIENCE_SECONDS = 0.4, 0.15, 0.12
+"""A point of a function class costs ten times as much as one of numbers, and a line's proof less than the glance."""
 GRID_SHARE, WITNESS_SHARE, REVIEW_SHARE = 0.12, 0.1, 0.3
 LEAST_POINTS = 30
 """A grid of fewer is no evidence, unless they are all that there are, or all that were asked for."""
@@ -88,7 +90,7 @@ class Examination:
 
     def glance(self, points: int = GLANCE_POINTS) -> Task[None]:
         if self.grid is None and not constants(self.sampled):
-            seconds = min(GLANCE_SECONDS, self.budget.seconds / 4)
+            seconds = min(MEMBERS_SECONDS if has_vectors(self.sampled) else GLANCE_SECONDS, self.budget.seconds / 4)
             yield from self._run_grid(min(points, self.settings.points), seconds, PATIENCE_SECONDS, cross_check=True)
 
     def confirm(self, entry: str) -> Task[Certified | Undecided]:
@@ -166,7 +168,10 @@ class Examination:
         proposition, seconds = self.claim.proposition, max(0, seconds)
         suspected = () if self.violation is None or proposition.eventually else (self.violation,)
         hints = (*self.claim.proof, *(Hint("witness", values=point) for point in (*points, *suspected)))
-        held = bool(self.grid and self.grid.outcome == "holds")
+        # Explicit members often miss a domain that is not empty.
+        held = bool(
+            self.grid and (self.grid.outcome == "holds" or (has_vectors(self.sampled) and not self.grid.violation))
+        )
         search = partial(stages.search, proposition, hints, self.lemmas, seconds, provers, self.settings.debug, held)
         proposal = yield from self.budget.call("the search", search, seconds)
         if isinstance(proposal, Failure):
@@ -190,6 +195,7 @@ class Examination:
         outcome = yield from self.budget.call("the grid", partial(stages.grid, self.sampled, wanted), seconds)
         if not isinstance(outcome, Failure):
             self.grid, self.scope = outcome
+            self.grid = replace(self.grid, exhaustive=self.grid.exhaustive and not has_vectors(self.sampled))
         elif self.grid is None:
             self.grid = GridReport("unknown", wanted.digits, complete=False, reason=outcome.reason)
         else:

@@ -81,7 +81,12 @@ def _failure(proposition: Proposition, verdict: Decided, witness: Mapping[str, E
         "these members cannot show that a value is lacking",
     )
     unknown = [d.variable for d in constants(proposition)]
-    instance, numbers = instance_at(universal(presuming(proposition)), {**witness, **{x.name: x for x in unknown}})
+    # A member may not name a declared variable, so until the end each constant has a name that no file can spell.
+    aliases = {x: Var(f"{x.name} itself", x.sort) for x in unknown}
+    point = {name: substitute(value, aliases) for name, value in witness.items()} if aliases else witness
+    instance, numbers = instance_at(
+        universal(presuming(proposition)), {**point, **{x.name: aliases[x] for x in unknown}}
+    )
     values, statement = _values(instance, numbers), instance.statement
     require(
         verdict == "refuted" or is_exact(statement), "an infinite value inside a bound or a binder is not supported"
@@ -96,6 +101,8 @@ def _failure(proposition: Proposition, verdict: Decided, witness: Mapping[str, E
         if verdict == "refuted"
         else negate(_meaning_at(defined, statement, values)),
     )
+    restored = {alias: x for x, alias in aliases.items()}
+    failure, domains = substitute(failure, restored), {x: substitute(domains[x], restored) for x in unknown}
     for x in reversed(unknown):
         # A constant that empties the domain loses as well, so long as there is one that does not.
         emptied = _emptied(proposition, witness) if x is unknown[-1] else FALSE

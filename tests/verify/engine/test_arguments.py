@@ -194,6 +194,12 @@ def test_a_constant_is_chosen(ask, show, domains, keys, chosen):
         ("1/(1 - r) <= C", (POSITIVE, "r in (0, 1)"), {}),
         ("x < 0", (POSITIVE, "x in [C, 1]"), {"proof": "choose C = 2"}),
         ("x == 17", (POSITIVE, "x in reals"), {"assume": "x^2 <= 1 - C", "proof": "choose C = 2"}),
+        ("a[k] <= C/k^2", (POSITIVE, STEPS), {"run": ["a[0] = 1", "a[k+1] = a[k]*(k + 1)/(k + 2)"]}),
+        (
+            "norm(grad(f, x)) <= C*norm(x - xstar)",
+            (POSITIVE, "L in (0, oo)", "f in smooth_convex(L)", "x in vectors"),
+            {},
+        ),
         ("x^2 <= C*x", (POSITIVE, "x in [1, oo)"), {"eventually": "x"}),
     ],
 )

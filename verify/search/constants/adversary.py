@@ -1,64 +1,89 @@
 """Witnesses against every value of a claim's constants, and so written in terms of them.
 
 The variables before the first constant take simple values. Those after it run along a family in n, as for an
-`eventually` claim, with an n that outgrows the constants or their reciprocals. Samples say which are worth a proof.
+`eventually` claim, with an n that outgrows the constants or their reciprocals. Over functions and vectors, a
+counterexample for one value is rescaled instead. Samples say which are worth a proof.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import islice, product
+from functools import lru_cache
+from itertools import combinations, islice, product
 from time import process_time
 
 from symbolic.language.build import call, membership, total
 from symbolic.language.sorts import INT, SortError
-from symbolic.language.traversal import fresh, substitute, transform
+from symbolic.language.traversal import fresh, replace, substitute, subterms, transform
 from symbolic.language.tree import Expr, Num, Var
 from verify.claims.model import FAMILY_INDEX, Declaration, Proposition
 from verify.kernel.evaluation import decide
-from verify.kernel.instance import has_vectors
-from verify.kernel.parts import constants, universal
+from verify.kernel.goal import Rejected
+from verify.kernel.instance import has_vectors, instance_at
+from verify.kernel.parts import constants, fixed, universal
 from verify.numeric.judge import Judge
 from verify.numeric.pointwise import OutOfTime
 from verify.search.asymptotics.families import Family, families
+from verify.search.core.attempt import Search
 from verify.search.refute.simple import default
+from verify.search.strategy import quick_witness
 from verify.search.terms.rational import tidy
 
+Witness = dict[str, Expr]
+
 _SAMPLES = tuple(sign * Num(size) ** power for size in (1, 3, 30, 1000, 10**6) for power in (1, -1) for sign in (1, -1))
-_MOST_STARTS, _MOST_SAMPLES = 5, 40
+_MOST_STARTS, _MOST_SAMPLES, _MOST_NUMBERS = 5, 40, 4
 _LATE = Num(50)
 
 
-def likely_witnesses(proposition: Proposition, seconds: float) -> Iterator[dict[str, Expr]]:
+def likely_witnesses(proposition: Proposition, seconds: float) -> Iterator[Witness]:
     """Those that are seen to fail for each sample of the constants; then those that do unless they leave the domain."""
-    unknown = constants(proposition)
-    if has_vectors(proposition) or not all(d.variable.sort.is_real for d in unknown):
+    unknown, plain = constants(proposition), universal(proposition)
+    if not all(d.variable.sort.is_real for d in unknown):
         return
-    judge, partial, left = Judge(universal(proposition), 20), [], seconds
-    for family in _families(proposition):
-        judge.numbers.deadline = process_time() + left
-        try:
-            statuses = _statuses(judge, family, unknown)
-        except OutOfTime:
+    names, partial, end = {d.variable.name for d in unknown}, [], process_time() + seconds
+    judge = lru_cache(maxsize=1)(Judge)
+    for point in _rescaled(proposition, seconds) if has_vectors(proposition) else _families(proposition):
+        statuses: set[str] = set()
+        known = {d.variable: point[d.variable.name] for d in plain.declarations if d.variable.sort.is_number}
+        for sample in islice(_samples(unknown, known), _MOST_SAMPLES):
+            with suppress(SortError, Rejected, OutOfTime):
+                instance, values = instance_at(
+                    plain, {x: substitute(v, {FAMILY_INDEX: _LATE, **sample}) for x, v in point.items()}
+                )
+                judge(instance).numbers.deadline = end
+                statuses.add(
+                    judge(instance).at({d.variable: values[d.variable.name] for d in instance.declarations}).status
+                )
+            if "holds" in statuses:
+                break
+        if (left := end - process_time()) <= 0:
             break
-        if (left := judge.numbers.deadline - process_time()) <= 0:
-            break
-        witness = {x.name: value for x, value in family.items() if value is not x}
+        witness = {name: value for name, value in point.items() if name not in names}
         if "false" in statuses and statuses <= {"false", "unknown"}:
             yield witness
+            end = process_time() + left  # the caller's time does not count
         elif "false" in statuses and "holds" not in statuses:
             partial.append(witness)
     yield from partial
 
 
-def _statuses(judge: Judge, family: Family, unknown: Sequence[Declaration]) -> set[str]:
-    found: set[str] = set()
-    for sample in islice(_samples(unknown, family), _MOST_SAMPLES):
-        with suppress(SortError):
-            point = {x: substitute(value, {FAMILY_INDEX: _LATE, **sample}) for x, value in family.items()}
-            found.add(judge.at(point).status)
-        if "holds" in found:
-            break
-    return found
+def _rescaled(proposition: Proposition, seconds: float) -> Iterator[Witness]:
+    """A counterexample for one value of the constants, with one or two of its numbers made to grow or to shrink."""
+    unknown, declarations = constants(proposition), proposition.declarations
+    earlier = {d.variable.name for d in declarations[: declarations.index(unknown[0])]}
+    integers = {d.variable.name for d in declarations if d.variable.sort == INT}
+    for size in (_LATE, 1 / _LATE):
+        chosen = {d.variable.name: size for d in unknown}
+        with suppress(SortError, Rejected):
+            if found := quick_witness(fixed(proposition, chosen), Search.lasting(seconds / 3)).certificate:
+                free = {name: value for name, value in found.witness.items() if name not in earlier | integers}
+                numbers = [t for t in subterms(*free.values()) if t.rational]
+                groups = [group for count in (1, 2) for group in combinations(numbers[:_MOST_NUMBERS], count)]
+                for group, factor, power in product(groups, next(_sizes(unknown, None)), (1, -1, 2, -2)):
+                    grown: dict[Expr, Expr] = {t: t * factor**power for t in group}
+                    scaled = {name: replace(value, grown) for name, value in free.items()}
+                    yield {**found.witness, **scaled, **{d.variable.name: d.variable for d in unknown}}
+                return
 
 
 def _samples(unknown: Sequence[Declaration], known: Mapping[Var, Expr]) -> Iterator[dict[Var, Expr]]:
@@ -74,7 +99,7 @@ def _samples(unknown: Sequence[Declaration], known: Mapping[Var, Expr]) -> Itera
             yield from ({x: value, **rest} for rest in islice(_samples(unknown[1:], here), 0, None, 3))
 
 
-def _families(proposition: Proposition) -> Iterator[Family]:
+def _families(proposition: Proposition) -> Iterator[Witness]:
     declarations, unknown = proposition.declarations, constants(proposition)
     first, n = declarations.index(unknown[0]), fresh("n'", (d.variable for d in declarations), INT)
     given: Family = {d.variable: default(d.variable) for d in declarations if not d.variable.sort.is_number}
@@ -96,7 +121,7 @@ def _families(proposition: Proposition) -> Iterator[Family]:
                 found = {x: _at(value, n, size, x) for x, value in family.items()}
                 if (key := tuple(found.values())) not in seen and all(v.sort.within(x.sort) for x, v in found.items()):
                     seen.add(key)
-                    yield found
+                    yield {x.name: value for x, value in found.items()}
 
 
 def _at(value: Expr, n: Var, size: Expr, x: Var) -> Expr:

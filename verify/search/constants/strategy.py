@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
-from symbolic.language.build import FALSE
-from symbolic.language.sorts import SortError
-from symbolic.language.traversal import substitute
+from symbolic.language.build import FALSE, eq, le, lt
+from symbolic.language.sorts import INT, SortError
+from symbolic.language.traversal import substitute, subterms
 from symbolic.language.tree import Expr, Num, Var
 from verify.claims.model import Hint, Proposition
 from verify.kernel.certificate import Certificate
@@ -74,7 +74,7 @@ class Choosing:
         with search.limited(share * search.seconds_left):
             for witness in self._witnesses():
                 with suppress(Stuck, Rejected), search.limited(search.portion(0.5)):
-                    found = certify(self.plain, "refuted", search, witness, threshold)
+                    found = certify(self.plain, "refuted", search, witness, threshold, _with_integers_named)
                     return replace(found, without=tuple(sorted(self.known)))
         return None
 
@@ -133,6 +133,27 @@ def _is_further(hint: Hint, choice: Choice) -> bool:
 def _with_values(hint: Hint, values: Mapping[Var, Expr]) -> Hint:
     given = {name: substitute(value, values) for name, value in hint.values.items()}
     return replace(hint, expr=hint.expr and substitute(hint.expr, values), values=given)
+
+
+def _with_integers_named(at: Attempt) -> None:
+    """Induction and closed forms need a variable, so an index `ceil(u)` becomes any integer n with u <= n < u + 1."""
+    if at.tries(Attempt.solve, 0.3):
+        return
+    at = introduced(at)
+    if at.goal.conclusion.op == "and" and any(part.op == "forall" for part in at.goal.conclusion.args):
+        for part in at.apply(logic.split):
+            _with_integers_named(part.keep(lambda h: h in at.goal.hypotheses))
+        return
+    for whole in [term for term in subterms(at.goal.conclusion) if term.op == "ceil"][:1]:
+        n, (u,) = at.fresh("n", INT), whole.args
+        at = (
+            at.have(le(u, whole))
+            .have(lt(whole, u + 1))
+            .have(le(1, whole))
+            .then(logic.name, n, whole)
+            .without(eq(n, whole))
+        )
+    at.solve()
 
 
 def _by_parts(depth: int, at: Attempt) -> None:
