@@ -7,7 +7,7 @@ from typing import get_args
 from rich.text import Text
 
 from symbolic.language.build import WHOLE
-from symbolic.language.sorts import FUNCTION
+from symbolic.language.explicit import is_object
 from symbolic.language.text import surface_text
 from symbolic.language.tree import Expr
 from symbolic.language.unparse import declaration, unparse
@@ -167,7 +167,7 @@ def _equations(point: Mapping[str, Expr]) -> str:
 def _tightest(grid: GridReport) -> Iterator[Text]:
     if tightest := tightest_inequality(grid):
         point = {x.name: value for x, value in tightest.point.items()}
-        functions = assignments(point_text({x: value for x, value in point.items() if value.sort == FUNCTION}))
+        functions = assignments(point_text({x: value for x, value in point.items() if is_object(value)}))
         yield _line("tightest", ", ".join(filter(None, (_equations(point), functions))))
         if tightest.sides:
             margin = f", relative margin {tightest.margin}" if tightest.margin else ""

@@ -7,7 +7,8 @@ from dataclasses import replace
 from fractions import Fraction
 from math import inf
 
-from symbolic.language.sorts import FUNCTION, INT
+from symbolic.language.explicit import is_object
+from symbolic.language.sorts import INT
 from symbolic.language.syntax import Node
 from symbolic.language.text import surface_text, to_text
 from symbolic.language.traversal import substitute
@@ -18,7 +19,7 @@ from verify.engine.results import FALSE, Certified, Checked, Repair, Result, Und
 from verify.kernel.instance import instance_at
 from verify.kernel.parts import constants, merged
 from verify.numeric.results import Side
-from verify.search.refute.members.display import function_text
+from verify.search.refute.members.display import member_text
 from verify.search.repairs.rewording import numeral
 from verify.search.terms.constants import plain
 
@@ -44,7 +45,7 @@ def formula(expr: Expr) -> str:
 
 
 def point_text(point: Mapping[str, Expr]) -> dict[str, str]:
-    return {name: function_text(value) if value.sort == FUNCTION else formula(value) for name, value in point.items()}
+    return {name: member_text(value) if is_object(value) else formula(value) for name, value in point.items()}
 
 
 def witness_text(result: Result) -> dict[str, str] | None:

@@ -7,6 +7,7 @@ Functions
     separable(piecewise, …)         the sum of one such function of each coordinate
     quadric(a, b, d, p, c)          in the plane, c + ⟨p, x⟩ + ⟨x, Hx⟩/2 with H = [[a, b], [b, d]]
     interpolant(sample(x, g, v), …) some member of its class with the subgradient g and the value v at each x
+    envelope(sample(x, g, v), …)    the least such member, which is known around each x as well
     spline, paraboloid              see `symbolic.language.explicit`
 Operators
     slopes(f)                       at each point, the slopes of f from the left and from the right, and all between
@@ -113,7 +114,7 @@ ROWS: tuple[Row, ...] = (
     Operation("separable", _made_of(["piecewise"], FUNCTION), TOTAL),
     Operation("quadric", _quadric, TOTAL),
     Operation("sample", _points_then(2, 1, STRUCTURE), TOTAL),
-    Operation("interpolant", _data("sample", FUNCTION), TOTAL),
+    *(Operation(name, _data("sample", FUNCTION), TOTAL) for name in ("interpolant", "envelope")),
     Operation("slopes", _slopes, TOTAL),
     Operation("affine", _affine, TOTAL),
     Operation("pair", _points_then(2, 0, STRUCTURE), TOTAL),

@@ -26,7 +26,7 @@ from symbolic.language.tree import ONE, ZERO, Expr, Var
 from verify.kernel.classes import Sample, between, curvature, inequalities
 from verify.kernel.matrices import Grid, determinant, principal_minors
 from verify.kernel.members.graphs import Graph
-from verify.kernel.members.objects import Pieces, Samples
+from verify.kernel.members.objects import Envelope, Pieces, Samples
 from verify.kernel.members.terms import NO_VALUE, at_most, dot, less, point, same, settled, squared
 
 Law = Callable[[Sequence[Expr], Sequence[Expr]], Expr]
@@ -68,7 +68,7 @@ def _function(f: Pieces, row: Class, domain: Expr) -> Expr:
         conditions += [_is_quadratic(g) for g in f.graphs]
     if row.attained:
         conditions.append(has_minimiser(f))
-    for law in _laws(domain, len(f.graphs), lambda names, is_law: is_law and names == {"gx"}):
+    for law in laws(domain, len(f.graphs), lambda names, is_law: is_law and names == {"gx"}):
         steepest = point(g.steepest for g in f.graphs)  # a bound on the size of the slope
         outer = [a for g in f.graphs for _, a, _ in g.outer_pieces()] + [a for r in f.coupling or () for a in r]
         conditions += [*(same(a, ZERO) for a in outer), law((steepest, steepest), (steepest, steepest))]
@@ -104,7 +104,7 @@ def has_minimiser(f: Pieces) -> Expr:
 
 def _operator(A: Pieces, row: Class, domain: Expr) -> Expr:
     conditions = [_shape(A, row)]
-    for law in _laws(domain, len(A.graphs) if A.coupling else 1, lambda _, is_law: is_law):
+    for law in laws(domain, len(A.graphs) if A.coupling else 1, lambda _, is_law: is_law):
         if A.coupling:
             conditions.append(_semidefinite(_form(law, A.matrix)))
         else:
@@ -145,18 +145,18 @@ def interpolates(member: Samples) -> Expr:
 
     def obeyed(wanted: bool) -> Iterator[Expr]:
         strictly = member.is_single and not row.single
-        for law in _laws(domain, dimension, lambda names, is_law: is_law == wanted and names == {"gx"}):
+        for law in laws(domain, dimension, lambda names, is_law: is_law == wanted and names == {"gx"}):
             yield from (law(p, p) for p in samples)
-        for law in _laws(domain, dimension, lambda names, is_law: is_law == wanted and names != {"gx"}):
+        for law in laws(domain, dimension, lambda names, is_law: is_law == wanted and names != {"gx"}):
             yield from (lt(*law(p, q).args) if strictly else law(p, q) for p, q in permutations(samples, 2))
 
     low, high = curvature(call("member", Var("f", FUNCTION), domain)) if row.sort == FUNCTION else (None, None)
     proper = less(low, high) if low and high else TRUE  # else the laws say nothing of the values
-    rest = TRUE if proper is TRUE else any_of(proper, all_of(*obeyed(False)))
+    rest = proper if proper is TRUE or isinstance(member, Envelope) else any_of(proper, all_of(*obeyed(False)))
     return all_of(same(squared(samples[0][1]), ZERO) if row.attained else TRUE, *obeyed(True), rest)
 
 
-def _laws(domain: Expr, dimension: int, wanted: Callable[[frozenset[str], bool], bool]) -> list[Law]:
+def laws(domain: Expr, dimension: int, wanted: Callable[[frozenset[str], bool], bool]) -> list[Law]:
     def law(index: int) -> Law:
         template, slots, parameters = _template(domain.op, index, dimension)
         given = dict(zip(parameters, domain.args[::-1], strict=False))

@@ -28,7 +28,7 @@ from symbolic.language.build import (
 )
 from symbolic.language.explicit import EXPLICIT_FUNCTIONS, Coordinates, is_object
 from symbolic.language.runs import Recurrence, at, solutions
-from symbolic.language.signatures import integer_value
+from symbolic.language.signatures import INTERVALS, integer_value
 from symbolic.language.sorts import BOOL, DOMAIN, INT, REAL, SortError
 from symbolic.language.traversal import replace, subterms
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Num, Var
@@ -39,7 +39,7 @@ from verify.kernel.members.regions import Box, Region
 from verify.kernel.members.terms import NO_VALUE, guarded, known
 
 _NARROWED = ("within", "meet", "such_that", "sequences", "family")
-_DATA = frozenset(("interpolant", "pairs", "hull"))
+_DATA = frozenset(("interpolant", "envelope", "pairs", "hull"))
 
 
 class Members(Coordinates):
@@ -61,7 +61,9 @@ class Members(Coordinates):
 
     def member(self, x: Var, written: Expr) -> Pieces | Samples | Region:
         member = read(written)
-        return Samples(written, tuple(map(self, self.classes.get(x, ())))) if isinstance(member, Samples) else member
+        return (
+            type(member)(written, tuple(map(self, self.classes.get(x, ())))) if isinstance(member, Samples) else member
+        )
 
     def region(self, expr: Expr) -> Region:
         """For the search, which aims at its points."""
@@ -99,6 +101,8 @@ class Members(Coordinates):
             inside = App("implies" if binder.op == "forall" else "and", (membership(z, domain), binder.body))
             whole = Bind(binder.op, (y,), (LINE if y.sort.is_real else WHOLE,), self(inside))
             return all_of(self.has_value(domain), whole)
+        if isinstance(domain, Bind) and self._are_finite(domain.body):
+            return self(Bind(binder.op, (z,), domain.args, binder.body))
         region = operands.domain(domain)
         if (
             not isinstance(region, Box)
@@ -110,6 +114,13 @@ class Members(Coordinates):
         if region.where is not TRUE or operands.kept_in(ends) is not ends:
             raise SortError(f"`{binder.op}` over this set has no closed form")
         return Bind(binder.op, (y,), (ends,), self(binder.body))
+
+    def _are_finite(self, statement: Expr) -> bool:
+        """Does it say only that some values, which the binder's body names, are finite, of members that always are?"""
+        if statement.op in ("and", "forall"):
+            return all(self._are_finite(part) for part in statement.children if part.sort == BOOL)
+        members = (self.functions.get(x) for x in statement.args[0].free if is_object(x)) if statement.args else ()
+        return statement.op == "in_domain" and all(f and f.ops.isdisjoint(INTERVALS) for f in members)
 
     def has_value(self, expr: Expr) -> Expr:
         """True where a set or a domain has a value, and else without one."""

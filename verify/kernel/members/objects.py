@@ -6,17 +6,29 @@ A function or an operator is given by formulas, as `Pieces`, or by finitely many
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 
-from symbolic.language.build import MINUS_OO, OO, TRUE, all_of, interval, total
+from symbolic.language.build import MINUS_OO, OO, TRUE, all_of, call, interval, total
 from symbolic.language.classes import CLASSES
-from symbolic.language.explicit import value_at
-from symbolic.language.sorts import SortError
-from symbolic.language.tree import ZERO, App, Expr
+from symbolic.language.explicit import inner, value_at
+from symbolic.language.sorts import FUNCTION, SortError
+from symbolic.language.tree import ZERO, App, Expr, Var
+from verify.kernel.classes import curvature
 from verify.kernel.matrices import Grid, grid
 from verify.kernel.members.graphs import LEFT, RIGHT, Graph
 from verify.kernel.members.regions import Ball, Box, Flat, HalfSpace, Hull, Listed, Region
-from verify.kernel.members.terms import dot, entries, guarded, if_zero, looked_up, point, same, squared
+from verify.kernel.members.terms import (
+    at_most,
+    dot,
+    entries,
+    greatest_of,
+    guarded,
+    if_zero,
+    looked_up,
+    point,
+    same,
+    squared,
+)
 
 
 @dataclass(frozen=True)
@@ -132,10 +144,66 @@ class Samples:
         return looked_up([(if_zero(squared(u - (y + s * g))), y) for y, g in self.points])
 
 
+@dataclass(frozen=True)
+class Envelope(Samples):
+    """The least member of one class of functions, with the curvatures m < L, that has these samples.
+
+    Let Tᵢ be the parabola of curvature m that touches sample i, and cᵢ its slope at 0. Less m‖·‖²/2, the function is
+    the Moreau envelope, with the step 1/(L − m), of the largest of Tᵢ − m‖·‖²/2 + ‖cᵢ‖²/2(L − m). So it is Tᵢ, and has
+    its slope, wherever Tᵢ >= Tⱼ + ‖cᵢ − cⱼ‖²/2(L − m) for each j. With no L it is simply the largest Tᵢ. An irrational
+    point is thus placed by inequalities, which balls can decide.
+    """
+
+    @cached_property
+    def _curvatures(self) -> tuple[Expr, Expr | None]:
+        low, high = (
+            curvature(call("member", Var("f", FUNCTION), self.classes[0])) if len(self.classes) == 1 else (None, None)
+        )
+        if low is None:
+            raise SortError("an envelope belongs to one class, which bounds its curvature")
+        return low, high
+
+    def _tangent(self, i: int, x: Expr) -> tuple[Expr, Expr]:
+        """The value and the slope of Tᵢ."""
+        (y, g, v), m = self.written.args[i].args, self._curvatures[0]
+        height = v + inner(g, x - y)
+        return (height, g) if m is ZERO else (height + m / 2 * squared(x - y), g + m * (x - y))
+
+    def _shortfall(self, i: int, x: Expr) -> Expr:
+        """0 where the function is known to be Tᵢ, and else positive."""
+        (m, L), points = self._curvatures, self.points
+        slopes = [g - m * y for y, g in points]
+        room = [ZERO if L is None else squared(slopes[i] - c) / (2 * (L - m)) for c in slopes]
+        gaps = (self._tangent(j, x)[0] + room[j] - self._tangent(i, x)[0] for j in range(len(points)) if j != i)
+        return greatest_of(gaps)
+
+    def _where(self, field: int, x: Expr) -> Expr:
+        indices = range(len(self.points))
+        return looked_up([(if_zero(self._shortfall(i, x)), self._tangent(i, x)[field]) for i in indices])
+
+    def value(self, x: Expr) -> Expr:
+        return self._where(0, x)
+
+    def gradient(self, x: Expr) -> Expr:
+        return self._where(1, x) if self.is_single else super().gradient(x)
+
+    def image(self, x: Expr) -> Region:
+        return Listed(
+            [(at_most(self._shortfall(i, x), 0), self._tangent(i, x)[1]) for i in range(len(self.points))], TRUE
+        )
+
+    def resolvent(self, u: Expr, s: Expr) -> Expr:
+        m = self._curvatures[0]
+        feet = [(u - s * (g - m * y)) / (1 + s * m) for y, g in self.points]
+        return looked_up([(if_zero(self._shortfall(i, x)), x) for i, x in enumerate(feet)])
+
+
 def read(written: Expr) -> Pieces | Samples | Region:
     match written:
         case App("interpolant" | "pairs"):
             return Samples(written)
+        case App("envelope"):
+            return Envelope(written)
         case App("spline", (_, _, central, *knots)):
             return Pieces((_spline(written, central, knots),))
         case App("paraboloid", (s, c, diagonal)):

@@ -219,8 +219,6 @@ class Operands:
             return self.region(App("everywhere"))
         if domain.op == "within":
             return self.region(domain.args[0])
-        if isinstance(domain, Bind) and self.concrete(domain.body) is TRUE:
-            return self.domain(domain.args[0])
         raise SortError("this domain has no closed form")
 
     def _minimisers(self, binder: Bind) -> Region:

@@ -6,7 +6,7 @@ from verify.claims.load import build_claim
 from verify.kernel.checker import check
 from verify.kernel.evaluation import enclose
 from verify.search.core.attempt import Search
-from verify.search.refute.members.display import function_text, iterates
+from verify.search.refute.members.display import iterates, member_text
 from verify.search.refute.members.families import families
 from verify.search.refute.members.refutation import worst_cases
 from verify.search.refute.members.witness import find_function_witness
@@ -27,7 +27,7 @@ def witness(claim):
 def test_a_bound_that_no_quadratic_breaks_gets_a_huber_function():
     claim = proposition("f in smooth_convex(1)", "f(x[2]) - f(xstar) <= norm(x[0] - xstar)^2/10.01", [DESCENT])
     found = witness(claim)
-    assert function_text(found["f"]) == "1/2*x^2 - 1/2*max(0, x - 1/5)^2"
+    assert member_text(found["f"]) == "1/2*x^2 - 1/2*max(0, x - 1/5)^2"
     points = {name: float(enclose(term, 64)) for name, term in iterates(claim, found).items()}
     assert points == pytest.approx({"x[0]": 1, "x[1]": 0.8, "x[2]": 0.6})
 
@@ -47,7 +47,7 @@ def test_a_bound_that_first_fails_after_hundreds_of_steps():
 def test_a_claim_that_holds_on_the_line_gets_a_hessian():
     show = "norm(grad(f, x))*norm(x - xstar) <= dot(grad(f, x), x - xstar)"
     found = witness(proposition(["f in quadratic(1, 4)", "x in vectors"], show))
-    assert function_text(found["f"]) == "1/2*x1^2 + 2*x2^2"
+    assert member_text(found["f"]) == "1/2*x1^2 + 2*x2^2"
 
 
 def test_a_tight_bound_has_no_worst_case_beyond_it():

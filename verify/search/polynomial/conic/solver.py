@@ -61,6 +61,9 @@ def minimise(
     )
     try:
         solution = clarabel.DefaultSolver(*problem).solve()
+        if "NumericalError" in str(solution.status):  # its replacing of small pivots can stall it far from a solution
+            settings.dynamic_regularization_enable = False
+            solution = clarabel.DefaultSolver(*problem).solve()
     except BaseException as error:
         if type(error).__name__ != "PanicException":  # Rust's, on a badly scaled problem; it cannot be imported
             raise

@@ -6,7 +6,7 @@ differences of points stay within each linear equation that all of the points sa
 
 from collections.abc import Collection, Iterator
 from functools import lru_cache
-from itertools import islice
+from itertools import count, islice
 from time import process_time
 
 import numpy as np
@@ -44,46 +44,52 @@ def evolved(
 ) -> tuple[Array, Array]:
     """The population that grows from the best of the points, and its scores, the least first.
 
-    It stops once the claim clearly fails, or the least score no longer falls.
+    A broken assumption costs little at first, or points at which both sides are 0 would crowd out all others. The
+    search stops once the claim clearly fails, or it no longer gets nearer to that.
     """
-    rng, axes, size = sampler.rng, sampler.axes, POPULATION // (3 if sampler.quantified else 1)
+    rng, axes, size = sampler.rng, sampler.axes, POPULATION // (2 if sampler.quantified else 1)
+
+    def measured(genes: Array, density: int = 1) -> Array:
+        shortfall, slack = sampler.measure(genes, density)
+        return np.array([shortfall, np.nan_to_num(slack, nan=1.5)])
+
     start = np.unique(start, axis=1)
-    start = start[
-        :,
-        np.argsort(sampler.scores(start, 0) + 1e-9 * rng.random(start.shape[1]))[
-            : 3 * size : 3 if start.shape[1] > 6 * size else 1
-        ],
-    ]
-    genes = start[:, np.arange(size) % start.shape[1]]
-    scores, history = sampler.scores(genes), [np.inf] * _PATIENCE
+    shortfall, slack = measured(start, 0)
+    ranked = np.argsort(slack + 10 * shortfall + 1e-9 * rng.random(start.shape[1]))
+    genes = start[:, ranked[np.arange(size) * (2 if len(ranked) > 6 * size else 1) % len(ranked)]]
+    measures, history, penalty = measured(genes), [np.inf] * _PATIENCE, np.array([3.0, 1])
     low, high = (np.array([[axis.limits[side]] for axis in axes]) for side in (0, 1))
-    whole = np.array([axis.gene.sort == INT for axis in axes])
+    whole = np.array([axis.gene.sort == INT for axis in axes], bool)
     high[whole] = np.minimum(high[whole], np.maximum(genes[whole].max(axis=1, keepdims=True), 8))
-    while process_time() < deadline and scores.min() > goal:
-        history.append(np.sort(scores)[: size // 4].mean())
-        if history[-1 - _PATIENCE] - history[-1] < 0.01 * abs(history[-1]) + 1e-7 and scores.min() < 0.9:
+    while process_time() < deadline and not ((measures[0] == 0) & (measures[1] < goal)).any():
+        order = np.argsort(merits := penalty @ measures)
+        is_inside = (measures[0, order[: size // 8]] == 0).any()
+        penalty[0] *= 1 if is_inside else 1.15
+        history.append(merits[order[: size // 4]].mean())
+        if is_inside and abs(history[-1 - _PATIENCE] - history[-1]) < 0.01 * abs(history[-1]) + 1e-7:
             break
-        order = np.argsort(scores)
-        a, b, best = (genes[:, order[rng.integers(0, top, size)]] for top in (size, size, size // 8))
-        pull = rng.uniform(0.3, 1, size)
-        crossed = np.where(
-            rng.random(genes.shape) < rng.choice([0.3, 1, 1], size), genes + pull * (best - genes + a - b), genes
-        )
-        noise = (
-            rng.standard_normal(genes.shape)
-            * 10 ** rng.uniform(-2.5, 0.3, size)
-            * (rng.random(genes.shape) < 2 / len(axes))
-        )
-        jolted = np.where(best == 0, noise * (rng.random(size) < 0.3), best * np.exp(noise))
-        trial = np.where(rng.random(size) < 0.7, crossed, jolted)
+        trial = _offspring(genes, order, rng)
         trial[whole] = np.round(trial[whole])
         trial = np.clip(trial, low, high)
         trial[list(frozen)] = genes[list(frozen)]
-        found = sampler.scores(trial)
-        better = found <= scores
-        genes[:, better], scores[better] = trial[:, better], found[better]
-    order = np.argsort(scores)
-    return genes[:, order], scores[order]
+        found = measured(trial)
+        better = penalty @ found < penalty @ measures
+        genes[:, better], measures[:, better] = trial[:, better], found[:, better]
+    scores = np.where(measures[0] > 0, 2 + measures[0], measures[1])
+    return genes[:, np.argsort(scores)], np.sort(scores)
+
+
+def _offspring(genes: Array, order: Array, rng: np.random.Generator) -> Array:
+    """Most move along differences, toward a good point. The rest are good points with a few genes rescaled."""
+    count, size = genes.shape
+    a, b, best = (genes[:, order[rng.integers(0, top, size)]] for top in (size, size, size // 8))
+    moved = genes + rng.uniform(0.3, 1, size) * (best - genes + a - b)
+    crossed = np.where(rng.random(genes.shape) < rng.choice([0.3, 1, 1], size), moved, genes)
+    noise = (
+        rng.standard_normal(genes.shape) * 10 ** rng.uniform(-2.5, 0.3, size) * (rng.random(genes.shape) < 2 / count)
+    )
+    jolted = np.where(best == 0, noise * (rng.random(size) < 0.3), best * np.exp(noise))
+    return np.where(rng.random(size) < 0.7, crossed, jolted)
 
 
 def cost(axis: Axis, t: float) -> float:
@@ -109,28 +115,42 @@ def _simpler(axis: Axis, t: float) -> list[float]:
     return sorted((v for v in allowed if cost(axis, v) < cost(axis, t)), key=lambda v: cost(axis, v))
 
 
-def _rescaled(sampler: Sampler, point: Array) -> Array:
+def _rescaled(sampler: Sampler, point: Array, limit: float) -> Array:
     """With the longest vector of length 1, if the claim still fails when all lengths change alike."""
     kinds = np.array([axis.kind for axis in sampler.axes], str)
     longest = max(point[kinds == ""], key=abs, default=0)
-    if not longest or all(t in axis.options for axis, t in zip(sampler.axes, point, strict=True)):
+    if longest in (0, 1) or (
+        abs(longest) > 1 and all(t in axis.options for axis, t in zip(sampler.axes, point, strict=True))
+    ):
         return point
     scaled = np.where(np.isin(kinds, LENGTHS), point / abs(longest), point)
     is_inside = all(axis.limits[0] <= t <= axis.limits[1] for axis, t in zip(sampler.axes, scaled, strict=True))
-    return scaled if is_inside and sampler.scores(scaled[:, None], DENSE)[0] < 0 else point
+    return scaled if is_inside and sampler.scores(scaled[:, None], DENSE)[0] < limit else point
 
 
-def simplified(sampler: Sampler, point: Array, deadline: float, frozen: Collection[int] = ()) -> Array:
+def simplified(
+    sampler: Sampler, point: Array, deadline: float, frozen: Collection[int] = (), limit: float = 0
+) -> Array:
+    """A simpler point whose score is still below the limit."""
+    point = _by_moves(sampler, point, deadline, frozen, limit)
+    return (
+        point
+        if (scaled := _rescaled(sampler, point, limit)) is point
+        else _by_moves(sampler, scaled, deadline, frozen, limit)
+    )
+
+
+def _by_moves(sampler: Sampler, point: Array, deadline: float, frozen: Collection[int], limit: float) -> Array:
     """Each round finds the simplest value that each gene could take alone, and makes as many such moves as it can."""
-    density, point = DENSE if len(sampler.axes) < 12 else 2, _rescaled(sampler, point)
-    while process_time() < deadline:
+    density, rounds = DENSE if len(sampler.axes) < 12 else 2, count()
+    while next(rounds) < 2 or process_time() < deadline:
         moves = [(i, v) for i, axis in enumerate(sampler.axes) if i not in frozen for v in _simpler(axis, point[i])]
         trials = np.repeat(point[:, None], len(moves), axis=1)
         for column, (i, v) in enumerate(moves):
             trials[i, column] = v
-        works = sampler.scores(trials, 0) < 0 if moves else np.zeros(0, bool)
+        works = sampler.scores(trials, 0) < limit if moves else np.zeros(0, bool)
         if sampler.quantified and works.any():
-            works[works] = sampler.scores(trials[:, works]) < 0
+            works[works] = sampler.scores(trials[:, works]) < limit
         best: dict[int, float] = {}
         for (i, v), fails in zip(moves, works, strict=True):
             if fails:
@@ -143,7 +163,7 @@ def simplified(sampler: Sampler, point: Array, deadline: float, frozen: Collecti
             )
         ):
             trials[i, column:] = v
-        if not best or not len(kept := np.flatnonzero(sampler.scores(trials, density) < 0)):
+        if not best or not len(kept := np.flatnonzero(sampler.scores(trials, density) < limit)):
             break
         point = trials[:, kept[-1]]
     return point

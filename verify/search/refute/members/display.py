@@ -22,10 +22,13 @@ X = Var("x")
 MOST_ITERATES = 200
 Words = list[str | Node]
 """Text and formulas in turn."""
-_COLUMNS = {"interpolant": ("points", "gradients", "values"), "pairs": ("points", "values")}
+_COLUMNS = {
+    **dict.fromkeys(("interpolant", "envelope"), ("points", "gradients", "values")),
+    "pairs": ("points", "values"),
+}
 
 
-def function_text(value: Expr) -> str:
+def member_text(value: Expr) -> str:
     words = described(value) if is_object(value) else [unparse(value)]
     return "".join(part if isinstance(part, str) else surface_text(part) for part in words)
 
@@ -36,9 +39,10 @@ def described(member: Expr) -> Words:
         case App("table", (default, *pairs)):
             listed = (["term ", unparse(j), ": ", *described(f)] for j, f in zip(pairs[::2], pairs[1::2], strict=True))
             return _joined([*listed, ["otherwise " * bool(pairs), *described(default)]], "; ")
-        case App("interpolant" | "pairs" as op, samples):
+        case App("interpolant" | "envelope" | "pairs" as op, samples):
             columns = zip(_COLUMNS[op], zip(*(sample.args for sample in samples), strict=True), strict=True)
-            return _joined([f"{name} = [", *_listed(column), "]"] for name, column in columns)
+            table = _joined([f"{name} = [", *_listed(column), "]"] for name, column in columns)
+            return ["the least member with ", *table] if op == "envelope" else table
         case App("box", sides):
             return _joined(([unparse(side)] for side in sides), " × ")
         case App("ball", (centre, radius)):

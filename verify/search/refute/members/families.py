@@ -80,6 +80,9 @@ class Family:
 def families(proposition: Proposition, shapes: Sequence[Shape] = SHAPES) -> Iterator[Family]:
     """The simplest first, and each once."""
     seen = set()
+    if any("regardless" in each.ops for each in proposition.assumptions):
+        # That a run stays within a function's domain for ever would need an induction of its own.
+        shapes = [replace(shape, ends=False) for shape in shapes]
     for shape in shapes:
         with suppress(SortError, Rejected):  # the statement binds a function, or asks what has no closed form
             family = _family(proposition, shape)

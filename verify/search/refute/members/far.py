@@ -14,16 +14,27 @@ import numpy as np
 from symbolic.language.sorts import INT
 from verify.numeric.floats import Array
 from verify.search.refute.members.descent import evolved, simplified
+from verify.search.refute.members.families import Family
 from verify.search.refute.members.sampler import Sampler
 
 HORIZONS, FURTHEST = (16, 64, 256, 1024, 4096), 120_000
 
 
+class Steady(Sampler):
+    """Counts only the points at which a tiny change of the start changes little. Floats cannot follow a chaotic run."""
+
+    def measure(self, genes: Array, density: int = 1) -> tuple[Array, Array]:
+        nudge = np.array([[1 + 1e-10 * (axis.kind == "")] for axis in self.axes])
+        shortfall, slack = (each.reshape(2, -1) for each in super().measure(np.hstack([genes, genes * nudge]), density))
+        is_steady = np.abs(slack[0] - slack[1]) <= 1e-5 * (1 - np.abs(slack[0])) + 1e-12
+        return shortfall[0], np.where(is_steady, slack[0], np.nan)
+
+
 class Horizons:
     """`worst` holds, for each horizon tried, the genes at which the statement is nearest to failing, and its score."""
 
-    def __init__(self, sampler: Sampler, deadline: float) -> None:
-        self.sampler, self.deadline = sampler, deadline
+    def __init__(self, family: Family, deadline: float) -> None:
+        self.sampler, self.deadline = (sampler := Steady(family)), deadline
         self.counters = [i for i, axis in enumerate(sampler.axes) if axis.variable in sampler.family.counters]
         self.worst: dict[int, tuple[Array, float]] = {}
 
@@ -42,7 +53,13 @@ class Horizons:
             if horizon <= HORIZONS[1]:
                 share = (self.deadline - process_time()) * (0.2 if horizon == HORIZONS[0] else 0.25)
                 genes, _ = evolved(sampler, genes, process_time() + min(share, 0.4), self.counters)
-            self.worst[horizon] = point, score = self._tuned(genes[:, 0], horizon)
+            point, score = self._tuned(genes[:, 0], horizon)
+            if horizon == HORIZONS[1] and 0 < score < 1:
+                nearly = (1 - 0.99 * ratio(score)) / (1 + 0.99 * ratio(score))
+                point, score = self._tuned(
+                    simplified(sampler, point, process_time() + 0.1, self.counters, nearly), horizon
+                )
+            self.worst[horizon] = point, score
             yield horizon, point, score
             genes[:, 0] = point
             if score >= 1 - 1e-9 or process_time() > self.deadline:
@@ -52,6 +69,7 @@ class Horizons:
         axes, point = self.sampler.axes, point.copy()
         point[self.counters] = horizon
         free = [i for i, axis in enumerate(axes) if axis.gene.sort != INT and point[i]] if only is None else only
+        free = [i for i in free if axes[i].kind != ""] or free  # a start would only change the scale
         for spread in (3.0, 0.15, 0.008):
             factors = np.exp(spread * np.linspace(-1, 1, 41))
             trials = np.repeat(point[:, None], 1 + len(free) * len(factors), axis=1)

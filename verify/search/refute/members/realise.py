@@ -1,90 +1,147 @@
-"""From numerical interpolation data to an explicit function with exact numbers.
+"""From a numerical worst case to explicit members with exact numbers.
 
-On the line, the gradient between two neighbouring points takes the slopes m, L, m. The length of the middle part fixes
-the rise of the gradient, and its position the rise of the function.
+The unknowns are rounded, as coarsely as leaves every inequality true, and the equations are then solved exactly. On the
+line a formula goes through the samples (see `through`); in more dimensions the samples themselves are the witness.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
 
+import numpy as np
 from flint import fmpq
 
 from symbolic.language.build import call
-from symbolic.language.sorts import VECTOR
-from symbolic.language.tree import ZERO, Expr, Num
-from verify.search.estimation.forms import approximate
-from verify.search.polynomial.conic.semidefinite import Subspace, simplest
-from verify.search.refute.members.worst_case import Data, WorstCase
+from symbolic.language.classes import CLASSES
+from symbolic.language.explicit import is_object
+from symbolic.language.sorts import FUNCTION, SET, VECTOR
+from symbolic.language.tree import ZERO, Expr, Num, Var
+from verify.kernel.members.terms import point
+from verify.search.polynomial.conic.semidefinite import Subspace
+from verify.search.refute.members.shapes import Bounds
+from verify.search.refute.members.through import through
+from verify.search.refute.members.unknowns import Form, Sample, Vector
+from verify.search.refute.members.worst_case import Solution, WorstCase
 
-Sample = tuple[fmpq, fmpq, fmpq]
-"""A point of the line, with the gradient and the value there."""
-TOLERANCES = (3e-2, 3e-3, 3e-4, 1e-5, 1e-7, 1e-9)
 
+class Rounded:
+    """Exact coordinates for the vector unknowns of a worst case, and exact values for the real ones."""
 
-def realisations(case: WorstCase, centres: Mapping[Expr, Expr], data: Data) -> Iterator[dict[Expr, Expr]]:
-    """Values for the functions and the vector atoms, the simplest numbers first."""
-    ring = case.setting.ring
-    dimension = len(next(iter(data.vectors.values())))
-    unit = float(approximate(case.forms.unit))
-    match_values = not case.equations or any("value" in term.ops for term in case.terms)
-    space: Subspace[fmpq] = Subspace()
-    for equation in case.equations:
-        space.impose(case.linear(equation))
-    for tolerance in TOLERANCES:
-        near = {
-            i: [simplest(x, tolerance * (unit if atom.op == "grad" else 1)) for x in data.vectors[atom].tolist()]
-            for i, atom in enumerate(ring.atoms)
-            if atom.sort == VECTOR
-        }
-        exact = {
-            i: [sum((c * near[j][n] for j, c in space.of(i).items()), fmpq()) for n in range(dimension)] for i in near
-        }
+    def __init__(self, case: WorstCase, solution: Solution, digits: int) -> None:
+        self.case, self.dimension = case, solution.vectors.shape[1]
+        self.vectors = [[fmpq(round(t * 10**digits), 10**digits) for t in row] for row in solution.vectors.tolist()]
+        self.reals = [fmpq(round(t * 10 ** (digits + 1)), 10 ** (digits + 1)) for t in solution.reals.tolist()]
+        groups: dict[int, list[Form]] = defaultdict(list)
+        for form in (condition.form for condition in case.conditions if condition.op == "eq"):
+            pairs = [key for key in form if isinstance(key, tuple) and set(key) <= set(case.basis)]
+            has_value = any(key in case.values for key in form if isinstance(key, int))
+            groups[len(self.vectors) if has_value or not pairs else max(map(max, pairs))].append(form)
+        for last in sorted(groups):
+            self._solve(groups[last], self.vectors[last] if last < len(self.vectors) else self.reals)
 
-        def point(vector: Expr, exact: Mapping[int, Sequence[fmpq]] = exact) -> Expr:
-            top, bottom = ring.quotient(vector)
-            parts = [top.subs({i: row[n] for i, row in exact.items()}) for n in range(dimension)]
-            entries = [ring.expression(part) / ring.expression(bottom) for part in parts]
-            return call("column", *entries) if dimension > 1 else entries[0]
+    def _solve(self, equations: Sequence[Form], numbers: list[fmpq]) -> None:
+        """As if they were affine in these numbers, which they are unless the square of a vector is among them."""
+        space: Subspace[fmpq] = Subspace()
+        for form in equations:
+            here, slopes = self.value(form), {}
+            for i in range(len(numbers)):
+                numbers[i] += 1
+                slopes[i] = self.value(form) - here
+                numbers[i] -= 1
+            space.impose({i: c for i, c in (slopes | {-1: here}).items() if c})
+        for i, row in space.solved.items():
+            if i >= 0:
+                numbers[i] += row.get(-1, fmpq())
 
-        found = {atom: point(atom) for atom in data.vectors if atom.op != "grad"}
-        for membership in case.at.goal.hypotheses:
-            f, (m, L) = membership.args[0], membership.args[1].args
-            centre = centres[f]
-            sites = [centre, *(x for x in case.setting.points(f, case.terms) if x is not centre)]
-            heights = [data.values[ring.expression(ring.quotient(call("value", f, x))[0])] for x in sites]
-            values = [
-                simplest(height - heights[0], tolerance**2 * unit if dimension == 1 else tolerance * unit)
-                for height in heights
+    def value(self, form: Form) -> fmpq:
+        def each(key: object) -> fmpq:
+            if isinstance(key, tuple):
+                return sum(map(fmpq.__mul__, self.vectors[key[0]], self.vectors[key[1]]), fmpq())
+            return self.reals[key] if isinstance(key, int) else fmpq(1)
+
+        return sum((c * each(key) for key, c in form.items()), fmpq())
+
+    @property
+    def is_feasible(self) -> bool:
+        floats = Solution(
+            np.array([[float(t) for t in row] for row in self.vectors]), np.array([float(t) for t in self.reals])
+        )
+        slacks, exact = self.case.slacks(floats), self.case.kinds == "eq"
+        return bool((slacks[~exact] > 1e-13).all() and (np.abs(slacks[exact]) < 1e-12).all())
+
+    def coordinates(self, vector: Vector) -> list[fmpq]:
+        terms = self.case.reduced(vector).items()
+        return [sum((c * self.vectors[i][n] for i, c in terms), fmpq()) for n in range(self.dimension)]
+
+    def point(self, vector: Vector) -> Expr:
+        return point(map(Num, self.coordinates(vector)))
+
+    def real(self, index: int | None) -> fmpq:
+        return (
+            sum((c * self.reals[i] for i, c in self.case.reals.of(index).items()), fmpq())
+            if index is not None
+            else fmpq()
+        )
+
+    def member(self, f: Expr, classes: Sequence[Expr]) -> Expr:
+        """One that the failure does not involve has a single sample, at 0."""
+        samples = sorted(self.case.samples.get(f) or [Sample({}, {})], key=lambda sample: bool(sample.slope))
+        if self.dimension == 1:
+            rows = [(self.coordinates(s.point)[0], self.coordinates(s.slope)[0], self.real(s.value)) for s in samples]
+            if f.sort == SET:
+                return call("box", call("[]", min(rows)[0], max(rows)[0]))
+            named = {key for condition in self.case.conditions for key in condition.form}
+            has_values = any(named.intersection(self.case.reals.of(s.value)) for s in samples if s.value is not None)
+            formula = through(rows, Bounds.of(classes), has_values)
+            return formula if f.sort == FUNCTION else call("slopes", formula)
+        if f.sort == SET:
+            return call("hull", *dict.fromkeys(self.point(s.point) for s in samples))
+        if f.sort == FUNCTION:
+            return call(
+                "interpolant" if self.case.unknowns.is_exact else "envelope",
+                *(call("sample", self.point(s.point), self.point(s.slope), self.real(s.value)) for s in samples),
+            )
+        return call("pairs", *(call("pair", self.point(s.point), self.point(s.slope)) for s in samples))
+
+    def of(self, x: Var, classes: Sequence[Expr]) -> Expr:
+        """The value of an abstract variable. What the failure does not involve is 0."""
+        if is_object(x) and x.sort.kind != "map":
+            if not x.sort.sequence:
+                return self.member(x, classes)
+            terms = {f.args[1]: self.member(f, classes) for f in self.case.samples if f.args[:1] == (x,)}
+            return call(
+                "table",
+                self.member(Var("#other", x.sort.element), classes),
+                *(part for pair in terms.items() for part in pair),
+            )
+        rows = [
+            [
+                self.point(part) if isinstance(part, dict) else Num(part)
+                for part in (*args, value if isinstance(value, dict) else self.real(value))
             ]
-            rows = [(point(x), point(call("grad", f, x)), Num(v)) for x, v in zip(sites, values, strict=True)]
-            if dimension > 1:
-                found[f] = call("interpolant", *(call("sample", *row) for row in rows))
-            else:
-                samples = [(approximate(x), approximate(g), approximate(v)) for x, g, v in rows]
-                found[f] = spline_through(samples, m, L, 0 if case.equations else tolerance, match_values)
-        yield found
+            for y, args, value in self.case.unknowns.named.values()
+            if y is x
+        ]
+        zero = self.point({}) if (x.sort.signature or [x.sort.element])[-1] == VECTOR else ZERO
+        if x.sort.kind == "map":
+            return call("cases", zero, *(call("case", *row) for row in rows))
+        return (
+            call("table", zero, *(part for row in rows for part in row))
+            if x.sort.sequence
+            else rows[0][0]
+            if rows
+            else zero
+        )
 
 
-def spline_through(samples: Sequence[Sample], m: Expr, L: Expr, tolerance: float, match_values: bool) -> Expr:
-    """The first sample is the minimiser. Each knot may move by the tolerance, to a simpler number."""
-    low, high, centre = approximate(m), approximate(L), samples[0][0]
-    knots: list[tuple[fmpq, Expr]] = []
-    for (x, g, u), (y, h, v) in pairwise(sorted(samples)):
-        if (width := y - x) > 0:
-            steep = min(width, max(fmpq(), (h - g - low * width) / (high - low))) if high > low else width
-            extra = v - u - g * width - low * width**2 / 2
-            start = y - steep / 2 - extra / ((high - low) * steep) if high > low and steep else x
-            start = min(y - steep, max(x, start))
-            direct = [(x, Num((h - g) / width))]
-            knots += [(x, m), (start, L), (start + steep, m)] if match_values else direct
-    ends = [b for b, _ in knots[1:]] + [max(samples)[0]]
-    pieces = [
-        (b, a) for (b, a), end in zip(knots, ends, strict=False) if end - b > fmpq(*(tolerance / 3).as_integer_ratio())
-    ] or [(centre, L)]
-    changes = [(b, before, a) for (_, before), (b, a) in pairwise(pieces) if before is not a]
-    if tolerance:
-        changes = [(simplest(float(b), tolerance / 3), before, a) for b, before, a in changes]
-    central = next((a for b, _, a in reversed(changes) if b < centre), pieces[0][1])
-    above = [call("above", b, a) for b, _, a in changes if b >= centre]
-    below = [call("below", b, before) for b, before, _ in reversed(changes) if b < centre]
-    return call("spline", centre, ZERO, central, *above, *below)
+def realisations(
+    case: WorstCase, solution: Solution, classes: Mapping[Var, Sequence[Expr]]
+) -> Iterator[dict[Var, Expr]]:
+    """A value for each of the variables that `classes` lists; none if no member is known to go through the samples."""
+    narrow = [[each for each in given if each.op != "differentiable"] for given in classes.values()]
+    interpolate = all(len(given) <= 1 and all(CLASSES[each.op].interpolates for each in given) for given in narrow)
+    is_placed = case.unknowns.is_exact or all(x.sort.kind != "operator" for x in classes)
+    if solution.vectors.shape[1] == 1 or (interpolate and is_placed):
+        for digits in range(1, 11):
+            if (rounded := Rounded(case, solution, digits)).is_feasible:
+                yield {x: rounded.of(x, given) for x, given in classes.items()}
+                return

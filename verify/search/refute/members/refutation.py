@@ -1,77 +1,83 @@
-"""Counterexamples from the worst function of a class, for one choice of the parameters after another."""
+"""Counterexamples from the worst case of a whole class, for one choice of the parameters after another."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from symbolic.language.build import FALSE, all_of, call, negate
-from symbolic.language.explicit import dimension_of, is_abstract
-from symbolic.language.sorts import FUNCTION, VECTOR, SortError
-from symbolic.language.traversal import substitute
-from symbolic.language.tree import ZERO, Expr, Var
-from verify.claims.model import Proposition
-from verify.kernel.goal import Goal, Rejected
-from verify.kernel.numerals import rational_value
-from verify.search.core.attempt import Attempt, OutOfTime, Search
-from verify.search.estimation.forms import Unbounded
-from verify.search.refute.members.failures import assignments, folded, is_assignable, ways
-from verify.search.refute.members.realise import realisations
-from verify.search.refute.members.worst_case import WorstCase
+from flint import fmpq
 
-MOST_ASSIGNMENTS = 400
-MOST_WAYS = 8
+from symbolic.language.build import all_of, membership, negate
+from symbolic.language.classes import CLASSES
+from symbolic.language.explicit import is_abstract, is_object
+from symbolic.language.sorts import VECTOR, SortError
+from symbolic.language.traversal import substitute
+from symbolic.language.tree import App, Expr, Var
+from verify.claims.model import Proposition
+from verify.kernel import meaning
+from verify.kernel.goal import Rejected
+from verify.kernel.instance import classes_in
+from verify.search.core.attempt import Search
+from verify.search.refute.members.failures import MOST_WAYS, assignments, conditions, is_assignable, ways
+from verify.search.refute.members.realise import realisations
+from verify.search.refute.members.unknowns import Unknowns
+from verify.search.refute.members.worst_case import WorstCase
+from verify.search.terms.constants import plain
+
+MOST_ASSIGNMENTS, MOST_REFUSALS = 400, 6
 
 
 def worst_cases(proposition: Proposition, seconds: float) -> Iterator[dict[str, Expr]]:
-    if proposition.eventually is None and all(
-        d.domain.op != "within"
-        and (
-            d.variable.sort.kind in ("real", "integer", "vector")
-            or d.domain.op in ("smooth_convex", "smooth_strongly_convex")
-        )
-        for d in proposition.declarations
-    ):
-        with suppress(Rejected, SortError, OutOfTime, Unbounded):
-            yield from _witnesses(proposition, Search.lasting(seconds))
-
-
-def _witnesses(proposition: Proposition, search: Search) -> Iterator[dict[str, Expr]]:
-    declarations = proposition.declarations
-    classes = {d.variable: d.domain for d in declarations if d.variable.sort == FUNCTION}
-    named = {d.domain.args[0]: d.variable for d in declarations if d.domain.op == "minimisers"}
-    centres: dict[Expr, Expr] = {f: named.get(f) or Var(f"{f.name}.minimiser", VECTOR) for f in classes}
-    scalars = [d for d in declarations if not is_abstract(d.variable)]
-    if any(domain.op == "quadratic" for domain in classes.values()) or not all(
-        is_assignable(d.variable) for d in scalars
-    ):
+    """Each program is solved once. The time that the caller spends on a witness counts."""
+    search, declarations = Search.lasting(seconds), proposition.declarations
+    abstract = [d for d in declarations if is_abstract(d.variable) or is_object(d.variable)]
+    scalars = [d for d in declarations if d not in abstract]
+    if proposition.eventually or not all(is_assignable(d.variable) for d in scalars):
         return
-    failure = all_of(*proposition.assumptions, negate(proposition.statement))
+    inside = (membership(d.variable, meaning.plain(d.domain)) for d in abstract if d.variable.sort.kind == "vector")
+    failure = all_of(
+        *inside, *map(meaning.value, proposition.assumptions), negate(meaning.value(proposition.statement))
+    )
     seen: set[bytes] = set()
+    refusals = 0
     for values in islice(assignments(scalars), MOST_ASSIGNMENTS):
-        members = (call("member", f, folded(substitute(domain, values))) for f, domain in classes.items())
-        at = Attempt(Goal.of(members, FALSE), search)
-        at.check_time()
-        with suppress(Rejected):  # a divisor may vanish at these values
-            for way in islice(ways(folded(substitute(failure, values)), at), MOST_WAYS):
-                case = WorstCase(at, centres, way)
-                if (
-                    case.is_small
-                    and case.n
-                    and (key := case.rows.round(9).tobytes() + repr(case.equations).encode()) not in seen
-                ):
-                    seen.add(key)
-                    for data in case.candidates():
-                        for found in realisations(case, centres, data):
-                            yield _completed(proposition, dict([*found.items(), *values.items()]))
+        if search.seconds_left <= 0 or (refusals >= MOST_REFUSALS and not seen):
+            return
+        try:
+            classes = {d.variable: [_with_numbers(each, values) for each in classes_in(d.domain)] for d in abstract}
+            for way in islice(ways(substitute(failure, values)), MOST_WAYS):
+                for found in _witnesses(way, classes, search, seen):
+                    yield {d.variable.name: (values | found)[d.variable] for d in declarations}
+        except (Rejected, SortError):  # a divisor may vanish at these values
+            refusals += 1
 
 
-def _completed(proposition: Proposition, found: Mapping[Expr, Expr]) -> dict[str, Expr]:
-    """A vector that the failure does not involve is 0."""
-    dimension = max(map(dimension_of, found.values()))
-    origin = call("column", *[ZERO] * dimension) if dimension > 1 else ZERO
-    witness = {}
-    for x in (d.variable for d in proposition.declarations):
-        terms = [(rational_value(t.args[1]), value) for t, value in found.items() if t.op == "at" and t.args[0] is x]
-        table = call("table", origin, *(part for n, value in terms if n is not None for part in (n, value)))
-        witness[x.name] = found.get(x, table if x.sort.sequence else origin)
-    return witness
+def _with_numbers(domain: Expr, values: Mapping[Var, Expr]) -> Expr:
+    return App(domain.op, tuple(plain(substitute(parameter, values)) for parameter in domain.args))
+
+
+def _witnesses(
+    way: Sequence[Expr],
+    classes: Mapping[Var, Sequence[Expr]],
+    search: Search,
+    seen: set[bytes],
+    steps: Sequence[Sequence[fmpq]] = (),
+) -> Iterator[dict[Var, Expr]]:
+    """The steps of exact searches are read off a first solution, which leaves them open, and are then fixed."""
+    rows = {x: [CLASSES[each.op] for each in given] for x, given in classes.items()}
+    unknowns = Unknowns((x for x in rows if any(row.single for row in rows[x])), steps)
+    found = conditions(way, unknowns)
+    for f, samples in list(unknowns.samples.items()):
+        has_least = any(sample.slope in unknowns.equations for sample in samples)
+        if any(row.attained for x in f.free for row in rows[x]) and not has_least:
+            unknowns.equations.append(unknowns.sample(f, unknowns.vector(Var(f"#least {f!r}", VECTOR))).slope)
+    if not unknowns.owners:
+        return
+    case = WorstCase(unknowns, {f: classes[min(f.free, key=repr)] for f in unknowns.samples}, found)
+    if case.basis and (key := case.gram.round(9).tobytes() + case.linear.round(9).tobytes()) not in seen:
+        seen.add(key)
+        for solution in case.solutions(search):
+            if unknowns.searches and not steps:
+                yield from _witnesses(
+                    way, classes, search, seen, [case.factors(solution, *each) for each in unknowns.searches]
+                )
+            else:
+                yield from realisations(case, solution, classes)

@@ -1,28 +1,26 @@
 """The points of a family, as columns of numbers that floats and exact arithmetic place alike.
 
-Each variable has one number t, its gene: it lies at a + (b − a)·t in [a, b], at a + t above a, and so on. An equation
-among the assumptions is met by a secant step in one variable, which is exact where the equation is affine in it.
+Each variable has one number t, its gene: it lies at a + (b − a)·t in [a, b], at a + t above a, and so on.
+Some variables then move, to meet the equations.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
 
 import numpy as np
 from flint import fmpq
 
-from symbolic.language.build import MINUS_OO, OO, call, conjuncts, membership
+from symbolic.language.build import MINUS_OO, OO, call, conjuncts, membership, negate
 from symbolic.language.evaluator import Frame, Program
-from symbolic.language.signatures import integer_value
 from symbolic.language.sorts import INT, REAL
-from symbolic.language.traversal import body_at, substitute, subterms
-from symbolic.language.tree import Bind, Expr, Num, Var
+from symbolic.language.traversal import substitute, subterms
+from symbolic.language.tree import Expr, Num, Var
 from verify.claims.model import Declaration
-from verify.kernel.members.terms import entries
 from verify.numeric.cloud import number_or_nan
 from verify.numeric.floats import Array
 from verify.numeric.judge import is_estimate
+from verify.search.refute.members.equations import MOST_EQUATIONS, Equations, assigned, gaps, solve, solved
 from verify.search.refute.members.families import Family
 from verify.search.refute.members.shapes import OFFSETS
 from verify.search.refute.members.slack import Gauge, Rough
@@ -35,7 +33,7 @@ _OPTIONS = {
     "anywhere": (0, *(sign * size for size in _SIZES[1:] for sign in (1, -1))),
     "count": (0, 1, 2, 3, 4, 5, 6, 8),
 }
-_MOST_EQUATIONS, _MOST_UNKNOWNS = 16, 8
+CLEAR_FAILURE = 1e-8
 
 
 @dataclass(frozen=True)
@@ -103,7 +101,9 @@ class Sampler:
         parts = dict.fromkeys(part for each in (*inside, *proposition.assumptions) for part in conjuncts(each))
         self.quantified = [part for part in parts if any(map(is_estimate, subterms(part, under_binders=True)))]
         self.assumptions = [part for part in parts if part not in self.quantified]
-        self._gaps = list(dict.fromkeys(gap for part in self.assumptions for gap in _gaps(part)))[:_MOST_EQUATIONS]
+        failure = negate(self.statement)
+        needed = (*self.assumptions, *([failure] if failure.op == "and" else []))
+        self._gaps = list(dict.fromkeys(gap for part in needed for gap in gaps(part)))[:MOST_EQUATIONS]
         self._domains = {d.variable: membership(d.variable, d.domain) for d in proposition.declarations}
         formulas = (part for axis in self.axes for part in (axis.variable, axis.formula))
         extra = self._domains.values() if self._gaps else ()
@@ -126,48 +126,39 @@ class Sampler:
             [np.take(axis.options, row) for axis, row in zip(self.axes, ranks, strict=True)], float
         ).reshape(ranks.shape)
 
-    def _placed(self, genes: Array, equations: Sequence[tuple[Var, Expr]]) -> Frame:
+    def _placed(self, genes: Array, equations: Equations) -> Frame:
         frame = self.program.frame()
         for axis, row in zip(self.axes, genes, strict=True):
             frame.assign(axis.gene, row[None, :])
             frame.assign(axis.variable, number_or_nan(frame, axis.formula))
-        for x, gap in equations:
-            start, (here, ahead) = frame.value(x), _along(frame, x, gap, (0, 1))
-            frame.assign(x, np.where(np.abs(ahead - here) > 1e-9, start - here / (ahead - here), start))
+        solve(equations, frame, genes.shape[1])
         return frame
 
     @cached_property
-    def equations(self) -> list[tuple[Var, Expr]]:
-        """Each with a variable that no earlier one holds, and in which it is affine at the most points."""
-        chosen: list[tuple[Var, Expr]] = []
+    def equations(self) -> Equations:
+        """None is solved for a variable that bounds another."""
+        if not self._gaps:
+            return ()
         bounding = frozenset().union(*(axis.formula.free for axis in self.axes))
-        genes = self.lattice(64)[:, 32:] if self._gaps else np.empty(0)
-        for gap in self._gaps:
-            frame, taken = self._placed(genes, chosen), bounding.union(*(earlier.free for _, earlier in chosen))
-            if not (np.abs(number_or_nan(frame, gap)) > 1e-9).any():
-                continue
-            free = [
-                axis.variable
-                for axis in self.axes[::-1]
-                if axis.variable in gap.free - taken and axis.variable.sort == REAL
-            ]
-            free.sort(key=lambda x: x not in gap.args)
-            shares = {x: _affine_share(frame.copy(), x, gap) for x in (free[:_MOST_UNKNOWNS] + free[-_MOST_UNKNOWNS:])}
-            if shares and shares[x := max(shares, key=shares.__getitem__)] > 0.2:
-                chosen.append((x, gap))
-        return chosen
+        free = [axis.variable for axis in self.axes if axis.variable.sort == REAL and axis.variable not in bounding]
+        with np.errstate(all="ignore"):
+            return assigned(self._gaps, free, self._placed(self.lattice(64)[:, 32:], ()))
 
     def measure(self, genes: Array, density: int = 1) -> tuple[Array, Array]:
-        """By how much the assumptions fail, and the statement's slack. At density 0, no quantified one counts."""
+        """By how much the assumptions fail, and the statement's slack. At density 0, no quantified one counts.
+
+        A failure counts only far above the rounding that the assumptions are allowed, or it could be made of that.
+        """
         with np.errstate(all="ignore"):
             frame, gauge = self._placed(genes, self.equations), Gauge(self.family.knots, max(1, density))
-            solved = (self._domains[x] for x, _ in self.equations)
+            moved = (self._domains[x] for x, _ in self.equations)
             shortfall = np.zeros((1, genes.shape[1]))
-            for assumption in (*self.assumptions, *solved, *(self.quantified if density else ())):
+            for assumption in (*self.assumptions, *moved, *(self.quantified if density else ())):
                 slack = gauge.slack(assumption, frame)
                 if assumption not in self.quantified or not np.isnan(slack).all():
                     shortfall = shortfall + np.where(slack > 0, 0, np.nan_to_num(1e-3 - slack, nan=2))
-            return shortfall[0], np.broadcast_to(gauge.slack(self.statement, frame), shortfall.shape)[0]
+            slack = replace(gauge, rounding=CLEAR_FAILURE).slack(self.statement, frame)
+            return shortfall[0], np.broadcast_to(slack, shortfall.shape)[0]
 
     def scores(self, genes: Array, density: int = 1) -> Array:
         """Negative just where the claim fails; above 2 outside its domain."""
@@ -178,41 +169,9 @@ class Sampler:
         values: dict[Var, Expr] = {}
         for axis, t in zip(self.axes, genes.tolist(), strict=True):
             values[axis.variable] = plain(substitute(axis.formula, {**values, axis.gene: Num(exact(t))}))
-        for x, gap in self.equations:
-            here, ahead = (plain(substitute(gap, {**values, x: values[x] + step})) for step in (0, 1))
-            if here is not ahead:
-                values[x] = plain(values[x] - here / (ahead - here))
+        if self.equations:
+            with np.errstate(all="ignore"):
+                frame = self._placed(genes[:, None], self.equations)
+            found = {x: Num(exact(round(float(frame.value(x).flat[0]), 15))) for x, _ in self.equations}
+            values = solved(self.equations, values | found)
         return {x.name: value for x, value in values.items()}
-
-
-def _gaps(statement: Expr) -> Iterator[Expr]:
-    """Real terms that vanish where the statement holds."""
-    if statement.op == "eq" and all(
-        side.sort.is_real or (side.sort.shape or (0, 0))[1] == 1 for side in statement.args
-    ):
-        yield from (a - b for a, b in zip(*map(entries, statement.args), strict=True))
-    elif statement.op in ("and", "surely"):
-        yield from (gap for part in statement.args for gap in _gaps(part))
-    elif (
-        isinstance(statement, Bind)
-        and statement.op == "forall"
-        and statement.variables[0].sort == INT
-        and "eq" in statement.ops
-    ):
-        low, high = map(integer_value, statement.args[0].args) if statement.args[0].op == "[]" else (None, None)
-        for j in range(low, high + 1)[:_MOST_EQUATIONS] if low is not None and high is not None else ():
-            yield from _gaps(body_at(statement, j))
-
-
-def _along(frame: Frame, x: Var, gap: Expr, steps: Sequence[int]) -> list[Array]:
-    start, found = frame.value(x), []
-    for step in steps:
-        if step:
-            frame.assign(x, start + step)
-        found.append(number_or_nan(frame, gap))
-    return found
-
-
-def _affine_share(frame: Frame, x: Var, gap: Expr) -> float:
-    a, b, c = _along(frame, x, gap, (0, 1, -2))
-    return float(np.mean((np.abs(b - a) > 1e-9) & (np.abs(2 * b + c - 3 * a) < 1e-9)))

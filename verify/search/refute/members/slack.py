@@ -6,6 +6,7 @@ that a search for the least slack is not drawn to it. A quantifier over infinite
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
@@ -22,7 +23,7 @@ from symbolic.language.values import Value
 from verify.numeric.cloud import number_or_nan
 from verify.numeric.floats import Array, Floats, constant
 
-RELATIVE, ABSOLUTE = 1e-10, 1e-11
+RELATIVE, ABSOLUTE = 1e-10, 1e-12
 FIRST_INTEGERS, MOST_INTEGERS = 10, 5000
 _PROBES = np.array([0, *(s * t for t in (1, 2, 0.5, 3, 0.1, 10, 1.5, 0.25, 5, 1000, 0.01) for s in (1, -1))])
 
@@ -44,12 +45,12 @@ class Rough(Floats):
         return np.where(slack > 0, HOLDS, np.where(slack < 0, FAILS, ANYTHING))
 
 
-def _compared(op: str, left: Sequence[Array], right: Sequence[Array]) -> Array:
+def _compared(op: str, left: Sequence[Array], right: Sequence[Array], floor: float = ABSOLUTE) -> Array:
     size = reduce(np.add, (np.abs(side) for side in (*left, *right)))
     if np.isinf(size).any():
         left, right = ([np.clip(side, -1e150, 1e150) for side in sides] for sides in (left, right))
         size = np.minimum(size, 1e150)
-    rounding, size = ABSOLUTE + RELATIVE * size, size + ABSOLUTE
+    rounding, size = floor + RELATIVE * size, size + floor
     if op in ("eq", "ne"):
         gap = reduce(np.add, (np.abs(b - a) for a, b in zip(left, right, strict=True)))
         return np.where(gap <= rounding, 1, -gap / size) * (1 if op == "eq" else -1)
@@ -58,11 +59,13 @@ def _compared(op: str, left: Sequence[Array], right: Sequence[Array]) -> Array:
     return result
 
 
+@dataclass(frozen=True)
 class Gauge:
     """`knots` are further values for a real variable, and `density` multiplies the number of values."""
 
-    def __init__(self, knots: Sequence[Expr] = (), density: int = 1) -> None:
-        self.knots, self.density = knots, density
+    knots: Sequence[Expr] = ()
+    density: int = 1
+    rounding: float = ABSOLUTE
 
     def slack(self, statement: Expr, frame: Frame, depth: int = 0) -> Array:
         match statement:
@@ -90,7 +93,8 @@ class Gauge:
                 left, right = (number_or_nan(frame, side) for side in sides)
                 if isinstance(left, tuple) != isinstance(right, tuple):
                     return constant(np.nan)
-                return _compared(op, *(entries(side) if isinstance(side, tuple) else [side] for side in (left, right)))
+                left, right = (entries(side) if isinstance(side, tuple) else [side] for side in (left, right))
+                return _compared(op, left, right, self.rounding)
         truth = frame.value(statement)
         return np.atleast_2d(np.where(truth == HOLDS, 1, np.where(truth == FAILS, -1, np.nan)))
 

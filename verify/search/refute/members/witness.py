@@ -34,6 +34,7 @@ from verify.search.terms.constants import complexity
 Witness = Mapping[str, Expr]
 GLANCE_POINTS, THOROUGH_POINTS = 512, 6000
 GLANCE_SECONDS, WORST_CASE_SECONDS = 0.15, 0.2
+MOST_AXES = 10
 MOST_TRIES = 3
 """Of the kernel, for each way of looking."""
 
@@ -138,14 +139,16 @@ class _Hunt:
 
     def distant(self, seconds: float) -> Iterator[Witness]:
         deadline = self._until(seconds)
-        samplers = [each for each in self.samplers() if each.family.shape.centred and each.family.counters][:2]
-        for n, sampler in enumerate(samplers):
-            horizons = Horizons(sampler, deadline if n else (process_time() + 2 * deadline) / 3)
-            yield from self._written(sampler, horizons.failures())
+        samplers = [each for each in self.samplers() if each.family.shape.centred and each.family.counters][:3]
+        for sampler in sorted(samplers, key=lambda each: each.family.shape.dimension):
+            if process_time() < deadline:
+                yield from self._written(
+                    sampler, Horizons(sampler.family, (process_time() + 2 * deadline) / 3).failures()
+                )
 
     def exact_points(self, effort: float) -> Iterator[Witness]:
         """The search for ordinary claims, on each of the first families."""
-        for sampler in self.made[:3]:
+        for sampler in (each for each in self.made[:3] if len(each.axes) <= MOST_AXES):
             family = sampler.family.within(HORIZON)
             with self.search.limited(0.4 * self.search.seconds_left):
                 found = find_witness(family.proposition, self.search, effort / 2)

@@ -1,150 +1,244 @@
-"""Counterexamples from the primal side of a performance estimate, at fixed values of the parameters.
+"""Samples at which a claim fails, from the primal side of a performance estimate at fixed values of the parameters.
 
-The unknowns are the Gram matrix of the start and the gradients, and the function values. The program maximises the
-margin by which the claim fails. A Gram matrix of rank one is data on the line, so a penalty drives it toward its top
-eigenvector; if the failure does not survive that, the data stay in their own dimension.
+The unknowns are the Gram matrix of the vectors, and the real values. The program maximises the margin by which the
+claim fails, and leaves a share of it as room in every other inequality, so that the samples can be rounded. A weighted
+trace then drives the rank down (Fazel, Hindi and Boyd, Log-det heuristic for matrix rank minimization, ACC 2003).
 """
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations, permutations
 
 import numpy as np
+from flint import fmpq
 
-from symbolic.language.build import FALSE, ORIGIN, call, eq
-from symbolic.language.sorts import VECTOR
-from symbolic.language.tree import ONE, Expr
-from verify.kernel.goal import Goal
-from verify.kernel.rules.arithmetic import slack
-from verify.kernel.rules.vectors import interpolation, weighted_slack
-from verify.search.core.attempt import Attempt
-from verify.search.estimation.forms import Form, Forms, approximate
-from verify.search.estimation.setting import Setting, is_vector_relation, unit_of
-from verify.search.polynomial.conic.semidefinite import Linear
+from symbolic.language.sorts import SET
+from symbolic.language.tree import Expr, Num
+from verify.kernel.members.conditions import laws
+from verify.search.core.attempt import Search
+from verify.search.polynomial.conic.semidefinite import Subspace, simplest
 from verify.search.polynomial.conic.solver import Array, minimise, symmetric, triangle
+from verify.search.refute.members.failures import Condition
+from verify.search.refute.members.shapes import Bounds
+from verify.search.refute.members.unknowns import Form, Sample, Unknowns, Vector, combined, frozen, product
+from verify.search.terms.constants import approximate
 
-MAX_POINTS = 24
-_VISIBLE = 1e-7
-_PENALTIES = (0.01, 0.1, 1, 3, 10, 30)
+ROOM, VISIBLE, ROUNDS = 0.3, 1e-7, 4
+_NORMALS = np.array([[0, 0, 0, -0.5], [0, 0, 0, 0], [0, 0, 0, 0.5], [-0.5, 0, 0.5, 0]]), np.zeros(3)
+"""⟨gy, y − x⟩, as `_law` gives a law."""
 
 
 @dataclass(frozen=True, slots=True)
-class Data:
-    """Coordinates for each vector atom and a number for each value, in the claim's own units."""
+class Solution:
+    """A row of coordinates for each vector unknown, and a number for each real one."""
 
-    vectors: Mapping[Expr, Array]
-    values: Mapping[Expr, float]
+    vectors: Array
+    reals: Array
 
 
 class WorstCase:
-    """The goal's hypotheses are memberships, and `failure` lists linear comparisons that make the claim false."""
+    """A row is a matrix over the vector unknowns, then factors of the real ones and of 1; `kinds` has its relation."""
 
-    def __init__(self, at: Attempt, centres: Mapping[Expr, Expr], failure: Sequence[Expr]) -> None:
-        self.at = at
-        goal = Goal.of((*at.goal.hypotheses, *(eq(call("grad", f, x), ORIGIN) for f, x in centres.items())), FALSE)
-        self.equations = [p.args[0] - p.args[1] for p in failure if p.op == "eq" and is_vector_relation(p)]
-        self.premises = [p for p in failure if p.op != "eq" or not is_vector_relation(p)]
-        terms = [weighted_slack(ONE, premise) for premise in self.premises]
-        self.terms = [*terms, *self.equations]
-        self.setting = Setting(goal, self.terms)
-        self.links = self.setting.links(self.terms).every
-        self.is_small = len(self.links) <= MAX_POINTS**2
-        if self.is_small:
-            between = [slack(interpolation(*link)) for link in self.links]
-            squares = [call("dot", u, u) for u in self.equations]
-            groups = [[term] for term in (*terms, *between, *squares)]
-            self.forms = Forms(goal, self.setting.ring, groups, unit_of(goal))
-            self.basis = list(self.forms.basis(form for (form,) in self.forms.groups))
-            self.n, self.size = len(self.basis), len(self.basis) * (len(self.basis) + 1) // 2
-            self.rows = np.array([self._row(form) for (form,) in self.forms.groups[: len(terms) + len(between)]])
+    def __init__(
+        self, unknowns: Unknowns, classes: Mapping[Expr, Sequence[Expr]], conditions: Sequence[Condition]
+    ) -> None:
+        self.unknowns, self.classes = unknowns, classes
+        self.vectors: Subspace[fmpq] = Subspace()
+        self.reals: Subspace[fmpq] = Subspace()
+        self.samples = self._distinct()
+        self.conditions = [Condition(c.op, self._reduced(form)) for c in conditions for form in self._forms(c)]
+        n = len(unknowns.owners)
+        self.units = np.array([_unit(tuple(classes.get(f, ()))) if f else 1 for f in unknowns.owners])
+        rows = [self._row(condition.form) for condition in self.conditions] + list(self._class_rows())
+        self.kinds = np.array([c.op for c in self.conditions] + ["le"] * (len(rows) - len(self.conditions)))
+        self.gram = np.array([Q for Q, _ in rows]).reshape(len(rows), n, n)
+        self.linear = np.array([line for _, line in rows]).reshape(len(rows), unknowns.reals + 1)
+        sizes = np.abs(self.gram * np.outer(self.units, self.units)).sum(axis=(1, 2)) + np.abs(self.linear).sum(axis=1)
+        kept = (sizes > 1e-12) | (self.kinds == "lt")
+        self.kinds, self.gram, self.linear = self.kinds[kept], self.gram[kept], self.linear[kept]
+        self.basis = _needed(np.einsum("rij,rjk->ik", self.gram, self.gram), self._preference())
+        self.values = _needed(self.linear[:, :-1].T @ self.linear[:, :-1], self._value_preference())
 
-    def _row(self, form: Form) -> Array:
-        """Over the triangle of the Gram matrix, the values, and a number that stands for 1."""
-        place = {i: position for position, i in enumerate(self.basis)}
-        values: dict[Hashable, int] = {code: self.size + position for position, code in enumerate(self.forms.values)}
-        row = np.zeros(self.size + len(values) + 1)
-        for (key, _), c in form.coefficients.items():
-            if not isinstance(key, tuple):
-                row[values.get(key, -1)] += float(c)
-            elif key[0] in place and key[1] in place:
-                row[place[key[1]] * (place[key[1]] + 1) // 2 + place[key[0]]] += float(c)
+    def reduced(self, vector: Vector) -> Vector:
+        return combined(*((c, self.vectors.of(i)) for i, c in vector.items()))
+
+    def _reduced(self, form: Form) -> Form:
+        def each(key: Hashable) -> Form:
+            if isinstance(key, tuple):
+                return product(*(dict(self.vectors.of(i)) for i in key))
+            return dict(self.reals.of(key).items()) if isinstance(key, int) else {None: fmpq(1)}
+
+        return combined(*((c, each(key)) for key, c in form.items()))
+
+    def _distinct(self) -> dict[Expr, list[Sample]]:
+        """The equations may put two samples at one point, where they have one value, and perhaps one slope."""
+        for equation in self.unknowns.equations:
+            self.vectors.impose(equation)
+        before = -1
+        while before < (before := len(self.vectors.solved)):
+            for f, samples in self.unknowns.samples.items():
+                first: dict[Hashable, Sample] = {}
+                for sample in samples:
+                    if (other := first.setdefault(frozen(self.reduced(sample.point)), sample)) is not sample:
+                        if sample.value is not None and other.value is not None:
+                            self.reals.impose({sample.value: fmpq(1), other.value: fmpq(-1)})
+                        if f.free <= self.unknowns.single:
+                            self.vectors.impose(combined((1, sample.slope), (-1, other.slope)))
+        reduced = {
+            f: [Sample(self.reduced(s.point), self.reduced(s.slope), s.value) for s in samples]
+            for f, samples in self.unknowns.samples.items()
+        }
+        return {
+            f: list({(frozen(s.point), frozen(s.slope)): s for s in samples}.values()) for f, samples in reduced.items()
+        }
+
+    def _forms(self, condition: Condition) -> Iterator[Form]:
+        if condition.diameter is None:
+            yield condition.form
+            return
+        for p, q in combinations(self.samples.get(condition.diameter, ()), 2):
+            gap = combined((1, p.point), (-1, q.point))
+            yield combined((1, condition.form), (-1, product(gap, gap)))
+
+    def _row(self, form: Form) -> tuple[Array, Array]:
+        Q, line = np.zeros((len(self.units),) * 2), np.zeros(self.unknowns.reals + 1)
+        for key, c in form.items():
+            if isinstance(key, tuple):
+                Q[key] += float(c)
+            else:
+                line[key if isinstance(key, int) else -1] += float(c)
+        return (Q + Q.T) / 2, line
+
+    def _dense(self, vector: Mapping[int, fmpq], length: int) -> Array:
+        row = np.zeros(length)
+        row[list(vector)] = [float(c) for c in vector.values()]
         return row
 
-    def linear(self, vector: Expr) -> Linear:
-        """The coefficient of each vector atom, by its position in the ring."""
-        ring = self.setting.ring
-        top, bottom = ring.quotient(vector)
-        slopes = ((i, top.derivative(i)) for i, atom in enumerate(ring.atoms) if atom.sort == VECTOR)
-        return {i: approximate(ring.expression(c) / ring.expression(bottom)) for i, c in slopes if not c.is_zero()}
+    def _class_rows(self) -> Iterator[tuple[Array, Array]]:
+        n, width = len(self.units), self.unknowns.reals + 1
+        for f, samples in self.samples.items():
+            places = [np.array([self._dense(s.point, n), self._dense(s.slope, n)]) for s in samples]
+            values = [self._dense({} if s.value is None else self.reals.of(s.value), width) for s in samples]
+            for Q, factors in [_NORMALS] if f.sort == SET else [law for each in self.classes[f] for law in _laws(each)]:
+                of_one = not Q[2:].any()
+                for i, j in ((i, i) for i in range(len(samples))) if of_one else permutations(range(len(samples)), 2):
+                    V = np.vstack([places[i], places[j]])
+                    yield V.T @ Q @ V, factors @ np.array([values[i], values[j], np.eye(width)[-1]])
 
-    def candidates(self) -> Iterator[Data]:
-        """On the line if possible; last, with room in every interpolation inequality, in full dimension."""
-        roomy = 0.1 if self.equations else 0.0
-        if (solution := self._solve(roomy)) is None:
-            return
-        for penalty in (0, *_PENALTIES):
-            if (
-                penalty
-                and (solution := self._solve(roomy, penalty * np.linalg.eigh(self._gram(solution))[1][:, :-1])) is None
-            ):
-                break
-            heights = np.linalg.eigvalsh(self._gram(solution))
-            if self.n == 1 or heights[-2] < 1e-5 * heights[-1]:
-                yield self._data(solution, 1)
-                break
-        if (solution := self._solve(0.1)) is not None:
-            heights = np.linalg.eigvalsh(self._gram(solution))
-            yield self._data(solution, int(np.sum(heights > 1e-2 * solution[-1] / self.n)) or 1)
+    def _preference(self) -> list[int]:
+        """Where all points may move together, the one at which a slope is 0, or of which most is said, stays at 0."""
+        uses = [
+            i
+            for samples in self.samples.values()
+            for s in samples
+            if len(s.point) == 1 and (len(s.slope) != 1 or min(s.slope.values()) < 0)
+            for i in s.point
+        ]
+        return sorted(range(len(self.units)), key=uses.count)
 
-    def _gram(self, solution: Array) -> Array:
-        return symmetric(solution[: self.size], self.n)
+    def _value_preference(self) -> list[int]:
+        least = {s.value for samples in self.samples.values() for s in samples if not s.slope}
+        return sorted(range(self.unknowns.reals), key=least.__contains__)
 
-    def _solve(self, room: float, unwanted: Array | None = None) -> Array | None:
-        """The unknowns, then the margin. The Gram matrix has trace 1, and is penalised on the columns of `unwanted`."""
-        self.at.check_time()
-        width = self.rows.shape[1]
-        identity, diagonal = np.eye(width + 1), np.equal(*triangle(self.n)) * 1.0
-        kinds = [premise.op for premise in self.premises]
-        shares = [float(op in ("lt", "ne")) or room for op in kinds] + [room] * len(self.links)
-        rows = np.column_stack([self.rows, np.negative(shares)])
-        exact = np.array([op == "eq" for op in kinds] + [False] * len(self.links))
-        trace = np.pad(diagonal, (0, width + 1 - self.size)) + identity[width - 1]
-        equations = [trace, *np.pad(self.rows[exact], ((0, 0), (0, 1))), *self._vector_equations(width + 1)]
-        bounds = [identity[width - 1] - identity[width] if self.rows[:, -1].any() else identity[width - 1]]
-        bounds += [10 * trace + sign * identity[j] for j in range(self.size, width - 1) for sign in (1, -1)]
-        cost = -identity[width]
-        if unwanted is not None:
-            cost = (
-                cost
-                + np.pad((unwanted @ unwanted.T)[triangle(self.n)] * (2 - diagonal), (0, width + 1 - self.size)) * 1e-2
-            )
-        entries = np.vstack([identity[: self.size], rows[~exact], *bounds])
-        sizes = [self.n] + [1] * (len(entries) - self.size)
+    def slacks(self, solution: Solution) -> Array:
+        products = solution.vectors @ solution.vectors.T
+        result: Array = (self.gram * products).sum(axis=(1, 2)) + self.linear @ np.append(solution.reals, 1)
+        return result
+
+    def factors(self, solution: Solution, target: Vector, parts: Sequence[Vector]) -> list[fmpq]:
+        """Short numbers with which the parts add up to the target, as nearly as they can."""
+        goal, *columns = (self._dense(self.reduced(v), len(self.units)) @ solution.vectors for v in (target, *parts))
+        return [simplest(t, 0.003 * abs(t) + 1e-9) for t in np.linalg.lstsq(np.array(columns).T, goal)[0].tolist()]
+
+    def solutions(self, search: Search) -> Iterator[Solution]:
+        """In as few dimensions as can be found, and then in more."""
+        n, units = len(self.basis), self.units[self.basis]
+        size, doubled = n * (n + 1) // 2, 2 - np.equal(*triangle(n))
+        gram = (self.gram[:, self.basis][:, :, self.basis] * np.outer(units, units))[
+            (slice(None), *triangle(n))
+        ] * doubled
+        rows = np.hstack([gram, self.linear[:, self.values] * units.max(), self.linear[:, -1:]])
+        rows /= np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-300)
+        width, exact, is_affine = rows.shape[1], self.kinds == "eq", rows[:, -1].any()
+        identity = np.eye(width + 1)
+        rows = np.column_stack([rows, np.where(self.kinds == "lt", -1, np.where(exact, 0, -ROOM))])
+        trace = np.pad(2 - doubled, (0, width + 1 - size)) + identity[width - 1]
+        bounds = [identity[width - 1] - identity[width] * is_affine]
+        bounds += [20 * trace + sign * identity[j] for j in range(size, width - 1) for sign in (1, -1)]
+        entries = np.vstack([identity[:size], rows[~exact], *bounds])
+        sizes, equations = [n] + [1] * (len(entries) - size), np.vstack([trace, rows[exact]])
         targets = np.eye(len(equations))[0]
-        optimum = minimise(cost, np.array(equations), targets, entries, sizes, self.at.search.seconds_left)
-        return optimum.point if optimum and (optimum.point[-1] > _VISIBLE or unwanted is not None) else None
+        best = minimise(-identity[width], equations, targets, entries, sizes, search.seconds_left)
+        if best is None or best.point[-1] < VISIBLE:
+            return
+        points = [best.point]
+        equations, targets = np.vstack([equations, identity[width]]), np.append(targets, best.point[-1] / 4)
+        for _ in range(ROUNDS):
+            heights, directions = np.linalg.eigh(symmetric(points[-1][:size], n))
+            if _rank(heights) == 1 or search.seconds_left <= 0:
+                break
+            weights = directions / (np.maximum(heights, 0) + 0.01 * heights[-1]) @ directions.T
+            cost = np.pad(weights[triangle(n)] * doubled, (0, width + 1 - size)) + identity[width - 1] / (
+                points[-1][-2] + 0.01
+            )
+            if (found := minimise(cost, equations, targets, entries, sizes, search.seconds_left)) is None:
+                break
+            points.append(found.point)
+        for each in {id(each): each for each in (points[-1], points[0])}.values():
+            yield self._solution(each, is_affine)
 
-    def _vector_equations(self, width: int) -> Iterator[Array]:
-        atoms, unit = self.setting.ring.atoms, float(approximate(self.forms.unit))
-        for equation in self.equations:
-            given = {
-                atoms[i]: float(c) * (unit if atoms[i] in self.forms.slopes else 1)
-                for i, c in self.linear(equation).items()
-            }
-            a = np.array([given.get(self.forms.vectors[i], 0) for i in self.basis])
-            for row in np.eye(self.n):
-                both = np.outer(a, row) + np.outer(row, a)
-                yield np.pad((both - np.diag(np.diag(both)) / 2)[triangle(self.n)], (0, width - self.size))
+    def _solution(self, unknowns: Array, is_affine: bool) -> Solution:
+        """Turned so that the vectors have many zeros, and scaled so that the first has length 1 if it may."""
+        n = len(self.basis)
+        heights, directions = np.linalg.eigh(symmetric(unknowns[: n * (n + 1) // 2], n))
+        factor = np.linalg.qr((directions * np.sqrt(np.maximum(heights, 0)))[:, -_rank(heights) :].T, mode="r").T
+        factor *= np.copysign(1, np.diag(factor))
+        first = next((length for length in np.linalg.norm(factor, axis=1) if length > 0.05), 1)
+        scale = np.sqrt(unknowns[-2]) if is_affine else first
+        vectors, reals = np.zeros((len(self.units), factor.shape[1])), np.zeros(self.unknowns.reals)
+        vectors[self.basis] = factor / scale * self.units[self.basis, None]
+        reals[self.values] = unknowns[n * (n + 1) // 2 : -2] * self.units[self.basis].max() / scale**2
+        return Solution(vectors, reals)
 
-    def _data(self, solution: Array, dimension: int) -> Data:
-        heights, directions = np.linalg.eigh(self._gram(solution))
-        factor = (directions * np.sqrt(np.maximum(heights, 0)))[:, ::-1][:, :dimension]
-        starts = [row for row, i in zip(factor, self.basis, strict=True) if self.forms.vectors[i].op != "grad"]
-        longest = max(starts, key=np.linalg.norm, default=factor[0])
-        scale = np.sqrt(solution[-2]) if self.rows[:, -1].any() else np.linalg.norm(longest) or 1
-        factor *= np.copysign(1, longest[0]) / scale
-        unit = float(approximate(self.forms.unit))
-        vectors = {atom: np.zeros(dimension) for atom in self.forms.vectors}
-        for row, i in zip(factor, self.basis, strict=True):
-            vectors[self.forms.vectors[i]] = row * (unit if self.forms.vectors[i] in self.forms.slopes else 1)
-        heights = solution[self.size : -2] * unit / scale**2
-        return Data(vectors, dict(zip(self.forms.values.values(), heights.tolist(), strict=True)))
+
+def _rank(heights: Array) -> int:
+    return max(1, int(np.sum(heights > 1e-7 * heights[-1])))
+
+
+def _needed(overlaps: Array, order: Sequence[int]) -> list[int]:
+    """The unknowns on which the rows depend, but for one in each direction along which no row changes: the last."""
+    kept: list[int] = []
+    scale = np.sqrt(np.maximum(np.diag(overlaps), 1e-300))
+    rest = overlaps / np.outer(scale, scale) * (np.diag(overlaps) > 1e-20)
+    for i in order:
+        if rest[i, i] > 1e-11:
+            kept.append(i)
+            rest = rest - np.outer(rest[i], rest[i]) / rest[i, i]
+    return sorted(kept)
+
+
+@lru_cache(maxsize=256)
+def _unit(classes: tuple[Expr, ...]) -> float:
+    bounds = Bounds.of(classes)
+    return float(approximate(bounds.high or Num(1)) or 1)
+
+
+@lru_cache(maxsize=256)
+def _laws(domain: Expr) -> list[tuple[Array, Array]]:
+    """Each law's slack as a matrix over x, gx, y and gy, and factors of f(x), f(y) and 1, by polarisation."""
+    found = []
+    for law in laws(domain, 1, lambda _, is_law: is_law):
+
+        def slack(ones: Array, law=law) -> float:  # type: ignore[no-untyped-def]
+            x, gx, y, gy, fx, fy = (Num(int(t)) for t in ones)
+            small, large = law((x, gx, fx), (y, gy, fy)).args
+            return float(approximate(large - small) or 0)
+
+        e, constant = np.eye(6), slack(np.zeros(6))
+        alone = [slack(row) - constant for row in e]
+        Q = np.diag(alone[:4])
+        for i, j in combinations(range(4), 2):
+            Q[i, j] = Q[j, i] = (slack(e[i] + e[j]) - constant - alone[i] - alone[j]) / 2
+        found.append((Q, np.array([*alone[4:], constant])))
+    return found
