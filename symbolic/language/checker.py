@@ -388,6 +388,8 @@ def undeclared(node: Node, scope: Scope, called: bool = False) -> LanguageError:
         advice = "a definition sees only those before it; state a recurrence in `run`"
     elif name in functions:
         advice = f"it is a function: write `{name}(…)`"
+    elif name.endswith("'"):
+        advice = "a prime marks a derivative that `run` gives; otherwise write `diff(g(s), s = t)` or `transpose(…)`"
     elif name == "xstar":
         advice = "with exactly one function in `for` it is a minimiser; otherwise write `xstar in minimisers(f + h)`"
     elif called and (base := re.fullmatch(r"log_?([0-9]+)", name)):

@@ -55,7 +55,7 @@ SUPERSCRIPT: /[⁻⁺]?[⁰¹²³⁴-⁹]+/
 OPEN: /[(\[{{]/
 CLOSE: /[)\]}}]/
 NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+−]?[0-9]+)?/
-NAME: /[{_LETTER}][{_LETTER}0-9₀-₉]*|[∞ℝℤℂ]/
+NAME: /[{_LETTER}][{_LETTER}0-9₀-₉]*(['′″]+(?=\s*\())?|[∞ℝℤℂ]/
 LATEX: /\$\$[^$]+\$\$|\$(\\(text[a-z]*|mbox)\{{[^{{}}]*\}}|[^$])++\$/
 STRING.2: /"[^"]*"|(?<=\()'[^']*'/
 %ignore /[\s\u200b\ufeff]+/
@@ -78,6 +78,8 @@ _SPELLINGS = {
     "ℤ": "integers",
     "ℂ": "complex",
     "ℓ": "ell",
+    "′": "'",
+    "″": "''",
 }
 _BINARY = {"ARROW": "->", "DRAWN": "~", "EQUALS": "=", "IFF": "iff", "IMPLIES": "implies", "IN": "in", "POWER": "pow"}
 _BRACKETS = ("()", "[]", "[)", "(]", "{}")

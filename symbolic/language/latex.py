@@ -335,6 +335,11 @@ class Typesetter:
         if name in ("matrix", "vector") and (ranges := small.declaration(items)).width < self.width:
             entries = self._bracketed("[]", [body])
             return Box(f"{entries.latex}_{{{ranges.latex}}}", entries.width + _SCRIPT_SCALE * ranges.width, 2)
+        if name == "integral" and len(items) == 1 and items[0].kind == "in":
+            t, where = items[0].children
+            low, high = map(small.box, where.children) if len(where.children) == 2 else _WHOLE_LINE
+            sign = Box(rf"\int_{{{low.latex}}}^{{{high.latex}}}", 1.2 + _SCRIPT_SCALE * max(low.width, high.width), 2)
+            return _joined(sign, self.box(body, _OPERATOR), Box(r"\,\mathrm{d}", 0.8), self.box(t), level=_OPERATOR)
         if name not in _OPERATORS:
             return None
         below, above = small.declaration(items), Box("", 0)
@@ -351,6 +356,7 @@ class Typesetter:
         return _joined(sign, self.box(body, _OPERATOR), level=_OPERATOR)
 
 
+_WHOLE_LINE = Box(r"-\infty", 1.8), Box(r"\infty", 1)
 _HALF = Node("product", "/", (Node("number", "1"), Node("number", "2")))
 
 

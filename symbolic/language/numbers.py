@@ -136,7 +136,7 @@ class Numbers(ABC):
 
     def bind(self, node: Bind, body: Body, *args: Value) -> Value:
         """The value of any binder but `run` and `sequence`."""
-        if node.op in ("limit", "near", "diff", "root"):
+        if node.op in ("limit", "near", "diff", "root", "integral", "moves"):
             return self.infinite(node, body, *args)
         lists = [cases for cases in map(self.members, node.variables, args) if cases is not None]
         if len(lists) < len(args):

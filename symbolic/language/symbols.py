@@ -41,6 +41,10 @@ def symbol(name: str, sequences: frozenset[str] = frozenset()) -> Symbol:
     """Any string is safe here. Where `x` is one of `sequences`, `x0` keeps its digit up, to differ from x[0]."""
     if name in _WHOLE_NAMES:
         return Symbol(_WHOLE_NAMES[name], 1.0)
+    if primed := re.fullmatch(r"(\w+)('{1,6})", name):
+        whole = symbol(primed[1], sequences)
+        primes = whole.superscript + r"\prime" * len(primed[2])
+        return Symbol(whole.stem, whole.width + 0.3 * len(primed[2]), whole.subscript, primes)
     if term := re.fullmatch(r"(\w+)\[(-?\d{0,9})\]", name):
         whole = symbol(term[1])
         low = ",".join(filter(None, (whole.subscript, term[2] or r"\bullet")))

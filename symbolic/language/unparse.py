@@ -214,6 +214,12 @@ class _Writer:
             at_itself = isinstance(point, Var) and point.name == x.name
             where = name(x.name) if at_itself else Node("=", "", (name(x.name), self.node(point, depth)))
             return applied("diff", body, where)
+        if expr.op == "moves" and body is not ELLIPSIS:
+            u, v = body.children[1:]
+            is_value = u.head and u.label == "()" and len(u.children) == 2 and u.children[1].is_name(x.name)
+            is_solution = is_value and v.head != f"{u.head}'"
+            slope = applied(f"{u.head}'", name(x.name)) if is_solution else applied("diff", u, name(x.name))
+            return applied("forall", Node("chain", "==", (slope, v)), self.declaration(x, expr.args[0], depth))
         if expr.op in ("root", "sequence"):
             return applied(expr.op, body, self.node(point or x, depth))
         ranges = [self.declaration(y, where, depth) for y, where in zip(expr.variables, expr.args, strict=False)]

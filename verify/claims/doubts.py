@@ -141,6 +141,11 @@ def _assumed_without_value(reading: Reading) -> Doubts:
                 advice = "for divergence write `limit(sum(…, k in integers[1, n]), n -> oo, n in integers) == oo`"
                 if term.op != "ne" and not (term.op == "gt" and term.args[0] is OO):
                     yield LanguageError("a series has no value where it diverges", node.span, advice)
+            elif term.op in ("eq", "le", "ge") and OO in term.args and any(a.op == "integral" for a in term.args):
+                advice = (
+                    "for divergence write `limit(integral(…, s in [0, t]), t -> oo) == oo`; for convergence, `< oo`"
+                )
+                yield LanguageError("an integral has no value where it diverges", node.span, advice)
             elif term.op == "at" and term.args[1].sort != INT and any(x.sort == REAL for x in term.args[1].free):
                 advice = "declare it in `integers`, as in `k in integers[0, oo)`"
                 yield LanguageError("an index here ranges over the reals", node.span, advice)

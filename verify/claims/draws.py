@@ -82,7 +82,7 @@ def law(checker: Checker, line: Line, sequence: Expr, scope: Scope) -> Expr:
 
 def faults(reading: Reading) -> Iterator[LanguageError]:
     """What would leave it open which draws a term may depend on."""
-    run, show = reading.formulas.run, reading.formulas.show
+    run, show = reading.formulas.steps, reading.formulas.show
     variables = [d.variable.name for d in reading.declared.values() if values_of(d.variable.sort)]
     for d in reading.declared.values():
         if OMEGA in d.domain.free:
@@ -95,6 +95,8 @@ def faults(reading: Reading) -> Iterator[LanguageError]:
         yield LanguageError(message, node.span, "use either `random` or draws, and state bounds in `assume`")
     if not reading.laws and not variables:
         return
+    for node in reading.flows.general[:1]:
+        yield LanguageError("a solution may not be random", node.span, "state the claim for one outcome")
     for name in reading.sorts.keys() - reading.declared.keys() - set(map(sequence_name, run)):
         node = next(part for root in reading.formulas.nodes for part in root.walk() if part.is_name(name))
         advice = f"add `{name} in sequences(…)` to `for`, or give it a line"

@@ -14,6 +14,7 @@ from symbolic.language.stages import OMEGA
 from symbolic.language.syntax import LanguageError, Span
 from symbolic.language.traversal import canonical, fresh, rebuild, substitute
 from symbolic.language.tree import Bind, Expr, Var
+from verify.claims.flows import is_about_time, stem
 from verify.claims.model import Declaration, Given, Proposition
 from verify.claims.papers import Lines
 from verify.claims.reading import XSTAR, Reading
@@ -46,6 +47,8 @@ def given(name: str, giver: Reading, taker: Reading, contexts: Sequence[Lines], 
     declared = {*own.declarations, *taker.proposition(list(theirs.values())).declarations}
     is_implicit = [d for d in other.declarations if d.variable.name not in reading.declared and d in declared]
     common |= {d.variable for d in is_implicit if _is_common(d, own, reached, common)}
+    solved = {stem(line.children[0].head) for each in contexts for line in each.run if is_about_time(line)}
+    common |= {d.variable for d in is_implicit if stem(d.variable.name) in solved}
     bound = [d for d in other.declarations if d.variable not in common]
     assumed, inner = set(map(canonical, own.assumptions)), {d.variable for d in bound}
     open_ = [s for s in other.assumptions if s.free & inner or canonical(substitute(s, back)) not in assumed]

@@ -17,6 +17,7 @@ from symbolic.language.syntax import LanguageError
 from symbolic.language.tree import ONE, Expr
 from verify.claims import draws
 from verify.claims.doubts import doubts
+from verify.claims.flows import solution_in
 from verify.claims.reading import Choices, Formulas, Reading, collecting
 
 _MOST_READINGS = 60
@@ -90,20 +91,34 @@ def _undeclared(reading: Reading, expr: Expr) -> list[str]:
             seen.add(node)
             if node.op == "at":
                 names[name_of(node.args[0])] = None
-            elif node.op in ("add", "sub", "neg", "mul", "matmul", "div", "sum", "column", "provided", "sized"):
+            elif node.op == "apply" and solution_in(node) in reading.flows.sorts:
+                names[solution_in(node)] = None
+            elif node.op in (
+                "add",
+                "sub",
+                "neg",
+                "mul",
+                "matmul",
+                "div",
+                "sum",
+                "integral",
+                "column",
+                "provided",
+                "sized",
+            ):
                 stack += node.children[: 1 if node.op in ("div", "provided", "sized") else None]
-    return [name for name in names if name in reading.sorts and name not in reading.declared]
+    return [name for name in names if name in reading.described and name not in reading.declared]
 
 
 def _wishing(reading: Reading, sort: Sort) -> list[str]:
     terms = (term for term, wanted in reading.checker.wishes if wanted == sort)
-    return [name for term in terms for name in _undeclared(reading, term) if reading.sorts[name] == REAL]
+    return [name for term in terms for name in _undeclared(reading, term) if reading.described[name] == REAL]
 
 
 def _require_real_or_complex(reading: Reading) -> None:
     """A free term beside a complex number may be complex itself, or a real part."""
     stepped = {line.name for line in reading.lines if line.variable}
-    for name in dict.fromkeys(_wishing(reading, COMPLEX)):
+    for name in dict.fromkeys(x for x in _wishing(reading, COMPLEX) if x in reading.sorts):
         is_free = name not in stepped or any(owner == name for owner, _ in reading.choices.free_terms)
         if is_free and not _well_sorted(reading.again(sorts={**reading.described, name: COMPLEX})).errors:
             node = next(part for root in reading.formulas.nodes for part in root.walk() if part.is_name(name))

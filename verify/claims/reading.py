@@ -27,6 +27,7 @@ from symbolic.language.stages import OMEGA
 from symbolic.language.syntax import LanguageError, Node, Place, Span, did_you_mean
 from symbolic.language.tree import App, Bind, Expr, Var
 from verify.claims import draws, recurrences
+from verify.claims.flows import Flows, is_about_time
 from verify.claims.model import Declaration, Proposition, Quantifier, Wording
 
 XSTAR = Var("xstar", VECTOR)
@@ -50,6 +51,11 @@ class Formulas:
     assumptions: Sequence[Node] = ()
     run: Sequence[Node] = ()
     eventually: Node | None = None
+
+    @property
+    def steps(self) -> list[Node]:
+        """The lines of `run` that are about sequences."""
+        return [line for line in self.run if not is_about_time(line)]
 
     @property
     def nodes(self) -> tuple[Node, ...]:
@@ -104,12 +110,17 @@ class Reading:
         self._has_domains = False
         self._implied: list[Expr] = []
         self._minimiser: Declaration | None = None
+        self.flows = Flows(list(filter(is_about_time, formulas.run)), choices.sorts)
         pairs = self._name_variables()
         outer = (x.name for sequence in choices.borrowed.values() for x in sequence.free)
         self.checker = Checker((*pairs, XSTAR.name, *self.sorts, *outer), internal, not choices.is_extended)
+        self.flows.declare(self.checker, {**pairs, **self.sorts})
         self._read_domains(pairs)
         self._note_sizes()
         self._read_run()
+        for node in (*self.flows.general, *self.flows.starts):
+            with self._noting():
+                self.flows.read(self.checker, node, self.scope)
         for node in formulas.assumptions:
             with self._noting():
                 assumption = _either_way(as_assumed(self.statement(node), self.checker.domains))
@@ -121,7 +132,8 @@ class Reading:
         self._used = tuple(self.checker.used)
 
     def statement(self, node: Node) -> Expr:
-        return require_statement(self.checker.formula(node, self.scope), node)
+        statement = require_statement(self.checker.formula(node, self.scope), node)
+        return self.flows.resolved(statement, self.checker.domains, node)
 
     def sequence(self, name: str) -> Expr:
         """What the name of a sequence, or of a variable, stands for."""
@@ -152,9 +164,9 @@ class Reading:
             entities[XSTAR.name] = Deferred(partial(self._once_declared, self._xstar))
         names = [name for name in self._sequence_names(pairs) if name not in self.choices.borrowed]
         self.sorts = {name: _plain(self.choices.sorts.get(name, REAL)) for name in names}
-        self._places = draws.places(self.formulas.run)
+        self._places = draws.places(self.formulas.steps)
         self._drawn: dict[str, Node] = {}
-        for node in self.formulas.run:
+        for node in self.formulas.steps:
             if (x := recurrences.sequence_name(node)) in self.sorts and node.kind == "~":
                 self._drawn[x], self.sorts[x] = node, draws.drawn_sort(node, self.sorts[x])
             elif x in self.sorts and recurrences.entry_counter(node) and not self.sorts[x].sequence:
@@ -162,6 +174,7 @@ class Reading:
         self._solutions = Deferred(lambda node: self._solve()[0].args[0])
         for label in self.sorts:
             self._sequences[label] = Deferred(partial(self._once_declared, partial(self._sequence, label)))
+        entities |= {x: Deferred(partial(self._once_declared, lambda _, X=X: X)) for x, X in self.flows.maps.items()}
         borrowed = {name: Value(x) for name, x in self.choices.borrowed.items()}
         self.scope = Scope(entities | self._sequences | borrowed, self.shared)
         self.definitions = [self.scope.define(line) for line in self.formulas.definitions]
@@ -170,7 +183,7 @@ class Reading:
     def _sequence_names(self, variables: Mapping[str, object]) -> list[str]:
         """Those on the left of a line, and any other unknown name that has one index."""
         formulas = self.formulas
-        names = dict.fromkeys(map(recurrences.sequence_name, formulas.run))
+        names = dict.fromkeys(map(recurrences.sequence_name, formulas.steps))
         known = {*variables, *_RESERVED}
         for root in (*formulas.run, *formulas.definitions, *formulas.assumptions, formulas.show):
             own: set[str] = set()
@@ -191,7 +204,7 @@ class Reading:
                 sort, domain = domains.domain(self.checker, where, self.scope)
                 self.checker.is_extended |= quantifier != "forall"
                 if name in self.sorts:
-                    recurrences.require_runnable(name, sort, domain, quantifier, self.formulas.run)
+                    recurrences.require_runnable(name, sort, domain, quantifier, self.formulas.steps)
                     if name in self._drawn:
                         draws.require_drawable(self._drawn[name], sort.element, domain)
                     self.sorts[name] = sort.element
@@ -219,7 +232,7 @@ class Reading:
     def described(self) -> dict[str, Sort]:
         """`sorts`, with the sizes that were found for them."""
         found = {name: sort for name, sort in self.choices.sorts.items() if isinstance(sort, SizedSort)}
-        return self.sorts | found
+        return self.sorts | self.flows.sorts | found
 
     def usable(self, sort: Sort) -> Sort:
         """A sequence has a size only in a claim that declares matrices, and only one in that claim's variables."""
@@ -259,7 +272,7 @@ class Reading:
     def _read_run(self) -> None:
         if not self.sorts:
             return
-        for node in self.formulas.run:
+        for node in self.formulas.steps:
             if recurrences.sequence_name(node) in self.sorts:
                 with self._noting("run[]"):
                     self.lines.append(recurrences.read_line(node, self.scope))
@@ -335,9 +348,12 @@ class Reading:
 
     def _read_show(self) -> None:
         typed, known = typed_links(self.formulas.show), self.checker.domains
-        self._statement = _link(self.statement(self.formulas.show), known)
+        whole = _link(self.statement(self.formulas.show), known)
+        links = [_link(self.statement(link), known) for link in typed] if len(typed) > 1 else [whole]
+        self.assumptions, links = self.flows.lived(self.assumptions, links, known)
+        self._statement = links[0]
         if len(typed) > 1:
-            self.links = [_link(self.statement(link), known) for link in typed]
+            self.links = links
             parts = tuple(part for link in self.links for part in conjuncts(link) or (link,))
             self._statement = App("and", parts)
 
@@ -354,11 +370,15 @@ class Reading:
 
     def find_free_terms(self) -> list[tuple[str, int]]:
         known = {each.variable: each.domain for each in self.declared.values()}
-        return recurrences.free_terms(self.system, [*self.assumptions, self._statement], known) if self.system else []
+        return (
+            recurrences.free_terms(self.system, [*self.assumptions, *self.flows.assumptions, self._statement], known)
+            if self.system
+            else []
+        )
 
     def proposition(self, others: Sequence[Expr] = ()) -> Proposition:
         """The claim; `xstar`, free terms and choices are declared if it, or one of `others`, mentions them."""
-        assumptions = (*self.assumptions, *self._implied)
+        assumptions = (*self.assumptions, *self._implied, *self.flows.assumptions)
         mentioned = frozenset().union(*(expr.free for expr in (*assumptions, self._statement, *others)))
         mentioned = mentioned.union(*(each.domain.free for each in self.declared.values()))
         terms = [(name, Var(f"{name}[{n}]", self.sorts[name])) for name, n in self.choices.free_terms]
@@ -374,6 +394,7 @@ class Reading:
                 declarations += [term for owner, term in free if owner == name] if name in self.sorts else [each]
         declarations += [self._minimiser] if self._minimiser and XSTAR in mentioned else []
         declarations = list(dict.fromkeys((*declarations, *(each for _, each in free), *hidden)))
+        declarations += self.flows.declarations(self.checker.domains)
         declarations += [Declaration(OMEGA, WHOLE)] * (OMEGA in mentioned)
         return Proposition(tuple(declarations), assumptions, self._statement, self._eventually, links=tuple(self.links))
 
@@ -389,7 +410,8 @@ class Reading:
             tuple(definition.line for definition in used if definition not in self.definitions),
             typed_links(formulas.show) if self.links else (),
             {name: str(sort) for name, sort in self.described.items()},
-            {line.node: recurrences.indices(line, self.lines) for line in (*self.draw_lines, *self.lines)},
+            {line.node: recurrences.indices(line, self.lines) for line in (*self.draw_lines, *self.lines)}
+            | self.flows.times(),
         )
 
     def again(self, **changes: object) -> Reading:

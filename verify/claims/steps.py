@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import cast, get_args
 
+from symbolic.language.build import LINE, OO, interval
 from symbolic.language.checker import require_statement
 from symbolic.language.grammar import read, read_one, spelled
 from symbolic.language.names import Scope, Value
-from symbolic.language.sorts import INT
+from symbolic.language.sorts import INT, REAL
 from symbolic.language.syntax import LanguageError, Node, Source, Span, did_you_mean
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Bind, Expr, Var
@@ -30,7 +31,7 @@ class StepReader:
     def __init__(self, reading: Reading, without_latex: Callable[[Node], Node]) -> None:
         self._without_latex = without_latex
         self._checker, self._scope = reading.checker, reading.scope
-        proposition = reading.proposition()
+        proposition, self._flows = reading.proposition(), reading.flows
         self._variables = {each.variable.name: each.variable for each in proposition.declarations}
         self._existential = {each.variable.name for each in proposition.declarations if each.quantifier != "forall"}
         quantifiers = (t for t in subterms(proposition.statement, under_binders=True) if t.op in ("forall", "exists"))
@@ -72,13 +73,27 @@ class StepReader:
                 if parts is None:
                     raise misuse
                 span = Span(source, *parts.span(1))
+                if self._flows.maps and self._variables.get(name := spelled(parts[1]), Var("")).sort == REAL:
+                    return self._along_the_solution(kind, name, read_one(source, parts.end()))
                 if (k := self._variable(spelled(parts[1]), span)).sort != INT:
                     raise LanguageError(f"`{k.name}` is not an integer variable", span, "name the run's counter")
                 return Hint(kind, k.name, self._formula(read_one(source, parts.end()), kind == "invariant"))
         return Hint(kind, expr=self._formula(read_one(source, start), kind != "threshold"))
 
+    def _along_the_solution(self, kind: HintKind, name: str, node: Node) -> Hint:
+        """The time is a variable of the claim, or else the step's own."""
+        t, outer, domains = Var(name), self._scope, self._checker.domains
+        known = domains.get(t) if name in self._variables else None
+        self._checker.reserve(name)
+        self._scope, domains[t] = outer if known else Scope({name: Value(t)}, outer), interval(0, OO, "()")
+        try:
+            return Hint(kind, name, self._formula(node, kind == "invariant"))
+        finally:
+            self._scope, domains[t] = outer, known or LINE
+
     def _formula(self, node: Node, is_statement: bool) -> Expr:
         expr = self._checker.formula(self._without_latex(node), self._scope)
+        expr = self._flows.resolved(expr, self._checker.domains, node)
         if not is_statement and not expr.sort.is_real:
             raise LanguageError(f"a real number was expected, but this is {expr.sort}", node.span, "give a quantity")
         return require_statement(expr, node) if is_statement else expr

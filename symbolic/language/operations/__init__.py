@@ -15,6 +15,7 @@ from symbolic.language.operations import (
     binders,
     blocks,
     chance,
+    continuous,
     convexity,
     domains,
     elementary,
@@ -42,7 +43,19 @@ def add_row(row: Row) -> None:
         ABBREVIATIONS[row.name] = row
 
 
-for _family in (arithmetic, elementary, logic, arrays, blocks, domains, binders, convexity, members, chance):
+for _family in (
+    arithmetic,
+    elementary,
+    logic,
+    arrays,
+    blocks,
+    domains,
+    binders,
+    convexity,
+    members,
+    chance,
+    continuous,
+):
     for _row in _family.ROWS:
         add_row(_row)
 
