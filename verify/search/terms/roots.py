@@ -161,15 +161,13 @@ def _logarithm(f: Expr) -> Expr:
 
 def _without_logarithms(g: Expr, x: Var) -> list[Expr]:
     logs = [t for t in atoms(g) if t.op == "log"]
-    weights = combination(g, logs, logs.__contains__) if sum(x in t.free for t in logs) > 1 else None
-    unit = next((w for t, w in zip(logs, weights or (), strict=False) if x in t.free and w is not ZERO), None)
-    if weights is None or unit is None:
-        return []
-    exponents = {t.args[0]: tidy(w / unit) for t, w in zip(logs, weights, strict=True)}
-    if not all(n.sort == INT and n.rational is not None and abs(n.rational) < 5 for n in exponents.values()):
-        return []
-    balance = product(u**n for u, n in exponents.items()) - 1
-    return [] if transcendentals(balance) else [balance]
+    weights = (combination(g, logs, logs.__contains__) if sum(x in t.free for t in logs) > 1 else None) or []
+    for unit in (w for t, w in zip(logs, weights, strict=False) if x in t.free and w is not ZERO):
+        exponents = {t.args[0]: tidy(w / unit) for t, w in zip(logs, weights, strict=True)}
+        if all(n.sort == INT and n.rational is not None and abs(n.rational) < 5 for n in exponents.values()):
+            balance = product(u**n for u, n in exponents.items()) - 1
+            return [] if transcendentals(balance) else [balance]
+    return []
 
 
 def independent(f: Expr) -> Expr:
