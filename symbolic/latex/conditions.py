@@ -7,6 +7,7 @@ own, since an assumption about the claim's k says nothing of any other.
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
+from symbolic.language import limits
 from symbolic.language.syntax import LanguageError, Node
 from symbolic.language.text import surface_text
 from symbolic.latex.atoms import Atom, extent, printed, two_readings
@@ -26,6 +27,8 @@ _INTERVALS = ("[]", "[)", "(]", "()")
 
 def statement_node(reader: Reader, statement: Statement, is_assumed: bool) -> Node:
     """Quantifiers come outside plain conditions, which may name their variables."""
+    if len(statement.conditions) > limits.LATEX_NESTING:
+        raise LanguageError(f"this formula is nested more than {limits.LATEX_NESTING} deep", reader.span, "split it")
     conditions = sorted(statement.conditions, key=lambda piece: piece.role != "forall")
     return _under(reader, conditions, statement, is_assumed)
 
@@ -55,7 +58,7 @@ def _under(reader: Reader, conditions: Sequence[Piece], statement: Statement, is
             advice = "put it in `for` or `assume`, or state the formula in the plain language"
             raise LanguageError(f"`{printed(atoms)}` may or may not be a condition on this", extent(atoms), advice)
         return rest()
-    if found and (piece.role == "forall" or not found.is_bounded):
+    if found and (piece.role == "forall" or found.listed or not found.is_bounded):
         return _quantified(reader, found, found.letters, statement, is_assumed, rest)
     if is_implied(reader, atoms):
         return rest()

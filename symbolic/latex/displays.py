@@ -126,7 +126,7 @@ class Setting:
         is_path = (self.vocabulary.of(parts[0][0].text) or UNKNOWN).parameters if parts[0] else 0
         own = {atom.stem: Kind("number") if is_path else INTEGER for atom in inner}
         reader = self.reader(statement.atoms, own)
-        line = chain(reader, tuple(statement.chains[0].atoms))
+        line = chain(reader, (*parts[0], replace(marks[0], text=marks[0].text.replace("←", "==")), *parts[1]))
         line = replace(line, kind="=", label="") if line.label == "==" else line
         for condition in statement.conditions:
             found = range_of(reader, tuple(condition.atoms))
@@ -142,7 +142,7 @@ class Setting:
         atoms, items = self.atoms(formula)[0], list[Node]()
         for statement in statements(self.reader(atoms), pieces(atoms, "")) if has_relation(atoms) else ():
             for piece in sorted((*statement.chains, *statement.conditions), key=lambda each: each.atoms[0].span.start):
-                for found in self._ranges(tuple(piece.atoms)):
+                for found in self._ranges(tuple(piece.atoms), plain_letters):
                     for letter in found.letters:
                         reader = self.reader(atoms)
                         name, domain = _declared(reader, letter, plain_letters), found.domain(reader, letter)
@@ -153,7 +153,7 @@ class Setting:
             raise LanguageError("a declaration was expected", formula.span, "write `$x \\in [0, 1]$` or `$L > 0$`")
         return items
 
-    def _ranges(self, atoms: Atoms) -> list[Range]:
+    def _ranges(self, atoms: Atoms, plain_letters: set[str]) -> list[Range]:
         """`0 < \\mu \\le L` declares each of its new names in turn."""
         reader, (parts, marks) = self.reader(atoms), sides(atoms)
         if marks and all(mark.text in (">", ">=") for mark in marks):
@@ -164,7 +164,9 @@ class Setting:
             if found and parts:
                 return [found]
         new = [
-            x if (x := letters(part, True)) and new_name(x[0]) and not reader.of(str(new_name(x[0]))) else ()
+            x
+            if (x := letters(part, True)) and new_name(x[0]) and not reader.of(_declared(reader, x[0], plain_letters))
+            else ()
             for part in parts
         ]
         if not parts or not all(parts) or not all(a or b for a, b in pairwise(new)):

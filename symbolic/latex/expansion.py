@@ -22,6 +22,8 @@ _OPENING, _CLOSING = ("{", "\\begingroup", "\\bgroup"), ("}", "\\endgroup", "\\e
 _KEPT_ENVIRONMENTS = ("document", "proof", "equation", "align", "eqnarray", "abstract", "pmatrix", "bmatrix", "cases")
 _TWO_BRANCHES = ["\\ifthenelse", "\\iftoggle", "\\ifbool", "\\ifdef", "\\ifundef", "\\IfFileExists"]
 _TWO_BRANCHES += ["\\@ifundefined", "\\@ifpackageloaded", "\\@ifclassloaded"]
+_USUAL = {"\\norm": ("\\lVert", "\\rVert"), "\\abs": ("\\lvert", "\\rvert")}
+"""What the packages that define these make of them, for a paper that does not."""
 _INPUTS = ("\\input", "\\include", "\\subfile", "\\import", "\\subimport")
 _STYLES = {"\\usepackage": ".sty", "\\RequirePackage": ".sty", "\\documentclass": ".cls", "\\LoadClass": ".cls"}
 
@@ -88,6 +90,10 @@ class Expander:
                 raise
             except LanguageError:
                 return token.saying(text + UNKNOWN)
+            return None
+        if text in _USUAL and calls and self.stream.peek() == "{":
+            left, right = (token.saying(sign) for sign in _USUAL[text])
+            self.stream.push([left, *self.stream.argument(token), right])
             return None
         if command := self._commands.get(text):
             try:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
+from symbolic.language import limits
 from symbolic.language.syntax import NOWHERE, LanguageError, Node, Span
 from symbolic.latex import arrays, binders, calculus, functions, scripts, symbols
 from symbolic.latex.atoms import Atom, Atoms, Cursor, extent, printed, split, two_readings
@@ -29,6 +30,7 @@ class Reader:
         self.renamed: dict[str, str] = {}
         self.entries: set[Node] = set()  # the terms in which a subscript was read as picking an entry
         self.usage = Usage(atoms, self._takes_vectors)
+        self._depth = 0
         self.span = extent(atoms) if atoms else NOWHERE
 
     def _takes_vectors(self, atom: Atom) -> bool:
@@ -117,7 +119,15 @@ class Reader:
         return found
 
     def factor(self, cursor: Cursor) -> Node:
-        node = self._primary(cursor)
+        self._depth += 1
+        try:
+            if self._depth > limits.LATEX_NESTING:
+                raise LanguageError(
+                    f"this formula is nested more than {limits.LATEX_NESTING} deep", self.span, "split it"
+                )
+            node = self._primary(cursor)
+        finally:
+            self._depth -= 1
         if cursor.sees("!"):
             mark = cursor.pop()
             if cursor.sees("!") or node.kind == "product":
@@ -190,6 +200,12 @@ def _check_neighbours(cursor: Cursor) -> None:
     before, atom = cursor.atoms[cursor.at - 1 : cursor.at + 1]
     if before.kind != "number" or before.scripts:
         return
+    if (
+        atom.is_lone_letter
+        and atom.text == "e"
+        and [x.kind for x in cursor.rest[1:3]] in (["sign", "number"], ["number"])
+    ):
+        raise two_readings([before, *cursor.rest[:3]], "is a numeral or a product")
     if atom.kind == "number":
         raise two_readings([before, atom], "is two numerals side by side")
     if atom.kind == "frac" and all(

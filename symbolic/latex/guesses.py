@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from symbolic.language.syntax import NOWHERE, LanguageError, Node
 from symbolic.language.text import surface_text
-from symbolic.latex.atoms import Atoms, has_relation, sides, walk
+from symbolic.latex.atoms import Atom, Atoms, has_relation, sides, walk
 from symbolic.latex.displays import Setting
 from symbolic.latex.domains import range_of
 from symbolic.latex.habits import Habits, constants, formulas, prose
@@ -101,7 +101,8 @@ class Guesser:
 
     def _add_both(self, missing: Undeclared) -> None:
         element = self._element(missing)
-        self._add(missing.name, self._declare(missing.name, element or "(0, oo)"))
+        number = "integers[0, oo)" if missing.name in self._own.usage.indices else "(0, oo)"
+        self._add(missing.name, self._declare(missing.name, element or number))
         self._add(missing.name + SEQUENCE, self._declare(missing.name + SEQUENCE, f"sequences({element or 'reals'})"))
 
     def _add(self, name: str, guess: Guess) -> None:
@@ -128,10 +129,15 @@ class Guesser:
         stem, is_bare, element = atom.stem, not atom.scripts, self._element(missing)
         is_raised = is_bracketed(atom.script("^")) or (stem in own.usage.raised and element == "vectors")
         is_indexed = missing.is_indexed or (name == stem and is_raised and not is_bare)
+        is_constant = stem in own.fonts and atom.font != "cal"
         is_differentiated = stem in own.differentiated or (
             stem in _FUNCTIONS and stem in self.survey.habits.differentiated
         )
-        if missing.following and (is_differentiated or (stem in _FUNCTIONS and stem not in own.usage.factors)):
+        if (
+            missing.following
+            and not is_constant
+            and (is_differentiated or (stem in _FUNCTIONS and self._takes_point(missing.following)))
+        ):
             arguments = 1 + sum(each.is_sign(",", ";") for each in missing.following.parts[0])
             if not is_differentiated and stem != "f" and (defined := self._definition(name, stem)):
                 return defined
@@ -158,6 +164,10 @@ class Guesser:
             is_time = missing.following.parts[0][0].text in ("k", "t", "0")
             return self._declare(name, f"sequences({element or 'reals'})" if is_time else "functions(reals -> reals)")
         return (None if element else self._range(name, stem)) or self._declare(name, element or "(0, oo)")
+
+    def _takes_point(self, bracket: Atom) -> bool:
+        inner = bracket.parts[0]
+        return bool(inner) and inner[0].kind == "letter" and (len(inner) == 1 or inner[1].is_sign(",", ";"))
 
     def _counters(self) -> set[str]:
         return self._own.usage.indices | {"i", "j", "k", "n", "N", "K", "T"}
@@ -223,7 +233,7 @@ class Guesser:
         """Statements that start as `x_{k+1} =` does."""
         for formula, statement in self._nearest(stem):
             parts, marks = sides(statement.chains[0].atoms)
-            if len(marks) == 1 and marks[0].text in ("==", ":=") and len(parts[0]) == 1:
+            if len(marks) == 1 and marks[0].text in ("==", ":=", "←") and len(parts[0]) == 1:
                 index = parts[0][0].script("_") or parts[0][0].script("^")
                 index = index[0].parts[0] if is_bracketed(index) else index
                 if parts[0][0].stem == stem and [each.text for each in index[1:]] == ["+", "1"]:

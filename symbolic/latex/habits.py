@@ -42,7 +42,9 @@ class Habits:
                     if atom.kind == "letter":
                         self._note(before, atom, after, bound)
                         if atom.font == "cal" and atom.stem in plain:
-                            self.fonts.setdefault(atom.stem, (atom, after if after and after.is_fence("()") else None))
+                            bracket = after if after and after.is_fence("()") else None
+                            if bracket or atom.stem not in self.fonts:
+                                self.fonts[atom.stem] = atom, bracket
         parted = tuple(atom for atoms in every for atom in (*atoms, Atom("sign", ",", NOWHERE)))
         self.usage = Usage(parted, lambda atom: atom.stem in self.differentiated or atom.stem == "f")
 

@@ -54,7 +54,8 @@ class Label:
 class Block:
     """A theorem, a proof, or a section: the passages from `start` to before `end`.
 
-    `labels` are a theorem's own, and for the others those of what they prove.
+    `labels` are a theorem's own, and for the others those of what they prove. The third lemma, if it has none, has
+    the label `lemma #3`.
     """
 
     kind: str
@@ -167,6 +168,12 @@ class _Reader:
         elif self.open and (text == "\\endproof" or (text.startswith("\\end{") and self._ends_block(name))):
             block = self.open.pop()
             self._close(block)
+            if block.kind != "proof" and not block.labels:
+                number = sum(
+                    each.kind == block.kind for each in self.paper.theorems[: self.paper.theorems.index(block) + 1]
+                )
+                block.labels.append(f"{block.kind} #{number}")
+                self.paper.labels[block.labels[0]] = [Label(block.span, block.start)]
             self.awaiting = [] if block.kind == "proof" else block.labels
         elif text in _HEADINGS:
             self._heading(token)

@@ -48,7 +48,8 @@ OPERATORS = frozenset(
 )
 RELATIONS = _signs(
     ("==", "=", ""),
-    (":=", "≔≜", "coloneqq coloneq triangleq defeq doteq equiv gets leftarrow"),
+    (":=", "≔≜", "coloneqq coloneq triangleq defeq doteq equiv"),
+    ("←", "←", "gets leftarrow"),
     ("=:", "≕", "eqqcolon eqcolon"),
     ("<=", "≤⩽", "le leq leqslant leqq"),
     (">=", "≥⩾", "ge geq geqslant geqq"),

@@ -67,6 +67,10 @@ def _is_label(script: Script) -> bool:
     return (is_word or is_mark) and not is_transpose(atoms) and spelling(atoms) is not None
 
 
+def _is_index(side: str, atoms: Atoms) -> bool:
+    return side == "_" or is_bracketed(atoms)
+
+
 def _stems(atom: Atom) -> list[str]:
     accents = "".join(atom.accents)
     if atom.font == "given":
@@ -129,9 +133,7 @@ def read(reader: Reader, cursor: Cursor) -> Node:
     name, left = declared_name(reader, atom) or _free_name(reader, atom, cursor)
     _check_font(reader, atom, name, any(side == "_" for side, _ in left))
     node, kind = named(name, atom.span), reader.of(name)
-    if kind is None and not left and name in ("xstar", "pi", "e"):
-        return node
-    if kind is None and name in ("xstar", "pi"):
+    if kind is None and (name == "xstar" or (name in ("pi", "e") and not any(_is_index(*each) for each in left))):
         return value(reader, node, atom, left, cursor)
     if kind is None or kind.depth:
         node, left = _term(reader, node, kind, atom, left, cursor)
@@ -165,9 +167,7 @@ def _free_name(reader: Reader, atom: Atom, cursor: Cursor) -> tuple[str, list[Sc
         advice = "declare it, as in `xstar in minimisers(f, C)` or `xstar in minimisers(f)`"
         raise Undeclared(name, atom, None, ("the starred point may minimise over a set, or everywhere", advice))
     if (name == "xstar" and reader.vocabulary.count("function") == 1) or (
-        name in ("pi", "e")
-        and not any(side == "_" or is_bracketed(x) for side, x in left)
-        and name not in reader.usage.vectors
+        name in ("pi", "e") and not any(_is_index(*each) for each in left) and name not in reader.usage.vectors
     ):
         return name, left
     following = cursor.next if cursor.sees_fence("()") else None
@@ -260,7 +260,8 @@ def value(reader: Reader, node: Node, atom: Atom, left: Sequence[Script], cursor
         is_bare = len(inner) == 1 and inner[0].kind in ("letter", "number") and not fence.scripts
         is_bare &= not (kind.is_("matrix") and inner[0].scripts) and not any(side == "^" for side, _ in left)
         is_function = atom.font == "cal" or (reader.of(atom.stem) or UNKNOWN).is_("function")
-        is_time = kind.is_("vector", "matrix") and all(_is_integral(reader, each) for each in inner)
+        is_constant = node.is_name("e", "pi") and not reader.of(node.label)
+        is_time = (is_constant or kind.is_("vector", "matrix")) and all(_is_integral(reader, each) for each in inner)
         if is_bare or is_time or (is_function and kind.is_number):
             text = surface_text(node)
             doubt = f"looks like a call, but `{text}` is not declared as a function"

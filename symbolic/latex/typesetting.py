@@ -16,6 +16,7 @@ from symbolic.latex.tokens import Stream, Token, covering, spelling
 from symbolic.latex.words import changes_relation, has_condition
 
 _ONE_NUMBER = ("equation", "multline", "displaymath", "dmath", "")
+_MOST_SCRIPTS = 5
 _APART = ("{", *signs.THIN_SPACES)
 
 
@@ -86,10 +87,10 @@ class _Setter:
         script = (self.atom("sign", "'", token),) if token.text == "'" else self.operand(token, stream, font)
         if is_bare_digit and stream.pending and stream.pending[-1].text.isdigit():
             script = (self.atom("bad", "only the first digit is printed in this script", token),)
-        if script and atoms and atoms[-1].kind != "layout":
+        if script and atoms and atoms[-1].kind != "layout" and len(atoms[-1].scripts) < _MOST_SCRIPTS:
             atoms[-1] = atoms[-1].with_script("_" if token.text == "_" else "^", script)
         elif script:
-            atoms.append(self.atom("bad", "this script has nothing before it", token))
+            atoms.append(self.atom("bad", "this script has nothing to stand on", token))
 
     def item(self, token: Token, stream: Stream, font: str, before: Atom | None) -> Sequence[Atom]:
         text = token.text

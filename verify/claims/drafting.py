@@ -222,7 +222,7 @@ class _Drafter:
         comment = f"From {formula.span.location}{f': {text}' if reference else '.'}" if formula else ""
         order = list(guesser.guesses)
         needs = [each for each in guesser.needs(guess) if name not in order or order.index(each) < order.index(name)]
-        outer = [self._symbol(each, guesser.guesses[each]) for each in needs]
+        outer = sorted(self._symbol(each, guesser.guesses[each]) for each in needs)
         return self._context(name, {"context": outer, guess.key: f"guess: {reference or text}"}, comment)
 
     def _context(self, name: str, entries: dict[str, str | list[str]], comment: str = "") -> str:

@@ -33,5 +33,5 @@ def _drafted(paper: Path, path: Path) -> tuple[str, str]:
     claims, refused, guesses = found.counts
     parts = [f"{counted(claims, 'claim')}", f"{guesses:,} guessed {'line' if guesses == 1 else 'lines'} to confirm"]
     parts += [f"{refused:,} more that could not be read, as comments"] * bool(refused)
-    parts += [f"{counted(found.unlabelled, 'result')} left out for want of a label"] * bool(found.unlabelled)
+    parts += [f"{counted(found.unlabelled, 'result')} left out for want of a label of its own"] * bool(found.unlabelled)
     return found.text, f": {'; '.join(parts)}"

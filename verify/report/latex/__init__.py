@@ -102,6 +102,11 @@ def _row(ledger: Ledger, result: Result, text: str) -> str:
 
 
 def _failure(ledger: Ledger, result: Result) -> str:
+    """One that is read from a paper is told by its failing links, each at its place there."""
+    if links := [link for link in result.links or (result,) if link.claim.place and link.verdict in FALSE]:
+        entries = (Entry(ledger, link) for link in links)
+        lines = (f"{escape(x.claim.place)}: {x.formulas.inline(x.wording.show)}. {x.witness()}" for x in entries)
+        return _row(ledger, result, "".join(rf"\par {line}" for line in lines))
     entry = Entry(ledger, result)
     repairs = [repair.claim.id for repair in ledger.true_repairs(result.claim.id)]
     statement = entry.formulas.inline(entry.wording.show) if sum(1 for _ in entry.wording.show.walk()) < 60 else ""
@@ -136,7 +141,7 @@ def _audit(ledger: Ledger, file: ClaimFile, groups: Sequence[Sequence[Result]]) 
     yield rf"\section{{{escape(file.title) or 'Claims'}}}"
     yield escape(file.note)
     used = (line for group in groups for result in group for line in wording(result.claim).shared_definitions)
-    if definitions := {line.span.source.place: line for line in used}:
+    if definitions := {(line.span.source.place, line.span.start): line for line in used}:
         yield "The claims share these definitions."
         boxes = (Formulas().box(definitions[place]) for place in sorted(definitions))
         flowing = "\n".join(rf"\vcdefinition{{{box.latex}}}" for box in boxes)

@@ -96,6 +96,10 @@ class Entry:
 
     def _links(self) -> Iterator[str]:
         claim, ledger = self.claim, self.ledger
+        if claim.place:
+            yield rf"\vcfield{{Read from}}{escape(claim.place)}."
+        for each in claim.unread:
+            yield rf"\vcfield{{Not read,}}at {escape(each.place)}: {escape(each.reason)}."
         if claim.note:
             yield rf"\vcfield{{Note.}}{escape(claim.note)}"
         if claim.corrects:
@@ -135,7 +139,10 @@ class Entry:
                 entry = Entry(self.ledger, link)
                 where = f"{entry.witness()} {entry._sides(exact_sides(link))}"
                 shown = self.formulas.display(entry.wording.show)
-                yield rf"\vcfield{{Link {number}}}is \vcverdict{{{link.verdict}}}:{shown}{where}\par"
+                place = f"({escape(link.claim.place)}) " * bool(link.claim.place)
+                if place and isinstance(link.evidence, Undecided):
+                    where = f"Not decided: {escape(link.evidence.reason)}."
+                yield rf"\vcfield{{Link {number}}}{place}is \vcverdict{{{link.verdict}}}:{shown}{where}\par"
 
     def _choices(self) -> Iterator[str]:
         result = self.result
