@@ -1,37 +1,47 @@
-"""The grid of a claim over a function class: the grids of some explicit families of its members, taken together."""
+"""The grid of a claim about vectors, functions, operators, sets or maps: those of some explicit families, together."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from time import process_time
 
 from symbolic.language.sorts import INT
-from symbolic.language.traversal import subterms
-from symbolic.language.tree import Expr, Var
+from symbolic.language.tree import Var
 from verify.claims.model import Proposition
 from verify.numeric.grid import check_grid
-from verify.numeric.judge import is_estimate
 from verify.numeric.results import GridReport, GridSettings, Reading
 from verify.search.refute.members.families import HORIZON, Family, families
-from verify.search.refute.members.witness import first_failure
+from verify.search.refute.members.grid import check_sampled
+from verify.search.refute.members.sampler import Sampler
 
-MOST_FAMILIES, GLANCE_SECONDS = 5, 0.06
+MOST_FAMILIES, GLANCE_FAMILIES, MOST_AXES = 5, 2, 12
+GLANCE_SECONDS = 0.02
+"""For each family. A glance is taken at each link of each claim."""
 
 
 def check_families(proposition: Proposition, settings: GridSettings) -> tuple[GridReport, str]:
     """The report, and the families on which the statement held."""
-    deadline = process_time() + settings.seconds
-    is_glance = settings.cross_check and not (settings.values or proposition.eventually)
-    if is_glance and (found := first_failure(proposition, min(GLANCE_SECONDS, settings.seconds / 4))):
-        return _violated(proposition, *found, settings)
-    members = [family.within(HORIZON) for family in islice(families(proposition), MOST_FAMILIES)]
-    held: dict[str, GridReport] = {}
-    report = GridReport("unknown", settings.digits, reason="no grid samples a function that the statement itself binds")
-    for i, family in enumerate(members):
-        missing, left = settings.points - sum(each.points for each in held.values()), len(members) - i
-        share = replace(settings, points=max(1, -(-missing // left)), seconds=(deadline - process_time()) / left)
-        report = check_grid(family.proposition, share)
+    deadline, is_ordinary = process_time() + settings.seconds, bool(settings.values or proposition.eventually)
+    is_glance = settings.cross_check and not is_ordinary
+    members = families(proposition) if is_glance else list(islice(families(proposition), MOST_FAMILIES))
+    count = len(members) if isinstance(members, list) else GLANCE_FAMILIES
+    held: list[GridReport] = []
+    names: dict[str, None] = {}
+    report = GridReport("unknown", settings.digits, reason="the statement has no closed form for any simple member")
+    for i, family in enumerate(each.within(HORIZON) for each in islice(members, count)):
+        left, missing = count - i, settings.points - sum(each.points for each in held)
+        seconds = GLANCE_SECONDS if is_glance else (deadline - process_time()) / left
+        share, sampler = replace(settings, points=max(1, -(-missing // left)), seconds=seconds), Sampler(family)
+        if is_glance or (
+            not is_ordinary
+            and (family.is_partial or sampler.quantified or sampler.equations or len(sampler.axes) > MOST_AXES)
+        ):
+            report = check_sampled(sampler, share)
+        else:
+            report = check_grid(family.proposition, share)
+        if report.outcome in ("undefined", "empty") and (family.is_partial or report.outcome == "empty"):
+            report = GridReport("unknown", settings.digits, reason="no member that was tried meets the assumptions")
         report = replace(
             report,
             violation=_for_claim(report.violation, family, proposition),
@@ -40,33 +50,19 @@ def check_families(proposition: Proposition, settings: GridSettings) -> tuple[Gr
         if report.violation:
             return report, family.description
         if report.outcome == "holds":
-            held[family.description] = report
-    return (_merged(list(held.values()), proposition, settings), "on " + "; ".join(held)) if held else (report, "")
-
-
-def _violated(
-    proposition: Proposition, family: Family, witness: Mapping[str, Expr], settings: GridSettings
-) -> tuple[GridReport, str]:
-    reading = Reading(_point(proposition, witness), (), None)
-    estimated = any(
-        map(is_estimate, subterms(family.proposition.statement, *family.proposition.assumptions, under_binders=True))
-    )
-    reason = "it fails at a point of the grid"
-    return GridReport(
-        "violated", settings.digits, violation=reading, estimated=estimated, reason=reason
-    ), family.description
-
-
-def _point(proposition: Proposition, witness: Mapping[str, Expr]) -> dict[Var, Expr]:
-    variables = {d.variable.name: d.variable for d in proposition.declarations}
-    return {variables.get(name) or Var(name, INT): value for name, value in witness.items()}
+            held.append(report)
+            names[family.description] = None
+        if process_time() > deadline:
+            break
+    return (_merged(held, proposition, settings), "on " + "; ".join(names)) if held else (report, "")
 
 
 def _for_claim(reading: Reading | None, family: Family, proposition: Proposition) -> Reading | None:
     if reading is None:
         return None
     witness = family.witness({x.name: value for x, value in reading.point.items()})
-    return replace(reading, point=_point(proposition, witness))
+    variables = {d.variable.name: d.variable for d in proposition.declarations}
+    return replace(reading, point={variables.get(name) or Var(name, INT): value for name, value in witness.items()})
 
 
 def _merged(reports: Sequence[GridReport], proposition: Proposition, settings: GridSettings) -> GridReport:

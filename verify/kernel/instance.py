@@ -40,8 +40,11 @@ def has_vectors(proposition: Proposition) -> bool:
 
 
 def instance(proposition: Proposition, dimension: int, members: Mapping[Var, Expr]) -> Proposition:
+    return in_coordinates(proposition, coordinates(proposition, dimension, members))
+
+
+def in_coordinates(proposition: Proposition, concrete: Members) -> Proposition:
     """That each member lies in its class, and each vector in its domain, become the first assumptions."""
-    concrete = coordinates(proposition, dimension, members)
     declarations, conditions = [], []
     for declaration in proposition.declarations:
         x, domain = declaration.variable, declaration.domain

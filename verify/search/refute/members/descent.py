@@ -24,6 +24,8 @@ _PATIENCE = 12
 
 def failing(sampler: Sampler, genes: Array, deadline: float, undefined: bool = False) -> Iterator[Array]:
     """Those of the points at which the statement seems false, or else to have no value."""
+    if not genes.shape[1]:
+        return
     shortfall, slack = sampler.measure(genes, 0)
     found = genes[:, (shortfall == 0) & (np.isnan(slack) if undefined else slack < 0)]
     if not sampler.quantified:
@@ -59,7 +61,7 @@ def evolved(
     genes = start[:, ranked[np.arange(size) * (2 if len(ranked) > 6 * size else 1) % len(ranked)]]
     measures, history, penalty = measured(genes), [np.inf] * _PATIENCE, np.array([3.0, 1])
     low, high = (np.array([[axis.limits[side]] for axis in axes]) for side in (0, 1))
-    whole = np.array([axis.gene.sort == INT for axis in axes], bool)
+    whole = ~sampler.is_real[:, 0]
     high[whole] = np.minimum(high[whole], np.maximum(genes[whole].max(axis=1, keepdims=True), 8))
     while process_time() < deadline and not ((measures[0] == 0) & (measures[1] < goal)).any():
         order = np.argsort(merits := penalty @ measures)

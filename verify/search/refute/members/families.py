@@ -6,8 +6,9 @@ A vector that must lie in a set is the point of that set nearest to a free one, 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
-from symbolic.language.build import OO, WHOLE, all_of, call, conjuncts, interval, membership
+from symbolic.language.build import OO, TRUE, WHOLE, all_of, call, conjuncts, interval, membership
 from symbolic.language.classes import CLASSES
 from symbolic.language.explicit import is_abstract, is_object
 from symbolic.language.signatures import INTERVALS, integer_value
@@ -18,7 +19,7 @@ from verify.claims.model import Declaration, Proposition
 from verify.kernel import meaning
 from verify.kernel.expansion import written_out
 from verify.kernel.goal import Rejected
-from verify.kernel.instance import DIMENSION, classes_in, coordinates, instance, members_of
+from verify.kernel.instance import DIMENSION, classes_in, coordinates, in_coordinates, members_of
 from verify.kernel.members.coordinates import Members
 from verify.kernel.sizes import fix_sizes, size_variables
 from verify.numeric.judge import is_estimate
@@ -35,13 +36,17 @@ MOST_TERMS = 12
 
 @dataclass(frozen=True, slots=True)
 class Family:
-    """`values` gives each variable of the claim in terms of those of `proposition`. Members change form at `knots`."""
+    """`values` gives each variable of the claim in terms of those of `proposition`.
+
+    `knots` are places of note on the line. If it `is_partial`, the statement may lack a value that the claim's has.
+    """
 
     description: str
     shape: Shape
     proposition: Proposition
     values: Mapping[str, Expr]
     knots: tuple[Expr, ...]
+    is_partial: bool
 
     def witness(self, point: Mapping[str, Expr]) -> dict[str, Expr]:
         """A witness for the claim, from one for this family."""
@@ -100,10 +105,8 @@ def _family(claim: Proposition, shape: Shape) -> Family:
     members = {x: value for x, value in values.items() if is_object(x)}
     owned = {x: Var(f"{x.name}.", x.sort) for value in members.values() for x in value.free if "." not in x.name}
     members = {x: substitute(value, owned) for x, value in members.items()}  # a member may not name a declared variable
-    concrete, explicit = (
-        coordinates(proposition, shape.dimension, members),
-        instance(proposition, shape.dimension, members),
-    )
+    concrete = _coordinates(proposition.declarations, shape.dimension, tuple(members.items()))
+    explicit = in_coordinates(proposition, concrete)
     points = {concrete.variable(x): value for x, value in values.items() if not is_object(x)}
     points |= {y: points[x] for x, y in owned.items()}
     _aim(proposition, concrete, points, is_centred=shape.centred and len(members) == 1)
@@ -124,6 +127,7 @@ def _family(claim: Proposition, shape: Shape) -> Family:
     named = {x.name: at_points(members[x]) if x in members else points[concrete.variable(x)] for x in values}
     if (members_of(proposition, named) or (0,))[0] != shape.dimension and _has_dimension(proposition):
         named[DIMENSION] = Num(shape.dimension)
+    places = [value for x, value in named.items() if value.sort.is_real and Var(x, VECTOR) in values]
     words = [word for maker in makers.values() for word in maker.words]
     words = list(dict.fromkeys(words)) or [
         f"vectors of dimension {shape.dimension}" if _has_dimension(proposition) else "short tables"
@@ -133,8 +137,17 @@ def _family(claim: Proposition, shape: Shape) -> Family:
         shape,
         Proposition(tuple(declarations), assumptions, at_points(explicit.statement), proposition.eventually),
         named,
-        tuple(at_points(knot) for maker in makers.values() for knot in maker.knots),
+        tuple(dict.fromkeys([*(at_points(knot) for maker in makers.values() for knot in maker.knots), *places])),
+        concrete.is_partial(explicit.statement),
     )
+
+
+@lru_cache(maxsize=32)
+def _coordinates(
+    declarations: tuple[Declaration, ...], dimension: int, members: tuple[tuple[Var, Expr], ...]
+) -> Members:
+    """The links of a claim share their run, which is most of what has to be rewritten."""
+    return coordinates(Proposition(declarations, (), TRUE), dimension, dict(members))
 
 
 def _has_dimension(proposition: Proposition) -> bool:

@@ -93,6 +93,7 @@ class Sampler:
         proposition = family.proposition
         self.family, self.statement, self.rng = family, proposition.statement, np.random.default_rng(0)
         self.axes = [_axis(d) for d in proposition.declarations]
+        self.is_real = np.array([axis.gene.sort != INT for axis in self.axes], bool).reshape(-1, 1)
         inside = [
             membership(d.variable, d.domain)
             for d in proposition.declarations
@@ -112,12 +113,13 @@ class Sampler:
     def lattice(self, count: int) -> Array:
         """Simple points, the simplest first. Some keep to the first few options of each axis, and some range widely."""
         warmth, rows = self.rng.choice([0.6, 1, 1.5, 2.5, 5], count), []
+        fullness = self.rng.choice([0.15, 0.4, 0.9], count)
         for axis in self.axes:
             ranks = (self.rng.exponential(1, count) * warmth * (2 if len(axis.options) > len(_SIZES) else 1.3)).astype(
                 int
             )
             if axis.kind in OFFSETS:
-                ranks *= self.rng.random(count) < 0.5  # so that members often meet at 0
+                ranks *= self.rng.random(count) < fullness  # so that members often meet at 0, and formulas are short
             rows.append(ranks % len(axis.options))
         ranks = np.array(rows).reshape(len(self.axes), count)
         ranks[:, 0] = 0

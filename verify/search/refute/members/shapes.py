@@ -271,7 +271,7 @@ class Maker:
         def component() -> Expr:
             squares = [y * z if y is not z else z**2 for i, y in enumerate(zs) for z in zs[i:]] if gives_number else []
             kinked = [call("abs", zs[0] - self.number("b"))] if self.shape.kinks else []
-            return total(self.number("a") * term for term in (*squares, *zs, *kinked, ONE))
+            return total(self.number("p") * term for term in (*squares, *zs, *kinked, ONE))
 
         if result.is_real:
             body = self._moved_into(component(), _first(target, INTERVALS) if gives_number else None)

@@ -130,10 +130,13 @@ class Gauge:
     def _values(self, frame: Frame) -> Array:
         """A row for each value, and a column for each point."""
         knots = [frame.value(knot) for knot in self.knots]
-        near = np.linspace(-1, 1, 6 * self.density + 1)[:, None]
-        between = [(a + b) / 2 + (a - b) / 2 * near for a, b in zip(knots, [constant(0), *knots], strict=False)]
-        fine = np.geomspace(1e-3, 1e3, 8 * (self.density - 1))[:, None]
-        rows = [_PROBES[:, None], *between, *(knot * (1 + 2 * (near + 1)) for knot in knots), fine, -fine]
+        scale = reduce(np.maximum, map(np.abs, knots), constant(1e-9))
+        steps = np.geomspace(1e-4, 30, 4 * self.density)[:, None]
+        evenly = np.linspace(-1.5, 1.5, 6 * self.density + 1)[:, None]
+        near = (
+            knot + scale * np.vstack([[0], steps[: 2 * self.density], -steps[: 2 * self.density]]) for knot in knots
+        )
+        rows = [_PROBES[:, None], *([scale * steps, -scale * steps, scale * evenly] if knots else []), *near]
         width = max(row.shape[-1] for row in rows)
         return np.vstack([np.broadcast_to(row, (len(row), width)) for row in rows])
 

@@ -26,7 +26,7 @@ from verify.search.core.attempt import Search, Stuck
 from verify.search.core.certify import certify
 from verify.search.refute.finder import PLAIN_ENOUGH, Failure, find_witness
 from verify.search.refute.members.descent import evolved, failing, simplified
-from verify.search.refute.members.families import HORIZON, Family, families
+from verify.search.refute.members.families import HORIZON, families
 from verify.search.refute.members.far import Horizons
 from verify.search.refute.members.sampler import Sampler
 from verify.search.terms.constants import complexity
@@ -59,14 +59,6 @@ def find_function_witness(proposition: Proposition, search: Search, effort: floa
             or hunt.confirmed(hunt.exact_points(effort))
         )
     return found or hunt.confirmed(hunt.suggested(inf)) or hunt.confirmed(hunt.lacking(), "undefined")
-
-
-def first_failure(proposition: Proposition, seconds: float) -> tuple[Family, Witness] | None:
-    """A simple point at which the statement is false, unless an assumption that only a proof can settle is."""
-    hunt = _Hunt(proposition, Search.lasting(1 + seconds))
-    witnesses = islice(hunt.simple(GLANCE_POINTS, seconds), MOST_TRIES)
-    found = next((each for each in witnesses if hunt.may_stand(each, "refuted")), None)
-    return None if found is None else (hunt.made[-1].family, found)
 
 
 @dataclass
