@@ -1,13 +1,13 @@
 """The grid of a claim about vectors, functions, operators, sets or maps: those of some explicit families, together."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from time import process_time
 
 from symbolic.language.sorts import INT
-from symbolic.language.tree import Var
+from symbolic.language.tree import Expr, Var
 from verify.claims.model import Proposition
 from verify.numeric.grid import check_grid
 from verify.numeric.results import GridReport, GridSettings, Reading
@@ -54,18 +54,22 @@ def check_families(proposition: Proposition, settings: GridSettings) -> tuple[Gr
             names[family.description] = None
         if process_time() > deadline:
             break
-    return (_merged(held, proposition, settings), "on " + "; ".join(names)) if held else (report, "")
+    return (joined(held, proposition, settings), "on " + "; ".join(names)) if held else (report, "")
 
 
 def _for_claim(reading: Reading | None, family: Family, proposition: Proposition) -> Reading | None:
     if reading is None:
         return None
     witness = family.witness({x.name: value for x, value in reading.point.items()})
+    return replace(reading, point=as_point(proposition, witness))
+
+
+def as_point(proposition: Proposition, witness: Mapping[str, Expr]) -> dict[Var, Expr]:
     variables = {d.variable.name: d.variable for d in proposition.declarations}
-    return replace(reading, point={variables.get(name) or Var(name, INT): value for name, value in witness.items()})
+    return {variables.get(name) or Var(name, INT): value for name, value in witness.items()}
 
 
-def _merged(reports: Sequence[GridReport], proposition: Proposition, settings: GridSettings) -> GridReport:
+def joined(reports: Sequence[GridReport], proposition: Proposition, settings: GridSettings) -> GridReport:
     """The ranges and the decades are those of the first family."""
     names, points = {d.variable.name for d in proposition.declarations}, sum(report.points for report in reports)
     readings = [report.tightest for report in reports if report.tightest]

@@ -14,12 +14,14 @@ from symbolic.language.build import FALSE
 from symbolic.language.tree import Expr
 from verify.claims.model import Claim, Hint, Proposition
 from verify.engine.classes import check_families
+from verify.engine.outcomes import check_spaces
 from verify.engine.results import Certified, StepAnswer, Suspect
 from verify.engine.review import Review
 from verify.kernel.certificate import Certificate, to_json
 from verify.kernel.checker import Theorem, all_rules, known_givens
 from verify.kernel.goal import Goal, Rejected
 from verify.kernel.instance import has_vectors, instance_at
+from verify.kernel.outcomes import is_random
 from verify.kernel.parts import constants, emptiness, merged, showing, universal
 from verify.numeric.grid import check_grid
 from verify.numeric.judge import Judge, Status, sides_at
@@ -150,6 +152,8 @@ def _entry(certificate: Certificate | None) -> str | None:
 
 def grid(proposition: Proposition, settings: GridSettings) -> tuple[GridReport, str]:
     """The report, and what it covers if that is only a part of the claim."""
+    if is_random(proposition):
+        return check_spaces(proposition, settings, grid)
     if is_about_matrices(proposition):
         return check_matrices(proposition, settings)
     return (

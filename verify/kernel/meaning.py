@@ -201,7 +201,7 @@ def _parts_defined(expr: Expr, watched: _Watched) -> Expr:
         return forall(expr.variables[0], LINE, inside)
     if expr.op in ("limit", "diff", "root"):
         return all_of(outside, inside)
-    for x, domain in zip(expr.variables, expr.args, strict=True):
+    for x, domain in zip(expr.variables, expr.args, strict=False):
         if expr.op in ("sup", "inf") or (expr.op in ("vector", "matrix") and None in (expr.sort.shape or ())):
             outside = all_of(outside, exists(x, domain, TRUE))
     return all_of(outside, throughout(expr, inside))

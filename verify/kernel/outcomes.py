@@ -33,7 +33,7 @@ Path = tuple[tuple[Draw, int], ...]
 """An outcome, as the value of each draw in order. With variables of `random` it is their one draw, at `_ONLY`."""
 Outcomes = Mapping[Var, Path]
 
-MOST_PATHS, MOST_TERMS = 2048, 32
+MOST_PATHS, MOST_TERMS = 8192, 32
 _ONLY = (0, 1)
 
 

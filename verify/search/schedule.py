@@ -10,6 +10,7 @@ from verify.search.calculus import tactics as calculus
 from verify.search.calculus.tactics import IRRATIONAL, TRANSCENDENTAL
 from verify.search.core.tactic import Section, Tactic
 from verify.search.estimation import tactics as estimation
+from verify.search.estimation.chance import tactics as chance
 from verify.search.estimation.lines import tactics as lines
 from verify.search.estimation.membership import JUSTIFIED
 from verify.search.extrema import chains, quantifiers, suprema
@@ -53,10 +54,23 @@ LOGIC = Section(
     Tactic(bodies.by_real_bodies, on=EXTREMA, share=0.5),
     Tactic(chains.by_a_given_equivalence, on=("iff",), share=0.5),
     Tactic(suprema.extremum_to_show, on=EXTREMA, share=0.97),
-    Tactic(lines.where_finite, on=("in_domain",), quick=True, lossless=True),
+    Tactic(lines.where_finite, on=("in_domain", "expectation"), quick=True, lossless=True),
     Tactic(connectives.by_parts, on=("and", "iff"), quick=True, lossless=True),
     Tactic(connectives.by_plain_hypotheses, on=("exists", "implies", "or", "eq"), quick=True, lossless=True),
     Tactic(connectives.by_settled_conditions, on=("or",), quick=True, lossless=True),
+)
+
+MEANS = Section(
+    "Expectations",
+    Tactic(chance.by_growth, quick=True),
+    Section(
+        "Comparisons of expectations",
+        Tactic(chance.by_given_means, on=("forall",), share=0.3),
+        Tactic(chance.by_averaging, share=0.4),
+        Tactic(chance.by_induction, share=0.8),
+        when=chance.is_about_means,
+    ),
+    on=("expectation",),
 )
 
 CHEAP = Section(
@@ -243,6 +257,7 @@ LAST_RESORTS = Section(
 SCHEDULE = Section(
     "All the tactics",
     LOGIC,
+    MEANS,
     CHEAP,
     VECTORS,
     Section(

@@ -9,6 +9,7 @@ from verify.kernel.certificate import Certificate
 from verify.kernel.goal import Goal, Rejected
 from verify.kernel.instance import has_vectors
 from verify.kernel.obligation import Decided, everywhere
+from verify.kernel.outcomes import is_random
 from verify.numeric.probe import looks_false
 from verify.search.asymptotics.eventually import decide_eventually
 from verify.search.core.attempt import Attempt, Search, Stuck
@@ -21,6 +22,7 @@ from verify.search.refute.far_out import refute_by_long_sums, refute_far_out
 from verify.search.refute.finder import Suspicion, find_witness
 from verify.search.refute.matrices.witness import find_matrix_witness, is_about_matrices
 from verify.search.refute.members.witness import find_function_witness
+from verify.search.refute.outcomes import find_random_witness
 from verify.search.refute.unbounded import fault_at_simple_points, refute_unseen
 
 FIRST_TRY_SECONDS = 2.0
@@ -137,6 +139,8 @@ def may_be_empty(proposition: Proposition, search: Search) -> bool:
 
 
 def _witness(proposition: Proposition, search: Search, effort: float) -> Certificate | Suspicion | None:
+    if is_random(proposition):
+        return find_random_witness(proposition, search, effort, _witness)
     if is_about_matrices(proposition):
         return find_matrix_witness(proposition, search, effort)
     return (find_function_witness if has_vectors(proposition) else find_witness)(proposition, search, effort)

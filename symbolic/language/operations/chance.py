@@ -66,6 +66,6 @@ def _expectation(xs: Sequence[Var], args: Sequence[Expr], body: Expr) -> Sort | 
 ROWS: tuple[Row, ...] = (
     Operation("draws", _draws, TOTAL),
     *(Operation(name, _law(name), TOTAL) for name in LAWS),
-    Operation("indicator", takes(BOOL, gives=INT), TOTAL, latex=r"\mathbf{1}"),
+    Operation("indicator", takes(BOOL, gives=REAL), TOTAL, latex=r"\mathbf{1}"),
     Binder("expectation", _expectation, TOTAL),
 )

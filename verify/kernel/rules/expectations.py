@@ -8,7 +8,7 @@ Reference: Jacod and Shiryaev, Local martingales and the fundamental asset prici
 Finance and Stochastics 2 (1998), Theorem 2.
 """
 
-from symbolic.language.build import all_of, call, interval, le, total
+from symbolic.language.build import TRUE, all_of, call, interval, le, total
 from symbolic.language.declared import length
 from symbolic.language.operations.chance import LAWS, OUTCOME
 from symbolic.language.runs import at
@@ -32,7 +32,7 @@ def average(goal: Goal, outcome: Var, step: Expr, centred: tuple[Centred, ...], 
     """An inequality that is known before a step holds, if it does at every outcome once fair terms are added to it.
 
     Each term's weights must be known when its randomness is drawn, and that must not be before the step.
-    Nothing that is assumed of the outcome at hand is kept.
+    Of what is assumed of the outcome at hand, only what is known before the step is kept.
     """
     require(outcome.sort == OUTCOME and step.sort == INT and outcome not in step.free, "this is not a stage")
     require(goal.conclusion.op == "le", "the conclusion is not a weak inequality")
@@ -45,8 +45,12 @@ def average(goal: Goal, outcome: Var, step: Expr, centred: tuple[Centred, ...], 
         require(outcome not in stage.step.free, "a stage is random")
         terms.append(term)
         conditions += [no_later(start, stage), *(known(part, outcome, stage) for part in given), premise]
-    anywhere = Goal(tuple(h for h in goal.hypotheses if outcome not in h.free), goal.conclusion)
+    anywhere = Goal(settled(goal.hypotheses, outcome, start), goal.conclusion)
     return *anywhere.needs(*conditions), anywhere.showing(le(0, gap + total(terms)))
+
+
+def settled(hypotheses: tuple[Expr, ...], outcome: Var, stage: Stage) -> tuple[Expr, ...]:
+    return tuple(h for h in hypotheses if known(h, outcome, stage) is TRUE)
 
 
 Term = tuple[Expr, Stage, tuple[Expr, ...], Expr]

@@ -43,6 +43,8 @@ REASONS = {
     "spell_out": "By definition",
     "first_order": "By the first-order condition for a minimiser",
     "convexity": "By convexity",
+    "average": "Taking expectations, as what is drawn is fair given the past",
+    "integrable": "As it grows at most quadratically in the noise",
     "jensen": "By Jensen’s inequality",
     "dominated": "By the comparison test",
     "diverges": "By comparison with a divergent series",

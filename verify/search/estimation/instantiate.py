@@ -62,7 +62,8 @@ def read(statement: Expr) -> Quantified:
     _, given, conclusion = opened(statement, holes)
     premises = tuple(part for premise in given for part in (premise.args if premise.op == "and" else (premise,)))
     asserted = list(dict.fromkeys(_asserted(conclusion)))
-    bound = {x for part in parts_of(conclusion) if part.op in ("forall", "exists") for x in part.variables}
+    quantifiers = (part for part in parts_of(conclusion) if isinstance(part, Bind) and part.op in ("forall", "exists"))
+    bound = {x for part in quantifiers for x in part.variables}
     searched = (part for source in (*asserted, *premises) for part in parts_of(source) if part.free & set(holes))
     patterns = (part for part in searched if is_call(part) or is_measure(part) or part.op == "member")
     leaves = (Leaf(part, part.free.intersection(holes), _outermost(part, holes, bound)) for part in asserted)
@@ -153,6 +154,8 @@ def _matches(pattern: Expr, hole: Var, holes: frozenset[Var], ground: Ground) ->
             for a, b in pairs:
                 if hole in a.free and (value := _solved(a, b, hole, holes)):
                     yield value
+            if isinstance(pattern, Bind) and (value := (match(pattern, term, holes, {}) or {}).get(hole)):
+                yield value
 
 
 def _operands(term: Expr) -> tuple[Expr, ...]:

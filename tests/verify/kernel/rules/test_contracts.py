@@ -10,7 +10,8 @@ import pytest
 from symbolic.language.build import FALSE, ORIGIN, TRUE, WHOLE, call, forall, implies, le, normal
 from symbolic.language.parse import parse
 from symbolic.language.runs import Recurrence, solutions
-from symbolic.language.sorts import COMPLEX, FUNCTION, INT, OPERATOR, REAL, SET, VECTOR, Sort
+from symbolic.language.sorts import COMPLEX, FUNCTION, INT, OPERATOR, REAL, SET, VECTOR, Sort, map_sort
+from symbolic.language.stages import OMEGA
 from symbolic.language.traversal import canonical
 from symbolic.language.tree import Bind, Var
 from verify.kernel.certificate import Step
@@ -73,6 +74,13 @@ SCOPE["cropped"] = call("sized", SCOPE["U"], SCOPE["n"], SCOPE["n"])
 _r, _f = SCOPE["r"], SCOPE["f"]
 _tangent = le(call("value", _f, SCOPE["p"]) + call("dot", ORIGIN, _r - SCOPE["p"]), call("value", _f, _r))
 SCOPE["below_f"] = forall(_r, WHOLE, implies(call("in_domain", _f, _r), _tangent))
+
+
+# Randomness: X is a random variable, and `mean` its expectation.
+SCOPE["omega"] = OMEGA
+SCOPE["X"] = Var("X", map_sort(OMEGA.sort, REAL))
+SCOPE["mean"] = Bind("expectation", (OMEGA,), (WHOLE,), call("apply", SCOPE["X"], OMEGA))
+SCOPE["constant"] = Bind("expectation", (OMEGA,), (WHOLE,), SCOPE["a"])
 
 
 def argument(value, hint=None):

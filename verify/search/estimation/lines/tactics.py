@@ -101,7 +101,9 @@ def _says_infinite(statement: Expr) -> bool:
         return _says_infinite(statement.children[-1])
     if statement.op == "or":
         return all(map(_says_infinite, statement.args))
-    return statement.op == "not" and statement.args[0].op == "in_domain"
+    denied = statement.args[0] if statement.op == "not" else statement
+    is_a_mean = denied.op == "finite" and denied.args[0].op == "expectation"
+    return denied is not statement and (denied.op == "in_domain" or is_a_mean)
 
 
 def by_membership(at: Attempt) -> None:

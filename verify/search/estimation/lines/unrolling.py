@@ -20,7 +20,7 @@ MOST_COUNTERS = 2
 
 def by_unrolling(at: Attempt) -> None:
     """Close the goal, or raise `Stuck`. The induction stops at n, so hypotheses on the steps before n still serve."""
-    for n, first in list(_counters(at))[:MOST_COUNTERS]:
+    for n, first in list(counters(at))[:MOST_COUNTERS]:
         finite = all_of(*(h for h in at.goal.hypotheses if h.op == "in_domain" and n in h.free))
         j = at.fresh("j", INT)
         claim = forall(j, interval(first, n), with_index(implies(finite, at.goal.conclusion), n, j))
@@ -29,7 +29,7 @@ def by_unrolling(at: Attempt) -> None:
     raise Stuck(at.goal)
 
 
-def _counters(at: Attempt) -> Iterator[tuple[Var, Expr]]:
+def counters(at: Attempt) -> Iterator[tuple[Var, Expr]]:
     """The variables that index a term or end a range, the later ones first, each with its best lower bound."""
     parts = free_parts(at.goal.conclusion)
     places = [*(t.args[1] for t in parts if t.op == "at"), *(span.last for t in parts if (span := range_of(t)))]

@@ -1,0 +1,93 @@
+"""The terms of a line whose mean is 0, or at most 0, given the past."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import cast
+
+from symbolic.language.build import FALSE, conjuncts, disjuncts, le
+from symbolic.language.sorts import INT, VECTOR
+from symbolic.language.stages import OMEGA, Stage, known, no_later
+from symbolic.language.traversal import body_at, fresh, replace, substitute
+from symbolic.language.tree import ONE, Bind, Expr, Var
+from verify.kernel.expansion import is_expanded
+from verify.kernel.moments import laws
+from verify.kernel.rules.expectations import drawn, mean_over, times
+from verify.search.estimation.collect import Known
+from verify.search.estimation.facts import is_about_integers
+from verify.search.estimation.lines.ranges import range_of
+from verify.search.estimation.terms import is_function_of_numbers
+
+
+@dataclass(frozen=True)
+class Offer:
+    """`term` has mean 0: it is ⟨weight, what the law draws⟩, or ⟨weight, values[draw] − their mean⟩.
+
+    With no weight it is the room that noise leaves below its variance, whose mean is not negative.
+    """
+
+    term: Expr
+    law: Expr
+    weight: Expr | None
+    values: Bind | None = None
+
+
+def law_at(statements: tuple[Expr, ...], sequence: Expr, k: Expr) -> Expr | None:
+    for law in laws(statements):
+        if law.args[:3:2] == sequence.args[::2]:
+            return substitute(law, {cast(Var, law.args[1]): OMEGA, cast(Var, law.args[3]): k})
+    return None
+
+
+def before(law: Expr) -> Stage:
+    return Stage(law.args[3], int(law.args[2].rational or 0) - 1)
+
+
+def is_evident(facts: Known, condition: Expr) -> bool:
+    """Of a condition on stages."""
+    return condition is not FALSE and all(
+        any(is_about_integers(part) and facts.follows(part) for part in disjuncts(each))
+        for each in conjuncts(condition)
+    )
+
+
+def weights_at(facts: Known, stage: Stage, like: Expr) -> Iterator[Expr]:
+    """The atoms that are known at the stage, and by which a term like this one can be multiplied."""
+    yield from [] if like.sort == VECTOR else [ONE]
+    for atom in list(facts.calls.values()):
+        is_alike = atom.sort == VECTOR if like.sort == VECTOR else atom.sort.is_real and atom.sort != INT
+        is_plain = is_expanded(atom) and not facts.terms.value(atom) and not is_function_of_numbers(atom)
+        if is_alike and is_plain and is_evident(facts, known(atom, OMEGA, stage)):
+            yield atom
+
+
+def draws_of(facts: Known, start: Stage) -> Iterator[Expr]:
+    """The laws of the draws that the line holds, and that are made from the start on."""
+    for term in list(facts.by_operation["at"]):
+        law = law_at(facts.at.goal.hypotheses, *term.args) if term.args[0].op == "draws" else None
+        if law and is_evident(facts, no_later(start, before(law))) and facts.follows(le(0, law.args[3])):
+            yield law
+
+
+def values_at(facts: Known, law: Expr) -> list[Bind]:
+    """For a uniform draw: the calls that it selects, and the terms of each sum over its range."""
+    d, j = drawn(law), fresh("j", facts.at.goal.free, INT)
+    selected = [t for t in facts.calls.values() if is_expanded(t) and t.children and not facts.terms.value(t)]
+    bodies = [replace(t, {d: j}) for t in selected if not is_function_of_numbers(t)]
+    bodies = [u for u in bodies if u is not j or all(other is j or j not in other.free for other in bodies)]
+    bodies += [body_at(cast(Bind, t), j) for t in selected if t.op == "sum" and range_of(t) == law.args[4:]]
+    is_known = partial(is_evident, facts)
+    kept = (u for u in dict.fromkeys(bodies) if j in u.free and is_known(known(u, OMEGA, before(law))))
+    return [Bind("sequence", (j,), (), u) for u in kept]
+
+
+def offers(facts: Known, law: Expr) -> Iterator[Offer]:
+    d, stage = drawn(law), before(law)
+    if law.op == "noise":
+        yield Offer(law.args[4] - times(d, d), law, None)
+        yield from (Offer(times(b, d), law, b) for b in weights_at(facts, stage, d))
+    elif law.op == "uniform":
+        for U in values_at(facts, law):
+            deviation = body_at(U, d) - mean_over(law, U)
+            weights = weights_at(facts, stage, deviation) if deviation.sort == VECTOR else [ONE]
+            yield from (Offer(times(b, deviation), law, b, U) for b in weights)
