@@ -8,6 +8,7 @@ so the same run is also that of the claim with this member for w.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
 from typing import cast
 
 from symbolic.language.build import (
@@ -29,8 +30,8 @@ from symbolic.language.build import (
 from symbolic.language.explicit import EXPLICIT_FUNCTIONS, Coordinates, is_object
 from symbolic.language.runs import Recurrence, at, solutions
 from symbolic.language.signatures import INTERVALS, integer_value
-from symbolic.language.sorts import BOOL, DOMAIN, INT, REAL, SortError
-from symbolic.language.traversal import replace, subterms
+from symbolic.language.sorts import BOOL, DOMAIN, INT, REAL, Sort, SortError
+from symbolic.language.traversal import body_at, fresh, replace, subterms
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Num, Var
 from verify.kernel.meaning import defined, plain
 from verify.kernel.members.objects import Pieces, Samples, read
@@ -39,6 +40,7 @@ from verify.kernel.members.regions import Box, Region
 from verify.kernel.members.terms import NO_VALUE, guarded, known
 
 _NARROWED = ("within", "meet", "such_that", "sequences", "family")
+_SHORT_COLUMNS = [Sort("real", (n, 1)) for n in (1, 2, 3)]
 _DATA = frozenset(("interpolant", "envelope", "pairs", "hull"))
 
 
@@ -92,7 +94,26 @@ class Members(Coordinates):
                 return self._over(expr, z, domain)
         if isinstance(expr, App) and not is_object(expr) and any(map(is_object, expr.args)):
             return self._by_index(expr, expr) or (operands := Operands(self)).kept_in(operands.operation(expr))
-        return super()._rewritten(expr)
+        return self._by_entries(super()._rewritten(expr))
+
+    def _by_entries(self, expr: Expr) -> Expr:
+        """A quantifier over short columns as one over each entry, which is how the search can take it apart.
+
+        Certificates with smooth functions alone hold it in the other form.
+        """
+        match expr:
+            case Bind("forall" | "exists" as op, (z,), (App("whole" | "matrices") as domain,)) if not domain.free:
+                is_released = all(f.op in EXPLICIT_FUNCTIONS for f in self.functions.values())
+                if z.sort in _SHORT_COLUMNS and not is_released:
+                    xs = [fresh(f"{z.name}_{i + 1}_", expr.body.free) for i in range(_SHORT_COLUMNS.index(z.sort) + 1)]
+                    body = body_at(expr, call("column", *xs))
+                    return reduce(lambda inner, x: Bind(op, (x,), (LINE,), inner), reversed(xs), body)
+        return expr
+
+    def may_lack_a_value(self, term: Expr) -> bool:
+        """Of a term in coordinates."""
+        in_runs = {x.name for x in self._sequences}
+        return any(x.sort.sequence and x.name in in_runs for x in term.free) or defined(term) is not TRUE
 
     def _over(self, binder: Bind, z: Var, domain: Expr) -> Expr:
         """A quantifier takes the domain into its body. Any other binder needs an interval."""
@@ -100,7 +121,7 @@ class Members(Coordinates):
         if binder.op in ("forall", "exists") and z not in domain.free:
             inside = App("implies" if binder.op == "forall" else "and", (membership(z, domain), binder.body))
             whole = Bind(binder.op, (y,), (LINE if y.sort.is_real else WHOLE,), self(inside))
-            return all_of(self.has_value(domain), whole)
+            return all_of(self.has_value(domain), self._by_entries(whole))
         if isinstance(domain, Bind) and self._are_finite(domain.body):
             return self(Bind(binder.op, (z,), domain.args, binder.body))
         region = operands.domain(domain)

@@ -55,7 +55,7 @@ class Operands:
 
     def kept_in(self, result: Expr) -> Expr:
         needed = _surely_needed(result)
-        lost = [t for t in dict.fromkeys(self.terms) if t not in needed and t.args and t.ops - {"number", "column"}]
+        lost = [t for t in dict.fromkeys(self.terms) if t not in needed and self.concrete.may_lack_a_value(t)]
         condition = all_of(
             *self.provisos, *(le(call("abs", anchor(t)), 0) for t in lost), known(all_of(*self.conditions))
         )

@@ -238,7 +238,7 @@ def _aim(proposition: Proposition, concrete: Members, points: dict[Var, Expr], i
         with suppress(SortError, Rejected):
             if isinstance(v, Var) and v not in where.free and (x := concrete.variable(v)) not in moved:
                 inside = meaning.plain(concrete.region(where).pick(points[x]))
-                if is_centred and where.op == "argmins" and where.body.op == "value" and not _is_convex(proposition):
+                if is_centred and isinstance(where, Bind) and where.body.op == "value" and not _is_convex(proposition):
                     inside = concrete.origin
                 points[x] = substitute(inside, {y: value for y, value in points.items() if value is not y})
                 moved |= {x, *inside.free}

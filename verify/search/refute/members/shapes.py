@@ -69,7 +69,8 @@ class Bounds:
 
     @staticmethod
     def of(classes: Sequence[Expr]) -> "Bounds":
-        rows, lows, highs, slopes = [CLASSES[each.op] for each in classes], [], [], []
+        rows = [CLASSES[each.op] for each in classes]
+        found: list[tuple[Expr | None, Expr | None, Expr | None]] = []
         for row, domain in zip(rows, classes, strict=True):
             membership = call("member", Var("f", row.sort), domain)
             given = parameters(membership)
@@ -78,7 +79,8 @@ class Bounds:
             else:
                 high = (1 / given["beta"] if "beta" in given else given.get("L", ONE)) if row.single else None
                 low = given.get("m", ZERO) if row.convex else high and -high
-            lows, highs, slopes = [*lows, low], [*highs, high], [*slopes, given.get("G")]
+            found.append((low, high, given.get("G")))
+        lows, highs, slopes = ([each[i] for each in found] for i in range(3))
         single = any(row.single for row in rows)
         return Bounds(
             _tightest(greatest, lows),

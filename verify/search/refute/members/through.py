@@ -21,7 +21,7 @@ Sample = tuple[fmpq, fmpq, fmpq]
 
 
 def through(samples: Sequence[Sample], bounds: Bounds, has_values: bool) -> Expr:
-    low, high = (bound and approximate(bound) for bound in (bounds.low, bounds.high))
+    low, high = (approximate(bound) if bound else None for bound in (bounds.low, bounds.high))
     samples = sorted(samples)
     if bounds.single and high is None:
         high = fmpq(1)

@@ -56,7 +56,8 @@ def combined(*terms: tuple[fmpq | int, Mapping[Key, fmpq]]) -> dict[Key, fmpq]:
 
 
 def product(u: Vector, v: Vector) -> Form:
-    return combined(*((a, {(min(i, j), max(i, j)): b for j, b in v.items()}) for i, a in u.items()))
+    rows: list[tuple[fmpq, Form]] = [(a, {(min(i, j), max(i, j)): b for j, b in v.items()}) for i, a in u.items()]
+    return combined(*rows)
 
 
 def is_constant(expr: Expr) -> bool:
@@ -146,10 +147,10 @@ class Unknowns:
                 return self.sample(self.member(f), self.vector(x)).slope
             case App("prox" | "resolvent" | "proj", (f, u, *step)):
                 f, start, s = self.member(f), self.vector(u), self.number(step[0]) if step else _UNIT
-                if (key := (f, frozen(start), str(s))) not in self._done:
+                if (asked := (f, frozen(start), str(s))) not in self._done:
                     g = self._new(f)
-                    self._done[key] = self._added(f, combined((1, start), (-s, g)), g).point
-                return self._done[key]
+                    self._done[asked] = self._added(f, combined((1, start), (-s, g)), g).point
+                return self._done[asked]
         choices, free = expr.args if expr.op == "pick" else (None, expr)
         key, x, args = self._name(free)
         if key not in self.named:
@@ -232,8 +233,8 @@ class Unknowns:
                 return self._slope(f, self.vector(x))
             case Bind("argmins", _, (App("within", (App("span", (x, *directions)),)),)):
                 return self._searched(members, self.vector(x), list(map(self.vector, directions)))
-        self.place(v := self._new(), members)
-        return v
+        self.place(new := self._new(), members)
+        return new
 
     def _searched(self, binder: Bind, x: Vector, directions: list[Vector]) -> Vector:
         given = self.steps[len(self.searches)] if self.steps else None

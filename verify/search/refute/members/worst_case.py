@@ -160,7 +160,7 @@ class WorstCase:
         ] * doubled
         rows = np.hstack([gram, self.linear[:, self.values] * units.max(), self.linear[:, -1:]])
         rows /= np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-300)
-        width, exact, is_affine = rows.shape[1], self.kinds == "eq", rows[:, -1].any()
+        width, exact, is_affine = rows.shape[1], self.kinds == "eq", bool(rows[:, -1].any())
         identity = np.eye(width + 1)
         rows = np.column_stack([rows, np.where(self.kinds == "lt", -1, np.where(exact, 0, -ROOM))])
         trace = np.pad(2 - doubled, (0, width + 1 - size)) + identity[width - 1]
@@ -192,7 +192,7 @@ class WorstCase:
         """Turned so that the vectors have many zeros, and scaled so that the first has length 1 if it may."""
         n = len(self.basis)
         heights, directions = np.linalg.eigh(symmetric(unknowns[: n * (n + 1) // 2], n))
-        factor = np.linalg.qr((directions * np.sqrt(np.maximum(heights, 0)))[:, -_rank(heights) :].T, mode="r").T
+        factor = np.linalg.qr((directions * np.sqrt(np.maximum(heights, 0)))[:, -_rank(heights) :].T).R.T
         factor *= np.copysign(1, np.diag(factor))
         first = next((length for length in np.linalg.norm(factor, axis=1) if length > 0.05), 1)
         scale = np.sqrt(unknowns[-2]) if is_affine else first
