@@ -17,7 +17,7 @@ from functools import partial
 from symbolic.language.build import eq, ne, negate
 from symbolic.language.sorts import INT, VECTOR
 from symbolic.language.traversal import fresh
-from symbolic.language.tree import Bind, Expr
+from symbolic.language.tree import ONE, Bind, Expr
 from verify.kernel.convexity import vector_sum
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import is_comparison, slack
@@ -32,7 +32,7 @@ from verify.search.terms.linear import Direction, affine
 from verify.search.terms.rational import tidy
 
 MOST_PASSES, MOST_NEW, MOST_POINTS, MOST_CALLS = 5, 6, 16, 400
-_NAMED = ("diameter", "abs", "min", "max")
+_NAMED = ("diameter", "abs", "min", "max", "sum")
 """Atoms that an equation defines, whatever they are made of."""
 
 
@@ -190,8 +190,7 @@ class Known(Facts):
 
     def _compare(self, fact: Fact) -> None:
         statement = fact.statement
-        is_plain = is_about_numbers(statement) or statement.args[0].op in _NAMED
-        if statement.op == "eq" and is_plain and not fact.doubts and self._isolate(fact):
+        if statement.op == "eq" and not fact.doubts and self._isolate(fact):
             return
         key = self.terms.key(slack(statement))
         old = self._compared.get((statement.op, key))
@@ -210,12 +209,17 @@ class Known(Facts):
             self.add((replace(whole, statement=part) for part in parts), if_familiar=bool(fact.rule))
 
     def _isolate(self, fact: Fact) -> bool:
-        """An equation of numbers defines a variable or a term in which it is linear."""
+        """An equation defines its left side if that is a maximum, say; else a plain number in which it is linear."""
+        left, right = fact.statement.args
+        if left.op in _NAMED and not self.terms.value(left) and right.sort.within(left.sort):
+            return self._define(fact, left, right, ONE)
+        if not is_about_numbers(fact.statement):
+            return False
         gap = self.terms.plain(slack(fact.statement))
-        found = ((x, c) for x, c in slopes(eq(gap, 0)).items() if x.op in ("variable", "at", *_NAMED))
+        found = ((x, c) for x, c in slopes(eq(gap, 0)).items() if x.op in ("variable", "at"))
         for atom, c in sorted(
             found,
-            key=lambda pair: (pair[1].rational is None, pair[0].op not in _NAMED, pair[0].sort == INT, -pair[0].size),
+            key=lambda pair: (pair[1].rational is None, pair[0].sort == INT, -pair[0].size),
         ):
             value = tidy(atom - gap / c)
             if value.sort.within(atom.sort) and self._define(fact, atom, value, c):

@@ -29,6 +29,7 @@ from verify.search.core.attempt import Attempt, Prover, Stuck
 from verify.search.estimation.terms import Terms, free_parts
 from verify.search.polynomial.factors import by_shape
 from verify.search.terms.linear import Affine, Direction, affine, is_power
+from verify.search.terms.rational import forget_value
 
 _MOST_BOUNDS, _SIDE_SECONDS, _DOUBT_SECONDS = 10, 0.12, 1.5
 
@@ -216,10 +217,10 @@ class Facts:
         lowest = Affine(direction, self._exponents.setdefault(direction, min(offset, 0)))
         if not self.follows(le(0, lowest.term)):
             lowest = Affine(direction, min(offset, self._bounds.get(direction, offset)))
-        if not 0 < offset - lowest.offset <= _MOST_BOUNDS:
+        if not 0 <= offset - lowest.offset <= _MOST_BOUNDS or (direction and offset == lowest.offset):
             return None
         equation = eq(power, base ** (offset - lowest.offset) * base**lowest.term)
-        self.equations[equation] = self.lemma(equation, lambda at: at.keep(is_about_numbers).solve())
+        self.equations[equation] = self.lemma(equation, _by_exponents)
         return equation
 
     def _unfolded(self, term: Expr) -> Expr | None:
@@ -295,6 +296,13 @@ def side_condition(at: Attempt) -> None:
         at.apply(logic.assumption)
     elif not at.tries(by_shape) and not (is_about_numbers(at.goal.conclusion) and at.tries(_by_numbers, 0.5)):
         at.solve()
+
+
+def _by_exponents(at: Attempt) -> None:
+    """A new variable stands for the base, so that only the bounds on the exponent are left to look at."""
+    base = at.goal.conclusion.args[0].args[0]
+    at = at.keep(is_about_integers)
+    (forget_value(at, base, at.fresh("q")) if base.args and base.sort != INT else at).solve()
 
 
 def _by_counting(at: Attempt) -> None:

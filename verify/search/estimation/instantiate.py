@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import islice, product
 
 from symbolic.language.build import ORIGIN
-from symbolic.language.sorts import BOOL, INT, VECTOR
+from symbolic.language.sorts import BOOL, INT, REAL, VECTOR
 from symbolic.language.traversal import substitute
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
 from verify.kernel.convexity import multiples
@@ -152,7 +152,7 @@ def _matches(pattern: Expr, hole: Var, holes: frozenset[Var], ground: Ground) ->
         fixed = ((a, b) for a, b in pairs if a.free.isdisjoint(holes))
         if len(pattern.args) == len(term.args) and all(ground.terms.key(a) == ground.terms.key(b) for a, b in fixed):
             for a, b in pairs:
-                if hole in a.free and (value := _solved(a, b, hole, holes)):
+                if hole in a.free and (value := _solved(a, b, hole, holes, ground.terms)):
                     yield value
             if isinstance(pattern, Bind) and (value := (match(pattern, term, holes, {}) or {}).get(hole)):
                 yield value
@@ -162,7 +162,7 @@ def _operands(term: Expr) -> tuple[Expr, ...]:
     return term.args[0].args if isinstance(term, Bind) and term.args else term.args
 
 
-def _solved(pattern: Expr, term: Expr, hole: Var, holes: frozenset[Var]) -> Expr | None:
+def _solved(pattern: Expr, term: Expr, hole: Var, holes: frozenset[Var], terms: Terms) -> Expr | None:
     """The value at which the pattern is the term."""
     if pattern is hole:
         return term
@@ -174,4 +174,7 @@ def _solved(pattern: Expr, term: Expr, hole: Var, holes: frozenset[Var]) -> Expr
         parts = list(multiples(pattern, hole))
         if all(part is hole for _, part in parts):
             return (term - substitute(pattern, {hole: ORIGIN})) / sum((factor for factor, _ in parts), ZERO)
+    if pattern.free & holes == {hole} and hole.sort == REAL and pattern.sort == VECTOR:
+        start = substitute(pattern, {hole: ZERO})
+        return terms.ratio(term - start, substitute(pattern, {hole: ONE}) - start)
     return (match(pattern, term, holes, {}) or {}).get(hole)

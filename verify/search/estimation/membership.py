@@ -93,11 +93,8 @@ def combinations_of(
     if len(own) > 1 and terms.key(total(own.values())) == 1:
         yield tuple(tidy(terms.plain(c)) for c in own.values()), tuple(own)
     for u, v in combinations(others, 2) if own else ():
-        along, reached = terms.coordinates(u - v), terms.coordinates(point - v)
-        if along and along.keys() == reached.keys():
-            t = next(reached[atom] / c for atom, c in along.items())
-            if terms.key(point - v - t * (u - v)) == 0:
-                yield (tidy(terms.plain(t)), tidy(terms.plain(1 - t))), (u, v)
+        if (t := terms.ratio(point - v, u - v)) and t.rational not in (0, 1):
+            yield (t, tidy(1 - t)), (u, v)
 
 
 def mean_of(known: Known, point: Expr) -> tuple[Expr, Bind, Expr, Expr] | None:

@@ -215,7 +215,8 @@ class Samples:
         for member in (m.statement for m in self.members if classes.is_membership(m.statement)):
             f, row = member.args[0], classes.row_of(member)
             L = classes.curvature(member)[1] if f.sort == FUNCTION and f.op in ("variable", "at") else None
-            if L and not row.convex and self._is_new(member, "steps") and self.known.shows(call("lt", 0, L)):
+            is_bounded = not row.convex or any(h.op == "forall" and f in h.free for h in self.known.at.goal.hypotheses)
+            if L and is_bounded and self._is_new(member, "steps") and self.known.shows(call("lt", 0, L)):
                 for slope in (
                     t for t in free_parts(self.known.at.goal.conclusion) if t.op == "grad" and t.args[0] is f
                 ):

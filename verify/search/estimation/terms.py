@@ -16,6 +16,7 @@ from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Var
 from verify.kernel.expansion import is_expanded, written_out
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import operands
+from verify.search.terms.rational import tidy
 
 PRIME = 2**61 - 1
 Coordinates = Mapping[Expr, Expr]
@@ -172,6 +173,12 @@ class Terms:
                 return {atom: c / factor if op == "div" else factor * c for atom, c in parts}
         value = self.value(vector)
         return self.coordinates(value) if value else {self.atom(vector): ONE}
+
+    def ratio(self, u: Expr, v: Expr) -> Expr | None:
+        """The number t with u = t·v, for a vector v that is not 0."""
+        own, other = self.coordinates(u), self.coordinates(v)
+        t = next((own.get(atom, ZERO) / c for atom, c in other.items()), None)
+        return tidy(self.plain(t)) if t and own.keys() <= other.keys() and self.key(u) == self.key(t * v) else None
 
     def plain(self, expr: Expr) -> Expr:
         """A number or a comparison with its definitions put in, and with one way to write each atom."""

@@ -65,10 +65,12 @@ class Combination:
             if weights and not wrong:
                 yield weights
                 costs[found[0]] *= 1 + np.arange(len(chosen)) % 3
+                points = [*points[1:], points[0]]
             elif weights:
                 self.cases += [self._regime(wrong[0])] if (wrong[0].values > 0).any() else []
                 costs[[j for j in found[0] if any(weights.of.get(columns[j]) is w for w in wrong)]] *= 10
                 worst = int(np.argmin(np.nan_to_num(wrong[0].values, nan=-np.inf)))
+                worst %= self.parameters.count
                 points = [worst, *(point for point in points if point != worst)]
             elif len(points) > 1 and points[0] < points[-1]:
                 points = [*points[1:], points[0]]
@@ -78,7 +80,8 @@ class Combination:
     def _is_unit(self, column: Column) -> bool:
         """Some term must be positive. If the denial is, it is looked for there."""
         is_strict = self.denial is not None and self.denial.statement.op == "lt"
-        return column.relation == "lt" and (not is_strict or set(column.facts) == {self.denial})
+        is_positive = column.relation == "lt" and column.parts[0][0] == 0
+        return is_positive and (not is_strict or set(column.facts) == {self.denial})
 
     def _regime(self, weight: Ratio) -> Expr:
         """That a factor of the weight which changes its sign has the one that it has at the first point."""

@@ -12,6 +12,7 @@ from flint import fmpq
 
 from symbolic.language.tree import ONE, App, Expr
 from verify.kernel.expansion import without_square
+from verify.kernel.goal import require
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Polynomial
 from verify.numeric.floats import Array
@@ -34,13 +35,14 @@ class Ratio:
 
     @staticmethod
     def lowest(top: Polynomial, bottom: Polynomial, values: Array) -> Ratio:
+        require(not bottom.is_zero(), "a divisor is identically zero")
         if not bottom.is_one():
             common = top.gcd(bottom) * bottom.leading_coefficient()
             top, bottom = top / common, bottom / common
         return Ratio(top, bottom, values)
 
     def __bool__(self) -> bool:
-        return bool(self.values.any())
+        return not self.top.is_zero() and bool(self.values.any())
 
     def __add__(self, other: Ratio) -> Ratio:
         values = self.values + other.values
@@ -125,7 +127,7 @@ class Forms(Generic[K]):
                 factors = [self.of(App("dot", base.args * 2))] * (n // 2) if squared else [self.of(base)] * n
                 return reduce(self._product, factors)
             case App("dot", (u, v)) if is_measure(expr):
-                return self._inner(u, v)
+                return self._inner(u, v) if self.terms.key(expr) else {}
         if (plain := self.terms.value(expr) or self.terms.plain(expr)) is not expr:
             return self.of(plain)
         return {(expr,): self.coefficient(ONE)} if expr in self.parameters.unknowns else {(): self._atom(expr)}

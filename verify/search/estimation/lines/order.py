@@ -8,8 +8,9 @@ from symbolic.language.build import lt
 from symbolic.language.tree import Expr
 from verify.search.core.attempt import Attempt, Prover
 from verify.search.estimation.lines.ranges import range_of
+from verify.search.estimation.lines.signs import with_signs
 from verify.search.estimation.lines.step import by_nearest_facts, by_step
-from verify.search.estimation.lines.sums import by_sums, with_signs
+from verify.search.estimation.lines.sums import by_sums
 from verify.search.estimation.lines.unrolling import by_unrolling
 from verify.search.estimation.terms import free_parts, parts_of
 from verify.search.terms.linear import affine
@@ -51,4 +52,8 @@ def _is_rate(conclusion: Expr) -> bool:
 
 
 def _apart(strict: Expr, at: Attempt) -> None:
-    same_as(at.have(strict, partial(by_step, splits=0)), strict, -1 if strict.args == at.goal.conclusion.args else 1)
+    same_as(
+        at.have(strict, partial(by_step, splits=0, most_rounds=2)),
+        strict,
+        -1 if strict.args == at.goal.conclusion.args else 1,
+    )

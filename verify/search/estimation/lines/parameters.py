@@ -27,7 +27,7 @@ from verify.search.estimation.facts import Fact, is_about_numbers, side_conditio
 from verify.search.estimation.terms import Terms, is_arithmetic, is_function_of_numbers, is_measure
 from verify.search.terms.rational import atoms, forget_value
 
-POINTS = 24
+POINTS, _COPIES = 24, 4
 _QUICK_SECONDS, _SLOW_SECONDS = 0.3, 2.0
 _INNER_PRODUCT = Var("#inner product")
 
@@ -58,6 +58,7 @@ class _Products:
     def __init__(self, terms: Terms) -> None:
         self.terms, self.forced = terms, dict[Expr, None]()
         self.partners: defaultdict[Expr, set[Expr]] = defaultdict(set)
+        self.scales: set[Expr] = set()
         self._atoms: dict[Expr, frozenset[Expr]] = {}
 
     def atoms(self, expr: Expr) -> frozenset[Expr]:
@@ -66,12 +67,12 @@ class _Products:
         return self._atoms[expr]
 
     def _read(self, expr: Expr) -> frozenset[Expr]:
-        if rational_value(expr) is not None:
+        if rational_value(expr) is not None or (is_measure(expr) and self.terms.key(expr) == 0):
             return frozenset()
         if is_arithmetic(expr):
             first, last, n = expr.args[0], expr.args[-1], rational_value(expr.args[-1]) or 0
             if expr.op == "div" or (expr.op == "pow" and n < 0):
-                self._force(last if expr.op == "div" else first)
+                self.force(last if expr.op == "div" else first)
                 return self.atoms(first)
             if expr.op == "pow" and first.op == "norm" and is_measure(first) and int(n) % 2 == 0:
                 self.atoms(first)
@@ -84,7 +85,7 @@ class _Products:
             return left | right
         if is_measure(expr):
             for c in (c for u in expr.args for c in self.terms.coordinates(u).values() if c is not ONE):
-                self._force(c)
+                self.force(c)
             if expr.op == "dot":
                 return frozenset((_INNER_PRODUCT,))
         atom = self.terms.plain(expr)
@@ -93,32 +94,46 @@ class _Products:
         if atom.op == "sqrt" and is_measured(atom):
             self.atoms(atom.args[0])
         elif atom.sort == INT or atom.op == "diameter" or (is_function_of_numbers(atom) and not is_measured(atom)):
-            self._force(atom)
+            self.force(atom)
         return frozenset((atom,))
 
-    def _force(self, term: Expr) -> None:
+    def force(self, term: Expr) -> None:
         if term not in self.forced and rational_value(term) is None:
             plain = self.terms.plain(term)
+            self.scales.update([plain] if plain.args else [])
             self.forced.update(dict.fromkeys((*atoms_of(plain), *leaves(plain))))
 
 
 class Parameters:
-    """Of the numbers `slacks`, under the `facts`. With no typical point `count` is 0."""
+    """Of the numbers `slacks`, under the `facts`. With no typical point `count` is 0.
 
-    def __init__(self, known: Known, slacks: Iterable[Expr], facts: Sequence[Fact]) -> None:
+    With `linear`, a norm or a value that is multiplied or put into a function is a parameter too.
+    """
+
+    def __init__(
+        self, known: Known, slacks: Iterable[Expr], facts: Sequence[Fact], indices: Sequence[Var], linear: bool
+    ) -> None:
         self.known, products = known, _Products(known.terms)
         self._ring: Ring | None = None
         found = {x: None for term in slacks for x in sorted(products.atoms(term), key=hash)}
+        measured = [x for x in found if is_measured(x) and x is not _INNER_PRODUCT]
+        curved = [x for x in measured if is_function_of_numbers(x) or any(map(is_measured, products.partners[x]))]
+        for x in curved:
+            if linear or (is_function_of_numbers(x) and products.forced.keys() >= set(leaves(x))):
+                products.force(x)
         free = [x for x in found if x not in products.forced]
         unknowns = set(filter(is_measured, free))
-        has_vectors = bool(unknowns)
-        hypotheses = known.at.goal.hypotheses
-        positive = {h.args[1] for h in hypotheses if h.op == "lt" and h.args[0].rational is not None}
+        has_vectors, self.is_linear = bool(unknowns), unknowns.isdisjoint(curved)
+        strict = (fact.statement.args for fact in facts if fact.statement.op == "lt")
+        positive = {known.terms.plain(large) for small, large in strict if small.rational is not None}
         for x in sorted(free, key=lambda x: (x in positive, len(products.partners[x]), x.op == "variable")):
             if products.partners[x].isdisjoint(unknowns) and not (has_vectors and x in products.partners[x]):
                 unknowns.add(x)
         self.unknowns, self.squared = unknowns, {x for x in unknowns if x in products.partners[x]}
         self.atoms = [x for x in {**found, **products.forced} if x not in unknowns]
+        self.indices = indices
+        scales = (*products.scales, *(x for x in self.atoms if products.partners[x]))
+        self.copies = _COPIES if any(map(self.varies, scales)) else 1
         self.facts = {
             known.terms.plain(fact.statement): fact
             for fact in facts
@@ -163,16 +178,28 @@ class Parameters:
 
     @cached_property
     def values(self) -> dict[Expr, Array]:
+        """Points that lie `count` apart differ only in what depends on the index of a sum."""
         named = [replace(x, self._names) for x in self.atoms]
-        points = typical(self._conditions, tuple(sorted({x for term in named for x in term.free}, key=repr)), POINTS)
-        columns = [points[x] if isinstance(x, Var) else values(x, points) for x in named]
-        count = min((len(column) for column in points.values()), default=1)
-        valid = np.all([np.ones(count, bool), *(np.isfinite(column) for column in columns)], axis=0)
-        return {x: column[valid] for x, column in zip((ONE, *self.atoms), (np.ones(count), *columns), strict=True)}
+        variables = sorted({x for term in (*named, *self._conditions) for x in term.free}, key=repr)
+        varying = [*self.indices, *(name for leaf, name in self._names.items() if self.varies(leaf))]
+        copies = [{x: Var(f"{x!r}#{n}", x.sort) for x in varying} if n else {} for n in range(self.copies)]
+        conditions = dict.fromkeys(replace(condition, copy) for copy in copies for condition in self._conditions)
+        drawn = typical(tuple(conditions), tuple(dict.fromkeys(c.get(x, x) for c in copies for x in variables)), POINTS)
+        points = {x: np.concatenate([drawn[copy.get(x, x)] for copy in copies]) for x in variables if x in drawn}
+        size = min((len(column) for column in points.values()), default=self.copies)
+        columns = [
+            np.ones(size),
+            *(points[x] if isinstance(x, Var) else values(x, points) * np.ones(size) for x in named),
+        ]
+        valid = np.tile(np.isfinite(columns).all(axis=0).reshape(self.copies, -1).all(axis=0), self.copies)
+        return {x: column[valid] for x, column in zip((ONE, *self.atoms), columns, strict=True)}
 
     @property
     def count(self) -> int:
-        return len(self.values[ONE])
+        return len(self.values[ONE]) // self.copies
+
+    def varies(self, term: Expr) -> bool:
+        return not term.free.isdisjoint(self.indices)
 
     def may_fail(self, condition: Expr) -> bool:
         """Anywhere, and not only at the typical points."""

@@ -53,18 +53,27 @@ def place(row: Row) -> tuple[Block, Expr, Expr] | None:
 
 
 class Program:
+    """Where parameters vary from term to term, each inner scope is there at several indices. Its own columns then have
+    a weight at each, while a column across scopes has one for all."""
+
     def __init__(self, at: Attempt, columns: Sequence[Column], forms: Forms[Array]) -> None:
-        self.at, self.columns = at, columns
+        copies, period = range(forms.parameters.copies), forms.parameters.count
+        self.at, self.columns, origins = at, list[Column](), list[int]()
         positions: dict[Row, int] = {}
         places, entries = [], []
-        for j, column in enumerate(columns):
-            for scope, term in column.parts:
-                for monomial, c in forms.of(term).items():
-                    places.append((positions.setdefault((scope, monomial), len(positions)), j))
-                    entries.append(c)
+        for origin, column in enumerate(columns):
+            is_inner = all(scope for scope, _ in column.parts)
+            for own in [[copy] for copy in copies] if is_inner else [list(copies)]:
+                for scope, term, copy in ((*part, copy) for part in column.parts for copy in (own if part[0] else [0])):
+                    for monomial, c in forms.of(term).items():
+                        row = scope * len(copies) + copy, monomial
+                        places.append((positions.setdefault(row, len(positions)), len(origins)))
+                        entries.append(c[copy * period : (copy + 1) * period])
+                origins.append(origin)
+                self.columns.append(column)
             at.check_time()
         self.rows, self._places, self._entries = list(positions), np.array(places).T, np.array(entries)
-        self._free = np.array([column.relation == "eq" for column in columns])
+        self._origins, self._free = np.array(origins), np.array([column.relation == "eq" for column in self.columns])
         self._positions = [place(row) for row in self.rows]
 
     def matrix(self, point: int) -> Array:
@@ -77,7 +86,7 @@ class Program:
 
     def support(self, point: int, units: Mask, costs: Array, *, squares: bool) -> tuple[list[int], int] | None:
         """Few columns that suffice, and one of the `units` among them. A column of infinite cost is left out."""
-        matrix = self.matrix(point)
+        matrix, units, costs = self.matrix(point), units[self._origins], costs[self._origins]
         if (weights := self._solve(matrix, np.isfinite(costs), units, costs, squares)) is None:
             return None
         unit = int(np.argmax(weights * units))
@@ -86,10 +95,11 @@ class Program:
         if squares:
             if (fewer := (sizes > 1e-3) | units).sum() < kept.sum() and self._solves(matrix, fewer, units, costs):
                 kept = fewer
-            for j in sorted(np.flatnonzero(kept & ~units), key=lambda j: (-costs[j].round(), sizes[j])):
-                kept[j] = False
-                kept[j] = not self._solves(matrix, kept, units, costs)
-        return [int(j) for j in np.flatnonzero(kept | units)], unit
+            order = sorted(np.flatnonzero(kept & ~units), key=lambda j: (-costs[j].round(), sizes[j]))
+            for origin in dict.fromkeys(self._origins[order]):
+                fewer = kept & (self._origins != origin)
+                kept = fewer if self._solves(matrix, fewer, units, costs) else kept
+        return [int(j) for j in np.unique(self._origins[kept | units])], int(self._origins[unit])
 
     def _solves(self, matrix: Array, allowed: Mask, units: Mask, costs: Array) -> bool:
         return self._solve(matrix, allowed, units, 1e-3 * costs, True) is not None

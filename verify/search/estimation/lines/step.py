@@ -10,7 +10,7 @@ from itertools import islice
 
 from symbolic.language.build import FALSE, le, negate
 from symbolic.language.sorts import VECTOR
-from symbolic.language.tree import ONE, Expr
+from symbolic.language.tree import ONE, Expr, Var
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.definitions import definition, unfold
@@ -82,17 +82,25 @@ def both_ways(at: Attempt, by: Prover) -> None:
 def _inequality(at: Attempt, splits: int, most_rounds: int) -> bool:
     for known in islice(_rounds(at), most_rounds):
         line = Line(known)
-        if line.parameters.count == 0:
-            return at.tries(lambda goal: goal.have(FALSE, line.parameters.prove).apply(logic.assumption))  # noqa: B023
-        if any(map(line.combination.conclude, line.solutions())):
+        if _by_line(line, splits) or (not line.parameters.is_linear and _by_line(Line(known, linear=True), splits)):
             return True
-        if splits and line.combination.cases:
-            if pieces := _pieces(line.parameters.atoms):
-                return at.tries(partial(_by_branches, term=pieces[0], splits=splits + 1))
-            if _by_cases(at, line.combination.cases[0], splits):
-                return True
+        if line.parameters.count == 0:
+            return False
     wishes = [] if line.is_hopeless and "sum" in at.goal.conclusion.ops else list(known.wishes)[:2]
     return bool(splits) and (_by_alternatives(known, splits) or any(_by_cases(at, wish, 1) for wish in wishes))
+
+
+def _by_line(line: "Line", splits: int) -> bool:
+    at, cases = line.known.at, line.combination.cases
+    if line.parameters.count == 0:
+        return at.tries(lambda goal: goal.have(FALSE, line.parameters.prove).apply(logic.assumption))
+    if line.is_about_parameters and at.tries(line.by_parameters, 0.5):
+        return True
+    if any(map(line.combination.conclude, line.solutions())):
+        return True
+    if splits and cases and (pieces := _pieces(line.parameters.atoms)):
+        return at.tries(partial(_by_branches, term=pieces[0], splits=splits + 1))
+    return bool(splits and cases) and _by_cases(at, cases[0], splits)
 
 
 def _rounds(at: Attempt) -> Iterator[Known]:
@@ -111,7 +119,9 @@ def _rounds(at: Attempt) -> Iterator[Known]:
 class Line:
     """The columns of one round. `scopes` gives the index of each sum's scope; `further` are columns across scopes."""
 
-    def __init__(self, known: Known, indices: Sequence[Expr] = (), further: Sequence[Column] = ()) -> None:
+    def __init__(
+        self, known: Known, indices: Sequence[Var] = (), further: Sequence[Column] = (), linear: bool = False
+    ) -> None:
         self.known, self.indices, self.further = known, indices, list(further)
         conclusion = known.at.goal.conclusion
         self.denial = None if conclusion is FALSE else Fact(negate(conclusion))
@@ -119,8 +129,18 @@ class Line:
             f for f in known.comparisons if not any(d in known.wishes and "at" not in d.ops for d in f.doubts)
         ]
         slacks = [slack(fact.statement) for fact in (*filter(None, [self.denial]), *self.facts)]
-        self.parameters = Parameters(known, [*slacks, *(term for c in further for _, term in c.parts)], self.facts)
+        self.parameters = Parameters(
+            known, [*slacks, *(term for c in further for _, term in c.parts)], self.facts, indices, linear
+        )
         self.combination = Combination(self.parameters, self.denial)
+
+    @property
+    def is_about_parameters(self) -> bool:
+        return self.denial is not None and not any(self.combination.floats.of(slack(self.denial.statement)))
+
+    def by_parameters(self, at: Attempt) -> None:
+        plain = self.known.lemma(self.known.terms.plain(at.goal.conclusion), self.parameters.prove)
+        self.known.establish(at, self.known.by_expansion(at.goal.conclusion, ONE, plain)).apply(logic.assumption)
 
     @cached_property
     def is_hopeless(self) -> bool:
@@ -195,7 +215,7 @@ class Line:
     def _curved(self, facts: Sequence[Fact], columns: Sequence[Column], lemmas: bool) -> list[Column]:
         """With the facts about norms and products; nothing, if the line has none."""
         known, forms = self.known, self.combination.floats
-        if not self._is_curved(columns):
+        if not self._is_curved(columns) and not any(map(is_length, self.parameters.atoms)):
             return []
         linear = [*lengths.roots(known, facts), *(lengths.contractions(known, _by_own_facts) if lemmas else ())]
         linear = [fact for fact in linear if self.parameters.admit(slack(fact.statement))]
@@ -237,8 +257,12 @@ def _in_case(at: Attempt, splits: int) -> None:
         at.solve()
     elif is_about_numbers(condition) and at.keep(is_about_numbers).shows(FALSE, seconds=0.05):
         at.have(FALSE, lambda goal: goal.keep(is_about_numbers).solve()).apply(logic.assumption)
-    else:
+    elif is_about_numbers(condition) or not at.tries(_by_absurdity, 0.2):
         by_step(at, splits - 1)
+
+
+def _by_absurdity(at: Attempt) -> None:
+    at.have(FALSE, by_nearest_facts).apply(logic.assumption)
 
 
 def _by_alternatives(known: Known, splits: int) -> bool:

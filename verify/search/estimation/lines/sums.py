@@ -5,11 +5,12 @@ a sum is the sum of its terms, that differences T(i + 1) − T(i) telescope, and
 term. Their weights give a comparison of the typical terms. That, and the line with its sum, are then routine steps.
 """
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple, cast
 
-from symbolic.language.build import call, le, lt, product, total
+from symbolic.language.build import call, le, product, total
 from symbolic.language.sorts import INT, VECTOR
 from symbolic.language.traversal import body_at, fresh, replace, substitute
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Var
@@ -18,9 +19,8 @@ from verify.kernel.rules import sums
 from verify.kernel.rules.arithmetic import slack
 from verify.search.core.attempt import Attempt, Prover, Stuck
 from verify.search.estimation.collect import Known
-from verify.search.estimation.facts import Fact, side_condition
+from verify.search.estimation.facts import Fact, run_terms, side_condition
 from verify.search.estimation.lines.forms import written
-from verify.search.estimation.lines.parameters import is_measured
 from verify.search.estimation.lines.program import Column
 from verify.search.estimation.lines.ranges import Range, Ranges, exchanges, range_of
 from verify.search.estimation.lines.step import Line, both_ways, by_step
@@ -50,12 +50,19 @@ def by_sums(at: Attempt) -> None:
         methods = [
             _by_splitting,
             _by_typical_terms,
-            *([partial(_by_typical_terms, peeled=True)] * (conclusion.op == "lt")),
+            *([partial(_by_typical_terms, peeled=True)] * _may_start_late(conclusion)),
         ]
     if any(t.op == "sum" and "sum" in t.children[-1].ops for t in free_parts(conclusion)):
         methods = [_term_by_term, _by_exchange, *methods]
     if not any(at.tries(method, 0.7) for method in methods):
         raise Stuck(at.goal)
+
+
+def _may_start_late(conclusion: Expr) -> bool:
+    """A strict sum has a positive first term; and a varying weight may be known to fall only from its first value."""
+    bodies = (t for t in free_parts(conclusion) if isinstance(t, Bind) and t.op == "sum")
+    weights = ((s, t.args[1]) for s in bodies for t in free_parts(s.body) if t.op == "div")
+    return conclusion.op == "lt" or any(s.variables[0] in weight.free for s, weight in weights)
 
 
 def _ranged(known: Known) -> list[Expr]:
@@ -95,7 +102,9 @@ def _over(at: Attempt, outer: Known, ranges: Ranges) -> None:
         for t in _ranged(outer)
         if t.op != "sum" and range_of(t) == span
     )
-    guessed = {i: list(_from_the_ends(at.goal.conclusion, i, span)) for i, span in spans.items()}
+    seeds += [substitute(t, {i: i + 1}) for seed in seeds for t in run_terms(seed) for i in t.free.intersection(spans)]
+    stated = [at.goal.conclusion, *(f.statement for f in outer.comparisons if f.source.rule in ("", "have"))]
+    guessed = {i: [T for s in stated for T in _from_the_ends(s, i, span)] for i, span in spans.items()}
     seeds += (substitute(T, {i: i + n}) for i, own in guessed.items() for T in own for n in (0, 1))
     known = Known(at.aside(at.goal.conclusion, *bounds), seeds)
     for widened in (False, True):
@@ -107,31 +116,20 @@ def _over(at: Attempt, outer: Known, ranges: Ranges) -> None:
                 return
 
 
-def with_signs(at: Attempt) -> Attempt:
-    """A sum of step sizes that divides or multiplies is a parameter, and so its sign has to be known beforehand."""
-    products = [t for t in free_parts(at.goal.conclusion) if t.op in ("mul", "div")]
-    divisors = [
-        *(t.args[1] for t in products if t.op == "div"),
-        *at.goal.conclusion.args * (at.goal.conclusion.op == "ne"),
-    ]
-    factors = (a for t in products for a, b in (t.args, t.args[::-1]) if any(map(is_call, free_parts(b))))
-    for s in dict.fromkeys(
-        s for term in (*divisors, *factors) for s in free_parts(term) if s.op == "sum" and range_of(s)
-    ):
-        for sign in () if is_measured(s) or at.goal.evident(le(0, s)) else (lt(0, s), le(0, s)):
-            if at.goal.evident(sign) or at.aside(sign).tries(lambda goal: goal.remembering(by_sums), 0.3):
-                at = at.have(sign)
-                break
-    return at
-
-
 def _potentials(statement: Expr) -> Iterator[Expr]:
     """The real terms that might telescope: values, terms of sequences, measures, and products of those."""
     for t in free_parts(statement):
         if t.sort.is_real and t.sort != INT and not range_of(t) and t.op != "norm":
             is_square = t.op == "pow" and t.args[1].rational == 2
             if is_call(t) or is_measure(t) or is_square or t.op in ("mul", "div"):
-                yield from [t] if "sum" not in {part.op for part in free_parts(t)} else []
+                yield from [t, *_distributed(t)] if "sum" not in {part.op for part in free_parts(t)} else []
+
+
+def _distributed(term: Expr) -> Iterator[Expr]:
+    """c·(a − b) offers c·a and c·b."""
+    for place, part in enumerate(term.args[: 1 if term.op == "div" else 2] if term.op in ("mul", "div") else ()):
+        for addend in part.args if part.op in ("add", "sub") else ():
+            yield App(term.op, (*term.args[:place], addend, *term.args[place + 1 :]))
 
 
 def _varies_twice(term: Expr, i: Var) -> bool:
@@ -139,9 +137,9 @@ def _varies_twice(term: Expr, i: Var) -> bool:
     return term.op not in ("mul", "div") or (i in term.args[1].free and (term.op == "div" or i in term.args[0].free))
 
 
-def _from_the_ends(conclusion: Expr, i: Var, span: Range) -> Iterator[Expr]:
-    """The conclusion's terms at the start or just past the end of the range, at the typical index instead."""
-    for term in _potentials(conclusion):
+def _from_the_ends(statement: Expr, i: Var, span: Range) -> Iterator[Expr]:
+    """The statement's terms at the start or just past the end of the range, at the typical index instead."""
+    for term in _potentials(statement):
         sequences = [t for t in free_parts(term) if t.op == "at" and t.args[1].sort == INT]
         gaps = {t: affine(t.args[1] - span.first) for t in sequences}
         moved = {
@@ -153,7 +151,9 @@ def _from_the_ends(conclusion: Expr, i: Var, span: Range) -> Iterator[Expr]:
         match affine(span.last + 1):
             case ((Var() as n, 1),), offset if sequences:
                 found.append(with_index(term, n, i - offset))
-        yield from (T for T in found if i in T.free and _varies_twice(T, i) and not is_function_of_numbers(T))
+        yield from (
+            T for T in found if i in T.free and _varies_twice(T, i) and not (is_call(T) and is_function_of_numbers(T))
+        )
 
 
 class SummedLine(Line):
@@ -173,6 +173,20 @@ class SummedLine(Line):
                 for each in self._paired(known, s) if s.sort == VECTOR else [s]:
                     self._link(Link(scope, ONE, each), body_at(each, i), each)
         super().__init__(known, list(spans), list(self.links))
+        self.further = [self._priced(column) for column in self.further]
+
+    def _priced(self, column: Column) -> Column:
+        """At a typical point a sum of parameters is not the sum of its terms, and a program would exploit that."""
+        link = self.links[column]
+        if (
+            not self.parameters.count
+            or link.factor in self.spans
+            or any(self.combination.floats.of(column.parts[1][1]))
+        ):
+            return column
+        dear = dataclasses.replace(column, cost=20)
+        self.links[dear] = link
+        return dear
 
     def _link(self, link: Link, typical: Expr, whole: Expr) -> Column:
         column = Column(((link.scope, typical), (0, -whole)), "eq", cost=0.3 if link.total else 0.5)
@@ -231,7 +245,8 @@ class SummedLine(Line):
 
 
 def _summed(at: Attempt, relation: str, totals: Sequence[tuple[Bind, Expr]], potential: Bind, by: Prover) -> Attempt:
-    *sides, rest = at.apply(sums.termwise, relation, *map(tuple, zip(*totals, strict=True)), potential)
+    summed, weights = zip(*totals, strict=True)
+    *sides, rest = at.apply(sums.termwise, relation, summed, weights, potential)
     for side in sides:
         (by if side.goal.conclusion.op == "forall" else side_condition)(introduced(side))
     return rest

@@ -12,11 +12,11 @@ from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.numeric.probe import is_bound
 from verify.search.core.attempt import Attempt, Prover
 from verify.search.estimation.collect import Known
-from verify.search.estimation.facts import close_by
+from verify.search.estimation.facts import side_condition
 from verify.search.estimation.instantiate import instances
 from verify.search.estimation.lines.ranges import range_of
 from verify.search.estimation.membership import JUSTIFIED, close_by_reason
-from verify.search.estimation.terms import free_parts
+from verify.search.estimation.terms import free_parts, parts_of
 from verify.search.terms.rational import atoms
 
 MANY_NUMBERS, MOST_CANDIDATES = 5, 4
@@ -30,7 +30,16 @@ def _is_line(conclusion: Expr) -> bool:
 
 def _is_unspecified(statement: Expr) -> bool:
     """Does it speak of vectors, maps or free sequences, of which only hypotheses can tell?"""
-    return "apply" in statement.ops or any(is_abstract(x) or x.sort.sequence for x in statement.free)
+    if "apply" in statement.ops or any(map(is_abstract, statement.free)):
+        return True
+    return any(_is_free(t.args[0]) for t in parts_of(statement) if t.op == "at")
+
+
+def _is_free(sequence: Expr) -> bool:
+    """A free sequence, or a run whose lines read one."""
+    run = sequence.args[0] if sequence.op == "component" else None
+    read = run.body.free.difference(run.variables) if isinstance(run, Bind) else sequence.free
+    return any(x.sort.sequence for x in read)
 
 
 def _prove(at: Attempt) -> None:
@@ -106,11 +115,19 @@ def _says_infinite(statement: Expr) -> bool:
     return denied is not statement and (denied.op == "in_domain" or is_a_mean)
 
 
+def _by_inheritance(at: Attempt) -> None:
+    """Only a hypothesis can say that a set is closed and convex, or bounded."""
+    sides = at.apply(oracles.inherit)
+    if not any("convex_sets" in side.goal.conclusion.ops or side.goal.conclusion.op == "bounded" for side in sides):
+        for side in sides:
+            side_condition(side)
+
+
 def by_membership(at: Attempt) -> None:
     """That a point lies in a set, or a function in a class."""
     conclusion = at.goal.conclusion
     methods: tuple[Prover, ...] = (
-        lambda goal: close_by(goal, oracles.inherit, ()),
+        _by_inheritance,
         lambda goal: close_by_reason(Known(goal, corollaries=False)),
         lambda goal: goal.close(oracles.spell_out, conclusion),
     )

@@ -9,6 +9,7 @@ from verify.kernel.rules import logic
 from verify.search.core.attempt import Attempt, Stuck
 from verify.search.estimation.facts import is_about_integers
 from verify.search.estimation.lines.ranges import range_of
+from verify.search.estimation.lines.signs import with_signs
 from verify.search.estimation.lines.step import by_step
 from verify.search.estimation.lines.sums import by_sums
 from verify.search.estimation.terms import free_parts, with_index
@@ -45,7 +46,7 @@ def counters(at: Attempt) -> Iterator[tuple[Var, Expr]]:
 def _by_induction(at: Attempt) -> None:
     base, step = at.apply(logic.induct, at.fresh("j", INT))
     for case in (step, base):  # the step fails more often
-        case = introduced(case)
+        case = with_signs(introduced(case))
         if any(map(range_of, free_parts(case.goal.conclusion))):
             by_sums(case)
         else:

@@ -15,6 +15,7 @@ import numpy as np
 from flint import fmpq
 
 from symbolic.language.tree import Expr
+from verify.kernel.expansion import common_denominator
 from verify.numeric.floats import Array
 from verify.search.core.attempt import Attempt
 from verify.search.estimation.lines.forms import Forms, Ratio
@@ -75,6 +76,7 @@ class Elimination:
     ) -> None:
         self.at, self.forms, self.one = at, forms, forms.number(fmpq(1))
         self.weights: dict[Column, Affine] = {column: {j: self.one} for j, column in enumerate(columns)}
+        self._inner = {j for j, column in enumerate(columns) if all(scope for scope, _ in column.parts)}
         self.equations: list[Affine] = [{columns.index(unit): self.one, CONSTANT: -self.one}]
         self.blocks: dict[Block, Matrix] = {}
         self.squares: list[Square] = []
@@ -112,12 +114,37 @@ class Elimination:
                 first, *self.equations = equations
                 if _is_constant(first):
                     return False
-                self._eliminate(first)
+                parts = self._for_each_index(first)
+                self.equations += parts if len(parts) > 1 else []
+                if len(parts) == 1:
+                    self._eliminate(first)
             elif not any(self._reduce(block, matrix) for block, matrix in self.blocks.items()):
                 return True
 
+    def _for_each_index(self, equation: Affine) -> list[Affine]:
+        """Only weights inside a sum may depend on its index. An equation in the others holds for each index, and so
+        for each monomial in the parameters that vary with it."""
+        parameters = self.forms.parameters
+        varying = [n for n, atom in enumerate(parameters.ring.atoms) if parameters.varies(atom)]
+        if parameters.copies == 1 or not self._inner.isdisjoint(equation):
+            return [equation]
+        parts: dict[tuple[int, ...], dict[int, dict[tuple[int, ...], fmpq]]] = {}
+        for j, top in zip(equation, common_denominator([(c.top, c.bottom) for c in equation.values()])[0], strict=True):
+            for powers, number in top.terms():
+                rest = tuple(0 if n in varying else int(power) for n, power in enumerate(powers))
+                parts.setdefault(tuple(int(powers[n]) for n in varying), {}).setdefault(j, {})[rest] = number
+        ring = parameters.ring
+        return [
+            {
+                j: c
+                for j, terms in part.items()
+                if (c := self.forms.coefficient(ring.expression(ring.context.from_dict(terms))))
+            }
+            for part in parts.values()
+        ]
+
     def _eliminate(self, equation: Affine) -> None:
-        j = min((j for j in equation if j != CONSTANT), key=lambda j: equation[j].size)
+        j = min((j for j in equation if j != CONSTANT), key=lambda j: (j not in self._inner, equation[j].size))
         value = _plus({}, -self.one / equation[j], {i: c for i, c in equation.items() if i != j})
 
         def put(a: Affine) -> Affine:
