@@ -68,7 +68,7 @@ _PREDICATES = {
 }
 _ATOM, _OPERATOR = LEVEL["atom"], LEVEL["sum"] + 0.5
 _FRACTION = LEVEL["product"] + 0.5
-_SCRIPT_SCALE = 0.72
+_SCRIPT_SCALE, _UNBROKEN = 0.72, 13.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,8 +114,13 @@ class Typesetter:
         return Box(box.latex, _SCRIPT_SCALE * box.width, 1)
 
     def listed(self, boxes: Iterable[Box]) -> Box:
-        comma = Box(r",\penalty1500\relax" if self.width < inf else ",", 0.5)
-        return _joined(*[part for box in boxes for part in (comma, box)][1:], level=0)
+        items = list(boxes)
+        comma = Box("," + r"\allowbreak" * self._may_break(items), 0.5)
+        return _joined(*[part for box in items for part in (comma, box)][1:], level=0)
+
+    def _may_break(self, parts: Iterable[Box]) -> bool:
+        """Only a list or a product that may overrun a column is cluttered with places to break it."""
+        return self.width < inf and sum(part.width for part in parts) > min(self.width, _UNBROKEN)
 
     def _fenced(self, left: str, inner: Box, right: str) -> Box:
         if inner.height >= 3 and inner.width + 1.6 < self.width:
@@ -161,8 +166,7 @@ class Typesetter:
             is_plain_sum = (
                 sign == "+" and box.level == own and not box.latex.startswith("-") and operand.bare is operand
             )
-            is_glued = node.kind == "chain" and box.width < 1.5 and self.width < inf
-            parts += [_SIGNS[sign] + r"\nobreak" * is_glued, box if is_plain_sum else self._at_level(box, tighter)]
+            parts += [_SIGNS[sign], box if is_plain_sum else self._at_level(box, tighter)]
         return _joined(*parts, level=own)
 
     def _number(self, text: str, level: float) -> Box:
@@ -233,9 +237,9 @@ class Typesetter:
                 if is_numeral:
                     parts.append(Box(r"\cdot", 0.7))
                 else:
-                    may_break = self.width < inf and box.width + parts[-1].width > 3
+                    may_break = self._may_break(factors) and box.width + parts[-1].width > 3
                     is_spaced = not self.script and not parts[-1].latex.isdigit()
-                    parts.append(Box(r"\," * is_spaced + r"\penalty1200\relax" * may_break, 0.17))
+                    parts.append(Box(r"\," * is_spaced + r"\allowbreak" * may_break, 0.17))
             parts.append(box)
         return _joined(*parts, level=_OPERATOR if is_open else LEVEL["product"])
 

@@ -71,6 +71,8 @@ def parse_call(arguments: Sequence[str]) -> Namespace:
     for each in (report, derive):
         each.add_argument("--out", type=Path, metavar="DIR", required=each is report, help="the folder to write into")
         each.add_argument("--pdf", action="store_true", help="also compile a PDF with pdflatex")
+    purpose = "only what fails; every statement with its verdict; or with the proofs too (default)"
+    report.add_argument("--detail", choices=("findings", "statements", "proofs"), default="proofs", help=purpose)
     purpose = "a paper's root .tex file; or else the starter file to write (default: %(default)s)"
     init.add_argument("file", nargs="?", type=Path, default=Path("paper.claims.toml"), help=purpose)
     init.add_argument("--out", type=Path, metavar="FILE", help="the file to write (default: PAPER.claims.toml)")

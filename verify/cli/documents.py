@@ -44,7 +44,10 @@ def _compile(files: Mapping[str, str], main: str, out: Path) -> bytes:
         write_files({folder / file: text for file, text in files.items()})
         command = [pdflatex, "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", f"{main}.tex"]
         try:
-            done = subprocess.run(command, cwd=folder, capture_output=True, timeout=TEX_SECONDS, errors="replace")
+            for _ in range(2):  # the first run collects the contents
+                done = subprocess.run(command, cwd=folder, capture_output=True, timeout=TEX_SECONDS, errors="replace")
+                if done.returncode or not (folder / f"{main}.toc").exists():
+                    break
         except subprocess.TimeoutExpired as error:
             raise CallError(f"{written} pdflatex did not finish within {TEX_SECONDS} s") from error
         if done.returncode:

@@ -16,7 +16,7 @@ from verify.report.patience import patience
 
 def run(call: Namespace) -> int:
     files = options.claim_files(call)
-    methods = [] if call.only else _methods(files)
+    methods = [] if call.only or call.detail != "proofs" else _methods(files)
     reserve(call, ("appendix.tex", "report.tex"), "report")
     derivations, behind = derived(call, methods, KAPPA_FOR_NUMBERS)
     output.warn(behind.results)
@@ -26,7 +26,7 @@ def run(call: Namespace) -> int:
     status = conclude(call, done)
     if not done.unfinished:
         with patience(call.timeout):
-            latex = documents(files, done.results, command=call.line, derivations=derivations)
+            latex = documents(files, done.results, command=call.line, derivations=derivations, detail=call.detail)
         publish(call, latex, "report")
     return status
 

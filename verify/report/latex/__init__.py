@@ -13,9 +13,10 @@ from verify.kernel.instance import has_vectors
 from verify.report.latex.entries import Entry, guarded, wording
 from verify.report.latex.escape import escape, folded
 from verify.report.latex.figures import requested_figure
+from verify.report.latex.findings import findings
 from verify.report.latex.formulas import Formulas, listed
 from verify.report.latex.graph import dependency_graph
-from verify.report.latex.ledger import Ledger
+from verify.report.latex.ledger import Detail, Ledger
 from verify.report.phrases import counted
 
 PREAMBLE_LINE = r"\usepackage{amsmath,amssymb,pgfplots}"
@@ -37,7 +38,12 @@ _DOCUMENT = r"""\documentclass[10pt]{article}
 \usepackage{lmodern}
 \usepackage[a4paper,margin=22mm]{geometry}
 %(preamble)s
-\usepackage[hidelinks,bookmarks=false]{hyperref}
+\usepackage{multicol}
+\usepackage[colorlinks,linkcolor=blue!45!black,bookmarks=false]{hyperref}
+\makeatletter
+\def\l@subsection{\@dottedtocline{2}{1em}{0em}}
+\def\vccontents{\begin{multicols}{2}\footnotesize\parskip=0pt\@starttoc{toc}\end{multicols}}
+\makeatother
 \begin{document}
 %(body)s
 \end{document}
@@ -45,17 +51,26 @@ _DOCUMENT = r"""\documentclass[10pt]{article}
 
 
 def documents(
-    files: Sequence[ClaimFile], results: Sequence[Result], *, command: str, derivations: Sequence[Derivation] = ()
+    files: Sequence[ClaimFile],
+    results: Sequence[Result],
+    *,
+    command: str,
+    derivations: Sequence[Derivation] = (),
+    detail: Detail = "proofs",
 ) -> dict[str, str]:
     """The text of `appendix.tex` and of `report.tex`. `command` is the call that writes them again."""
-    ledger = Ledger(files, results)
-    parts = [*(_summary(ledger) if ledger.results else ()), *_derivations(derivations)]
-    for file, groups in ledger.groups:
-        parts += _audit(ledger, file, groups)
-    parts += _closing(ledger, command)
+    ledger = Ledger(files, results, detail)
+    if detail == "findings":
+        parts = [*findings(ledger), _signature(command)]
+    else:
+        parts = [*(_summary(ledger) if ledger.results else ()), *_derivations(derivations)]
+        for file, groups in ledger.groups:
+            parts += _audit(ledger, file, groups)
+        parts += _closing(ledger, command)
     titles = [file.title for file, _ in ledger.groups] or ["The analysis of a method on quadratics"]
     title = escape(titles[0]) if len(titles) == 1 and titles[0] else "Verification of the claims"
-    titled = _enclosed([rf"\begin{{center}}\Large {title}\end{{center}}", *parts])
+    contents = r"\vccontents" * (detail != "findings" and bool(ledger.results))
+    titled = _enclosed([rf"\begin{{center}}\Large {title}\end{{center}}", contents, *parts])
     return {"appendix.tex": _enclosed(parts), "report.tex": _DOCUMENT % {"preamble": PREAMBLE_LINE, "body": titled}}
 
 
@@ -97,7 +112,7 @@ def _summary(ledger: Ledger) -> Iterator[str]:
 
 def _row(ledger: Ledger, result: Result, text: str) -> str:
     claim = result.claim
-    name = escape(claim.source) or rf"\texttt{{{escape(claim.id)}}}"
+    name = ledger.title(claim.id)
     return rf"\vcrow{{{ledger.reference(claim.id)}}}{{\vcverdict{{{result.verdict}}}\enspace {name}. {text}}}"
 
 
@@ -125,7 +140,7 @@ def _derivations(derivations: Sequence[Derivation]) -> Iterator[str]:
         yield "SymPy computed each result below. Each was then decided as a claim, and its verdict stands beside it."
     formulas = Formulas()
     for derivation in derivations:
-        yield rf"\subsection*{{{escape(derivation.title)}}}"
+        yield rf"\vcsource{{{escape(derivation.title)}}}"
         if derivation.conditions:
             yield f"Throughout, {listed([formulas.inline(node) for node in derivation.conditions])}."
         for step in derivation.steps:
@@ -146,13 +161,14 @@ def _audit(ledger: Ledger, file: ClaimFile, groups: Sequence[Sequence[Result]]) 
         boxes = (Formulas().box(definitions[place]) for place in sorted(definitions))
         flowing = "\n".join(rf"\vcdefinition{{{box.latex}}}" for box in boxes)
         yield rf"\vcindent{{\lineskip=6pt\lineskiplimit=6pt\relpenalty=3000\binoppenalty=3000 {flowing}}}"
-    yield "\n".join(guarded("figure", partial(requested_figure, figure)) for figure in file.figures)
+    if ledger.detail == "proofs":
+        yield "\n".join(guarded("figure", partial(requested_figure, figure)) for figure in file.figures)
     heading = ""
     for group in groups:
         if (source := group[0].claim.source) != heading:
-            yield rf"\subsection*{{{escape(source) or 'Further claims'}}}"
+            yield rf"\vcsource{{{escape(source) or 'Further claims'}}}"
         heading = source
-        yield from _readings(ledger, group)
+        yield from _readings(ledger, group) if ledger.detail == "proofs" else ()
         yield from (Entry(ledger, result).latex() for result in group)
 
 
@@ -166,9 +182,13 @@ def _readings(ledger: Ledger, group: Sequence[Result]) -> Iterator[str]:
             yield (r"\vcpair" if i + 1 < len(cards) else r"\vcsingle") + "".join(cards[i : i + 2])
 
 
+def _signature(command: str) -> str:
+    return rf"\medskip Written by {{\small\texttt{{{escape(command)}}}}}."
+
+
 def _closing(ledger: Ledger, command: str) -> Iterator[str]:
     if not ledger.results:
-        yield rf"\medskip Written by {{\small\texttt{{{escape(command)}}}}}."
+        yield _signature(command)
         return
     yield r"\section{What was not checked}"
     yield "Each verdict is about the statement printed above it. Whether the source means it is for the reader."
@@ -179,6 +199,9 @@ def _closing(ledger: Ledger, command: str) -> Iterator[str]:
         if left_out := len(file.claims) - sum(map(len, groups)):
             yield f"Left out of this run: {counted(left_out, 'claim')} of {escape(file.title or file.path)}."
         yield from (rf"\vcindent{{\leavevmode\llap{{\textbullet\ }}{escape(text)}}}" for text in file.unchecked)
+    if ledger.detail != "proofs":
+        yield _signature(command)
+        return
     yield r"\subsection*{Reading the proofs, and checking them again}"
     if any(has_vectors(result.claim.proposition) for result in ledger.results.values()):
         yield _CLASSES

@@ -5,6 +5,7 @@ from functools import partial
 from itertools import groupby
 
 from symbolic.language.syntax import Node
+from symbolic.language.text import surface_text
 from symbolic.language.unparse import declaration, name, unparse
 from verify.claims.model import FAMILY_INDEX, Claim, Wording
 from verify.engine.results import FALSE, Certified, Repair, Result, Undecided
@@ -56,10 +57,13 @@ class Entry:
         self.wording = wording(self.claim)
 
     def latex(self) -> str:
-        claim, result = self.claim, self.result
-        head = rf"\vcclaim{{{label(claim.id)}}}{{{self.ledger.numbers[claim.id]}}}{{{result.verdict}}}"
-        parts = [f"{head}{{{escape(claim.id)}}}", self.statement(), *self._links(), *self._evidence()]
-        return "\n".join(filter(None, parts))
+        return "\n".join(filter(None, (self.heading(), self.statement(), *self._links(), *self._evidence())))
+
+    def heading(self) -> str:
+        claim = self.claim
+        source = f"{escape(claim.source)}\\enspace " * (self.ledger.detail == "findings" and bool(claim.source))
+        head = rf"\vcclaim{{{label(claim.id)}}}{{{self.ledger.numbers[claim.id]}}}{{{self.result.verdict}}}"
+        return rf"{head}{{{source}\vcid{{{escape(claim.id)}}}}}"
 
     def card(self) -> str:
         """The statement in brief, to stand beside another."""
@@ -69,14 +73,16 @@ class Entry:
         heading = rf"\textbf{{{self.ledger.reference(self.claim.id)}}}\enspace\vcverdict{{{self.result.verdict}}}\par"
         return f"{heading}\n{self.statement() if is_short else 'The statement is too long to repeat here.'}"
 
-    def statement(self) -> str:
+    def statement(self, alone: bool = False) -> str:
+        """`alone`: with the definitions that it shares with the other claims of its file."""
         words, formulas = self.wording, self.formulas
+        definitions = (*words.shared_definitions, *words.definitions) if alone else words.definitions
         clauses = []
         if words.declarations:
             clauses.append(self._quantifiers())
         if large := self.claim.proposition.eventually:
             clauses.append(f"with {formulas.inline(large)} large enough")
-        for opening, nodes in (("where", words.definitions), ("with", words.run), ("if", words.assumptions)):
+        for opening, nodes in (("where", definitions), ("with", words.run), ("if", words.assumptions)):
             if nodes:
                 clauses.append(f"{opening} {self._listed(nodes)}")
         if free := [x for x in self.variables if x.name.endswith("]") and not x.sort.sequence]:
@@ -100,14 +106,13 @@ class Entry:
             yield rf"\vcfield{{Read from}}{escape(claim.place)}."
         for each in claim.unread:
             yield rf"\vcfield{{Not read,}}at {escape(each.place)}: {escape(each.reason)}."
-        if claim.note:
+        if claim.note and ledger.detail == "proofs":
             yield rf"\vcfield{{Note.}}{escape(claim.note)}"
         if claim.corrects:
             yield rf"\vcfield{{Repairs}}{ledger.references(claim.corrects)}."
         if claim.uses:
             yield rf"\vcfield{{The source's proof uses}}{ledger.references(claim.uses)}."
-        if self.result.given:
-            yield rf"\vcfield{{Given}}{ledger.references(self.result.given)}."
+        yield from self.given()
         if doubtful := [name for name in self.result.unproved if name not in ledger.false_steps.get(claim.id, ())]:
             yield rf"\vcwarning{{It rests on what is not proved: {ledger.references(doubtful)}.}}"
         if steps := ledger.false_steps.get(claim.id):
@@ -116,6 +121,32 @@ class Entry:
             yield rf"\vcwarning{{The claim file expects the verdict {claim.expect}.}}"
         for fault in self.result.faults:
             yield rf"\vcwarning{{A fault in verify-claims itself: {escape(fault)}}}"
+
+    def given(self) -> Iterator[str]:
+        if self.result.given:
+            yield rf"\vcfield{{Given}}{self.ledger.references(self.result.given)}."
+
+    def failure(self) -> Iterator[str]:
+        """The witness, and the arithmetic at it."""
+        if self.result.verdict == "vacuous":
+            yield r"\vcfield{Vacuous.}No point meets its domain and assumptions."
+            return
+        opening = "Counterexample." if self.result.verdict == "refuted" else "No value."
+        yield rf"\vcfield{{{opening}}}{self.witness()} {self._sides(exact_sides(self.result))}"
+
+    def corrections(self) -> Iterator[str]:
+        """The true claims that correct it, and those that the search found."""
+        for repair in self.ledger.true_repairs(self.claim.id):
+            other, verdict = Entry(self.ledger, repair), rf"\vcverdict{{{repair.verdict}}}"
+            if self.ledger.detail == "findings":
+                is_known = {*map(surface_text, self.wording.shared_definitions)}.issuperset(
+                    map(surface_text, other.wording.shared_definitions)
+                )
+                yield rf"\vcfield{{Repair}}({verdict}). {other.statement(alone=not is_known)}"
+            else:
+                yield rf"\vcfield{{Repaired by}}{self.ledger.reference(repair.claim.id)} ({verdict})."
+        if repairs := self.repairs():
+            yield rf"\vcfield{{Nearest true claims found.}}{repairs}"
 
     def _evidence(self) -> Iterator[str]:
         result, evidence = self.result, self.result.evidence
@@ -130,7 +161,7 @@ class Entry:
         else:
             yield r"\vcfield{Not proved.}"
         if result.grid and result.verdict not in FALSE:
-            yield rf"\par{{\small {' '.join(filter(None, self._grid(result.grid)))}\par}}"
+            yield rf"\vcsmall{{{' '.join(filter(None, self._grid(result.grid)))}}}"
 
     def _open_links(self) -> Iterator[str]:
         """Each link that is not proved, with both of its sides at its own witness."""
@@ -158,15 +189,10 @@ class Entry:
     def _certified(self, evidence: Certified) -> Iterator[str]:
         verdict, large = self.result.verdict, self.claim.proposition.eventually
         if verdict in FALSE:
-            opening = "Counterexample." if verdict == "refuted" else "No value."
-            yield rf"\vcfield{{{opening}}}{self.witness()} {self._sides(exact_sides(self.result))}"
-            for repair in self.ledger.true_repairs(self.claim.id):
-                card = Entry(self.ledger, repair).card()
-                yield rf"\vcpair{{{verdict}}}{{{self.card()}}}{{{repair.verdict}}}{{\emph{{Repair:}} {card}}}"
-            if repairs := self.repairs():
-                yield rf"\vcfield{{Nearest true claims found.}}{repairs}"
-            drawn = partial(counterexample_figure, self.result, self.formulas)
-            yield rf"\par {guarded('plot', partial(in_time, drawn, ''))}\par"
+            yield from (*self.failure(), *self.corrections())
+            if self.ledger.detail == "proofs":
+                drawn = partial(counterexample_figure, self.result, self.formulas)
+                yield rf"\par {guarded('plot', partial(in_time, drawn, ''))}\par"
         elif large and evidence.threshold is not None:
             start = Node("chain", ">=", (name(large.name), unparse(evidence.threshold)))
             yield rf"\vcfield{{Threshold.}}{self.formulas.inline(start)}."
@@ -174,7 +200,7 @@ class Entry:
                 yield f"The statement still fails at {self.formulas.point(failure.witness or {})}. {self.repairs()}"
         yield from self._choices()
         opening = {"proved": "Proof", "vacuous": "The domain is empty"}.get(verdict, "Proof of the failure")
-        for number, part in self.result.arguments:
+        for number, part in self.result.arguments if self.ledger.detail == "proofs" else ():
             if proof := guarded("proof", partial(self._told, part)):
                 yield rf"\vcfield{{{opening}{f', link {number}' * (number is not None)}.}}{proof}\par"
 
@@ -233,8 +259,10 @@ class Entry:
         return "\n".join(pieces)
 
     def _grid(self, grid: GridReport) -> Iterator[str]:
-        if grid.outcome == "holds":
-            points = counted(grid.points, "point")
+        points = counted(grid.points, "point")
+        if grid.outcome == "holds" and self.result.certified:
+            yield f"It also held at {points}, at {grid.digits} digits."
+        elif grid.outcome == "holds":
             yield rf"\vcfield{{Grid.}}Held at {points}, at {grid.digits} digits{self._ranges(grid)}."
             yield self.result.scope and f"Its scope: {escape(self.result.scope.rstrip('.'))}."
             yield "Some values are numerical estimates." * grid.estimated
@@ -249,7 +277,7 @@ class Entry:
                 point = rough_point(self.formulas, {x.name: value for x, value in tightest.point.items()})
                 where = f", at {point}" * bool(point)
                 yield f"The tightest relative margin is {decimal(tightest.margin)}{where}."
-        yield self._decades(grid.decades)
+        yield self._decades(grid.decades) * (not self.result.certified and self.ledger.detail == "proofs")
 
     def _ranges(self, grid: GridReport) -> str:
         ranges = [

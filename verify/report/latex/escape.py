@@ -6,18 +6,18 @@ code point.
 
 import re
 import unicodedata
+from itertools import pairwise
 
 from symbolic.language.grammar import spelled
 from symbolic.language.symbols import LETTERS
 
 _TEXT = {
     **{sign: f"\\{sign}" for sign in "%$_&#{}"},
-    **{sign: f"{{{sign}}}" for sign in "[]*!?',"},
-    **dict.fromkeys("’′", "{'}"),
+    **dict.fromkeys("’′", "'"),
     **dict.fromkeys("`‘", "{`}"),
     **dict.fromkeys('"”″', "{''}"),
     **dict.fromkeys("“„", "{``}"),
-    **dict.fromkeys("-‐‑", "-{}"),
+    **dict.fromkeys("‐‑", "-"),
     **{
         sign: f"\\{name}{{}}"
         for sign, name in zip(
@@ -30,8 +30,8 @@ _TEXT = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    "–": "--{}",
-    "—": "---{}",
+    "–": "--",
+    "—": "---",
     "…": r"\dots{}",
 }
 _MATHEMATICS = """≤le ≥ge ≠ne ≈approx ≡equiv ∼sim ≪ll ≫gg ⪯preceq ⪰succeq ≺prec ≻succ ∈in ∉notin ⊂subset ⊆subseteq ∪cup
@@ -44,20 +44,23 @@ _ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327", "`'^~=u.\"rHvdc", strict=True)
 )
 _LIKE_LATIN = dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))
-_JOINTS = (_TEXT["-"], _TEXT["_"], "/", "+")
-_LONGEST_WORD = 18
+_JOINTS = ("-", _TEXT["_"], "/", "+")
+_LONGEST_WORD = 24
 _SOURCE_LINE = 2000
 
 
 def escape(text: str) -> str:
-    """Runs of white space become one space, and a long word may break anywhere."""
+    """Runs of white space become one space, and a long word may break anywhere.
+
+    Signs that would join in a ligature are kept apart, and the text cannot pass for an option of the macro before it.
+    """
     words = []
     for word in re.sub(r'(?<![^\s(])"(?=\S)', "“", unicodedata.normalize("NFC", text)).split():
         signs = [_character(cluster) for cluster in re.findall(r".[\u0300-\u036f]{0,2}", word, re.DOTALL)]
         if len(word) > _LONGEST_WORD:
             signs = [sign + (r"\allowbreak " if sign in _JOINTS else r"\vcbreak ") for sign in signs[:-1]] + signs[-1:]
-        words.append("".join(signs))
-    return " ".join(words)
+        words.append("".join(a + "{}" * (a[-1] == b[0] and b[0] in "-,'") for a, b in pairwise([*signs, " "])))
+    return re.sub(r"^[\[*]", r"{\g<0>}", " ".join(words))
 
 
 def _character(cluster: str) -> str:
@@ -92,5 +95,7 @@ def label(claim_id: str) -> str:
 
 
 def folded(latex: str) -> str:
-    """The same LaTeX in lines that fit TeX's input buffer. It must hold no comment and no control space."""
+    """The same LaTeX with a sentence on each line, within TeX's input buffer. It must hold no comment."""
+    latex = re.sub(r"(?<=[a-z0-9$})]\.)(?<!\bFig\.)(?<!\bEq\.) +(?=[A-Z$\\])", "\n", latex)
+    latex = re.sub(r"(?<=[^\n{]) *(?=\\vcdisplay\{)", "\n", latex)
     return re.sub(rf"([^\n]{{{_SOURCE_LINE}}}[^\n ]*?)(?<!\\) (?=\S)", "\\1\n", latex)

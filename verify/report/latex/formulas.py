@@ -57,7 +57,7 @@ class Formulas:
                 pieces[-1] = f"{pieces[-1][:-1]}\\quad{part}}}"
                 continue
             if pieces and pieces[-1].startswith(r"\vcdisplay") and part[:1] in tuple(".,;:"):
-                pieces[-1], part = f"{pieces[-1][:-1]}\\,{{{part[0]}}}}}", part[1:]
+                pieces[-1], part = f"{pieces[-1][:-1]}{part[0]}}}", part[1:]
             pieces.append(_spaced(part))
         return "".join(pieces)
 
@@ -86,5 +86,5 @@ def equation(left: Node, right: Node) -> Node:
     return Node("=", "", (left, right))
 
 
-def listed(items: Sequence[str], word: str = "and") -> str:
-    return f" {word} ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+def listed(items: Sequence[str], word: str = "and", separator: str = ", ") -> str:
+    return f" {word} ".join(filter(None, (separator.join(items[:-1]), *items[-1:])))

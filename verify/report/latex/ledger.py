@@ -1,6 +1,7 @@
 """The results in the order of the report, with their numbers and the links between them."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
 
 from verify.claims.model import ClaimFile
 from verify.engine.checking import used_lemmas
@@ -8,11 +9,14 @@ from verify.engine.results import FALSE, TRUE, Result
 from verify.report.latex.escape import escape, label
 from verify.report.latex.formulas import listed
 
+Detail = Literal["findings", "statements", "proofs"]
+
 
 class Ledger:
     """`groups` holds, for each file, the claims of each source; a claim with no source is a group by itself."""
 
-    def __init__(self, files: Sequence[ClaimFile], results: Sequence[Result]) -> None:
+    def __init__(self, files: Sequence[ClaimFile], results: Sequence[Result], detail: Detail = "proofs") -> None:
+        self.detail = detail
         given = {result.claim.id: result for result in results}
         self.groups: list[tuple[ClaimFile, list[list[Result]]]] = []
         for file in files:
@@ -49,13 +53,23 @@ class Ledger:
     def true_repairs(self, name: str) -> list[Result]:
         return [self.results[other] for other in self.repairs.get(name, ()) if self.results[other].verdict in TRUE]
 
+    def is_printed(self, name: str) -> bool:
+        return self.detail != "findings" or self.results[name].verdict in (*FALSE, "vacuous")
+
+    def title(self, name: str) -> str:
+        return escape(self.results[name].claim.source) or rf"\texttt{{{escape(name)}}}"
+
     def reference(self, name: str) -> str:
         if name not in self.numbers:
             return rf"\texttt{{{escape(name)}}} (not in this report)"
+        if not self.is_printed(name):
+            return self.title(name)
         return rf"\vcref{{{label(name)}}}{{{self.numbers[name]}}}"
 
     def references(self, names: Iterable[str]) -> str:
-        return listed([self.reference(name) for name in names])
+        return listed(
+            list(dict.fromkeys(map(self.reference, names))), separator="; " if self.detail == "findings" else ", "
+        )
 
 
 def _inverse(links: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:

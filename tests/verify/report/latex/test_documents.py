@@ -38,7 +38,7 @@ def entry(written, number):
 def test_failures_come_first_with_their_repairs(written):
     summary = written["appendix.tex"].split(r"\section{")[1]
     assert r"\textbf{2 are false}" in summary
-    assert re.search(r"\{C1\}.*refuted.*Repaired by .*\{C2\}", summary)
+    assert re.search(r"(?s)\{C1\}.*refuted.*Repaired by .*\{C2\}", summary)
 
 
 def test_a_false_step_flags_all_that_rests_on_it(written):
@@ -51,9 +51,25 @@ def test_a_false_step_flags_all_that_rests_on_it(written):
 
 def test_a_counterexample_shows_both_sides_a_plot_and_its_repair(written):
     text = entry(written, 1)
-    assert "At $x = 3$. There the left side is $9$ and the right side is $6$." in text
+    assert "At $x = 3$.\nThere the left side is $9$ and the right side is $6$." in text
     assert "(3,9)" in text and "(3,6)" in text and "(3.25," not in text
-    assert r"\emph{Repair:}" in text
+    assert r"\vcfield{Repaired by}\vcref" in text
+
+
+def test_findings_hold_only_what_fails(results):
+    text = documents(load_files([SAMPLE]), results, command="", detail="findings")["appendix.tex"]
+    assert re.findall(r"\n\\vcclaim\{.*?\}\{(C\d)\}", text) == ["C1", "C5", "C7"]
+    assert r"\vcfield{Repair}" in text and "Resting on it" in text and "Proof" not in text
+
+
+def test_statements_have_no_proofs_and_no_plots(results):
+    text = documents(load_files([SAMPLE]), results, command="", detail="statements")["appendix.tex"]
+    assert text.count("\n\\vcclaim{") == 7 and "Proof" not in text and r"\addplot" not in text
+
+
+def test_the_source_can_be_edited(written):
+    body = written["appendix.tex"].partition(r"\makeatother")[2]
+    assert not re.search(r"\\penalty|\{,\}|[a-z]\. [A-Z][a-z]", body)
 
 
 def test_figures_hold_computed_points(written):

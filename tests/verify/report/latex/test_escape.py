@@ -15,7 +15,8 @@ from verify.report.latex.escape import escape, folded, label
         ("Jovanović Pólya í", r"Jovanovi\'{c} P\'{o}lya \'{\i}"),
         ("κ ≠ x²", r"\ensuremath{\kappa} \ensuremath{\ne} x\textsuperscript{2}"),
         ("中\x1b", r"\vcmissing{4E2D}\vcmissing{001B}"),
-        ("--＼", r"-{}-{}\textbackslash{}"),
+        ("--＼", r"-{}-\textbackslash{}"),
+        ("[a], it's well-known,, so", "{[}a], it's well-known,{}, so"),
     ],
 )
 def test_text_stays_text(text, latex):
@@ -31,6 +32,10 @@ def test_every_character_becomes_balanced_ascii():
 
 def test_different_ids_have_different_labels():
     assert [label(name) for name in ("a b", "a+20+b", "é")] == ["claim:a+20+b", "claim:a+2B+20+2B+b", "claim:+E9+"]
+
+
+def test_each_sentence_has_a_line():
+    assert folded("See Fig. 1. Let $x = 0.5$. Then so.").splitlines() == ["See Fig. 1.", "Let $x = 0.5$.", "Then so."]
 
 
 def test_long_lines_are_folded_at_spaces():
