@@ -115,7 +115,9 @@ def _integral(reader: Reader, cursor: Cursor) -> Node:
         )
     body, letter, length = found
     cursor.at += length
-    low, high = (reader.expression(sign.script(side)).bare for side in "_^")
+    ends = [sign.script(side) for side in "_^"]
+    ends = [end[2:] if len(end) > 2 and (end[0].text, end[1].text) == (letter, "==") else end for end in ends]
+    low, high = (reader.expression(end).bare for end in ends)
     with reader.binding(letter, NUMBER) as name:
         integrand = reader.expression(body, sign).bare if body else Node("number", "1", (), sign.span)
     span, is_finite = (

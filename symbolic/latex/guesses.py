@@ -70,6 +70,8 @@ class Guesser:
         for stem, (atom, following) in self._own.fonts.items():
             name = atom.text + "cal" + stem.removeprefix(atom.text)
             self._add(name, self._guess(Undeclared(name, atom, following)))
+        if "f" in self._own.calls:  # first, so that a starred point can minimise it
+            self._add("f", self._guess(Undeclared("f", *self._own.calls["f"])))
 
     def reading(self, read: Callable[[], T]) -> T:
         """The result of `read`, once all the names that it needs are guessed."""

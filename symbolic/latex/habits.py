@@ -27,11 +27,13 @@ class Habits:
 
     bare      it stands somewhere with no index, and is not bound there
     counted   it has somewhere a subscript such as k or t + 1
+    calls     for a letter before a round bracket, the first such pair
     fonts     for a letter that is both plain and calligraphic, where it is the second, with the bracket after it
     """
 
     def __init__(self, every: Sequence[Atoms]) -> None:
         self.differentiated, self.matrices, self.sets, self.bare, self.counted = (set[str]() for _ in range(5))
+        self.calls: dict[str, tuple[Atom, Atom]] = {}
         self.fonts: dict[str, tuple[Atom, Atom | None]] = {}
         plain = {atom.stem for atoms in every for atom in walk(atoms) if atom.kind == "letter" and not atom.font}
         for atoms in every:
@@ -50,6 +52,8 @@ class Habits:
 
     def _note(self, before: Atom | None, atom: Atom, after: Atom | None, bound: set[str]) -> None:
         stem, low, high = atom.stem, atom.script("_"), atom.script("^")
+        if after and after.is_fence("()") and not atom.scripts:
+            self.calls.setdefault(stem, (atom, after))
         if before and before.is_sign("∇", "∂"):
             self.differentiated.add(stem)
         if before and before.kind == "relation" and before.text == "in" and atom.is_lone_letter and atom.font != "bb":
@@ -67,10 +71,10 @@ def constants(passages: Sequence[Passage], typeset: Typeset) -> dict[str, str]:
     """From words such as "$L$-smooth": the last name before each of `smooth`, `Lipschitz` and `strongly`."""
     found = {}
     for formula, text in pairwise(passages):
-        words = re.match(r"\s*-\s*(smooth|Lipschitz|strongly)", text) if isinstance(text, str) else None
+        words = re.match(r"\s*-\s*(smooth|gradient|Lipschitz|strongly)", text) if isinstance(text, str) else None
         for _, _, atoms in formulas([formula], typeset) if words else ():
             if words and len(atoms) == 1 and atoms[0].kind == "letter" and (name := new_name(atoms[0])):
-                found[words[1]] = name
+                found[words[1].replace("gradient", "smooth")] = name
     return found
 
 
