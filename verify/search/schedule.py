@@ -8,6 +8,7 @@ from verify.search.asymptotics import boundedness, corners, limits, near, roundi
 from verify.search.asymptotics.tails import EXPANDED
 from verify.search.calculus import tactics as calculus
 from verify.search.calculus.tactics import IRRATIONAL, TRANSCENDENTAL
+from verify.search.continuous import tactics as continuous
 from verify.search.core.tactic import Section, Tactic
 from verify.search.estimation import tactics as estimation
 from verify.search.estimation.chance import tactics as chance
@@ -71,6 +72,13 @@ MEANS = Section(
         when=chance.is_about_means,
     ),
     on=("expectation",),
+)
+
+CONTINUOUS = Section(
+    "Integrals, and solutions of differential equations",
+    Tactic(continuous.by_derivatives, on=("moves", "diff"), share=0.9),
+    Tactic(continuous.by_potential, on=("moves",), share=0.95),
+    Tactic(continuous.by_integrals, on=("integral",), share=0.9),
 )
 
 CHEAP = Section(
@@ -258,6 +266,7 @@ SCHEDULE = Section(
     "All the tactics",
     LOGIC,
     MEANS,
+    CONTINUOUS,
     CHEAP,
     VECTORS,
     Section(

@@ -7,7 +7,7 @@ from typing import Literal, get_origin, get_type_hints
 
 import pytest
 
-from symbolic.language.build import FALSE, ORIGIN, TRUE, WHOLE, call, forall, implies, le, normal
+from symbolic.language.build import FALSE, OO, ORIGIN, TRUE, WHOLE, call, forall, implies, interval, le, normal
 from symbolic.language.parse import parse
 from symbolic.language.runs import Recurrence, solutions
 from symbolic.language.sorts import COMPLEX, FUNCTION, INT, OPERATOR, REAL, SET, VECTOR, Sort, map_sort
@@ -83,11 +83,23 @@ SCOPE["mean"] = Bind("expectation", (OMEGA,), (WHOLE,), call("apply", SCOPE["X"]
 SCOPE["constant"] = Bind("expectation", (OMEGA,), (WHOLE,), SCOPE["a"])
 
 
+# The solution X has X' = -X after time 0, until L. The rules' own time is `theta`.
+SCOPE["X"] = Var("X", map_sort(REAL, REAL))
+_now = call("apply", SCOPE["X"], SCOPE["x"])
+SCOPE["decays"] = Bind("moves", (SCOPE["x"],), (interval(0, SCOPE["L"], "()"),), call("changes", _now, -_now))
+SCOPE["a_to_b"], SCOPE["from_a"] = interval(SCOPE["a"], SCOPE["b"]), interval(SCOPE["a"], OO)
+SCOPE["root_moves"] = Bind(
+    "moves", (SCOPE["x"],), (interval(0, 1, "()"),), call("changes", parse("sqrt(x)", SCOPE), SCOPE["y"])
+)
+
+
 def argument(value, hint=None):
     if hint is str or get_origin(hint) is Literal or not isinstance(value, str | list):
         return value
     if isinstance(value, list):
         return tuple(map(argument, value))
+    if value.startswith("at its "):
+        return value.removeprefix("at its ")
     return sequence(value[5:]) if value.startswith("i -> ") else normal(parse(value, SCOPE)) if value else None
 
 

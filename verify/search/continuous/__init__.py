@@ -1,0 +1,1 @@
+"""Continuous time: integrals, and potentials along the solutions of differential equations."""
