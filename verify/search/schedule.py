@@ -14,6 +14,7 @@ from verify.search.estimation import tactics as estimation
 from verify.search.estimation.chance import tactics as chance
 from verify.search.estimation.lines import tactics as lines
 from verify.search.estimation.membership import JUSTIFIED
+from verify.search.estimation.tactics import method
 from verify.search.extrema import chains, quantifiers, suprema
 from verify.search.induction import (
     comparison,
@@ -41,6 +42,13 @@ ROUNDED = ("floor", "ceil")
 COMPLEX = ("re", "im", "conj", "I")
 DISCRETE = ("pow", *SEQUENCES)
 
+FIXED_HORIZON = Section(
+    "Many points, and one semidefinite program for them all",
+    Tactic(method("reductions.by_squares"), share=0.8),
+    Tactic(method("estimate.by_program"), share=0.8),
+    when=estimation.has_many_points,
+)
+
 LOGIC = Section(
     "Logic, and the binders of the conclusion",
     Tactic(connectives.by_absurdity, quick=True),
@@ -51,7 +59,16 @@ LOGIC = Section(
     Tactic(near.holds_near, on=("near",), quick=True, lossless=True),
     Tactic(lemmas.by_known_values, on=lemmas.VALUED, lossless=True),
     Tactic(limits.limit_to_show, on=("limit",), share=0.95),
-    Tactic(estimation.by_mean, on=("inf",), share=0.5),
+    Section(
+        "The least or greatest of some steps",
+        Tactic(method("averages.where_bounded"), share=0.95),
+        FIXED_HORIZON,
+        Tactic(lines.by_abstract_line, share=0.5),
+        Tactic(method("potentials.descent.by_potential"), share=0.7),
+        Tactic(method("averages.by_mean"), share=0.7),
+        on=("inf", "sup"),
+        when=estimation.has_extreme_step,
+    ),
     Tactic(bodies.by_real_bodies, on=EXTREMA, share=0.5),
     Tactic(chains.by_a_given_equivalence, on=("iff",), share=0.5),
     Tactic(suprema.extremum_to_show, on=EXTREMA, share=0.97),
@@ -84,9 +101,9 @@ CONTINUOUS = Section(
 CHEAP = Section(
     "The cheapest algebra, cases, and evaluation",
     Tactic(lines.by_membership, on=JUSTIFIED, share=0.8),
+    FIXED_HORIZON,
     Tactic(lines.by_abstract_line, share=0.7),
     Tactic(lines.by_known_point, on=("exists",), share=0.4),
-    Tactic(estimation.by_interpolation, on=("value",), share=0.95),
     Tactic(factors.by_shape, quick=True),
     Tactic(algebra.by_identity, quick=True),
     Tactic(algebra.by_linear_combination, quick=True),
@@ -97,7 +114,13 @@ CHEAP = Section(
     Tactic(connectives.by_one_disjunct, on=("or",), quick=True),
     Tactic(connectives.by_a_point, on=("exists",), quick=True),
     Tactic(connectives.by_excluding_the_others, on=("or",), share=0.85, quick=True),
-    Tactic(estimation.for_all_steps_at_once, on=("pow",), share=0.4),
+    Section(
+        "A geometric rate for a few steps",
+        Tactic(method("reductions.by_squares"), share=0.4),
+        Tactic(method("potentials.descent.by_potential"), share=0.4),
+        on=("pow",),
+        when=estimation.has_few_powers,
+    ),
     Tactic(connectives.by_few_values, share=0.9),
     Tactic(factors.by_nonzero_hypothesis, on=("ne",), share=0.4, quick=True),
     Tactic(algebra.by_plain_algebra, share=0.3, quick=True),
@@ -111,7 +134,30 @@ CHEAP = Section(
 VECTORS = Section(
     "Abstract vectors, and function classes",
     Tactic(lines.by_line_of_numbers, share=0.3),
-    Tactic(estimation.by_vectors, share=0.95),
+    Section(
+        "A comparison: simpler goals first, then potentials, then one program",
+        Tactic(method("reductions.by_solved_parameter"), on=("eq",), share=0.95),
+        Tactic(method("reductions.by_given_terms"), on=("forall",), share=0.95),
+        Tactic(method("reductions.by_equal_curvatures"), on=("member",), share=0.95),
+        Tactic(method("reductions.by_named_steps"), share=0.95),
+        Tactic(method("reductions.by_branches"), on=PIECEWISE, share=0.95),
+        Tactic(method("exponential.by_geometric_rate"), share=0.8),
+        Tactic(method("reductions.by_squared_premises"), on=("norm",), share=0.95),
+        Tactic(method("averages.by_jensen"), on=("sum",), share=0.95),
+        Tactic(method("reductions.by_null_vector"), on=("norm",), share=0.95),
+        Tactic(method("reductions.by_squares"), share=0.95),
+        Tactic(method("reductions.by_clearing"), on=("div",), share=0.95),
+        Tactic(method("invariants.by_hints"), on=("at",), share=0.8),
+        Tactic(method("quadratics.by_eigenvalue"), on=("member",), share=0.9),
+        Tactic(method("reductions.by_both_sides"), share=0.95),
+        Tactic(method("potentials.descent.by_potential"), on=("at",), share=0.8),
+        Tactic(method("reductions.by_homogeneity"), share=0.7),
+        Tactic(method("estimate.by_program"), share=0.85),
+        Tactic(method("potentials.polynomial.by_polynomial_potential"), on=("at",), share=0.95),
+        Tactic(method("reductions.by_linearising"), share=0.5),
+        Tactic(method("reductions.by_entries"), share=0.8),
+        when=estimation.compares_vectors,
+    ),
 )
 
 UNFOLDING = Section(

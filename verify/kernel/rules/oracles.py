@@ -167,7 +167,8 @@ def first_order(goal: Goal, minimal: Expr, convex: tuple[Expr, ...]) -> Subgoals
     0 <= ⟨∇s(p), z − p⟩ + c(z) − c(p), and a strongly convex part of c may be left out of the bound by its modulus.
 
     c is made of the norms in the body, and of the values of the functions that `convex` places in convex classes. With
-    no c, the gradient is 0 if the set is the whole space, and is orthogonal to the directions of a span.
+    no c, the gradient is 0 if the set is the whole space, and is orthogonal to the directions of a span, and so to
+    the step that was taken in it.
     """
     objective, p = minimal.args if minimal.op == "contains" else (minimal, minimal)
     if not isinstance(objective, Bind) or objective.op != "argmins":
@@ -197,8 +198,8 @@ def first_order(goal: Goal, minimal: Expr, convex: tuple[Expr, ...]) -> Subgoals
     match constraints:
         case [] if not gains:
             statement = eq(g, ORIGIN)
-        case [App("contains", (App("span", (_, *directions)), _))] if not gains:
-            statement = all_of(*(eq(call("dot", g, d), 0) for d in directions))
+        case [App("contains", (App("span", (x, *directions)), _))] if not gains:
+            statement = all_of(*(eq(call("dot", g, d), 0) for d in (*directions, p - x)))
     return *goal.needs(minimal, *conditions), goal.assuming(statement)
 
 

@@ -12,22 +12,24 @@ from verify.kernel.rules.sums import ends, termwise
 from verify.search.core.attempt import Attempt
 from verify.search.estimation.linear import add_up, collected, summands
 from verify.search.estimation.norms import as_numbers
-from verify.search.estimation.rates import grows_by_one, with_next_summand
+from verify.search.estimation.potentials.bound import grows_by_one, with_next_summand
 from verify.search.estimation.signs import by_scalars
-from verify.search.estimation.unrolling import is_over_steps, minimisers, shift
+from verify.search.estimation.unrolling import counter, is_over_steps, minimisers, shift
 from verify.search.induction.principle import from_index, induction
 from verify.search.logic.moves import binders_in
 from verify.search.terms.linear import affine, factors, shifted
 from verify.search.terms.rational import forget_value, tidy
 
 
-def by_jensen(at: Attempt, k: Var) -> Attempt | None:
+def by_jensen(at: Attempt) -> None:
     """The goal with Σ w·f(x)/W in the place of f(Σ w·x/W)."""
+    if at.goal.conclusion.op != "le" or (k := counter(at.goal.conclusion)) is None:
+        return
     for value, c in collected(slack(at.goal.conclusion)).items():
         match list(summands(value.args[1])) if value.op == "value" else []:
             case [(scale, Bind() as points)] if grows_by_one(points, k) and len(list(summands(points.body))) == 1:
-                return _averaged(at, k, -c, value, tidy(1 / scale), points)
-    return None
+                _averaged(at, k, -c, value, tidy(1 / scale), points).solve()
+                return
 
 
 def _averaged(at: Attempt, k: Var, c: Expr, value: Expr, W: Expr, points: Bind) -> Attempt:
@@ -66,19 +68,21 @@ def _jensen(at: Attempt, k: Var, value: Expr, least: Expr, W: Expr, points: Bind
     add_up(at.then(logic.instantiate, at.goal.hypotheses[-1], (k,)), [(ONE, substitute(invariant, {j: k}))])
 
 
-def by_mean(at: Attempt) -> None:
-    """A bound on the least of some terms. It comes as one case, beside that in which they have no lower bound."""
+def where_bounded(at: Attempt) -> None:
+    """A bound on the least of finitely many terms comes as one case, beside that in which they have no lower bound."""
     conclusion = at.goal.conclusion
-    for least in binders_in([conclusion], "inf"):
-        if is_over_steps(least) and len(least.args[0].free) == 1:
-            match conclusion:
-                case App("and"):
-                    at.close(logic.split)
-                case App("or", (bounded, other)) if other is negate(call("finite", least)):
-                    at.then(logic.suppose, bounded).solve()
-                case App("le", (small, _)) if small is least:
-                    _below_mean(at, least)
-            return
+    if conclusion.op == "and":
+        at.close(logic.split)
+    for extreme in binders_in([conclusion], "inf", "sup"):
+        match conclusion:
+            case App("or", (bounded, other)) if other is negate(call("finite", extreme)):
+                at.then(logic.suppose, bounded).solve()
+
+
+def by_mean(at: Attempt) -> None:
+    match at.goal.conclusion:
+        case App("le", (Bind("inf") as least, _)) if is_over_steps(least) and len(least.args[0].free) == 1:
+            _below_mean(at, least)
 
 
 def _below_mean(at: Attempt, small: Bind) -> None:

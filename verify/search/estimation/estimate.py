@@ -9,7 +9,8 @@ Mathematical Programming 145 (2014).
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import product
 from math import prod
 from operator import mul, sub
 from random import Random
@@ -17,101 +18,99 @@ from random import Random
 import numpy as np
 from flint import fmpq
 
-from symbolic.language.build import le, lt, negate, total
-from symbolic.language.sorts import VECTOR
+from symbolic.language.build import FALSE, le, lt, negate, total
+from symbolic.language.sorts import INT
 from symbolic.language.traversal import subterms
-from symbolic.language.tree import ONE, ZERO, Expr, Var
-from verify.kernel.expansion import reachable
-from verify.kernel.rules import logic
-from verify.kernel.rules.arithmetic import slack
-from verify.kernel.rules.vectors import Square, Weighted, gram, interpolation, weighted_slack
+from symbolic.language.tree import ONE, ZERO, Expr
+from verify.kernel.expansion import Expansion
+from verify.kernel.rules.arithmetic import is_comparison, slack
+from verify.kernel.rules.vectors import Square, weighted_slack
 from verify.search.core.attempt import Attempt, Stuck
 from verify.search.estimation.extremes import Extremes
-from verify.search.estimation.forms import Form, Forms, Powers, scalar_bounds
+from verify.search.estimation.facts import Fact
+from verify.search.estimation.forms import Form, Forms, Powers, Unbounded
 from verify.search.estimation.identity import Identity, Multiplier, highest, is_too_large, solved
-from verify.search.estimation.setting import Link, Setting, is_vector_relation, memberships, unit_of, vector_premises
-from verify.search.estimation.signs import Factors, contrary, positive
-from verify.search.estimation.unrolling import Unrolling, minimisers
+from verify.search.estimation.linear import is_linear
+from verify.search.estimation.parameters import rational_goal
+from verify.search.estimation.setting import curvatures, is_vector_relation, scalar_bounds, unit_of, vector_premises
+from verify.search.estimation.signs import Factors, positive, with_sign
+from verify.search.estimation.supply import Supply
+from verify.search.estimation.unrolling import counter
 from verify.search.polynomial.conic.semidefinite import Cone, simplest
+from verify.search.sequences.powers import normalise_powers
 
 MAX_AXES, MAX_RAISE = 3, 5
 """Of parameters besides the scale, and of degrees that a multiplier may have beyond those of the forms."""
-_FEW_LINKS, _LOW_DEGREE = 20, 2
+_FEW_FACTS, _LOW_DEGREE = 20, 2
 _STRICT, _PINS = ("lt", "ne"), (fmpq(1, 3), fmpq(4))
 
 
-def estimate(at: Attempt, unrolling: Unrolling | None = None) -> None:
-    """Raises `Unbounded`, as `Forms` does."""
-    premises = _premises(contrary(at.aside(at.goal.conclusion)))
-    terms = [weighted_slack(weight, premise) for weight, premise in premises]
-    setting = Setting(at.goal.assuming(negate(at.goal.conclusion)), terms, unrolling)
-    offered = setting.links(terms)
-    choices = [offered.every] if len(offered.every) <= _FEW_LINKS else list(offered)
-    centres = set(minimisers(at.goal))
-    if centres.isdisjoint(subterms(*terms, under_binders=True)):
-        choices.insert(0, [link for link in choices[0] if centres.isdisjoint(link[1:])])
-    problems: dict[int, Estimate] = {}
-    for raised in range(MAX_RAISE + 1):
-        for n, links in enumerate(choices):
-            if n == 0 or links != choices[n - 1]:
-                problem = problems[n] = problems.get(n) or Estimate(at, setting, premises, links)
-                if (raised == 0 or problem.is_promising) and problem.proves(raised, unrolling):
-                    return
-    raise Stuck(at.goal)
+def by_program(at: Attempt) -> None:
+    """A goal about the terms near a step k is read in the state of the method there, or else one step earlier."""
+    conclusion = at.goal.conclusion
+    if not (conclusion is FALSE or is_vector_relation(conclusion) or is_linear(slack(conclusion))):
+        return
+    if conclusion.op == "ne" or (conclusion.op == "eq" and is_comparison(conclusion)):
+        return
+    is_near = counter(conclusion, *vector_premises(at.goal))
+    at = rational_goal(normalise_powers(at) if is_near else at)
+    try:
+        if not any(
+            at.tries(partial(_estimate, depth=depth), 0.7 if is_near else 1) for depth in range(1 + bool(is_near))
+        ):
+            raise Stuck(at.goal)
+    except Unbounded as unbounded:
+        with_sign(at, unbounded)
 
 
-def estimate_near(at: Attempt, k: Var) -> None:
-    """A goal about the terms near step k, through the state of the method there, or else one step earlier."""
-    statements = (at.goal.conclusion, *vector_premises(at.goal))
-    for cut in (0, -1):
-        unrolling = Unrolling(k, statements, cut)
-
-        def from_there(goal: Attempt, unrolling: Unrolling = unrolling) -> None:
-            early = None
-            if unrolling.definitions and not goal.shows(le(unrolling.first, k)):
-                goal, early = goal.apply(logic.cases, le(unrolling.first, k))
-            estimate(goal, unrolling)
-            if early:
-                early.solve()
-
-        if at.tries(from_there, 0.7):
+def _estimate(at: Attempt, depth: int) -> None:
+    """The lines of a run are followed `depth` steps further back than the goal's terms."""
+    supply, problems = Supply(at, depth=depth), list["Estimate"]()
+    for facts in _choices(supply):
+        problems.append(Estimate(at, supply, facts))
+        if problems[-1].proves(0):
+            return
+    for raised, problem in product(range(1, MAX_RAISE + 1), problems):
+        if problem.is_promising and problem.proves(raised):
             return
     raise Stuck(at.goal)
 
 
-def _premises(at: Attempt) -> list[Weighted]:
-    """An equation of vectors counts once for each vector that it can be multiplied by."""
-    premises: list[Weighted] = []
-    found = vector_premises(at.goal)
-    for h in found:
-        if h.op == "eq" and is_vector_relation(h):
-            nodes = reachable(side for premise in found for side in premise.args)
-            premises += ((v, h) for v in nodes if v.sort == VECTOR and v.op in ("variable", "grad"))
-        else:
-            premises.append((ONE, h))
-    return premises
+def _choices(supply: Supply) -> Iterator[list[Fact]]:
+    """Ever more facts: those between neighbours, all of them, and those that bring new points."""
+    facts = supply.facts
+    if len(near := [fact for fact in facts if fact.near]) < len(facts) > _FEW_FACTS:
+        yield near
+    yield facts
+    if supply.known.widen() and len(facts) < len(supply.facts):
+        yield supply.facts
 
 
 class Estimate:
-    def __init__(self, at: Attempt, setting: Setting, premises: Sequence[Weighted], links: Sequence[Link]) -> None:
-        self.at, self.setting, self.links = at, setting, links
-        self.premises = list(premises)
+    """The first of the `facts` is the goal's negation, unless the goal is `false`."""
+
+    def __init__(self, at: Attempt, supply: Supply, facts: Sequence[Fact]) -> None:
+        self.at, self.supply, conclusion = at, supply, at.goal.conclusion
+        apart = [h for h in at.goal.hypotheses if h.op == "ne" and is_vector_relation(h)]
+        self.facts = [*map(Fact, [*([] if conclusion is FALSE else [negate(conclusion)]), *apart]), *facts]
         self._lower()
         if any(self.forms.is_number(key) for (form,) in self.forms.groups for key, _ in form.coefficients):
-            self.premises += ((ONE, h) for h in self._bounds_on_numbers(self.terms[len(links) :]))
+            self.facts += map(Fact, self._bounds_on_numbers(self.terms))
             self._lower()
         self.basis = self.forms.basis(form for (form,) in self.forms.groups)
 
     def _lower(self) -> None:
-        between = (slack(interpolation(*link)) for link in self.links)
-        self.terms = [*between, *(weighted_slack(weight, premise) for weight, premise in self.premises)]
-        self.forms = Forms(self.at.goal, self.setting.ring, [[term] for term in self.terms], unit_of(self.at.goal))
+        goal, self.terms = self.at.goal, [weighted_slack(ONE, fact.statement) for fact in self.facts]
+        covered = [*self.terms, unit_of(goal), *map(slack, scalar_bounds(goal)), *curvatures(goal)]
+        self.forms = Forms(
+            goal, Expansion(covered, self.supply.definitions(covered)), [[t] for t in self.terms], unit_of(goal)
+        )
 
     def _bounds_on_numbers(self, terms: Sequence[Expr]) -> list[Expr]:
         """What is known of the numbers that stand alone in the premises, as a tolerance or a radius does."""
         alone = set(self.forms.numbers)
         squares = (t for t in subterms(*terms) if t.op == "pow" and t.args[0] in alone and t.args[1].rational == 2)
-        bounds = (h for h in scalar_bounds(self.setting.goal) if not alone.isdisjoint(subterms(h)))
+        bounds = (h for h in scalar_bounds(self.at.goal) if not alone.isdisjoint(subterms(h)))
         return [lt(0, 1), *bounds, *(le(0, square) for square in squares)]
 
     def _identity(self, forms: Sequence[Form], raised: int) -> tuple[Identity, list[Multiplier]]:
@@ -120,7 +119,7 @@ class Estimate:
 
     @property
     def kinds(self) -> list[str]:
-        return ["le"] * len(self.links) + [premise.op for _, premise in self.premises]
+        return [fact.statement.op for fact in self.facts]
 
     @cached_property
     def is_promising(self) -> bool:
@@ -148,7 +147,7 @@ class Estimate:
         found = identity.cone.estimate(self.at)
         return found is not None and any(found.get(j, 0) > 1e-6 for j in strict)
 
-    def proves(self, raised: int, unrolling: Unrolling | None) -> bool:
+    def proves(self, raised: int) -> bool:
         forms, kinds = [form for (form,) in self.forms.groups], self.kinds
         if is_too_large(self.basis, [d + raised for d in highest(form.degrees for form in forms)]):
             return False
@@ -161,7 +160,7 @@ class Estimate:
         rounded = bool(self.forms.constants)
         if not strict or (rounded and degrees):
             return False
-        if len(self.premises) == 1 and not rounded and not unrolling and self._has_long_numbers(degrees):
+        if not rounded and self._is_plain and self._has_long_numbers(degrees):
             identity.vanish_on(self._attained(strict[0], degrees))
         found = None
         if point := cone.interior_point([j for n in strict for j in unknowns[n].values()], self.at, not rounded):
@@ -170,15 +169,23 @@ class Estimate:
                 for form, unknown in zip(forms, unknowns, strict=True)
             ]
             found = multipliers, self._remainder(multipliers) if rounded else list(identity.squares(self.forms, point))
-        elif rounded and "eq" not in kinds:
+        elif rounded and self._is_plain:
             found = self._on_the_face(cone, [unknown[()] for unknown in unknowns], strict[0])
         if found:
-            self._certify(*found, next(found[0][n] for n in strict if found[0][n] is not ZERO), unrolling)
+            self._certify(*found, next(found[0][n] for n in strict if found[0][n] is not ZERO))
         return bool(found)
+
+    @property
+    def _is_plain(self) -> bool:
+        """Is it a bound on a few gradient steps on one smooth function, with nothing assumed?"""
+        vectors = all(
+            v.op in ("grad", "variable", "at") and not any(x.sort == INT for x in v.free) for v in self.forms.vectors
+        )
+        return vectors and bool(curvatures(self.at.goal)) and all(fact.rule == "class_law" for fact in self.facts[1:])
 
     def _has_long_numbers(self, degrees: Powers) -> bool:
         """Powers of 1 − m/L, or of a parameter, make a tight bound's numbers too long to be recognised from floats."""
-        strongly_convex = any(h.args[1].args[0] is not ZERO for h in memberships(self.at.goal))
+        strongly_convex = curvatures(self.at.goal)[0] is not ZERO
         return max(degrees) > _LOW_DEGREE if degrees else strongly_convex
 
     def _scaled_terms(self) -> list[Expr]:
@@ -203,10 +210,9 @@ class Estimate:
         exact = {
             key: self.forms.expression(top) / self.forms.expression(bottom) for key, (top, bottom) in entries.items()
         }
-        Q = tuple(
-            tuple(exact.get((min(i, j), max(i, j)), ZERO) / (1 + (i != j)) for j in self.basis) for i in self.basis
-        )
-        return [(ONE, tuple(self.basis.values()), Q)]
+        rows = [i for i in self.basis if exact.get((i, i), ZERO) is not ZERO]
+        Q = tuple(tuple(exact.get((min(i, j), max(i, j)), ZERO) / (1 + (i != j)) for j in rows) for i in rows)
+        return [(ONE, tuple(self.basis[i] for i in rows), Q)] if rows else []
 
     def _on_the_face(self, cone: Cone, unknowns: Sequence[int], goal: int) -> tuple[list[Expr], list[Square]] | None:
         if (estimates := cone.estimate(self.at)) is None:
@@ -218,16 +224,11 @@ class Estimate:
             return field.certificate(terms, goal, tight, [estimates.get(j, 0) for j in unknowns])
         return None
 
-    def _certify(
-        self, multipliers: list[Expr], squares: list[Square], leading: Expr, unrolling: Unrolling | None
-    ) -> None:
+    def _certify(self, multipliers: list[Expr], squares: list[Square], leading: Expr) -> None:
         """`leading` is the multiplier of a strict premise."""
         factors = Factors(self.forms)
-        scaled = zip(multipliers, self.forms.groups, strict=True)
-        weights = [ZERO if m is ZERO else m * factors.of(form.ratio) for m, (form,) in scaled]
-        pairs = [(weight, *link) for weight, link in zip(weights, self.links, strict=False) if weight is not ZERO]
-        own = zip(weights[len(self.links) :], self.premises, strict=True)
-        weighted = [(weight * factor, premise) for weight, (factor, premise) in own if weight is not ZERO]
+        scaled = zip(multipliers, self.forms.groups, self.facts, strict=True)
+        weighted = [(m * factors.of(form.ratio), fact) for m, (form,), fact in scaled if m is not ZERO]
         sides = [side for pair in self.forms.sides() for side in pair if side.rational is None]
         irrational = [*multipliers, *(weight for weight, _, _ in squares)] if self.forms.constants else []
         at = positive(self.at, factors.found)
@@ -235,6 +236,4 @@ class Estimate:
             at = positive(at, sides)
         signs = [lt(0, p) for p in (*factors.found, leading)]
         signs += (le(0, p) for p in (*sides, *irrational) if p.rational is None)
-        arguments = self.setting.definitions, tuple(signs), tuple(weighted), tuple(pairs), tuple(squares)
-        for side in contrary(at).apply(gram, *arguments):
-            (unrolling.prove if unrolling else Attempt.solve)(side)
+        self.supply.conclude(at, signs, weighted, squares)

@@ -15,9 +15,10 @@ from symbolic.language.tree import ONE, ZERO, Expr, Var
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.search.core.attempt import Attempt
-from verify.search.estimation.forms import is_scalar
 from verify.search.estimation.norms import as_numbers
+from verify.search.estimation.setting import is_scalar
 from verify.search.estimation.signs import by_scalars
+from verify.search.estimation.unrolling import counter
 from verify.search.terms.rational import tidy
 
 
@@ -31,7 +32,9 @@ class _Geometric:
     n: Expr
 
 
-def by_geometric_rate(at: Attempt, k: Var) -> None:
+def by_geometric_rate(at: Attempt) -> None:
+    if at.goal.conclusion.op not in ("le", "lt") or (k := counter(at.goal.conclusion)) is None:
+        return
     for term, size, exponent, given in _exponentials(at, k):
         for power in _powers(at, exponent, k):
             if at.tries(partial(_follow, term, size * power.front, given, power), 0.7):

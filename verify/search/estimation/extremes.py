@@ -15,7 +15,7 @@ from symbolic.language.tree import ONE, Expr, Num
 from verify.kernel.goal import Goal
 from verify.kernel.rules.vectors import Square
 from verify.search.estimation.forms import Forms
-from verify.search.estimation.setting import memberships
+from verify.search.estimation.setting import curvatures
 from verify.search.polynomial.conic.chart import at_values
 from verify.search.polynomial.conic.semidefinite import Subspace, simplest
 from verify.search.polynomial.conic.towers import Radical, Tower
@@ -46,9 +46,9 @@ class Extremes:
 
     def attaining(self, slack: Coefficients, goal: Goal) -> list[Run]:
         """Runs from one start at which the slack is zero. Huber's slope is that at which it has a double root."""
-        if sum(self.forms.vectors[i].op != "grad" for i in self.basis) != 1 or len(memberships(goal)) != 1:
+        if sum(self.forms.vectors[i].op != "grad" for i in self.basis) != 1 or not curvatures(goal):
             return []
-        one, zero, (m, L) = self.zero + 1, self.zero, memberships(goal)[0].args[1].args
+        one, zero, (m, L) = self.zero + 1, self.zero, curvatures(goal)
         low, high = (self.exact(end / self.forms.unit).get(0, zero) for end in (m, L))
         runs = [self._run(one, low, zero), self._run(one, high, zero)]
         if high - low:

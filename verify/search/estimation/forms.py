@@ -14,7 +14,6 @@ from random import Random
 from flint import fmpq, fmpq_mpoly_ctx
 
 from symbolic.language.build import call, product, total
-from symbolic.language.explicit import is_abstract
 from symbolic.language.sorts import VECTOR
 from symbolic.language.traversal import replace, subterms
 from symbolic.language.tree import Expr, Num
@@ -22,8 +21,9 @@ from verify.kernel.expansion import Expansion, common_denominator
 from verify.kernel.goal import Goal, require
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Polynomial, Quotient, atoms_of, lowest, quotient_product, with_quotient
-from verify.kernel.rules.arithmetic import is_comparison, slack
+from verify.kernel.rules.arithmetic import slack
 from verify.numeric.probe import values
+from verify.search.estimation.setting import scalar_bounds
 from verify.search.polynomial.conic.chart import Chart, at_values, occurring
 from verify.search.polynomial.conic.semidefinite import echelon
 
@@ -33,15 +33,6 @@ Entry = tuple[int, int]
 """The inner product of two vector atoms, by their positions in `Forms.vectors`."""
 
 _CONSTANT_BITS = 44
-
-
-def is_scalar(expr: Expr) -> bool:
-    return not any(map(is_abstract, expr.free))
-
-
-def scalar_bounds(goal: Goal) -> list[Expr]:
-    """The hypotheses that order real numbers and hold no vector."""
-    return [h for h in goal.hypotheses if h.op in ("le", "lt") and is_comparison(h) and is_scalar(h)]
 
 
 @dataclass(frozen=True, slots=True)

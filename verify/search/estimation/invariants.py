@@ -8,11 +8,24 @@ from symbolic.language.tree import ONE, Expr, Var
 from verify.kernel.meaning import value
 from verify.search.core.attempt import Attempt, Prover
 from verify.search.estimation.linear import add_up
-from verify.search.induction.principle import at_index, induction
+from verify.search.estimation.unrolling import counter
+from verify.search.induction.principle import at_index, extent, induction
 from verify.search.terms.linear import shifted
 
 
-def by_given(at: Attempt, k: Var, first: Expr, given: Sequence[Expr]) -> None:
+def by_hints(at: Attempt) -> None:
+    """An invariant or a potential from the author. The goals that come of it see no further hint of these kinds."""
+    k, search = counter(at.goal.conclusion), at.search
+    hints = [h for h in search.hints if h.kind in ("invariant", "potential") and k and h.name == k.name]
+    if k and hints and (first := extent(at, k)[0]):
+        before, search.hints = search.hints, tuple(h for h in search.hints if h not in hints)
+        try:
+            _by_given(at, k, first, [h.expr for h in hints if h.expr])
+        finally:
+            search.hints = before
+
+
+def _by_given(at: Attempt, k: Var, first: Expr, given: Sequence[Expr]) -> None:
     """Each is a statement that holds for all k, or a number that does not increase."""
     for expr in given:
         if expr.sort.is_real:

@@ -8,7 +8,7 @@ from verify.kernel.numerals import rational_value
 from verify.kernel.rules.vectors import Weighted, gram
 from verify.numeric.probe import samples, values
 from verify.search.core.attempt import Attempt
-from verify.search.estimation.forms import is_scalar
+from verify.search.estimation.setting import is_scalar
 from verify.search.estimation.signs import contrary
 
 
@@ -33,7 +33,8 @@ def is_linear(expr: Expr) -> bool:
     """In inner products, squared norms and values."""
     return all(
         term is ONE
-        or term.op in ("dot", "value")
+        or term.op in ("dot", "value", "apply", "inf", "sup")
+        or (term.op == "pow" and term.args[0].op == "diameter")
         or (term.op == "pow" and term.args[0].op == "norm" and rational_value(term.args[1]) == 2)
         or (term.op == "sum" and is_linear(term.children[-1]))
         for _, term in summands(expr)

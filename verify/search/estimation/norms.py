@@ -15,9 +15,8 @@ from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.kernel.rules.vectors import gram, squared
 from verify.search.core.attempt import Attempt, Prover, Stuck
-from verify.search.estimation.forms import is_scalar
 from verify.search.estimation.linear import add_up, collected, is_linear, sign_of
-from verify.search.estimation.setting import is_vector_relation, vector_premises
+from verify.search.estimation.setting import is_scalar, is_vector_relation, vector_premises
 from verify.search.estimation.signs import by_scalars, contrary
 from verify.search.estimation.unrolling import stationary
 from verify.search.polynomial.conic.chart import occurring

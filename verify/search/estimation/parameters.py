@@ -11,8 +11,7 @@ from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Ring, coefficients_in
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.search.core.attempt import Attempt
-from verify.search.estimation.forms import is_scalar
-from verify.search.estimation.setting import rational_root
+from verify.search.estimation.setting import is_scalar, rational_root
 from verify.search.induction.principle import at_index
 from verify.search.terms.rational import forget_value
 

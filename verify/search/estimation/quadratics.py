@@ -1,17 +1,22 @@
 """From a goal about quadratics in every dimension to one about a single eigenvalue."""
 
+from functools import partial
 from itertools import combinations
 
 from symbolic.language.build import call, eq, le, lt, product, total
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Var
+from verify.kernel import classes
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, slack
 from verify.kernel.rules.quadratics import Separability, spectral
-from verify.search.core.attempt import Attempt, Stuck
+from verify.search.core.attempt import Attempt, Prover, Stuck
 from verify.search.estimation.linear import sign_of
 from verify.search.estimation.norms import Side, square_hypothesis
-from verify.search.estimation.unrolling import minimisers
+from verify.search.estimation.parameters import rational_goal
+from verify.search.estimation.potentials.descent import by_potential
+from verify.search.estimation.setting import curvatures, memberships
+from verify.search.estimation.unrolling import Unrolling, counter, minimisers
 from verify.search.induction.linear import by_recurrence, closed_form, natural_start, recurrence
 from verify.search.induction.principle import from_index
 from verify.search.induction.two_step import by_root_bound
@@ -19,10 +24,37 @@ from verify.search.polynomial.equations import equations
 from verify.search.sequences.powers import normalise_powers
 from verify.search.sequences.reduction import focused
 from verify.search.sequences.unfolding import unfold_terms, with_start_values
-from verify.search.terms.linear import combination, factors, is_power
-from verify.search.terms.rational import identity, tidy
+from verify.search.terms.linear import combination, factors, is_power, shifted
+from verify.search.terms.rational import identity, tidy, vanishes
 
 MOST_NAMES = 6
+
+
+def has_quadratics(at: Attempt) -> bool:
+    return any(classes.row_of(h).quadratic for h in memberships(at.goal))
+
+
+def by_eigenvalue(at: Attempt) -> None:
+    on_quadratics(at, on_one_eigenvalue)
+
+
+def on_quadratics(at: Attempt, prover: Prover) -> bool:
+    """Is the class one of quadratics, and does the prover close the goal on the line?"""
+
+    def reduce(method: Prover, goal: Attempt) -> None:
+        goal = rational_goal(goal)
+        method(on_the_line(goal, memberships(goal.goal)[0]))
+
+    if not (ends := curvatures(at.goal)) or not (has_quadratics(at) or vanishes(ends[1] - ends[0])):
+        return False
+    # A bound on the values, or on a method without memory, often holds on the whole class, which is quick to show.
+    k = counter(at.goal.conclusion)
+    memoryless = k and len(Unrolling(k, [shifted(at.goal.conclusion, k, j) for j in (1, 2)]).state) == 1
+    if k and (memoryless or "value" in at.goal.conclusion.ops) and at.tries(by_potential, 0.1 if memoryless else 0.35):
+        return True
+    if memoryless and at.tries(partial(reduce, by_powers), 0.6):
+        return True
+    return at.tries(partial(reduce, prover), 0.85)
 
 
 def on_the_line(at: Attempt, membership: Expr) -> Attempt:
@@ -41,7 +73,7 @@ def on_the_line(at: Attempt, membership: Expr) -> Attempt:
             if reader.is_coordinatewise(conclusion) or reader.is_sum(conclusion):
                 eigenvalue = at.fresh("lambda")
                 line = at.then(spectral, membership, points, centre, eigenvalue, at.fresh("minimum"))
-                return _tidied(line, eigenvalue, *membership.args[1].args)
+                return _tidied(line, eigenvalue, *curvatures(at.goal))
     raise Stuck(at.goal)
 
 

@@ -9,13 +9,14 @@ from typing import NamedTuple
 from flint import fmpq
 
 from symbolic.language.build import call, eq
-from symbolic.language.sorts import VECTOR
+from symbolic.language.explicit import is_abstract
+from symbolic.language.sorts import FUNCTION, VECTOR
 from symbolic.language.tree import ONE, ZERO, Expr
+from verify.kernel import classes
 from verify.kernel.expansion import Expansion, reachable
 from verify.kernel.goal import Goal
 from verify.kernel.polynomials import atoms_of
 from verify.kernel.rules.arithmetic import is_comparison, slack
-from verify.search.estimation.forms import is_scalar, scalar_bounds
 from verify.search.estimation.unrolling import Unrolling, minimisers, stationary
 from verify.search.terms.linear import combination
 from verify.search.terms.rational import tidy
@@ -37,13 +38,32 @@ class Links(NamedTuple):
     every: list[Link]
 
 
+def is_scalar(expr: Expr) -> bool:
+    return not any(map(is_abstract, expr.free))
+
+
+def scalar_bounds(goal: Goal) -> list[Expr]:
+    """The hypotheses that order real numbers and hold no vector."""
+    return [h for h in goal.hypotheses if h.op in ("le", "lt") and is_comparison(h) and is_scalar(h)]
+
+
 def memberships(goal: Goal) -> list[Expr]:
-    return [h for h in goal.hypotheses if h.op == "member"]
+    return [h for h in goal.hypotheses if classes.is_membership(h)]
 
 
 def unit_of(goal: Goal) -> Expr:
-    """The L of the first class."""
-    return next((h.args[1].args[1] for h in memberships(goal)), ONE)
+    """The L of the first smooth function."""
+    bounds = (classes.curvature(h)[1] for h in memberships(goal) if h.args[0].sort == FUNCTION)
+    return next(filter(None, bounds), ONE)
+
+
+def curvatures(goal: Goal) -> list[Expr]:
+    """The m and L of the goal's class, if it has just one, and that is of smooth convex functions."""
+    match memberships(goal):
+        case [h] if h.args[0].sort == FUNCTION and classes.row_of(h).convex:
+            m, L = classes.curvature(h)
+            return [m, L] if m and L else []
+    return []
 
 
 def is_vector_relation(statement: Expr) -> bool:
@@ -79,8 +99,8 @@ class Setting:
         self.definitions = (*stationary(goal), *_given_terms(goal), *self._lines)
         uses = self._uses([*terms, *(side for equation in self.definitions for side in equation.args)])
         oracle = [call(op, *use.args) for use in uses for op in ("grad", "value")]
-        classes = (end for h in memberships(goal) for end in h.args[1].args)
-        covered = [*terms, *oracle, *classes, *map(slack, scalar_bounds(goal))]
+        ends = (end for h in memberships(goal) for end in h.args[1].args)
+        covered = [*terms, *oracle, *ends, *map(slack, scalar_bounds(goal))]
         self.ring = Expansion(covered, self.definitions)
         if any("sqrt" in term.ops for term in covered):
             roots = [t for t in reachable(covered) if t.op == "sqrt"]
@@ -111,7 +131,7 @@ class Setting:
     def links(self, terms: Sequence[Expr]) -> Links:
         found = Links([], [], [])
         for membership in memberships(self.goal):
-            f, backward = membership.args[0], membership.args[1].args[0] is not ZERO
+            f, backward = membership.args[0], classes.curvature(membership)[0] is not ZERO
             centres = minimisers(self.goal, f)
             points = [x for x in self.points(f, terms) if x not in centres]
             for (i, x), (j, y) in permutations(enumerate([*points, *centres]), 2):

@@ -8,7 +8,8 @@ from symbolic.language.tree import Expr, Num
 from verify.kernel.polynomials import Polynomial, Quotient
 from verify.kernel.rules import logic
 from verify.search.core.attempt import Attempt, Prover, Stuck
-from verify.search.estimation.forms import Forms, Unbounded, is_scalar
+from verify.search.estimation.forms import Forms, Unbounded
+from verify.search.estimation.setting import is_scalar
 from verify.search.terms.linear import factors
 
 

@@ -1,51 +1,68 @@
-"""The tactics for goals with function classes or abstract vectors. The solvers load when one is first needed."""
+"""Which goals are for the methods of this package. Their modules, and so the solvers, load when one is first needed."""
 
 from importlib import import_module
 
 from symbolic.language.build import FALSE
 from symbolic.language.explicit import is_abstract
-from symbolic.language.sorts import INT
+from symbolic.language.sorts import INT, VECTOR
 from symbolic.language.traversal import subterms
-from symbolic.language.tree import Expr
-from verify.kernel.goal import Goal
-from verify.search.core.attempt import Attempt
-from verify.search.estimation.unrolling import stationary
+from symbolic.language.tree import Bind, Expr
+from verify.kernel.numerals import rational_value
+from verify.kernel.rules.arithmetic import is_comparison
+from verify.search.core.attempt import Attempt, Prover
+from verify.search.estimation.setting import is_vector_relation, vector_premises
+from verify.search.estimation.terms import parts_of
 from verify.search.logic.connectives import integer_range
 
 _OTHERS = frozenset(("or", "implies", "exists", "sup", "inf", "limit", "product", "floor", "ceil"))
+_ORACLES = frozenset(("grad", "apply", "prox", "proj", "resolvent", "pick"))
+_MANY_STEPS, _MANY_CALLS = 2, 6
+
+
+def method(path: str) -> Prover:
+    """A function of this package, by the names of its module and of itself."""
+    module, _, name = f"{__package__}.{path}".rpartition(".")
+
+    def run(at: Attempt) -> None:
+        getattr(import_module(module), name)(at)
+
+    run.__module__, run.__name__ = module, name
+    return run
 
 
 def _has_vectors(statement: Expr) -> bool:
     return any(map(is_abstract, statement.free))
 
 
-def _rests_on_the_class(goal: Goal) -> bool:
-    """An inequality about f with no steps to count and nothing assumed of vectors: no other tactic has a hold on it."""
-    assumed = (h for h in goal.hypotheses if h.op != "member" and h not in stationary(goal))
-    return (
-        goal.conclusion.op == "le"
-        and "value" in goal.conclusion.ops
-        and all(x.sort != INT for x in goal.free)
-        and not any(map(_has_vectors, assumed))
-    )
+def compares_vectors(at: Attempt) -> bool:
+    """Or numbers that are made from vectors, or that the premises tie to such."""
+    conclusion = at.goal.conclusion
+    is_plain = conclusion is FALSE or is_comparison(conclusion) or is_vector_relation(conclusion)
+    return is_plain and (_has_vectors(conclusion) or bool(vector_premises(at.goal)))
 
 
-def by_mean(at: Attempt) -> None:
-    if _has_vectors(at.goal.conclusion):
-        import_module("verify.search.estimation.averages").by_mean(at)
+def has_many_points(at: Attempt) -> bool:
+    """A fixed number of them, too large for a single line of a proof."""
+    conclusion = at.goal.conclusion
+    if conclusion.op not in ("le", "lt") or not _has_vectors(conclusion) or any(x.sort == INT for x in conclusion.free):
+        return False
+    parts = parts_of(conclusion)
+    steps = (rational_value(t.args[1]) or 0 for t in parts if t.op == "at" and t.sort == VECTOR)
+    is_ranged = any(isinstance(t, Bind) and t.op != "argmins" for t in parts)
+    return is_ranged or max(steps, default=0) >= _MANY_STEPS or sum(t.op in _ORACLES for t in parts) >= _MANY_CALLS
 
 
-def by_interpolation(at: Attempt) -> None:
-    if _rests_on_the_class(at.goal):
-        _prove(at)
+def has_extreme_step(at: Attempt) -> bool:
+    """The conclusion has the least or greatest of finitely many terms that are made from vectors."""
+    extremes = (t for t in subterms(at.goal.conclusion) if isinstance(t, Bind) and t.op in ("inf", "sup"))
+    return any(t.variables[0].sort == INT and t.args[0].op == "[]" and _has_vectors(t) for t in extremes)
 
 
-def for_all_steps_at_once(at: Attempt) -> None:
+def has_few_powers(at: Attempt) -> bool:
     """Where a bound has a power of the step, induction is cheaper than a proof for each of a few steps."""
     powers = (t for t in subterms(at.goal.conclusion) if t.op == "pow" and _has_vectors(at.goal.conclusion))
     ranges = (integer_range(at, k) for t in powers for k in t.args[1].free if k.sort == INT)
-    if any(ends and ends[1] - ends[0] > 1 for ends in ranges):
-        by_vectors(at)
+    return any(ends and ends[1] - ends[0] > 1 for ends in ranges) and compares_vectors(at)
 
 
 def without_vectors(at: Attempt) -> None:
@@ -53,15 +70,6 @@ def without_vectors(at: Attempt) -> None:
     conclusion = at.goal.conclusion
     if conclusion is not FALSE and not _has_vectors(conclusion) and any(map(_has_vectors, at.goal.hypotheses)):
         at.keep(lambda h: not _has_vectors(h)).solve()
-
-
-def by_vectors(at: Attempt) -> None:
-    if any(map(_has_vectors, at.goal.statements)) and not _rests_on_the_class(at.goal):
-        _prove(at)
-
-
-def _prove(at: Attempt) -> None:
-    import_module("verify.search.estimation.plan").prove(at)
 
 
 def is_about_numbers(at: Attempt) -> bool:

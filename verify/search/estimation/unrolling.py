@@ -16,7 +16,9 @@ from verify.search.core.attempt import Attempt
 def counter(*terms: Expr) -> Var | None:
     """The integer variable on which the indices of vectors depend, if there is just one."""
     found = {k for t in subterms(*terms) if t.op == "at" and t.sort == VECTOR for k in t.args[1].free}
-    found.update(k for t in subterms(*terms) if t.op == "sum" and is_over_steps(t) for k in t.args[0].free)
+    found.update(
+        k for t in subterms(*terms) if t.op in ("sum", "inf", "sup") and is_over_steps(t) for k in t.args[0].free
+    )
     return k if len(found) == 1 and (k := found.pop()).sort == INT else None
 
 

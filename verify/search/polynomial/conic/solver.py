@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby
 
 import clarabel
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csc_matrix
+from scipy.sparse import csc_matrix, diags, identity, spmatrix, vstack
 
 Array = NDArray[np.float64]
 TOLERANCE = 1e-10
@@ -40,25 +41,24 @@ class Optimum:
     duals: Array
 
 
-def minimise(
-    cost: Array, equations: Array, targets: Array, entries: Array, sizes: Sequence[int], seconds: float
-) -> Optimum | None:
-    """Minimise cost·w where equations·w = targets, and entries·w are the triangles of semidefinite matrices."""
-    weights = np.concatenate([np.where(np.equal(*triangle(n)), 1, np.sqrt(2)) for n in sizes])
-    cones = [clarabel.PSDTriangleConeT(n) if n > 1 else clarabel.NonnegativeConeT(1) for n in sizes]
+def _solution(
+    cost: Array, matrix: spmatrix, targets: Array, sizes: Sequence[int], seconds: float, tolerance: float
+) -> tuple[Array, Array] | None:
+    """The first rows of matrix·w are the targets, and the others are the triangles of semidefinite matrices."""
+    weights = np.concatenate([np.ones(len(targets)), *(-_weights(n) for n in sizes)])
+    cones = [clarabel.ZeroConeT(len(targets))]
+    for n, alike in groupby(n for n in sizes if n):
+        count = len(list(alike))
+        cones += [clarabel.PSDTriangleConeT(n)] * count if n > 1 else [clarabel.NonnegativeConeT(count)]
     settings = clarabel.DefaultSettings()
     settings.verbose, settings.max_threads, settings.max_iter = False, 1, 60
     settings.chordal_decomposition_enable = False
-    settings.time_limit = 3 * seconds  # its clock is the wall's, which a busy machine stretches
-    settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = TOLERANCE
-    problem = (
-        csc_matrix((len(cost), len(cost))),
-        cost,
-        csc_matrix(np.vstack([equations, -weights[:, None] * entries])),
-        np.concatenate([targets, np.zeros(len(entries))]),
-        [clarabel.ZeroConeT(len(targets)), *cones],
-        settings,
-    )
+    settings.time_limit = 5 * seconds  # its clock is the wall's, which a busy machine stretches
+    settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = tolerance
+    scaled = csc_matrix(diags(weights) @ matrix)
+    scaled.eliminate_zeros()
+    right = np.pad(targets, (0, len(weights) - len(targets)))
+    problem = csc_matrix((len(cost),) * 2), cost, scaled, right, cones, settings
     try:
         solution = clarabel.DefaultSolver(*problem).solve()
         if "NumericalError" in str(solution.status):  # its replacing of small pivots can stall it far from a solution
@@ -68,6 +68,35 @@ def minimise(
         if type(error).__name__ != "PanicException":  # Rust's, on a badly scaled problem; it cannot be imported
             raise
         return None
-    point, duals = np.array(solution.x), np.array(solution.z)[len(targets) :] / weights
+    point, duals = np.array(solution.x), (np.array(solution.z) / -weights)[len(targets) :]
     usable = "Infeasible" not in str(solution.status) and np.isfinite(point).all() and np.isfinite(duals).all()
-    return Optimum(point, duals) if usable else None
+    return (point, duals) if usable else None
+
+
+@cache
+def _weights(n: int) -> Array:
+    return np.where(np.equal(*triangle(n)), 1, np.sqrt(2))
+
+
+def minimise(
+    cost: Array, equations: Array, targets: Array, entries: Array, sizes: Sequence[int], seconds: float
+) -> Optimum | None:
+    """Minimise cost·w where equations·w = targets, and entries·w are the triangles of semidefinite matrices."""
+    found = _solution(cost, csc_matrix(np.vstack([equations, entries])), targets, sizes, seconds, TOLERANCE)
+    return found and Optimum(*found)
+
+
+def in_cones(
+    cost: Array, equations: spmatrix, targets: Array, scalars: int, sizes: Sequence[int], seconds: float
+) -> Array | None:
+    """Minimise cost·w where equations·w = targets; w is some numbers >= 0, then the triangles of semidefinite matrices.
+
+    None unless the equations and the cones are met to six digits.
+    """
+    matrix = vstack([equations, identity(len(cost))])
+    if not len(cost) or not (found := _solution(cost, matrix, targets, [1] * scalars + [*sizes], seconds, 1e-8)):
+        return None
+    point = found[0]
+    lowest = (np.linalg.eigvalsh(X)[0] for X in matrices(point[scalars:], sizes) if len(X))
+    errors = (*np.abs(equations @ point - targets), *-point[:scalars], *(-x for x in lowest))
+    return point if max(errors) < 1e-6 * max(1, np.abs(point).max() / 100) else None

@@ -14,10 +14,9 @@ functions, COLT 2019.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial, reduce
-from itertools import combinations_with_replacement, product
+from functools import reduce
+from itertools import combinations_with_replacement
 from math import comb, prod
 from operator import add, sub
 
@@ -30,21 +29,24 @@ from symbolic.language.traversal import substitute, subterms
 from symbolic.language.tree import ONE, ZERO, Expr, Num, Var
 from verify.kernel.expansion import Expansion
 from verify.kernel.rules.arithmetic import slack
-from verify.kernel.rules.vectors import interpolation, squared
+from verify.kernel.rules.vectors import squared
 from verify.search.core.attempt import Attempt, Stuck
-from verify.search.estimation.estimate import estimate, estimate_near
-from verify.search.estimation.forms import Form, Forms, Powers, Unbounded, is_scalar
+from verify.search.estimation.forms import Form, Forms, Powers, Unbounded
 from verify.search.estimation.identity import Identity, highest, is_too_large, multiplier, powers_up_to, solved
 from verify.search.estimation.linear import add_up, collected
-from verify.search.estimation.rates import Rate, with_next_summand
-from verify.search.estimation.setting import Setting, memberships, unit_of
+from verify.search.estimation.parameters import rational_goal
+from verify.search.estimation.potentials.bound import last_step, with_next_summand
+from verify.search.estimation.potentials.descent import by_line
+from verify.search.estimation.potentials.rates import Rate, read_rate
+from verify.search.estimation.setting import is_scalar, memberships, scalar_bounds, unit_of, vector_premises
 from verify.search.estimation.signs import positive, with_sign
-from verify.search.estimation.unrolling import Unrolling, minimisers, shift, stationary
-from verify.search.induction.principle import at_index, from_index, induction
+from verify.search.estimation.supply import Supply
+from verify.search.estimation.unrolling import Unrolling, shift, stationary
+from verify.search.induction.principle import at_index, extent, from_index, induction
 from verify.search.polynomial.conic.chart import at_values
 from verify.search.polynomial.conic.semidefinite import Cone
 from verify.search.terms.linear import shifted
-from verify.search.terms.rational import forget_value, tidy, vanishes
+from verify.search.terms.rational import forget_value
 
 MAX_DEGREE, MAX_AXES = 6, 4
 _FEW_LINKS = 30
@@ -52,18 +54,26 @@ _FEW_LINKS = 30
 
 @dataclass(frozen=True, slots=True)
 class Template:
-    """The terms that V may combine, the step from which it is used, and the `cut` of its `Unrolling`."""
+    """The terms that V may combine, and the step from which it is used."""
 
     terms: tuple[Expr, ...]
     first: int
-    cut: int
 
 
-def by_potential(at: Attempt, rate: Rate, low: int) -> None:
+def by_polynomial_potential(at: Attempt) -> None:
+    if (k := last_step(at.goal)) is None or len(stationary(at.goal)) < len(memberships(at.goal)):
+        return
+    at = rational_goal(at)
+    at = at.without(*(h for h in vector_premises(at.goal) if k in h.free))
+    if (rate := read_rate(at, k)) and (low := extent(at, k)[0]) and low.rational is not None:
+        try:
+            _by_templates(at, rate, int(low.rational))
+        except Unbounded as unbounded:
+            with_sign(at, unbounded)
+
+
+def _by_templates(at: Attempt, rate: Rate, low: int) -> None:
     k = rate.k
-    for first, V, sigma in _optimal_potentials(at, rate):
-        if at.tries(partial(_prove, rate=rate, first=max(low, first), potential=V, sigma=sigma), 0.4):
-            return
     for template in _templates(at, rate, low):
         late = reduce(at_index, (k, *map(Num, range(template.first))), at.aside(FALSE, le(template.first, k)))
         program = _Program(_at_any_step(late, rate), rate, template)
@@ -74,26 +84,6 @@ def by_potential(at: Attempt, rate: Rate, low: int) -> None:
                 _prove(at, rate, template.first, *found)
                 return
     raise Stuck(at.goal)
-
-
-def _optimal_potentials(at: Attempt, rate: Rate) -> Iterator[tuple[int, Expr, Expr]]:
-    """The first step, V and σ for a method with the optimal rate (1 − √(m/L))², which leaves a search no room.
-
-    V is ‖z − x*‖² + J/(m·L), where J is the slack of the interpolation inequality between x* and the last gradient's
-    point.
-    """
-    measures = [(c, term) for term, c in collected(rate.current).items() if rate.k in term.free]
-    if len(measures) != 1 or len(memberships(at.goal)) != 1 or rate.k in rate.factor.free:
-        return
-    ((c, measure),), (membership,) = measures, memberships(at.goal)
-    (m, L), unrolling = membership.args[1].args, Unrolling(rate.k, [measure], -1)
-    if not vanishes((1 + m / L - rate.ratio) ** 2 - 4 * m / L):
-        return
-    sites = (t.args[1] for t in subterms(*unrolling.definitions) if t.op == "grad")
-    for y, centre in product(sites, minimisers(at.goal)):
-        distance, size = (squared(measure.args[1] - centre), c * L / 2) if measure.op == "value" else (measure, c)
-        J = slack(interpolation(membership, y, centre))
-        yield unrolling.first, distance + J / (m * L), tidy(rate.factor / size)
 
 
 def _at_any_step(at: Attempt, rate: Rate) -> Attempt:
@@ -123,7 +113,7 @@ def _templates(at: Attempt, rate: Rate, low: int) -> Iterator[Template]:
         unrolling = Unrolling(k, [shifted(rate.watched, k, j) for j in range(3)], cut)
         terms = _quadratic_terms(at, rate, unrolling, level) if level else [rate.current]
         powers = range((order + extra if order else 0) + 1)
-        return Template(tuple(time**n * term for term in terms for n in powers), max(low, unrolling.first) + later, cut)
+        return Template(tuple(time**n * term for term in terms for n in powers), max(low, unrolling.first) + later)
 
     if rate.ratio is ONE:
         plan = [(1, 0, 0), (1, 2, 0), (2, 0, 1), (2, 4, 0), (3, 0, 1), (3, 3, 1)]
@@ -198,10 +188,15 @@ class _Program:
             [*(-rate.factor * t for t in self.terms), rate.current],
         ]
         terms = [term for condition in conditions for term in condition]
-        setting = Setting(at.goal, terms, Unrolling(k, terms, template.cut))
-        self.links = [all_ if len(all_) <= _FEW_LINKS else near for _, near, all_ in map(setting.links, conditions)]
-        between = [[slack(interpolation(*link))] for group in self.links for link in group]
-        self.forms = Forms(at.goal, setting.ring, [*conditions, *between], unit_of(at.goal))
+        supplies = [Supply(at, condition) for condition in conditions]
+        offered = ([fact for fact in supply.facts if fact.rule == "class_law"] for supply in supplies)
+        self.links = [[f for f in facts if f.near or len(facts) <= _FEW_LINKS] for facts in offered]
+        between = [[slack(fact.statement)] for group in self.links for fact in group]
+        covered = [*terms, *(term for (term,) in between), unit_of(at.goal), *map(slack, scalar_bounds(at.goal))]
+        definitions = dict.fromkeys(
+            d for supply in supplies[::2] for d in supply.definitions(covered) if d.args[0].op != "pow"
+        )
+        self.forms = Forms(at.goal, Expansion(covered, definitions), [*conditions, *between], unit_of(at.goal))
         self.parametric = tuple(
             all(x is not k and not x.sort.sequence for x in self.forms.scalars[i].free) for i in self.forms.axes
         )
@@ -271,18 +266,8 @@ def _prove(at: Attempt, rate: Rate, first: int, potential: Expr, sigma: Expr) ->
     def alone(goal: Attempt) -> None:
         goal, atom = _at_any_step(goal, rate), rate.clock.atom
         goal = forget_value(goal, atom, goal.fresh("A")) if atom.op in ("pow", "sum") else goal
-        try:
-            estimate_near(goal, k)
-        except Unbounded as unbounded:
-            with_sign(goal, unbounded)
-
-    def base(goal: Attempt) -> None:
-        """On quadratics, too, this is an estimate on the whole class, as the search for V has found."""
-        with suppress(Unbounded):
-            goal.tries(estimate, 0.6)
-        if not goal.closed:
-            goal.solve()
+        by_line(goal)
 
     lower = le(sigma * rate.current, rate.factor * potential)
-    at = at_index(induction(at, k, invariant, first, base=base, step=step), k).have(lower, by=alone)
+    at = at_index(induction(at, k, invariant, first, base=by_line, step=step), k).have(lower, by=alone)
     add_up(at, [(rate.factor, invariant), (ONE, lower)], sigma * rate.weight)

@@ -1,19 +1,18 @@
 """Reading a bound for all k as a rate: what is measured at step k, what at the start, and how their ratio decays."""
 
 from dataclasses import dataclass
-from typing import cast
 
-from symbolic.language.build import call, product, total
-from symbolic.language.traversal import body_at, replace, substitute
-from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
+from symbolic.language.build import call, total
+from symbolic.language.traversal import replace, substitute
+from symbolic.language.tree import ONE, ZERO, Expr, Var
 from verify.kernel.polynomials import Ring
 from verify.kernel.rules.arithmetic import slack
-from verify.kernel.rules.sums import ends, split_range
 from verify.search.core.attempt import Attempt, Stuck
 from verify.search.estimation.linear import collected, sign_of, summands
+from verify.search.estimation.potentials.bound import grows_by_one, next_summand, ratio_of, split_powers
 from verify.search.estimation.setting import unit_of
-from verify.search.estimation.unrolling import shift, stationary
-from verify.search.terms.linear import affine, shifted
+from verify.search.estimation.unrolling import stationary
+from verify.search.terms.linear import shifted
 from verify.search.terms.rational import tidy
 
 
@@ -81,7 +80,7 @@ def read_rate(at: Attempt, k: Var) -> Rate | None:
     first, second = (sign_of(at, c) / unit_of(at.goal) ** _degree(term) for c, term in (leading, before[0]))
     first = tidy(-first)
     weight = tidy(first / -leading[0])
-    factor, power, ratio = _split(weight * before[0][0] / second, k)
+    factor, power, ratio = split_powers(weight * before[0][0] / second, k)
     current, initial = first * current if now else ZERO, second * initial
     if sums and power is not ONE:
         return None
@@ -103,28 +102,6 @@ def _running(at: Attempt, rest: Expr, k: Var) -> tuple[Expr, Expr]:
     return total(c * term for term, c in parts.items()), total(increments)
 
 
-def grows_by_one(term: Expr, k: Var) -> bool:
-    """Is it a sum to which each step adds one summand at the end?"""
-    if not isinstance(term, Bind) or term.op != "sum" or k in term.body.free.difference(term.variables):
-        return False
-    first, last = ends(term)
-    return first.rational is not None and last.sort.is_real and shift(last, k) is not None
-
-
-def next_summand(term: Expr) -> Expr:
-    return body_at(cast(Bind, term), _next_index(term))
-
-
-def _next_index(term: Expr) -> Expr:
-    return affine(ends(cast(Bind, term))[1] + 1).term
-
-
-def with_next_summand(at: Attempt, term: Expr, k: Var) -> tuple[Attempt, Expr]:
-    """Add the equation that gives a sum at k + 1 by the sum at k."""
-    at = at.then(split_range, cast(Bind, shifted(term, k, 1)), (term, _next_index(term)))
-    return at, at.goal.hypotheses[-1]
-
-
 def _degree(term: Expr) -> int:
     """Of an inner product, a value or a sum of such, in the scale of f."""
     if term.op == "sum":
@@ -133,27 +110,6 @@ def _degree(term: Expr) -> int:
         return int(term is not ONE)
     vectors = term.args if term.op == "dot" else term.args[0].args * 2
     return sum(all(part.op == "grad" for _, part in summands(u)) for u in vectors)
-
-
-def _split(size: Expr, k: Var) -> tuple[Expr, Expr, Expr]:
-    """The size as a factor times a product of powers, and the ratio of that product from one step to the next."""
-    ring = Ring([size, k])
-    sides, powers, ratios = list(ring.quotient(size)), [], []
-    for i, atom in enumerate(ring.atoms):
-        above, below = (int(side.term_content().degrees()[i]) for side in sides)
-        alone = all(side.degrees()[i] == n for side, n in zip(sides, (above, below), strict=True))
-        if alone and above != below and (ratio := _ratio(atom, k)):
-            sides[above < below] //= ring.generators[i] ** abs(above - below)
-            powers.append(atom ** (above - below))
-            ratios.append(ratio ** (above - below))
-    return ring.expression(sides[0]) / ring.expression(sides[1]), product(powers), product(ratios)
-
-
-def _ratio(atom: Expr, k: Var) -> Expr | None:
-    if atom.op != "pow" or k in atom.args[0].free:
-        return None
-    slope = tidy(shifted(atom.args[1], k, 1) - atom.args[1]).rational
-    return atom.args[0] ** Num(slope) if slope else None
 
 
 def _clock(at: Attempt, factor: Expr, k: Var) -> Clock:
@@ -169,6 +125,6 @@ def _clock(at: Attempt, factor: Expr, k: Var) -> Clock:
             return Clock(atom, degrees[atom], atom, shifted(atom, k, 1))
         case [atom] if grows_by_one(atom, k):
             return Clock(atom, degrees[atom], atom, atom + next_summand(atom))
-        case [atom] if ratio := _ratio(atom, k):
+        case [atom] if ratio := ratio_of(atom, k):
             return Clock(1 / atom if sign_of(at, ratio - 1) is not ONE else atom, degrees[atom], atom, ratio * atom)
     raise Stuck(at.goal)

@@ -1,0 +1,74 @@
+"""Values of the parameters at which a program in floats is well scaled and has no accidental ties.
+
+A sequence of which only bounds are known is stood in for by one that falls slowly from a typical value.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+
+from symbolic.language.build import conjuncts
+from symbolic.language.sorts import INT
+from symbolic.language.traversal import body_at, replace
+from symbolic.language.tree import Bind, Expr, Var
+from verify.kernel.goal import Goal, require
+from verify.kernel.rules.arithmetic import is_comparison
+from verify.numeric.probe import typical, values
+from verify.search.estimation.setting import is_scalar
+from verify.search.polynomial.conic.solver import Array
+
+_FAR_INDEX = 48
+
+
+@dataclass(frozen=True, slots=True)
+class Points:
+    """The values of each variable, in arrays of one length."""
+
+    columns: Mapping[Var, Array]
+    count: int
+
+    def __getitem__(self, chosen: list[int]) -> "Points":
+        return Points({x: column[chosen] for x, column in self.columns.items()}, len(chosen))
+
+    def with_values(self, x: Var, column: Sequence[float]) -> "Points":
+        """The first point, once for each value of x."""
+        return Points({**self[[0] * len(column)].columns, x: np.array(column, dtype=float)}, len(column))
+
+    def of(self, number: Expr) -> Array:
+        if isinstance(number, Var):
+            return self.columns[number]
+        number = _with_stand_ins(number)
+        return np.broadcast_to(values(number, {x: self.columns[x] for x in number.free}), self.count)
+
+
+def _with_stand_ins(expr: Expr) -> Expr:
+    i = Var("#i", INT)
+    sequences = (a for a in expr.free if a.sort.sequence)
+    bodies = {a: i if a.sort.element == INT else _size_of(a) * (9 + 20 / (20 + i)) / 10 for a in sequences}
+    return replace(expr, {a: Bind("sequence", (i,), (), body) for a, body in bodies.items()})
+
+
+def _size_of(sequence: Var) -> Var:
+    return Var(f"{sequence.name}#size")
+
+
+def _comparisons(statement: Expr) -> Iterator[Expr]:
+    """A statement about all the terms of a sequence is looked at near its start and far out."""
+    if statement.op == "forall" and cast(Bind, statement).variables[0].sort == INT:
+        for index in (1, _FAR_INDEX):
+            for part in conjuncts(body_at(cast(Bind, statement), index)):
+                yield from _comparisons(part)
+    elif statement.op in ("le", "lt") and is_comparison(statement) and is_scalar(statement):
+        yield statement
+
+
+def typical_points(goal: Goal, most: int) -> Points:
+    """Two at least."""
+    bounds = (bound for h in goal.hypotheses for bound in _comparisons(h) if "component" not in bound.ops)
+    variables = {_size_of(x) if x.sort.sequence else x for x in goal.free if is_scalar(x)}
+    found = typical(tuple(map(_with_stand_ins, bounds)), tuple(sorted(variables, key=repr)), most)
+    count = min(map(len, found.values()), default=2)
+    require(count > 1, "no values of the parameters were found")
+    return Points(found, count)

@@ -1,0 +1,135 @@
+"""Bringing a comparison of vectors into the form that a program takes: linear in inner products and values.
+
+Each function is a line of the schedule. It replaces the goal by simpler ones, if it applies, and solves those.
+"""
+
+from functools import partial
+
+from symbolic.language.build import FALSE, call, eq, le, lt
+from symbolic.language.sorts import FUNCTION
+from symbolic.language.traversal import subterms
+from symbolic.language.tree import ONE, ZERO
+from verify.kernel import classes
+from verify.kernel.rules import logic
+from verify.kernel.rules.arithmetic import is_comparison, slack
+from verify.kernel.rules.definitions import definition, unfold
+from verify.search.core.attempt import Attempt
+from verify.search.estimation import norms
+from verify.search.estimation.estimate import by_program
+from verify.search.estimation.linear import add_up, collected, is_linear
+from verify.search.estimation.parameters import with_given_terms, without_equation
+from verify.search.estimation.quadratics import by_absolute_values, has_quadratics, on_quadratics
+from verify.search.estimation.setting import is_vector_relation, memberships, vector_premises
+from verify.search.estimation.signs import contrary, solve_without
+from verify.search.estimation.unrolling import counter
+from verify.search.polynomial.equations import by_antisymmetry
+from verify.search.terms.rational import same_as, tidy, vanishes
+
+
+def by_solved_parameter(at: Attempt) -> None:
+    if solved := without_equation(at):
+        solved.solve()
+
+
+def by_given_terms(at: Attempt) -> None:
+    if (bounded := with_given_terms(at)).goal != at.goal:
+        bounded.solve()
+
+
+def by_equal_curvatures(at: Attempt) -> None:
+    """Where m = L, the interpolation inequalities lose the function's values; the class is then one of quadratics."""
+    for h in (h for h in memberships(at.goal) if h.args[0].sort == FUNCTION):
+        row, (m, L) = classes.row_of(h), classes.curvature(h)
+        if not (m and L and m is not ZERO and row.convex and not row.quadratic and (L - m).free):
+            continue
+        if not (vanishes(L - m) or at.goal.evident(eq(m, L)) or at.shows(lt(m, L))):
+            same, apart = at.apply(logic.cases, eq(m, L))
+            apart.have(lt(m, L)).solve()
+            same.solve()
+            return
+
+
+def by_named_steps(at: Attempt) -> None:
+    if (named := norms.with_named_steps(at)).goal != at.goal:
+        named.solve()
+
+
+def by_branches(at: Attempt) -> None:
+    """Of an absolute value, a minimum or a maximum."""
+    pieces = (t for t in subterms(at.goal.conclusion, *vector_premises(at.goal)) if t.op in ("abs", "min", "max"))
+    if term := next((t for t in pieces if t.free), None):
+        at = at.then(unfold, term)
+        for case, meaning in zip(at.apply(logic.either, definition(term)), definition(term).args, strict=True):
+            (case.have(FALSE) if case.shows(FALSE) else case.rewrite(term, meaning.args[-1].args[1])).solve()
+
+
+def by_both_sides(at: Attempt) -> None:
+    """An equation of numbers is two inequalities, and `!=` is denied."""
+    conclusion = at.goal.conclusion
+    if conclusion.op == "ne":
+        contrary(at).solve()
+    elif conclusion.op == "eq" and is_comparison(conclusion):
+        a, b = conclusion.args
+        by_antisymmetry(at.have(le(a, b)).have(le(b, a), by=solve_without(le(a, b))))
+
+
+def by_squared_premises(at: Attempt) -> None:
+    squared = at
+    for h in vector_premises(at.goal):
+        if (pair := norms.sides(at, h)) and (h.op == "eq" or at.shows(le(0, pair[0][0]))):
+            plain = call(h.op, *(c * root for c, root in pair))
+            factor = 1 if vanishes(slack(plain) - slack(h)) else -1
+            isolated = squared.have(plain, by=partial(same_as, premise=h, factor=factor))
+            squared = norms.square_hypothesis(isolated, plain, pair).without(h)
+    if squared is not at:
+        squared.solve()
+
+
+def by_null_vector(at: Attempt) -> None:
+    if null := norms.with_null_vector(at):
+        null.solve()
+
+
+def by_squares(at: Attempt) -> None:
+    def solve(goal: Attempt) -> None:
+        if not on_quadratics(goal, by_absolute_values):
+            goal.solve()
+
+    if at.goal.conclusion.op in ("le", "lt") and (pair := norms.sides(at, at.goal.conclusion)):
+        norms.by_squaring(at, pair, solve)
+
+
+def by_clearing(at: Attempt) -> None:
+    if at.goal.conclusion.op in ("le", "lt") and (cleared := norms.without_denominators(at)):
+        cleared.solve()
+
+
+def by_homogeneity(at: Attempt) -> None:
+    """Eliminate a radius or a tolerance that a premise ties to the start, since induction cannot use the premise."""
+    conclusion = at.goal.conclusion
+    wanted = collected(slack(conclusion)) if conclusion.op in ("le", "lt") else {}
+    if ONE not in wanted or not (counter(conclusion) or has_quadratics(at)):
+        return
+    for h in vector_premises(at.goal):
+        if not is_vector_relation(h) and ONE in (given := collected(slack(h))) and tidy(given[ONE]) is not ZERO:
+            weight = tidy(wanted[ONE] / given[ONE])
+            left = sum((-c * term for term, c in wanted.items() if term is not ONE), ZERO)
+            right = sum((tidy(-weight * c) * term for term, c in given.items() if term is not ONE), ZERO)
+            lemma = le(left, right)
+            add_up(at.have(lemma, by=solve_without(h)), [(ONE, lemma), (weight, h)])
+            return
+
+
+def by_linearising(at: Attempt) -> None:
+    if is_comparison(at.goal.conclusion) and not is_linear(slack(at.goal.conclusion)):
+        by_program(norms.linearised(at))
+
+
+def by_entries(at: Attempt) -> None:
+    """Premises that are not linear are often just the earlier parts of a conjunction, so they are left out at first."""
+    conclusion = at.goal.conclusion
+    awkward = [h for h in vector_premises(at.goal) if is_comparison(h) and not is_linear(slack(h))]
+    if awkward and at.tries(lambda goal: norms.by_gram_entries(goal.without(*awkward)), 0.5):
+        return
+    if awkward or (conclusion.op in ("le", "lt") and not is_linear(slack(conclusion))):
+        norms.by_gram_entries(at)
