@@ -9,6 +9,7 @@ from symbolic.language import any_size, build, overloads
 from symbolic.language.build import MINUS_OO, OO, WHOLE, all_of, call, eq, lt
 from symbolic.language.classes import CLASSES, UNATTAINED
 from symbolic.language.declared import classes_of, parts_of
+from symbolic.language.finiteness import compared, is_diameter
 from symbolic.language.operations.blocks import SQUARE_DOMAINS
 from symbolic.language.operations.chance import OUTCOME
 from symbolic.language.signatures import INTERVALS, MAY_BE_INFINITE
@@ -241,6 +242,11 @@ def membership(checker: Checker, node: Node, scope: Scope) -> Expr:
     if where.op not in INTERVALS:
         return build.membership(overloads.number(value) if where.op == "meet" else value, where)
     brackets = typed.bare.label if typed.bare.label in INTERVALS else "()"
+    if (where.args[1] is OO or is_diameter(value)) and (bounded := compared("lt", value, OO, checker.domains)):
+        number = value.args[0] if is_diameter(value) else value
+        inside = build.membership(number, where)
+        takes_infinity = where.args[1] is OO and brackets[1] == "]"
+        return call("or", call("not", bounded), inside) if takes_infinity else all_of(bounded, inside)
     ends = zip(where.args, brackets, (MINUS_OO, OO), (lt(MINUS_OO, value), lt(value, OO)), strict=True)
     beyond = [short for end, bracket, infinity, short in ends if end is infinity and bracket in "()"]
     inside = build.membership(value, where)

@@ -9,7 +9,7 @@ from symbolic.language.build import OO, TRUE, all_of, call, conjuncts, implies, 
 from symbolic.language.declared import Domains, classes_of
 from symbolic.language.signatures import RELATIONS
 from symbolic.language.sorts import BOOL, SortError
-from symbolic.language.traversal import rebuild
+from symbolic.language.traversal import rebuild, subterms
 from symbolic.language.tree import App, Bind, Expr, Var
 
 SELECTING = ("sup", "inf", "argmax", "argmin", "argmins", "exists")
@@ -48,7 +48,10 @@ def where_finite(statement: Expr, domains: Domains) -> Expr:
     if statement.op == "and":
         return App("and", tuple(where_finite(link, domains) for link in statement.args))
     said = conjuncts(statement.args[0]) if statement.op == "implies" else ()
-    guard = all_of(*(part for part in conjuncts(finite_values(statement, domains)) if part not in said))
+    needed = [part for part in conjuncts(finite_values(statement, domains)) if part not in said]
+    guard = all_of(*(part for part in needed if part not in subterms(statement)))
+    if len(conjuncts(guard)) < len(needed):  # the link itself asks whether a value is finite
+        statement = as_assumed(statement, domains)
     if statement.op not in RELATIONS and not is_total(guard):  # a part of the link that is not reached needs no value
         guard = call("not", call("surely", call("not", guard)))
     return implies(guard, statement)
@@ -84,7 +87,7 @@ def compared(op: str, a: Expr, b: Expr, domains: Domains) -> Expr | None:
     """The relation, if a side is a diameter, or a sum of values beside `oo`."""
     if op in ("gt", "ge"):
         op, a, b = "lt" if op == "gt" else "le", b, a
-    if OO not in (a, b) and not any(map(_is_diameter, (a, b))):
+    if OO not in (a, b) and not any(map(is_diameter, (a, b))):
         return None
     left, right = _is_finite(a, domains), _is_finite(b, domains)
     if {left, right} <= {TRUE, None}:
@@ -95,7 +98,7 @@ def compared(op: str, a: Expr, b: Expr, domains: Domains) -> Expr | None:
             return finite
         infinite = call("not", finite)
         return infinite if op == "eq" or (op == "le" and right) else App("or" if left else "and", (finite, infinite))
-    relation = call(op, *(side.args[0] if _is_diameter(side) else side for side in (a, b)))
+    relation = call(op, *(side.args[0] if is_diameter(side) else side for side in (a, b)))
     if op == "lt":
         return all_of(left, implies(right, relation))
     if op == "le":
@@ -105,13 +108,13 @@ def compared(op: str, a: Expr, b: Expr, domains: Domains) -> Expr | None:
     return all_of(left, right, relation) if op == "eq" else implies(all_of(left, right), relation)
 
 
-def _is_diameter(term: Expr) -> bool:
+def is_diameter(term: Expr) -> bool:
     return term.op == "provided" and term.args[0].op == "diameter"
 
 
 def _is_finite(side: Expr, domains: Domains) -> Expr | None:
     """None for `oo` itself."""
-    if side is OO or _is_diameter(side):
+    if side is OO or is_diameter(side):
         return None if side is OO else side.args[1]
     condition = finite_values(side, domains)
     if condition is not TRUE and not _is_sum_of_values(side):

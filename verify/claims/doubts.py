@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 
 from symbolic.language.build import OO, conjuncts
 from symbolic.language.classes import CLASSES
+from symbolic.language.declared import classes_of
 from symbolic.language.runs import name_of
 from symbolic.language.signatures import RELATIONS, integer_value
 from symbolic.language.sorts import COMPLEX, INT, REAL
@@ -184,6 +185,37 @@ def _tied_variables(reading: Reading) -> Doubts:
             )
 
 
+def _subgradients_without_convexity(reading: Reading) -> Doubts:
+    """Of a function that is not convex, papers mean local subgradients, and `subdiff` holds the global ones."""
+    claim, known = reading.proposition(), reading.checker.domains
+    stated = [part for s in reading.assumptions for part in conjuncts(s) if part.op == "member"]
+    convex = {s.args[0] for s in stated if s.args[1].op in CLASSES and CLASSES[s.args[1].op].convex}
+
+    def is_convex(f: Expr) -> bool:
+        if f in convex or any(row.convex for row in classes_of(f, known)):
+            return True
+        if f.op not in ("add", "mul", "div", "sum", "provided") or any((c.rational or 0) < 0 for c in f.args):
+            return f.op == "variable" and f not in known  # a bound one, whose class is out of sight
+        return all(is_convex(part) for part in f.children if part.sort == f.sort)
+
+    formulas = (claim.statement, *claim.assumptions, *(d.domain for d in claim.declarations))
+    if not all(is_convex(t.args[0]) for t in subterms(*formulas, under_binders=True) if t.op == "subdiff"):
+        node = next((part for root in reading.formulas.nodes for part in root.walk() if part.head == "subdiff"), None)
+        advice = "write `grad(f, x) + subdiff(h, x)` for a smooth f plus a convex h, or assume `F in convex`"
+        message = "this function need not be convex, so its subgradients could be local or global ones"
+        yield LanguageError(message, (node or reading.formulas.show).span, advice)
+
+
+def _finite_by_default(reading: Reading) -> Doubts:
+    for link in conjuncts(reading.proposition().statement):
+        while link.op in ("implies", "forall"):
+            link = link.children[-1]
+        if link.op in RELATIONS and OO in link.args and any(t.op == "expectation" for t in subterms(link)):
+            advice = "state a bound for it, as in `E(X^2) <= c`"
+            message = "a claim is made for the laws under which its expectations are finite, so it cannot show that"
+            yield LanguageError(message, reading.formulas.show.span, advice)
+
+
 _LOOKS: tuple[Callable[[Reading], Doubts], ...] = (
     _hidden_definitions,
     _stray_names,
@@ -192,4 +224,6 @@ _LOOKS: tuple[Callable[[Reading], Doubts], ...] = (
     _swapped_parameters,
     _assumed_without_value,
     _tied_variables,
+    _subgradients_without_convexity,
+    _finite_by_default,
 )

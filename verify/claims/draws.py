@@ -11,12 +11,14 @@ from symbolic.language.build import TRUE, WHOLE, call
 from symbolic.language.checker import Checker
 from symbolic.language.names import Scope
 from symbolic.language.operations.chance import LAWS, OUTCOME, values_of
+from symbolic.language.runs import name_of
+from symbolic.language.signatures import integer_value
 from symbolic.language.sorts import INT, REAL, VECTOR, Sort, SortError, map_sort
 from symbolic.language.stages import OMEGA, Stage, known
 from symbolic.language.syntax import LanguageError, Node
-from symbolic.language.traversal import body_at, substitute
+from symbolic.language.traversal import body_at, substitute, subterms
 from symbolic.language.tree import Bind, Expr, Var
-from verify.claims.recurrences import Line, at_each_index, sequence_name
+from verify.claims.recurrences import Line, at_each_index
 
 if TYPE_CHECKING:
     from verify.claims.reading import Reading
@@ -97,9 +99,11 @@ def faults(reading: Reading) -> Iterator[LanguageError]:
         return
     for node in reading.flows.general[:1]:
         yield LanguageError("a solution may not be random", node.span, "state the claim for one outcome")
-    for name in reading.sorts.keys() - reading.declared.keys() - set(map(sequence_name, run)):
+    for name in sorted(reading.sorts.keys() - reading.declared.keys()):
+        if _is_given(name, reading):
+            continue
         node = next(part for root in reading.formulas.nodes for part in root.walk() if part.is_name(name))
-        advice = f"add `{name} in sequences(…)` to `for`, or give it a line"
+        advice = f"add `{name} in sequences(…)` to `for`, or give it a line for every k"
         yield LanguageError(f"nothing says whether `{name}` is random", node.span, advice)
     place = places(run)
     for line in reading.draw_lines:
@@ -111,6 +115,17 @@ def faults(reading: Reading) -> Iterator[LanguageError]:
         if reading.laws and line.variable and line.relation != "=" and step:
             k = Var("k'", INT)
             yield from _too_early(line, substitute(body_at(step, k), solved), Stage(k, place[line.node]))
+
+
+def _is_given(name: str, reading: Reading) -> bool:
+    """Do the lines give each term that is read, but for start values?"""
+    lines = [line for line in (*reading.lines, *reading.draw_lines) if line.name == name]
+    if not lines or any(line.variable for line in lines):
+        return bool(lines)
+    claim, last = reading.proposition(), max(0, *(line.offset for line in lines))
+    terms = subterms(claim.statement, *claim.assumptions, under_binders=True)
+    indices = [integer_value(t.args[1]) for t in terms if t.op == "at" and name_of(t.args[0]) == name]
+    return all(n is not None and n <= last for n in indices)
 
 
 def _too_early(line: Line, term: Expr, stage: Stage) -> Iterator[LanguageError]:

@@ -49,6 +49,11 @@ def given(name: str, giver: Reading, taker: Reading, contexts: Sequence[Lines], 
     common |= {d.variable for d in is_implicit if _is_common(d, own, reached, common)}
     solved = {stem(line.children[0].head) for each in contexts for line in each.run if is_about_time(line)}
     common |= {d.variable for d in is_implicit if stem(d.variable.name) in solved}
+    if other.eventually in common:
+        message = (
+            f"`{name}` holds only for large `{other.eventually!r}`, so it says nothing of one that both claims share"
+        )
+        raise LanguageError(message, span, "declare that variable in each claim, and not in the context")
     bound = [d for d in other.declarations if d.variable not in common]
     assumed, inner = set(map(canonical, own.assumptions)), {d.variable for d in bound}
     open_ = [s for s in other.assumptions if s.free & inner or canonical(substitute(s, back)) not in assumed]

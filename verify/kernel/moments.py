@@ -18,7 +18,7 @@ from symbolic.language.runs import recurrence_of
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import INT
 from symbolic.language.stages import Stage, known, stage_of
-from symbolic.language.traversal import substitute
+from symbolic.language.traversal import body_at, fresh, substitute
 from symbolic.language.tree import App, Bind, Expr, Var
 from verify.kernel.classes import curvature, is_membership, slope_bound
 
@@ -72,13 +72,19 @@ class _Moments:
     def of_lines(self, sequence: Expr) -> Kind:
         if sequence.op == "component":
             r = recurrence_of(sequence)
-            lines = (r.rest, *r.starts.values(), *([r.step.body] if r.step else []))
+            lines = (r.rest, *r.starts.values(), *([body_at(r.step, self._any_index(r.step))] if r.step else []))
             return min(map(self.of, lines)) if well_founded(cast(Bind, sequence.args[0])) else Kind.ANY
         return max(
             (self._of_law(law) for law in laws(self.facts) if law.args[:3:2] == sequence.args[::2]), default=Kind.ANY
         )
 
+    def _any_index(self, term: Expr) -> Var:
+        """For a bound variable: one of which the hypotheses and the given stage say nothing."""
+        others = (term, *self.facts, *([self.given.step] if self.given else []))
+        return fresh("j", (x for other in others for x in other.free), INT)
+
     def _of_law(self, law: Expr) -> Kind:
+        law = substitute(law, {cast(Var, law.args[3]): self._any_index(law)})
         (_, outcome, place, k, *parameters), own = law.args, self.outcome
         if outcome is not own and own in law.free:
             return Kind.ANY
@@ -92,9 +98,10 @@ class _Moments:
         match term:
             case App("at", (App("draws" | "component") as x, index)) if self.outcome in x.free:
                 return Kind.ANY if self.outcome in index.free else self.sequences.setdefault(x, Kind.FEW)
-            case Bind("sum" | "sup" | "inf" | "product" as op, (i,), (domain,), body):
+            case Bind("sum" | "sup" | "inf" | "product" as op, (i,), (domain,)):
                 is_short = i.sort == INT and domain.op in INTERVALS and all(end.sort == INT for end in domain.args)
-                kind = self.of(body) if is_short and self.outcome not in domain.free else Kind.ANY
+                is_short &= self.outcome not in domain.free
+                kind = self.of(body_at(term, self._any_index(term))) if is_short else Kind.ANY
                 return kind if op != "product" or kind == Kind.FEW else Kind.ANY
             case Bind("expectation", variables, (_, _, step), body) if variables == (self.outcome,):
                 return Kind.ANY if self.outcome in step.free else min(Kind.SQUARE, self.of(body))

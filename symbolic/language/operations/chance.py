@@ -37,9 +37,14 @@ def values_of(sort: Sort) -> Sort | None:
     return sort.signature[1] if len(sort.signature) == 2 and sort.signature[0] == OUTCOME else None
 
 
+def _is_outcome(term: Expr) -> bool:
+    """Any other term than a variable could pick an outcome by later draws, which no stage would show."""
+    return term.sort == OUTCOME and term.op == "variable"
+
+
 def _draws(args: Sequence[Expr]) -> Sort | None:
     match args:
-        case [W, outcome, place] if W.sort.sequence == 1 and outcome.sort == OUTCOME and is_integer_numeral(place):
+        case [W, outcome, place] if W.sort.sequence == 1 and _is_outcome(outcome) and is_integer_numeral(place):
             values = values_of(W.sort)
             return values.sequences if values and (place.rational or 0) >= 0 else None
     return None
@@ -57,8 +62,8 @@ def _law(name: str) -> SortRule:
 
 
 def _expectation(xs: Sequence[Var], args: Sequence[Expr], body: Expr) -> Sort | None:
-    given = [arg.sort for arg in args[1:]]
-    if [x.sort for x in xs] != [OUTCOME] or not args or args[0].op != "whole" or given not in ([], [OUTCOME, INT]):
+    is_given = len(args) == 3 and _is_outcome(args[1]) and args[2].sort == INT
+    if [x.sort for x in xs] != [OUTCOME] or not (len(args) == 1 or is_given) or args[0].op != "whole":
         return None
     return REAL if body.sort.is_real else VECTOR if body.sort == VECTOR else None
 

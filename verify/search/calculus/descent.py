@@ -26,7 +26,7 @@ from verify.search.calculus.multiples import Form, cleared, divisors, isolated, 
 from verify.search.calculus.normal_form import normalise
 from verify.search.calculus.taylor import by_amplitude, by_dropping, by_tangents
 from verify.search.calculus.term_bounds import by_known_bounds
-from verify.search.core.attempt import Attempt, Prover, Stuck
+from verify.search.core.attempt import Attempt, OutOfTime, Prover, Stuck
 from verify.search.polynomial.squaring import by_squaring
 from verify.search.signs.samples import Samples
 from verify.search.terms.rational import atoms, tidy, vanishes
@@ -48,8 +48,16 @@ _CASES = (
 
 
 def descend(at: Attempt, depth: int = 0) -> None:
-    """Close an inequality, or raise `Stuck`. What it closes is remembered, since a longer try repeats a short one."""
-    at.remembering(partial(_descend, depth=depth))
+    """Close an inequality, or raise `Stuck`. The answer is remembered, since a longer try repeats a short one."""
+    search, overruns = at.search, at.search.overruns
+    if (key := (at.goal, search.quick, descend)) in search.failed:
+        raise Stuck(at.goal)
+    try:
+        at.remembering(partial(_descend, depth=depth))
+    except Stuck as stuck:
+        if depth < 3 and search.overruns == overruns and not isinstance(stuck, OutOfTime):  # deeper, it tries less
+            search.failed.add(key)
+        raise
 
 
 def _descend(at: Attempt, depth: int) -> None:

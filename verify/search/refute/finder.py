@@ -71,8 +71,9 @@ def find_witness(proposition: Proposition, search: Search, effort: float = 1) ->
         witness = {x.name: value for x, value in chart.point(values).items()}
         if witness not in tried[verdict]:
             tried[verdict].append(witness)
+            share = 0.4 if verdict != "refuted" else 0.6 if witness else 1  # with no variable there is no other point
             try:
-                with search.limited(search.seconds_left * (0.6 if verdict == "refuted" else 0.4)):
+                with search.limited(search.seconds_left * share):
                     found[verdict] = certify(proposition, verdict, search, witness)
             except (Stuck, Rejected):
                 if status != "unknown":

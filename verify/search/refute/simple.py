@@ -11,6 +11,7 @@ from flint import ctx
 
 from symbolic.language.build import I, all_of, call
 from symbolic.language.evaluator import Program
+from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import COMPLEX, INT, SortError
 from symbolic.language.traversal import substitute
 from symbolic.language.tree import ONE, ZERO, Expr, Num, Var
@@ -37,7 +38,7 @@ def default(x: Var, entry: Expr = ZERO) -> Expr:
 def _options(declaration: Declaration) -> Sequence[Expr]:
     """In terms of the earlier variables. The first lies well inside."""
     x, domain = declaration.variable, declaration.domain
-    ends = [end for end in domain.args if end.sort.is_real]
+    ends = [end for end in domain.args if end.sort.is_real and domain.op in INTERVALS]
     if domain.op == "set":
         return domain.args
     if not ends:

@@ -6,7 +6,7 @@ import pytest
 
 from symbolic.language.build import TRUE, WHOLE, call, eq, le
 from symbolic.language.expectations import law_of
-from symbolic.language.sorts import INT
+from symbolic.language.sorts import INT, SortError
 from symbolic.language.stages import OMEGA, Stage, known
 from symbolic.language.traversal import substitute
 from symbolic.language.tree import ONE, ZERO, Bind, Num, Var
@@ -107,3 +107,25 @@ def test_a_mean_is_finite_only_for_quadratic_growth(variance, line, body, is_fin
     else:
         with pytest.raises(Rejected):
             integrable.function(goal)
+
+
+@pytest.mark.parametrize(
+    ("run", "body"),
+    [
+        ([], "sum(w[k-1]^4, k in integers[1, 9]), k"),
+        (["v[k] ~ noise(1)"], "sum(f[k](v[k]), k in integers[1, 9])"),
+        (["v[k] ~ noise(1)", "y[k] = grad(f[k], v[k])"], "norm(y[k+1])"),
+    ],
+)
+def test_what_is_known_of_a_free_index_is_not_known_of_a_bound_one(run, body):
+    domains = ["f in sequences(differentiable)", "k in integers[0, oo)"]
+    entry = {"for": domains, "run": ["w[k] ~ noise(1)", *run], "assume": "f[k] in smooth(1)", "show": f"E({body}) < 1"}
+    proposition = build_claim(entry).proposition
+    with pytest.raises(Rejected):
+        integrable.function(Goal.of(map(holds, proposition.assumptions), plain(proposition.statement.args[0])))
+
+
+def test_no_term_picks_an_outcome_by_a_later_draw():
+    picked = call("at", call("table", Var("a", OMEGA.sort), 1, OMEGA), POOL[TERMS.index("c[1]")])
+    with pytest.raises(SortError):
+        substitute(POOL[0], {OMEGA: picked})
