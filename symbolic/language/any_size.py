@@ -145,7 +145,7 @@ def joined(grid: Sequence[Sequence[Expr]]) -> Expr:
 def block_diagonal(parts: Sequence[Expr]) -> Expr:
     if len(parts) == 1:
         v = as_column(parts[0])
-        if 1 not in (shape := v.sort.shape or ()):
+        if 1 not in (shape := v.sort.shape or (None, None)):
             raise SortError("`diag` takes numbers, blocks or one column; write `M[i, i]` for a diagonal entry")
         return call("diagonal", v if shape[1] == 1 else call("transpose", v))
     own = [call("column", part) if part.sort.is_number else part for part in parts]

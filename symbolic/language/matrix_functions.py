@@ -70,7 +70,9 @@ class MatrixFunctions:
 
     def _gram(self, a: Matrix) -> Matrix:
         """The smaller of AᴴA and AAᴴ."""
-        return self.f("matmul")(self._adjoint(a), a) if len(a) >= len(a[0]) else self.f("matmul")(a, self._adjoint(a))
+        factors = (self._adjoint(a), a) if len(a) >= len(a[0]) else (a, self._adjoint(a))
+        gram: Matrix = self.f("matmul")(*factors)
+        return gram
 
     def real_form(self, a: Matrix) -> Matrix:
         """[[X, −Y], [Y, X]] is unitarily similar to X + iY beside its conjugate."""

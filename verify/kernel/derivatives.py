@@ -17,6 +17,7 @@ from symbolic.language.parse import formula_at
 from symbolic.language.sorts import INT, REAL
 from symbolic.language.traversal import substitute
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Num, Var
+from verify.kernel import directions
 from verify.kernel.goal import Rejected, require
 from verify.kernel.numerals import rational_value
 
@@ -25,8 +26,12 @@ _ARITHMETIC = ("variable", "add", "sub", "neg", "mul", "div", "pow", "min", "max
 
 @lru_cache(maxsize=1 << 14)
 def derivative(f: Expr, x: Var) -> Expr:
-    if x not in f.free:
+    if x not in f.free and f.sort.is_number:
         return ZERO
+    if directions.is_of_matrices(f):
+        require(x.sort == REAL, "calculus is on real functions of a real variable")
+        plain = directions.smooth_form(f) if x in f.free else f
+        return directions.slope(f, x, derivative) if plain is f else derivative(plain, x)
     _require_known(f, x)
     if isinstance(f, Bind):
         if f.op == "diff":
@@ -75,6 +80,11 @@ def slope_at(binder: Bind) -> tuple[Expr, Expr]:
 def _regular(f: Expr, x: Var, smooth: bool) -> Expr:
     if x not in f.free:
         return TRUE
+    if directions.is_of_matrices(f):
+        require(x.sort == REAL, "calculus is on real functions of a real variable")
+        if (plain := directions.smooth_form(f)) is not f:
+            return _regular(plain, x, smooth)
+        return all_of(*(_regular(arg, x, smooth) for arg in f.args), directions.condition(f))
     _require_known(f, x)
     if isinstance(f, Bind):
         if f.op == "sum":

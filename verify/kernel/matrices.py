@@ -115,7 +115,7 @@ def _open(M: Expr) -> Grid | None:
         case Bind("matrix", _, (down, across)):
             js = _indices(across, columns)
             return tuple(tuple(expanded(body_at(M, i, j)) for j in js) for i in _indices(down, rows))
-        case Bind("sum" | "limit" as op, variables, args, body):
+        case Bind("sum" | "limit" | "diff" as op, variables, args, body):
             return entrywise(lambda x: Bind(op, variables, args, x), _read(body))
     return None
 

@@ -37,6 +37,8 @@ from verify.search.polynomial.tactics import ROOTS
 from verify.search.sequences import atom_bounds, counts, ranges, reduction, unfolding
 from verify.search.sequences.moves import SEQUENCES
 from verify.search.sums import conserved, enclosure, growth, products, series, several, summation, telescoping
+from verify.search.words import choices, lmis
+from verify.search.words import tactics as words
 
 ROUNDED = ("floor", "ceil")
 COMPLEX = ("re", "im", "conj", "I")
@@ -56,7 +58,10 @@ LOGIC = Section(
     Tactic(evaluation.by_computation, share=0.9, quick=True),
     Tactic(connectives.by_introduction, on=("forall", "implies"), quick=True, lossless=True),
     Tactic(near.fails_near, on=("near",), share=0.95, quick=True),
+    Tactic(words.by_continuity, on=("near",), quick=True),
     Tactic(near.holds_near, on=("near",), quick=True, lossless=True),
+    Tactic(words.by_fitting_sizes, on=("sized",), quick=True, lossless=True),
+    Tactic(choices.by_quadratic_extremum, on=EXTREMA, share=0.8),
     Tactic(lemmas.by_known_values, on=lemmas.VALUED, lossless=True),
     Tactic(limits.limit_to_show, on=("limit",), share=0.95),
     Section(
@@ -96,6 +101,20 @@ CONTINUOUS = Section(
     Tactic(continuous.by_derivatives, on=("moves", "diff"), share=0.9),
     Tactic(continuous.by_potential, on=("moves",), share=0.95),
     Tactic(continuous.by_integrals, on=("integral",), share=0.9),
+)
+
+WORDS = Section(
+    "Matrices of any size, and linear matrix inequalities",
+    Tactic(lmis.by_solving, on=DEFINITE, share=0.8),
+    Tactic(lmis.by_the_dual, on=DEFINITE, share=0.5),
+    Section(
+        "Matrices that are not given by their entries",
+        Tactic(words.without_matrices, share=0.4, quick=True),
+        Tactic(words.by_differentiating, on=("diff",), share=0.9, quick=True),
+        Tactic(choices.by_a_candidate, on=("exists",), share=0.8),
+        Tactic(words.by_words, share=0.95, quick=True),
+        when=words.is_about_letters,
+    ),
 )
 
 CHEAP = Section(
@@ -313,6 +332,7 @@ SCHEDULE = Section(
     LOGIC,
     MEANS,
     CONTINUOUS,
+    WORDS,
     CHEAP,
     VECTORS,
     Section(

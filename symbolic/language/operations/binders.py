@@ -65,7 +65,7 @@ def _approach(takes: Callable[[Sort], bool]) -> BinderRule:
 
 def _diff(xs: Sequence[Var], args: Sequence[Expr], body: Expr) -> Sort | None:
     fits = len(xs) == len(args) == 1 and xs[0].sort == REAL and args[0].sort.is_real
-    return _summand(body.sort) if fits and body.sort.is_number else None
+    return _summand(body.sort) if fits and (body.sort.is_number or body.sort.is_matrix) else None
 
 
 def _root(xs: Sequence[Var], args: Sequence[Expr], body: Expr) -> Sort | None:

@@ -1,10 +1,10 @@
 """The definition of a derivative; and what continuity on a closed interval gives: a zero, and a bound."""
 
-from symbolic.language.build import LINE, call, eq, exists, forall, implies, interval, le
+from symbolic.language.build import LINE, all_of, call, eq, exists, forall, implies, interval, le
 from symbolic.language.sorts import INT, REAL
 from symbolic.language.traversal import body_at, fresh, substitute
 from symbolic.language.tree import Bind, Expr, Var
-from verify.kernel.derivatives import continuous
+from verify.kernel.derivatives import continuous, differentiable
 from verify.kernel.goal import Goal, Subgoals, require, rule
 
 
@@ -49,3 +49,15 @@ def _continuity(goal: Goal, x: Var, f: Expr, a: Expr, b: Expr) -> Subgoals:
     require(x.sort in (INT, REAL) and f.sort.is_real, "this is not a real function of a real variable")
     require(all(end.sort.is_real and x not in end.free for end in (a, b)), "an end is not a fixed real number")
     return () if x.sort == INT else goal.assuming(le(a, x), le(x, b)).needs(continuous(f, x))
+
+
+@rule
+def holds_nearby(goal: Goal) -> Subgoals:
+    """A strict inequality, or a `!=`, holds near a point if it holds there and its sides are differentiable there."""
+    near = goal.conclusion
+    require(isinstance(near, Bind) and near.op == "near", "the conclusion is not about the points near one")
+    assert isinstance(near, Bind)
+    (x,), (_, point), body = near.variables, near.args, near.body
+    is_open = body.op in ("lt", "ne") and all(side.sort.is_real for side in body.args)
+    require(is_open and point.sort.is_real, "the statement is not a strict comparison near a real point")
+    return goal.needs(substitute(all_of(differentiable(body.args[0] - body.args[1], x), body), {x: point}))

@@ -27,6 +27,7 @@ from symbolic.language.build import (
     total,
 )
 from symbolic.language.signatures import INTERVALS
+from symbolic.language.sizes import dimensions, is_declared, is_sized
 from symbolic.language.sorts import INT, VECTOR
 from symbolic.language.traversal import body_at, fresh
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Var
@@ -37,7 +38,8 @@ from verify.kernel.polynomials import Ring
 def ends(binder: Bind) -> tuple[Expr, Expr]:
     """The first and the last index of a sum or product; the last may be `oo`."""
     require(binder.op in ("sum", "product"), "this is not a sum or a product")
-    require(None not in (binder.sort.shape or ()), "the size of the terms is not fixed")
+    is_open = None in (binder.sort.shape or ()) and not (is_declared(binder) and is_sized(binder))
+    require(not is_open, "the size of the terms is not fixed")
     return integer_ends(binder.args[0])
 
 
@@ -71,6 +73,9 @@ def split_range(goal: Goal, whole: Bind, parts: tuple[Expr, ...]) -> Subgoals:
     conditions += [le(low, high + 1) for low, high in stretches if high is not low and high is not OO]
     conditions += [_same(first, stretches[0][0]), _same(last, stretches[-1][1])] if parts else [lt(last, first)]
     values = [body_at(whole, part) if part.sort == INT else part for part in parts]
+    if not values and whole.sort.is_matrix and is_declared(whole):
+        values = [call("zeros", dimensions(whole).rows, dimensions(whole).columns)]
+        conditions += [le(1, n) for n in sorted(dimensions(whole).parts, key=hash) if n.op != "dim"]
     require(values or whole.sort.is_number, "an empty sum of vectors is not unfolded")
     equation = eq(whole, (total if whole.op == "sum" else product)(values))
     if last is OO:

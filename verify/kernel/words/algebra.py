@@ -24,6 +24,7 @@ from verify.kernel.words.scalars import NIL, UNIT, Scalar, atoms_in, multiplied
 
 Cut = tuple[Size, ...]
 MOST_EXPONENT, MOST_ENTRIES_IN_LINE = 16, 32
+MOST_EXPANDED_ORDER = 3
 _COMMUTE_WITH_TRANSPOSE = ("inv", "pinv", "expm", "matpow")
 _BLIND_TO_SIGN = ("norm", "frobenius", "rank", "sigma_min", "spectral_radius")
 """These and `det` take one value at a matrix and at its transpose."""
@@ -241,6 +242,8 @@ class Algebra(Alphabet):
         match term.op:
             case "scalar" | "det" | "eig_min" | "eig_max" if a.is_number:
                 return a.number
+            case "det" if set(a.rows + a.columns) == {SINGLE} and len(a.rows) == len(a.columns) <= MOST_EXPANDED_ORDER:
+                return _determinant(a, list(range(len(a.columns))))
             case "trace":
                 return self.trace_of(a)
             case "dot":
@@ -259,6 +262,16 @@ class Algebra(Alphabet):
                     self.squares[atoms_in(atom)[0]] = a
                 return atom
         return None
+
+
+def _determinant(a: Table, columns: list[int]) -> Scalar:
+    """Of the last rows and these columns of a table of numbers, by Laplace's expansion."""
+    i = len(a.rows) - len(columns)
+    terms = (
+        a.blocks.get((i, j), {}).get((), NIL) * _determinant(a, [k for k in columns if k != j]) * (-UNIT) ** place
+        for place, j in enumerate(columns)
+    )
+    return sum(terms, NIL) if columns else UNIT
 
 
 def _small(exponent: Expr) -> int | None:

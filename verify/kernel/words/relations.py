@@ -19,6 +19,7 @@ from verify.kernel.goal import require
 from verify.kernel.words.algebra import Algebra, Table, identity, is_linear, table
 from verify.kernel.words.letters import SINGLE, Sum, Word, add_to, mapped
 from verify.kernel.words.scalars import (
+    NIL,
     UNIT,
     Fraction,
     Monomial,
@@ -112,17 +113,23 @@ class Relations(Algebra):
         factors: list[Scalar] = []
         for atom, n in Counter(monomial).items():
             value = self._reduced_atom(atom)
-            if value is None and n > 1 and (a := self.squares.get(atom)):
-                factors += [self.reduced_number(self.trace_of(self.multiply(self.transpose(a), a)))] * (n // 2)
+            if value is None and n > 1 and atom in self.squares:
+                factors += [self.reduced_number(self._square(atom))] * (n // 2)
                 n %= 2
             factors += [generator(atom) if value is None else value] * n
         return multiplied(factors)
+
+    def _square(self, atom: int) -> Scalar:
+        """Of a Euclidean norm."""
+        return self.trace_of(self.multiply(self.transpose(self.squares[atom]), self.squares[atom]))
 
     def _reduced_atom(self, atom: int) -> Scalar | None:
         """None if it stays as it is, as it does within its own value."""
         if atom not in self._atoms:
             self._atoms[atom] = None
             value = self.values.get(atom)
+            if value is None and atom in self.squares and not self.reduced_number(self._square(atom)):
+                value = NIL
             if value is None and isinstance(word := self.atoms[atom], tuple):
                 turns = 1 if self.letters[word[0]].rows == SINGLE else len(word)
                 for rotation in (word[i:] + word[:i] for i in range(turns)):
@@ -205,6 +212,10 @@ class Relations(Algebra):
                 slope = scalar({tuple(x for x in m if x != atom): a for m, a in top.items() if atom in m})
                 if self._is_nonzero(slope):
                     self.values[atom] = -scalar({m: a for m, a in top.items() if atom not in m}) / slope
+                    if atom in self.squares:
+                        self._waiting.append(
+                            add_to({}, [((), self._square(atom) - self.values[atom] * self.values[atom])])
+                        )
                     return True
         return False
 
@@ -212,7 +223,7 @@ class Relations(Algebra):
         """Does its numerator divide a power of the product of what is known not to vanish?"""
         top = parts(c)[0]
         for known in self._nonzero if top.keys() != {()} else ():
-            other = parts(self.reduced_number(known))[0]
+            other = parts(self.reduced_number(known * known))[0]
             while other and (rest := without_common_factor(top, other)[0]) is not top:
                 top = rest
         return top.keys() == {()}

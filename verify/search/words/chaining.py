@@ -49,7 +49,9 @@ def _eliminations(at: Attempt, unknowns: Sequence[Expr]) -> Iterator[tuple[Expr,
 
     for v in unknowns:
         found = False
-        for h in sorted(bounds, key=lambda h: -h.size) if (a := slope(gap, v)) else ():
+        if (a := slope(gap, v)) is None:
+            continue
+        for h in sorted(bounds, key=lambda h: -h.size):
             at.check_time()
             if (b := slope(slack(h), v)) and b.rational and h.size > 3 - (b.rational < 0):
                 q = factored(ring, *ring.quotient(a / b))

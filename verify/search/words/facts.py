@@ -5,7 +5,7 @@ A row's id says how it is used. A `law` or a `bound` is added where the goal hol
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice
 
@@ -22,6 +22,7 @@ from verify.search.terms.linear import affine
 from verify.search.words.setting import as_array, is_array
 
 Binding = dict[Var, Expr]
+Filter = Callable[[Expr], bool]
 MEASURES = ("norm", "frobenius", "det", "rank", "eig_min", "eig_max", "sigma_min", "spectral_radius", "hinf")
 FUNCTIONS = ("inv", "pinv", "sqrtm", "lyap", "dlyap", "ones", "diagonal", "matpow", "expm", "kron")
 MOST_INSTANCES, PREMISE_SECONDS = 40, 0.25
@@ -72,13 +73,17 @@ def _variables(name: str) -> list[Var]:
     return [d.variable for d in facts.fact_claim(name).proposition.declarations]
 
 
+def _is_plain_trace(name: str, node: Expr) -> bool:
+    return name == "matrix-law-trace" and node.op == "trace"
+
+
 @cache
 def _triggers(name: str) -> tuple[Expr, ...]:
     """The first functions in the statement, as many as hold all its variables."""
     found: list[Expr] = []
     missing, stack = set(_variables(name)), [facts.fact_claim(name).proposition.statement]
     while stack and missing:
-        if (node := stack.pop()).op not in (*MEASURES, *FUNCTIONS):
+        if (node := stack.pop()).op not in (*MEASURES, *FUNCTIONS) and not _is_plain_trace(name, node):
             stack += reversed(node.args)
         elif node.free & missing:
             found.append(node)
@@ -95,26 +100,29 @@ def _triggered(patterns: Sequence[Expr], terms: Sequence[Expr], binding: Binding
             yield from _triggered(patterns[1:], terms, longer)
 
 
-def _added(at: Attempt, name: str, binding: Binding) -> Attempt:
+def _any(statement: Expr) -> bool:
+    return True
+
+
+def _added(at: Attempt, name: str, binding: Binding, wanted: Filter = _any) -> Attempt:
     """The goal with this instance, if that is new and its premises are plain."""
     values = tuple(_tidy(binding[x]) for x in _variables(name))
     try:
         premise, statement = facts.instance(name, values)
     except SortError:
         return at
-    if all(map(at.goal.evident, conjuncts(normal(statement)))) or not at.shows(premise, seconds=PREMISE_SECONDS):
-        return at
-    return at.fact(name, *values)
+    is_new = not all(map(at.goal.evident, conjuncts(normal(statement)))) and wanted(normal(statement))
+    return at.fact(name, *values) if is_new and at.shows(premise, seconds=PREMISE_SECONDS) else at
 
 
 def _tidy(value: Expr) -> Expr:
     return affine(value).term if value.sort == INT else value
 
 
-def with_facts(at: Attempt, role: str, statements: Iterable[Expr], rounds: int) -> Attempt:
-    """The terms that one round brings in trigger the next."""
+def with_facts(at: Attempt, role: str, statements: Iterable[Expr], rounds: int, wanted: Filter = _any) -> Attempt:
+    """The terms that one round brings in trigger the next. `wanted` is asked of what a row says."""
     tried: set[tuple[str, frozenset[tuple[Var, Expr]]]] = set()
-    terms = [t for t in subterms(*statements) if t.op in (*MEASURES, *FUNCTIONS)]
+    terms = [t for t in subterms(*statements) if t.op in (*MEASURES, *FUNCTIONS, "trace")]
     ops, first = at.goal.ops, len(at.goal.hypotheses)
     largest = max((t.size for t in terms), default=0)
     for later in range(rounds):
@@ -126,7 +134,7 @@ def with_facts(at: Attempt, role: str, statements: Iterable[Expr], rounds: int) 
                 for binding in islice(_triggered(_triggers(name), terms, {}), MOST_INSTANCES):
                     if (key := (name, frozenset(binding.items()))) not in tried and len(tried) < 3 * MOST_INSTANCES:
                         tried.add(key)
-                        at = _added(at, name, binding)
+                        at = _added(at, name, binding, wanted)
         if at is start or len(at.goal.hypotheses) > first + MOST_INSTANCES:
             break
         new = (t for t in subterms(*at.goal.hypotheses[first:]) if t.op in (*MEASURES, *FUNCTIONS))
@@ -151,7 +159,10 @@ def with_uses(at: Attempt) -> Attempt:
     goal = at.goal
     for name, (_, named) in _rows("use").items():
         for binding in _from_hypotheses(name, goal, {}) if named <= goal.ops else ():
-            at = _added(at, name, binding)
+            matrices = [A for A in binding.values() if A.sort.is_matrix]
+            is_mirror = name.endswith(("stable", "convergent")) and matrices[0].op == "transpose"
+            if not is_mirror and not any(1 in (A.sort.shape or ()) for A in matrices if "norm" in named):
+                at = _added(at, name, binding)
     return at
 
 

@@ -110,7 +110,7 @@ class Inequalities:
     def program(self, samples: Sequence[Sample | None]) -> Program:
         """For the conditions at all these samples at once; None leaves the parameters open."""
         columns: list[Vector] = [{} for _ in self.unknowns]
-        program = Program(self.at, target := {})
+        program = Program(self.at, target := Vector())
 
         def equate(key: object, cell: Linear, sample: Sample | None) -> None:
             for i, c in cell.items():

@@ -14,16 +14,16 @@ from symbolic.language.build import FALSE, call, le
 from symbolic.language.sizes import dimensions, is_sized, same
 from symbolic.language.sorts import BOOL, INT, REAL
 from symbolic.language.traversal import subterms
-from symbolic.language.tree import ZERO, Bind, Expr
+from symbolic.language.tree import ONE, ZERO, Bind, Expr
 from verify.kernel.rules import words
-from verify.kernel.words.algebra import Table, identity
-from verify.kernel.words.letters import SINGLE
+from verify.kernel.words.algebra import MOST_EXPANDED_ORDER, Table, identity
+from verify.kernel.words.letters import SINGLE, Sum, Word
 from verify.kernel.words.scalars import UNIT, Scalar, atoms_in, generator
 from verify.search.core.attempt import Attempt
 from verify.search.terms.rational import by_form, forget_value
 from verify.search.words.chaining import GLANCE_SECONDS, by_chaining
 from verify.search.words.facts import with_facts
-from verify.search.words.identities import then, with_equation, with_same_value
+from verify.search.words.identities import close, then, with_equation, with_same_value
 from verify.search.words.order import by_congruences
 from verify.search.words.setting import Setting, as_array, has_arrays, is_array, is_measure
 from verify.search.words.spans import Span, flat
@@ -94,9 +94,31 @@ def by_bounds(at: Attempt) -> None:
 
 
 def with_bounds(at: Attempt) -> Attempt:
-    at = _with_products(at)
-    at = with_facts(at, "bound", _about_numbers(at), 3)
+    at = with_facts(at := _with_low_ranks(_with_products(at)), "bound", _about_numbers(at), 3)
+    if "det" in at.goal.conclusion.ops and (related := _with_products(at, later=True)) is not at:
+        at = with_facts(related, "bound", [h for h in related.goal.hypotheses if h not in at.goal.hypotheses], 2)
     return _with_cauchy_schwarz(_with_signs(at))
+
+
+def _with_low_ranks(at: Attempt) -> Attempt:
+    """Write the matrix of a determinant as A + UV, where it is A and a few columns times rows."""
+    for term in (t for t in measures([at.goal.conclusion]) if t.op == "det" and is_sized(t.args[0])):
+        setting = Setting(at)
+        a, rows = setting.value(term.args[0]), dict[Word, Sum]()
+        for word, c in a.blocks.get((0, 0), {}).items() if len(a.rows) == 1 else ():
+            i = next((i for i, x in enumerate(word) if setting.algebra.letters[x].rows == SINGLE), 0)
+            rows.setdefault(word[:i], {})[word[i:]] = c
+        if () in rows and 1 <= len(rows) - 1 <= MOST_EXPANDED_ORDER:
+            A, (n,) = setting.block(rows.pop(()), *a.rows * 2), a.rows
+            U, V = (
+                call("beside", *map(setting.word, rows)),
+                call("stack", *(setting.block(p, SINGLE, n) for p in rows.values())),
+            )
+            at = with_same_value(at, setting, term, (A + U * V,))
+            size, k = dimensions(A).rows, dimensions(V).rows
+            if at.shows(call("ne", call("det", A), ZERO)):
+                at = at.fact("matrix-bound-determinant-of-sum", size, k, A, U, V)
+    return at
 
 
 def _with_signs(at: Attempt) -> Attempt:
@@ -120,12 +142,17 @@ def _with_cauchy_schwarz(at: Attempt) -> Attempt:
     squared = [t**2 for t in terms if t.op in ("norm", "frobenius")]
     present = {x for t in (*terms, *squared) for x in atoms_in(setting.value(t).number)}
     wanted = [setting.value(t).number for t in measures([at.goal.conclusion]) or terms if t.op in TRACES]
+    concluded = {x for c in wanted for x in atoms_in(c)}
     if not wanted:
         return at
     typed = [arg for t in terms if t.op in ("dot", "norm", "frobenius") for arg in t.args if is_sized(arg)]
     whole = identity((SINGLE,)).times(sum((generator(x) for x in present), UNIT))
     vectors = {a.key: a for a in (*map(setting.value, typed), *first_tails(setting, whole)) if not a.is_number}
     found = 0
+
+    def is_present(c: Scalar) -> bool:
+        return all(a in present or not isinstance(algebra.atoms[a], tuple) for a in atoms_in(c))
+
     for H in (None, *setting.semidefinite):
         rows = words.semidefinite(algebra, H).rows if H else None
 
@@ -133,15 +160,17 @@ def _with_cauchy_schwarz(at: Attempt) -> Attempt:
             return algebra.reduced_number(algebra.trace_of(words.congruence(algebra, H, x, y, None)))
 
         fitting = [x for x in vectors.values() if rows in (None, x.rows)]
-        known = [
-            x
-            for x in fitting
-            if all(a in present or not isinstance(algebra.atoms[a], tuple) for a in atoms_in(form(x, x)))
-        ]
+        known = [x for x in fitting if is_present(form(x, x))]
+        for x in known if H and H.args[0].op not in ("sized", "variable", "inv") else ():
+            if concluded.intersection(atoms_in(c := form(x, x))):
+                terms_ = ((ONE, H, setting.matrix(x), None),)
+                at = at.have(le(0, setting.number(c)), lambda side: close(side, setting, words.congruences, (), terms_))  # noqa: B023
         for x, y in combinations(known, 2):
             at.check_time()
             cross = form(x, y) if (x.rows, x.columns) == (y.rows, y.columns) else UNIT
-            if found < 4 and atoms_in(cross) and any(not atoms_in(cross / c) for c in wanted if c):
+            is_named = any(not atoms_in(cross / c) for c in wanted if c)
+            are_named = all(atoms_in(c) and concluded.issuperset(atoms_in(c)) for c in (form(x, x), form(y, y)))
+            if found < 4 and atoms_in(cross) and (is_named or (are_named and is_present(cross))):
                 X, Y, found = setting.matrix(x), setting.matrix(y), found + 1
                 size = dimensions(X)
                 P = H.args[0] if H else call("eye", size.rows)
@@ -149,7 +178,7 @@ def _with_cauchy_schwarz(at: Attempt) -> Attempt:
     return at
 
 
-def _with_products(at: Attempt) -> Attempt:
+def _with_products(at: Attempt, *, later: bool = False) -> Attempt:
     """Use each way in which a matrix that the conclusion measures is made of the others that are measured."""
     terms = [
         t
@@ -157,6 +186,8 @@ def _with_products(at: Attempt) -> Attempt:
         if not isinstance(t, Bind) and all(map(is_sized, filter(is_array, t.args)))
     ]
     own = measures([at.goal.conclusion]) if at.goal.conclusion is not FALSE else terms
+    if later:
+        own, terms = [t for t in terms if t.op == "det" and t not in own][:6], [t for t in terms if t.op == "det"][:8]
     setting = Setting(at)
     norms = [t for t in terms if t.op in ("norm", "frobenius")]
     sizes = [

@@ -27,7 +27,7 @@ Solution = dict[Unknown, Scalar]
 Support = list[list[int]]
 """The rows of each block that need not be zero."""
 
-SAMPLES, MOST_TRIALS = 3, 24
+SAMPLES, CHECKS, MOST_TRIALS = 3, 16, 24
 _VALUES = [
     fmpq(*q) for q in ((2,), (3,), (5,), (7,), (1, 2), (1, 3), (2, 3), (3, 2), (1, 5), (4, 5), (3, 4), (5, 2), (1, 7))
 ]
@@ -47,12 +47,12 @@ def samples_where(positive: Sequence[Scalar], nonzero: Iterable[Scalar], atoms: 
         pool = _VALUES if trial < 1000 else [*_VALUES, *(q * f for q in _VALUES for f in (-1, 10, fmpq(1, 10)))]
         values = rng.sample(pool, len(atoms)) if len(atoms) < 8 else rng.choices(pool, k=len(atoms))
         sample = dict(zip(atoms, values, strict=True))
-        is_new = trial > 300 or all(sample[x] != other[x] for other in found for x in atoms)
+        is_new = trial > 300 or len(found) >= SAMPLES or all(sample[x] != other[x] for other in found for x in atoms)
         with suppress(ZeroDivisionError):
             inside = is_new and all(at_sample(c, sample) > 0 for c in positive)
             if inside and all(at_sample(c, sample) for c in nonzero) and sample not in found:
                 found.append(sample)
-        if len(found) == SAMPLES:
+        if len(found) == CHECKS or (trial > 600 and len(found) >= SAMPLES):
             break
     return found
 
@@ -87,13 +87,31 @@ class Program:
         return list(dict.fromkeys(c for vector in vectors for c in vector.values() if isinstance(c, Fraction)))
 
     def solve(self, positive: Sequence[Scalar], *, sparse: bool = True) -> Solution | None:
-        """`positive` is what is known of the parameters."""
+        """`positive` is what is known of the parameters. A value at which a solution fails joins the samples."""
         coefficients = self.coefficients
         needed = {x for c in coefficients for x in atoms_in(c)}
         while linked := {x for c in positive if needed.intersection(atoms_in(c)) for x in atoms_in(c)} - needed:
             needed |= linked
         bounds = [c for c in positive if needed.intersection(atoms_in(c))]
-        samples = samples_where(bounds, (scalar(parts(c)[1]) for c in coefficients), sorted(needed))
+        checks = samples_where(bounds, (scalar(parts(c)[1]) for c in coefficients), sorted(needed))
+        samples, start, everything = (
+            checks[:SAMPLES],
+            (self.columns, self.target),
+            [list(range(n)) for n in self.orders],
+        )
+        for _ in range(SAMPLES):
+            self.columns, self.target = dict(start[0]), start[1]
+            if (solution := self._solve(samples, coefficients, sparse=sparse)) is None:
+                break
+            failures = (
+                sample for sample in checks[SAMPLES:] if self._if_semidefinite(solution, everything, [sample]) is None
+            )
+            if (failure := next(failures, None)) is None:
+                return solution
+            samples = [failure, *samples]
+        return None
+
+    def _solve(self, samples: Sequence[Sample], coefficients: Sequence[Scalar], *, sparse: bool) -> Solution | None:
         support = self._pruned([list(range(n)) for n in self.orders])
         if samples and self.target is not None and self._is_determined(support):
             return self._if_semidefinite(self._symbolic(support)[0], support, samples)
@@ -108,15 +126,19 @@ class Program:
             return self._symbolic(support)[0]
         if sparse:
             support = self._sparser(support, samples)
-        if not needed:
-            return next((dict(point) for point in self._points(support, samples) or ()), None)
+        if not coefficients:
+            return next((Solution(point) for point in self._points(support, samples) or ()), None)
         return self._lifted(support, samples, _guesses(coefficients))
 
     def _if_semidefinite(
         self, solution: Solution | None, support: Support, samples: Sequence[Sample]
     ) -> Solution | None:
         with suppress(ZeroDivisionError):
-            for (b, rows), sample in product(enumerate(support), samples) if solution else ():
+            used = [
+                [i for i in rows if any(u[0] == b and i in u[1:] for u in solution or ())]
+                for b, rows in enumerate(support)
+            ]
+            for (b, rows), sample in product(enumerate(used), samples):
                 entries = [[(solution or {}).get((b, min(i, j), max(i, j)), NIL) for j in rows] for i in rows]
                 if rows and not is_semidefinite(fmpq_mat([[at_sample(c, sample) for c in row] for row in entries])):
                     return None
@@ -265,7 +287,8 @@ class Program:
         def distance(c: Scalar) -> float:
             return sum(float(abs(at_sample(c, s) - v) / (abs(v) + 1)) for s, v in zip(samples, values, strict=True))
 
-        near = sorted((g * q for g in guesses[:40] for q in (1, -1, 2, -2, fmpq(1, 2), fmpq(-1, 2))), key=distance)
+        finite = [g for g in guesses[:40] if all(at_sample(scalar(parts(g)[1]), s) for s in samples)]
+        near = sorted((g * fmpq(n, 2) for g in finite for n in (2, -2, 4, -4, 1, -1)), key=distance)
         exact = _recognised(values, samples, guesses)
         for value in dict.fromkeys([*([] if exact is None else [exact]), NIL, *near[:5]]):
             before = dict(self.columns), self.target

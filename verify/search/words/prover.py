@@ -6,8 +6,10 @@ congruences, one eigenvalue at a time, a test from the table, and the goal as on
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import combinations, islice
 
-from symbolic.language.build import FALSE, call, eq, le, lt, negate
+from symbolic.language.build import FALSE, call, eq, le, lt, ne, negate
+from symbolic.language.signatures import RELATIONS
 from symbolic.language.sorts import REAL, SortError
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr, Var
@@ -18,6 +20,7 @@ from verify.kernel.sizes import unwrapped
 from verify.kernel.words.relations import symmetric_in
 from verify.kernel.words.scalars import atoms_in
 from verify.search.core.attempt import Attempt, Prover
+from verify.search.estimation.collect import Known
 from verify.search.logic.moves import abstractly
 from verify.search.terms.rational import factored
 from verify.search.words import facts as table
@@ -26,6 +29,7 @@ from verify.search.words.numbers import as_numbers, by_bounds, is_about_numbers
 from verify.search.words.order import by_congruences, by_vanishing
 from verify.search.words.setting import Setting, has_arrays, is_relation
 
+KRONECKER_ROUNDS, MOST_CLASS_FACTS = 3, 24
 _SPECTRAL = ("norm", "eig_min", "eig_max", "sigma_min", "spectral_radius", "hinf")
 
 
@@ -42,14 +46,69 @@ def fitted(at: Attempt) -> Attempt:
 
 def with_laws(at: Attempt) -> Attempt:
     at = table.with_uses(at)
-    at = table.with_facts(at, "law", [s for s in at.goal.statements if not _is_solvability(s)], 2)
+    for _ in range(KRONECKER_ROUNDS if "kron" in at.goal.conclusion.ops else 1):
+        before = at
+        statements = [s for s in at.goal.statements if not _is_solvability(s) and not _is_used_bound(at, s)]
+        at = with_equal_arguments(table.with_facts(at, "law", statements, 2, partial(_is_of_use, at)))
+        if at is before:
+            break
     for root in [t for t in subterms(*at.goal.statements) if t.op == "sqrt" and isinstance(t.args[0], Var)]:
         if at.shows(le(0, root.args[0]), eq(root**2, root.args[0])):
             at = at.have(eq(root**2, root.args[0]))
-    enriched = with_equal_arguments(at)
-    if enriched is not at and "kron" in at.goal.ops:
-        return table.with_facts(enriched, "law", [s for s in enriched.goal.statements if not _is_solvability(s)], 1)
-    return enriched
+    return _with_commuting_products(at)
+
+
+def _is_used_bound(at: Attempt, statement: Expr) -> bool:
+    """A bound on a norm has given its own inequality of matrices, which has one parameter less than the norm's."""
+    return statement.op in ("le", "lt") and statement.args[0].op == "norm" and statement is not at.goal.conclusion
+
+
+def _is_of_use(at: Attempt, law: Expr) -> bool:
+    """A product of Kronecker products must occur in the goal; a bound by a trace, only serves a product of numbers."""
+    if law.op == "psd" and "trace" in law.ops:
+        products = (t for t in subterms(at.goal.conclusion) if t.op in ("mul", "div", "pow"))
+        return any(part.op == "trace" and part in subterms(law) for t in products for part in t.args)
+    if law.op != "eq" or law.args[0].op not in ("matmul", "transpose") or any(a.op != "kron" for a in law.args[0].args):
+        return True
+    setting = Setting(at, 0)
+    sides = (side for s in at.goal.statements if is_relation(s, *RELATIONS, *words.DEFINITE) for side in s.args)
+    sums = [p for side in sides for p in setting.value(side).blocks.values()]
+    traces = (setting.algebra.atoms[x] for p in sums for c in p.values() for x in atoms_in(c))
+    present = [*(w for p in sums for w in p), *(w + w * (len(w) > 1) for w in traces if isinstance(w, tuple))]
+    present += map(setting.algebra.transposed, list(present)) if law.args[0].op == "matmul" else ()
+    own = [w for p in setting.algebra.of(law.args[0]).blocks.values() for w in p]
+    return any(w[i : i + len(v)] == v for v in own for w in present for i in range(len(w)))
+
+
+def _with_commuting_products(at: Attempt) -> Attempt:
+    """Two semidefinite functions of one symmetric matrix have a semidefinite product, which no congruence shows."""
+    goal = at.goal
+    for A in (
+        A
+        for A in map(symmetric_in, goal.hypotheses)
+        if A and A.op in ("sized", "variable") and A in subterms(goal.conclusion)
+    ):
+        own = [h.args[0] for h in goal.hypotheses if h.op in words.DEFINITE and _is_function_of(A, h)]
+        linear = [M for M in dict.fromkeys(own) if M.ops.isdisjoint(("matmul", "matpow", "inv", "sqrtm"))]
+        has_inverse = goal.evident(ne(call("det", A), 0)) and call("inv", A) in subterms(goal.conclusion)
+        for M, N in islice(combinations(linear, 2), 3):
+            for product in (M * N, *([M * N * call("inv", A)] if has_inverse else [])):
+                if at.aside(call("psd", product)).tries(lambda side: side.remembering(_by_plain_eigenvalues), 0.1):
+                    at = at.have(call("psd", product))
+    return at
+
+
+def _is_function_of(A: Expr, statement: Expr) -> bool:
+    try:
+        eigenvalues.Diagonal(A, Var("")).statement(statement)
+    except (Rejected, SortError):
+        return False
+    return A in subterms(statement)
+
+
+def _by_plain_eigenvalues(at: Attempt) -> None:
+    with at.search.glancing(at.search.seconds_left, quick=True):
+        _by_each_eigenvalue(at, lambda at: as_numbers(at).solve())
 
 
 def _is_solvability(statement: Expr) -> bool:
@@ -96,9 +155,11 @@ def _methods(at: Attempt) -> Iterator[tuple[Prover, float]]:
     if is_equation:
         yield partial(by_multiplying_out, overlaps=OVERLAPS[2]), 0.3
     if numbers and conclusion.op == "ne":
-        yield (lambda at: at.shows(conclusion) and at.solve()), 0.2
+        yield (lambda at: at.solve() if at.shows(conclusion) else None), 0.2
     if is_order:
         yield partial(by_congruences, level=0), 0.3
+    if "member" in at.goal.ops and conclusion.op in ("le", "lt"):
+        yield _by_classes, 0.6
     yield _by_each_eigenvalue, 0.4
     yield _by_tests, 0.6
     if numbers and conclusion.op in ("le", "lt"):
@@ -108,6 +169,8 @@ def _methods(at: Attempt) -> Iterator[tuple[Prover, float]]:
     if numbers and conclusion is not FALSE:
         yield by_bounds, 0.6
         yield _by_isolating, 0.5
+    if numbers and conclusion.op in ("le", "lt"):
+        yield _by_both_signs, 0.7
     if is_order or is_equation:
         yield _by_cases, 0.5
     if is_order:
@@ -144,7 +207,9 @@ def _by_test(name: str, at: Attempt) -> None:
 
 def _by_tests(at: Attempt) -> None:
     sides = at.goal.conclusion.args
-    if any(side.op == "norm" and 1 in (side.args[0].sort.shape or (1,)) for side in sides):
+    if at.goal.conclusion.op != "eq" and any(
+        side.op == "norm" and 1 in (side.args[0].sort.shape or (1,)) for side in sides
+    ):
         return  # a vector's norm is better squared
     for name, values in table.tests_for(at.goal):
         if (
@@ -182,16 +247,25 @@ def _mirrored(at: Attempt) -> None:
         as_numbers(at.keep(lambda h: h is known or not has_arrays(h))).solve()
 
 
-def _by_each_eigenvalue(at: Attempt) -> None:
-    for A in filter(None, map(symmetric_in, at.goal.hypotheses)):
-        eigenvalue = at.fresh("lambda", REAL)
-        try:
-            eigenvalues.Diagonal(A, eigenvalue).statement(at.goal.conclusion)
-        except (Rejected, SortError):
-            continue
-        if A in subterms(at.goal.conclusion):
-            by_bounds(at.then(eigenvalues.each_eigenvalue, A, eigenvalue))
+def _by_each_eigenvalue(at: Attempt, then: Prover = by_bounds) -> None:
+    for A in sorted(filter(None, map(symmetric_in, at.goal.hypotheses)), key=lambda A: A.size):
+        if _is_function_of(A, at.goal.conclusion):
+            then(at.then(eigenvalues.each_eigenvalue, A, at.fresh("lambda", REAL)))
             return
+
+
+def _by_both_signs(at: Attempt) -> None:
+    op, (size, bound) = at.goal.conclusion.op, at.goal.conclusion.args
+    if size.op == "abs" and size.args[0].sort.is_real:
+        sides = [call(op, u, bound) for u in (size.args[0], -size.args[0])]
+        abstractly(at.have(sides[0]).have(sides[1]), *sides, hiding=(size.args[0], bound))
+
+
+def _by_classes(at: Attempt) -> None:
+    """The inequalities of the function classes are further hypotheses for a sum of congruences."""
+    known = Known(at)
+    facts = [fact for fact in known.comparisons if not fact.doubts and fact.statement.op in ("le", "lt")]
+    by_congruences(known.establish(at, *facts[:MOST_CLASS_FACTS]), 0)
 
 
 def _by_squaring(at: Attempt) -> None:
@@ -242,9 +316,11 @@ def _by_isolating(at: Attempt) -> None:
 
 
 def _through(isolated: Expr, sign: Expr, at: Attempt) -> None:
-    as_numbers(
-        at.have(sign).have(isolated, lambda side: _by_each_eigenvalue(side) or side.closed or _by_tests(side))
-    ).solve()
+    def by_spectrum(side: Attempt) -> None:
+        if not side.tries(_by_each_eigenvalue, 0.5):
+            _by_tests(side)
+
+    as_numbers(at.have(sign).have(isolated, by_spectrum)).solve()
 
 
 def _by_cases(at: Attempt) -> None:

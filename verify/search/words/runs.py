@@ -8,23 +8,26 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice, product
 
-from symbolic.language.build import all_of, call, conjuncts, eq, le
+from symbolic.language.build import OO, all_of, call, conjuncts, eq, le
 from symbolic.language.runs import at as term_at
+from symbolic.language.runs import recurrence_of
 from symbolic.language.sizes import dimensions, is_sized, same
 from symbolic.language.sorts import INT
-from symbolic.language.traversal import substitute, subterms
-from symbolic.language.tree import ONE, Expr, Var
+from symbolic.language.traversal import body_at, substitute, subterms
+from symbolic.language.tree import ONE, Bind, Expr, Var
 from verify.kernel.meaning import value
 from verify.kernel.rules import logic
+from verify.kernel.rules.sums import ends
 from verify.search.core.attempt import Attempt, Prover
 from verify.search.induction.principle import extent, induction
 from verify.search.logic.matching import instances
 from verify.search.sequences.moves import repeatedly
 from verify.search.sequences.powers import normalise_powers
-from verify.search.sequences.ranges import normalise_ranges
+from verify.search.sequences.ranges import normalise_ranges, split
 from verify.search.sequences.unfolding import is_term, numeric_term, shifted_term, tidy_index
+from verify.search.terms.linear import affine
 from verify.search.words.prover import fitted, prove, with_laws
-from verify.search.words.setting import as_array, is_array
+from verify.search.words.setting import Setting, as_array, is_array
 
 MOST_INSTANCES, LEMMA_SHARE = 6, 0.25
 
@@ -34,7 +37,7 @@ def unfolded(at: Attempt) -> Attempt:
     for _ in range(2):
         before = at
         if not at.goal.ops.isdisjoint(("sum", "product")):
-            at = normalise_ranges(at)
+            at = repeatedly(normalise_ranges(at), _shorter_sum)
         if "run" in at.goal.ops:
             at = repeatedly(at, tidy_index, partial(numeric_term, wanted=bool), partial(shifted_term, wanted=bool))
         at = fitted(_with_instances(fitted(at)))
@@ -42,6 +45,22 @@ def unfolded(at: Attempt) -> Attempt:
             break
     has_powers = any(t.op == "pow" and t.args[1].free for t in subterms(*at.goal.statements))
     return normalise_powers(at) if has_powers else at
+
+
+def _shorter_sum(at: Attempt) -> Attempt:
+    """Write out a short sum of matrices, or take the last term from one that is a term longer than another."""
+    found = [t for t in subterms(*at.goal.statements) if isinstance(t, Bind) and t.op == "sum" and t.sort.is_matrix]
+    for whole in (t for t in found if is_sized(t) and OO not in t.args[0].args):
+        first, last = ends(whole)
+        direction, count = affine(last + 1 - first)
+        if not direction and count <= MOST_INSTANCES:
+            return split(at, whole, [affine(first + j).term for j in range(count)])
+        for other in (
+            t for t in found if (t.variables, t.body) == (whole.variables, whole.body) and ends(t)[0] is first
+        ):
+            if ends(other)[1] is not OO and affine(last - ends(other)[1]) == ((), 1):
+                return split(at, whole, [other, affine(last).term])
+    return at
 
 
 def _with_instances(at: Attempt) -> Attempt:
@@ -84,29 +103,56 @@ def counter(at: Attempt) -> Var | None:
     return max(found, key=found.count, default=None)
 
 
-def direct_share(at: Attempt) -> float:
-    """A bound with a power or a sum in the counter seldom follows from one step."""
-    if (k := counter(at)) is None:
-        return 1
-    is_global = any(t.op in ("pow", "sum") and k in t.args[-1].free for t in subterms(at.goal.conclusion))
-    return 0.1 if is_global else 0.3
-
-
-def by_induction(at: Attempt) -> None:
+def along_the_run(at: Attempt) -> None:
+    """Cheap invariants come first, since a goal about one step may need them too."""
     k = counter(at)
     if k is None or (first := extent(at, k)[0]) is None:
+        directly(at)
         return
-    start = at
+    if at.tries(_plainly, 0.15):
+        return
     for invariant in _hinted(at, k):
         at = _with_invariant(at, k, invariant, first) or at
-    for invariant in (*_of_matrices(at, k), *_conserved(at, k)):
+    for invariant in (*_of_matrices(at, k), *_conserved(at, k), *islice(_of_forms(at, k), 4)):
         at = _with_invariant(at, k, invariant, first, by=_plainly) or at
-    if at is not start and at.tries(directly, direct_share(at)):
-        return
-    for invariant in (at.goal.conclusion, *islice(_of_forms(at, k), 6)):
-        share = 0.6 if invariant is at.goal.conclusion else LEMMA_SHARE
-        if (known := _with_invariant(at, k, invariant, first, share)) and known.tries(directly, 0.5):
+    for stronger in islice(_with_storage(at, k), 4):
+        if (known := _with_invariant(at, k, stronger, first, by=_plainly)) and known.tries(directly, 0.5):
             return
+    is_global = any(t.op in ("pow", "sum") and k in t.args[-1].free for t in subterms(at.goal.conclusion))
+    has_lemmas = any(k in h.free and h.op == "le" and "run" in h.ops for h in at.goal.hypotheses)
+    if (has_lemmas or not is_global) and at.tries(directly, 0.4):
+        return
+    at = _with_contraction(at, k)
+    if known := _with_invariant(at, k, at.goal.conclusion, first, 0.7):
+        known.solve()
+    elif is_global and not has_lemmas:
+        directly(at)
+
+
+def _with_storage(at: Attempt, k: Var) -> Iterator[Expr]:
+    """A bound on a sum, with what the state has stored added to its smaller side."""
+    conclusion = at.goal.conclusion
+    sums = [t for t in subterms(conclusion) if t.op == "sum" and k in t.args[0].free]
+    for V in _forms(at, k) if conclusion.op == "le" and sums else ():
+        last = substitute(V, {k: affine(sums[0].args[0].args[1] + 1).term})
+        yield le(conclusion.args[0] + last, conclusion.args[1])
+
+
+def _with_contraction(at: Attempt, k: Var) -> Attempt:
+    """Add that the matrix which multiplies the state in its line has a norm of at most the goal's rate."""
+    rates = [t.args[0] for t in subterms(at.goal.conclusion) if t.op == "pow" and k in t.args[1].free]
+    for x, rate in product(_states(at, k), rates[:1]):
+        term = x.args[0] if x.op == "sized" else x
+        if (r := recurrence_of(term.args[0])).step and r.offset == 1 and dimensions(x).columns is ONE:
+            setting = Setting(at, 0)
+            line, own = setting.algebra.of(body_at(r.step, k)), setting.algebra.of(x)
+            if len(own.rows) == 1:
+                ((state,),) = own.blocks[0, 0]
+                factor = {w[:-1]: c for w, c in line.blocks.get((0, 0), {}).items() if w[-1] == state}
+                bound = le(call("norm", setting.block(factor, *own.rows * 2)), rate)
+                if factor and k not in bound.free and at.aside(bound).tries(Attempt.solve, 0.15):
+                    at = at.have(bound)
+    return at
 
 
 def _with_invariant(
@@ -163,11 +209,16 @@ def _conserved(at: Attempt, k: Var) -> Iterator[Expr]:
             yield eq(call("dot", c, x), substitute(call("dot", c, x), {k: 0}))
 
 
+def _forms(at: Attempt, k: Var) -> Iterator[Expr]:
+    known = [h.args[0] for h in at.goal.hypotheses if h.op in ("psd", "pd") and h.args[0].op in ("sized", "variable")]
+    for x, P in product(map(as_array, _states(at, k)), known):
+        if dimensions(x).columns is ONE and same(dimensions(x).rows, dimensions(P).rows):
+            yield call("dot", x, P * x)
+
+
 def _of_forms(at: Attempt, k: Var) -> Iterator[Expr]:
     powers = [t for t in subterms(at.goal.conclusion) if t.op == "pow" and k in t.args[1].free]
-    rates = [*powers, *(t.args[0] ** (2 * t.args[1]) for t in powers)] or [ONE]
-    known = [h.args[0] for h in at.goal.hypotheses if h.op in ("psd", "pd") and h.args[0].op in ("sized", "variable")]
-    for x, P, rate in product(map(as_array, _states(at, k)), known, rates):
-        if dimensions(x).columns is ONE and same(dimensions(x).rows, dimensions(P).rows):
-            V = call("dot", x, P * x)
+    rates = [rate for t in powers for rate in (t**2, t)] or [ONE]
+    for V, rate in product(_forms(at, k), rates):
+        if V not in subterms(at.goal.conclusion):
             yield le(V, rate * substitute(V, {k: 0}))

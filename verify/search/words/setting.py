@@ -145,8 +145,7 @@ class Setting:
 
 def combination(terms: Iterable[tuple[Expr, Expr]]) -> Expr:
     """The sum of some multiples of matrices, with a minus sign for each negative factor."""
-    negative = lambda c: c.op == "neg" or (c.rational or 0) < 0  # noqa: E731
-    return total(-(-c * term) if negative(c) else c * term for c, term in terms)
+    return total(-(-c * term) if c.op == "neg" or (c.rational or 0) < 0 else c * term for c, term in terms)
 
 
 def _shortest(term: tuple[Word, Scalar]) -> tuple[int, Word]:

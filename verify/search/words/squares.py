@@ -48,9 +48,9 @@ class Comparison:
         target = algebra.reduced(whole)
         self.parameters = self._nonlinear(target)
         # What the goal is linear in stays so: a hypothesis that divides by such a trace is left out.
-        linear = (
-            {x for x in atoms_in(target.number) if self._is_moment(x)} - self.parameters if whole.is_number else set()
-        )
+        monomials = parts(target.number)[0] if whole.is_number else {}
+        moments = [[x for x in monomial if self._is_moment(x)] for monomial in monomials]
+        linear = {m[0] for m in moments if len(m) == 1} - self.parameters
         self.gaps = {h: a for h, a in gaps.items() if linear.isdisjoint(self._nonlinear(a))}
         self.parameters.update(x for a in self.gaps.values() for x in self._nonlinear(a))
         given = [c for p in algebra.rules.values() for c in p.values()]
@@ -58,10 +58,16 @@ class Comparison:
         self.parameters.update(x for c in given for x in atoms_in(c) if x not in linear)
 
     def _nonlinear(self, a: Table) -> set[int]:
-        if not a.is_number:
-            return {x for p in a.blocks.values() for c in p.values() for x in atoms_in(c)}
-        top, bottom = parts(a.number)
-        return {x for m in bottom for x in m} | {x for m in top if len(m) > 1 for x in m if not self._is_moment(x)}
+        found: set[int] = set()
+        for (i, j), p in a.blocks.items():
+            is_entry = a.rows[i] == a.columns[j] == SINGLE and self.whole.is_number
+            for top, bottom in map(parts, p.values()):
+                found.update(x for m in bottom for x in m)
+                if is_entry or a.is_number:
+                    found.update(x for m in top if len(m) > 1 for x in m if not self._is_moment(x))
+                else:
+                    found.update(x for m in top for x in m)
+        return found
 
     def _is_moment(self, atom: int) -> bool:
         meaning = self.algebra.atoms[atom]
@@ -174,7 +180,7 @@ def _bases(
         if h in comparison.gaps and not comparison.parameters.issuperset(atoms_in(comparison.gaps[h].number)):
             yield h, None, [identity((SINGLE,))]
     for (H, rows), (G, columns) in product(heights, widths):
-        span, basis = Span[int](), []
+        span, basis = Span[int](), list[Table]()
         for (word, height, cut, j), (i, n) in product(tails, enumerate(rows)):
             if height == n and cut == columns:
                 X = Table(rows, columns, {(i, j): {word: UNIT}})

@@ -1,7 +1,9 @@
 """The lines of the schedule for matrices of any size."""
 
 from symbolic.language.build import FALSE
-from verify.kernel.rules import logic
+from symbolic.language.tree import Bind
+from verify.kernel.rules import continuity, logic
+from verify.search.calculus import tactics as calculus
 from verify.search.core.attempt import Attempt, LooksFalse
 from verify.search.words import runs
 from verify.search.words.numbers import is_about_numbers
@@ -24,6 +26,17 @@ def by_fitting_sizes(at: Attempt) -> None:
         rest.solve()
 
 
+def by_continuity(at: Attempt) -> None:
+    near = at.goal.conclusion
+    if isinstance(near, Bind) and near.op == "near" and near.body.op in ("lt", "ne") and has_arrays(near.body):
+        at.close(continuity.holds_nearby)
+
+
+def by_differentiating(at: Attempt) -> None:
+    """A derivative is put in before the algebra takes it for a letter."""
+    calculus.derivatives(at)
+
+
 def without_matrices(at: Attempt) -> None:
     conclusion = at.goal.conclusion
     if conclusion is not FALSE and not has_arrays(conclusion) and not any(x.sort.shape for x in conclusion.free):
@@ -40,8 +53,8 @@ def by_words(at: Attempt) -> None:
         return at.then(logic.suppose, FALSE).solve()
     if at.search.quick:
         prove(at)
-    elif not at.tries(runs.directly, runs.direct_share(at)):
-        runs.by_induction(at)
+    else:
+        at.tries(runs.along_the_run)
     if not at.closed and "sized" in conclusion.ops and (at.search.quick or not _has_other_means(at)):
         raise Exhausted(at.goal)
     return None

@@ -6,7 +6,7 @@ with two guesses: numbers too close to tell apart are equal, and a quantifier is
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from math import nan
 
@@ -131,8 +131,10 @@ class Sampler:
         self.point: Point = {}
         self.put({x: fmpq(n) for x, n in fixed.items()})
 
-    def precision(self) -> ctx.workprec:
-        return ctx.workprec(self.bits)
+    @contextmanager
+    def precision(self) -> Iterator[None]:
+        with ctx.workprec(self.bits):
+            yield
 
     def put(self, values: Mapping[Var, Value]) -> None:
         self.numbers.work = self.numbers.full

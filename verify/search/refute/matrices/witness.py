@@ -212,10 +212,9 @@ def check_matrices(proposition: Proposition, settings: GridSettings) -> tuple[Gr
             reading = Reading(
                 {named.get(name) or Var(name, value.sort): value for name, value in values.items()}, (), None
             )
-            outcome, reason = ("violated", "is false") if status == "false" else ("undefined", "has no value")
-            return replace(
-                report, outcome=outcome, violation=reading, reason=f"the statement {reason} at a point of the grid"
-            ), ""
+            reason = f"the statement {'is false' if status == 'false' else 'has no value'} at a point of the grid"
+            report = replace(report, violation=reading, reason=reason)
+            return replace(report, outcome="violated" if status == "false" else "undefined"), ""
     if not held:
         return replace(
             report, outcome="unknown", reason="the grid found no matrices at which it could evaluate the claim"
