@@ -54,6 +54,9 @@ class Numbers(ABC):
             "false": lambda: FAILS,
             "is_integer": self.is_integer,
             "at": lambda sequence, index: sequence(self.integer(index)),
+            "field": lambda *parts: parts,
+            "along": lambda course, i, time: course.at(time)[self.integer(i)],
+            "reaches": lambda course, time: course.reaches(time),
             **self.matrices.table(),
             **MatrixFunctions(self).table(),
             **table,
@@ -136,7 +139,7 @@ class Numbers(ABC):
 
     def bind(self, node: Bind, body: Body, *args: Value) -> Value:
         """The value of any binder but `run` and `sequence`."""
-        if node.op in ("limit", "near", "diff", "root", "integral", "moves"):
+        if node.op in ("limit", "near", "diff", "root", "integral", "moves", "course"):
             return self.infinite(node, body, *args)
         lists = [cases for cases in map(self.members, node.variables, args) if cases is not None]
         if len(lists) < len(args):

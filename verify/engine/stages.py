@@ -14,6 +14,7 @@ from symbolic.language.build import FALSE
 from symbolic.language.tree import Expr
 from verify.claims.model import Claim, Hint, Proposition
 from verify.engine.classes import check_families
+from verify.engine.flows import check_solutions
 from verify.engine.outcomes import check_spaces
 from verify.engine.results import Certified, StepAnswer, Suspect
 from verify.engine.review import Review
@@ -30,6 +31,7 @@ from verify.search.constants.strategy import Choosing
 from verify.search.core.attempt import Search, schedule
 from verify.search.domain import find_point, prove_empty
 from verify.search.givens import Unmeant, leaving_out, prove, refute, settle
+from verify.search.refute.flows import is_about_flows
 from verify.search.refute.matrices.witness import check_matrices, is_about_matrices
 from verify.search.refute.points import lies_inside
 from verify.search.refute.text import witness_terms
@@ -154,6 +156,8 @@ def grid(proposition: Proposition, settings: GridSettings) -> tuple[GridReport, 
     """The report, and what it covers if that is only a part of the claim."""
     if is_random(proposition):
         return check_spaces(proposition, settings, grid)
+    if is_about_flows(proposition):
+        return check_solutions(proposition, settings)
     if is_about_matrices(proposition):
         return check_matrices(proposition, settings)
     return (

@@ -12,7 +12,7 @@ from functools import lru_cache, partial
 from flint import arb, ctx, fmpq, fmpq_poly
 
 from symbolic.language.evaluator import Closure, evaluate
-from symbolic.language.numbers import Numbers
+from symbolic.language.numbers import Numbers, Table
 from symbolic.language.tree import Bind, Expr
 from symbolic.language.truth import FAILS, HOLDS, UNDEFINED, CannotTell, Truth, Undefined
 from symbolic.language.values import Body, Value
@@ -24,6 +24,7 @@ from verify.kernel.gains import exponential, peak_gain
 from verify.kernel.goal import Rejected, require
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Ring, coefficients_in
+from verify.kernel.trajectories import ENCLOSED
 
 STAGES = ((96, False), (384, False), (384, True), (2048, False), (8192, False), (1 << 15, False))
 """The bits of precision, and whether algebraic numbers are exact. Rationals are exact up to 32 times those bits."""
@@ -39,8 +40,8 @@ class Exact(Numbers):
         self.reals = reals.Reals(32 * bits, algebraic)
         self.complexes = Complexes(self.reals)
         self.work = 20_000 if algebraic else 4_000_000 // (1 + bits // 128)
-        gains = {"expm": partial(exponential, self.reals), "hinf": partial(peak_gain, self)}
-        super().__init__(self.complexes.table() | Spectra(self, self.reals).table() | gains)
+        gains: Table = {"expm": partial(exponential, self.reals), "hinf": partial(peak_gain, self)}
+        super().__init__({**self.complexes.table(), **Spectra(self, self.reals).table(), **gains})
 
     def number(self, value: fmpq) -> Number:
         return value
@@ -52,7 +53,9 @@ class Exact(Numbers):
         return reals.integer(a)
 
     def infinite(self, node: Bind, body: Body, *args: Value) -> Value:
-        """`root` counts the distinct real roots of a rational polynomial."""
+        """`root` counts the distinct real roots of a rational polynomial. Integrals and solutions are enclosed."""
+        if node.op in ENCLOSED and isinstance(body, Closure):
+            return ENCLOSED[node.op](self, self.reals.settle, body, *args)
         if node.op != "root" or not isinstance(body, Closure):
             return super().infinite(node, body, *args)
         roots = real_roots(self._polynomial(node, body.frame.value))

@@ -21,6 +21,7 @@ from verify.kernel.members.objects import Samples
 from verify.kernel.members.regions import Region, is_region
 from verify.kernel.outcomes import is_random, on_a_finite_space
 from verify.kernel.sizes import fix_sizes, size_variables
+from verify.kernel.starts import bounds_in, from_starts, names_starts
 
 DIMENSION = "dim"
 """A witness gives the dimension under this name, where none of its other values shows it."""
@@ -115,6 +116,8 @@ def instance_at(proposition: Proposition, witness: Mapping[str, Expr]) -> tuple[
     """The instance that a witness names, and the rest of the witness. Other claims are their own instance."""
     if is_random(proposition):
         proposition, witness = on_a_finite_space(proposition, witness)
+    if names_starts(proposition, witness):
+        proposition = from_starts(proposition)
     if (named := members_of(proposition, witness)) is None:
         return proposition, dict(witness)
     proposition = _at_its_sizes(proposition, witness)
@@ -127,6 +130,8 @@ def loses_values(proposition: Proposition, witness: Mapping[str, Expr]) -> bool:
     """May the statement lack a value in the witness's instance, and yet have one in the claim?"""
     if is_random(proposition):
         return True
+    if names_starts(proposition, witness):
+        return bool(bounds_in(proposition)) or loses_values(from_starts(proposition), witness)
     if (named := members_of(proposition, witness)) is None:
         return False
     return Members(*named, {}).is_partial(instance_at(proposition, witness)[0].statement)

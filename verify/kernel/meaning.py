@@ -190,6 +190,8 @@ def _parts_defined(expr: Expr, watched: _Watched) -> Expr:
     if not isinstance(expr, Bind):
         return all_of(*(_defined(arg, watched) for arg in expr.args if not _takes_its_size(arg, expr)))
     outside = all_of(*(_defined(arg, watched) for arg in expr.args))
+    if expr.op == "course":  # its field needs a value only along the solution, which is what `reaches` asks
+        return outside
     inside = _defined(expr.body, watched)
     if expr.op in ("limit", "diff") and inside is not TRUE:
         domain = expr.args[0] if expr.op == "limit" else LINE
@@ -220,6 +222,9 @@ def _in_domain(expr: Expr) -> Expr:
             return call("finite", expr) if OO in ends.args or MINUS_OO in ends.args else TRUE
         case Bind("vector" | "matrix", _, domains):
             return FALSE if any(OO in ends.args or MINUS_OO in ends.args for ends in domains) else TRUE
+        case App("reaches", (Bind(op, variables, starts, field), end)):
+            condition = all_of(field.args[0], *map(defined, field.args[1:]))
+            return call("reaches", Bind(op, variables, starts, call("field", condition, *field.args[1:])), end)
         case App("as_number"):
             return FALSE
         case App("pow", (base, exponent)):

@@ -11,10 +11,12 @@ from typing import Any
 
 from flint import acb, arb, ctx, fmpq
 
+from symbolic.language.evaluator import Closure
 from symbolic.language.tree import Bind
 from symbolic.language.truth import ANYTHING, EITHER, FAILS, HOLDS, CannotTell, Truth, Undefined
 from symbolic.language.values import Body, Value
-from verify.numeric import ball_matrices, extrema, limits
+from verify.kernel.trajectories import ENCLOSED
+from verify.numeric import ball_matrices, extrema, limits, quadrature
 from verify.numeric.pointwise import Pointwise
 
 Ball = Any
@@ -98,6 +100,10 @@ class Balls(Pointwise):
         return FAILS if op == "lt" else HOLDS
 
     def infinite(self, node: Bind, body: Body, *args: Value) -> Value:
+        if node.op == "integral" and isinstance(body, Closure):
+            return quadrature.in_balls(self, node, body, args[0])
+        if node.op == "course" and isinstance(body, Closure):
+            return ENCLOSED["course"](self, arb, body, *args)
         if (estimate := extrema.ESTIMATES.get(node.op) or limits.ESTIMATES.get(node.op)) is None:
             raise CannotTell("a matrix that is too large")
         return estimate(self, node, body, *args)

@@ -18,13 +18,16 @@ import numpy as np
 from flint import arb, fmpq
 from numpy.typing import NDArray
 
+from symbolic.language.evaluator import Closure
 from symbolic.language.matrices import entries, entrywise, order, transpose
 from symbolic.language.numbers import Numbers
 from symbolic.language.sorts import INT
 from symbolic.language.tree import Bind
 from symbolic.language.truth import ANYTHING, EITHER, FAILS, HOLDS, CannotTell, Truth, Undefined, negation
 from symbolic.language.values import Body, Interval, Matrix, Value
+from verify.numeric import quadrature
 from verify.numeric.spectra import spectral_table
+from verify.numeric.stepping import Stepper
 
 Array = NDArray[Any]
 
@@ -107,6 +110,10 @@ class Floats(Numbers):
         return plain(low), plain(high)
 
     def bind(self, node: Bind, body: Body, *args: Value) -> Value:
+        if node.op == "integral":
+            return self.blurred(*quadrature.in_floats(node, body, args[0]))
+        if node.op == "course" and isinstance(body, Closure):
+            return Stepper(self, body, args)
         counted = node.variables[0].sort == INT and isinstance(args[0], Interval)
         if node.op in ("argmax", "argmin"):
             return self.infinite(node, body, *args)
@@ -119,6 +126,11 @@ class Floats(Numbers):
             return self.infinite(node, body, *args)
         cases = ((j < count, body(low + j)) for j in range(max(1, int(count[short].max()))))
         return _masked_binder(self, node, cases, short)
+
+    def blurred(self, estimate: Array, error: Array) -> Array:
+        """With its error for drift."""
+        result: Array = estimate + error * np.array([[0], [1], [-1]])
+        return result
 
     def _disturbed(self, f: Callable[..., Array], *args: Any) -> Array:
         result: Array = f(*args) * next(self._disturbances)

@@ -54,7 +54,7 @@ def is_estimate(node: Expr) -> bool:
     """Is this a binder that no finite list of cases settles?"""
     if not isinstance(node, Bind) or node.op in ("run", "sequence", "root"):
         return False
-    if node.op in ("limit", "diff", "near") or node.args[0].op == "whole":
+    if node.op in ("limit", "diff", "near", "course") or node.args[0].op == "whole":
         return True
     endless = any(end.op in ("oo", "-oo") for end in node.args[0].args)
     return node.args[0].op in INTERVALS and (endless or node.variables[0].sort != INT)

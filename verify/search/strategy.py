@@ -20,6 +20,7 @@ from verify.search.polynomial.cells import WORK_PER_SECOND
 from verify.search.refute.cells import failing_point
 from verify.search.refute.far_out import refute_by_long_sums, refute_far_out
 from verify.search.refute.finder import Suspicion, find_witness
+from verify.search.refute.flows import find_flow_witness, is_about_flows
 from verify.search.refute.matrices.witness import find_matrix_witness, is_about_matrices
 from verify.search.refute.members.witness import find_function_witness
 from verify.search.refute.outcomes import find_random_witness
@@ -61,7 +62,7 @@ def decide(proposition: Proposition, search: Search) -> Finding:
         first = quick_witness(proposition, search)
     if first.certificate:
         return first
-    if is_about_matrices(proposition):
+    if is_about_matrices(proposition) or is_about_flows(proposition):
         return _proof_or_matrices(proposition, search, first)
     with search.limited(0.4 * search.seconds_left):
         if not has_vectors(proposition) and (far := refute_far_out(proposition, search)):
@@ -85,7 +86,7 @@ def decide(proposition: Proposition, search: Search) -> Finding:
 
 
 def _proof_or_matrices(proposition: Proposition, search: Search, first: Finding) -> Finding:
-    """The other searches for a witness move numbers, and have no hold on a size."""
+    """The other searches for a witness move numbers, and have no hold on a size or on a solution."""
     try:
         with search.limited((0.4 if first.suspect else 0.75) * search.seconds_left):
             return Finding(certify(proposition, "proved", search, by=with_steps))
@@ -96,7 +97,7 @@ def _proof_or_matrices(proposition: Proposition, search: Search, first: Finding)
 
 def _after_the_proof(proposition: Proposition, search: Search, stuck_at: Goal | None) -> Certificate | Suspicion | None:
     """The costlier looks for a witness. Even a suspected counterexample outranks a point with no value."""
-    if is_about_matrices(proposition):
+    if is_about_matrices(proposition) or is_about_flows(proposition):
         return _witness(proposition, search, 3 * THOROUGH)
     with search.limited(0.5 * search.seconds_left):
         if far := refute_by_long_sums(proposition, search):
@@ -141,6 +142,8 @@ def may_be_empty(proposition: Proposition, search: Search) -> bool:
 def _witness(proposition: Proposition, search: Search, effort: float) -> Certificate | Suspicion | None:
     if is_random(proposition):
         return find_random_witness(proposition, search, effort, _witness)
+    if is_about_flows(proposition):
+        return find_flow_witness(proposition, search, effort, _witness)
     if is_about_matrices(proposition):
         return find_matrix_witness(proposition, search, effort)
     return (find_function_witness if has_vectors(proposition) else find_witness)(proposition, search, effort)

@@ -1,6 +1,6 @@
 """Asking SymPy for an antiderivative or a solution, briefly. Nothing that it says is believed."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 import sympy
@@ -44,3 +44,19 @@ def integrated(at: Attempt, g: Expr, s: Var) -> Expr | None:
         return term_of(G.replace(sympy.floor, lambda _: 0), symbols)
 
     return briefly(question, at.search.seconds_left / 3)
+
+
+def solved(rates: Mapping[Var, Expr], starts: Sequence[Expr], t: Var, seconds: float) -> list[Expr] | None:
+    """A formula in t for each state."""
+    time = symbols_for([t], lambda _: False)
+    states = {y: sympy.Function(f"y{i}")(time[t]) for i, y in enumerate(rates)}
+
+    def question() -> list[Expr]:
+        known: dict[Expr, Symbolic] = {**time, **states}  # type: ignore[dict-item]
+        lines = [sympy.Eq(states[y].diff(time[t]), to_sympy(rate, known)) for y, rate in rates.items()]
+        first = {y.subs(time[t], 0): to_sympy(x, {}) for y, x in zip(states.values(), starts, strict=True)}
+        found = sympy.dsolve(lines if len(lines) > 1 else lines[0], ics=first)
+        paths = {line.lhs: line.rhs for line in (found if isinstance(found, list) else [found])}
+        return [term_of(paths[y], time) for y in states.values()]
+
+    return briefly(question, seconds)

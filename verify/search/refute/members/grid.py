@@ -64,6 +64,10 @@ def check_sampled(sampler: Sampler, settings: GridSettings) -> GridReport:
         return replace(
             report, outcome="unknown", skipped=skipped, reason="no member that was tried meets the assumptions"
         )
+    if "course" in family.proposition.statement.ops:  # so that the report can say how far it integrated
+        numbers = ([float(x.rational) for x in column if x.rational is not None] for column in zip(*held, strict=True))
+        columns = zip(sampler.axes, numbers, strict=True)
+        report = replace(report, ranges={a.variable.name: (f"{min(xs):g}", f"{max(xs):g}") for a, xs in columns if xs})
     is_complete = len(held) >= settings.points or process_time() <= deadline
     return replace(report, points=len(held), libraries={"arb": len(held)}, skipped=skipped, complete=is_complete)
 

@@ -33,7 +33,7 @@ _OPTIONS = {
     "anywhere": (0, *(sign * size for size in _SIZES[1:] for sign in (1, -1))),
     "count": (0, 1, 2, 3, 4, 5, 6, 8),
 }
-CLEAR_FAILURE = 1e-8
+CLEAR_FAILURE, INTEGRATION_ERROR = 1e-8, 1e-3
 
 
 @dataclass(frozen=True)
@@ -160,6 +160,7 @@ class Sampler:
                 if assumption not in self.quantified or not np.isnan(slack).all():
                     shortfall = shortfall + np.where(slack > 0, 0, np.nan_to_num(1e-3 - slack, nan=2))
             slack = replace(gauge, rounding=CLEAR_FAILURE).slack(self.statement, frame)
+            slack = slack + INTEGRATION_ERROR * ("course" in self.statement.ops)
             return shortfall[0], np.broadcast_to(slack, shortfall.shape)[0]
 
     def scores(self, genes: Array, density: int = 1) -> Array:

@@ -37,6 +37,10 @@ class Rough(Floats):
         self.table["floor"] = lambda a: np.floor(a + ABSOLUTE)
         self.table["ceil"] = lambda a: np.ceil(a - ABSOLUTE)
 
+    def blurred(self, estimate: Array, error: Array) -> Array:
+        result: Array = estimate + 0 * error
+        return result
+
     def _disturbed(self, f: Callable[..., Array], *args: Any) -> Array:
         return f(*args)
 
@@ -75,14 +79,14 @@ class Gauge:
                 return np.nan_to_num(self.slack(inner, frame, depth), nan=-1)
             case App("iff", parts):
                 a, b = (self.slack(part, frame, depth) for part in parts)
-                return np.sign(a * b) * np.minimum(np.abs(a), np.abs(b))
+                return np.asarray(np.sign(a * b) * np.minimum(np.abs(a), np.abs(b)))
             case App("and" | "or" | "implies" as op, (first, *rest)):
                 side = 1 if op == "and" else -1
                 result = self.slack(first, frame, depth) * (-1 if op == "or" else 1)
                 for part in rest:  # a later part may lack a value where an earlier one settles the whole
                     more = side * self.slack(part, frame, depth)
                     result = np.where(result < 0, np.fmin(result, more), np.minimum(result, more))
-                return side * result
+                return np.asarray(side * result)
             case Bind("forall" | "exists" as op):
                 side = 1 if op == "forall" else -1
                 try:
@@ -144,7 +148,7 @@ class Gauge:
 def _smallest(slacks: Array) -> Array:
     """Along the first axis. A case that fails outweighs one with no value."""
     least = np.fmin.reduce(slacks, axis=0)
-    return np.where(least < 0, least, slacks.min(axis=0))
+    return np.asarray(np.where(least < 0, least, slacks.min(axis=0)))
 
 
 def _listed(binder: Bind, frame: Frame) -> Any:
