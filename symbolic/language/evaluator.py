@@ -277,7 +277,8 @@ class _Run:
         self.system, self.frame, self.rests = recurrences(node), frame, rests
         self.terms: dict[tuple[int, int], Value] = {}
         for i, x in enumerate(node.variables):
-            frame.assign(x, partial(self._known, i))
+            frame.assign(x, partial(self._read, i))
+        self.is_in_a_line = False
         self.reached = [max(r.offset, -frame.program.numbers.longest) for r in self.system]
         self.steps = [frame.body(r.step) if r.step else None for r in self.system]
 
@@ -295,6 +296,7 @@ class _Run:
         while waiting:
             key = next(reversed(waiting))
             try:
+                self.is_in_a_line = True
                 self.terms[key] = self._line(self.system[key[0]], *key)
             except (Undefined, CannotTell) as failure:
                 self.terms[key] = type(failure)(*failure.args)
@@ -306,7 +308,13 @@ class _Run:
                     raise CannotTell("a term is given through itself") from None
                 waiting[other] = None
                 continue
+            finally:
+                self.is_in_a_line = False
             waiting.popitem()
+
+    def _read(self, i: int, n: int) -> Value:
+        """The entries of a table are worked out only when they are read, which may be after its line is done."""
+        return self._known(i, n) if self.is_in_a_line or (i, n) in self.terms else self.term(i, n)
 
     def _known(self, i: int, n: int) -> Value:
         value = self.terms.get((i, n))

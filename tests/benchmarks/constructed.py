@@ -157,6 +157,96 @@ def limit(rng):
     )
 
 
+def tight(family):
+    """A bound that is attained, with a positive right side: so it is not strict, and fails for a smaller constant."""
+
+    def claims(rng):
+        claim, left, right = family(rng)
+        yield claim | {"show": f"{left} <= {right}"}, "proved"
+        yield claim | {"show": f"{left} <= (1 - 1e-40)*({right})"}, "refuted"
+        yield claim | {"show": f"{left} < {right}"}, "refuted"
+
+    return claims
+
+
+def oracle(rng):
+    m, s = positive(rng), positive(rng)
+    kind, step, rate = rng.choice(
+        (
+            (f"h in strongly_convex({m})", f"prox(h, @, {s})", 1 / (1 + m * s)),
+            (f"A in strongly_monotone({m})", f"resolvent(A, @, {s})", 1 / (1 + m * s)),
+            (f"A in cocoercive({m})", f"(@ - ({2 * m})*A(@))", 1),
+            (f"f in smooth({m})", f"(@ - ({s})*grad(f, @))", 1 + m * s),
+            ("C in convex_sets", "(2*proj(C, @) - @)", 1),
+        )
+    )
+    gap = f"{step.replace('@', 'x')} - {step.replace('@', 'y')}"
+    return {"for": [kind, "x, y in vectors"]}, f"norm({gap})^2", f"({rate**2})*norm(x - y)^2"
+
+
+def expectation(rng):
+    v, p, n = positive(rng), fraction(rng), rng.randint(2, 4)
+    step = {"for": "k in integers[0, oo)", "run": [f"w[k] ~ noise({v})", f"x[k+1] = ({p})*x[k] + w[k]"]}
+    return rng.choice(
+        (
+            (step, "E(x[k+1]^2, k)", f"({p * p})*x[k]^2 + ({v})"),
+            ({"run": f"c[k] ~ bernoulli({p})"}, "E(c[0]*c[1] + c[1]^2)", f"{p * p + p}"),
+            ({"run": f"i[k] ~ uniform(1, {n})"}, "E(i[0]*i[1])", f"{Fraction(n + 1, 2) ** 2}"),
+            ({"for": f"X in random([0, {v}])"}, "E(X^2) - E(X)^2", f"{v * v / 4}"),
+            ({"for": "X in random([0, oo))"}, f"prob(X >= {v})", f"E(X)/({v})"),
+        )
+    )
+
+
+def any_size(rng):
+    a = positive(rng)
+    claim = {"for": ["n in integers[1, oo)", "A, B in matrices(n, n)", "P in positive_definite(n)", "x in vectors(n)"]}
+    return claim, *rng.choice(
+        (
+            ("2*trace(A*B)", f"({a})*frobenius(A)^2 + frobenius(B)^2/({a})"),
+            (f"norm(A*B + ({a})*A)", f"norm(A)*norm(B) + ({a})*norm(A)"),
+            (f"({2 * a})*dot(x, x)", f"dot(x, P*x) + ({a * a})*dot(x, inv(P)*x)"),
+            (f"rank(A + ({a})*B)", "rank(A) + rank(B)"),
+        )
+    )
+
+
+def unknown(rng):
+    a, r = positive(rng), fraction(rng)
+    lipschitz = f"forall(abs(T(u) - T(v)) <= ({r})*abs(u - v), u in reals, v in reals)"
+    contraction = {"for": ["T in functions(reals -> reals)", "x in reals"], "assume": lipschitz}
+    walk = {"for": [f"g in sequences([0, {a}])", "n in integers[1, oo)"], "run": ["x[0] = 0", "x[k+1] = x[k] + g[k]"]}
+    return rng.choice(
+        (
+            (contraction, "abs(T(T(x)) - T(x))", f"({r})*abs(T(x) - x)"),
+            ({"for": ["n in integers[1, oo)", f"a in family(n, [0, {a}])"]}, "mean(a[i], i in integers[1, n])", f"{a}"),
+            (walk, "x[n]", f"({a})*n"),
+        )
+    )
+
+
+def flow(rng):
+    a, b = positive(rng), positive(rng)
+    time = {"for": "t in [0, oo)"}
+    return rng.choice(
+        (
+            (time | {"run": [f"X'(t) = -({a})*X(t)", f"X(0) = {b}"]}, "X(t)", f"({b})*exp(-({a})*t)"),
+            (time | {"run": [f"V'(t) <= {a}", f"V(0) = {b}"]}, "V(t)", f"({b}) + ({a})*t"),
+            (time, f"integral(exp(-({a})*s), s in [t, oo))", f"exp(-({a})*t)/({a})"),
+        )
+    )
+
+
+def constant(rng):
+    """A constant may depend on the variables before it, and may not win by leaving no point to those after it."""
+    a = positive(rng)
+    rate = {"show": f"({a})*r/(k + 1) <= C/k"}
+    yield rate | {"for": ["r in (0, oo)", "exists C in (0, oo)", "k in integers[1, oo)"]}, "proved"
+    yield rate | {"for": ["exists C in (0, oo)", "r in (0, oo)", "k in integers[1, oo)"]}, "refuted"
+    yield {"for": ["exists C in reals", f"x in [C, {a}]"], "show": f"x > {a}"}, "refuted"
+    yield {"for": ["exists C in reals", "x in [0, 1]"], "assume": f"x <= C - ({a})", "show": "x < 0"}, "refuted"
+
+
 def far(rng):
     """True up to 1e30 and false beyond, and the other way round."""
     growth = rng.choice(("x", "sqrt(x)", "log(x)", "x/(1 + log(x))", "x + sin(x)"))
@@ -284,7 +374,9 @@ GAPS = (polynomial, radical, transcendental, piecewise, complex_number, matrix, 
 FAMILIES = {
     **{family.__name__: from_gap(family) for family in GAPS},
     **{family.__name__: from_value(family) for family in (summation, extremum, limit)},
+    **{family.__name__: tight(family) for family in (oracle, expectation, any_size, unknown, flow)},
     "function_class": function_class,
+    "constant": constant,
     "far": far,
     "definedness": definedness,
 }
