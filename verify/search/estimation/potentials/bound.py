@@ -77,7 +77,7 @@ class Bound:
 
     current   what is measured at step j
     sums      the sums over the steps up to j
-    weighted  all that varies with j, weighted as the bound weighs it against the start
+    weighted  all that varies with j, weighted as the bound weighs it against the `radius`; then as one step earlier
     start     what does not depend on the step, with the same in the premises. The least of n terms is one of these
     clocks    the atoms of the coefficients that grow or shrink with j; `degree` is the highest power of j itself
     power     the geometric part of the rate, which each step multiplies by `ratio`
@@ -89,7 +89,8 @@ class Bound:
     slack: Expr
     current: tuple[Expr, ...]
     sums: tuple[Expr, ...]
-    weighted: Expr
+    weighted: tuple[Expr, ...]
+    radius: Expr
     start: tuple[Expr, ...]
     clocks: tuple[Expr, ...]
     degree: int
@@ -146,12 +147,11 @@ def read_bound(goal: Goal, n: Var, j: Var) -> Bound | None:
         key=lambda t: (t.op != "pow", "at" not in t.ops, t is not ONE),
     )
     weights = {t: tidy(-c / parts[radii[0]]) for t, c in parts.items() if radii and not fixed and power is ONE}
-    weighted = total(
-        substitute(w, {n: j}) * (moved(t) if t in varying else t)
-        for t, w in weights.items()
-        if t in varying or n in w.free
-    )
-    return Bound(n, j, gap, now, summed, weighted, tuple(dict.fromkeys(start)), clocks, degree, power, ratio, fixed)
+    radius = total(-w * t for t, w in weights.items() if t not in varying and n not in w.free)
+    growing = [(w, moved(t) if t in varying else t) for t, w in weights.items() if t in varying or n in w.free]
+    weighted = tuple(total(tidy(substitute(w, {n: k})) * t for w, t in growing) for k in (j, j - 1) if growing)
+    start = list(dict.fromkeys(start))
+    return Bound(n, j, gap, now, summed, weighted, radius, tuple(start), clocks, degree, power, ratio, fixed)
 
 
 def _in_body(statement: Bind, n: Var) -> bool:

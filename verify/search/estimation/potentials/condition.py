@@ -64,13 +64,19 @@ class Condition:
     """
 
     def __init__(
-        self, ring: Expansion, points: Points, target: Expr | None, shared: Sequence[Expr], facts: Sequence[Expr]
+        self,
+        ring: Expansion,
+        points: Points,
+        target: Expr | None,
+        shared: Sequence[Expr],
+        facts: Sequence[Expr],
+        further: Sequence[Expr] = (),
     ) -> None:
         self.ring, self.table, self.count = ring, Table(ring, points), len(facts)
         terms = [*([] if target is None else [target]), *shared]
         self._target = [] if target is None else [ring.form(target)]
         self._shared, self._facts = [ring.form(t) for t in shared], [*map(ring.form, facts), (ring.one, ring.one)]
-        natural = [ring.quotient(u)[0] for u in natural_vectors([*terms, *facts])]
+        natural = [ring.quotient(u)[0] for u in (*natural_vectors([*terms, *facts]), *further)]
         self._atoms = [i for i, atom in enumerate(ring.atoms) if atom.sort == VECTOR]
         columns = [[self.table.column(q) for q in group] for group in (self._target, self._shared, self._facts)]
         self._collect_vectors([*natural, *self._completions(columns[2])])

@@ -13,9 +13,8 @@ functions, COLT 2019.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace as changed
 from functools import reduce
-from itertools import chain, combinations_with_replacement
+from itertools import combinations_with_replacement
 
 import numpy as np
 
@@ -32,7 +31,7 @@ from verify.search.estimation.potentials.condition import Condition, Unknown, in
 from verify.search.estimation.potentials.field import Field, Number, eliminate
 from verify.search.estimation.potentials.points import Points, typical_points
 from verify.search.estimation.potentials.shape import with_squares
-from verify.search.estimation.potentials.sparse import Choice, Program, Solution
+from verify.search.estimation.potentials.sparse import SHARED, Choice, Program, Solution
 from verify.search.estimation.potentials.table import Table, by_atoms
 from verify.search.estimation.potentials.templates import Template
 from verify.search.estimation.supply import Supply, signed
@@ -52,7 +51,7 @@ class Fitting:
     """`low` is the least n of the bound. Raises `Rejected` if the terms are too many, or have no values in floats."""
 
     def __init__(self, at: Attempt, bound: Bound, template: Template, low: int) -> None:
-        self.at, self.bound = at, bound
+        self.at, self.bound, self.template = at, bound, template
         j, n, first = bound.j, bound.n, template.first
         probes = [*template.numbers, *bound.sums, *map(squared, template.vectors)]
         near = [*probes, *(following(t, j) for t in probes)]
@@ -72,31 +71,34 @@ class Fitting:
         clocked = [
             (c, t) for t in (*template.numbers, *self.products.values()) for c in _clocks(bound, template, later)
         ]
-        self.terms: list[tuple[Expr, Expr]] = [(ONE, bound.weighted), *((ONE, s) for s in bound.sums)]
+        self.terms: list[tuple[Expr, Expr]] = [(ONE, t) for t in (*template.guesses, *bound.sums)]
         self.terms += ((c, t) for c, t in clocked if j in (c * t).free or bound.ratio is not ONE)
+        self.terms += ((ONE, t) for t in bound.weighted[:1])
         parts, power = [c * t for c, t in self.terms], bound.power_after(n - first)
         changes = [_anchored(following(t, j) - bound.ratio * t) for t in parts]
         rooms = [_anchored(power * substitute(t, {j: first}) - substitute(t, {j: n})) for t in parts]
         target = _anchored(-bound.slack)
-        self.ring = Expansion([target, *changes, *rooms, *facts[0], *facts[1]], definitions)
-        self.step = Condition(self.ring, later, None, changes, facts[0])
+        moves = [_anchored(following(u, j) - u) for u in vectors]
+        self.ring = Expansion([target, *changes, *moves, *rooms, *facts[0], *facts[1]], definitions)
+        self.step = Condition(self.ring, later, None, changes, facts[0], moves)
         self.program = Program(at, [self.step, Condition(self.ring, ends, target, rooms, facts[1])])
 
     def potentials(self) -> Iterator[Expr]:
-        """First one that weighs the bound's terms as the bound does, then one with any weights."""
-        everything, own = self.program.everything(), (*self.bound.current, *self.bound.sums)
-        rigid = changed(everything, shared=tuple(a for a, (_, t) in enumerate(self.terms) if t not in own))
-        if free := self.program.solve(changed(everything, shared=everything.shared[1:])):
-            for found in (self.bound.weighted is not ZERO and self.program.solve(rigid), free):
-                if found and (V := self._exact(found)):
-                    yield V
+        """First those that the bound itself suggests, and then the one that needs the fewest facts."""
+        program, guesses = self.program, range(len(self.template.guesses))
+        if not (found := program.solve(program.everything(range(len(guesses), len(self.terms))))):
+            return
+        for a in guesses:
+            if (guessed := program.solve(program.everything([a]))) and guessed.coefficients[0] > 0:
+                yield self.terms[a][1]
+        if V := self._exact(found):
+            yield V
 
-    def _exact(self, found: Solution) -> Expr | None:
-        program = self.program
-        solution = program.sparse(program.without_form(found))
-        for count in (1, 2):
-            for solution in chain([solution], program.sparser(solution, count - 1)) if solution else ():  # noqa: B020
-                if program.freedom(solution.choice, count) == 1:
+    def _exact(self, solution: Solution) -> Expr | None:
+        """The step is made sparse first, then V, and then the end, until the equations leave one V."""
+        for focus, count in ((0, 1), (SHARED, 1), (1, 2)):
+            for solution in self.program.sparser(solution, focus):  # noqa: B020
+                if self.program.freedom(solution.choice, count) == 1:
                     space = self._solutions(solution.choice, count)
                     return self._expression(space[0], solution) if len(space) == 1 else None
         return None
@@ -163,5 +165,7 @@ def _clocks(bound: Bound, template: Template, points: Points) -> list[Expr]:
     if bound.ratio is not ONE:
         return [ONE]
     own = [growing(t) ** power for t in template.sequences for power in (1, 2)]
-    plain = [bound.j**power for power in range(1, max(2, bound.degree) + 1) if not any(map(is_power, bound.clocks))]
-    return list(dict.fromkeys((ONE, *(own or plain), *map(growing, bound.clocks))))
+    degree = bound.degree if bound.clocks else max(2, bound.degree)
+    plain = [bound.j**power for power in range(1, degree + 1) if not any(map(is_power, bound.clocks))]
+    others = (c for c in bound.clocks if not any(c.op == "at" and c.args[0] is t.args[0] for t in template.sequences))
+    return list(dict.fromkeys((ONE, *(own or plain), *map(growing, others))))

@@ -1,21 +1,25 @@
 """Choosing few columns, the same at all sample points, with which some `Condition`s can be met.
 
-The weights have the least sum, which puts them at a vertex, where linear equations determine them. If those still leave
+The weights have the least sum, which puts them at a vertex, where linear equations determine them. Solving again, with
+high prices on the columns that were little used, makes the points agree on their columns. If the equations still leave
 a choice, columns are left out one at a time for as long as the conditions can be met.
+
+Reference: Candès, Wakin and Boyd, Enhancing sparsity by reweighted ℓ1 minimization, J. Fourier Anal. Appl. 14 (2008).
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
 
 from verify.search.core.attempt import Attempt
-from verify.search.estimation.potentials.condition import Condition, Support
-from verify.search.polynomial.conic.solver import Array, in_cones, symmetric, triangle
+from verify.search.estimation.potentials.condition import Condition, Support, independent
+from verify.search.polynomial.conic.solver import Array, Piece, in_cones, symmetric, triangle
 
-_FORM_COST, _SHARED_COST, _END_COST, _MOST_COST, _SOFT = 4.0, 0.3, 0.05, 1e5, 0.01
-_CUTS = (3e-3, 1e-5)
+SHARED = -1
+"""Stands for the shared columns, where a condition is named by its position."""
+_FORM_COST, _OTHER_COST, _MOST_SIZE, _SOFT = 4.0, 0.01, 1e5, 0.02
+_CUTS = (1e-2, 1e-3, 1e-5)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,67 +43,56 @@ class Solution:
 
 
 class Program:
-    """Each target has a weight of at least 1 at each point."""
+    """Each target has a weight of at least 1 at each point. The `focus` is the part that is to become sparse."""
 
     def __init__(self, at: Attempt, conditions: Sequence[Condition]) -> None:
         self.at, self.conditions = at, conditions
-        sizes = [np.abs(c.shared).max(axis=(0, 1), initial=1e-12) for c in conditions]
-        self._scales = np.max(sizes, axis=0)
+        self._scales = np.max([np.abs(c.shared[:2]).max(axis=(0, 1), initial=1e-12) for c in conditions], axis=0)
+        # Each point is scaled to the size of the potential there, so that early and late steps count alike.
+        scaled = (c.shared / self._scales for c in conditions)
+        self._shared = [a / np.abs(a).max(axis=(1, 2), keepdims=True, initial=1e-300) for a in scaled]
 
-    def everything(self) -> Choice:
-        supports = (Support(tuple(range(c.own.shape[2])), c.basis) for c in self.conditions)
-        return Choice(tuple(range(len(self._scales))), tuple(supports))
+    def everything(self, shared: Sequence[int] = ()) -> Choice:
+        """Of the shared columns, those that are no combination of the ones before them."""
+        if shared:
+            stacked = np.concatenate([a[:, :, shared].reshape(-1, len(shared)) for a in self._shared])
+            shared = [shared[a] for a in independent(stacked * (np.abs(stacked).max(axis=0) > 1e-11))]
+        return Choice(tuple(shared), tuple(Support(tuple(range(c.own.shape[2])), c.basis) for c in self.conditions))
 
-    def solve(self, choice: Choice, before: Solution | None = None) -> Solution | None:
+    def _columns(self, n: int, support: Support) -> tuple[Array, Array]:
+        """The own columns with the target after them, and those of the form's triangle."""
+        condition = self.conditions[n]
+        own = np.concatenate([condition.own[:, :, support.own], condition.target], axis=2)
+        i, j = (np.array(support.span, dtype=int)[side] for side in triangle(len(support.span)))
+        return _normalised(own), condition.products(i, j) * (2 - (i == j))
+
+    def solve(self, choice: Choice, focus: int = 0, before: Solution | None = None) -> Solution | None:
         """A column costs the more, the less use a solution `before`, of the same choice, made of it."""
         self.at.check_time()
-        shared, scalars, blocks, targets, orders, costs, traces = [], [], [], [], [], [], []
-        for n, (condition, support) in enumerate(zip(self.conditions, choice.supports, strict=True)):
-            price = _END_COST if condition.target.size else 1
-            # Ties between columns are broken in the same way at every point.
-            prices = (
-                price * (1 + 0.2 * np.sin(support.own) ** 2) / (_SOFT + before.weights[n].max(axis=0) if before else 1)
-            )
-            own = _normalised(np.concatenate([condition.own[:, :, support.own], condition.target], axis=2))
-            i, j = (np.array(support.span, dtype=int)[side] for side in triangle(len(support.span)))
-            form = condition.products(i, j) * (2 - (i == j))
-            for s, columns in enumerate(condition.shared[:, :, choice.shared] / self._scales[list(choice.shared)]):
-                # Each point is scaled to the size of the potential there, so that early and late steps count alike.
-                shared.append(columns / (np.abs(columns).max(initial=0) or 1))
-                scalars.append(own[s])
-                blocks.append(form[s])
-                targets.append(-own[s][:, len(support.own) :].sum(axis=1))
-                orders.append(len(support.span))
-                costs.append(np.pad(prices, (0, condition.target.shape[2])))
-                traces.append(
-                    price
-                    * _FORM_COST
-                    * (i == j)
-                    / (_SOFT + np.trace(before.forms[n], axis1=1, axis2=2).max() if before else 1)
-                )
-        common = sparse.csc_matrix(np.vstack(shared))
-        matrix = sparse.hstack([common, -common, sparse.block_diag(scalars), sparse.block_diag(blocks)], format="csc")
-        width, count = len(choice.shared), sum(own.shape[1] for own in scalars)
-        prices = _SHARED_COST * (1 + np.array(choice.shared) / 50) / (_SOFT + before.sizes if before else 1)
-        cost = np.concatenate([prices, prices, *costs, *traces])
-        found = in_cones(cost, matrix, np.concatenate(targets), 2 * width + count, orders, self.at.search.seconds_left)
-        if found is None or np.abs(found).max() > _MOST_COST:
-            return None
-        return self._read(choice, found, count)
+        pieces = []
+        for n, support in enumerate(choice.supports):
+            (own, form), count = self._columns(n, support), len(support.own)
+            prices = 1 + 0.2 * np.sin(support.own) ** 2  # ties are broken in the same way at every point
+            traces = _FORM_COST * np.equal(*triangle(len(support.span)))
+            if before and n == focus:
+                prices /= _SOFT + before.weights[n].max(axis=0)
+                traces /= _SOFT + np.trace(before.forms[n], axis1=1, axis2=2).max()
+            cost = np.concatenate([prices, np.zeros(own.shape[2] - count), traces]) * (1 if n == focus else _OTHER_COST)
+            for shared, scalars, entries in zip(self._shared[n][:, :, choice.shared], own, form, strict=True):
+                target = -scalars[:, count:].sum(axis=1)
+                pieces.append(Piece(shared, np.hstack([scalars, entries]), target, cost, len(support.span)))
+        prices = (1 + np.array(choice.shared) / 50) * (1 if focus == SHARED else _OTHER_COST)
+        prices /= _SOFT + before.sizes if before and focus == SHARED else 1
+        found = in_cones(prices, pieces, self.at.search.seconds_left)
+        return self._read(choice, *found) if found and np.abs(found[0]).max(initial=0) < _MOST_SIZE else None
 
-    def _read(self, choice: Choice, found: Array, count: int) -> Solution:
-        width = len(choice.shared)
-        sizes = found[:width] - found[width : 2 * width]
-        scalars, entries = found[2 * width : 2 * width + count], found[2 * width + count :]
-        weights, forms = [], []
+    def _read(self, choice: Choice, sizes: Array, parts: Sequence[Array]) -> Solution:
+        weights, forms, left = [], [], iter(parts)
         for condition, support in zip(self.conditions, choice.supports, strict=True):
-            points, n = len(condition.own), len(support.span)
-            own, scalars = np.split(scalars, [points * (len(support.own) + condition.target.shape[2])])
-            form, entries = np.split(entries, [points * n * (n + 1) // 2])
-            own = own.reshape(points, -1)[:, : len(support.own)]
-            Q = np.array([symmetric(row, n) for row in form.reshape(points, -1)])
-            size = np.maximum(own.max(axis=1, initial=1e-4), np.trace(Q, axis1=1, axis2=2))
-            weights.append(own / size[:, None])
+            rows, count = np.array([next(left) for _ in condition.own]), len(support.own)
+            Q = np.array([symmetric(row[count + condition.target.shape[2] :], len(support.span)) for row in rows])
+            size = np.maximum(rows[:, :count].max(axis=1, initial=1e-3), np.trace(Q, axis1=1, axis2=2))
+            weights.append(np.maximum(rows[:, :count], 0) / size[:, None])
             forms.append(Q / size[:, None, None])
         coefficients = sizes / self._scales[list(choice.shared)]
         return Solution(choice, coefficients, np.abs(sizes) / np.abs(sizes).max(initial=1e-12), weights, forms)
@@ -107,49 +100,50 @@ class Program:
     def freedom(self, choice: Choice, count: int) -> int:
         """The dimension of the shared coefficients that the equations of the first conditions allow at their points."""
         rows = []
-        for condition, support in list(zip(self.conditions, choice.supports, strict=True))[:count]:
-            i, j = (np.array(support.span, dtype=int)[side] for side in triangle(len(support.span)))
-            own = _normalised(
-                np.concatenate([condition.own[:, :, support.own], condition.target, condition.products(i, j)], axis=2)
-            )
-            shared = condition.shared[:, :, choice.shared] / self._scales[list(choice.shared)]
-            shared /= np.maximum(np.abs(shared).max(axis=(1, 2), keepdims=True, initial=0), 1e-300)
+        for n, support in enumerate(choice.supports[:count]):
+            own, shared = np.concatenate(self._columns(n, support), axis=2), self._shared[n][:, :, choice.shared]
             rows += list(shared - own @ (np.linalg.pinv(own, 1e-10) @ shared))
         return len(choice.shared) - int(np.linalg.matrix_rank(np.vstack(rows), 1e-10))
 
-    def without_form(self, found: Solution) -> Solution:
-        """If the natural squares will do for the first condition, they leave the least choice."""
-        return self.solve(found.choice.with_support(0, replace(found.choice.supports[0], span=()))) or found
-
-    def sparse(self, solution: Solution) -> Solution | None:
-        """Without the columns whose weights are negligible, and with each form in few natural vectors."""
-        solution = self.solve(solution.choice, solution) or solution
-        for cut in _CUTS:
-            shared = tuple(a for a, size in zip(solution.choice.shared, solution.sizes, strict=True) if size > cut / 30)
-            parts = zip(self.conditions, solution.choice.supports, solution.weights, solution.forms, strict=True)
-            if found := self.solve(Choice(shared, tuple(_thinned(*part, cut) for part in parts))):
-                return found
-        return None
-
-    def sparser(self, solution: Solution, n: int) -> Iterator[Solution]:
-        """Ever fewer vectors and columns for one of the conditions, and then fewer shared ones."""
-        support = solution.choice.supports[n]
-        lightest = [support.own[i] for i in np.argsort(solution.weights[n].max(axis=0))]
-        for u in support.span:
-            support = solution.choice.supports[n]
-            squares = tuple(self.conditions[n].count + 1 + v for v in support.span if v != u)
-            for fewer in (Support((*support.own, *squares), ()), replace(support, span=_but(support.span, u))):
-                if u in support.span and (found := self.solve(solution.choice.with_support(n, fewer))):
-                    yield (solution := self.sparse(found) or found)
-                    break
-        for column in lightest:
-            support = solution.choice.supports[n]
+    def sparser(self, solution: Solution, focus: int) -> Iterator[Solution]:
+        """Ever fewer columns in one part. The natural squares leave less choice than a form, if they will do."""
+        choice = solution.choice
+        if focus != SHARED and choice.supports[focus].span:
+            plain = choice.with_support(focus, replace(choice.supports[focus], span=()))
+            solution = self.solve(plain, focus) or solution
+        yield (solution := self._thinned(solution, focus))
+        if focus == SHARED:
+            for a in [solution.choice.shared[i] for i in np.argsort(solution.sizes)]:
+                if found := self.solve(replace(solution.choice, shared=_but(solution.choice.shared, a)), focus):
+                    yield (solution := found)
+            return
+        for u in solution.choice.supports[focus].span:
+            support = solution.choice.supports[focus]
+            fewer = replace(support, span=_but(support.span, u))
+            if fewer != support and (found := self.solve(solution.choice.with_support(focus, fewer), focus)):
+                yield (solution := found)
+        support = solution.choice.supports[focus]
+        for column in [support.own[i] for i in np.argsort(solution.weights[focus].max(axis=0))]:
+            support = solution.choice.supports[focus]
             fewer = replace(support, own=_but(support.own, column))
-            if fewer != support and (found := self.solve(solution.choice.with_support(n, fewer))):
+            if found := self.solve(solution.choice.with_support(focus, fewer), focus):
                 yield (solution := found)
-        for a in [solution.choice.shared[i] for i in np.argsort(solution.sizes)]:
-            if found := self.solve(replace(solution.choice, shared=_but(solution.choice.shared, a))):
-                yield (solution := found)
+
+    def _thinned(self, solution: Solution, focus: int) -> Solution:
+        """Without the columns whose weights are negligible, and with the form in few natural vectors."""
+        for _ in range(2):
+            solution = self.solve(solution.choice, focus, solution) or solution
+        choice, tried = solution.choice, {solution.choice}
+        for cut in _CUTS:
+            if focus == SHARED:
+                fewer = replace(choice, shared=tuple(np.array(choice.shared)[solution.sizes > cut / 30].tolist()))
+            else:
+                part = self.conditions[focus], choice.supports[focus], solution.weights[focus], solution.forms[focus]
+                fewer = choice.with_support(focus, _used(*part, cut))
+            if fewer not in tried and (found := self.solve(fewer, focus)):
+                return found
+            tried.add(fewer)
+        return solution
 
 
 def _but(items: tuple[int, ...], item: int) -> tuple[int, ...]:
@@ -160,7 +154,7 @@ def _normalised(columns: Array) -> Array:
     return np.asarray(columns / np.maximum(np.linalg.norm(columns, axis=1, keepdims=True), 1e-300))
 
 
-def _thinned(condition: Condition, support: Support, weights: Array, forms: Array, cut: float) -> Support:
+def _used(condition: Condition, support: Support, weights: Array, forms: Array, cut: float) -> Support:
     own = [n for n, weight in zip(support.own, weights.max(axis=0), strict=True) if weight > cut]
     if not support.span or np.trace(forms, axis1=1, axis2=2).max() <= cut:
         return Support(tuple(own), ())

@@ -6,7 +6,7 @@ true terms of those sequences. The signs of the weights are proved last, as stat
 
 from collections.abc import Sequence
 from functools import reduce
-from itertools import chain, islice
+from itertools import islice
 
 import numpy as np
 
@@ -57,8 +57,7 @@ def by_weights(at: Attempt) -> None:
 def _weighing(program: Program, field: Field) -> Weighing | None:
     (condition,) = program.conditions
     found = program.solve(program.everything())
-    thin = found and program.sparse(program.without_form(found))
-    for solution in chain([thin], program.sparser(thin, 0)) if thin else ():
+    for solution in program.sparser(found, 0) if found else ():
         if weights := _determined(condition, field, solution):
             return _completed(condition, weights, solution.choice.supports[0].span)
     return None

@@ -28,9 +28,13 @@ _ORACLES = ("grad", "apply", "prox", "proj", "resolvent", "pick")
 
 @dataclass(frozen=True, slots=True)
 class Template:
-    """It serves from step `first` on. `sequences` are the terms of the method's own sequences of numbers."""
+    """It serves from step `first` on. `sequences` are the terms of the method's own sequences of numbers.
+
+    The `guesses` are whole potentials: the bound's two sides added up, with the present step for the start.
+    """
 
     first: int
+    guesses: tuple[Expr, ...]
     numbers: tuple[Expr, ...]
     vectors: tuple[Expr, ...]
     sequences: tuple[Expr, ...]
@@ -67,7 +71,7 @@ def _template(goal: Goal, bound: Bound, cut: int, delay: int, *, wide: bool = Fa
     state = [x for x in unrolling.state if (shift(x.args[1], j) or 0) <= cut]  # a free sequence has later terms too
     lines = list(Unrolling(j, [shifted(x, j, 1) for x in state], cut).definitions)
     starts = [x for x in _terms_of_sequences(bound.start) if not x.args[1].free]
-    moved = [replace(t, {x: term_at(x.args[0], now) for x in starts}) for t in bound.start]
+    radius, *moved = (replace(t, {x: term_at(x.args[0], now) for x in starts}) for t in (bound.radius, *bound.start))
     numbers = [*(bound.current if cut >= 0 or wide else ()), *moved, ONE]
     named = (x for x in subterms(*goal.statements) if isinstance(x, Var) and x.sort == VECTOR)
     fixed = [*named, *(x for x in _terms_of_sequences(lines) if j not in x.args[1].free)]
@@ -88,6 +92,7 @@ def _template(goal: Goal, bound: Bound, cut: int, delay: int, *, wide: bool = Fa
     begin += (affine(low - 1 - high + j).offset for low, high in (ends(cast(Bind, s)) for s in bound.sums))
     return Template(
         max(unrolling.first, -cut, *begin) + delay,
+        tuple(dict.fromkeys(weighted + radius for weighted in bound.weighted if cut >= 0 and not wide)),
         tuple(dict.fromkeys(t for t in (*numbers, *values) if t.op not in ("dot", "pow"))),
         tuple(dict.fromkeys(vectors)),
         tuple(t for t in unrolling.numbers if is_scalar(t) and t.args[0].op == "component"),

@@ -8,10 +8,10 @@ from itertools import groupby
 import clarabel
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csc_matrix, diags, identity, spmatrix, vstack
+from scipy.sparse import csc_matrix
 
 Array = NDArray[np.float64]
-TOLERANCE = 1e-10
+TOLERANCE, _PENALTY = 1e-10, 5e5
 
 
 @cache
@@ -42,9 +42,18 @@ class Optimum:
 
 
 def _solution(
-    cost: Array, matrix: spmatrix, targets: Array, sizes: Sequence[int], seconds: float, tolerance: float
+    cost: Array,
+    matrix: csc_matrix,
+    targets: Array,
+    sizes: Sequence[int],
+    seconds: float,
+    tolerance: float,
+    shift: float = 1e-8,
 ) -> tuple[Array, Array] | None:
-    """The first rows of matrix·w are the targets, and the others are the triangles of semidefinite matrices."""
+    """The first rows of matrix·w are the targets, and the others are the triangles of semidefinite matrices.
+
+    The solver adds `shift` to the diagonal of its linear systems. Degenerate programs need more than its default.
+    """
     weights = np.concatenate([np.ones(len(targets)), *(-_weights(n) for n in sizes)])
     cones = [clarabel.ZeroConeT(len(targets))]
     for n, alike in groupby(n for n in sizes if n):
@@ -52,11 +61,11 @@ def _solution(
         cones += [clarabel.PSDTriangleConeT(n)] * count if n > 1 else [clarabel.NonnegativeConeT(count)]
     settings = clarabel.DefaultSettings()
     settings.verbose, settings.max_threads, settings.max_iter = False, 1, 60
+    settings.static_regularization_constant = shift
     settings.chordal_decomposition_enable = False
     settings.time_limit = 5 * seconds  # its clock is the wall's, which a busy machine stretches
     settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = tolerance
-    scaled = csc_matrix(diags(weights) @ matrix)
-    scaled.eliminate_zeros()
+    scaled = csc_matrix((matrix.data * weights[matrix.indices], matrix.indices, matrix.indptr), shape=matrix.shape)
     right = np.pad(targets, (0, len(weights) - len(targets)))
     problem = csc_matrix((len(cost),) * 2), cost, scaled, right, cones, settings
     try:
@@ -86,17 +95,47 @@ def minimise(
     return found and Optimum(*found)
 
 
-def in_cones(
-    cost: Array, equations: spmatrix, targets: Array, scalars: int, sizes: Sequence[int], seconds: float
-) -> Array | None:
-    """Minimise cost·w where equations·w = targets; w is some numbers >= 0, then the triangles of semidefinite matrices.
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """The equations shared·c + own·w = target. w is some numbers >= 0, then the triangle of a semidefinite matrix."""
 
-    None unless the equations and the cones are met to six digits.
+    shared: Array
+    own: Array
+    target: Array
+    cost: Array
+    order: int
+
+
+def in_cones(prices: Array, pieces: Sequence[Piece], seconds: float) -> tuple[Array, list[Array]] | None:
+    """The c and the w of each piece that minimise prices·|c| + Σ cost·w; None unless all is met to five digits.
+
+    A tight bound leaves the cones no interior, where the solver stalls. So each w may fall short of its cone by ε times
+    the cone's unit, at a high price.
     """
-    matrix = vstack([equations, identity(len(cost))])
-    if not len(cost) or not (found := _solution(cost, matrix, targets, [1] * scalars + [*sizes], seconds, 1e-8)):
+    width, sizes = len(prices), [1] * (2 * len(prices) + 1)
+    entries: list[tuple[NDArray[np.intp], NDArray[np.intp], Array]] = []
+    units, row, column = [], 0, 2 * width + 1
+    for piece in pieces:
+        diagonal = np.equal(*triangle(piece.order))
+        scalars = piece.own.shape[1] - len(diagonal)
+        units.append(np.append(np.ones(scalars), diagonal))
+        common = np.column_stack([piece.shared, -piece.shared, -piece.own @ units[-1]])
+        for block, offset in ((common, 0), (piece.own, column)):
+            i, j = np.nonzero(np.abs(block) > 1e-13)
+            entries.append((i + row, j + offset, block[i, j]))
+        sizes += [*[1] * scalars, piece.order]
+        row, column = row + len(piece.target), column + len(units[-1])
+    entries.append((np.arange(column) + row, np.arange(column), np.ones(column)))
+    rows, columns, numbers = map(np.concatenate, zip(*entries, strict=True))
+    matrix = csc_matrix((numbers, (rows, columns)), shape=(row + column, column))
+    cost = np.concatenate([prices, prices, [0], *(piece.cost for piece in pieces)])
+    cost *= 50 / _PENALTY / max(cost.max(), 1e-9)
+    cost[2 * width] = 50  # with more, the dual is too large for the solver's regularisation
+    targets = np.concatenate([piece.target for piece in pieces])
+    if not (found := _solution(cost, matrix, targets, sizes, seconds, 1e-8, 1e-7)):
         return None
-    point = found[0]
-    lowest = (np.linalg.eigvalsh(X)[0] for X in matrices(point[scalars:], sizes) if len(X))
-    errors = (*np.abs(equations @ point - targets), *-point[:scalars], *(-x for x in lowest))
-    return point if max(errors) < 1e-6 * max(1, np.abs(point).max() / 100) else None
+    point, shortfall = found[0], found[0][2 * width]
+    if max(shortfall, np.abs((matrix @ point)[:row] - targets).max(initial=0) / max(1, np.abs(point).max())) > 3e-6:
+        return None
+    parts = np.split(point[2 * width + 1 :], np.cumsum(list(map(len, units)))[:-1])
+    return point[:width] - point[width : 2 * width], [w - shortfall * u for w, u in zip(parts, units, strict=True)]
