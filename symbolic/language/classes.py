@@ -26,6 +26,7 @@ class Class:
     finite        no member takes the value oo
     convex        each member is convex, or is maximal monotone
     quadratic     each member is a quadratic
+    lipschitz     each member is an operator with some Lipschitz constant
     attained      each member has a minimiser
     """
 
@@ -40,6 +41,7 @@ class Class:
     finite: bool = True
     convex: bool = False
     quadratic: bool = False
+    lipschitz: bool = False
     attained: bool = False
     implied: int = 0
     latex: str = ""
@@ -119,8 +121,8 @@ _ROWS = (
     ),
     Class("monotone", OPERATOR, laws=(_MONOTONE,), convex=True),
     Class("strongly_monotone", OPERATOR, ("m",), ("0 <= m",), ("m*norm(x - y)^2 <= dot(gx - gy, x - y)",), convex=True),
-    Class("lipschitz", OPERATOR, ("L",), ("0 <= L",), (_LIPSCHITZ,), single=True),
-    Class("nonexpansive", OPERATOR, laws=("norm(gx - gy)^2 <= norm(x - y)^2",), single=True),
+    Class("lipschitz", OPERATOR, ("L",), ("0 <= L",), (_LIPSCHITZ,), single=True, lipschitz=True),
+    Class("nonexpansive", OPERATOR, laws=("norm(gx - gy)^2 <= norm(x - y)^2",), single=True, lipschitz=True),
     Class(
         "cocoercive",
         OPERATOR,
@@ -129,6 +131,7 @@ _ROWS = (
         laws=("beta*norm(gx - gy)^2 <= dot(gx - gy, x - y)",),
         corollaries=(_MONOTONE,),
         single=True,
+        lipschitz=True,
         convex=True,
     ),
 )

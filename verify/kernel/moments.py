@@ -20,7 +20,7 @@ from symbolic.language.sorts import INT
 from symbolic.language.stages import Stage, known, stage_of
 from symbolic.language.traversal import body_at, fresh, substitute
 from symbolic.language.tree import App, Bind, Expr, Var
-from verify.kernel.classes import curvature, is_membership, slope_bound
+from verify.kernel.classes import curvature, is_membership, row_of, slope_bound
 
 
 class Kind(IntEnum):
@@ -130,6 +130,8 @@ class _Moments:
                 return kind if op == "value" else Kind.SQUARE
             case "value" | "grad" as op, [Kind.FEW, Kind.SQUARE] if self._is_smooth(term.args[0]):
                 return Kind.MEAN if op == "value" else Kind.SQUARE
+            case "apply", [Kind.FEW, kind] if any(row_of(h).lipschitz for h in self._memberships(term.args[0])):
+                return kind
             case "pick", _ if term.args[0].op == "subdiff" and self._is_lipschitz(term.args[0].args[0]):
                 return Kind.SQUARE
         return Kind.ANY

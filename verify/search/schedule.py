@@ -51,6 +51,22 @@ FIXED_HORIZON = Section(
     when=estimation.has_many_points,
 )
 
+MEANS = Section(
+    "Expectations",
+    Tactic(chance.by_growth, quick=True),
+    Tactic(chance.by_moments, share=0.3),
+    Section(
+        "Comparisons of expectations",
+        Tactic(chance.by_given_means, on=("forall",), share=0.3),
+        Tactic(chance.by_averaging, share=0.4),
+        Tactic(chance.by_tangent, share=0.4),
+        Tactic(chance.by_majorant, share=0.8),
+        Tactic(chance.by_induction, share=0.8),
+        when=chance.is_about_means,
+    ),
+    on=("expectation",),
+)
+
 LOGIC = Section(
     "Logic, and the binders of the conclusion",
     Tactic(connectives.by_absurdity, quick=True),
@@ -61,6 +77,8 @@ LOGIC = Section(
     Tactic(words.by_continuity, on=("near",), quick=True),
     Tactic(near.holds_near, on=("near",), quick=True, lossless=True),
     Tactic(words.by_fitting_sizes, on=("sized",), quick=True, lossless=True),
+    Tactic(lines.where_finite, on=("in_domain", "expectation"), quick=True, lossless=True),
+    MEANS,
     Tactic(choices.by_quadratic_extremum, on=EXTREMA, share=0.8),
     Tactic(lemmas.by_known_values, on=lemmas.VALUED, lossless=True),
     Tactic(limits.limit_to_show, on=("limit",), share=0.95),
@@ -77,23 +95,9 @@ LOGIC = Section(
     Tactic(bodies.by_real_bodies, on=EXTREMA, share=0.5),
     Tactic(chains.by_a_given_equivalence, on=("iff",), share=0.5),
     Tactic(suprema.extremum_to_show, on=EXTREMA, share=0.97),
-    Tactic(lines.where_finite, on=("in_domain", "expectation"), quick=True, lossless=True),
     Tactic(connectives.by_parts, on=("and", "iff"), quick=True, lossless=True),
     Tactic(connectives.by_plain_hypotheses, on=("exists", "implies", "or", "eq"), quick=True, lossless=True),
     Tactic(connectives.by_settled_conditions, on=("or",), quick=True, lossless=True),
-)
-
-MEANS = Section(
-    "Expectations",
-    Tactic(chance.by_growth, quick=True),
-    Section(
-        "Comparisons of expectations",
-        Tactic(chance.by_given_means, on=("forall",), share=0.3),
-        Tactic(chance.by_averaging, share=0.4),
-        Tactic(chance.by_induction, share=0.8),
-        when=chance.is_about_means,
-    ),
-    on=("expectation",),
 )
 
 CONTINUOUS = Section(
@@ -330,7 +334,6 @@ LAST_RESORTS = Section(
 SCHEDULE = Section(
     "All the tactics",
     LOGIC,
-    MEANS,
     CONTINUOUS,
     WORDS,
     CHEAP,

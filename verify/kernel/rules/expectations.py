@@ -2,23 +2,25 @@
 
 All of that is one theorem. A sum of terms whose means are at most 0, each given some stage, is a local supermartingale.
 If it is bounded below by what is known at the start it is a true one, so its mean there is at most 0.
-Jensen's and Markov's inequalities follow from it, each by one inequality that holds at every outcome.
+Markov's inequality follows from it by one inequality that holds at every outcome, and so does Jensen's by a tangent.
 
 Reference: Jacod and Shiryaev, Local martingales and the fundamental asset pricing theorems in the discrete-time case,
 Finance and Stochastics 2 (1998), Theorem 2.
 """
 
-from symbolic.language.build import TRUE, all_of, call, interval, le, total
+from symbolic.language.build import TRUE, WHOLE, all_of, call, forall, interval, le, total
 from symbolic.language.declared import length
 from symbolic.language.operations.chance import LAWS, OUTCOME
+from symbolic.language.oracles import oracle
 from symbolic.language.runs import at
-from symbolic.language.sorts import INT, VECTOR
+from symbolic.language.sorts import FUNCTION, INT, VECTOR
 from symbolic.language.stages import Stage, known, no_later, stage_of
 from symbolic.language.traversal import body_at
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Var
 from verify.kernel.goal import Goal, Subgoals, require, rule
 from verify.kernel.moments import has_a_mean
 from verify.kernel.rules.arithmetic import slack
+from verify.kernel.rules.oracles import convex_subject, inside
 
 Centred = tuple[Expr, Bind]
 """A weight a and an expectation of u: the term ⟨a, u − E u⟩."""
@@ -35,7 +37,7 @@ def average(goal: Goal, outcome: Var, step: Expr, centred: tuple[Centred, ...], 
     Of what is assumed of the outcome at hand, only what is known before the step is kept.
     """
     require(outcome.sort == OUTCOME and step.sort == INT and outcome not in step.free, "this is not a stage")
-    require(goal.conclusion.op == "le", "the conclusion is not a weak inequality")
+    require(goal.conclusion.op in ("le", "lt"), "the conclusion is not an inequality")
     start, gap = Stage(step), slack(goal.conclusion)
     terms, conditions = [], [known(gap, outcome, start)]
     for term, stage, given, premise in (
@@ -46,7 +48,7 @@ def average(goal: Goal, outcome: Var, step: Expr, centred: tuple[Centred, ...], 
         terms.append(term)
         conditions += [no_later(start, stage), *(known(part, outcome, stage) for part in given), premise]
     anywhere = Goal(settled(goal.hypotheses, outcome, start), goal.conclusion)
-    return *anywhere.needs(*conditions), anywhere.showing(le(0, gap + total(terms)))
+    return *anywhere.needs(*conditions), anywhere.showing(call(goal.conclusion.op, 0, gap + total(terms)))
 
 
 def settled(hypotheses: tuple[Expr, ...], outcome: Var, stage: Stage) -> tuple[Expr, ...]:
@@ -96,6 +98,22 @@ def times(a: Expr, b: Expr) -> Expr:
         return ZERO
     require(a.sort == b.sort == VECTOR or (a.sort.is_real and b.sort.is_real), "a weight does not fit its term")
     return call("dot", a, b) if a.sort == VECTOR else a * b
+
+
+@rule
+def jensen_mean(goal: Goal, member: Expr, mean: Bind) -> Subgoals:
+    """A closed convex set holds the mean of its points, and so does the domain of a closed convex function, whose value
+    there is at most the mean of its values. There may be no subgradient there, so `average` does not give this."""
+    require(mean.op == "expectation" and mean.sort == VECTOR, "this is not the expectation of a point")
+    (subject, modulus), (outcome,) = convex_subject(member), mean.variables
+    require(all(x.sort != OUTCOME for x in member.free), "the set or function is random")
+    premises = [member, le(0, modulus), call("finite", mean), forall(outcome, WHOLE, inside(subject, mean.body))]
+    statements = [inside(subject, mean)]
+    if subject.sort == FUNCTION:
+        values = Bind("expectation", mean.variables, mean.args, oracle("value", subject, mean.body))
+        premises.append(call("finite", values))
+        statements.append(le(oracle("value", subject, mean), values))
+    return *goal.needs(*premises), goal.assuming(*statements)
 
 
 @rule

@@ -207,7 +207,7 @@ def first_order(goal: Goal, minimal: Expr, convex: tuple[Expr, ...]) -> Subgoals
 def convexity(goal: Goal, member: Expr, weights: tuple[Expr, ...], points: tuple[Expr, ...]) -> Subgoals:
     """A convex set holds the convex combinations of its points, and so does the domain of a convex function. The
     function's value there is at most the combination of its values, less m/2 times the variance of the points."""
-    subject, modulus = _convex(member)
+    subject, modulus = convex_subject(member)
     require(len(weights) == len(points) and all(w.sort.is_real for w in weights), "give one real weight to each point")
     pairs = list(zip(weights, points, strict=True))
     centre = vector_sum(pairs)
@@ -230,7 +230,7 @@ def jensen(goal: Goal, member: Expr, scale: Expr, points: Bind, weight: Expr, po
 
     `points` is the sum of the wᵢxᵢ. Its variable stands for i in `weight` and `point` too.
     """
-    subject, modulus = _convex(member)
+    subject, modulus = convex_subject(member)
     require(points.op == "sum" and scale.sort.is_real and weight.sort.is_real, "this is not a weighted sum")
     (i,), (indices,) = points.variables, points.args
     require(all(end.sort != INFINITY for end in indices.args), "the range is not finite")
@@ -246,7 +246,7 @@ def jensen(goal: Goal, member: Expr, scale: Expr, points: Bind, weight: Expr, po
     return *goal.needs(member, le(0, modulus), each, mass), goal.assuming(*statements)
 
 
-def _convex(member: Expr) -> tuple[Expr, Expr]:
+def convex_subject(member: Expr) -> tuple[Expr, Expr]:
     """The set or function of a membership that makes it convex, and a modulus."""
     if member.op == "member" and member.args[1].op == "convex_sets":
         return member.args[0], ZERO

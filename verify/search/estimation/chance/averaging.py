@@ -4,34 +4,46 @@ The program for a single line gets further columns: each expectation less its bo
 whatever is known before them. Their weights are the arguments of the rule `average`, which leaves a routine step.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from typing import cast
 
-from symbolic.language.build import call, le, total
+from symbolic.language.build import WHOLE, call, le, total
 from symbolic.language.sorts import VECTOR
-from symbolic.language.stages import OMEGA, START, Stage, no_later, stage_of
+from symbolic.language.stages import OMEGA, Stage, no_later, stage_of
 from symbolic.language.traversal import body_at
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr
 from verify.kernel.goal import Goal
+from verify.kernel.moments import laws
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.definitions import definition, unfold
-from verify.kernel.rules.expectations import Centred, Fair, average, drawn, mean_over, settled, times
-from verify.kernel.rules.weighing import weigh
+from verify.kernel.rules.expectations import Fair, drawn, mean_over, settled, times
 from verify.search.core.attempt import Attempt, Stuck
-from verify.search.estimation.chance.coins import Toss, from_the_law, last_stage, tosses
-from verify.search.estimation.chance.draws import Offer, draws_of, is_evident, offers, values_at, weights_at
+from verify.search.estimation.chance.draws import (
+    Offer,
+    draws_of,
+    is_evident,
+    is_over_steps,
+    last_stage,
+    offers,
+    values_at,
+    weights_at,
+)
+from verify.search.estimation.chance.finite import Toss, from_the_law, tosses
+from verify.search.estimation.chance.orthogonal import Orthogonal
+from verify.search.estimation.chance.outcomewise import averaged, means_in, start_of, with_tosses
 from verify.search.estimation.collect import Known
-from verify.search.estimation.facts import Fact, close_by, side_condition
-from verify.search.estimation.lines.forms import written
+from verify.search.estimation.facts import Fact
+from verify.search.estimation.lines.forms import Monomial, exactly, written
 from verify.search.estimation.lines.program import Column
-from verify.search.estimation.lines.ranges import Ranges, range_of
+from verify.search.estimation.lines.ranges import Ranges
 from verify.search.estimation.lines.step import Line, both_ways, by_step
 from verify.search.estimation.lines.weights import Weights
 from verify.search.estimation.terms import free_parts, parts_of
-from verify.search.terms.rational import forget_value
 
 MOST_MEANS, ROUNDS = 16, 2
 
@@ -53,107 +65,151 @@ def by_averaging(at: Attempt, splits: int = 2) -> None:
     conclusion = at.goal.conclusion
     if conclusion.op == "eq":
         return both_ways(at, partial(by_averaging, splits=splits))
-    if conclusion.op == "le" and _is_local(at) and at.tries(_by_fair_terms, 0.8):
+    if conclusion.op == "le" and at.tries(_by_fair_terms, 0.9):
         return None
     pieces = [t for t in free_parts(conclusion) if t.op in ("abs", "min", "max") and t.sort.is_real]
     if not pieces or not splits:
         raise Stuck(at.goal)
     for case in at.then(unfold, pieces[0]).apply(logic.either, definition(pieces[0])):
         value = next(h.args[1] for h in reversed(case.goal.hypotheses) if h.op == "eq" and h.args[0] is pieces[0])
-        by_averaging(case.rewrite(pieces[0], value), splits - 1)
+        by_averaging(case.rewrite(pieces[0], value), splits=splits - 1)
     return None
 
 
-def _is_local(at: Attempt) -> bool:
-    """False if the conclusion ties a general step to the start, and no hypothesis speaks of that step's mean."""
-    indices = [t.args[1] for t in parts_of(at.goal.conclusion) if t.op == "at" and t.args[0].op == "component"]
-    general = {x for index in indices for x in index.free & at.goal.free}
-    is_told = any(h.op != "finite" and "expectation" in h.ops and h.free & general for h in at.goal.hypotheses)
-    return is_told or not general or all(index.free for index in indices)
-
-
 def _by_fair_terms(at: Attempt) -> None:
-    outer = Known(at, corollaries=False, passes=0)
-    if ranged := [t for t in outer.calls.values() if range_of(t) and "expectation" in t.ops]:
-        at = outer.establish(at, *Ranges(outer, ranged).facts)
-    last = last_stage(at.goal.conclusion)
-    start = START if not last or is_evident(outer, no_later(last, START)) else Stage(last.step + int(last.place > 0))
-    kept = settled(at.goal.hypotheses, OMEGA, start)
-    own = [
-        cast(Bind, t)
-        for s in (at.goal.conclusion, *kept)
-        if s.op != "forall"
-        for t in free_parts(s)
-        if t.op == "expectation"
-    ]
+    for line, weights in _solutions(at):
+        if at.tries(partial(line.conclude, weights=weights), 0.7):
+            return
+
+
+def weights_of(at: Attempt, hypotheses: Sequence[Expr]) -> list[Expr]:
+    """With which weights these would serve the goal; 0 if nothing would."""
+    with suppress(Stuck), at.search.limited(at.search.portion(0.6)):
+        for line, weights in _solutions(at):
+            found = {c.facts[0].statement: written(w, line.parameters) for c, w in weights.of.items() if c.facts}
+            return [found.get(h, ZERO) for h in hypotheses]
+    return [ZERO] * len(hypotheses)
+
+
+def _solutions(at: Attempt) -> Iterator[tuple["AveragedLine", Weights]]:
+    start = start_of(at)
+    kept = tuple(h for h in settled(at.goal.hypotheses, OMEGA, start) if not _says_finite(h))
+    own = means_in(at.goal.conclusion, *kept)
     newest = last_stage(call("and", *(App("eq", (t.body, t.body)) for t in (*own, *own)))) if own else None
     first = start.step if not newest or newest.step.rational is not None else newest.step
-    means = {t: Mean(t, tuple(tosses(kept, body_at(t, OMEGA), first))) for t in own if t.body.sort.is_real}
-    means |= {t: Mean(t, ()) for t in own if t not in means}
-    here = Attempt(Goal((*kept, _AT_HAND), at.goal.conclusion), at.search)
-    known = Known(here, [mean.body for mean in means.values()])
+    means = Means(kept, first)
+    seeds = [_AT_HAND, *(means[t].body for t in own)]
+    if any(t.op == "expectation" and len(t.args) > 1 for h in kept for t in parts_of(h)):
+        stages = [(t, last_stage(t.body)) for t in means_in(at.goal.conclusion) if len(t.args) == 1]
+        seeds += [Bind(t.op, t.variables, (WHOLE, OMEGA, last.step), t.body) for t, last in stages if last]
+    here = Attempt(Goal(kept, at.goal.conclusion), at.search)
+    for law in draws_of(Known(here, seeds, corollaries=False, passes=0), start):
+        here = Attempt(from_the_law(here, law).goal, at.search)
+    known = _AtOneOutcome(Attempt(here.goal.assuming(_AT_HAND), at.search), seeds[1:])
     for n in range(ROUNDS):
         if n and not known.widen():
             return
         line = AveragedLine(known, start, means)
-        for weights in line.solutions() if line.parameters.count else ():
-            if at.tries(partial(line.conclude, weights=weights), 0.7):
-                return
+        for is_orthogonal in (True, False) if line.orthogonal.parts else (False,):
+            line.is_orthogonal = is_orthogonal
+            yield from ((line, weights) for weights in (line.solutions() if line.parameters.count else ()))
 
 
-_AT_HAND = App("finite", (Bind("expectation", (OMEGA,), (App("whole"), OMEGA, ZERO), ZERO),))
+def _says_finite(statement: Expr) -> bool:
+    if statement.op == "forall":
+        return _says_finite(statement.children[-1])
+    return statement.op == "finite" and statement.args[0].op == "expectation"
+
+
+_AT_HAND = App("finite", (Bind("expectation", (OMEGA,), (WHOLE, OMEGA, ZERO), ZERO),))
 """A true statement that names the outcome, so that what holds of every outcome is instantiated at it."""
 
 
+class _AtOneOutcome(Known):
+    def _read(self, fact: Fact) -> None:
+        """What the laws say of the draws at hand is a hypothesis already. At other steps it would only bring draws."""
+        if not any(laws([fact.statement])):
+            super()._read(fact)
+
+
+class Means(dict[Bind, Mean]):
+    """Coins are weighed from the step `first` on."""
+
+    def __init__(self, hypotheses: tuple[Expr, ...], first: Expr) -> None:
+        self.hypotheses, self.first = hypotheses, first
+
+    def __missing__(self, binder: Bind) -> Mean:
+        kinds = ("bernoulli",) if binder.sort.is_real else ()
+        self[binder] = Mean(binder, tuple(tosses(self.hypotheses, body_at(binder, OMEGA), self.first, kinds)))
+        return self[binder]
+
+
 class AveragedLine(Line):
-    def __init__(self, known: Known, start: Stage, means: dict[Bind, Mean]) -> None:
-        self.start, self.events = start, list[Fact]()
+    def __init__(self, known: Known, start: Stage, means: Means) -> None:
+        self.start = start
         for _ in range(2):  # the facts about a body may hold further expectations and draws
+            sums = [t for t in known.calls.values() if is_over_steps(t) and not known.terms.value(t)]
+            known.add(Ranges(known, sums).facts)
             for binder in cast(list[Bind], known.by_operation["expectation"][:MOST_MEANS]):
-                known.register(means.setdefault(binder, Mean(binder, ())).body)
+                if binder.body is not ZERO:
+                    known.register(means[binder].body)
             for law in draws_of(known, start):
                 for U in values_at(known, law) if law.op == "uniform" else ():
                     known.register(body_at(U, drawn(law)) - mean_over(law, U))
-            known.add(fact for event in known.by_operation["indicator"] for fact in _bounds(known, event))
             known.saturate()
         self.centred: dict[Column, tuple[Expr, Mean]] = {}
         for mean in means.values():
             if is_evident(known, no_later(start, stage := stage_of(mean.binder))):
                 for b in _weights(known, stage, mean):
-                    self.centred[
-                        Column(((0, times(b, mean.body - mean.binder)),), "eq", cost=0.3 if b is ONE else 0.6)
-                    ] = b, mean
+                    term = times(b, mean.body - mean.binder)
+                    self.centred[Column(((0, term),), "eq", cost=0.3 if b is ONE else 0.6)] = b, mean
+        self.laws = list(draws_of(known, start))
         self.fair = {
             Column(((0, offer.term),), "le" if offer.weight is None else "eq", cost=0.5): offer
-            for law in draws_of(known, start)
+            for law in self.laws
             for offer in offers(known, law)
         }
         super().__init__(known, (), [*self.centred, *self.fair])
+        self.orthogonal, self.is_orthogonal = Orthogonal(self.combination, self.laws), False
+
+    def completed(self, columns: list[Column]) -> list[Column]:
+        if not self.is_orthogonal:
+            return columns
+        self.combination.exact = exactly(self.parameters)  # they may have grown
+        averaged = map(self.orthogonal.averaged, columns)
+        return [column for column in averaged if self.known.terms.key(column.parts[0][1])]
+
+    def _monomials(self, columns: Sequence[Column]) -> list[Monomial]:
+        bodies = (term for column in columns if column in self.centred for _, term in column.parts)
+        return [*super()._monomials(columns), *(m for term in bodies for m in self.combination.floats.of(term))]
 
     def conclude(self, at: Attempt, weights: Weights) -> None:
+        weights, offered = self.orthogonal.restored(weights) if self.is_orthogonal else (weights, [])
+        offered += ((offer, weights.of[column]) for column, offer in self.fair.items() if column in weights.of)
+        added = [(offer, written(weight, self.parameters)) for offer, weight in offered]
         used = {column: written(w, self.parameters) for column, w in weights.of.items()}
         centred = [(-used[column] * b, mean) for column, (b, mean) in self.centred.items() if column in used]
-        fair = [_fair(offer, used[column]) for column, offer in self.fair.items() if column in used]
+        fair = [_fair(offer, weight) for offer, weight in added]
         coins = [(a, toss) for a, mean in centred for toss in mean.coins]
         rest = [*(times(a, mean.body - mean.binder) for a, mean in centred)]
-        rest += (-used[column] * offer.term for column, offer in self.fair.items() if column in used)
+        rest += (-weight * offer.term for offer, weight in added)
         reduced = le(0, slack(at.goal.conclusion) + total(rest))
-        stated: tuple[Centred, ...] = tuple((a, mean.binder) for a, mean in centred)
         tossed = [(toss.law, -a, toss.values) for a, toss in coins]
-        *sides, anywhere = at.apply(average, OMEGA, self.start.step, stated, (*fair, *tossed))
-        for side in sides:
-            law = side.goal.conclusion
-            side_condition(from_the_law(side, law) if any(law is each[0] for each in (*fair, *tossed)) else side)
-        for law in dict.fromkeys(each[0] for each in (*fair, *tossed)):
-            anywhere = from_the_law(anywhere, law)
-        events = (f for column in weights.of for f in column.facts if "indicator" in f.statement.ops and f.by)
-        anywhere = self.known.establish(anywhere, *events)
-        if not coins:
-            return by_step(anywhere)
-        anywhere = anywhere.have(reduced, by_step)
-        for _, toss in coins:
-            anywhere = anywhere.have(toss.equation, toss.prove)
-        return close_by(anywhere, weigh, ((), (), ((ONE, reduced), *((a, toss.equation) for a, toss in coins)), ()))
+        if not self.combination.has_signs(weights):
+            return
+        at = averaged(at, self.start, tuple((a, mean.binder) for a, mean in centred), (*fair, *tossed))
+        for law in self.laws:
+            at = from_the_law(at, law)
+        prove = partial(self._weighed, weights=weights)
+        with_tosses(at.have(reduced, prove), reduced, coins) if coins else prove(at)
+
+    def _weighed(self, at: Attempt, weights: Weights) -> None:
+        """The other weights prove the line that is left."""
+        combination = copy(self.combination)
+        combination.known = copy(self.known)
+        combination.known.at = at
+        if not combination.conclude(weights):
+            by_step(at)
 
 
 def _weights(known: Known, stage: Stage, mean: Mean) -> Iterator[Expr]:
@@ -177,28 +233,3 @@ def _fair(offer: Offer, weight: Expr) -> Fair:
     if offer.weight is None:
         return offer.law, ZERO, weight
     return offer.law, -weight * offer.weight, offer.values or ZERO
-
-
-def _bounds(known: Known, indicator: Expr) -> Iterator[Fact]:
-    """What Markov's and Chebyshev's inequalities start from."""
-    event = indicator.args[0]
-    bounds = [le(0, indicator), le(indicator, 1)]
-    if event.op in ("lt", "le", "gt", "ge"):
-        level, size = event.args[:: 1 if event.op in ("lt", "le") else -1]
-        if known.is_sure(le(0, level)):
-            is_length = size.op in ("norm", "abs")
-            square = size.args[0] ** 2 if size.op == "abs" else size**2
-            bounds += [
-                le(level**2 * indicator, square),
-                *[le(level * indicator, size)] * (is_length or known.is_sure(le(0, size))),
-            ]
-
-    def by_cases(at: Attempt) -> None:
-        lengths = [t for t in event.args if t.op == "norm"]
-        for case in at.then(unfold, indicator).apply(logic.either, definition(indicator)):
-            case = case.rewrite(indicator, case.goal.hypotheses[-1].args[1])
-            for length in lengths:
-                case = forget_value(case.have(le(0, length)), length, case.fresh("r"))
-            case.solve()
-
-    return (known.lemma(bound, by_cases) for bound in bounds)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import cast
 
-from symbolic.language.build import FALSE, conjuncts, disjuncts, le
-from symbolic.language.sorts import INT, VECTOR
-from symbolic.language.stages import OMEGA, Stage, known, no_later
+from symbolic.language.build import FALSE, TRUE, conjuncts, disjuncts, le
+from symbolic.language.sorts import FUNCTION, INT, OPERATOR, VECTOR
+from symbolic.language.stages import OMEGA, Stage, Unbounded, known, needs, no_later
 from symbolic.language.traversal import body_at, fresh, replace, substitute
 from symbolic.language.tree import ONE, Bind, Expr, Var
 from verify.kernel.expansion import is_expanded
@@ -16,7 +16,7 @@ from verify.kernel.rules.expectations import drawn, mean_over, times
 from verify.search.estimation.collect import Known
 from verify.search.estimation.facts import is_about_integers
 from verify.search.estimation.lines.ranges import range_of
-from verify.search.estimation.terms import is_function_of_numbers
+from verify.search.estimation.terms import is_function_of_numbers, parts_of
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,22 @@ def law_at(statements: tuple[Expr, ...], sequence: Expr, k: Expr) -> Expr | None
 
 def before(law: Expr) -> Stage:
     return Stage(law.args[3], int(law.args[2].rational or 0) - 1)
+
+
+def last_stage(term: Expr) -> Stage | None:
+    try:
+        stages = needs(term, OMEGA)
+    except Unbounded:
+        return None
+    return next((a for a in stages if all(no_later(b, a) is TRUE for b in stages)), None)
+
+
+def is_over_steps(term: Expr) -> bool:
+    """Is it a sum of symbolic length, and not one over the members of a family?"""
+    if not isinstance(term, Bind) or term.op != "sum" or not range_of(term):
+        return False
+    indexed = [t for t in parts_of(term.body) if t.op == "at" and term.variables[0] in t.args[1].free]
+    return all(t.sort not in (FUNCTION, OPERATOR) for t in indexed)
 
 
 def is_evident(facts: Known, condition: Expr) -> bool:

@@ -4,10 +4,13 @@ from importlib import import_module
 
 import numpy as np
 
+from symbolic.language.traversal import subterms
+from symbolic.language.tree import Expr
 from verify.kernel.rules.arithmetic import is_comparison
 from verify.kernel.rules.expectations import integrable
 from verify.search.core.attempt import Attempt
 from verify.search.estimation.lines.tactics import by_abstract_line
+from verify.search.estimation.terms import parts_of
 
 
 def _run(at: Attempt, module: str, name: str) -> None:
@@ -31,8 +34,42 @@ def by_given_means(at: Attempt) -> None:
         by_abstract_line(at)
 
 
+def is_local(at: Attempt) -> bool:
+    """False if the conclusion ties a general step to the start, and no hypothesis speaks of that step's mean."""
+    indices = [t.args[1] for t in parts_of(at.goal.conclusion) if t.op == "at" and t.args[0].op == "component"]
+    general = {x for index in indices for x in index.free}
+    is_told = any(h.op != "finite" and "expectation" in h.ops and h.free & general for h in at.goal.hypotheses)
+    return is_told or not general or all(index.free for index in indices)
+
+
 def by_averaging(at: Attempt) -> None:
-    _run(at, "averaging", "by_averaging")
+    if is_local(at):
+        _run(at, "averaging", "by_averaging")
+
+
+def by_tangent(at: Attempt) -> None:
+    if is_local(at):
+        _run(at, "outcomewise", "by_tangent")
+
+
+def by_moments(at: Attempt) -> None:
+    """Linear comparisons gain nothing from them."""
+    conclusion = at.goal.conclusion
+    curved = (t for t in subterms(conclusion) if t.op in ("mul", "pow", "sqrt", "norm", "abs", "value"))
+    if conclusion.op in ("contains", "in_domain") and conclusion.args[1].op == "expectation":
+        _run(at, "moments", "by_convex_set")
+    elif is_about_means(at) and is_local(at) and any(map(_is_curved, curved)):
+        _run(at, "moments", "by_moments")
+
+
+def _is_curved(term: Expr) -> bool:
+    held = ["expectation" in arg.ops for arg in term.args]
+    return all(held) if term.op == "mul" else any(held)
+
+
+def by_majorant(at: Attempt) -> None:
+    if at.goal.conclusion.op == "le":
+        _run(at, "moments", "by_majorant")
 
 
 def by_induction(at: Attempt) -> None:

@@ -41,7 +41,7 @@ def identities(atoms: Iterable[Expr], scope: int) -> Iterator[Column]:
             square = atom.args[0] if atom.op == "sqrt" else atom**2
             yield Column(((scope, App("mul", (atom, atom)) - square),), "eq", cost=0.1)
         elif is_measure(atom):  # only in a divisor is an inner product read as a parameter
-            yield Column(((scope, 1 / (1 / atom) - atom),), "eq", cost=0.1)
+            yield from (Column(((scope, 1 / (1 / t) - t),), "eq", cost=0.1) for t in (atom, atom**2))
 
 
 def from_squares(at: Attempt, squares: Expr, weight: Expr = ONE) -> None:
