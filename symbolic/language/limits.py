@@ -17,6 +17,8 @@ WRITTEN_ENTRIES = 10_000
 """Entries of a `diag` or block matrix, which is written out."""
 CONTEXTS = 1_000
 """Contexts in one file."""
+SYMBOLS = 500
+"""Lines of the table `[symbols]`."""
 
 SEQUENCES = 64
 """Sequences in one `run`."""

@@ -17,9 +17,10 @@ _WHOLE_NAMES = {
 }
 _PARTS = re.compile(
     rf"(?P<stem>(?:{'|'.join(sorted(LETTERS, key=len, reverse=True))})(?=[A-Z])|[A-Za-z]+?)"
-    r"(?P<mark>_?(?:star|bar|hat|tilde))?(?:_?(?P<low>(?<=_)\w+|\d+|(?<=[a-z])[A-Z]\d*))?",
+    r"(?P<mark>_?(?:star|bar|hat|tilde|plus|prime))?(?:_?(?P<low>(?<=_)\w+|\d+|(?<=[a-z])[A-Z]\d*|max|min))?",
     re.ASCII,
 )
+_RAISED = {"star": r"\star", "plus": "+", "prime": r"\prime"}
 _LONGEST = 24
 
 
@@ -41,6 +42,8 @@ def symbol(name: str, sequences: frozenset[str] = frozenset()) -> Symbol:
     """Any string is safe here. Where `x` is one of `sequences`, `x0` keeps its digit up, to differ from x[0]."""
     if name in _WHOLE_NAMES:
         return Symbol(_WHOLE_NAMES[name], 1.0)
+    if twin := re.fullmatch(r"(\w{1,12}?)(_seq|_)", name):  # a paper's one letter for a point and for a sequence
+        return symbol(twin[1])
     if primed := re.fullmatch(r"(\w+)('{1,6})", name):
         whole = symbol(primed[1], sequences)
         primes = whole.superscript + r"\prime" * len(primed[2])
@@ -56,8 +59,8 @@ def symbol(name: str, sequences: frozenset[str] = frozenset()) -> Symbol:
     width = (0.7 if stem in LETTERS else 0.62 * len(stem)) + 0.45 * len(low)
     if stem in sequences and low.isdigit() and not mark:
         return Symbol(rf"{_word(stem)}\mathit{{{low}}}", width)
-    accented = rf"\{mark}{{{_word(stem)}}}" if mark not in ("", "star") else _word(stem)
-    return Symbol(accented, width, low if low.isdigit() else low and _word(low), r"\star" * (mark == "star"))
+    accented = rf"\{mark}{{{_word(stem)}}}" if mark and mark not in _RAISED else _word(stem)
+    return Symbol(accented, width, low if low.isdigit() else low and _word(low), _RAISED.get(mark, ""))
 
 
 def _word(text: str) -> str:

@@ -170,5 +170,10 @@ class Cursor:
         return bool(self.next and self.next.is_fence(*brackets))
 
     @property
+    def is_in_product(self) -> bool:
+        """Is the atom that was taken last beside another factor?"""
+        return not (self.at_term_end and (self.at < 2 or self.atoms[self.at - 2].is_sign("+", "-")))
+
+    @property
     def at_term_end(self) -> bool:
         return self.next is None or self.sees("+", "-", ",")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from symbolic.language.syntax import LanguageError, Node
-from symbolic.latex import scripts
+from symbolic.latex import scripts, symbols
 from symbolic.latex.atoms import Atom, Atoms, Cursor, extent, two_readings
 from symbolic.latex.nodes import named, names_in, plain
 from symbolic.latex.usage import mentions
@@ -94,7 +94,8 @@ def primed(reader: Reader, atom: Atom, cursor: Cursor) -> Node | None:
     if not is_call or len(primes) != len(scripts.peeled(atom.scripts)):
         if dots or not reader.of(name):
             return None
-        raise two_readings([atom], f"is a derivative, a transpose, or the name `{name}prime`, which is not declared")
+        doubt = two_readings([atom], f"is a derivative, a transpose, or the name `{name}prime`, which is not declared")
+        raise symbols.Undeclared(f"{name}prime", atom, None, (doubt.message, doubt.suggestion))
     fence = cursor.pop()
     span, point = extent([atom, fence]), reader.expression(fence.parts[0], fence).bare
     if name in reader.vocabulary.sequences:

@@ -17,7 +17,7 @@ from symbolic.latex.nodes import conjuncts, joined, named, plain
 from symbolic.latex.relations import chain
 from symbolic.latex.rows import Piece
 from symbolic.latex.statements import Statement
-from symbolic.latex.symbols import declared_name
+from symbolic.latex.symbols import Undeclared, declared_name
 from symbolic.latex.usage import mentions
 from symbolic.latex.vocabulary import INTEGER, fact
 
@@ -64,8 +64,8 @@ def _under(reader: Reader, conditions: Sequence[Piece], statement: Statement, is
         return rest()
     if piece.role == "forall" and is_assumed:
         raise two_readings(atoms, "does not say which of its letters are quantified")
-    condition, body = chain(reader, atoms), rest()
-    return plain("_1 implies _2", body.span, condition, body)
+    premise, body = chain(reader, atoms), rest()
+    return plain("_1 implies _2", body.span, premise, body)
 
 
 def _quantified(
@@ -89,6 +89,9 @@ def _quantified(
     is_implied_here = is_variable and _lies_in(reader, name, found, letter)
     if is_implied_here and (not is_assumed or name in reader.bound):
         return others()
+    is_vague = is_naturals(found.within) or not (found.within or found.listed or found.low)
+    if kind is None and reader.is_closed and is_vague and letter.stem not in reader.usage.vectors:
+        raise Undeclared(name, letter)
     if is_naturals(found.within) and not is_implied_here:
         raise two_readings(found.within, "starts at 0 or at 1", "integers[0, oo)", "integers[1, oo)")
     is_integer = kind == INTEGER if is_variable else (letter.stem in reader.usage.indices or None)
@@ -97,9 +100,9 @@ def _quantified(
         domain = plain(f"integers{domain.label[0]}_1, _2{domain.label[1]}", domain.span, *domain.children)
     is_partial = domain is None or not (found.within or found.listed or found.low)
     if is_variable and (not is_assumed or is_partial):
-        condition = _membership(reader, named(name, letter.span), found, domain) if not is_implied_here else None
+        premise = _membership(reader, named(name, letter.span), found, domain) if not is_implied_here else None
         body = others()
-        body = plain("_1 implies _2", body.span, condition, body) if condition else body
+        body = plain("_1 implies _2", body.span, premise, body) if premise else body
         return (
             plain("forall(_1, _2 in _3)", body.span, body, named(name, letter.span), declared)
             if is_assumed and declared
@@ -124,6 +127,15 @@ def _membership(reader: Reader, x: Node, found: Range, domain: Node | None) -> N
     nodes = [*[low] * bool(found.low), x, *[high] * bool(found.high)]
     signs = [*["<" if is_open_below else "<="] * bool(found.low), *["<" if is_open_above else "<="] * bool(found.high)]
     return joined("chain", nodes, signs)
+
+
+def condition(reader: Reader, atoms: tuple[Atom, ...]) -> Node:
+    """A chain, or a list such as `k = 1, \\dots, n`."""
+    found = range_of(reader, atoms)
+    if found is None or not found.listed:
+        return chain(reader, atoms)
+    members = [_membership(reader, reader.expression([x]), found, found.domain(reader, x)) for x in found.letters]
+    return joined("and", members)
 
 
 def is_implied(reader: Reader, atoms: tuple[Atom, ...]) -> bool:

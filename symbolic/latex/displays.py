@@ -195,7 +195,7 @@ def _bare(atoms: Atoms) -> Atoms:
 def _is_counter(reader: Reader, script: Atoms) -> bool:
     found = letters(_bare(script))
     return bool(found) and all(
-        reader.of(each.stem) == INTEGER or (not reader.of(each.stem) and each.stem in tuple("ijklmnst"))
+        reader.of(each.stem) == INTEGER or (not reader.of(each.stem) and each.stem in tuple("ijklmnstKNT"))
         for each in found
     )
 

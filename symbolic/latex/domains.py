@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from symbolic.language.syntax import LanguageError, Node, Span
+from symbolic.language.syntax import Node, Span
 from symbolic.language.text import surface_text
 from symbolic.latex.atoms import Atom, Atoms, extent, sides, split, two_readings
 from symbolic.latex.nodes import named, names_in, plain
-from symbolic.latex.symbols import declared_name, spelling
+from symbolic.latex.symbols import Undeclared, declared_name, spelling
 from symbolic.latex.vocabulary import INTEGER, NUMBER
 
 if TYPE_CHECKING:
@@ -39,6 +39,9 @@ def domain(reader: Reader, atoms: Atoms, owner: Atom) -> Node:
     is_standard = atom and (atom.font == "bb" or (atom.font == "bf" and not declared_name(reader, atom)))
     if atom and is_standard and atom.kind == "letter" and atom.text in tuple("RZNCS"):
         return _numbers(reader, atom)
+    is_space = atom and atom.is_lone_letter and (atom.text, atom.font) in (("E", "bb"), ("H", "cal"), ("H", "bb"))
+    if atom and is_space and not declared_name(reader, atom):
+        return named("vectors", atom.span)
     if atom and atom.kind == "letter" and atom.font == "given" and not reader.of(atom.text) and not atom.scripts:
         return named(atom.text, atom.span)
     if atom and atom.kind == "fence" and not atom.scripts:
@@ -157,7 +160,9 @@ class Range:
             is_positive = self.low is not None and self.low[1] and spelling(self.low[0]) == "0"
             if not (letter.stem in "mtTd" and is_positive):
                 advice = f"say which, as in `{letter.stem} in integers[1, oo)`"
-                raise LanguageError(f"`{letter.stem}` may be an integer or a real number", letter.span, advice)
+                raise Undeclared(
+                    letter.stem, letter, None, (f"`{letter.stem}` may be an integer or a real number", advice)
+                )
         return None if is_integer and not self.low else interval(*self.ends(reader), bool(is_integer), whole.span)
 
 

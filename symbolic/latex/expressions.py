@@ -178,6 +178,8 @@ class Reader:
         if atom.is_fence("[)", "(]"):
             raise LanguageError("these brackets do not match", atom.span, "a slip is read as printed, never mended")
         inner = self.expression(atom.parts[0], atom)
+        if atom.is_fence("()", "[]") and inner.label.isdigit() and not atom.scripts and not cursor.is_in_product:
+            raise two_readings([atom], "is a number, or names a formula")
         if form := {"||": "abs(_1)", "⌊⌋": "floor(_1)", "⌈⌉": "ceil(_1)"}.get(atom.text):
             if form == "abs(_1)" and self.kind(inner).is_column:
                 form = "norm(_1)"

@@ -177,6 +177,8 @@ def _expectation(reader: Reader, cursor: Cursor) -> Node:
     span = extent(cursor.atoms[start : cursor.at])
     if not given:
         return reader.call("E(_1)", span, body.bare)
+    if len(given) == 1 and len(given[0].scripts) == 1 and reader.vocabulary.draws == {given[0].stem} and atom.scripts:
+        given = given[0].scripts[0][1]  # over the one draw of that step, so given all that came before it
     letters = [each for each in walk(given) if each.kind == "letter"]
     if not all(reader.of(each.stem) == INTEGER and each.stem not in "ij" for each in letters):
         advice = f"if it is given the draws before step k, add notation = {{ '{printed([atom])}[#1]' = \"E(#1, k)\" }}"

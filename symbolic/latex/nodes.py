@@ -72,6 +72,20 @@ def names_in(node: Node) -> set[str]:
     return {part.label for part in node.walk() if part.kind == "name"}
 
 
+def free_names(node: Node) -> set[str]:
+    """The names that no binder in it declares. A derivative `X'` counts as `X`."""
+    found, pending = set[str](), [(node, frozenset[str]())]
+    while pending:
+        node, bound = pending.pop()
+        if node.kind == "name" and node.label not in bound:
+            found.add(node.label.rstrip("'"))
+        items = node.children[2:] if node.kind == "call" and node.label == "()" else ()
+        ranges = [item for item in items if item.kind in ("in", "->") and item.children[0].kind == "name"]
+        own = bound.union(item.children[0].label for item in ranges)
+        pending += [(child.children[1], bound) if child in ranges else (child, own) for child in node.children]
+    return found
+
+
 def conjuncts(node: Node) -> list[Node]:
     """The links of a statement: each comparison of a chain, and each part of an `and`."""
     node = node.bare

@@ -72,6 +72,7 @@ class Paper:
     passages: list[Passage] = field(default_factory=list)
     labels: dict[str, list[Label]] = field(default_factory=dict)
     theorems: list[Block] = field(default_factory=list)
+    assumptions: list[Block] = field(default_factory=list)
     proofs: list[Block] = field(default_factory=list)
     macros: Mapping[str, Macro] = field(default_factory=dict)
 
@@ -116,6 +117,7 @@ class _Reader:
     def __init__(self, expander: Expander) -> None:
         self.expander, self.tokens, self.paper = expander, iter(expander), Paper()
         self.results = set(_THEOREMS.split())
+        self.assumed = {"assumption", "assump", "ass", "hypothesis"}
         self.prose: list[str] = []
         self.open: list[Block] = []
         self.section: Block | None = None
@@ -158,23 +160,27 @@ class _Reader:
             self._theorem_kind(token)
         elif text == "\\proof" or (text.startswith("\\begin{") and _is_proof(name)):
             self._proof(token)
-        elif text.startswith("\\begin{") and name in self.results:
-            self.open.append(Block(name, token.span, self._here()))
-            self.paper.theorems.append(self.open[-1])
+        elif text.startswith("\\begin{") and name in self.results | self.assumed:
+            self.open.append(block := Block(name, token.span, self._here()))
             if name == "restatable":
                 self._title(token)
-                self.open[-1].kind, command = self._argument(), self._argument()
-                self.restated["\\" + command] = self.open[-1].labels
+                block.kind, command = self._argument(), self._argument()
+                self.restated["\\" + command] = block.labels
+            if block.kind in self.assumed:
+                self.paper.assumptions.append(block)
+            elif not _NOT_RESULTS.search(block.kind):
+                self.paper.theorems.append(block)
         elif self.open and (text == "\\endproof" or (text.startswith("\\end{") and self._ends_block(name))):
             block = self.open.pop()
             self._close(block)
-            if block.kind != "proof" and not block.labels:
+            if not block.labels and block in self.paper.theorems:
                 number = sum(
                     each.kind == block.kind for each in self.paper.theorems[: self.paper.theorems.index(block) + 1]
                 )
                 block.labels.append(f"{block.kind} #{number}")
                 self.paper.labels[block.labels[0]] = [Label(block.span, block.start)]
-            self.awaiting = [] if block.kind == "proof" else block.labels
+            if block.kind not in self.assumed:
+                self.awaiting = [] if block.kind == "proof" else block.labels
         elif text in _HEADINGS:
             self._heading(token)
         elif text in self.restated:
@@ -186,7 +192,7 @@ class _Reader:
             self.prose.append("\n" if text in ("\\par", "\\item") else " ")
 
     def _ends_block(self, name: str) -> bool:
-        return _is_proof(name) if self.open[-1].kind == "proof" else name in self.results
+        return _is_proof(name) if self.open[-1].kind == "proof" else name in self.results | self.assumed
 
     def _close(self, block: Block | None) -> None:
         if block:
@@ -210,6 +216,7 @@ class _Reader:
         name = self._argument()
         self._title(token)
         title = self._argument() if token.text != "\\declaretheorem" else name
+        (self.assumed.add if re.search(r"assum|hypoth", title, re.I) else self.assumed.discard)(name.rstrip("*"))
         (self.results.discard if _NOT_RESULTS.search(title) or _is_proof(name) else self.results.add)(name.rstrip("*"))
 
     def _title(self, token: Token) -> list[Token]:

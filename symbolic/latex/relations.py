@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from symbolic.language.syntax import LanguageError, Node
@@ -45,6 +47,20 @@ def chain(reader: Reader, atoms: Atoms) -> Node:
     if all(mark.text in _COMPARISONS for mark in marks) and not any(node.head == "minimisers" for node in nodes):
         return joined("chain", nodes, [_COMPARISONS[mark.text] for mark in marks])
     return joined("and", [_link(reader, *link) for link in zip(nodes, marks, nodes[1:], strict=False)])
+
+
+def bridged(parts: Sequence[Atoms], marks: Sequence[Atom], left_out: Collection[int]) -> list[list[Atom]]:
+    """The chains that are left without these sides: of a ≤ ? < b, that a < b."""
+    kept = [at for at in range(len(parts)) if at not in left_out]
+    chains: list[list[Atom]] = [[]]
+    for start, end in pairwise(kept):
+        signs = {_COMPARISONS.get(mark.text, "?") for mark in marks[start:end]} - {"=="}
+        if end > start + 1 and not (signs <= {"<", "<="} or signs <= {">", ">="}):
+            chains.append([])
+        else:
+            mark = replace(marks[end - 1], text=min(signs, default="==")) if end > start + 1 else marks[start]
+            chains[-1] += [*(() if chains[-1] else parts[start]), mark, *parts[end]]
+    return list(filter(None, chains))
 
 
 def _link(reader: Reader, left: Node, mark: Atom, right: Node) -> Node:

@@ -128,7 +128,9 @@ UNSEEN = frozenset(
         tiny scriptsize footnotesize small normalsize large Large LARGE huge Huge normalfont begingroup endgroup"""
     )
 )
-UNSEEN_ARGUMENT = frozenset(_commands("color phantom vphantom hphantom vspace footnote index noalign"))
+UNSEEN_ARGUMENT = frozenset(
+    _commands("color phantom vphantom hphantom vspace footnote index noalign stepcounter refstepcounter")
+)
 WRAPPERS = frozenset(
     _commands("smash boxed lefteqn mathop mathrel mathbin mathord mathinner mathclap mathrlap mathllap shoveleft vec")
 )

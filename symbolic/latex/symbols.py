@@ -28,8 +28,8 @@ _MARKS = {"*": "star", "+": "plus", "-": "minus", "'": "prime", "âˆž": "inf", "â
 _SHORT = {"epsilon": "eps", "lambda": "lam", "ell": "l"}
 _WEIGHTS = words("alpha beta gamma delta epsilon eta theta lambda mu nu rho tau a b s t A")
 _LONGEST_NAME = 12
-SEQUENCE = "_seq"
-"""Where a letter is both one thing and, with an index, a sequence, this ends the sequence's name."""
+SEQUENCE, BARE = "_seq", "_"
+"""Where a letter is both one thing and, with an index, a sequence, one of the two names has such an ending."""
 
 
 class Undeclared(LanguageError):
@@ -103,10 +103,19 @@ def _candidates(reader: Reader, atom: Atom) -> Iterator[tuple[str, list[Script]]
 def declared_name(reader: Reader, atom: Atom) -> tuple[str, list[Script]] | None:
     for name, left in _candidates(reader, atom):
         kind = reader.of(name)
-        is_power = kind is not None and kind.is_number
+        is_power = any(each and each.is_number for each in (kind, reader.of(name + BARE)))
+        if (
+            kind
+            and is_power
+            and reader.of(name + BARE)
+            and any(side == "^" and is_bracketed(atoms) for side, atoms in left)
+        ):
+            return name, left
         has_index = any(side == "_" or not (is_power or is_transpose(atoms)) for side, atoms in left)
-        if has_index and reader.of(name + SEQUENCE):
+        if has_index and reader.of(name + SEQUENCE) and not (kind and (kind.depth or kind.parameters)):
             return name + SEQUENCE, left
+        if not has_index and (not kind or kind.depth or kind.parameters) and reader.of(name + BARE):
+            return name + BARE, left
         if kind:
             return name, left
     return None
@@ -173,10 +182,12 @@ def _free_name(reader: Reader, atom: Atom, cursor: Cursor) -> tuple[str, list[Sc
     following = cursor.next if cursor.sees_fence("()") else None
     low = next((atoms for side, atoms in left if side == "_"), ())
     if unknown := [each for each in walk(low) if each.kind in ("letter", "word") and not declared_name(reader, each)]:
-        if len(low) == 1 and unknown[0].text not in tuple("ijklmnst"):
+        if len(low) == 1 and unknown[0].text not in tuple("ijklmnstKNT"):
             whole = new_name(replace(atom, scripts=(*labels, ("_", low))))
             raise Undeclared(whole or name, atom, following)
         reader.expression(low)
+    elif len(low) == 1 and reader.is_closed and (reader.of(low[0].stem) or INTEGER) != INTEGER:
+        raise Undeclared(new_name(replace(atom, scripts=(*labels, ("_", low)))) or name, atom, following)
     is_raised = any(not is_transpose(atoms) for _, atoms in left) and atom.stem in reader.usage.vectors
     is_raised |= any(is_bracketed(atoms) for _, atoms in left)
     if reader.is_closed or not (low or is_raised) or (atom.kind == "word" and not low):
@@ -225,7 +236,7 @@ def _term(
         fence = cursor.pop()
         index, left = ("_", fence.parts[0]), [*left, *fence.scripts]
     if index is None:
-        advice = f"if the letter is also one thing, declare that as `{name}`, and the sequence as `{name}{SEQUENCE}`"
+        advice = f"if the letter is also one thing, declare that as `{name}{BARE}`"
         raise LanguageError(f"`{printed([atom])}` has no index, though `{name}` is a sequence", atom.span, advice)
     side, atoms = index
     if side == "^":

@@ -149,6 +149,9 @@ class _Setter:
             length = re.match(r"\s*-?[\d.]+\s*[a-z]{2}", spelling(stream.pending[:-20:-1]))
             del stream.pending[len(stream.pending) - (length.end() if length else 0) :]
             return [] if length else None
+        if text in ("\\addtocounter", "\\setcounter"):
+            stream.argument(token), stream.argument(token)
+            return []
         if text not in ("\\label", "\\tag", "\\intertext", "\\shortintertext", "\\hspace", *signs.UNSEEN_ARGUMENT):
             return None
         stream.take("*")

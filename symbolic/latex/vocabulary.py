@@ -60,6 +60,7 @@ class Vocabulary:
         self.definitions: dict[str, tuple[tuple[str, ...], Node]] = {}
         self.sequences: dict[str, Kind] = {}
         self.facts: set[str] = set()
+        self.draws: set[str] = set()
         self.spaces: set[str] = set()  # the letters d of ℝᵈ that were read as the claim's own dimension
         self._kinds: dict[tuple[str, tuple[Kind, ...]], Kind] = {}
 
@@ -98,6 +99,7 @@ class Vocabulary:
         while left.kind == "call":
             left, depth = left.children[0], depth + (left.label == "[]")
         name = left.label.rstrip("'")
+        self.draws |= {name} if line.kind == "~" else set()
         if len(line.children) == 2 and name not in self.domains:
             value, known = self.kind(line.children[1]), self.sequences.get(name, UNKNOWN)
             is_start = value.is_number and line.children[1].kind == "number"  # 0 may be a vector

@@ -50,11 +50,18 @@ def test_a_proof_with_definitions_is_proved_and_replays(command):
 
 
 def test_the_lines_after_a_false_one_are_judged_on_whether_they_follow(command):
-    claim = checked(command, "\\[ t^2 \\le q \\]\n\\[ t^2 \\le 1 \\]")
-    assert (claim["verdict"], verdicts(claim)) == ("refuted", [("paper.tex:3", "refuted"), ("paper.tex:4", "proved")])
+    claim = checked(command, "\\[ t^2 \\le q \\]\n\\[ t^2 \\le 1 \\]\n\\[ q^2 \\le q \\]")
+    assert (claim["verdict"], [link["verdict"] for link in claim["links"]]) == ("refuted", ["refuted", *["proved"] * 2])
     out = command("check", "c.toml", "--jobs", "1").out
     assert "\npaper.tex:3: refuted: t^2 <= q; at " in out
     assert "\npaper.tex:4: follows: " in out
+    assert "paper.tex:5" not in out
+
+
+def test_a_side_that_is_not_read_costs_only_itself(command):
+    claim = checked(command, "\\[ q^3 < O(q^2) \\le q = 2q \\]")
+    links = [(link["left"], link["relation"], link["right"], link["verdict"]) for link in claim["links"]]
+    assert (links, len(claim["unread"])) == ([("q^3", "<", "q", "proved"), ("q", "==", "2*q", "refuted")], 1)
 
 
 def test_a_display_that_is_not_read_costs_only_itself(command):
@@ -71,15 +78,21 @@ def test_a_display_that_is_not_read_costs_only_itself(command):
 @pytest.mark.parametrize(
     ("proof", "verdict"),
     [
-        (r"If $t \ge 1$, then \[ t^2 \ge t. \]", "undecided"),
-        (r"We have \[ t^2 \ge t \] whenever $t \ge 1$.", "undecided"),
+        (r"If $t \ge 1$, then \[ t^2 \ge t. \]", "proved"),
+        (r"If $t \ge 1$, then \[ t^2 \ge 2t. \]", "refuted"),
+        (r"We have \[ t^2 \ge t \] whenever $t \ge 1$.", "proved"),
+        (r"Case 1: $t \ge 1$. Then \[ t^2 \ge t. \] Case 2: $t < 1$. Now \[ t^2 \ge t. \]", "refuted"),
+        (r"If $t \ge 1$, then \[ t^2 \ge t. \] So \[ t^3 \ge t. \]", "undecided"),
+        (r"If $t \ge 1$, then \[ t^2 \ge t. \] So \[ t^3 \ge 2t. \]", "refuted"),
+        (r"If $t < 0$ we are done, and if $t \ge 0$ then \[ t^2 \ge t. \]", "refuted"),
+        (r"So \[ t \le t^2 \] when $t \ge 1$, and \[ t^2 \le 0 \] when $t < 1$.", "refuted"),
         (r"Suppose, for a contradiction, that \[ t^2 \ge t. \]", "undecided"),
-        (r"\begin{align*} t &= t \intertext{For $t \ge 1$,} t^2 &\ge t \end{align*}", "undecided"),
+        (r"\begin{align*} t &= t \intertext{For $t \ge 1$,} t^3 &\ge t^2 \end{align*}", "proved"),
         (r"For $k \ge 0$, since $t \ge 1$, \[ t^2 \ge t. \]", "refuted"),
         (r"We have \[ t^2 \ge t. \] If $t \ge 1$ we are done.", "refuted"),
     ],
 )
-def test_a_display_under_a_supposition_is_not_called_false(command, proof, verdict):
+def test_a_display_is_judged_under_what_the_prose_supposes(command, proof, verdict):
     assert checked(command, proof)["verdict"] == verdict
 
 

@@ -5,7 +5,8 @@ from graphlib import CycleError, TopologicalSorter
 
 from symbolic.language import limits
 from symbolic.language.syntax import LanguageError, Source, Span, did_you_mean
-from verify.claims.papers import Library, Lines
+from verify.claims.lines import Lines
+from verify.claims.papers import Library
 from verify.claims.tables import Table
 
 CONTEXT_KEYS = ("for", "let", "assume", "run", "notation", "context")

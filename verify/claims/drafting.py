@@ -1,76 +1,32 @@
-"""A first claim file for a paper: its labelled results and their proofs, and a guess for each symbol.
+"""A first claim file for a paper: its results and their proofs, and a guess for each symbol.
 
-Each symbol is a context of its own, so it is declared once, and a claim rests on just those that it uses.
+Each result is guessed at on its own. The guess that most results make for a name goes in `[symbols]`, and a result
+keeps a line of its own only for what it supposes, and for a name that it uses as another kind of thing.
 """
 
-import json
 import os
 import re
+from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
 
 from symbolic.language.syntax import NOWHERE, LanguageError, Node
 from symbolic.language.text import surface_text
-from symbolic.latex.atoms import has_relation
-from symbolic.latex.conditions import is_implied
 from symbolic.latex.guesses import Guess, Guesser, Survey
-from symbolic.latex.nodes import names_in
+from symbolic.latex.nodes import free_names
 from symbolic.latex.paper import Block, Formula, Paper, read_paper
 from symbolic.latex.proofs import read_proof
-from symbolic.latex.prose import suppositions
 from symbolic.latex.symbols import Undeclared
+from symbolic.latex.theorems import Theorem
+from verify.claims.drafts import Draft, Line, Result, Show
 from verify.claims.errors import ClaimFileError, Locator
+from verify.claims.lines import Lines
 from verify.claims.load import load_text
 
-_HEADER = """\
-# Drafted from {root}. Each line that starts with `guess:` is a guess, and a claim that rests on one gets no verdict.
-# Read it against the paper, correct it, and delete `guess:` to confirm it. Then run
-#   verify-claims check FILE        a verdict for each claim, and the lines of the paper that fail
-#   verify-claims explain ID FILE   one claim, with each formula as it was read
-"""
-
-
-@dataclass
-class _Table:
-    """`refusal` says why it is commented out."""
-
-    name: str
-    entries: dict[str, str | list[str]]
-    comment: str = ""
-    refusal: str = ""
-
-    def text(self, header: str) -> str:
-        lines = [header, *(f"{key} = {_value(value)}" for key, value in self.entries.items() if value)]
-        comments = [
-            f"# {' '.join(''.join(filter(str.isprintable, each)).split())}"
-            for each in (self.comment, self.refusal)
-            if each
-        ]
-        return "\n".join([*comments, *(f"# {line}" if self.refusal else line for line in lines)]) + "\n"
-
-
-@dataclass
-class Draft:
-    root: str
-    contexts: list[_Table] = field(default_factory=list)
-    claims: list[_Table] = field(default_factory=list)
-    unlabelled: int = 0
-
-    @property
-    def text(self) -> str:
-        top = _HEADER.format(root="".join(filter(str.isprintable, self.root))) + f"tex = {_value(self.root)}\n"
-        needed = {name for claim in self.claims for name in claim.entries["context"]}
-        for table in reversed(self.contexts):
-            needed.update(table.entries["context"] if table.name in needed else ())
-        contexts = (each.text(f"[context.{each.name}]") for each in self.contexts if each.name in needed)
-        return "\n".join([top, *contexts, *(each.text("[[claim]]") for each in self.claims)])
-
-    @property
-    def counts(self) -> tuple[int, int, int]:
-        """The claims, those that are commented out, and the guesses."""
-        refused = sum(bool(each.refusal) for each in self.claims)
-        return len(self.claims) - refused, refused, len(re.findall(r"(?m)^[^#].*?guess: ", self.text))
+_ROUNDS = 8
+_EXISTS = "The statement says that something exists. Declare it in `for`, as `exists C in (0, oo)`, and uncomment this."
+_FREE = "any sequence: no recurrence was found"
 
 
 def draft(paper_path: Path, claim_path: Path) -> Draft:
@@ -84,169 +40,204 @@ def draft(paper_path: Path, claim_path: Path) -> Draft:
         drafter.add(theorem)
     if not paper.theorems:
         drafter.add_equations()
+    drafter.share_symbols()
     _comment_out_refused(drafter.draft, str(claim_path))
     return drafter.draft
 
 
 def _comment_out_refused(found: Draft, path: str) -> None:
-    """A claim that cannot be read with its guessed rules is tried without them."""
-    for is_last in (False, True):
+    """A guessed line that is refused is given up before the claims that have it are."""
+    owners = {show.id: (result, show) for result in found.results for show in result.shows}
+    for count in range(_ROUNDS):
         try:
             load_text(found.text, path)
         except ClaimFileError as error:
-            reasons = {problem.claim: problem for problem in reversed(error.problems)}
-            for claim in found.claims:
-                if problem := reasons.get(claim.name):
-                    claim.entries["context"] = [each for each in claim.entries["context"] if "-rule" not in each]
-                    claim.refusal = f"Not read, at {problem.file}:{problem.line}: {problem.message}" * is_last
+            lines = found.lines_by_number()
+            for problem in reversed(error.problems):
+                line = lines.get(problem.line) if problem.file == path else None
+                result, show = owners.get(problem.claim, (None, None))
+                if line and (not result or (count < _ROUNDS / 2 and line not in found.symbols)):
+                    line.refusal = problem.message
+                elif line and result and count < _ROUNDS / 2 and line.key == "run":
+                    _free(found, result, line, problem.message)
+                elif show:
+                    place = f", at {os.path.relpath(problem.file, Path(path).parent)}:{problem.line}"
+                    show.refusal = f"Not read{place * (problem.file != path)}: {problem.message}"
         else:
             return
 
 
-class _Drafter:
-    """Results whose guesses for a symbol agree share its context."""
+def _free(found: Draft, result: Result, rule: Line, reason: str) -> None:
+    """Declare anew, for this result, the sequence whose recurrence does not fit it."""
+    names = {name.removesuffix("[]") for name in rule.subjects}
+    if not any(line.subjects == names for line in result.lines):
+        comment = f"any sequence: its recurrence is not read here: {reason}"
+        result.lines += [replace(line, comment=comment) for line in found.symbols if line.subjects == names]
 
+
+class _Drafter:
     def __init__(self, paper: Paper, found: Draft) -> None:
         self.paper, self.draft, self.survey = paper, found, Survey(paper)
-        self.guesser = Guesser(self.survey, (), 0)
-        self.names: dict[str, str] = {}  # of each context, by its lines
-        self.used: set[str] = set()
+        self.guessed: list[tuple[Result, Guesser, set[str]]] = []  # with the names that the result uses
+        self.ids: set[str] = set()
 
-    def add(self, theorem: Block) -> None:
-        if not theorem.labels or len(self.paper.labels[theorem.labels[0]]) > 1 or '"' in theorem.labels[0]:
+    def add(self, block: Block) -> None:
+        if not block.labels or len(self.paper.labels[block.labels[0]]) > 1 or '"' in block.labels[0]:
             self.draft.unlabelled += 1
             return
-        label, passages = theorem.labels[0], self.paper.passages[theorem.start : theorem.end]
-        proofs = self.paper.proofs_of(label)
-        later = [each for proof in proofs for each in self.paper.passages[proof.start : proof.end]]
-        self.guesser = Guesser(self.survey, [*passages, *later], theorem.end)
-        name, source = _unused(label, self.used), f"{theorem.kind.capitalize()} at {theorem.span.location}"
-        supposed = [each.formula for each in suppositions(passages) if each.formula]
-        displays = self.paper.displays(self.paper.labels[label][0].passage, theorem.end)
-        shows = [(number, each, self._refusal(each)) for number, each in enumerate(displays, 1) if each not in supposed]
-        context = self._hypotheses(name, supposed)
-        for number, display, refusal in shows:
-            show = self._reference(display) or f'display("{label}", {number})'
-            own = name if len(shows) == 1 else _unused(f"{name}-{number}", self.used)
-            self._claim(own, source, show, self.guesser.mentioned(display), context, refusal)
-        for number, proof in enumerate(proofs, 1):
+        theorem = Theorem(self.survey, block)
+        guesser, label, name = theorem.guesser, theorem.label, self._id(theorem.label)
+        result = Result(name, f"{block.kind.capitalize()} at {block.span.location}")
+        result.lines = self._lines(theorem.hypotheses, guesser)
+        names = {x for guess in theorem.hypotheses for x in free_names(guess.line)}
+        for count, each in enumerate(theorem.conclusions, 1):
+            node, refusal = _read(each.formula, guesser)
+            refusal = refusal or _EXISTS * theorem.is_existential
+            if each.number:
+                text = _reference(each.formula, guesser) or f'display("{label}", {each.number})'
+            else:
+                text = f"guess: {surface_text(node)}" if node else ""
+            own = name if len(theorem.conclusions) == 1 else self._id(f"{name}-{count}")
+            taken = {x for line in result.lines for x in line.subjects}
+            further = [line for line in self._lines(each.hypotheses, guesser) if taken.isdisjoint(line.subjects)]
+            result.shows += [Show(own, text, further, refusal)] * bool(text)
+            names.update(guesser.mentioned(each.formula), *(free_names(guess.line) for guess in each.hypotheses))
+        for number, proof in enumerate(theorem.proofs, 1):
             if self.paper.displays(proof.start, proof.end):
-                show = f'proof("{label}", {number})' if len(proofs) > 1 else f'proof("{label}")'
-                self._claim(_unused(f"{name}-proof", self.used), source, show, self._proof_names(proof), context)
+                text = f'proof("{label}", {number})' if len(theorem.proofs) > 1 else f'proof("{label}")'
+                result.shows.append(Show(self._id(f"{name}-proof"), text))
+                names |= self._proof_names(proof, guesser)
+        if result.shows:
+            self.guessed.append((result, guesser, names))
+        else:
+            self.draft.in_words += 1
 
     def add_equations(self) -> None:
         """For a paper with no theorems."""
         for at, passage in enumerate(self.paper.passages):
-            if isinstance(passage, Formula) and passage.environment and (show := self._reference(passage)):
-                self.guesser = Guesser(self.survey, [passage], at)
-                name, refusal = _unused(show.split('"')[1], self.used), self._refusal(passage)
-                self._claim(name, passage.span.location, show, self.guesser.mentioned(passage), [], refusal)
+            if isinstance(passage, Formula) and passage.environment:
+                guesser = Guesser(self.survey, [passage], at, [])
+                if text := _reference(passage, guesser):
+                    name = self._id(text.split('"')[1])
+                    shows = [Show(name, text, [], _read(passage, guesser)[1])]
+                    self.guessed.append(
+                        (Result(name, passage.span.location, [], shows), guesser, guesser.mentioned(passage))
+                    )
 
-    def _reference(self, display: Formula) -> str:
-        """By its label, if that names all that it states."""
-        setting = self.guesser.setting
-        with suppress(LanguageError):
-            for label in setting.atoms(display)[1]:
-                is_whole = len(setting.statements(display, label)) == len(setting.statements(display))
-                if is_whole and len(self.paper.labels.get(label, ())) == 1 and '"' not in label:
-                    return f'equation("{label}")'
-        return ""
+    def share_symbols(self) -> None:
+        every = [(result, guesser, self._symbols(guesser, names)) for result, guesser, names in self.guessed]
+        votes = Counter((name, line.text) for _, _, own in every for name, line in own.items())
+        shared: dict[str, tuple[Line, Guesser]] = {}
+        for _, guesser, own in every:
+            for name, line in own.items():
+                if name in ("pi", "e", "I"):  # the other results mean the constants
+                    continue
+                if name not in shared or votes[name, line.text] > votes[name, shared[name][0].text]:
+                    shared[name] = line, guesser
+        for name in [name for name in shared if name.endswith("[]")]:
+            if name[:-2] not in shared or "sequences" not in shared[name[:-2]][0].text:
+                del shared[name]
+        self.draft.symbols = sorted((line for line, _ in shared.values()), key=_rank)
+        for result, guesser, own in every:
+            supposed = {x for line in result.lines for x in line.subjects}
+            result.lines = [line for line in result.lines if line.text not in {x.text for x in self.draft.symbols}]
+            for name, line in reversed(own.items()):
+                is_free = f"{name}[]" in shared and f"{name}[]" not in own and f"{name}[]" not in supposed
+                if name not in shared or (is_free and line.key == "for" and name not in supposed):
+                    result.lines.insert(0, line)
+                    continue
+                kinds = {each.setting.vocabulary.of(name) for each in (guesser, shared[name][1])}
+                is_class = line.key == "for" and any(x and x.base in ("function", "operator") for x in kinds)
+                is_other = len(kinds) > 1 or is_class or line.key == "run" or shared[name][0].key != line.key
+                if line.text != shared[name][0].text and is_other and supposed.isdisjoint(line.subjects):
+                    result.lines.insert(0, line)
+            self.draft.results.append(result)
 
-    def _read(self, formula: Formula, is_assumed: bool) -> Node:
-        setting = self.guesser.setting
-        return self.guesser.reading(lambda: setting.claimed(setting.statements(formula), is_assumed))
+    def _symbols(self, guesser: Guesser, names: set[str]) -> dict[str, Line]:
+        """The lines for these names and all that they lead to. A recurrence is under its name with brackets."""
+        found, reached = dict[str, Line](), guesser.reached(names)
+        for name, guess in guesser.guesses.items():
+            if name in reached:
+                found[name], kind = self._line(guess, guesser), guesser.setting.vocabulary.of(name)
+                if rule := guesser.rules.get(name):
+                    found[f"{name}[]"] = self._line(rule, guesser)
+                elif kind and kind.depth:
+                    found[name].comment = _FREE
+        return found
 
-    def _refusal(self, display: Formula) -> str:
-        try:
-            self._read(display, is_assumed=False)
-        except LanguageError as error:
-            return f"Not read, at {error.span.location}: {error}"
-        return ""
+    def _lines(self, guesses: list[Guess], guesser: Guesser) -> list[Line]:
+        """Of two lines that give one name, the first."""
+        lines: dict[object, Line] = {}
+        for line in (self._line(guess, guesser) for guess in guesses):
+            lines.setdefault(line.subjects or (line.text, line.refusal), line)
+        return list(lines.values())
 
-    def _proof_names(self, block: Block) -> set[str]:
+    def _line(self, guess: Guess, guesser: Guesser) -> Line:
+        """One that the paper labels is named by its label, so that it follows later edits."""
+        formula, text = guess.formula, surface_text(guess.line)
+        place = formula.span.location if formula else ""
+        if guess.key == "unread":
+            return Line("assume", "", place, refusal=f"what is supposed here is not read: {guess.line.label}")
+        is_whole = formula and guess.key in ("let", "run") and len(self.survey.statements(formula)) == 1
+        reference = _reference(formula, guesser) if formula and is_whole else ""
+        lines = {"for": Lines([(guess.line,)]), "let": Lines([], [guess.line]), "run": Lines(run=[guess.line])}
+        own = lines.get(guess.key, Lines())
+        subjects = frozenset(own.variables | own.defined | {f"{name}[]" for name in own.stepped})
+        return Line(guess.key, reference or text, f"{place}: {text}" if reference else place, subjects)
+
+    def _proof_names(self, block: Block, guesser: Guesser) -> set[str]:
         """What the proof defines is not guessed. A name that cannot be guessed costs only its displays."""
         hopeless: set[str] = set()
 
         def read() -> set[str]:
-            proof = read_proof(self.paper, block, self.guesser.setting.copy())
+            proof = read_proof(self.paper, block, guesser.setting.copy())
             for _, error in proof.unread:
                 if isinstance(error, Undeclared) and error.name not in hopeless:
                     raise error
-            names = (self.guesser.mentioned(each) for each in self.paper.displays(block.start, block.end))
-            return set[str]().union(*names, *map(names_in, proof.definitions))
+            names = (guesser.mentioned(each) for each in self.paper.displays(block.start, block.end))
+            return set[str]().union(*names, *map(free_names, proof.definitions))
 
         while True:
             try:
-                return self.guesser.reading(read)
+                return guesser.reading(read)
             except Undeclared as error:
                 hopeless.add(error.name)
 
-    def _hypotheses(self, name: str, supposed: list[Formula]) -> list[str]:
-        """A context for what the statement supposes beyond the guessed domains."""
-        lines, names, setting = dict[str, None](), set[str](), self.guesser.setting
-        for formula in supposed:
-            with suppress(LanguageError):
-                atoms = tuple(atom for atom in self.survey.atoms(formula) if atom.kind != "layout")
-                atoms = atoms[:-1] if atoms and atoms[-1].is_sign(".", ",") else atoms
-                if has_relation(atoms) and not any(atom.font == "bb" for atom in atoms):
-                    node = self._read(formula, is_assumed=True)
-                    if not is_implied(setting.reader(atoms), atoms):
-                        lines[f"guess: {surface_text(node)}"] = None
-                        names |= self.guesser.mentioned(formula)
-        entries: dict[str, str | list[str]] = {"context": self._contexts(names), "assume": list(lines)}
-        return [self._context(f"{name}-supposes", entries)] if lines else []
-
-    def _claim(self, name: str, source: str, show: str, names: set[str], context: list[str], refusal: str = "") -> None:
-        contexts = list(dict.fromkeys([*self._contexts(names), *context]))
-        self.draft.claims.append(
-            _Table(name, {"id": name, "source": source, "context": contexts, "show": show}, "", refusal)
-        )
-
-    def _contexts(self, names: set[str]) -> list[str]:
-        """Those of these symbols, and the rules of all the sequences that they lead to."""
-        guesser, rules = self.guesser, dict[str, Guess]()
-        pending = [name for name in guesser.guesses if name in names]
-        for name in pending:
-            if rule := guesser.rule(name):
-                rules[f"{name}-rule"] = rule
-            further = [*guesser.needs(guesser.guesses[name]), *(guesser.needs(rule) if rule else ())]
-            pending += [each for each in dict.fromkeys(further) if each not in pending]
-        own = {name: guess for name, guess in guesser.guesses.items() if name in names}
-        return [self._symbol(name, guess) for name, guess in {**own, **rules}.items()]
-
-    def _symbol(self, name: str, guess: Guess) -> str:
-        """A line that the paper labels is named by its label, so that it follows later edits."""
-        formula, guesser = guess.formula, self.guesser
-        is_whole = formula and guess.key != "for" and len(self.survey.statements(formula)) == 1
-        reference, text = self._reference(formula) if formula and is_whole else "", surface_text(guess.line)
-        comment = f"From {formula.span.location}{f': {text}' if reference else '.'}" if formula else ""
-        order = list(guesser.guesses)
-        needs = [each for each in guesser.needs(guess) if name not in order or order.index(each) < order.index(name)]
-        outer = sorted(self._symbol(each, guesser.guesses[each]) for each in needs)
-        return self._context(name, {"context": outer, guess.key: f"guess: {reference or text}"}, comment)
-
-    def _context(self, name: str, entries: dict[str, str | list[str]], comment: str = "") -> str:
-        if (key := repr(entries)) not in self.names:
-            self.names[key] = _unused(name, set(self.names.values()))
-            self.draft.contexts.append(_Table(self.names[key], entries, comment))
-        return self.names[key]
+    def _id(self, label: str) -> str:
+        """A name like the label that no other claim has."""
+        base = re.sub(r"[^A-Za-z0-9_]+", "-", label).strip("-") or "claim"
+        name = next(x for x in (base, *(f"{base}-{n}" for n in range(2, len(self.ids) + 3))) if x not in self.ids)
+        self.ids.add(name)
+        return name
 
 
-def _unused(label: str, used: set[str]) -> str:
-    """A name like the label, which is then added to those that are used."""
-    base = re.sub(r"[^A-Za-z0-9_]+", "-", label).strip("-") or "claim"
-    name = next(each for each in (base, *(f"{base}-{n}" for n in range(2, len(used) + 3))) if each not in used)
-    used.add(name)
-    return name
-
-
-def _value(value: str | list[str]) -> str:
-    if isinstance(value, list):
-        items = list(map(_value, value))
-        is_long = len(items) > 1 and items[0].startswith('"guess')
-        return "[\n" + "".join(f"  {item},\n" for item in items) + "]" if is_long else f"[{', '.join(items)}]"
-    return (
-        f"'{value}'"
-        if '"' in value and "'" not in value and value.isprintable()
-        else json.dumps(value, ensure_ascii=False)
+def _rank(line: Line) -> int:
+    """Numbers, then functions and sets, then points, then sequences."""
+    kinds = (
+        r"in [(\[](0|1), oo",
+        r"in ([(\[]|integers)",
+        r"in (?!vectors|minimisers|sequences)",
+        r"in (?!sequences)",
+        "",
     )
+    return next(at for at, kind in enumerate(kinds) if re.search(kind, line.text)) if line.key == "for" else 0
+
+
+def _reference(display: Formula, guesser: Guesser) -> str:
+    """By its label, if that names all that it states."""
+    setting, labels = guesser.setting, guesser.survey.paper.labels
+    with suppress(LanguageError):
+        for label in setting.atoms(display)[1] if display.environment else ():
+            is_whole = len(setting.statements(display, label)) == len(setting.statements(display))
+            if is_whole and len(labels.get(label, ())) == 1 and '"' not in label:
+                return f'equation("{label}")'
+    return ""
+
+
+def _read(formula: Formula, guesser: Guesser) -> tuple[Node | None, str]:
+    """What it claims, or else why it is not read."""
+    setting = guesser.setting
+    try:
+        return guesser.reading(lambda: setting.claimed(setting.statements(formula), is_assumed=False)), ""
+    except LanguageError as error:
+        return None, f"Not read, at {error.span.location}: {error}"

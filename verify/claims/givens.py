@@ -15,8 +15,8 @@ from symbolic.language.syntax import LanguageError, Span
 from symbolic.language.traversal import canonical, fresh, rebuild, substitute
 from symbolic.language.tree import Bind, Expr, Var
 from verify.claims.flows import is_about_time, stem
+from verify.claims.lines import Lines
 from verify.claims.model import Declaration, Given, Proposition
-from verify.claims.papers import Lines
 from verify.claims.reading import XSTAR, Reading
 
 _Recurrence = dict[int | None, Expr]

@@ -18,9 +18,11 @@ from verify.claims.contexts import Contexts, whole
 from verify.claims.errors import ClaimFileError, Locator, Problem
 from verify.claims.extras import DERIVATION_KEYS, FIGURE_KEYS, read_derivation, read_figure
 from verify.claims.givens import given
+from verify.claims.glossary import Glossary, completed
 from verify.claims.inference import read_formulas
+from verify.claims.lines import Lines
 from verify.claims.model import Claim, ClaimFile, Hint, Verdict
-from verify.claims.papers import Library, Lines, guesses
+from verify.claims.papers import Library, guesses
 from verify.claims.presumptions import presumed
 from verify.claims.proofs import read_steps
 from verify.claims.reading import Formulas, Reading, collecting
@@ -36,6 +38,7 @@ _FILE_KEYS = (
     "tex",
     "notation",
     "let",
+    "symbols",
     "context",
     "claim",
     "figure",
@@ -89,8 +92,8 @@ def build_claim(entry: Mapping[str, object], internal: bool = False) -> Claim:
 
 def _claim(
     table: Table, shared: Scope, library: Library, contexts: Sequence[Lines], internal: bool = False
-) -> tuple[Claim, Reading] | None:
-    """The claim, as yet without its givens."""
+) -> tuple[Claim, Reading, Sequence[Lines]] | None:
+    """The claim, as yet without its givens, and all the lines that it has."""
     errors = table.errors
     table.require("id", '"lemma-1"')
     table.require("show", '"x^2 >= 0"')
@@ -114,6 +117,17 @@ def _claim(
     def without_latex(node: Node) -> Node:
         return translator().part(node, {}, is_assumed=False) if has_latex(node) else node
 
+    taken: dict[Reading, list[Lines]] = {}
+    is_extended = bool(contexts or table.sources("given") or has_latex(show) or any(x.has_latex for x in stack))
+    steps_text = " ".join([*(step.text for step in table.sources("proof")), table.text("eventually")])
+
+    def read(formulas: Formulas, others: Sequence[Node] = ()) -> Reading:
+        stated = Lines(definitions=list(formulas.definitions), assumptions=[formulas.show, *others])
+        symbols = library.glossary.taken([*stack, stated], re.findall(r"\w+", steps_text))
+        reading = read_formulas(completed(formulas, symbols), shared, internal, is_extended or bool(symbols))
+        taken[reading] = symbols
+        return reading
+
     with collecting(errors):
         is_proof = is_reference(show.bare, "proof")
         formulas = Formulas(
@@ -124,8 +138,6 @@ def _claim(
             [line for lines in stack for line in lines.run],
             eventually,
         )
-        is_extended = bool(contexts or table.sources("given") or has_latex(show) or any(x.has_latex for x in stack))
-        read = partial(read_formulas, shared=shared, internal=internal, is_extended=is_extended)
         steps = read_steps(formulas, translator(), read) if is_proof else None
         reading = steps.reading if steps else read(formulas)
         errors += reading.errors
@@ -140,9 +152,11 @@ def _claim(
             verdict = cast(Verdict | None, expect or None)
             proposition, wording = reading.proposition(_mentioned(hints)), reading.wording()
             proposition = replace(proposition, presumed=presumed(reading, proposition))
-            guessed = (*(line for lines in (library.shared, *stack) for line in lines.guesses), *guesses(table, "show"))
+            every = (*taken[reading], *stack)
+            marked = dict.fromkeys(line for lines in (library.shared, *every) for line in lines.guesses)
+            guessed = (*marked, *guesses(table, "show"))
             claim = Claim(name, proposition, tuple(hints), source, note, uses, corrects, verdict, wording, guessed)
-            return steps.claim(claim) if steps else claim, reading
+            return steps.claim(claim) if steps else claim, reading, every
     return None
 
 
@@ -154,7 +168,8 @@ def _mentioned(hints: Iterable[Hint]) -> list[Expr]:
 class _Entry:
     locator: Locator
     table: Table
-    contexts: Sequence[Lines]
+    glossary: Glossary
+    lines: Sequence[Lines]
     claim: Claim | None = None
     reading: Reading | None = None
 
@@ -177,7 +192,7 @@ class _Loader:
         title, shared = top.text("title"), Scope({})
         before = len(errors)
         library = Library.of(top, path)
-        if "tex" in document and library.paper is None:
+        if ("tex" in document and library.paper is None) or ("symbols" in document and len(errors) > before):
             self._note(locator, errors)
             return
         for line in library.shared.definitions:
@@ -223,14 +238,14 @@ class _Loader:
         self, locator: Locator, table: Table, shared: Scope, library: Library, contexts: Contexts, has_definitions: bool
     ) -> Claim | None:
         stack = contexts.of(table)
-        claim, reading = (None if stack is None else _claim(table, shared, library, stack)) or (None, None)
+        claim, reading, lines = (None if stack is None else _claim(table, shared, library, stack)) or (None, None, ())
         if not has_definitions:  # a name that seems undeclared may be one whose definition could not be read
             table.errors[:] = [error for error in table.errors if not error.message.endswith("is not declared")]
         name = claim.id if claim else str(table.entries.get("id", ""))
         if name in self.entries:
             table.fail("id", f"the id is already used in {self.entries[name].locator.file}", "give each claim its own")
         elif name:
-            self.entries[name] = _Entry(locator, table, stack or (), claim, reading)
+            self.entries[name] = _Entry(locator, table, library.glossary, lines, claim, reading)
         self._note(locator, table.errors, name)
         return claim
 
@@ -254,7 +269,7 @@ class _Loader:
             return None
         for source in {source.text: source for source in entry.table.sources("given")}.values():
             if (other := self.entries.get(source.text)) and other.reading:
-                shared = [lines for lines in entry.contexts if lines in other.contexts]
+                shared = entry.glossary.common(entry.lines, other.lines)
                 with collecting(errors):
                     givens.append(given(source.text, other.reading, reading, shared, claim.proposition, whole(source)))
         self._note(entry.locator, errors, claim.id)

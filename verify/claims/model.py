@@ -114,6 +114,7 @@ class Claim:
     guesses   its lines that are marked as guessed. While there are any, it gets no verdict
     unread    of a paper's proof; while there are any, it is not proved
     caveats   for each link of such a proof, what the prose supposes there. Such a link is never called false
+    supposed  likewise, where it can be stated: a counterexample must meet it, as it must `Proposition.presumed`
     """
 
     id: str
@@ -128,6 +129,7 @@ class Claim:
     guesses: tuple[str, ...] = ()
     unread: tuple[Unread, ...] = ()
     caveats: tuple[str, ...] = ()
+    supposed: tuple[tuple[tuple[Expr, str], ...], ...] = ()
 
     @property
     def place(self) -> str:

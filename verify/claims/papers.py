@@ -10,55 +10,29 @@ from dataclasses import dataclass, field, replace
 from itertools import filterfalse
 from pathlib import Path
 
+from symbolic.language import limits
 from symbolic.language.grammar import GUESS
-from symbolic.language.syntax import Node, Source, Span
+from symbolic.language.syntax import Source, Span
 from symbolic.latex.displays import Setting
 from symbolic.latex.lines import Translator, has_latex
 from symbolic.latex.notation import Entry
 from symbolic.latex.paper import Paper, read_paper
 from symbolic.latex.vocabulary import Vocabulary
-from verify.claims.reading import collecting, quantified
+from verify.claims.glossary import Glossary, singly
+from verify.claims.lines import Lines
+from verify.claims.reading import collecting
 from verify.claims.tables import Table
 
-_LINE_KEYS = ("for", "let", "assume", "run")
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Lines:
-    """Those of the file, of one context, or a claim's own. `guesses` are those that are marked as not confirmed."""
-
-    declarations: list[tuple[Node, ...]] = field(default_factory=list)
-    definitions: list[Node] = field(default_factory=list)
-    assumptions: list[Node] = field(default_factory=list)
-    run: list[Node] = field(default_factory=list)
-    notation: list[Entry] = field(default_factory=list)
-    guesses: list[str] = field(default_factory=list)
-    has_latex: bool = False
-
-    @property
-    def roots(self) -> tuple[Node, ...]:
-        return (
-            *(item for items in self.declarations for item in items),
-            *self.assumptions,
-            *self.run,
-            *self.definitions,
-        )
-
-    @property
-    def variables(self) -> set[str]:
-        return {name.label for items in self.declarations for name, _, _ in quantified(items)}
-
-    @property
-    def names(self) -> set[str]:
-        return {part.label for root in self.roots for part in root.walk() if part.kind == "name"}
+_LINE_KEYS, _SYMBOL_KEYS = ("for", "let", "assume", "run"), ("for", "let", "run")
 
 
 @dataclass(frozen=True, slots=True)
 class Library:
-    """What all the tables of a file share: its paper, and its own `let` and `notation`."""
+    """What all the tables of a file share: its paper, its own `let` and `notation`, and its `[symbols]`."""
 
     paper: Paper | None = None
     shared: Lines = field(default_factory=Lines)
+    glossary: Glossary = field(default_factory=Glossary)
 
     @staticmethod
     def of(top: Table, path: str) -> "Library":
@@ -66,12 +40,34 @@ class Library:
         if source := top.source("tex"):
             with collecting(top.errors):
                 paper = read_paper(Path(os.path.dirname(path)), source.text, Span(source, 0, len(source.text)))
-        return Library(paper, Library(paper).lines(top, (), keys=("let",)))
+        library = Library(paper, Library(paper).lines(top, (), keys=("let",)))
+        return replace(library, glossary=library._glossary(top))
+
+    def _glossary(self, top: Table) -> Glossary:
+        entries = top.entries.get("symbols", {})
+        if not isinstance(entries, Mapping):
+            top.fail("symbols", "`symbols` is a table", "start it with a line `[symbols]`, then `for`, `let` and `run`")
+            return Glossary()
+        table = Table(entries, ("symbols", 0), _SYMBOL_KEYS, top.typed)
+        typed = [
+            *(Lines([items], guesses=_guessed(items[0].span.source)) for items in table.items("for")),
+            *(Lines(definitions=[line], guesses=_guessed(line.span.source)) for line in table.formulas("let")),
+            *(Lines(run=[line], guesses=_guessed(line.span.source)) for line in table.formulas("run")),
+        ]
+        top.errors += table.errors
+        if len(typed) > limits.SYMBOLS:
+            top.fail("symbols", f"`[symbols]` may have at most {limits.SYMBOLS:,} lines", "split the file into several")
+        elif not table.errors:
+            with collecting(top.errors):
+                return Glossary([entry for lines in self._translated(typed, ()) for entry in singly(lines)])
+        return Glossary()
 
     def translator(self, stack: Sequence[Lines]) -> Translator:
-        vocabulary, stack = Vocabulary(), (self.shared, *stack)
+        vocabulary, stack = Vocabulary(), (self.shared, *self.glossary.beside(stack), *stack)
         for lines in stack:
             _learn(vocabulary, lines)
+        for line in (line for lines in stack for line in lines.run):  # a line may use the sequence of a later one
+            vocabulary.step(line)
         return Translator(Setting(vocabulary, [entry for lines in stack for entry in lines.notation]), self.paper)
 
     def lines(self, table: Table, outer: Sequence[Lines], keys: Sequence[str] = _LINE_KEYS) -> Lines:
@@ -80,29 +76,36 @@ class Library:
         definitions, assumptions, run = (table.formulas(key) if key in keys else [] for key in _LINE_KEYS[1:])
         declarations = table.items("for") if "for" in keys else []
         typed = Lines(declarations, definitions, assumptions, run, _notation(table), guesses(table, *keys))
-        if len(table.errors) > before or not any(map(has_latex, typed.roots)):
+        if len(table.errors) > before:
             return typed
         with collecting(table.errors):
-            return self._translated(typed, outer)
+            return self._translated([typed], outer)[0]
         return Lines()
 
-    def _translated(self, typed: Lines, outer: Sequence[Lines]) -> Lines:
+    def _translated(self, parts: Sequence[Lines], outer: Sequence[Lines]) -> Sequence[Lines]:
         """The plain lines are learnt first, wherever they stand, and then each of the others in its turn."""
-        declarations = [items for items in typed.declarations if not any(map(has_latex, items))]
-        definitions, assumptions, run = (
-            list(filterfalse(has_latex, lines)) for lines in (typed.definitions, typed.assumptions, typed.run)
-        )
-        translator = self.translator([*outer, Lines(declarations, definitions, assumptions, run, typed.notation)])
-        letters = translator.plain_letters(typed.declarations)
-        read = [translator.declarations(items, letters) for items in typed.declarations]
-        for line in typed.run:
+        if not any(has_latex(root) for typed in parts for root in typed.roots):
+            return parts
+        translator = self.translator([*outer, *map(_plain_lines, parts)])
+        letters = translator.plain_letters([items for typed in parts for items in typed.declarations])
+        declarations = [[translator.declarations(items, letters) for items in typed.declarations] for typed in parts]
+        for line in (line for typed in parts for line in typed.run):
             translator.announce(line)
-        definitions = [each for line in typed.definitions for each in translator.definitions(line)]
-        run = [each for line in typed.run for each in translator.steps(line)]
-        assumptions = [translator.part(line, {}) for line in typed.assumptions]
-        return replace(
-            typed, declarations=read, definitions=definitions, assumptions=assumptions, run=run, has_latex=True
-        )
+        definitions = [[x for line in typed.definitions for x in translator.definitions(line)] for typed in parts]
+        run = [[each for line in typed.run for each in translator.steps(line)] for typed in parts]
+        assumptions = [[translator.part(line, {}) for line in typed.assumptions] for typed in parts]
+        return [
+            Lines(declarations[at], definitions[at], assumptions[at], run[at], typed.notation, typed.guesses, True)
+            for at, typed in enumerate(parts)
+        ]
+
+
+def _plain_lines(typed: Lines) -> Lines:
+    declarations = [items for items in typed.declarations if not any(map(has_latex, items))]
+    definitions, assumptions, run = (
+        list(filterfalse(has_latex, lines)) for lines in (typed.definitions, typed.assumptions, typed.run)
+    )
+    return Lines(declarations, definitions, assumptions, run, typed.notation)
 
 
 def _learn(vocabulary: Vocabulary, lines: Lines) -> None:
@@ -112,7 +115,7 @@ def _learn(vocabulary: Vocabulary, lines: Lines) -> None:
         vocabulary.define(line)
     for line in lines.assumptions:
         vocabulary.assume(line)
-    for line in lines.run * 2:  # a line may use the sequence of a later one
+    for line in lines.run:
         vocabulary.step(line)
 
 
@@ -133,4 +136,8 @@ def _notation(table: Table) -> list[Entry]:
 def guesses(table: Table, *keys: str) -> list[str]:
     values = (table.entries.get(key, []) for key in keys)
     texts = (text for value in values for text in (value if isinstance(value, list | tuple) else [value]))
-    return [str(text)[mark.end() :].strip() for text in texts if (mark := GUESS.match(str(text)))]
+    return [guess for text in texts for guess in _guessed(Source(str(text)))]
+
+
+def _guessed(source: Source) -> list[str]:
+    return [source.text[mark.end() :].strip()] if (mark := GUESS.match(source.text)) else []

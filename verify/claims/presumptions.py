@@ -19,7 +19,7 @@ from verify.claims.recurrences import outside_runs
 
 
 def presumed(reading: Reading, proposition: Proposition) -> tuple[tuple[Expr, str], ...]:
-    """Each statement, with the line that would say it for every index."""
+    """Each statement, with what it is, in words."""
     counters = [d for d in proposition.declarations if d.variable.sort == INT and d.domain.op in INTERVALS]
     solved = {line.name for line in reading.lines if line.variable and line.relation == "="}
     found = []
@@ -35,7 +35,8 @@ def presumed(reading: Reading, proposition: Proposition) -> tuple[tuple[Expr, st
             instance = substitute(assumption, {k: j})
             lenient = instance if is_total(instance) else call("not", call("surely", call("not", instance)))
             line = f"forall({surface_text(node)}, {k.name} in integers[0, oo))"
-            found.append((forall(j, interval(first, last), lenient), line))
+            words = "an assumption at another index than the one that it is made at; if that is meant for every index"
+            found.append((forall(j, interval(first, last), lenient), f"{words}, assume `{line}`"))
     return tuple(found)
 
 

@@ -34,4 +34,5 @@ def _drafted(paper: Path, path: Path) -> tuple[str, str]:
     parts = [f"{counted(claims, 'claim')}", f"{guesses:,} guessed {'line' if guesses == 1 else 'lines'} to confirm"]
     parts += [f"{refused:,} more that could not be read, as comments"] * bool(refused)
     parts += [f"{counted(found.unlabelled, 'result')} left out for want of a label of its own"] * bool(found.unlabelled)
+    parts += [f"{counted(found.in_words, 'result')} with no formula to check"] * bool(found.in_words)
     return found.text, f": {'; '.join(parts)}"

@@ -209,9 +209,8 @@ class Examination:
             and presumed
             and (self.is_unmeant or (self.settings.grid_only and self.is_violated))
         ):
-            lines = ", ".join(dict.fromkeys(f"`{line}`" for _, line in presumed))
-            reason = "each counterexample found breaks an assumption at another index than the one that it is made at"
-            return Undecided(f"{reason}; if that is meant for every index, assume {lines}")
+            broken = "; or ".join(dict.fromkeys(text for _, text in presumed))
+            return Undecided(f"each counterexample found breaks {broken}")
         if grid is None:
             return found
         if isinstance(found, Undecided):

@@ -214,13 +214,14 @@ def link_claims(claim: Claim) -> list[Claim]:
     return [
         replace(
             claim,
-            proposition=proposition,
+            proposition=replace(proposition, presumed=(*supposed, *proposition.presumed)),
             unread=(),
             caveats=(),
+            supposed=(),
             expect=None,
             note="",
             wording=wording and replace(wording, show=node, links=()),
         )
-        for proposition, node in zip(propositions, typed, strict=True)
+        for proposition, node, supposed in zip(propositions, typed, claim.supposed or [()] * len(links), strict=True)
         if len(links) > 1 or claim.proposition.earlier
     ]

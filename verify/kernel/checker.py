@@ -2,7 +2,7 @@
 
 import pkgutil
 from collections.abc import Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
 from types import MappingProxyType, NoneType, UnionType
@@ -82,8 +82,9 @@ def from_displays(proposition: Proposition, theorems: Sequence[Theorem]) -> Theo
     """A paper's proof holds if each link is proved from those before it: by induction on the links."""
     is_whole = set(_parts(*proposition.links)) == set(_parts(proposition.statement))
     require(is_whole and not constants(proposition) and not proposition.eventually, "these links are not the claim")
-    proved = [theorem.proposition for theorem in theorems if theorem.verdict == "proved"]
-    require(proved == list(link_propositions(proposition)), "the links are not all proved")
+    about = (theorem.proposition for theorem in theorems if theorem.verdict == "proved")
+    proved = [each and replace(each, presumed=()) for each in about]  # that only narrows counterexamples
+    require(proved == list(link_propositions(replace(proposition, presumed=()))), "the links are not all proved")
     premises = frozenset[str]().union(*(theorem.premises for theorem in theorems))
     return _proved(proposition, premises & {given.name for given in proposition.givens}, None)
 

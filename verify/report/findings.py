@@ -24,12 +24,18 @@ def findings(result: Result, claim_file: str, styles: Mapping[Any, str]) -> Iter
     false = {link_name(i) for i, link in enumerate(result.links) if link.verdict in FALSE}
     for link in result.links or [result] * (not result.claim.unread):
         if link.verdict != "proved":
-            parts = surface_text(shown(link.claim)), evidence_line(link)
+            evidence = evidence_line(link)
+            parts = (
+                surface_text(shown(link.claim)),
+                evidence.partition(";")[0] if link.verdict == "checked" else evidence,
+            )
             lines.append((link.claim.place, link.verdict, "; ".join(filter(None, parts))))
         elif link.certified and link.certified.theorem.premises & false:
             lines.append((link.claim.place, "follows", "from the lines before it, of which one is false"))
+        elif result.claim.proposition.earlier and (node := shown(link.claim)).kind == "implies":
+            lines.append((link.claim.place, "proved", f"if {surface_text(node.children[0].bare)}"))
     for place, word, text in sorted(
-        lines, key=lambda line: (line[0].rpartition(":")[0], int(line[0].rpartition(":")[2]))
+        dict.fromkeys(lines), key=lambda line: (line[0].rpartition(":")[0], int(line[0].rpartition(":")[2]))
     ):
         path = os.path.join(os.path.dirname(claim_file), place)
         yield Text.assemble(visible(f"{path}: "), (word, styles.get(word, "yellow")), visible(f": {text}"))
