@@ -46,7 +46,7 @@ def dimension_of(value: Expr) -> int:
     if value.op in ("separable", "box", "quadric", "affine"):
         return len(value.args) if value.op in ("separable", "box") else 2
     if value.sort.kind in ("function", "operator", "set", "structure") and value.args:
-        return dimension_of(value.args[0])
+        return dimension_of(value.args[value.op == "blend"])
     return (value.sort.shape or (1, 1))[0] or 1
 
 

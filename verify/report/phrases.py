@@ -20,7 +20,7 @@ from verify.kernel.instance import instance_at
 from verify.kernel.parts import constants, merged
 from verify.numeric.results import Side
 from verify.search.refute.members.display import member_text
-from verify.search.repairs.rewording import numeral
+from verify.search.refute.numerals import numeral
 from verify.search.terms.constants import plain
 
 _SIGNS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}

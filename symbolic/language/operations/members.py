@@ -8,6 +8,7 @@ Functions
     quadric(a, b, d, p, c)          in the plane, c + ⟨p, x⟩ + ⟨x, Hx⟩/2 with H = [[a, b], [b, d]]
     interpolant(sample(x, g, v), …) some member of its class with the subgradient g and the value v at each x
     envelope(sample(x, g, v), …)    the least such member, which is known around each x as well
+    blend(c, interpolant, …)        the sum of the c·φ, each φ a differentiable convex function with those samples
     spline, paraboloid              see `symbolic.language.explicit`
 Operators
     slopes(f)                       at each point, the slopes of f from the left and from the right, and all between
@@ -87,6 +88,13 @@ def _slopes(args: Sequence[Expr]) -> Sort | None:
     return OPERATOR if len(args) == 1 and args[0].op in ("piecewise", "separable") else None
 
 
+def _blend(args: Sequence[Expr]) -> Sort | None:
+    weights, parts = args[::2], args[1::2]
+    fits = len(weights) == len(parts) and all(c.rational is not None for c in weights)
+    is_one_space = _made_of(["interpolant"], FUNCTION)(parts) and _points([f.args[0].args[0] for f in parts])
+    return FUNCTION if fits and is_one_space else None
+
+
 def _is_concrete(sort: Sort) -> bool:
     return sort.is_number or sort.is_matrix
 
@@ -115,6 +123,7 @@ ROWS: tuple[Row, ...] = (
     Operation("quadric", _quadric, TOTAL),
     Operation("sample", _points_then(2, 1, STRUCTURE), TOTAL),
     *(Operation(name, _data("sample", FUNCTION), TOTAL) for name in ("interpolant", "envelope")),
+    Operation("blend", _blend, TOTAL),
     Operation("slopes", _slopes, TOTAL),
     Operation("affine", _affine, TOTAL),
     Operation("pair", _points_then(2, 0, STRUCTURE), TOTAL),

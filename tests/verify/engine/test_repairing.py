@@ -15,9 +15,9 @@ FILE = """
 let = ["two = 2", "bound(n) = two^n"]
 [[claim]]
 id = "square"
-let = "two = 3"
+let = "three = 3"
 for = "n in integers[0, oo)"
-show = "n^2 <= bound(n) + 0*two"
+show = "n^2 <= bound(n) + 0*three"
 """
 CORRECTION = '[[claim]]\nid = "fixed"\nfor = "n in {4, 5}"\nshow = "n^2 <= bound(n)"\ncorrects = "square"'
 

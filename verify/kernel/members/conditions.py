@@ -26,8 +26,8 @@ from symbolic.language.tree import ONE, ZERO, Expr, Var
 from verify.kernel.classes import Sample, between, curvature, inequalities
 from verify.kernel.matrices import Grid, determinant, principal_minors
 from verify.kernel.members.graphs import Graph
-from verify.kernel.members.objects import Envelope, Pieces, Samples
-from verify.kernel.members.terms import NO_VALUE, at_most, dot, less, point, same, settled, squared
+from verify.kernel.members.objects import Blend, Envelope, Pieces, Samples
+from verify.kernel.members.terms import NO_VALUE, at_most, dot, known, less, point, same, settled, squared
 
 Law = Callable[[Sequence[Expr], Sequence[Expr]], Expr]
 """From two samples, each a point, a slope and perhaps a value, to a comparison."""
@@ -36,6 +36,9 @@ Law = Callable[[Sequence[Expr], Sequence[Expr]], Expr]
 def belongs(member: Pieces | Samples, domain: Expr) -> Expr:
     """The class's parameters are in coordinates already, and are admissible."""
     row = CLASSES[domain.op]
+    if isinstance(member, Blend):
+        convex = known(all_of(*(at_most(0, c) for c, _ in member.weights)))
+        return {"differentiable": TRUE, "convex": convex}.get(row.name, NO_VALUE)
     if isinstance(member, Samples):
         widest = {"differentiable": member.is_single, "convex": member.is_convex, "monotone": member.is_convex}
         return TRUE if domain in member.classes or widest.get(row.name) else NO_VALUE
@@ -135,6 +138,8 @@ def _semidefinite(M: Grid) -> Expr:
 
 def interpolates(member: Samples) -> Expr:
     """A condition under which some member of all its classes has these samples."""
+    if isinstance(member, Blend):
+        return all_of(*(interpolates(part) for _, part in member.parts))
     narrow = [domain for domain in member.classes if domain.op != "differentiable"]
     samples, dimension = [sample.args for sample in member.written.args], dimension_of(member.written)
     if not narrow:

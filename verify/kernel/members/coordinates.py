@@ -34,13 +34,13 @@ from symbolic.language.sorts import BOOL, DOMAIN, INT, REAL, Sort, SortError
 from symbolic.language.traversal import body_at, fresh, replace, subterms
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Num, Var
 from verify.kernel.meaning import defined, plain
-from verify.kernel.members.objects import Pieces, Samples, read
+from verify.kernel.members.objects import Blend, Pieces, Samples, read
 from verify.kernel.members.operands import Operands
 from verify.kernel.members.regions import Box, Region
 from verify.kernel.members.terms import NO_VALUE, guarded, known
 
 _NARROWED = ("within", "meet", "such_that", "sequences", "family")
-_SHORT_COLUMNS = [Sort("real", (n, 1)) for n in (1, 2, 3)]
+_SHORT_COLUMNS = [Sort("real", (n, 1)) for n in range(1, 13)]
 _DATA = frozenset(("interpolant", "envelope", "pairs", "hull"))
 
 
@@ -63,9 +63,9 @@ class Members(Coordinates):
 
     def member(self, x: Var, written: Expr) -> Pieces | Samples | Region:
         member = read(written)
-        return (
-            type(member)(written, tuple(map(self, self.classes.get(x, ())))) if isinstance(member, Samples) else member
-        )
+        if isinstance(member, Samples) and not isinstance(member, Blend):
+            return type(member)(written, tuple(map(self, self.classes.get(x, ()))))
+        return member
 
     def region(self, expr: Expr) -> Region:
         """For the search, which aims at its points."""

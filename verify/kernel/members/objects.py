@@ -5,6 +5,7 @@ A function or an operator is given by formulas, as `Pieces`, or by finitely many
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
@@ -21,6 +22,7 @@ from verify.kernel.members.terms import (
     at_most,
     dot,
     entries,
+    greatest,
     greatest_of,
     guarded,
     if_zero,
@@ -182,6 +184,8 @@ class Envelope(Samples):
         return looked_up([(if_zero(self._shortfall(i, x)), self._tangent(i, x)[field]) for i in indices])
 
     def value(self, x: Expr) -> Expr:
+        if self._curvatures[1] is None and not self.is_single:
+            return reduce(greatest, (self._tangent(i, x)[0] for i in range(len(self.points))))
         return self._where(0, x)
 
     def gradient(self, x: Expr) -> Expr:
@@ -198,12 +202,51 @@ class Envelope(Samples):
         return looked_up([(if_zero(self._shortfall(i, x)), x) for i, x in enumerate(feet)])
 
 
+@dataclass(frozen=True)
+class Blend(Samples):
+    """A weighted sum of differentiable convex functions, each given by samples. Equal samples give the same function.
+
+    What is declared of it counts for nothing: its classes follow from the signs of its `weights`.
+    """
+
+    weights: tuple[tuple[Expr, Expr], ...] = ()
+
+    @staticmethod
+    def of(terms: Iterable[tuple[Expr, Expr]]) -> Blend:
+        weights: dict[Expr, Expr] = {}
+        for c, part in terms:
+            weights[part] = weights.get(part, ZERO) + c
+        return Blend(next(iter(weights)), (), tuple((c, part) for part, c in weights.items()))
+
+    @property
+    def parts(self) -> list[tuple[Expr, Samples]]:
+        return [(c, Samples(part, (call("convex"), call("differentiable")))) for c, part in self.weights]
+
+    @property
+    def is_single(self) -> bool:
+        return True
+
+    def value(self, x: Expr) -> Expr:
+        return reduce(Expr.__add__, (c * part.value(x) for c, part in self.parts))
+
+    def gradient(self, x: Expr) -> Expr:
+        return reduce(Expr.__add__, (c * part.gradient(x) for c, part in self.parts))
+
+    def image(self, x: Expr) -> Region:
+        return Box.at(self.gradient(x))
+
+    def resolvent(self, u: Expr, s: Expr) -> Expr:
+        raise SortError("a blend has no proximal point in closed form")
+
+
 def read(written: Expr) -> Pieces | Samples | Region:
     match written:
         case App("interpolant" | "pairs"):
             return Samples(written)
         case App("envelope"):
             return Envelope(written)
+        case App("blend", terms):
+            return Blend.of(zip(terms[::2], terms[1::2], strict=True))
         case App("spline", (_, _, central, *knots)):
             return Pieces((_spline(written, central, knots),))
         case App("paraboloid", (s, c, diagonal)):

@@ -23,7 +23,7 @@ from verify.kernel.matrices import expanded
 from verify.kernel.members.conditions import belongs, is_convex, is_single, squares_as_products
 from verify.kernel.members.graphs import Graph
 from verify.kernel.members.minimisers import minimisers, quadratic_part
-from verify.kernel.members.objects import Pieces, Samples
+from verify.kernel.members.objects import Blend, Pieces, Samples
 from verify.kernel.members.regions import Box, Flat, Region, is_region
 from verify.kernel.members.terms import at_most, if_positive, if_zero, known, less, point, squared
 
@@ -174,6 +174,8 @@ class Operands:
         parts = self.combination(expr)
         if len(parts) == 1 and parts[0][0] is ONE:
             return parts[0][1]
+        if parts and len(blends := [(w, f) for w, f in parts if isinstance(f, Blend)]) == len(parts):
+            return Blend.of((w * c, part) for w, f in blends for c, part in f.weights)
         result = Pieces((Graph(),) * self.concrete.dimension)
         for w, f in parts:
             if isinstance(f, Samples):

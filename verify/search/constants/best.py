@@ -18,15 +18,18 @@ from verify.claims.model import Declaration, Hint, Proposition
 from verify.kernel.certificate import Certificate
 from verify.kernel.evaluation import decide
 from verify.kernel.goal import Rejected
+from verify.kernel.instance import has_vectors
+from verify.kernel.obligation import Decided
 from verify.kernel.parts import fixed, merged, universal
+from verify.search.constants.programs import worst
 from verify.search.core.attempt import Search, Stuck
 from verify.search.core.certify import certify
 from verify.search.givens import refute
 from verify.search.repairs.frontier import ENDLESS, Frontier, Hopeless, failure
 from verify.search.strategy import thorough_witness
-from verify.search.terms.constants import approximate, complexity, recognised, roundings
+from verify.search.terms.constants import approximate, complexity, recognised
 
-_FINE, _BEYOND = fmpq(1, 10**7), fmpq(8, 10**7)
+_FINE, _BEYOND = fmpq(1, 10**7), fmpq(95, 10**8)
 """Relative: the width of the last bracket, and how far past the constant a counterexample is sought."""
 _SIMPLE = 16
 
@@ -40,10 +43,11 @@ class Guess:
     sharp: bool = True
 
 
-def guesses(proposition: Proposition, search: Search) -> Iterator[Guess]:
+def guesses(proposition: Proposition, search: Search, by_program: bool) -> Iterator[Guess]:
     """For a claim without givens, whose only constant is its first variable."""
     constant = proposition.declarations[0]
-    for guess in _by_bisection(universal(proposition), _direction(constant), search):
+    arguments = universal(proposition), _direction(constant), search
+    for guess in (_by_program if by_program else _by_bisection)(*arguments):
         if guess.value.sort.within(constant.variable.sort) and _is_allowed(guess.value, constant):
             yield guess
 
@@ -55,6 +59,21 @@ def _direction(constant: Declaration) -> int:
 
 def _is_allowed(value: Expr, constant: Declaration) -> bool:
     return bool(decide(membership(value, constant.domain), stages=3))
+
+
+def _by_program(family: Proposition, direction: int, search: Search) -> Iterator[Guess]:
+    if not has_vectors(family) or family.declarations[0].variable.sort == INT:
+        return
+    with search.limited(0.6 * search.seconds_left):
+        found = worst(family, direction, search)
+    if found:
+        yield from (Guess(value, found.witness) for value in found.exact)
+        yield _just_beyond(found.estimate, direction, found.witness)
+
+
+def _just_beyond(estimate: fmpq, direction: int, witness: Mapping[str, Expr] | None) -> Guess:
+    size = abs(estimate) or fmpq(1)
+    return Guess(_decimal(estimate + direction * 4 * _FINE * size, _FINE * size), witness)
 
 
 def _by_bisection(family: Proposition, direction: int, search: Search) -> Iterator[Guess]:
@@ -108,7 +127,7 @@ def around(estimate: fmpq, direction: int, witness: Mapping[str, Expr] | None) -
             yield Guess(value, witness)
 
     yield from exact(2 * _FINE)
-    yield Guess(_decimal(estimate + direction * 3 * _FINE * size, 2 * _FINE * size), witness)
+    yield _just_beyond(estimate, direction, witness)
     for tolerance in (fmpq(1, 10**4), fmpq(1, 200)):
         yield from exact(tolerance)
     for slack in (fmpq(1, 500), fmpq(1, 3)):
@@ -116,8 +135,10 @@ def around(estimate: fmpq, direction: int, witness: Mapping[str, Expr] | None) -
 
 
 def _decimal(value: fmpq, within: fmpq) -> Expr:
-    near = (q for q in roundings(value) if abs(q - value) <= within and 10**200 % q.q == 0)
-    return min(map(Num, near), key=complexity, default=Num(value))
+    rounded = (
+        fmpq((value * fmpq(10) ** digits + fmpq(1, 2)).floor()) / fmpq(10) ** digits for digits in range(-30, 200)
+    )
+    return Num(next((q for q in rounded if abs(q - value) <= within), value))
 
 
 def refute_beyond(proposition: Proposition, known: Collection[str], guess: Guess, search: Search) -> Certificate | None:
@@ -127,18 +148,23 @@ def refute_beyond(proposition: Proposition, known: Collection[str], guess: Guess
         return None
     size, direction = abs(best) or fmpq(1), _direction(constant)
     is_whole = constant.variable.sort == INT
-    value = Num(best - direction) if is_whole else _decimal(best - direction * _BEYOND * size, 3 * _FINE * size / 2)
+    value = Num(best - direction) if is_whole else _decimal(best - direction * _BEYOND * size, 2 * _FINE * size / 5)
     if not _is_allowed(value, constant):
         return None
     there = {constant.variable.name: value}
+
+    def confirmed(verdict: Decided, witness: Mapping[str, Expr]) -> Certificate | None:
+        with suppress(Stuck, Rejected):
+            whole = certify(merged(universal(proposition), known), verdict, search, {**witness, **there})
+            return replace(whole, without=tuple(sorted(known)))
+        return None
+
+    with search.limited(search.seconds_left / 2):
+        if guess.witness and has_vectors(proposition) and (at_once := confirmed("refuted", guess.witness)):
+            return at_once
     plain, search.hints = fixed(proposition, there), (Hint("witness", values=guess.witness),) if guess.witness else ()
     with search.limited(search.seconds_left / 2):
         found = refute(plain, known, search).certificate
     with search.limited(0.7 * search.seconds_left):
         found = found or thorough_witness(merged(plain, known), search).certificate
-    if found is None:
-        return None
-    with suppress(Stuck, Rejected):
-        whole = certify(merged(universal(proposition), known), found.verdict, search, {**there, **found.witness})
-        return replace(whole, without=tuple(sorted(known)))
-    return None
+    return found and confirmed(found.verdict, found.witness)

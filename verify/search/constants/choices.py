@@ -6,12 +6,12 @@ end of its range; and at products of the earlier variables and of their distance
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import combinations, islice, product
+from itertools import combinations, islice, permutations, product
 from time import process_time
 
 from symbolic.language.build import MINUS_OO, OO, all_of, call, membership, normal, total
 from symbolic.language.signatures import INTERVALS
-from symbolic.language.sorts import INT, SortError
+from symbolic.language.sorts import INT, REAL, SortError
 from symbolic.language.traversal import substitute, subterms
 from symbolic.language.tree import ONE, ZERO, Expr, Num, Var
 from verify.claims.model import Declaration, Proposition
@@ -86,6 +86,7 @@ def _candidates(proposition: Proposition, position: int) -> Iterator[Expr]:
     yield from (*tight, *ends, ZERO, *(-size for size in _SIZES[:4]))
     # Samples cannot tell a huge number from a term that grows slowly, so the plainest terms come before those.
     yield from (value for scale in scales[:12] for value in (scale, 1 / scale))
+    yield from (value for scale in _shares(proposition.declarations[:position]) for value in _inward(own, scale))
     yield from (value for size in _SIZES[4:] for value in (size, 1 / size, -size))
     yield from (tidy((a + b) / 2) for a, b in combinations(ends, 2))
     for value in (*tight, *ends):
@@ -97,6 +98,17 @@ def _candidates(proposition: Proposition, position: int) -> Iterator[Expr]:
         yield from (tidy(value) for step in inward for value in (ends[1] - step, ends[0] + step))
     for size, scale in product((ONE, Num(2), Num(10), Num(1000)), scales):
         yield from (size * scale, 1 / (size * scale))
+
+
+def _shares(earlier: Sequence[Declaration]) -> Iterator[Expr]:
+    """Terms that may be small, as m/L is, and by which a rate may stay below 1."""
+    xs = [d.variable for d in earlier if d.variable.sort == REAL][:4]
+    small = [*(a / b for a, b in permutations(xs, 2)), *xs, *(a * b for a, b in combinations(xs, 2))]
+    yield from (scale / size for size in (1, 4) for scale in small)
+
+
+def _inward(constant: Declaration, step: Expr) -> list[Expr]:
+    return [ends[1] - step, ends[0] + step] if len(ends := _ends(constant)) == 2 else []
 
 
 def _ends(declaration: Declaration) -> list[Expr]:

@@ -52,11 +52,8 @@ class Choosing:
         own = {name: value for hint in chooses for name, value in hint.values.items() if name in self.names}
         if len(own) == len(self.names) and (found := self._prove(own, 0.6)):
             return self._with_beyond(found, Guess(own[self.names[0]]))
-        if found := self._vacuous() or self.refute(0.4):
+        if found := self._best(by_program=True) or self._vacuous() or self.refute(0.4) or self._best(by_program=False):
             return found
-        for guess in guesses(self.plain, search) if self._has_frontier() else ():
-            if found := self._prove({self.names[0]: guess.value}, 0.5):
-                return self._with_beyond(found, guess)
         choices = likely_choices(self.plain, search, own if len(own) < len(self.names) else {})
         likely = []
         with search.limited(0.5 * search.seconds_left):
@@ -68,6 +65,12 @@ class Choosing:
             return found
         self.done.clear()
         return next(filter(None, (self._prove(choice, 0.6) for choice in likely)), None)
+
+    def _best(self, by_program: bool) -> Certificate | None:
+        for guess in guesses(self.plain, self.search, by_program) if self._has_frontier() else ():
+            if found := self._prove({self.names[0]: guess.value}, 0.5):
+                return self._with_beyond(found, guess)
+        return None
 
     def refute(self, share: float = 1) -> Certificate | None:
         search, threshold = self.search, Num(1) if self.proposition.eventually else None

@@ -32,7 +32,7 @@ def with_branch(at: Attempt, t: Expr) -> Attempt | None:
         if at.shows(*conditions):
             for condition in conditions:
                 at = at.have(condition)
-            return at.rewrite(t, equation.args[1], partial(_each_branch, t))
+            return at.rewrite(t, equation.args[1], partial(by_branches_of, t))
     return None
 
 
@@ -45,10 +45,10 @@ def by_one_branch(at: Attempt) -> None:
 
 def by_branches(at: Attempt) -> None:
     for t in _pieces(at)[:1]:
-        _each_branch(t, at)
+        by_branches_of(t, at)
 
 
-def _each_branch(t: Expr, at: Attempt) -> None:
+def by_branches_of(t: Expr, at: Attempt) -> None:
     cases = definition(t)
     unfolded = at.then(unfold, t)
     for case, branch in zip(

@@ -41,7 +41,7 @@ def _options(declaration: Declaration) -> Sequence[Expr]:
     ends = [end for end in domain.args if end.sort.is_real and domain.op in INTERVALS]
     if domain.op == "set":
         return domain.args
-    if not ends:
+    if not ends or domain.op not in INTERVALS:
         return [default(x, value) for value in (ONE, ZERO, Num(-1), *((I,) if x.sort == COMPLEX else ()))]
     closed = [end for end, bracket in zip(domain.args, domain.op, strict=True) if bracket in "[]" and end in ends]
     if len(ends) == 2 and x.sort != INT:

@@ -27,8 +27,9 @@ from verify.kernel.instance import has_vectors, instance_at
 from verify.kernel.polynomials import Ring, coefficients_in
 from verify.numeric.judge import sides_at
 from verify.numeric.margins import atoms
+from verify.search.refute.numerals import numeral
 from verify.search.repairs.frontier import ENDLESS, Frontier, Hopeless, Witness, failure
-from verify.search.repairs.rewording import Edit, assuming, constants, edited, lines, numeral, with_fractions
+from verify.search.repairs.rewording import Edit, assuming, constants, edited, lines, with_fractions
 from verify.search.terms.constants import approximate
 from verify.search.terms.rational import nonzero_divisors, tidy
 from verify.search.terms.solutions import factors

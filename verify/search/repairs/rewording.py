@@ -2,15 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from decimal import Context
 from typing import Literal
-
-from flint import fmpq
 
 from symbolic.language.syntax import Node
 from symbolic.language.text import surface_text
-from symbolic.language.tree import Expr
-from symbolic.language.unparse import unparse
 from verify.claims.load import load_text
 from verify.claims.model import Claim, Wording
 from verify.claims.writing import file_text
@@ -77,20 +72,6 @@ def with_fractions(node: Node) -> Node:
     if node.kind == "product" and len(children) > 2 and _is_fraction(first):
         return Node("product", node.label[2:], (first, *children[2:]))
     return replace(node, children=children)
-
-
-def numeral(value: Expr) -> Node:
-    """A rounded number is written as a decimal."""
-    q = value.rational
-    if q is None or q.q in (1, 2, 4, 8) or 10**15 % q.q:
-        is_large = q is not None and q.q == 1 and abs(q) >= 10**7 and q.p % 10**4 == 0
-        return _decimal(q, "e") if q is not None and is_large else unparse(value)
-    return _decimal(q, "f" if abs(q) > fmpq(1, 10**4) else "e")
-
-
-def _decimal(q: fmpq, style: str) -> Node:
-    context = Context(prec=q.height_bits() + 16)
-    return Node("number", format(context.divide(int(q.p), int(q.q)).normalize(context), style).replace("+", ""))
 
 
 def _is_fraction(node: Node) -> bool:

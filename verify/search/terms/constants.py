@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
 
-from flint import fmpq, fmpq_poly, fmpz
+from flint import fmpq, fmpq_poly, fmpz, fmpz_mat
 
 from symbolic.language.build import PI, E, call, total
 from symbolic.language.tree import Bind, Expr, Num, Var
@@ -125,6 +125,16 @@ def recognised(value: fmpq, tolerance: fmpq) -> Expr | None:
         if q.q**2 * (1 + abs(ratio)) * tolerance < fmpq(1, 50):
             found.append((q.p * unit if q.p != -1 else -unit) / q.q)
     return min(found, key=complexity, default=None)
+
+
+def quadratic_near(value: fmpq, distance: fmpq) -> Expr | None:
+    """The root of a quadratic within this distance, if its coefficients are too small for that to be an accident."""
+    columns = [[int(i == j) for j in range(3)] + [int((value**i / distance).floor())] for i in range(3)]
+    coefficients = fmpz_mat(columns).lll().tolist()[0][:3]
+    if not coefficients[2] or max(map(abs, coefficients)) ** 3 * distance > fmpq(1, 200):
+        return None
+    found = map(written, real_roots(fmpq_poly(coefficients)))
+    return next((root for root in found if abs((approximate(root) or 0) - value) <= distance), None)
 
 
 def marked(value: float, distance: float, largest_denominator: int) -> Iterator[Expr]:

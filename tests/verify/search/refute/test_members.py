@@ -10,6 +10,7 @@ from verify.search.refute.members.display import iterates, member_text
 from verify.search.refute.members.families import families
 from verify.search.refute.members.refutation import worst_cases
 from verify.search.refute.members.witness import find_function_witness
+from verify.search.terms.constants import plain
 
 DESCENT = "x[k+1] = x[k] - grad(f, x[k])"
 
@@ -27,8 +28,9 @@ def witness(claim):
 def test_a_bound_that_no_quadratic_breaks_gets_a_huber_function():
     claim = proposition("f in smooth_convex(1)", "f(x[2]) - f(xstar) <= norm(x[0] - xstar)^2/10.01", [DESCENT])
     found = witness(claim)
-    assert member_text(found["f"]) == "1/2*x^2 - 1/2*max(0, x - 1/5)^2"
-    points = {name: float(enclose(term, 64)) for name, term in iterates(claim, found).items()}
+    start = iterates(claim, found)["x[0]"]
+    assert member_text(found["f"]) == f"1/2*x^2 - 1/2*max(0, x - {plain(start / 5).rational})^2"
+    points = {name: float(enclose(term / start, 64)) for name, term in iterates(claim, found).items()}
     assert points == pytest.approx({"x[0]": 1, "x[1]": 0.8, "x[2]": 0.6})
 
 
@@ -47,12 +49,12 @@ def test_a_bound_that_first_fails_after_hundreds_of_steps():
 def test_a_claim_that_holds_on_the_line_gets_a_hessian():
     show = "norm(grad(f, x))*norm(x - xstar) <= dot(grad(f, x), x - xstar)"
     found = witness(proposition(["f in quadratic(1, 4)", "x in vectors"], show))
-    assert member_text(found["f"]) == "1/2*x1^2 + 2*x2^2"
+    assert member_text(found["f"]) in ("1/2*x1^2 + 2*x2^2", "2*x1^2 + 1/2*x2^2")
 
 
 def test_a_tight_bound_has_no_worst_case_beyond_it():
     claim = proposition("f in smooth_convex(1)", "f(x[2]) - f(xstar) <= norm(x[0] - xstar)^2/10", [DESCENT])
-    assert not list(worst_cases(claim, 10))
+    assert not list(worst_cases(claim, Search.lasting(10), 10))
 
 
 def test_the_grid_gets_ordinary_claims_that_state_their_horizon():

@@ -1,22 +1,24 @@
 """An explicit member as its reader sees it: a formula, a matrix, an interval or a table; and its iterates."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
-from symbolic.language.build import MINUS_OO, OO, call, interval, total
+from flint import fmpq
+
+from symbolic.language.build import MINUS_OO, OO, call, interval
 from symbolic.language.explicit import inner, is_object, point_sort, value_at
 from symbolic.language.runs import at
 from symbolic.language.sorts import VECTOR
 from symbolic.language.syntax import Node
 from symbolic.language.text import surface_text, to_text
 from symbolic.language.traversal import substitute, subterms
-from symbolic.language.tree import ZERO, App, Bind, Expr, Var
+from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Num, Var
 from symbolic.language.unparse import unparse
 from verify.claims.model import Proposition
 from verify.kernel.instance import coordinates, members_of
-from verify.kernel.meaning import plain
 from verify.kernel.members.objects import Pieces, read
 from verify.kernel.numerals import rational_value
+from verify.search.refute.numerals import numeral
 
 X = Var("x")
 MOST_ITERATES = 200
@@ -43,6 +45,10 @@ def described(member: Expr) -> Words:
             columns = zip(_COLUMNS[op], zip(*(sample.args for sample in samples), strict=True), strict=True)
             table = _joined([f"{name} = [", *_listed(column), "]"] for name, column in columns)
             return ["the least member with ", *table] if op == "envelope" else table
+        case App("blend", terms):
+            factors: list[Words] = [[] if c is ONE else [unparse(c), " times "] for c in terms[::2]]
+            parts = (["a differentiable convex function with ", *described(f)] for f in terms[1::2])
+            return _joined(map(list.__add__, factors, parts), "; plus ")
         case App("box", sides):
             return _joined(([unparse(side)] for side in sides), " × ")
         case App("ball", (centre, radius)):
@@ -70,18 +76,43 @@ def _formula(member: Expr) -> Words:
         return [unparse(member)]
     xs = [X] if len(f.graphs) == 1 else [Var(f"x{i + 1}") for i in range(len(f.graphs))]
     if member.op == "slopes" and not any(g.kinks or g.has_ends for g in f.graphs):
-        return [unparse(plain(f.gradient(call("column", *xs) if len(xs) > 1 else X)))]
-    height = (
-        value_at(member, X) if member.op == "spline" else total(g.height(x) for g, x in zip(f.graphs, xs, strict=True))
-    )
-    words: Words = [unparse(height + f.coupling[0][1] * xs[0] * xs[1] if f.coupling else height)]
+        slopes = [_signed_sum([g.slope_at(x)]) for g, x in zip(f.graphs, xs, strict=True)]
+        return [unparse(call("column", *slopes) if len(xs) > 1 else slopes[0])]
+    mixed = [f.coupling[0][1] * xs[0] * xs[1]] if f.coupling else []
+    words: Words = [unparse(_signed_sum([*(g.height(x) for g, x in zip(f.graphs, xs, strict=True)), *mixed]))]
+    if member.op == "spline":
+        words = [unparse(value_at(member, X))]
     if any(g.has_ends for g in f.graphs):
         words += [" on ", *described(call("box", *(interval(g.low or MINUS_OO, g.high or OO) for g in f.graphs)))]
     return ["the subdifferential of ", *words] if member.op == "slopes" else words
 
 
+def _signed_sum(terms: Iterable[Expr]) -> Expr:
+    """One flat sum, in which a term with a negative factor is subtracted, unless it is the first."""
+
+    def parts(term: Expr, sign: int) -> Iterator[tuple[fmpq, Expr]]:
+        match term:
+            case App("add" | "sub" | "neg" as op, (*first, last)):
+                yield from (part for each in first for part in parts(each, sign))
+                yield from parts(last, sign if op == "add" else -sign)
+            case App("mul", (Num(c), rest)):
+                yield sign * c, rest
+            case Num(c):
+                yield from [(sign * c, ONE)] * (c != 0)
+            case _:
+                yield fmpq(sign), term
+
+    result: Expr = ZERO
+    for c, rest in (part for term in terms for part in parts(term, 1)):
+        if result is ZERO:
+            result = -rest if c == -1 else c * rest
+        else:
+            result = result + c * rest if c > 0 else result - (-c) * rest
+    return result
+
+
 def _listed(terms: Iterable[Expr]) -> Words:
-    return _joined([unparse(term)] for term in terms)
+    return _joined([numeral(term)] for term in terms)
 
 
 def _joined(groups: Iterable[Words], separator: str = ", ") -> Words:

@@ -1,6 +1,7 @@
 """Simple values for a claim's parameters, and the ways in which it can fail there, as conditions on unknown samples."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import count, islice, product
@@ -11,12 +12,13 @@ from symbolic.language.build import MINUS_OO, OO, call, lt, membership, negate
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import INT, REAL, VECTOR
 from symbolic.language.traversal import body_at, replace, substitute, subterms
-from symbolic.language.tree import App, Bind, Expr, Num, Var
+from symbolic.language.tree import ZERO, App, Bind, Expr, Num, Var
 from verify.claims.model import Declaration
 from verify.kernel.evaluation import decide
 from verify.kernel.goal import Rejected, require
 from verify.numeric.judge import is_estimate
-from verify.search.refute.members.unknowns import Form, Length, Unknowns, Vector, combined, is_constant
+from verify.search.refute.members.shapes import Bounds
+from verify.search.refute.members.unknowns import Form, Length, Sample, Unknowns, Vector, combined, is_constant
 from verify.search.refute.members.unknowns import product as inner
 from verify.search.terms.constants import approximate, plain
 
@@ -79,11 +81,15 @@ def _values(x: Var, domain: Expr) -> list[Expr]:
 
 @dataclass(frozen=True, slots=True)
 class Condition:
-    """0 < form, 0 <= form or 0 = form. With a `diameter`, the form is a bound on the square of that."""
+    """0 < form, 0 <= form or 0 = form. With a `diameter`, the form is a bound on the square of that.
+
+    A `ceiling` is a function, and what takes the place of the form for each of its samples.
+    """
 
     op: str
     form: Form
     diameter: Expr | None = None
+    ceiling: tuple[Expr, Callable[[Sample], Form]] | None = None
 
 
 def ways(statement: Expr) -> Iterator[tuple[Expr, ...]]:
@@ -100,8 +106,12 @@ def ways(statement: Expr) -> Iterator[tuple[Expr, ...]]:
             yield from ways(call("or", negate(a), b))
         case App("ne", (a, b)) if a.sort != VECTOR:
             yield from ways(call("or", lt(a, b), lt(b, a)))
-        case App("in_domain" | "nonempty" | "bounded" | "finite" | "member" | "single_valued"):
+        case App("in_domain" | "nonempty" | "bounded" | "finite" | "single_valued"):
             yield ()
+        case App("member"):
+            yield (statement,)
+        case Bind("forall", (z,)) if z.sort == VECTOR:
+            yield (statement,)
         case Bind("exists", (z,), (domain,)) if z.sort == VECTOR:
             y = Var(f"#{z.name}{statement.size}", VECTOR)
             yield from ways(call("and", membership(y, domain), body_at(statement, y)))
@@ -143,6 +153,10 @@ def conditions(way: Sequence[Expr], unknowns: Unknowns) -> list[Condition]:
     """Equations of vectors go to the unknowns."""
     found = []
     for atom in dict.fromkeys(way):
+        if isinstance(atom, Bind):
+            with suppress(Rejected):
+                found += _throughout(atom, unknowns)
+            continue
         a, b = atom.args
         if atom.op == "contains":
             unknowns.place(unknowns.vector(b), a)
@@ -153,6 +167,65 @@ def conditions(way: Sequence[Expr], unknowns: Unknowns) -> list[Condition]:
         else:
             found.append(Condition("lt", inner(unknowns.vector(a - b), unknowns.vector(a - b))))
     return found + [Condition("eq", form) for form in unknowns.orthogonal]
+
+
+def global_minima(unknowns: Unknowns, classes: Mapping[Var, Sequence[Expr]]) -> list[Condition]:
+    """A slope of 0 does not make a minimiser of a sum that is not convex. No step from a sample may lead below it."""
+    found = []
+    for parts, lowest in unknowns.minimised:
+        bounds = {f: Bounds.of(classes[min(f.free, key=repr)]) for f in parts}
+        ends = [[(c, (bounds[f].low, bounds[f].high)[side == (c > 0)]) for f, c in parts.items()] for side in (0, 1)]
+        low, high = (
+            sum((c * unknowns.number(end) for c, end in each if end), fmpq()) if all(e for _, e in each) else None
+            for each in ends
+        )
+        if (low is not None and low >= 0) or not all(each.single for each in bounds.values()):
+            continue
+        for x in [sample.point for sample in unknowns.samples[min(parts, key=repr)] if sample.point != lowest]:
+            here, there = ([(c, unknowns.sample(f, y)) for f, c in parts.items()] for y in (x, lowest))
+            slope = combined(*((c, sample.slope) for c, sample in here))
+            rise: list[tuple[fmpq, Form]] = [(c, {s.value: fmpq(1)}) for c, s in (*here, *((-c, s) for c, s in there))]
+            found.append(Condition("le", combined(*rise, (-1 / (2 * high) if high else 0, inner(slope, slope)))))
+    return found
+
+
+def _throughout(binder: Bind, unknowns: Unknowns) -> list[Condition]:
+    """That a quadratic in z, plus multiples of values of convex functions at z, is nowhere negative.
+
+    If that is convex, it is so at its minimiser. If one function has a minus sign, that function is taken to be the
+    largest of its tangents, and each of them must lie below the quadratic. Anything else is `Rejected`.
+    """
+    z, (domain,) = Var("#every", VECTOR), binder.args
+    domain, body = domain.args[0] if domain.op == "such_that" else domain, body_at(binder, z)
+    stated = [part for part in (body.args if body.op in ("or", "implies") else (body,)) if "in_domain" not in part.ops]
+    require(len(stated) == 1 and stated[0].op == "le", "this is not one inequality")
+    slack = stated[0].args[1] - stated[0].args[0]
+    values = [t for t in subterms(slack) if t.op == "value" and t.args[1] is z]
+    marks = {t: call("dot", *[Var(f"#value {i}", VECTOR)] * 2) for i, t in enumerate(values)}
+    rest, probe = replace(slack, marks), Unknowns(())
+    require(values and not any(z in t.free for t in subterms(rest) if t.op in ("grad", "apply", "value")), "not linear")
+    (own,), places = probe.vector(z), [min(probe.vector(mark.args[0])) for mark in marks.values()]
+    form = probe.form(rest)
+    require(not any(isinstance(key, Length) for key in form), "a norm stands beside a square")
+    a, weights = form.get((own, own), fmpq()), [form.get((i, i), fmpq()) for i in places]
+    functions = [unknowns.member(t.args[0]) for t in values]
+    require(all(f.free.isdisjoint(unknowns.single) for f in functions), "the largest tangent has no gradient")
+    unknowns.throughout.update(functions)
+    if a >= 0 and min(weights) >= 0:
+        return [Condition("le", unknowns.form(substitute(slack, {z: unknowns.least_point(slack, z, domain)})))]
+    require(a > 0 and len(values) == 1, "the slack is neither convex nor the gap above one function")
+    quadratic, (c,), origin = replace(slack, dict.fromkeys(values, ZERO)), weights, App("origin")
+    b = unknowns.gradient(quadratic, z, {})
+    constant = unknowns.form(substitute(quadratic, {z: origin}))
+
+    def lowest(tangent: Sample) -> Form:
+        slope = combined((1, b), (c, tangent.slope))
+        height: Form = {tangent.value: fmpq(1)}
+        return combined(
+            (1, constant), (c, height), (-c, inner(tangent.slope, tangent.point)), (-1 / (4 * a), inner(slope, slope))
+        )
+
+    return [Condition("le", {}, ceiling=(functions[0], lowest))]
 
 
 def _squared(op: str, slack: Form) -> list[Condition]:

@@ -96,12 +96,31 @@ def families(proposition: Proposition, shapes: Sequence[Shape] = SHAPES) -> Iter
                 yield family
 
 
+def family_around(proposition: Proposition, witness: Mapping[str, Expr]) -> tuple[Family, dict[Var, float]]:
+    """The witnesses on the line that differ from this one only in its long numbers, and the values of those."""
+    variables, shape = [d.variable for d in proposition.declarations], Shape(centred=False)
+    makers = {x: Maker(x.name, shape, range(0), False, False) for x in variables if not x.sort.is_number}
+    values = {x: makers[x].like(witness[x.name]) if x in makers else witness[x.name] for x in variables}
+    family = _assembled(proposition, shape, makers, values, {x: values[x] for x in variables if x not in makers}, {})
+    return family, {x: value for maker in makers.values() for x, value in maker.replaced.items()}
+
+
 def _family(claim: Proposition, shape: Shape) -> Family:
     sizes = {x: _size(claim, x, shape.dimension) for x in size_variables(claim)}
     proposition = fix_sizes(claim, sizes) if sizes else claim
     counts = _family_sizes(proposition, shape.size) | sizes
     fixed: dict[Var, Expr] = {x: Num(n) for x, n in counts.items()}
-    makers, values = _made(proposition, shape, fixed)
+    return _assembled(proposition, shape, *_made(proposition, shape, fixed), fixed, counts)
+
+
+def _assembled(
+    proposition: Proposition,
+    shape: Shape,
+    makers: Mapping[Var, Maker],
+    values: Mapping[Var, Expr],
+    fixed: Mapping[Var, Expr],
+    counts: Mapping[Var, int],
+) -> Family:
     members = {x: value for x, value in values.items() if is_object(x)}
     owned = {x: Var(f"{x.name}.", x.sort) for value in members.values() for x in value.free if "." not in x.name}
     members = {x: substitute(value, owned) for x, value in members.items()}  # a member may not name a declared variable

@@ -26,8 +26,9 @@ from verify.search.refute.members.worst_case import Solution, WorstCase
 class Rounded:
     """Exact coordinates for the vector unknowns of a worst case, and exact values for the real ones."""
 
-    def __init__(self, case: WorstCase, solution: Solution, digits: int) -> None:
-        self.case, self.dimension = case, solution.vectors.shape[1]
+    def __init__(self, case: WorstCase, solution: Solution, digits: int, grain: fmpq | None = None) -> None:
+        self.case, self.dimension, self.grain = case, solution.dimension, grain or fmpq()
+        self.unit = 10 ** (digits + 3)
         self.vectors = [[fmpq(round(t * 10**digits), 10**digits) for t in row] for row in solution.vectors.tolist()]
         self.reals = [fmpq(round(t * 10 ** (digits + 1)), 10 ** (digits + 1)) for t in solution.reals.tolist()]
         groups: dict[int, list[Form]] = defaultdict(list)
@@ -70,7 +71,13 @@ class Rounded:
 
     def coordinates(self, vector: Vector) -> list[fmpq]:
         terms = self.case.reduced(vector).items()
-        return [sum((c * self.vectors[i][n] for i, c in terms), fmpq()) for n in range(self.dimension)]
+        exact = [sum((c * self.vectors[i][n] for i, c in terms), fmpq()) for n in range(self.dimension)]
+        # Where the coefficients are rounded themselves, no sample is hit exactly in any case.
+        return (
+            exact
+            if self.case.unknowns.is_exact
+            else [fmpq((t * self.unit + fmpq(1, 2)).floor(), self.unit) for t in exact]
+        )
 
     def point(self, vector: Vector) -> Expr:
         return point(map(Num, self.coordinates(vector)))
@@ -91,13 +98,14 @@ class Rounded:
                 return call("box", call("[]", min(rows)[0], max(rows)[0]))
             named = {key for condition in self.case.conditions for key in condition.form}
             has_values = any(named.intersection(self.case.reals.of(s.value)) for s in samples if s.value is not None)
-            formula = through(rows, Bounds.of(classes), has_values)
+            has_values |= f in self.case.unknowns.throughout
+            formula = through(rows, Bounds.of(classes), has_values, self.grain)
             return formula if f.sort == FUNCTION else call("slopes", formula)
         if f.sort == SET:
             return call("hull", *dict.fromkeys(self.point(s.point) for s in samples))
         if f.sort == FUNCTION:
             return call(
-                "interpolant" if self.case.unknowns.is_exact else "envelope",
+                "interpolant" if self.case.unknowns.is_exact and f not in self.case.unknowns.throughout else "envelope",
                 *(call("sample", self.point(s.point), self.point(s.slope), self.real(s.value)) for s in samples),
             )
         return call("pairs", *(call("pair", self.point(s.point), self.point(s.slope)) for s in samples))
@@ -140,8 +148,14 @@ def realisations(
     narrow = [[each for each in given if each.op != "differentiable"] for given in classes.values()]
     interpolate = all(len(given) <= 1 and all(CLASSES[each.op].interpolates for each in given) for given in narrow)
     is_placed = case.unknowns.is_exact or all(x.sort.kind != "operator" for x in classes)
-    if solution.vectors.shape[1] == 1 or (interpolate and is_placed):
-        for digits in range(1, 11):
+    if solution.dimension == 1 or (interpolate and is_placed):
+        for digits in range(1, 14):
             if (rounded := Rounded(case, solution, digits)).is_feasible:
                 yield {x: rounded.of(x, given) for x, given in classes.items()}
                 return
+
+
+def sketch(case: WorstCase, solution: Solution, classes: Mapping[Var, Sequence[Expr]]) -> dict[Var, Expr]:
+    """Members near a solution on the line that leaves no room for rounding. They are yet to be polished."""
+    rounded = Rounded(case, solution, 9, fmpq(1, 10**5))
+    return {x: rounded.of(x, given) for x, given in classes.items()}

@@ -1,7 +1,9 @@
 """Counterexamples from the worst case of a whole class, for one choice of the parameters after another."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice
+from time import process_time
 
 from flint import fmpq
 
@@ -11,73 +13,110 @@ from symbolic.language.explicit import is_abstract, is_object
 from symbolic.language.sorts import VECTOR, SortError
 from symbolic.language.traversal import substitute
 from symbolic.language.tree import App, Expr, Var
-from verify.claims.model import Proposition
+from verify.claims.model import Declaration, Proposition
 from verify.kernel import meaning
 from verify.kernel.goal import Rejected
 from verify.kernel.instance import classes_in
 from verify.search.core.attempt import Search
-from verify.search.refute.members.failures import MOST_WAYS, assignments, conditions, is_assignable, ways
+from verify.search.refute.members.blends import Blending
+from verify.search.refute.members.failures import MOST_WAYS, assignments, conditions, global_minima, is_assignable, ways
+from verify.search.refute.members.polish import polished
 from verify.search.refute.members.realise import realisations
 from verify.search.refute.members.unknowns import Unknowns
 from verify.search.refute.members.worst_case import WorstCase
 from verify.search.terms.constants import plain
 
 MOST_ASSIGNMENTS, MOST_REFUSALS = 400, 6
+POLISH_SECONDS = 0.3
+Steps = Sequence[Sequence[fmpq]]
 
 
-def worst_cases(proposition: Proposition, seconds: float) -> Iterator[dict[str, Expr]]:
-    """Each program is solved once. The time that the caller spends on a witness counts."""
-    search, declarations = Search.lasting(seconds), proposition.declarations
-    abstract = [d for d in declarations if is_abstract(d.variable) or is_object(d.variable)]
-    scalars = [d for d in declarations if d not in abstract]
-    if proposition.eventually or not all(is_assignable(d.variable) for d in scalars):
-        return
-    inside = (membership(d.variable, meaning.plain(d.domain)) for d in abstract if d.variable.sort.kind == "vector")
-    failure = all_of(
-        *inside, *map(meaning.value, proposition.assumptions), negate(meaning.value(proposition.statement))
-    )
-    seen: set[bytes] = set()
-    refusals = 0
-    for values in islice(assignments(scalars), MOST_ASSIGNMENTS):
-        if search.seconds_left <= 0 or (refusals >= MOST_REFUSALS and not seen):
-            return
-        try:
-            classes = {d.variable: [_with_numbers(each, values) for each in classes_in(d.domain)] for d in abstract}
-            for way in islice(ways(substitute(failure, values)), MOST_WAYS):
-                for found in _witnesses(way, classes, search, seen):
-                    yield {d.variable.name: (values | found)[d.variable] for d in declarations}
-        except (Rejected, SortError):  # a divisor may vanish at these values
-            refusals += 1
+class Failure:
+    """That a claim fails, as a statement about its `abstract` variables and its `scalars`."""
+
+    def __init__(self, proposition: Proposition) -> None:
+        self.proposition, declarations = proposition, proposition.declarations
+        self.abstract = [d for d in declarations if is_abstract(d.variable) or is_object(d.variable)]
+        self.scalars = [d for d in declarations if d not in self.abstract]
+        inside = (
+            membership(d.variable, meaning.plain(d.domain)) for d in self.abstract if d.variable.sort.kind == "vector"
+        )
+        self.statement = all_of(
+            *inside, *map(meaning.value, proposition.assumptions), negate(meaning.value(proposition.statement))
+        )
+
+    def assignments(self, scalars: Sequence[Declaration]) -> Iterator[dict[Var, Expr]]:
+        if not self.proposition.eventually and all(is_assignable(d.variable) for d in scalars):
+            yield from islice(assignments(scalars), MOST_ASSIGNMENTS)
+
+    def ways(self, values: Mapping[Var, Expr]) -> Iterator["Way"]:
+        """Raises `Rejected` or `SortError`, as where a divisor vanishes at these values."""
+        classes = {d.variable: [_with_numbers(each, values) for each in classes_in(d.domain)] for d in self.abstract}
+        for atoms in islice(ways(substitute(self.statement, values)), MOST_WAYS):
+            blending = Blending(classes, atoms)
+            yield Way(self.proposition, values, blending, blending.atoms)
 
 
 def _with_numbers(domain: Expr, values: Mapping[Var, Expr]) -> Expr:
     return App(domain.op, tuple(plain(substitute(parameter, values)) for parameter in domain.args))
 
 
-def _witnesses(
-    way: Sequence[Expr],
-    classes: Mapping[Var, Sequence[Expr]],
-    search: Search,
-    seen: set[bytes],
-    steps: Sequence[Sequence[fmpq]] = (),
-) -> Iterator[dict[Var, Expr]]:
+@dataclass(frozen=True)
+class Way:
+    """One way to fail, at these values of the scalars."""
+
+    proposition: Proposition
+    values: Mapping[Var, Expr]
+    blending: Blending
+    atoms: Sequence[Expr]
+
+    def posed(self, steps: Steps = ()) -> WorstCase | None:
+        classes = self.blending.classes
+        rows = {x: [CLASSES[each.op] for each in given] for x, given in classes.items()}
+        unknowns = Unknowns((x for x in rows if any(row.single for row in rows[x])), steps)
+        found = conditions(self.atoms, unknowns)
+        for f, samples in list(unknowns.samples.items()):
+            has_least = any(sample.slope in unknowns.equations for sample in samples)
+            if any(row.attained for x in f.free for row in rows[x]) and not has_least:
+                unknowns.equations.append(unknowns.sample(f, unknowns.vector(Var(f"#least {f!r}", VECTOR))).slope)
+        found += global_minima(unknowns, classes)
+        if not unknowns.owners:
+            return None
+        case = WorstCase(unknowns, {f: classes[min(f.free, key=repr)] for f in unknowns.samples}, found)
+        return case if case.basis else None
+
+    def witness(self, members: Mapping[Var, Expr]) -> dict[str, Expr]:
+        found = {**self.values, **self.blending.restored(members)}
+        return {d.variable.name: found[d.variable] for d in self.proposition.declarations}
+
+
+def worst_cases(proposition: Proposition, search: Search, seconds: float) -> Iterator[dict[str, Expr]]:
+    """Each program is solved once. None is begun after these seconds, of which the caller's are a part."""
+    failure, deadline = Failure(proposition), process_time() + seconds
+    seen: set[bytes] = set()
+    refusals = 0
+    for values in failure.assignments(failure.scalars):
+        if process_time() > deadline or search.seconds_left <= 0 or (refusals >= MOST_REFUSALS and not seen):
+            return
+        try:
+            for way in failure.ways(values):
+                yield from _witnesses(way, search, seen)
+        except (Rejected, SortError):
+            refusals += 1
+
+
+def _witnesses(way: Way, search: Search, seen: set[bytes], steps: Steps = ()) -> Iterator[dict[str, Expr]]:
     """The steps of exact searches are read off a first solution, which leaves them open, and are then fixed."""
-    rows = {x: [CLASSES[each.op] for each in given] for x, given in classes.items()}
-    unknowns = Unknowns((x for x in rows if any(row.single for row in rows[x])), steps)
-    found = conditions(way, unknowns)
-    for f, samples in list(unknowns.samples.items()):
-        has_least = any(sample.slope in unknowns.equations for sample in samples)
-        if any(row.attained for x in f.free for row in rows[x]) and not has_least:
-            unknowns.equations.append(unknowns.sample(f, unknowns.vector(Var(f"#least {f!r}", VECTOR))).slope)
-    if not unknowns.owners:
+    case = way.posed(steps)
+    if case is None or (key := case.gram.round(9).tobytes() + case.linear.round(9).tobytes()) in seen:
         return
-    case = WorstCase(unknowns, {f: classes[min(f.free, key=repr)] for f in unknowns.samples}, found)
-    if case.basis and (key := case.gram.round(9).tobytes() + case.linear.round(9).tobytes()) not in seen:
-        seen.add(key)
-        for solution in case.solutions(search):
-            if unknowns.searches and not steps:
-                yield from _witnesses(
-                    way, classes, search, seen, [case.factors(solution, *each) for each in unknowns.searches]
-                )
-            else:
-                yield from realisations(case, solution, classes)
+    seen.add(key)
+    for solution in case.solutions(search):
+        if case.unknowns.searches and not steps:
+            yield from _witnesses(way, search, seen, case.steps(solution, 0.003))
+            continue
+        for witness in map(way.witness, realisations(case, solution, way.blending.classes)):
+            deadline = process_time() + POLISH_SECONDS
+            if solution.dimension == 1 and (short := polished(way.proposition, witness, deadline)):
+                yield short
+            yield witness

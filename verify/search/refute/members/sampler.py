@@ -89,7 +89,8 @@ def exact(t: float) -> fmpq:
 class Sampler:
     """Genes have a row for each axis, and a column for each point."""
 
-    def __init__(self, family: Family) -> None:
+    def __init__(self, family: Family, clearly: float = CLEAR_FAILURE) -> None:
+        self.clearly = clearly
         proposition = family.proposition
         self.family, self.statement, self.rng = family, proposition.statement, np.random.default_rng(0)
         self.axes = [_axis(d) for d in proposition.declarations]
@@ -123,7 +124,8 @@ class Sampler:
             rows.append(ranks % len(axis.options))
         ranks = np.array(rows).reshape(len(self.axes), count)
         ranks[:, 0] = 0
-        ranks = ranks[:, np.argsort(ranks.sum(axis=0), kind="stable")]
+        weights = np.array([3 if axis.kind in OFFSETS else 1 for axis in self.axes], int)
+        ranks = ranks[:, np.argsort(weights @ ranks, kind="stable")]
         return np.array(
             [np.take(axis.options, row) for axis, row in zip(self.axes, ranks, strict=True)], float
         ).reshape(ranks.shape)
@@ -159,7 +161,7 @@ class Sampler:
                 slack = gauge.slack(assumption, frame)
                 if assumption not in self.quantified or not np.isnan(slack).all():
                     shortfall = shortfall + np.where(slack > 0, 0, np.nan_to_num(1e-3 - slack, nan=2))
-            slack = replace(gauge, rounding=CLEAR_FAILURE).slack(self.statement, frame)
+            slack = replace(gauge, rounding=self.clearly).slack(self.statement, frame)
             slack = slack + INTEGRATION_ERROR * ("course" in self.statement.ops)
             return shortfall[0], np.broadcast_to(slack, shortfall.shape)[0]
 

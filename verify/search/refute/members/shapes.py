@@ -13,15 +13,20 @@ from symbolic.language.classes import CLASSES
 from symbolic.language.explicit import point_sort
 from symbolic.language.signatures import INTERVALS
 from symbolic.language.sorts import FUNCTION, INT, REAL, Sort, SortError
+from symbolic.language.traversal import rebuild
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Var
 from verify.claims.model import Declaration
 from verify.kernel.classes import curvature, parameters
 from verify.kernel.instance import classes_in
 from verify.kernel.matrices import literal
 from verify.kernel.members.terms import entries, greatest, least, point
+from verify.search.terms.constants import approximate, complexity, plain
 
 LENGTHS, OFFSETS = ("", "b", "c", "p", "r", "w"), ("c", "p")
 """The letters of the numbers that grow with the unit of length, and of those that move a member away from 0."""
+SHORT = 10
+"""The greatest complexity of a numeral that is left as it is."""
+_SIDES = {"upward": 1, "downward": -1}
 POSITIVE, NOT_NEGATIVE = interval(0, OO, "()"), interval(0, OO)
 
 
@@ -113,12 +118,33 @@ class Maker:
     declarations: list[Declaration] = field(default_factory=list)
     words: dict[str, None] = field(default_factory=dict)
     knots: list[Expr] = field(default_factory=list)
+    replaced: dict[Var, float] = field(default_factory=dict)
 
     def number(self, suffix: str, domain: Expr = LINE, sort: Sort = REAL) -> Expr:
         if domain.op == "[]" and domain.args[0] is domain.args[1]:
             return domain.args[0]
         self.declarations.append(Declaration(Var(f"{self.owner}.{suffix}{len(self.declarations) + 1}", sort), domain))
         return self.declarations[-1].variable
+
+    def like(self, value: Expr) -> Expr:
+        """With a number of its own for each long numeral. That of a bend is the second derivative beyond it."""
+        if value.rational is not None and complexity(value) > SHORT:
+            x = self.number("n")
+            self.replaced[self.declarations[-1].variable] = float(value.rational)
+            return x
+        if value.op != "piecewise":
+            return rebuild(value, list(map(self.like, value.children))) if value.children else value
+        c, p, central = map(self.like, value.args[:3])
+        parts = [self.like(part) for part in value.args[3:] if part.op not in _SIDES]
+        for op, side in _SIDES.items():
+            bends = (part.args for part in value.args[3:] if part.op == op)
+            level, last = value.args[2], central
+            for b, d in sorted(bends, key=lambda bend: side * (approximate(bend[0]) or 0)):
+                level = plain(level + d)
+                parts.append(call(op, self.like(b), (a := self.like(level)) - last))
+                last = a
+        self.knots += [part.args[0] for part in parts if part.sort.kind != "domain"]
+        return call("piecewise", c, p, central, *parts)
 
     def point(self, suffix: str = "") -> Expr:
         return point([self.number(suffix) for _ in range(self.shape.dimension)])
@@ -191,7 +217,7 @@ class Maker:
             return self._lipschitz(bounds, bounds.steepest, c)
         p, central = self.offset(), self.number("a", bounds.spectrum)
         parts = []
-        for op, side, count in zip(("upward", "downward"), (1, -1), shape.bends, strict=True):
+        for op, side, count in zip(_SIDES, _SIDES.values(), shape.bends, strict=True):
             b: Expr = ZERO
             last = central
             for _ in range(0 if bounds.quadratic else count):

@@ -20,7 +20,8 @@ Sample = tuple[fmpq, fmpq, fmpq]
 """A point, with a slope and the value there."""
 
 
-def through(samples: Sequence[Sample], bounds: Bounds, has_values: bool) -> Expr:
+def through(samples: Sequence[Sample], bounds: Bounds, has_values: bool, grain: fmpq) -> Expr:
+    """Samples that are off by less than the `grain` get a member that passes near them."""
     low, high = (approximate(bound) if bound else None for bound in (bounds.low, bounds.high))
     samples = sorted(samples)
     if bounds.single and high is None:
@@ -34,17 +35,21 @@ def through(samples: Sequence[Sample], bounds: Bounds, has_values: bool) -> Expr
     for (x, g, u), (y, h, v) in pairwise(samples):
         width = y - x
         rise, extra = h - g - m * width, v - u - g * width - m * width**2 / 2
-        if not width:
-            jumps.append((x, h - g))
-        elif not has_values or not rise or high == m:
-            pieces.append((x, (h - g) / width))
-        elif high is None:
+        if width <= grain:
+            jumps += [(x, h - g)] * (not bounds.single)
+        elif rise <= grain or high == m:
             pieces.append((x, m))
-            jumps.append((y - extra / rise, rise))
+        elif not has_values:
+            pieces.append((x, (h - g) / width if high is None else min(high, (h - g) / width)))
         else:
-            middle, steep = y - extra / rise, rise / (high - m)
-            pieces += [(x, m), (middle - steep / 2, high), (middle + steep / 2, m)]
-    return _written(samples[0], outer, [*pieces, (samples[-1][0], outer)], jumps)
+            steep = fmpq() if high is None else min(width, rise / (high - m))
+            start = max(x, min(y - steep, y - extra / rise - steep / 2))
+            pieces += [(x, m)] if high is None else [(x, m), (start, high), (start + steep, m)]
+            jumps += [(start, rise)] * (high is None)
+    pieces = [piece for piece, after in pairwise([*pieces, (samples[-1][0], m)]) if after[0] - piece[0] > grain]
+    # The outermost pieces go on, unless that would leave the function with no minimiser.
+    first, last = (a if a >= 0 else outer for a in ((pieces[0][1], pieces[-1][1]) if pieces else (outer, outer)))
+    return _written(samples[0], first, [*pieces, (samples[-1][0], last)], [j for j in jumps if j[1] > grain])
 
 
 def _fits(p: Sample, q: Sample, m: fmpq, L: fmpq) -> bool:
@@ -61,7 +66,7 @@ def _written(first: Sample, a: fmpq, pieces: Sequence[tuple[fmpq, fmpq]], jumps:
         d, last = curvature - last, curvature
         if b < 0:
             c, p, a = c + d * b**2 / 2, p - d * b, a + d
-        parts.append(call("downward", b, -d) if b < 0 else call("upward", b, d))
+        parts += [call("downward", b, -d) if b < 0 else call("upward", b, d)] * (d != 0)
     for b, jump in jumps:
         c, p = c - jump * b / 2, p + jump / 2
         parts.append(call("kink", b, jump / 2))

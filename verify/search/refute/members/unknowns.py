@@ -88,6 +88,10 @@ class Unknowns:
         self.owners: list[Expr | None] = []
         """For each vector unknown, the function or operator of which it is a slope."""
         self.reals, self.is_exact = 0, True
+        self.minimised: list[tuple[dict[Expr, fmpq], Vector]] = []
+        """Sums of functions, each with a global minimiser."""
+        self.throughout: set[Expr] = set()
+        """The functions of which something is assumed at every point."""
         self._done: dict[Hashable, Vector] = {}
 
     def _new(self, owner: Expr | None = None) -> Vector:
@@ -118,6 +122,11 @@ class Unknowns:
         require(isinstance(expr, Var) or (expr.op == "at" and isinstance(expr.args[0], Var)), "this is no one member")
         return expr if isinstance(expr, Var) else at(expr.args[0], self.number(expr.args[1]))
 
+    def parts(self, f: Expr) -> dict[Expr, fmpq]:
+        """The weight of each member in a sum of them."""
+        terms = self._terms(f)
+        return combined(*((c, self.parts(term)) for c, term in terms)) if terms else {self.member(f): _UNIT}
+
     def sample(self, f: Expr, x: Vector, any_slope: bool = True) -> Sample:
         """One that is there already, if it will do."""
         for sample in self.samples[f]:
@@ -144,7 +153,7 @@ class Unknowns:
             case App("origin"):
                 return {}
             case App("grad" | "apply", (f, x)) if f.sort.kind != "map":
-                return self.sample(self.member(f), self.vector(x)).slope
+                return combined(*((c, self.sample(g, self.vector(x)).slope) for g, c in self.parts(f).items()))
             case App("prox" | "resolvent" | "proj", (f, u, *step)):
                 f, start, s = self.member(f), self.vector(u), self.number(step[0]) if step else _UNIT
                 if (asked := (f, frozen(start), str(s))) not in self._done:
@@ -189,6 +198,7 @@ class Unknowns:
 
     def instances(self, binder: Bind) -> list[Expr]:
         (domain,) = binder.args
+        domain = domain.args[0] if domain.op == "such_that" else domain  # that the values are finite, as samples are
         require(
             binder.variables[0].sort.kind == "integer" and domain.op in ("[]", "[)", "(]", "()"),
             "the range is not finite",
@@ -214,7 +224,7 @@ class Unknowns:
             case App("norm" | "diameter" as op, (u,)):
                 return {Length(self.vector(u) if op == "norm" else self.member(u)): _UNIT}
             case App("value", (f, x)):
-                return {self.sample(self.member(f), self.vector(x)).value: _UNIT}
+                return {self.sample(g, self.vector(x)).value: c for g, c in self.parts(f).items()}
         key, y, args = self._name(expr)
         if key not in self.named:
             self.named[key] = y, args, self._real()
@@ -241,7 +251,7 @@ class Unknowns:
         v = combined((1, x), *zip(given, directions, strict=True)) if given else self._new()
         move, z = combined((1, v), (-1, x)), fresh("#z", binder.free, VECTOR)
         self.searches.append((move, directions))
-        slope = self._gradient(body_at(binder, z), z, v)
+        slope = self.gradient(body_at(binder, z), z, v)
         self.orthogonal += [product(slope, d) for d in (directions if given else [*directions, move])]
         return v
 
@@ -260,16 +270,33 @@ class Unknowns:
             require(members.op != "span", "a span is not linear in samples")
             self.equations.append(combined((1, v), (-1, self._element(members))))
 
+    def least_point(self, body: Expr, z: Var, domain: Expr) -> Expr:
+        """A name for a minimiser of a convex body."""
+        name = Var(f"#lowest {len(self.owners)}", VECTOR)
+        self._minimise(self.vector(name), Bind("argmins", (z,), (domain,), body))
+        return name
+
     def _minimise(self, v: Vector, binder: Bind) -> None:
         """0 is a subgradient of the body at v, plus a normal."""
         (domain,), z = binder.args, fresh("#z", binder.free, VECTOR)
         domain = domain.args[0] if domain.op == "such_that" else domain
-        slope = self._gradient(body_at(binder, z), z, v)
+        slope = self.gradient(body_at(binder, z), z, v)
         where = domain.args[0] if domain.args else App("everywhere")
         normal = {} if where.op == "everywhere" else self._slope(where, v)
         self.equations.append(combined((1, slope), (1, normal)))
+        with suppress(Rejected):
+            body = body_at(binder, z)
+            if where.op == "everywhere" and (parts := self._values_at(body, z)):
+                self.minimised.append((parts, v))
 
-    def _gradient(self, body: Expr, z: Var, v: Vector) -> Vector:
+    def _values_at(self, body: Expr, z: Var) -> dict[Expr, fmpq]:
+        """The weight of each function, in a body that is a sum of their values at z."""
+        if terms := self._terms(body):
+            return combined(*((c, self._values_at(term, z)) for c, term in terms))
+        require(body.op == "value" and body.args[1] is z, "the body is no sum of functions")
+        return self.parts(body.args[0])
+
+    def gradient(self, body: Expr, z: Var, v: Vector) -> Vector:
         def affine(u: Expr) -> tuple[fmpq, Vector]:
             """Its factor of z, and its value at v."""
             if z not in u.free or u is z:
@@ -281,7 +308,7 @@ class Unknowns:
         if z not in body.free:
             return {}
         if terms := self._terms(body):
-            return combined(*((c, self._gradient(term, z, v)) for c, term in terms))
+            return combined(*((c, self.gradient(term, z, v)) for c, term in terms))
         match body:
             case App("value", (f, u)) if u is z:
                 return self._slope(f, v)

@@ -1,14 +1,14 @@
 """The order in which counterexamples to a claim about abstract things are sought.
 
-First come simple members with small numbers, which most false lines fall to. Then the worst member of each family, and
-the worst case of the whole class; last, long horizons, and the exact points that no sample hits.
+First come simple members with small numbers, which most false lines fall to. Then the worst case of the whole class,
+and the worst member of each family; last, long horizons, and the exact points that no sample hits.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module
-from itertools import islice
+from itertools import chain, islice
 from math import inf
 from time import process_time
 
@@ -22,19 +22,21 @@ from verify.kernel.evaluation import truth_at_stage
 from verify.kernel.goal import Rejected
 from verify.kernel.instance import instance_at
 from verify.numeric.floats import Array
-from verify.search.core.attempt import Search, Stuck
+from verify.search.core.attempt import Attempt, Search, Stuck
 from verify.search.core.certify import certify
 from verify.search.refute.finder import PLAIN_ENOUGH, Failure, find_witness
 from verify.search.refute.members.descent import evolved, failing, simplified
 from verify.search.refute.members.families import HORIZON, families
 from verify.search.refute.members.far import Horizons
 from verify.search.refute.members.sampler import Sampler
+from verify.search.refute.members.tangents import by_tangents
 from verify.search.terms.constants import complexity
 
 Witness = Mapping[str, Expr]
 GLANCE_POINTS, THOROUGH_POINTS = 512, 6000
-GLANCE_SECONDS, WORST_CASE_SECONDS = 0.15, 0.2
+BRIEF_SECONDS, GLANCE_SECONDS, WORST_CASE_SECONDS = 0.02, 0.15, 0.2
 MOST_AXES = 10
+_TABLES = frozenset(("interpolant", "envelope", "pairs", "hull"))
 MOST_TRIES = 3
 """Of the kernel, for each way of looking."""
 
@@ -47,18 +49,27 @@ def find_function_witness(proposition: Proposition, search: Search, effort: floa
     ):
         return found
     if effort <= 1:
-        found = hunt.confirmed(hunt.worst_members(min(0.3 * search.seconds_left, 0.3), 2)) or hunt.confirmed(
-            hunt.worst_cases(WORST_CASE_SECONDS)
-        )
+        found = hunt.confirmed(hunt.worst_cases(WORST_CASE_SECONDS)) or hunt.confirmed(hunt.nearby())
     else:
         found = (
-            hunt.confirmed(hunt.simple(THOROUGH_POINTS, 0.1 * search.seconds_left))
-            or hunt.confirmed(hunt.worst_cases(0.4 * search.seconds_left))
+            hunt.confirmed(hunt.worst_cases(0.3 * search.seconds_left))
+            or hunt.confirmed(hunt.simple(THOROUGH_POINTS, 0.15 * search.seconds_left))
             or hunt.confirmed(hunt.distant(0.5 * search.seconds_left))
             or hunt.confirmed(hunt.worst_members(0.7 * search.seconds_left))
             or hunt.confirmed(hunt.exact_points(effort))
         )
     return found or hunt.confirmed(hunt.suggested(inf)) or hunt.confirmed(hunt.lacking(), "undefined")
+
+
+def likely_failure(proposition: Proposition, search: Search, others: Iterable[Witness] = ()) -> Witness | None:
+    """A simple witness, or else the first of the others, that evaluation does not rule out. The kernel is not asked."""
+    hunt = _Hunt(proposition, search)
+    found = chain(hunt.simple(GLANCE_POINTS, BRIEF_SECONDS), others)
+    return next((witness for witness in found if hunt.may_stand(witness, "refuted") is not False), None)
+
+
+def is_plain(witness: Witness, most: float = PLAIN_ENOUGH) -> bool:
+    return all(complexity(n) <= most for n in subterms(*witness.values()) if isinstance(n, Num))
 
 
 @dataclass
@@ -67,6 +78,7 @@ class _Hunt:
     search: Search
     made: list[Sampler] = field(default_factory=list)
     _tried: list[Witness] = field(default_factory=list)
+    _has_looked: bool = False
 
     def __post_init__(self) -> None:
         self._families = families(self.proposition)
@@ -92,11 +104,7 @@ class _Hunt:
     def suggested(self, most: float) -> Iterator[Witness]:
         names = {d.variable.name for d in self.proposition.declarations}
         points = (hint.values for hint in self.search.hints if hint.kind == "witness" and names <= hint.values.keys())
-        return (
-            point
-            for point in points
-            if all(complexity(n) <= most for n in subterms(*point.values()) if isinstance(n, Num))
-        )
+        return (point for point in points if is_plain(point, most))
 
     def simple(self, count: int, seconds: float) -> Iterator[Witness]:
         deadline = self._until(seconds)
@@ -126,8 +134,16 @@ class _Hunt:
 
     def worst_cases(self, seconds: float) -> Iterator[Witness]:
         refutation = import_module("verify.search.refute.members.refutation")  # it loads the solver
-        found: Iterator[Witness] = refutation.worst_cases(self.proposition, min(seconds, self.search.seconds_left))
-        return found
+        for witness in refutation.worst_cases(self.proposition, self.search, seconds):
+            if not is_plain(witness) or not all(_TABLES.isdisjoint(value.ops) for value in witness.values()):
+                yield from self.nearby()  # a formula is easier to check than a table
+            yield witness
+
+    def nearby(self) -> Iterator[Witness]:
+        """A brief look at the worst members of the first families, the first time that it is asked for."""
+        if not self._has_looked:
+            self._has_looked = True
+            yield from self.worst_members(min(0.3 * self.search.seconds_left, 0.3), 2)
 
     def distant(self, seconds: float) -> Iterator[Witness]:
         deadline = self._until(seconds)
@@ -170,7 +186,8 @@ class _Hunt:
                 continue
             self._tried.append(witness)
             with suppress(Stuck, Rejected), self.search.limited(max(0.5 * self.search.seconds_left, 0.3)):
-                return certify(self.proposition, verdict, self.search, witness)
+                by = by_tangents if any("envelope" in value.ops for value in witness.values()) else Attempt.solve
+                return certify(self.proposition, verdict, self.search, witness, by=by)
             if (tries := tries + 1) == MOST_TRIES:
                 break
         return None

@@ -7,22 +7,22 @@ trace then drives the rank down (Fazel, Hindi and Boyd, Log-det heuristic for ma
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import combinations, permutations
 
 import numpy as np
 from flint import fmpq
 
 from symbolic.language.sorts import SET
-from symbolic.language.tree import Expr, Num
+from symbolic.language.tree import ZERO, Expr, Num
 from verify.kernel.members.conditions import laws
 from verify.search.core.attempt import Search
-from verify.search.polynomial.conic.semidefinite import Subspace, simplest
+from verify.search.polynomial.conic.semidefinite import Subspace
 from verify.search.polynomial.conic.solver import Array, minimise, symmetric, triangle
 from verify.search.refute.members.failures import Condition
 from verify.search.refute.members.shapes import Bounds
 from verify.search.refute.members.unknowns import Form, Sample, Unknowns, Vector, combined, frozen, product
-from verify.search.terms.constants import approximate
+from verify.search.terms.constants import approximate, fraction_near
 
 ROOM, VISIBLE, ROUNDS = 0.3, 1e-7, 4
 _NORMALS = np.array([[0, 0, 0, -0.5], [0, 0, 0, 0], [0, 0, 0, 0.5], [-0.5, 0, 0.5, 0]]), np.zeros(3)
@@ -35,6 +35,10 @@ class Solution:
 
     vectors: Array
     reals: Array
+
+    @property
+    def dimension(self) -> int:
+        return int(self.vectors.shape[1])
 
 
 class WorstCase:
@@ -93,11 +97,18 @@ class WorstCase:
             f: list({(frozen(s.point), frozen(s.slope)): s for s in samples}.values()) for f, samples in reduced.items()
         }
 
+    def row_of(self, condition: Condition) -> Array:
+        """Of a further condition on the same unknowns, as `scaled` gives it."""
+        Q, line = self._row(self._reduced(condition.form))
+        row: Array = self.scaled(Q[None], line[None])[0]
+        return row
+
     def _forms(self, condition: Condition) -> Iterator[Form]:
-        if condition.diameter is None:
+        if condition.ceiling:
+            yield from map(condition.ceiling[1], self.samples.get(condition.ceiling[0], ()))
+        elif condition.diameter is None:
             yield condition.form
-            return
-        for p, q in combinations(self.samples.get(condition.diameter, ()), 2):
+        for p, q in combinations(self.samples.get(condition.diameter or ZERO, ()), 2):
             gap = combined((1, p.point), (-1, q.point))
             yield combined((1, condition.form), (-1, product(gap, gap)))
 
@@ -146,64 +157,98 @@ class WorstCase:
         result: Array = (self.gram * products).sum(axis=(1, 2)) + self.linear @ np.append(solution.reals, 1)
         return result
 
-    def factors(self, solution: Solution, target: Vector, parts: Sequence[Vector]) -> list[fmpq]:
-        """Short numbers with which the parts add up to the target, as nearly as they can."""
-        goal, *columns = (self._dense(self.reduced(v), len(self.units)) @ solution.vectors for v in (target, *parts))
-        return [simplest(t, 0.003 * abs(t) + 1e-9) for t in np.linalg.lstsq(np.array(columns).T, goal)[0].tolist()]
+    def steps(self, solution: Solution, tolerance: float) -> list[list[fmpq]]:
+        """For each search, short numbers with which its directions add up to its move, as nearly as they can."""
+        found = []
+        for move, parts in self.unknowns.searches:
+            goal, *columns = (self._dense(self.reduced(v), len(self.units)) @ solution.vectors for v in (move, *parts))
+            factors = np.linalg.lstsq(np.array(columns).T, goal)[0].tolist()
+            found.append([fraction_near(t, tolerance * abs(t) + 1e-9) for t in factors])
+        return found
+
+    def scaled(self, gram: Array, linear: Array) -> Array:
+        """Rows over the program's own unknowns: the triangle of the Gram matrix, the values, and a stand-in for 1."""
+        n, units = len(self.basis), self.units[self.basis]
+        entries = (gram[:, self.basis][:, :, self.basis] * np.outer(units, units))[(slice(None), *triangle(n))]
+        return np.hstack([entries * _doubled(n), linear[:, self.values] * units.max(), linear[:, -1:]])
+
+    @cached_property
+    def rows(self) -> Array:
+        rows = self.scaled(self.gram, self.linear)
+        normalised: Array = rows / np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-300)
+        return normalised
+
+    @cached_property
+    def is_affine(self) -> bool:
+        return bool(self.linear[:, -1].any())
+
+    @property
+    def trace(self) -> Array:
+        return np.concatenate([2 - _doubled(len(self.basis)), np.zeros(len(self.values)), [1, 0]])
+
+    def best(self, cost: Array, equations: Array, targets: Array, rows: Array, search: Search) -> Array | None:
+        """The minimiser at which the rows are not negative. Each ends with one more unknown than `scaled` has."""
+        n = len(self.basis)
+        entries, sizes = np.vstack([np.eye(n * (n + 1) // 2, len(cost)), rows]), [n] + [1] * len(rows)
+        found = minimise(cost, equations, targets, entries, sizes, search.seconds_left)
+        return None if found is None else found.point
+
+    def roomiest(self, room: Array, search: Search, rounds: int = 0) -> list[Array]:
+        """The point of trace 1 with the largest margin, of which each row needs its `room`; then ones of lower rank."""
+        n, width, exact = len(self.basis), self.rows.shape[1], self.kinds == "eq"
+        size, identity, used = n * (n + 1) // 2, np.eye(width + 1), np.isfinite(room)
+        rows = np.column_stack([self.rows, np.where(exact, 0, -room)])
+        trace, bounds = self.trace, [identity[width - 1] - identity[width] * self.is_affine]
+        bounds += [20 * trace + sign * identity[j] for j in range(size, width - 1) for sign in (1, -1)]
+        equations, rows = np.vstack([trace, rows[exact & used]]), np.vstack([rows[~exact & used], *bounds])
+        targets = np.eye(len(equations))[0]
+        best = self.best(-identity[width], equations, targets, rows, search)
+        if best is None or best[-1] < VISIBLE:
+            return []
+        points, equations, targets = [best], np.vstack([equations, identity[width]]), np.append(targets, best[-1] / 4)
+        while len(points) <= rounds and self.rank(points[-1]) > 1 and search.seconds_left > 0:
+            if (found := self.best(self.flattening(points[-1]), equations, targets, rows, search)) is None:
+                break
+            points.append(found)
+        return points
 
     def solutions(self, search: Search) -> Iterator[Solution]:
         """In as few dimensions as can be found, and then in more."""
-        n, units = len(self.basis), self.units[self.basis]
-        size, doubled = n * (n + 1) // 2, 2 - np.equal(*triangle(n))
-        gram = (self.gram[:, self.basis][:, :, self.basis] * np.outer(units, units))[
-            (slice(None), *triangle(n))
-        ] * doubled
-        rows = np.hstack([gram, self.linear[:, self.values] * units.max(), self.linear[:, -1:]])
-        rows /= np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-300)
-        width, exact, is_affine = rows.shape[1], self.kinds == "eq", bool(rows[:, -1].any())
-        identity = np.eye(width + 1)
-        rows = np.column_stack([rows, np.where(self.kinds == "lt", -1, np.where(exact, 0, -ROOM))])
-        trace = np.pad(2 - doubled, (0, width + 1 - size)) + identity[width - 1]
-        bounds = [identity[width - 1] - identity[width] * is_affine]
-        bounds += [20 * trace + sign * identity[j] for j in range(size, width - 1) for sign in (1, -1)]
-        entries = np.vstack([identity[:size], rows[~exact], *bounds])
-        sizes, equations = [n] + [1] * (len(entries) - size), np.vstack([trace, rows[exact]])
-        targets = np.eye(len(equations))[0]
-        best = minimise(-identity[width], equations, targets, entries, sizes, search.seconds_left)
-        if best is None or best.point[-1] < VISIBLE:
-            return
-        points = [best.point]
-        equations, targets = np.vstack([equations, identity[width]]), np.append(targets, best.point[-1] / 4)
-        for _ in range(ROUNDS):
-            heights, directions = np.linalg.eigh(symmetric(points[-1][:size], n))
-            if _rank(heights) == 1 or search.seconds_left <= 0:
-                break
-            weights = directions / (np.maximum(heights, 0) + 0.01 * heights[-1]) @ directions.T
-            cost = np.pad(weights[triangle(n)] * doubled, (0, width + 1 - size)) + identity[width - 1] / (
-                points[-1][-2] + 0.01
-            )
-            if (found := minimise(cost, equations, targets, entries, sizes, search.seconds_left)) is None:
-                break
-            points.append(found.point)
-        for each in {id(each): each for each in (points[-1], points[0])}.values():
-            yield self._solution(each, is_affine)
+        points = self.roomiest(np.where(self.kinds == "lt", 1, ROOM), search, ROUNDS)
+        yield from (self.solution(each, self.rank(each)) for each in points[:0:-1][:1] + points[:1])
 
-    def _solution(self, unknowns: Array, is_affine: bool) -> Solution:
-        """Turned so that the vectors have many zeros, and scaled so that the first has length 1 if it may."""
+    def _spectrum(self, point: Array) -> tuple[Array, Array]:
         n = len(self.basis)
-        heights, directions = np.linalg.eigh(symmetric(unknowns[: n * (n + 1) // 2], n))
-        factor = np.linalg.qr((directions * np.sqrt(np.maximum(heights, 0)))[:, -_rank(heights) :].T).R.T
+        heights, directions = np.linalg.eigh(symmetric(point[: n * (n + 1) // 2], n))
+        return np.maximum(heights, 0), directions
+
+    def rank(self, point: Array, tolerance: float = 1e-7) -> int:
+        heights, _ = self._spectrum(point)
+        return max(1, int(np.sum(heights > tolerance * heights[-1])))
+
+    def flattening(self, point: Array) -> Array:
+        """A cost that is least where the Gram matrix keeps only its large eigenvalues."""
+        (heights, directions), n = self._spectrum(point), len(self.basis)
+        weights = directions / (heights + 0.01 * heights[-1] + 1e-300) @ directions.T
+        cost = np.pad(weights[triangle(n)] * _doubled(n), (0, len(point) - n * (n + 1) // 2))
+        cost[-2] = 1 / (point[-2] + 0.01)
+        return cost
+
+    def solution(self, point: Array, rank: int) -> Solution:
+        """Turned so that the vectors have many zeros, and scaled so that the first has length 1 if it may."""
+        (heights, directions), n = self._spectrum(point), len(self.basis)
+        factor = np.linalg.qr((directions * np.sqrt(heights))[:, -rank:].T).R.T
         factor *= np.copysign(1, np.diag(factor))
-        first = next((length for length in np.linalg.norm(factor, axis=1) if length > 0.05), 1)
-        scale = np.sqrt(unknowns[-2]) if is_affine else first
+        lengths = np.linalg.norm(factor, axis=1)
+        scale = np.sqrt(point[-2]) if self.is_affine else next(iter(lengths[lengths > lengths.max() / 20]), 1)
         vectors, reals = np.zeros((len(self.units), factor.shape[1])), np.zeros(self.unknowns.reals)
         vectors[self.basis] = factor / scale * self.units[self.basis, None]
-        reals[self.values] = unknowns[n * (n + 1) // 2 : -2] * self.units[self.basis].max() / scale**2
+        reals[self.values] = point[n * (n + 1) // 2 : -2] * self.units[self.basis].max() / scale**2
         return Solution(vectors, reals)
 
 
-def _rank(heights: Array) -> int:
-    return max(1, int(np.sum(heights > 1e-7 * heights[-1])))
+def _doubled(n: int) -> Array:
+    return np.where(np.equal(*triangle(n)), 1.0, 2.0)
 
 
 def _needed(overlaps: Array, order: Sequence[int]) -> list[int]:
