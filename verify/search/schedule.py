@@ -92,6 +92,7 @@ LOGIC = Section(
         on=("inf", "sup"),
         when=estimation.has_extreme_step,
     ),
+    Tactic(lines.by_finite_extremes, on=("inf", "sup"), share=0.6),
     Tactic(bodies.by_real_bodies, on=EXTREMA, share=0.5),
     Tactic(chains.by_a_given_equivalence, on=("iff",), share=0.5),
     Tactic(suprema.extremum_to_show, on=EXTREMA, share=0.97),

@@ -12,17 +12,17 @@ from functools import cached_property, partial
 from itertools import combinations_with_replacement
 from typing import Any
 
-from symbolic.language.build import FALSE, OO, eq, le, negate
+from symbolic.language.build import FALSE, OO, eq, le, lt, negate
 from symbolic.language.explicit import is_abstract
 from symbolic.language.runs import recurrence_of
 from symbolic.language.sorts import BOOL, INT, SortError
 from symbolic.language.traversal import body_at
-from symbolic.language.tree import ONE, Bind, Expr, Var
+from symbolic.language.tree import ONE, Bind, Expr, Num, Var
 from verify.kernel.checker import all_rules
 from verify.kernel.goal import Goal, Rejected, Rule
 from verify.kernel.numerals import truth
 from verify.kernel.rules import logic, sums
-from verify.kernel.rules.arithmetic import is_comparison, slack
+from verify.kernel.rules.arithmetic import SLACK_SIGNS, combine, is_comparison, sign_reader, slack
 from verify.kernel.rules.definitions import recur
 from verify.kernel.rules.weighing import congruent, weigh
 from verify.search.core.attempt import Attempt, Prover, Stuck
@@ -32,6 +32,7 @@ from verify.search.terms.linear import Affine, Direction, affine, is_power
 from verify.search.terms.rational import forget_value
 
 _MOST_BOUNDS, _SIDE_SECONDS, _DOUBT_SECONDS = 10, 0.12, 1.5
+_VALUES = {("sqrt", 0): 0, ("sqrt", 1): 1, ("log", 1): 0, ("exp", 0): 1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,6 +154,8 @@ class Facts:
             return fact
         if premise.op == "eq" and self.terms.key(premise.args[0]) == self.terms.key(premise.args[1]):
             return self.by_expansion(premise)
+        if is_comparison(premise) and (fact := self._by_signs(premise)):
+            return fact
         if is_comparison(premise) and is_about_numbers(premise) and "sum" not in premise.ops:
             if self.shows(premise):
                 return Fact(premise)
@@ -160,6 +163,18 @@ class Facts:
                 return None
             self.wishes[premise] = None
         return None if premise.op == "exists" else Fact(premise, doubts=(premise,))
+
+    def _by_signs(self, comparison: Expr) -> Fact | None:
+        """By its shape, from the known signs of its parts."""
+        if comparison.op == "eq" or not slack(comparison).sort.is_real:
+            return None
+        parts = (t for t in free_parts(slack(comparison)) if t.sort.is_real and t.rational is None)
+        signed = (next(filter(None, (self.lookup(sign(0, t)) for sign in (lt, le))), None) for t in parts)
+        facts = [fact for fact in signed if fact and not fact.doubts]
+        signs = tuple(fact.statement for fact in facts)
+        if not sign_reader(signs)(slack(comparison)) <= SLACK_SIGNS[comparison.op]:
+            return None
+        return self.lemma(comparison, partial(close_by, rule=combine, arguments=(signs, slack(comparison))), facts)
 
     def is_sure(self, premise: Expr) -> bool:
         reason = self.support(premise)
@@ -223,9 +238,20 @@ class Facts:
         self.equations[equation] = self.lemma(equation, _by_exponents)
         return equation
 
+    def _evaluated(self, term: Expr) -> Expr | None:
+        """Where the argument is 0 or 1, as it often is at the start of a run."""
+        if (value := _VALUES.get((term.op, self.terms.key(term.args[0])))) is None:
+            return None
+        point, equation = Num(self.terms.key(term.args[0])), eq(term, value)
+        parents = [] if term.args[0] is point else [self.by_expansion(eq(term.args[0], point))]
+        self.equations[equation] = self.lemma(equation, partial(_at_a_numeral, point), parents)
+        return equation
+
     def _unfolded(self, term: Expr) -> Expr | None:
         if isinstance(term, Bind):
             return self._counted(term)
+        if term.op in ("sqrt", "log", "exp"):
+            return self._evaluated(term)
         if term.op == "pow":
             return self._lowered(term) if is_power(term) else None
         if term.args[0].op != "component" or term.args[1].sort != INT:
@@ -294,8 +320,16 @@ def side_condition(at: Attempt) -> None:
     """A condition on numbers is first sought from the hypotheses on numbers, which many goals share."""
     if at.goal.evident(at.goal.conclusion):
         at.apply(logic.assumption)
-    elif not at.tries(by_shape) and not (is_about_numbers(at.goal.conclusion) and at.tries(_by_numbers, 0.5)):
+    elif not at.tries(by_shape) and not (_needs_no_instance(at.goal) and at.tries(_by_numbers, 0.5)):
         at.solve()
+
+
+def _needs_no_instance(goal: Goal) -> bool:
+    """Is the conclusion about numbers, and about no sequence of which a quantified hypothesis speaks?"""
+    sequences = {x for x in goal.conclusion.free if x.sort.sequence}
+    return is_about_numbers(goal.conclusion) and all(
+        sequences.isdisjoint(h.free) for h in goal.hypotheses if h.op == "forall"
+    )
 
 
 def _by_exponents(at: Attempt) -> None:
@@ -303,6 +337,10 @@ def _by_exponents(at: Attempt) -> None:
     base = at.goal.conclusion.args[0].args[0]
     at = at.keep(is_about_integers)
     (forget_value(at, base, at.fresh("q")) if base.args and base.sort != INT else at).solve()
+
+
+def _at_a_numeral(point: Expr, at: Attempt) -> None:
+    at.rewrite(at.goal.conclusion.args[0].args[0], point, within=[at.goal.conclusion]).keep(lambda _: False).solve()
 
 
 def _by_counting(at: Attempt) -> None:

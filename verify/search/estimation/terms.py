@@ -76,7 +76,7 @@ def with_index(expr: Expr, n: Var, value: Expr) -> Expr:
 
 
 class Terms:
-    """`unfolded` gives the equation `term == line` for a term of a run, a power or a sum that is to be replaced."""
+    """`unfolded` gives the equation `term == line` for an atom that is to be replaced, as a term of a run is."""
 
     def __init__(self, unfolded: Callable[[Expr], Expr | None]) -> None:
         self._unfolded = unfolded
@@ -113,7 +113,7 @@ class Terms:
     def equation(self, atom: Expr) -> Expr | None:
         if not is_expanded(atom):
             return None
-        if (name := self.name(atom)) not in self._equations and atom.op in ("at", "pow", "sum"):
+        if (name := self.name(atom)) not in self._equations and atom.op in ("at", "pow", "sum", "sqrt", "log", "exp"):
             self._equations[name] = self._unfolded(atom)
         return self._equations.get(name)
 

@@ -5,8 +5,10 @@ from functools import partial
 import numpy as np
 
 from symbolic.language.build import lt
-from symbolic.language.tree import Expr
+from symbolic.language.tree import Bind, Expr
 from verify.search.core.attempt import Attempt, Prover
+from verify.search.estimation.lines.extremes import by_best_index, by_least_square
+from verify.search.estimation.lines.invariants import by_stronger_bound
 from verify.search.estimation.lines.ranges import range_of
 from verify.search.estimation.lines.signs import with_signs
 from verify.search.estimation.lines.step import by_nearest_facts, by_step
@@ -31,15 +33,25 @@ def prove(at: Attempt) -> None:
 
 def _methods(at: Attempt) -> list[Prover]:
     conclusion = at.goal.conclusion
+    if conclusion.op == "exists":
+        return [by_best_index]
     if conclusion.op == "ne":
         return [partial(_apart, lt(*sides)) for sides in (conclusion.args[::-1], conclusion.args)]
     inner = {part for t in free_parts(conclusion) if t.op in ("value", "grad", "apply") for part in free_parts(t)}
     if any(range_of(t) for t in free_parts(conclusion) if t not in inner):
-        return [by_sums, by_unrolling, by_step]
+        first = [by_unrolling, by_sums] if _has_partial_sums(conclusion) else [by_sums, by_unrolling]
+        return [by_nearest_facts, by_least_square, *first, by_step]
     given = any(t.op in ("sum", "inf", "sup") for s in at.goal.statements for t in parts_of(s))
     if _is_rate(conclusion):
-        return [by_nearest_facts, by_unrolling, by_step, *[by_sums] * given]
+        return [by_nearest_facts, by_unrolling, by_stronger_bound, by_step, *[by_sums] * given]
     return [by_step, *[by_sums] * given, by_unrolling]
+
+
+def _has_partial_sums(conclusion: Expr) -> bool:
+    """Do the terms of a sum divide by a sum up to their own index?"""
+    totals = (t for t in free_parts(conclusion) if isinstance(t, Bind) and t.op == "sum")
+    divisors = ((s.variables[0], t.args[1]) for s in totals for t in free_parts(s.body) if t.op == "div")
+    return any(i in t.free for i, divisor in divisors for t in free_parts(divisor) if t.op == "sum")
 
 
 def _is_rate(conclusion: Expr) -> bool:

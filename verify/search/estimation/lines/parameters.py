@@ -6,8 +6,9 @@ weights are first sought in floats; the signs of exact weights go to the search 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property, partial
+from typing import Literal
 
 import numpy as np
 
@@ -27,6 +28,9 @@ from verify.search.estimation.facts import Fact, is_about_numbers, side_conditio
 from verify.search.estimation.terms import Terms, is_arithmetic, is_function_of_numbers, is_measure
 from verify.search.terms.rational import atoms, forget_value
 
+Reading = Literal["plain", "linear", "tangent", "numbers"]
+"""With "linear", a norm or a value that is multiplied or put into a function is a parameter too. With "tangent" that is
+so, but logarithms and exponentials are unknowns. With "numbers" there is no unknown."""
 POINTS, _COPIES = 24, 4
 _QUICK_SECONDS, _SLOW_SECONDS = 0.3, 2.0
 _INNER_PRODUCT = Var("#inner product")
@@ -55,8 +59,8 @@ def _is_opaque(leaf: Expr) -> bool:
 class _Products:
     """Which atoms must be parameters, and which multiply one another."""
 
-    def __init__(self, terms: Terms) -> None:
-        self.terms, self.forced = terms, dict[Expr, None]()
+    def __init__(self, terms: Terms, touched: Collection[str] = ()) -> None:
+        self.terms, self.forced, self.touched = terms, dict[Expr, None](), touched
         self.partners: defaultdict[Expr, set[Expr]] = defaultdict(set)
         self.scales: set[Expr] = set()
         self._atoms: dict[Expr, frozenset[Expr]] = {}
@@ -91,7 +95,9 @@ class _Products:
         atom = self.terms.plain(expr)
         if self.terms.value(expr) or atom.rational is not None:
             return self.atoms(self.terms.value(expr) or atom)
-        if atom.op == "sqrt" and is_measured(atom):
+        if atom.op in self.touched:
+            self.force(atom.args[0])
+        elif atom.op == "sqrt" and is_measured(atom):
             self.atoms(atom.args[0])
         elif atom.sort == INT or atom.op == "diameter" or (is_function_of_numbers(atom) and not is_measured(atom)):
             self.force(atom)
@@ -105,24 +111,28 @@ class _Products:
 
 
 class Parameters:
-    """Of the numbers `slacks`, under the `facts`. With no typical point `count` is 0.
-
-    With `linear`, a norm or a value that is multiplied or put into a function is a parameter too.
-    """
+    """Of the numbers `slacks`, under the `facts`. With no typical point `count` is 0."""
 
     def __init__(
-        self, known: Known, slacks: Iterable[Expr], facts: Sequence[Fact], indices: Sequence[Var], linear: bool
+        self, known: Known, slacks: Sequence[Expr], facts: Sequence[Fact], indices: Sequence[Var], reading: Reading
     ) -> None:
-        self.known, products = known, _Products(known.terms)
+        self.known, self._touched = known, ("log", "exp") if reading == "tangent" else ()
         self._ring: Ring | None = None
+        products = _Products(known.terms, self._touched)
         found = {x: None for term in slacks for x in sorted(products.atoms(term), key=hash)}
-        measured = [x for x in found if is_measured(x) and x is not _INNER_PRODUCT]
+        measured = [x for x in found if is_measured(x) and x is not _INNER_PRODUCT and x.op not in self._touched]
         curved = [x for x in measured if is_function_of_numbers(x) or any(map(is_measured, products.partners[x]))]
         for x in curved:
-            if linear or (is_function_of_numbers(x) and products.forced.keys() >= set(leaves(x))):
+            if reading != "plain" or (is_function_of_numbers(x) and products.forced.keys() >= set(leaves(x))):
                 products.force(x)
-        free = [x for x in found if x not in products.forced]
-        unknowns = set(filter(is_measured, free))
+        for x in found if indices else ():  # so that it may weigh a potential
+            if x.op == "variable" and products.partners[x]:
+                products.force(x)
+        for term in slacks if reading == "numbers" else ():
+            products.force(term)
+        free = [x for x in found if x not in products.forced and reading != "numbers"]
+        found = {x: None for x in found if x is not _INNER_PRODUCT or free}
+        unknowns = {x for x in free if is_measured(x) or x.op in self._touched}
         has_vectors, self.is_linear = bool(unknowns), unknowns.isdisjoint(curved)
         strict = (fact.statement.args for fact in facts if fact.statement.op == "lt")
         positive = {known.terms.plain(large) for small, large in strict if small.rational is not None}
@@ -146,7 +156,7 @@ class Parameters:
 
     def admit(self, term: Expr) -> bool:
         """Can a further term be read with these parameters? Its new norms become unknowns, and its roots parameters."""
-        products = _Products(self.known.terms)
+        products = _Products(self.known.terms, self._touched)
         new = products.atoms(term).difference(self.atoms, products.forced)
         missing = [x for x in products.forced if x not in self.values]
         if not all(x.op == "sqrt" and set(leaves(x)) <= self.values.keys() for x in missing):

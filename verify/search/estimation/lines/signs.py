@@ -11,10 +11,12 @@ from symbolic.language.sorts import INT
 from symbolic.language.tree import Expr
 from verify.kernel.rules import logic
 from verify.search.core.attempt import Attempt, Prover
+from verify.search.estimation.collect import Known
 from verify.search.estimation.lines.parameters import is_measured
 from verify.search.estimation.lines.ranges import range_of
 from verify.search.estimation.lines.step import by_nearest_facts
 from verify.search.estimation.lines.sums import by_sums
+from verify.search.estimation.lines.totals import add_signs
 from verify.search.estimation.terms import free_parts, is_call, parts_of
 
 _SECONDS = 0.5
@@ -26,7 +28,12 @@ def with_signs(at: Attempt) -> Attempt:
     free = set(free_parts(conclusion))
     for total in dict.fromkeys(t for t in scales if t.op == "sum" and t in free and t.sort.is_real and range_of(t)):
         if not is_measured(total) or total in _divisors(conclusion):
-            at = _with_one_of(at, total, (lt(0, total), le(0, total)), by_sums)
+            known = add_signs(Known(at, corollaries=False, passes=0))
+            is_alone = total in _divisors(conclusion) and not _is_added_to(total, conclusion)
+            if evident := known.lookup(lt(0, total)) or (not is_alone and known.lookup(le(0, total))):
+                at = known.establish(at, evident)
+            else:
+                at = _with_one_of(at, total, (lt(0, total), le(0, total)), by_sums)
     for x in dict.fromkeys(t.args[0] for t in scales if t.op == "at" and t.args[0].op == "component"):
         if x.sort.element.is_real and is_measured(x):
             j = at.fresh("j", INT)
@@ -38,6 +45,10 @@ def with_signs(at: Attempt) -> Attempt:
 def _divisors(conclusion: Expr) -> list[Expr]:
     below = (t.args[-1] for t in parts_of(conclusion) if t.op in ("div", "sqrt", "log"))
     return [part for term in (*below, *conclusion.args * (conclusion.op == "ne")) for part in parts_of(term)]
+
+
+def _is_added_to(total: Expr, conclusion: Expr) -> bool:
+    return any(t.op == "add" and total in parts_of(t) for t in _divisors(conclusion))
 
 
 def _scales(conclusion: Expr) -> Iterator[Expr]:

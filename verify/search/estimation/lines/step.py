@@ -23,14 +23,16 @@ from verify.search.estimation.lines import lengths
 from verify.search.estimation.lines.combination import POSITIVE, Combination, column_of
 from verify.search.estimation.lines.forms import Monomial
 from verify.search.estimation.lines.lengths import MOST_LENGTHS, is_length
-from verify.search.estimation.lines.parameters import Parameters, is_measured
+from verify.search.estimation.lines.parameters import Parameters, Reading, is_measured, leaves
 from verify.search.estimation.lines.program import Column
+from verify.search.estimation.lines.tangents import has_tangents, tangents
+from verify.search.estimation.lines.totals import add_signs
 from verify.search.estimation.lines.weights import Weights
 from verify.search.estimation.sources import scaled_length
 from verify.search.estimation.terms import free_parts, is_call, is_function_of_numbers
 from verify.search.terms.rational import atoms
 
-MOST_SPLITS, MOST_ROUNDS = 4, 4
+MOST_SPLITS, MOST_ROUNDS, MOST_NUMBERS = 4, 4, 9
 _SIGNED = ("norm", "sqrt", "abs", "exp")
 
 
@@ -81,13 +83,23 @@ def both_ways(at: Attempt, by: Prover) -> None:
 
 def _inequality(at: Attempt, splits: int, most_rounds: int) -> bool:
     for known in islice(_rounds(at), most_rounds):
+        if has_tangents(known) and _by_tangents(Line(known, reading="tangent")):
+            return True
         line = Line(known)
-        if _by_line(line, splits) or (not line.parameters.is_linear and _by_line(Line(known, linear=True), splits)):
+        if _by_line(line, splits) or (
+            not line.parameters.is_linear and _by_line(Line(known, reading="linear"), splits)
+        ):
             return True
         if line.parameters.count == 0:
             return False
+    if line.is_few_numbers and at.tries(Line(known, reading="numbers").by_parameters, 0.5):
+        return True
     wishes = [] if line.is_hopeless and "sum" in at.goal.conclusion.ops else list(known.wishes)[:2]
     return bool(splits) and (_by_alternatives(known, splits) or any(_by_cases(at, wish, 1) for wish in wishes))
+
+
+def _by_tangents(line: "Line") -> bool:
+    return line.parameters.count > 0 and any(map(line.combination.conclude, line.solutions()))
 
 
 def _by_line(line: "Line", splits: int) -> bool:
@@ -98,14 +110,14 @@ def _by_line(line: "Line", splits: int) -> bool:
         return True
     if any(map(line.combination.conclude, line.solutions())):
         return True
-    if splits and cases and (pieces := _pieces(line.parameters.atoms)):
+    if splits and cases and (pieces := pieces_in(line.parameters.atoms)):
         return at.tries(partial(_by_branches, term=pieces[0], splits=splits + 1))
     return bool(splits and cases) and _by_cases(at, cases[0], splits)
 
 
 def _rounds(at: Attempt) -> Iterator[Known]:
     """Ever more facts; at last with the lines of the run followed one step further back."""
-    known = Known(at)
+    known = add_signs(Known(at))
     yield known
     for _ in range(MOST_ROUNDS - 2):
         count = len(known.comparisons) + len(known.equations)
@@ -120,17 +132,16 @@ class Line:
     """The columns of one round. `scopes` gives the index of each sum's scope; `further` are columns across scopes."""
 
     def __init__(
-        self, known: Known, indices: Sequence[Var] = (), further: Sequence[Column] = (), linear: bool = False
+        self, known: Known, indices: Sequence[Var] = (), further: Sequence[Column] = (), reading: Reading = "plain"
     ) -> None:
         self.known, self.indices, self.further = known, indices, list(further)
         conclusion = known.at.goal.conclusion
         self.denial = None if conclusion is FALSE else Fact(negate(conclusion))
-        self.facts = [
-            f for f in known.comparisons if not any(d in known.wishes and "at" not in d.ops for d in f.doubts)
-        ]
+        facts = [*known.comparisons, *(tangents(known) if reading == "tangent" else ())]
+        self.facts = [f for f in facts if not any(d in known.wishes and "at" not in d.ops for d in f.doubts)]
         slacks = [slack(fact.statement) for fact in (*filter(None, [self.denial]), *self.facts)]
         self.parameters = Parameters(
-            known, [*slacks, *(term for c in further for _, term in c.parts)], self.facts, indices, linear
+            known, [*slacks, *(term for c in further for _, term in c.parts)], self.facts, indices, reading
         )
         self.combination = Combination(self.parameters, self.denial)
 
@@ -138,9 +149,19 @@ class Line:
     def is_about_parameters(self) -> bool:
         return self.denial is not None and not any(self.combination.floats.of(slack(self.denial.statement)))
 
+    @property
+    def is_few_numbers(self) -> bool:
+        """Is it a small problem that is not linear, with no inner product? The search for numbers may do better."""
+        facts = [fact for fact in (self.denial, *self.facts) if fact and not fact.doubts]
+        held = {x for fact in facts for x in leaves(self.known.terms.plain(fact.statement))}
+        is_small = len(held) <= MOST_NUMBERS and all(x.op != "dot" for x in held) and any(x.children for x in held)
+        return is_small and bool(self.denial) and not self.is_hopeless and self._is_curved(list(self._columns(facts)))
+
     def by_parameters(self, at: Attempt) -> None:
-        plain = self.known.lemma(self.known.terms.plain(at.goal.conclusion), self.parameters.prove)
-        self.known.establish(at, self.known.by_expansion(at.goal.conclusion, ONE, plain)).apply(logic.assumption)
+        statement = self.known.terms.plain(at.goal.conclusion)
+        if not self.parameters.may_fail(statement):
+            plain = self.known.lemma(statement, self.parameters.prove)
+            self.known.establish(at, self.known.by_expansion(at.goal.conclusion, ONE, plain)).apply(logic.assumption)
 
     @cached_property
     def is_hopeless(self) -> bool:
@@ -269,7 +290,7 @@ def _by_alternatives(known: Known, splits: int) -> bool:
     """The branches of a maximum or an absolute value, or the parts of a disjunction."""
     at = known.at
     statements = (at.goal.conclusion, *(fact.statement for fact in known.comparisons if not fact.doubts))
-    if pieces := _pieces(x for s in filter(is_comparison, statements) for x in atoms(known.terms.plain(s))):
+    if pieces := pieces_in(x for s in filter(is_comparison, statements) for x in atoms(known.terms.plain(s))):
         return at.tries(partial(_by_branches, term=pieces[0], splits=splits))
     for fact in known.alternatives:
         if not any(known.lookup(part) for part in fact.statement.args):
@@ -277,7 +298,7 @@ def _by_alternatives(known: Known, splits: int) -> bool:
     return False
 
 
-def _pieces(terms: Iterable[Expr]) -> list[Expr]:
+def pieces_in(terms: Iterable[Expr]) -> list[Expr]:
     """The innermost first."""
     found = (t for term in terms if is_function_of_numbers(term) for t in free_parts(term))
     return [t for t in found if t.op in ("abs", "min", "max") and all(arg.sort.is_real for arg in t.args)]

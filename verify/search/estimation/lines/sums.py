@@ -5,32 +5,36 @@ a sum is the sum of its terms, that differences T(i + 1) − T(i) telescope, and
 term. Their weights give a comparison of the typical terms. That, and the line with its sum, are then routine steps.
 """
 
-import dataclasses
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import combinations_with_replacement
 from typing import NamedTuple, cast
 
-from symbolic.language.build import call, le, product, total
+from symbolic.language.build import le, product, total
 from symbolic.language.sorts import INT, VECTOR
-from symbolic.language.traversal import body_at, fresh, replace, substitute
+from symbolic.language.traversal import body_at, fresh, substitute
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Var
-from verify.kernel.polynomials import Ring
-from verify.kernel.rules import sums
-from verify.kernel.rules.arithmetic import slack
+from verify.kernel.rules import logic, sums
+from verify.kernel.rules.definitions import definition, unfold
 from verify.search.core.attempt import Attempt, Prover, Stuck
 from verify.search.estimation.collect import Known
-from verify.search.estimation.facts import Fact, run_terms, side_condition
+from verify.search.estimation.facts import Fact, run_terms
+from verify.search.estimation.lines import telescopes
 from verify.search.estimation.lines.forms import written
+from verify.search.estimation.lines.parameters import Reading
 from verify.search.estimation.lines.program import Column
-from verify.search.estimation.lines.ranges import Range, Ranges, exchanges, range_of
-from verify.search.estimation.lines.step import Line, both_ways, by_step
+from verify.search.estimation.lines.ranges import Range, Ranges, range_of
+from verify.search.estimation.lines.step import Line, both_ways, by_step, pieces_in
+from verify.search.estimation.lines.tangents import has_tangents
+from verify.search.estimation.lines.telescopes import from_the_ends, potentials, varies_twice
+from verify.search.estimation.lines.termwise import by_cauchy_schwarz, by_exchange, is_curved, term_by_term
+from verify.search.estimation.lines.totals import add_signs, summed
 from verify.search.estimation.lines.weights import Weights
-from verify.search.estimation.terms import free_parts, is_call, is_function_of_numbers, is_measure, with_index
-from verify.search.logic.connectives import introduced
+from verify.search.estimation.terms import free_parts
 from verify.search.terms.linear import affine
-from verify.search.terms.rational import tidy
+from verify.search.terms.rational import atoms
 
-MOST_RANGES, MOST_POTENTIALS = 3, 24
+MOST_RANGES, MOST_POTENTIALS, MOST_FIXED = 3, 24, 4
 
 
 class Link(NamedTuple):
@@ -44,25 +48,54 @@ class Link(NamedTuple):
 def by_sums(at: Attempt) -> None:
     """Close the goal, or raise `Stuck`."""
     conclusion = at.goal.conclusion
+    methods: list[Prover] = [_by_splitting]
+    if any(t.op == "sum" and _is_nested(t) for t in free_parts(conclusion)):
+        methods += (partial(method, by=_by_any_means) for method in (term_by_term, by_exchange))
     if conclusion.op == "eq":
-        methods: list[Prover] = [_by_splitting, partial(both_ways, by=by_sums)]
+        methods.append(partial(both_ways, by=by_sums))
     else:
-        methods = [
-            _by_splitting,
-            _by_typical_terms,
-            *([partial(_by_typical_terms, peeled=True)] * _may_start_late(conclusion)),
-        ]
-    if any(t.op == "sum" and "sum" in t.children[-1].ops for t in free_parts(conclusion)):
-        methods = [_term_by_term, _by_exchange, *methods]
+        curved: list[Prover] = [by_cauchy_schwarz, partial(term_by_term, by=_by_any_means)]
+        methods += [*curved[:1] * is_curved(conclusion), _by_typical_terms]
+        branches = [partial(_by_branches, term=t) for t in pieces_in(atoms(conclusion)) if _is_ranged(t)]
+        methods += branches[-1:] or curved[1:] * (is_curved(conclusion) or _has_mass(at))
+        methods += [partial(_by_typical_terms, peeled=True)] * _may_start_late(conclusion)
     if not any(at.tries(method, 0.7) for method in methods):
         raise Stuck(at.goal)
+
+
+def _is_nested(total: Expr) -> bool:
+    return any(map(range_of, atoms(total.children[-1]))) or (total.sort == VECTOR and "sum" in total.children[-1].ops)
+
+
+def _is_ranged(term: Expr) -> bool:
+    return any(map(range_of, free_parts(term)))
+
+
+def _has_mass(at: Attempt) -> bool:
+    return any(h.op == "eq" and h.args[0].op == "sum" and "sum" not in h.args[1].ops for h in at.goal.hypotheses)
+
+
+def _by_any_means(at: Attempt) -> None:
+    """For the typical term of a sum, whose index is the last variable."""
+    index = at.goal.hypotheses[-1].args[0]
+    inner = any(range_of(t) and index in t.free for t in free_parts(at.goal.conclusion))
+    if not (inner and at.tries(by_sums)):
+        by_step(at, splits=2)
+
+
+def _by_branches(at: Attempt, term: Expr) -> None:
+    for case in at.then(unfold, term).apply(logic.either, definition(term)):
+        *_, condition, equation = case.goal.hypotheses
+        case.rewrite(term, equation.args[1]).keep(lambda h: term.op != "abs" or h is not condition).solve()  # noqa: B023
 
 
 def _may_start_late(conclusion: Expr) -> bool:
     """A strict sum has a positive first term; and a varying weight may be known to fall only from its first value."""
     bodies = (t for t in free_parts(conclusion) if isinstance(t, Bind) and t.op == "sum")
     weights = ((s, t.args[1]) for s in bodies for t in free_parts(s.body) if t.op == "div")
-    return conclusion.op == "lt" or any(s.variables[0] in weight.free for s, weight in weights)
+    return (
+        conclusion.op == "lt" or "log" in conclusion.ops or any(s.variables[0] in weight.free for s, weight in weights)
+    )
 
 
 def _ranged(known: Known) -> list[Expr]:
@@ -104,64 +137,34 @@ def _over(at: Attempt, outer: Known, ranges: Ranges) -> None:
     )
     seeds += [substitute(t, {i: i + 1}) for seed in seeds for t in run_terms(seed) for i in t.free.intersection(spans)]
     stated = [at.goal.conclusion, *(f.statement for f in outer.comparisons if f.source.rule in ("", "have"))]
-    guessed = {i: [T for s in stated for T in _from_the_ends(s, i, span)] for i, span in spans.items()}
+    guessed = {i: [T for s in stated for T in from_the_ends(s, i, span)] for i, span in spans.items()}
+    for i, span in spans.items():
+        guessed[i] += telescopes.along_a_difference(at.goal.conclusion, i, span)
+        guessed[i] += telescopes.of_the_end(at.goal.conclusion, i, span)
+        guessed[i] += (T for s in ranges.sums[span] for T in telescopes.geometric(body_at(s, i), i) if s.sort.is_real)
     seeds += (substitute(T, {i: i + n}) for i, own in guessed.items() for T in own for n in (0, 1))
-    known = Known(at.aside(at.goal.conclusion, *bounds), seeds)
+    known = add_signs(Known(at.aside(at.goal.conclusion, *bounds), seeds))
     for widened in (False, True):
         if widened and not known.widen():
             return
-        line = SummedLine(known, spans, ranges, guessed)
-        for weights in line.solutions() if line.parameters.count else ():
-            if at.tries(partial(line.conclude, weights=weights), 0.7):
-                return
-
-
-def _potentials(statement: Expr) -> Iterator[Expr]:
-    """The real terms that might telescope: values, terms of sequences, measures, and products of those."""
-    for t in free_parts(statement):
-        if t.sort.is_real and t.sort != INT and not range_of(t) and t.op != "norm":
-            is_square = t.op == "pow" and t.args[1].rational == 2
-            if is_call(t) or is_measure(t) or is_square or t.op in ("mul", "div"):
-                yield from [t, *_distributed(t)] if "sum" not in {part.op for part in free_parts(t)} else []
-
-
-def _distributed(term: Expr) -> Iterator[Expr]:
-    """c·(a − b) offers c·a and c·b."""
-    for place, part in enumerate(term.args[: 1 if term.op == "div" else 2] if term.op in ("mul", "div") else ()):
-        for addend in part.args if part.op in ("add", "sub") else ():
-            yield App(term.op, (*term.args[:place], addend, *term.args[place + 1 :]))
-
-
-def _varies_twice(term: Expr, i: Var) -> bool:
-    """A constant multiple of a potential is nothing new."""
-    return term.op not in ("mul", "div") or (i in term.args[1].free and (term.op == "div" or i in term.args[0].free))
-
-
-def _from_the_ends(statement: Expr, i: Var, span: Range) -> Iterator[Expr]:
-    """The statement's terms at the start or just past the end of the range, at the typical index instead."""
-    for term in _potentials(statement):
-        sequences = [t for t in free_parts(term) if t.op == "at" and t.args[1].sort == INT]
-        gaps = {t: affine(t.args[1] - span.first) for t in sequences}
-        moved = {
-            t: call("at", t.args[0], i + gap.offset)
-            for t, gap in gaps.items()
-            if not gap.direction and abs(gap.offset) <= 1
-        }
-        found = [replace(term, {**{t: t for t in sequences}, **moved})]
-        match affine(span.last + 1):
-            case ((Var() as n, 1),), offset if sequences:
-                found.append(with_index(term, n, i - offset))
-        yield from (
-            T for T in found if i in T.free and _varies_twice(T, i) and not (is_call(T) and is_function_of_numbers(T))
-        )
+        readings: list[Reading] = ["tangent", "plain"] if has_tangents(known) else ["plain"]
+        for line in (SummedLine(known, spans, ranges, guessed, reading) for reading in readings):
+            for weights in line.solutions() if line.parameters.count else ():
+                if at.tries(partial(line.conclude, weights=weights), 0.7):
+                    return
 
 
 class SummedLine(Line):
-    def __init__(self, known: Known, spans: dict[Var, Range], ranges: Ranges, guessed: dict[Var, list[Expr]]) -> None:
+    def __init__(
+        self, known: Known, spans: dict[Var, Range], ranges: Ranges, guessed: dict[Var, list[Expr]], reading: Reading
+    ) -> None:
         self.spans, self.links = spans, dict[Column, Link]()
         self.inner_products: list[Fact] = []
         for scope, (i, span) in enumerate(spans.items(), 1):
-            for T in self._telescoping(known, i, guessed[i]):
+            bodies = [body_at(s, i) for s in ranges.sums[span]]
+            recursions = [f.statement for f in known.comparisons if f.rule == "instantiate" and i in f.statement.free]
+            scaled = telescopes.weighted(known.terms, bodies, recursions, i)
+            for T in self._telescoping(known, i, [*guessed[i], *scaled]):
                 values = [substitute(T, {i: index}) for index in (i + 1, affine(span.last + 1).term, span.first)]
                 for value in values:
                     known.register(value)
@@ -172,21 +175,24 @@ class SummedLine(Line):
             for s in ranges.sums[span]:
                 for each in self._paired(known, s) if s.sort == VECTOR else [s]:
                     self._link(Link(scope, ONE, each), body_at(each, i), each)
-        super().__init__(known, list(spans), list(self.links))
-        self.further = [self._priced(column) for column in self.further]
+        super().__init__(known, list(spans), list(self.links), reading)
+        self._counts = self._weighs = True
 
-    def _priced(self, column: Column) -> Column:
-        """At a typical point a sum of parameters is not the sum of its terms, and a program would exploit that."""
-        link = self.links[column]
-        if (
-            not self.parameters.count
-            or link.factor in self.spans
-            or any(self.combination.floats.of(column.parts[1][1]))
-        ):
-            return column
-        dear = dataclasses.replace(column, cost=20)
-        self.links[dear] = link
-        return dear
+    def solutions(self, *, lemmas: bool = True) -> Iterator[Weights]:
+        """At a typical point a sum of parameters is not the sum of its terms. A program would set it against the count
+        of the terms, and find a contradiction; so the two are first offered apart."""
+        weighing = [c for c in self.further if self.links[c].factor not in self.spans and self._is_of_parameters(c)]
+        every = self.further
+        for self._counts, self._weighs in [(False, True), (True, False), (True, True)] if weighing else [(True, False)]:
+            self.further = [
+                c
+                for c in every
+                if (self._weighs if c in weighing else self._counts or self.links[c].factor not in self.spans)
+            ]
+            yield from super().solutions(lemmas=lemmas)
+
+    def _is_of_parameters(self, column: Column) -> bool:
+        return not any(any(self.combination.floats.of(term)) for _, term in column.parts)
 
     def _link(self, link: Link, typical: Expr, whole: Expr) -> Column:
         column = Column(((link.scope, typical), (0, -whole)), "eq", cost=0.3 if link.total else 0.5)
@@ -196,9 +202,9 @@ class SummedLine(Line):
     def _telescoping(self, known: Known, i: Var, guessed: Sequence[Expr]) -> list[Expr]:
         """Those whose neighbour holds no new call. The terms of class inequalities would only repeat the others."""
         statements = [fact.statement for fact in known.comparisons if fact.rule != "class_law"]
-        terms = (T for s in (*known.seeds, *statements) if i in s.free for T in _potentials(s) if i in T.free)
+        terms = (T for s in (*known.seeds, *statements) if i in s.free for T in potentials(s) if i in T.free)
         found = {known.terms.key(T): T for T in guessed}
-        for T in dict.fromkeys(T for T in terms if _varies_twice(T, i) and T.free.isdisjoint(set(self.spans) - {i})):
+        for T in dict.fromkeys(T for T in terms if varies_twice(T, i) and T.free.isdisjoint(set(self.spans) - {i})):
             for start, neighbour in ((T, substitute(T, {i: i + 1})), (substitute(T, {i: i - 1}),) * 2):
                 if not known.novelty(neighbour) and any(t.op == "at" for t in free_parts(T)):
                     found.setdefault(known.terms.key(start), start)
@@ -217,14 +223,16 @@ class SummedLine(Line):
         """A monomial without the index is counted once for each term, or by each sum that is a parameter."""
         forms, counted = self.combination.floats, []
         for scope, (i, span) in enumerate(self.spans.items(), 1):
-            typical = (
-                m for column in columns for where, term in column.parts if where == scope for m in forms.of(term)
-            )
-            masses = [k.total for k in self.links.values() if k.scope == scope and k.total in self.parameters.atoms]
-            for monomial in dict.fromkeys(m for m in typical if m and not any(i in x.free for x in m)):
-                M = monomial[0] if len(monomial) == 1 else App("mul", (product(monomial[:-1]), monomial[-1]))
-                counted.append(self._link(Link(scope, i * M), M, span.length * M))
-                counted += (self._link(Link(scope, M, s), body_at(s, i) * M, s * M) for s in dict.fromkeys(masses) if s)
+            typical = [m for c in columns for where, term in c.parts if where == scope for m in forms.of(term)]
+            paired = (u for m in typical for x in m if x.op == "dot" for u in x.args if i not in u.free)
+            pairs = combinations_with_replacement(sorted(set(paired), key=hash)[:MOST_FIXED], 2)
+            totals = (link.total for link in self.links.values() if link.scope == scope and self._weighs)
+            masses = [s for s in dict.fromkeys(totals) if s and not any(forms.of(s))]
+            for monomial in dict.fromkeys((*typical, *((App("dot", pair),) for pair in pairs))):
+                if monomial and not any(i in x.free for x in monomial):
+                    M = monomial[0] if len(monomial) == 1 else App("mul", (product(monomial[:-1]), monomial[-1]))
+                    counted += [self._link(Link(scope, i * M), M, span.length * M)] if self._counts else []
+                    counted += (self._link(Link(scope, M, s), body_at(s, i) * M, s * M) for s in masses)
         return [*columns, *counted]
 
     def conclude(self, at: Attempt, weights: Weights) -> None:
@@ -240,46 +248,5 @@ class SummedLine(Line):
                     "sequence", (i,), (), -total(w * link.factor for link, w in own.items() if not link.total)
                 )
                 nothing = span.sum_of(Bind("sequence", (i,), (), ZERO)), ZERO
-                at = _summed(at, "le", totals or [nothing], potential, by_step)
+                at = summed(at, "le", totals or [nothing], potential, by_step)
         by_step(at, splits=1)
-
-
-def _summed(at: Attempt, relation: str, totals: Sequence[tuple[Bind, Expr]], potential: Bind, by: Prover) -> Attempt:
-    summed, weights = zip(*totals, strict=True)
-    *sides, rest = at.apply(sums.termwise, relation, summed, weights, potential)
-    for side in sides:
-        (by if side.goal.conclusion.op == "forall" else side_condition)(introduced(side))
-    return rest
-
-
-def _term_by_term(at: Attempt) -> None:
-    """For nested sums. What stands outside the sums is shared evenly among the terms."""
-    conclusion, known = at.goal.conclusion, Known(at, corollaries=False, passes=0)
-    ring = Ring([slack(conclusion)])
-    top, bottom = ring.quotient(slack(conclusion))
-    own = {
-        cast(Bind, x): -ring.expression(top.derivative(n)) / ring.expression(bottom)
-        for n, x in enumerate(ring.atoms)
-        if range_of(x) and x.op == "sum"
-    }
-    spans = {range_of(s) for s in own}
-    if len(spans) == 1 and (span := spans.pop()) and not any(s in free_parts(w) for s in own for w in own.values()):
-        totals = {s if s.args[0].args == span else span.sum_of(s): w for s, w in own.items()}
-        moved = (
-            known.derive(sums.reindex, old, new, ZERO, 1)
-            for old, new in zip(own, totals, strict=True)
-            if old is not new
-        )
-        at, i = known.establish(at, *(fact for facts in moved for fact in facts)), at.fresh("i", INT)
-        rest = tidy(replace(slack(conclusion), dict.fromkeys(own, ZERO)))
-        potential = Bind("sequence", (i,), (), i * tidy(rest / span.length))
-        by_step(_summed(at, "eq" if conclusion.op == "eq" else "le", list(totals.items()), potential, Attempt.solve), 1)
-
-
-def _by_exchange(at: Attempt) -> None:
-    def prove(old: Bind, new: Bind, goal: Attempt) -> None:
-        _term_by_term(goal.then(sums.exchange, old, new).rewrite(old, new))
-
-    for term in free_parts(at.goal.conclusion):
-        if any(at.tries(partial(prove, cast(Bind, term), other)) for other in exchanges(term)):
-            return

@@ -95,6 +95,7 @@ def by_known_point(at: Attempt) -> None:
             origins = [known.origins[x] for x in value.free if x in known.origins]
             if at.tries(lambda goal: known.establish(goal, *origins).close(logic.choose, value), 0.4):  # noqa: B023
                 return
+        _prove(at)
 
 
 def where_finite(at: Attempt) -> None:

@@ -1,6 +1,7 @@
 """Unrolling a recursion: induction on an integer of the conclusion, where base and step are single lines."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from symbolic.language.build import all_of, forall, implies, interval
 from symbolic.language.sorts import INT
@@ -22,12 +23,15 @@ MOST_COUNTERS = 2
 def by_unrolling(at: Attempt) -> None:
     """Close the goal, or raise `Stuck`. The induction stops at n, so hypotheses on the steps before n still serve."""
     for n, first in list(counters(at))[:MOST_COUNTERS]:
-        finite = all_of(*(h for h in at.goal.hypotheses if h.op == "in_domain" and n in h.free))
-        j = at.fresh("j", INT)
-        claim = forall(j, interval(first, n), with_index(implies(finite, at.goal.conclusion), n, j))
-        if at.tries(lambda goal: goal.have(claim, _by_induction).then(logic.instantiate, claim, (n,)).solve(), 0.8):  # noqa: B023
+        if at.tries(partial(by_induction_on, n=n, first=first), 0.8):
             return
     raise Stuck(at.goal)
+
+
+def by_induction_on(at: Attempt, n: Var, first: Expr) -> None:
+    finite, j = all_of(*(h for h in at.goal.hypotheses if h.op == "in_domain" and n in h.free)), at.fresh("j", INT)
+    claim = forall(j, interval(first, n), with_index(implies(finite, at.goal.conclusion), n, j))
+    at.have(claim, _by_induction).then(logic.instantiate, claim, (n,)).solve()
 
 
 def counters(at: Attempt) -> Iterator[tuple[Var, Expr]]:

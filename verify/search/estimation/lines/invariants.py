@@ -1,0 +1,93 @@
+"""A bound that follows from a recursion, but is too weak to be its own induction hypothesis.
+
+A hypothesis V(k + 1) <= q·V(k) + c, less some terms, suggests that V(n) <= qⁿ·V(0) + c/(1 − q), or that V(n) is below
+the claimed bound. One that implies the conclusion is proved by unrolling.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from symbolic.language.build import le, total
+from symbolic.language.sorts import INT
+from symbolic.language.tree import ONE, Bind, Expr, Var
+from verify.kernel.rules import logic
+from verify.search.core.attempt import Attempt
+from verify.search.estimation.collect import Known
+from verify.search.estimation.facts import Fact
+from verify.search.estimation.lines.step import by_nearest_facts, by_step
+from verify.search.estimation.lines.telescopes import linear_parts
+from verify.search.estimation.lines.unrolling import by_induction_on, counters
+from verify.search.estimation.terms import free_parts, is_call, with_index
+from verify.search.terms.linear import affine, is_power
+from verify.search.terms.rational import tidy
+
+MOST_INVARIANTS = 8
+
+
+class Recursion(NamedTuple):
+    """`potential` is V at the step k, and `error` the part of the right side that holds no unknown."""
+
+    statement: Expr
+    potential: Expr
+    error: Expr
+
+
+def recursions(at: Attempt, k: Var, first: Expr, *bounds: Expr) -> tuple[Known, list[Recursion]]:
+    """The hypotheses about every step, at a new step k."""
+    known = Known(at.aside(at.goal.conclusion, le(first, k), *bounds), corollaries=False, passes=0)
+    for h in at.goal.hypotheses:
+        if isinstance(h, Bind) and h.op == "forall" and h.variables[0].sort == INT:
+            known.add(known.derive(logic.instantiate, h, (k,), parent=Fact(h)))
+    known.widen()
+    stated = (fact.statement for fact in known.comparisons if fact.source.rule == "" or fact.rule == "have")
+    return known, [r for s in stated if s.op in ("le", "lt", "eq") for r in _read(s, k)]
+
+
+def _read(statement: Expr, k: Var) -> Iterator[Recursion]:
+    small, large = (list(_addends(side)) for side in statement.args)
+    offsets = {term: _latest(term, k) for term in (*small, *large)}
+    if len(steps := {n for n in offsets.values() if n is not None}) > 1:
+        own = [t for t in small if offsets[t] in (max(steps), None)]
+        moved = [-t for t in large if offsets[t] == max(steps)]
+        error = total(t for t in large if k not in t.free and not any(map(is_call, free_parts(t))))
+        for terms in dict.fromkeys((tuple(own), (*own, *moved))):
+            if any(k in t.free for t in terms):
+                yield Recursion(statement, with_index(total(terms), k, k - max(steps)), error)
+
+
+def _addends(term: Expr) -> Iterator[Expr]:
+    if term.op in ("add", "sub", "neg"):
+        yield from _addends(term.args[0]) if term.op != "neg" else ()
+        yield from (t if term.op == "add" else -t for t in _addends(term.args[-1]))
+    else:
+        yield term
+
+
+def _latest(term: Expr, k: Var) -> int | None:
+    indices = (affine(t.args[1]) for t in free_parts(term) if t.op == "at")
+    return max((index.offset for index in indices if index.direction == ((k, 1),)), default=None)
+
+
+def by_stronger_bound(at: Attempt) -> None:
+    conclusion, k = at.goal.conclusion, at.fresh("k", INT)
+    for n, low in list(counters(at))[: conclusion.op in ("le", "lt")]:
+        starts = (t.args[1] for t in free_parts(conclusion) if t.op == "at" and t.args[1].rational is not None)
+        first = min(starts, key=lambda start: affine(start).offset, default=low)
+        known, found = recursions(at, k, first, le(k + 1, n))
+        bounds = (bound for r in found for bound in _bounds(known, r, k, n, first))
+        for bound in [b for b in dict.fromkeys(bounds) if b is not conclusion][:MOST_INVARIANTS]:
+            if at.aside(conclusion, bound).tries(by_nearest_facts, 0.2):
+                unrolled = partial(by_induction_on, n=n, first=first)
+                if at.tries(lambda goal: by_step(goal.have(bound, unrolled), 0), 0.5):  # noqa: B023
+                    return
+
+
+def _bounds(known: Known, recursion: Recursion, k: Var, n: Var, first: Expr) -> Iterator[Expr]:
+    (small, large), c = known.at.goal.conclusion.args, recursion.error
+    V, start = (with_index(recursion.potential, k, index) for index in (n, first))
+    factors = dict.fromkeys(t.args[0] for t in free_parts(large) if is_power(t) and n in t.args[1].free)
+    yield from (le(V, q ** affine(n - first).term * start + (c / (1 - q) if c.rational != 0 else 0)) for q in factors)
+    yield from [] if factors else [le(V, start + c * (n - first))]
+    own, claimed = (linear_parts(known.terms, term, n) for term in (V, small))
+    yield le(next((tidy(claimed[key][0] / own[key][0]) for key in own if key in claimed), ONE) * V, large)
