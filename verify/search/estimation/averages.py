@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from symbolic.language.build import WHOLE, call, forall, le, lt, negate, product, total
+from symbolic.language.build import WHOLE, call, forall, le, lt, product, total
 from symbolic.language.sorts import INT, VECTOR
 from symbolic.language.traversal import body_at, replace, substitute, subterms
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Num, Var
@@ -16,7 +16,6 @@ from verify.search.estimation.potentials.bound import grows_by_one, with_next_su
 from verify.search.estimation.signs import by_scalars
 from verify.search.estimation.unrolling import counter, is_over_steps, minimisers, shift
 from verify.search.induction.principle import from_index, induction
-from verify.search.logic.moves import binders_in
 from verify.search.terms.linear import affine, factors, shifted
 from verify.search.terms.rational import forget_value, tidy
 
@@ -66,17 +65,6 @@ def _jensen(at: Attempt, k: Var, value: Expr, least: Expr, W: Expr, points: Bind
     step = partial(adding, index=affine(substitute(high, {k: j}) + 1).term, earlier=True)
     at = induction(at, j, invariant, first, base=partial(adding, index=low, earlier=False), step=step)
     add_up(at.then(logic.instantiate, at.goal.hypotheses[-1], (k,)), [(ONE, substitute(invariant, {j: k}))])
-
-
-def where_bounded(at: Attempt) -> None:
-    """A bound on the least of finitely many terms comes as one case, beside that in which they have no lower bound."""
-    conclusion = at.goal.conclusion
-    if conclusion.op == "and":
-        at.close(logic.split)
-    for extreme in binders_in([conclusion], "inf", "sup"):
-        match conclusion:
-            case App("or", (bounded, other)) if other is negate(call("finite", extreme)):
-                at.then(logic.suppose, bounded).solve()
 
 
 def by_mean(at: Attempt) -> None:

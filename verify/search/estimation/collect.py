@@ -41,7 +41,10 @@ class Known(Facts):
 
     comparisons   the facts that compare real numbers, and `alternatives` the disjunctions
     calls         the variables and calls that they hold, by their names in `terms`
+    is_sparing    while this holds, a class gives its inequalities between neighbours alone
     """
+
+    is_sparing = False
 
     def __init__(
         self,
@@ -150,9 +153,12 @@ class Known(Facts):
         variables = {x.name: x for x in self.at.goal.free}
         return Ground(self.terms, self.by_operation, self.points[:MOST_POINTS], variables, self.novelty, self.support)
 
+    def is_worth_instances(self, fact: Fact) -> bool:
+        return True
+
     def _instantiate(self, most_new: int) -> None:
         ground = self.ground
-        for fact, done in self._quantified:  # the list grows on the way
+        for fact, done in (pair for pair in self._quantified if self.is_worth_instances(pair[0])):  # the list grows
             self.at.check_time()
             new = 0
             for cost, values in instances(fact.statement, ground):

@@ -41,7 +41,7 @@ from verify.search.sequences.powers import normalise_powers
 
 MAX_AXES, MAX_RAISE = 3, 5
 """Of parameters besides the scale, and of degrees that a multiplier may have beyond those of the forms."""
-_FEW_FACTS, _LOW_DEGREE = 20, 2
+_FEW_FACTS, _LOW_DEGREE = 14, 2
 _STRICT, _PINS = ("lt", "ne"), (fmpq(1, 3), fmpq(4))
 
 
@@ -65,7 +65,7 @@ def by_program(at: Attempt) -> None:
 
 def _estimate(at: Attempt, depth: int) -> None:
     """The lines of a run are followed `depth` steps further back than the goal's terms."""
-    supply, problems = Supply(at, depth=depth), list["Estimate"]()
+    supply, problems = Supply(at, depth=depth, sparing=True), list["Estimate"]()
     for facts in _choices(supply):
         problems.append(Estimate(at, supply, facts))
         if problems[-1].proves(0):
@@ -78,12 +78,15 @@ def _estimate(at: Attempt, depth: int) -> None:
 
 def _choices(supply: Supply) -> Iterator[list[Fact]]:
     """Ever more facts: those between neighbours, all of them, and those that bring new points."""
-    facts = supply.facts
-    if len(near := [fact for fact in facts if fact.near]) < len(facts) > _FEW_FACTS:
+    count = -1
+    if len(near := supply.facts) > _FEW_FACTS:
         yield near
-    yield facts
-    if supply.known.widen() and len(facts) < len(supply.facts):
-        yield supply.facts
+        count = len(near)
+    for more in (supply.complete, supply.widen):
+        more()
+        if count < len(facts := supply.facts):
+            yield facts
+            count = len(facts)
 
 
 class Estimate:
@@ -163,7 +166,7 @@ class Estimate:
         if not rounded and self._is_plain and self._has_long_numbers(degrees):
             identity.vanish_on(self._attained(strict[0], degrees))
         found = None
-        if point := cone.interior_point([j for n in strict for j in unknowns[n].values()], self.at, not rounded):
+        if point := cone.interior_point([j for n in strict for j in unknowns[n].values()], self.at, not rounded, True):
             multipliers = [
                 self.forms.homogeneous(solved(unknown, point), tuple(map(sub, degrees, form.degrees)))
                 for form, unknown in zip(forms, unknowns, strict=True)

@@ -186,18 +186,20 @@ class Samples:
         samples = self.of(f)
         points = list({known.terms.key(s.point): Sample(s.point) for s in reversed(samples)}.values())[::-1]
         slopes = points if single else [s for s in samples if s.slope]
-        order = {known.terms.key(s.point): i for i, s in enumerate(s for s in points if not isinstance(s.point, Var))}
+        run = sorted((s.point for s in points if not isinstance(s.point, Var)), key=lambda x: len(known.terms.calls(x)))
+        order = {known.terms.key(x): i for i, x in enumerate(run)}
         singles = tuple(m for g in dict.fromkeys((f, *parts(f))) for m, r in self.rows(g) if r.single or r.finite)
         for index, inequality in enumerate(classes.inequalities(row)):
             firsts, seconds = (slopes if f"g{x}" in inequality.names else points for x in "xy")
             pairs = product(firsts, seconds) if inequality.names & {"y", "gy"} else zip(firsts, firsts, strict=True)
             for p, q in pairs if inequality.is_law or self.corollaries else ():
                 places = [order.get(known.terms.key(s.point)) for s in (p, q)]
-                if (p != q or len(inequality.names) <= 2) and self._is_new(statement, index, p, q):
-                    near = places[0] is None or places[1] is None or abs(places[0] - places[1]) <= 1
+                near = places[0] is None or places[1] is None or abs(places[0] - places[1]) <= 1
+                wanted = (p != q or len(inequality.names) <= 2) and (near or not known.is_sparing)
+                if wanted and self._is_new(statement, index, p, q):
                     arguments = statement, index, p.point, p.slope, q.point, q.slope, singles
                     known.add(known.derive(oracles.class_law, *arguments, parent=member, near=near))
-        if row.convex and f.sort == FUNCTION and not single:
+        if row.convex and f.sort == FUNCTION and not (single or known.is_sparing):
             self._offer_convexity(member, [sample.point for sample in points])
 
     def _offer_convexity(self, member: Fact, points: list[Expr]) -> None:

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from symbolic.language.build import eq, le
-from symbolic.language.tree import ONE, Expr
+from symbolic.language.build import ORIGIN, call, eq, le
+from symbolic.language.sorts import FUNCTION, INT
+from symbolic.language.traversal import body_at
+from symbolic.language.tree import ONE, Bind, Expr
 from verify.kernel import classes
 from verify.kernel.expansion import Expansion, reachable
 from verify.kernel.numerals import rational_value
@@ -15,7 +17,7 @@ from verify.kernel.rules.weighing import weigh
 from verify.search.core.attempt import Attempt
 from verify.search.estimation.collect import MOST_POINTS, Known
 from verify.search.estimation.facts import Fact, close_by, side_condition
-from verify.search.estimation.instantiate import Ground
+from verify.search.estimation.instantiate import MOST_UNROLLED, Ground
 from verify.search.estimation.linear import is_linear
 from verify.search.estimation.setting import is_scalar, rational_root
 from verify.search.estimation.signs import by_scalars, contrary
@@ -26,6 +28,8 @@ MAX_POINTS = 200
 class _Everywhere(Known):
     """A program can take many more instances than a line can. Those at convex combinations seldom add anything."""
 
+    is_sparing = True
+
     @property
     def ground(self) -> Ground:
         points = self.points
@@ -33,17 +37,41 @@ class _Everywhere(Known):
             points = [u for u in points if not self._is_between(u)]
         return replace(super().ground, points=points[:MAX_POINTS])
 
+    def is_worth_instances(self, fact: Fact) -> bool:
+        """The definition of a subgradient says no more than the class does between all pairs."""
+        members = fact.parents[0].statement.args[0] if fact.rule == "spell_out" else ONE
+        return not (self.is_sparing and members.op == "subdiff" and self.samples.convex(members.args[0]))
+
     def _is_between(self, point: Expr) -> bool:
         weights = [rational_value(self.terms.plain(c)) or 0 for c in self.terms.coordinates(point).values()]
         return len(weights) > 1 and min(weights) > 0 and sum(weights) == 1
 
 
 class Supply:
-    """Of each class it takes the sharpest inequalities alone."""
+    """Of each class it takes the sharpest inequalities alone; with `sparing`, at first only between neighbours."""
 
-    def __init__(self, at: Attempt, seeds: Iterable[Expr] = (), depth: int = 0) -> None:
-        self.known = _Everywhere(at, seeds, depth, corollaries=False)
+    def __init__(self, at: Attempt, seeds: Iterable[Expr] = (), depth: int = 0, *, sparing: bool = False) -> None:
+        listed = (statement for h in at.goal.hypotheses for statement in _listed(h))
+        self.known = _Everywhere(at, [*seeds, *listed], depth, corollaries=False)
         self.known.add(self._squared_diameters())
+        if not sparing:
+            self.complete()
+
+    def complete(self) -> None:
+        self.known.is_sparing = False
+        self.known.saturate()
+
+    def widen(self) -> None:
+        """Add a subgradient at each point that has none, and the facts that bring new points."""
+        known, samples = self.known, self.known.samples
+        for f in dict.fromkeys(member.statement.args[0] for member in samples.members):
+            if f.sort == FUNCTION and not samples.is_single(f):
+                sloped = {known.terms.key(s.point) for s in samples.of(f) if s.slope}
+                for x in (s.point for s in samples.of(f) if known.terms.key(s.point) not in sloped):
+                    slopes = call("subdiff", f, x)
+                    if known.lookup(call("nonempty", slopes)) or any(row.finite for _, row in samples.rows(f)):
+                        known.register(call("pick", slopes, ORIGIN))
+        known.widen()
 
     def _squared_diameters(self) -> Iterator[Fact]:
         """Distances are bounded by a diameter, and it is their squares that are linear."""
@@ -87,6 +115,15 @@ class Supply:
         for side in at.apply(gram, tuple(definitions), tuple(signs), tuple(premises), tuple(pairs), tuple(squares)):
             if not (is_scalar(side.goal.conclusion) and side.tries(by_scalars, 0.9)):
                 side_condition(side)
+
+
+def _listed(statement: Expr) -> list[Expr]:
+    """The instances of a statement about a few steps."""
+    if isinstance(statement, Bind) and statement.op == "forall" and statement.variables[0].sort == INT:
+        ends = [rational_value(end) for end in statement.args[0].args] if statement.args[0].op == "[]" else [None]
+        if ends[0] is not None and ends[1] is not None and ends[1] - ends[0] < MOST_UNROLLED:
+            return [body_at(statement, n) for n in range(int(ends[0].ceil()), int(ends[1].floor()) + 1)]
+    return []
 
 
 def _as_pair(weight: Expr, fact: Fact) -> Pair | None:

@@ -53,9 +53,20 @@ def has_many_points(at: Attempt) -> bool:
 
 
 def has_extreme_step(at: Attempt) -> bool:
-    """The conclusion has the least or greatest of finitely many terms that are made from vectors."""
+    """The conclusion compares the least or greatest of finitely many terms that are made from vectors."""
+    if not is_comparison(at.goal.conclusion):
+        return False
     extremes = (t for t in subterms(at.goal.conclusion) if isinstance(t, Bind) and t.op in ("inf", "sup"))
     return any(t.variables[0].sort == INT and t.args[0].op == "[]" and _has_vectors(t) for t in extremes)
+
+
+def is_rate(at: Attempt) -> bool:
+    """The conclusion holds a term of a run of vectors at a step n, and one at its start."""
+    conclusion = at.goal.conclusion
+    if conclusion.op != "le" or "expectation" in conclusion.ops or not _has_vectors(conclusion):
+        return False
+    terms = [t for t in parts_of(conclusion) if t.op == "at" and t.sort == VECTOR and t.args[0].op == "component"]
+    return any(t.args[1].free for t in terms) and any(not t.args[1].free for t in terms)
 
 
 def has_few_powers(at: Attempt) -> bool:

@@ -32,6 +32,7 @@ Scalar = TypeVar("Scalar", fmpq, Radical)
 
 MAX_UNKNOWNS = 4000
 _ROUNDS, _NO_ACCIDENT = 14, 2e-3
+_PRICE, _ROOM = 1e-4, 2e-6
 _NIL, _UNIT = fmpq(0), fmpq(1)
 
 
@@ -95,30 +96,27 @@ class Cone:
     def nonnegative(self) -> int:
         return self.block(1)[0][0]
 
-    def interior_point(self, wanted: Sequence[int], at: Attempt, exact: bool = True) -> list[fmpq] | None:
+    def interior_point(
+        self, wanted: Sequence[int], at: Attempt, exact: bool = True, sparse: bool = False
+    ) -> list[fmpq] | None:
         """A point of the relative interior, unless none is found at which one of the `wanted` unknowns is positive.
 
         If the equations are not `exact` but rounded, only a point well inside the cone itself is of use.
+        With `sparse`, a point is preferred at which most blocks of one entry vanish.
         """
         if self.count > MAX_UNKNOWNS:
             return None
         face = Face(self, at)
-        for _ in range(_ROUNDS):
-            at.check_time()
-            if not any(map(face.space.of, wanted)):
+        if sparse and any(map(face.space.of, wanted)) and max(map(len, face.blocks), default=0) > 1:
+            if (estimate := face.lean(wanted)) is None:
                 return None
-            entries = face.entries()
-            if (optimum := face.centre(entries)) is None:
-                return None
-            found, sizes = entries @ optimum.point[:-1], [len(block) for block in face.blocks]
-            if optimum.point[-1] > (1e-9 if exact else 1e-7) and (point := face.rounded(entries, optimum.point[:-1])):
+            face.drop_small(estimate)
+            if any(map(face.space.of, wanted)) and (
+                point := face.near(estimate, 1e-7) or face.inner_point(wanted, exact)
+            ):
                 return point
-            estimate = dict(zip(face.unknowns(), found, strict=True))
-            if not exact or not face.reduce(matrices(found, sizes), matrices(optimum.duals * sum(sizes), sizes)):
-                return None
-            if any(map(face.space.of, wanted)) and (point := face.near(estimate)):
-                return point
-        return None
+            face = Face(self, at)
+        return face.inner_point(wanted, exact)
 
     def estimate(self, at: Attempt) -> dict[int, float] | None:
         """The entries of the blocks at a point of the relative interior, in floats."""
@@ -166,11 +164,53 @@ class Face:
         optimum = minimise(cost, trace, np.array([sum(sizes)]), shifted, sizes, self.at.search.seconds_left)
         return optimum if optimum and optimum.point[-1] > -1e-5 else None
 
-    def near(self, estimate: Mapping[int, float]) -> list[fmpq] | None:
+    def inner_point(self, wanted: Sequence[int], exact: bool) -> list[fmpq] | None:
+        for _ in range(_ROUNDS):
+            self.at.check_time()
+            if not any(map(self.space.of, wanted)):
+                return None
+            entries = self.entries()
+            if (optimum := self.centre(entries)) is None:
+                return None
+            found, sizes = entries @ optimum.point[:-1], [len(block) for block in self.blocks]
+            if optimum.point[-1] > (1e-9 if exact else 1e-7) and (point := self.rounded(entries, optimum.point[:-1])):
+                return point
+            estimate = dict(zip(self.unknowns(), found, strict=True))
+            if not exact or not self.reduce(matrices(found, sizes), matrices(optimum.duals * sum(sizes), sizes)):
+                return None
+            if any(map(self.space.of, wanted)) and (point := self.near(estimate)):
+                return point
+        return None
+
+    def lean(self, wanted: Sequence[int]) -> dict[int, float] | None:
+        """The entries where the `wanted` unknowns add up to 1, and the blocks of one entry have a small sum.
+
+        The larger blocks keep a little margin, or fall short of it at a high price. None if they fall far short.
+        """
+        entries, unknowns, sizes = self.entries(), self.unknowns(), [len(block) for block in self.blocks]
+        diagonal = np.concatenate([np.equal(*triangle(n)) * (n > 1) for n in sizes]) * 1.0
+        alone = np.concatenate([np.full(n * (n + 1) // 2, n == 1) for n in sizes])
+        prices = _PRICE * alone * (1 + 0.2 * np.sin(np.arange(len(alone))) ** 2)
+        scale = np.isin(unknowns, wanted) @ entries
+        shifted = np.block([[entries - _ROOM * np.outer(diagonal, scale), diagonal[:, None]], [0 * scale, 1]])
+        cost, seconds = np.append(prices @ entries, 100), self.at.search.seconds_left
+        optimum = minimise(cost, np.append(scale, 0)[None, :], np.ones(1), shifted, [*sizes, 1], seconds)
+        if optimum is None or optimum.point[-1] > _ROOM + 1e-3:
+            return None
+        return dict(zip(unknowns, (entries @ optimum.point[:-1]).tolist(), strict=True))
+
+    def drop_small(self, estimate: Mapping[int, float]) -> None:
+        """Pass to the face on which the blocks of one entry vanish that are small in the estimate."""
+        for unknown in [block[0][0] for block in self.blocks if len(block) == 1]:
+            if estimate[unknown] < _ROOM:
+                self._impose({unknown: _UNIT})
+        self._drop_zero_rows()
+
+    def near(self, estimate: Mapping[int, float], least: float = 1e-5) -> list[fmpq] | None:
         """A point of the face close to an earlier solution, which spares solving again."""
         entries = self.entries()
         target = np.array([estimate[unknown] for unknown in self.unknowns()])
-        return self.rounded(entries, np.linalg.lstsq(entries, target)[0], 1e-5)
+        return self.rounded(entries, np.linalg.lstsq(entries, target)[0], least)
 
     def rounded(self, entries: Array, free: Array, least: float = 0) -> list[fmpq] | None:
         """With as few binary digits as keep the blocks definite."""
