@@ -27,6 +27,7 @@ class Class:
     convex        each member is convex, or is maximal monotone
     quadratic     each member is a quadratic
     lipschitz     each member is an operator with some Lipschitz constant
+    averages      the mean of finitely many members is one
     attained      each member has a minimiser
     """
 
@@ -42,6 +43,7 @@ class Class:
     convex: bool = False
     quadratic: bool = False
     lipschitz: bool = False
+    averages: bool = False
     attained: bool = False
     implied: int = 0
     latex: str = ""
@@ -97,8 +99,8 @@ _WITH_MINIMISER = (
 
 _ROWS = (
     *_WITH_MINIMISER,
-    *(replace(row, name=UNATTAINED + row.name, attained=False) for row in _WITH_MINIMISER),
-    Class("differentiable", FUNCTION, interpolates=False, single=True),
+    *(replace(row, name=UNATTAINED + row.name, attained=False, averages=True) for row in _WITH_MINIMISER),
+    Class("differentiable", FUNCTION, interpolates=False, single=True, averages=True),
     Class(
         "smooth",
         FUNCTION,
@@ -107,6 +109,7 @@ _ROWS = (
         laws=("norm(gx - gy)^2/4 <= L*(f(x) - f(y) - dot(gx + gy, x - y)/2 + L/4*norm(x - y)^2)",),
         corollaries=(_DESCENT, f"-L/2*norm(x - y)^2 <= {_GAP}", _LIPSCHITZ),
         single=True,
+        averages=True,
     ),
     Class("convex", FUNCTION, laws=(_CONVEX,), finite=False, convex=True),
     Class("strongly_convex", FUNCTION, ("m",), ("0 <= m",), laws=(_STRONGLY_CONVEX,), finite=False, convex=True),
@@ -117,12 +120,15 @@ _ROWS = (
         ("0 <= G",),
         laws=(_CONVEX, "norm(gx)^2 <= G^2"),
         corollaries=("f(x) - f(y) <= G*norm(x - y)",),
+        averages=True,
         convex=True,
     ),
     Class("monotone", OPERATOR, laws=(_MONOTONE,), convex=True),
     Class("strongly_monotone", OPERATOR, ("m",), ("0 <= m",), ("m*norm(x - y)^2 <= dot(gx - gy, x - y)",), convex=True),
-    Class("lipschitz", OPERATOR, ("L",), ("0 <= L",), (_LIPSCHITZ,), single=True, lipschitz=True),
-    Class("nonexpansive", OPERATOR, laws=("norm(gx - gy)^2 <= norm(x - y)^2",), single=True, lipschitz=True),
+    Class("lipschitz", OPERATOR, ("L",), ("0 <= L",), (_LIPSCHITZ,), single=True, lipschitz=True, averages=True),
+    Class(
+        "nonexpansive", OPERATOR, laws=("norm(gx - gy)^2 <= norm(x - y)^2",), single=True, lipschitz=True, averages=True
+    ),
     Class(
         "cocoercive",
         OPERATOR,
@@ -132,6 +138,7 @@ _ROWS = (
         corollaries=(_MONOTONE,),
         single=True,
         lipschitz=True,
+        averages=True,
         convex=True,
     ),
 )

@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import cast
 
 from symbolic.language.signatures import integer_value
+from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, substitute
 from symbolic.language.tree import App, Bind, Expr, Num, Operand, Var, term
 
@@ -35,6 +36,11 @@ class Recurrence:
 
 def at(sequence: Expr, index: Operand) -> Expr:
     return App("at", (sequence, term(index)))
+
+
+def entry(row: Expr, j: Expr) -> Expr:
+    """Of a table's row, which a line may give by a formula in its column."""
+    return body_at(row, j) if isinstance(row, Bind) and row.op == "sequence" and j.sort == INT else at(row, j)
 
 
 def solutions(system: Sequence[Recurrence]) -> tuple[Expr, ...]:

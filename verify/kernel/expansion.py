@@ -13,7 +13,7 @@ from typing import cast
 
 from symbolic.language.build import ORIGIN, total
 from symbolic.language.dependencies import well_founded
-from symbolic.language.runs import recurrence_of
+from symbolic.language.runs import entry, recurrence_of
 from symbolic.language.sorts import VECTOR
 from symbolic.language.traversal import body_at, canonical
 from symbolic.language.tree import App, Bind, Expr, Num
@@ -60,6 +60,8 @@ def written_out(term: Expr) -> Expr | None:
         case App("at", (App("component", (run, _)) as x, index)) if (n := rational_value(index)) is not None:
             if n.q == 1 and well_founded(cast(Bind, run)):
                 return recurrence_of(x).line(int(n.p)) if isinstance(index, Num) else App("at", (x, Num(n)))
+        case App("at", (App("at") as row, j)) if line := written_out(row):
+            return entry(line, j)
         case Bind("sum", _, (domain,)):
             low, high = map(rational_value, domain.args)
             if low is not None and high is not None and high - low < MAX_SUMMANDS:

@@ -14,6 +14,7 @@ A binder B that may lack a value is a number like any other, and these statement
 Trusted: every verdict is about this translation.
 """
 
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import cast
 
@@ -44,7 +45,7 @@ from symbolic.language.operations import row_of
 from symbolic.language.operations.blocks import MATRIX_DOMAINS
 from symbolic.language.operations.row import FINITE, OPERANDS, STRUCTURAL, TOTAL
 from symbolic.language.parse import formula_at
-from symbolic.language.runs import Recurrence, at, components, recurrences, solutions
+from symbolic.language.runs import Recurrence, at, components, recurrence_of, recurrences, solutions
 from symbolic.language.signatures import MAY_BE_INFINITE, RELATIONS, integer_value
 from symbolic.language.sizes import dimensions, is_declared, is_sized, same, sizes_to_agree
 from symbolic.language.sorts import BOOL, COMPLEX, INFINITY, INT
@@ -53,8 +54,8 @@ from symbolic.language.tree import App, Bind, Expr, Var, term
 from verify.kernel.numerals import COMPARE, rational_value, truth
 
 _MARKS = ("provided", "surely", "regardless")
-_Watched = frozenset[Var]
-"""The sequences of the runs whose lines are being translated; their terms may lack a value."""
+_Watched = frozenset[tuple[Var, Bind]]
+"""The sequences of the runs whose lines are being translated, whose terms may lack a value; with their `_columns`."""
 
 
 def holds(statement: Expr) -> Expr:
@@ -81,10 +82,14 @@ def plain(expr: Expr) -> Expr:
 
 
 def is_exact(expr: Expr) -> bool:
-    """False where a possibly infinite value feeds a maximum, a bound or a binder.
+    """False where `defined` is enough for a value to exist, but is not necessary.
 
-    `defined` then asks for that value to be finite. That is enough for a value to exist, but it is not necessary.
+    It asks a possibly infinite value that feeds a maximum, a bound or a binder to be finite. And where the entries of
+    a table may lack values, it asks for whole rows.
     """
+    terms = [t for t in subterms(expr, under_binders=True) if t.op == "at" and t.args[0].op == "component"]
+    if any(_may_have_gaps(cast(Bind, t.args[0].args[0])) and not _is_free(*t.args) for t in terms):
+        return False
     return not any(
         child.op in (*MAY_BE_INFINITE, "as_number")
         for node in subterms(expr, under_binders=True)
@@ -175,8 +180,16 @@ def _defined(expr: Expr, watched: _Watched) -> Expr:
             return TRUE
         case App("provided", (inner, condition)):
             return all_of(_defined(inner, watched), _has_value(condition, True, watched))
+        case App("at", (App("at", (table, k)), j)) if table.op in ("variable", "component"):
+            return all_of(
+                *(all_of(_defined(index, watched), _integer(index)) for index in (j, k)),
+                _term_defined(table, k, watched),
+                body_at(_columns(table, k, watched), j),
+            )
         case App("at", (sequence, index)):
-            return all_of(_defined(index, watched), _integer(index), _term_defined(sequence, index, watched))
+            columns = _columns(sequence, index, watched)
+            whole = forall(columns.variables[0], LINE, columns.body) if expr.sort.sequence else TRUE
+            return all_of(_defined(index, watched), _integer(index), _term_defined(sequence, index, watched), whole)
     return all_of(_parts_defined(expr, watched), _shapes_agree(expr), _in_domain(expr))
 
 
@@ -315,6 +328,47 @@ def _integer(term: Expr) -> Expr:
     return _settled(is_integer(term))
 
 
+_ALL_COLUMNS = Bind("sequence", (Var("j", INT),), (), TRUE)
+
+
+def _columns(table: Expr, k: Expr, watched: _Watched) -> Bind:
+    """At which j the entries of a row have values, if the row has. A table of gradients has them for 1 <= j <= n."""
+    if table.op == "component" and not _is_free(table, k):
+        return _columns_of(cast(Bind, table.args[0]))
+    return dict(watched).get(table, _ALL_COLUMNS) if isinstance(table, Var) else _ALL_COLUMNS
+
+
+def _is_free(sequence: Expr, k: Expr) -> bool:
+    r, n = recurrence_of(sequence), integer_value(k)
+    return n is not None and n not in r.starts and (r.step is None or n < r.offset)
+
+
+def _entry_conditions(run: Bind, j: Var) -> Iterator[tuple[Expr, bool]]:
+    """What the lines of tables ask of the column j, and whether that is the same at every step."""
+    for r in recurrences(run):
+        moving = {*run.variables, *(r.step.variables if r.step else ())}
+        for line in (*r.starts.values(), *([r.step.body] if r.step else [])):
+            if isinstance(line, Bind) and line.op == "sequence":
+                conditions = conjuncts(_defined(body_at(line, j), frozenset()))
+                yield from ((c, c.free.isdisjoint(moving)) for c in conditions if j in c.free)
+
+
+def _column(run: Bind) -> Var:
+    return fresh("j", {x for t in subterms(run, under_binders=True) for x in t.free}, INT)
+
+
+@lru_cache(maxsize=1 << 8)
+def _columns_of(run: Bind) -> Bind:
+    if not any(x.sort.sequence > 1 for x in run.variables):
+        return _ALL_COLUMNS
+    j = _column(run)
+    return Bind("sequence", (j,), (), all_of(*(c for c, is_steady in _entry_conditions(run, j) if is_steady)))
+
+
+def _may_have_gaps(run: Bind) -> bool:
+    return any(x.sort.sequence > 1 for x in run.variables) and any(_entry_conditions(run, _column(run)))
+
+
 def _has_values(x: Var) -> Var:
     return Var(f"defined {x.name}", BOOL.sequences)
 
@@ -322,7 +376,7 @@ def _has_values(x: Var) -> Var:
 def _term_defined(sequence: Expr, index: Expr, watched: _Watched) -> Expr:
     """Whether a term of a run has a value is itself a recurrence, on statements."""
     if isinstance(sequence, Var):
-        return at(_has_values(sequence), index) if sequence in watched else TRUE
+        return at(_has_values(sequence), index) if sequence in dict(watched) else TRUE
     if sequence.op in ("at", "provided"):
         return _defined(sequence, watched)
     if sequence.op != "component":
@@ -334,8 +388,14 @@ def _term_defined(sequence: Expr, index: Expr, watched: _Watched) -> Expr:
         return TRUE
     solved = dict(zip(run.variables, components(run), strict=True))
 
+    columns = _columns_of(run)
+    inside = frozenset({**dict(watched), **dict.fromkeys(run.variables, columns)}.items())
+
     def condition(line: Expr) -> Expr:
-        return _defined(line, watched.union(run.variables))
+        if isinstance(line, Bind) and line.op == "sequence":
+            j = fresh(line.variables[0].name, line.free | columns.free | run.free | set(run.variables), INT)
+            return forall(j, LINE, implies(body_at(columns, j), _defined(body_at(line, j), inside)))
+        return _defined(line, inside)
 
     conditions = [
         Recurrence(

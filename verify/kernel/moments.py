@@ -105,6 +105,8 @@ class _Moments:
                 return kind if op != "product" or kind == Kind.FEW else Kind.ANY
             case Bind("expectation", variables, (_, _, step), body) if variables == (self.outcome,):
                 return Kind.ANY if self.outcome in step.free else min(Kind.SQUARE, self.of(body))
+            case Bind("sequence"):  # a row of a table
+                return Kind.FEW if self.of(body_at(term, self._any_index(term))) == Kind.FEW else Kind.ANY
             case App("indicator"):
                 return Kind.FEW
             case App() if all(arg.sort != OUTCOME for arg in term.args):

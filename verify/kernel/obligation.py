@@ -69,7 +69,7 @@ def everywhere(
 def _assumed(proposition: Proposition) -> Expr:
     assumptions = merged(proposition).assumptions
     narrowing = (*assumptions, *(d.domain for d in proposition.declarations))
-    require(all(map(is_exact, narrowing)), "an infinite value inside a bound or an assumption is not supported")
+    require(all(map(is_exact, narrowing)), "an infinite value or a table with gaps is not supported in an assumption")
     return all_of(*map(holds, assumptions))
 
 
@@ -89,7 +89,8 @@ def _failure(proposition: Proposition, verdict: Decided, witness: Mapping[str, E
     )
     values, statement = _values(instance, numbers), instance.statement
     require(
-        verdict == "refuted" or is_exact(statement), "an infinite value inside a bound or a binder is not supported"
+        verdict == "refuted" or is_exact(statement),
+        "an infinite value inside a bound or a binder, or a table with gaps, is not supported",
     )
     domains = {d.variable: substitute(d.domain, values) for d in instance.declarations}
     failure = all_of(

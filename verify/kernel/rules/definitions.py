@@ -19,7 +19,7 @@ from symbolic.language.build import (
     negate,
 )
 from symbolic.language.dependencies import well_founded
-from symbolic.language.runs import recurrence_of, recurrences
+from symbolic.language.runs import entry, recurrence_of, recurrences
 from symbolic.language.sorts import COMPLEX, INT
 from symbolic.language.traversal import body_at, substitute
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr
@@ -114,15 +114,20 @@ def cartesian(z: Expr) -> tuple[Expr, Expr, Expr]:
 
 @rule
 def recur(goal: Goal, term: Expr, k: Expr) -> Subgoals:
-    """A term x[n] of a run is given by its general line at the integer k >= 0, where no numeric line gives it."""
-    require(term.op == "at" and term.args[0].op == "component" and k.sort == INT, "this is not a term of a run")
-    x, index = term.args
+    """A term x[n] of a run is given by its general line at the integer k >= 0, where no numeric line gives it.
+
+    So is an entry x[n][j] of a table.
+    """
+    row = term.args[0] if term.op == "at" and term.args[0].op == "at" else term
+    require(row.op == "at" and row.args[0].op == "component" and k.sort == INT, "this is not a term of a run")
+    x, index = row.args
     _require_well_founded(x)
     r = recurrence_of(x)
     if r.step is None:
         raise Rejected("the sequence has no general line")
     applies = (eq(index, k + r.offset), le(0, k), *(ne(index, n) for n in r.starts if n >= r.offset))
-    return *goal.needs(*applies), goal.assuming(equal(term, body_at(r.step, k)))
+    line = body_at(r.step, k)
+    return *goal.needs(*applies), goal.assuming(equal(term, line if row is term else entry(line, term.args[1])))
 
 
 @rule

@@ -23,8 +23,9 @@ from symbolic.language.build import (
     membership,
     total,
 )
+from symbolic.language.classes import CLASSES
 from symbolic.language.oracles import finite_at, oracle
-from symbolic.language.sorts import FUNCTION, INFINITY, SET, VECTOR
+from symbolic.language.sorts import FUNCTION, INFINITY, INT, SET, VECTOR
 from symbolic.language.traversal import body_at, fresh, substitute
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Var
 from verify.kernel import classes
@@ -260,8 +261,14 @@ def convex_subject(member: Expr) -> tuple[Expr, Expr]:
 def inherit(goal: Goal) -> Subgoals:
     """Sums and multiples of differentiable functions are differentiable. A positive multiple of a closed convex
     function is one, and so is a sum of two that is finite somewhere. A closed convex set is not empty, and where it is
-    bounded a differentiable term has a minimiser on it."""
+    bounded a differentiable term has a minimiser on it. Some classes hold the means of their members."""
     match goal.conclusion:
+        case App("member", (App("div", (Bind("sum", (i,), (App("[]") as indices,), each), count)), kind)) if (
+            kind.op in CLASSES and CLASSES[kind.op].averages and i.sort == INT and i not in kind.free
+        ):
+            require(all(end.sort == INT for end in indices.args), "the range is not one of integers")
+            members = forall(i, indices, call("member", each, kind))
+            return goal.needs(members, eq(count, indices.args[1] - indices.args[0] + 1), lt(0, count))
         case App("member", (App("add" | "sub" | "neg" | "mul" | "div", parts), App("differentiable"))):
             return goal.needs(*(is_in(f, "differentiable") for f in parts if f.sort == FUNCTION))
         case App("member", (App("mul" | "div", parts), App("convex" | "monotone" as name))):

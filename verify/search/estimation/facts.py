@@ -254,15 +254,16 @@ class Facts:
             return self._evaluated(term)
         if term.op == "pow":
             return self._lowered(term) if is_power(term) else None
-        if term.args[0].op != "component" or term.args[1].sort != INT:
+        sequence, index = (term.args[0] if term.args[0].op == "at" else term).args
+        if sequence.op != "component" or index.sort != INT:
             return None
-        recurrence, (direction, offset) = recurrence_of(term.args[0]), affine(term.args[1])
+        recurrence, (direction, offset) = recurrence_of(sequence), affine(index)
         floor = self._floors.setdefault(direction, offset - self._depth)
         k = Affine(direction, offset - recurrence.offset).term
         if recurrence.step is None or not direction:
             return None
         earlier = (affine(t.args[1]) for t in run_terms(body_at(recurrence.step, k)))
-        if any(index.direction == direction and index.offset < floor for index in earlier):
+        if any(each.direction == direction and each.offset < floor for each in earlier):
             return None
         for fact in self.derive(recur, term, k):
             self.equations[fact.statement] = fact

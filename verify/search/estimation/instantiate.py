@@ -128,7 +128,8 @@ def _candidates(quantified: Quantified, hole: Var, ground: Ground) -> Iterator[E
     namesake = ground.variables.get(quantified.names[quantified.holes.index(hole)])
     found: list[Expr] = [namesake] if namesake else []
     measured = [pattern for pattern in patterns if hole in pattern.args]
-    found += (value for pattern in called or measured for value in _matches(pattern, hole, holes, ground))
+    matched = ([value for p in own for value in _matches(p, hole, holes, ground)] for own in (called, measured))
+    found += next(filter(None, matched), [])
     if hole.sort == VECTOR and not any(call.sort != BOOL for call in called):
         found += ground.points
     ends = [[p.args[side] for p in own if p.op == "le" and p.args[1 - side] is hole] for side in (0, 1)]

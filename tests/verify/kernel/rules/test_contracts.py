@@ -76,10 +76,14 @@ _tangent = le(call("value", _f, SCOPE["p"]) + call("dot", ORIGIN, _r - SCOPE["p"
 SCOPE["below_f"] = forall(_r, WHOLE, implies(call("in_domain", _f, _r), _tangent))
 
 
-# Randomness: X is a random variable, and `mean` its expectation.
+# Randomness: Z is a random variable, and `mean` its expectation.
 SCOPE["omega"] = OMEGA
-SCOPE["X"] = Var("X", map_sort(OMEGA.sort, REAL))
-SCOPE["mean"] = Bind("expectation", (OMEGA,), (WHOLE,), call("apply", SCOPE["X"], OMEGA))
+SCOPE["Z"] = Var("Z", map_sort(OMEGA.sort, REAL))
+SCOPE["mean"] = Bind("expectation", (OMEGA,), (WHOLE,), call("apply", SCOPE["Z"], OMEGA))
+SCOPE["Y"] = Var("Y", map_sort(OMEGA.sort, VECTOR))
+SCOPE["centre"] = Bind("expectation", (OMEGA,), (WHOLE,), call("apply", SCOPE["Y"], OMEGA))
+SCOPE["always_in_C"] = forall(OMEGA, WHOLE, call("contains", SCOPE["C"], SCOPE["centre"].body))
+SCOPE["summed"] = Bind("sum", (SCOPE["i"],), (interval(1, SCOPE["n"]),), SCOPE["f"])
 SCOPE["constant"] = Bind("expectation", (OMEGA,), (WHOLE,), SCOPE["a"])
 
 

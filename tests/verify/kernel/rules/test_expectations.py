@@ -4,19 +4,20 @@ import random
 
 import pytest
 
-from symbolic.language.build import TRUE, WHOLE, call, eq, le
+from symbolic.language.build import TRUE, WHOLE, call, eq, le, membership
 from symbolic.language.expectations import law_of
-from symbolic.language.sorts import INT, SortError
+from symbolic.language.sorts import FUNCTION, INT, VECTOR, SortError
 from symbolic.language.stages import OMEGA, Stage, known
-from symbolic.language.traversal import substitute
+from symbolic.language.traversal import rebuild, substitute, subterms
 from symbolic.language.tree import ONE, ZERO, Bind, Num, Var
 from verify.claims.load import build_claim
 from verify.kernel.evaluation import decide
 from verify.kernel.goal import Goal, Rejected
 from verify.kernel.meaning import holds, plain
+from verify.kernel.moments import has_a_mean
 from verify.kernel.outcomes import Space
 from verify.kernel.rules.arithmetic import slack
-from verify.kernel.rules.expectations import average, integrable
+from verify.kernel.rules.expectations import average, integrable, jensen_mean
 
 RUN = [
     "i[k] ~ uniform(1, 2)",
@@ -129,3 +130,29 @@ def test_no_term_picks_an_outcome_by_a_later_draw():
     picked = call("at", call("table", Var("a", OMEGA.sort), 1, OMEGA), POOL[TERMS.index("c[1]")])
     with pytest.raises(SortError):
         substitute(POOL[0], {OMEGA: picked})
+
+
+def test_jensen_holds_for_the_absolute_value_on_a_line():
+    f, u = Var("f", FUNCTION), Var("u", VECTOR)
+
+    def on_the_line(expr):
+        if expr.op == "value":
+            return call("abs", on_the_line(expr.args[1]))
+        if expr.free.isdisjoint((f, u)) or expr is u:
+            return ONE if expr is u else expr
+        return rebuild(expr, list(map(on_the_line, expr.children)))
+
+    for term, step in zip(POOL[2:10], (0, 1) * 4, strict=True):
+        *_, rest = jensen_mean.function(Goal((), le(0, 1)), call("member", f, call("convex")), mean(term * u, step))
+        small, large = on_the_line(rest.hypotheses[-1]).args
+        assert holds_at_each_history(le(small, large + Num(1) / 10**9))
+
+
+def test_a_lipschitz_operator_keeps_a_finite_variance():
+    for kind, is_finite in (("nonexpansive", True), ("cocoercive(2)", True), ("functions(vectors -> vectors)", False)):
+        run = ["w[k] ~ noise(1)", "x[k+1] = T(x[k]) + w[k]"]
+        claim = build_claim({"for": [f"T in {kind}"], "run": run, "show": "E(norm(x[3])^2) < 1"}).proposition
+        (T,) = (d for d in claim.declarations if d.variable.name == "T")
+        hypotheses = (membership(T.variable, T.domain), *map(holds, claim.assumptions))
+        mean = next(t for t in subterms(plain(claim.statement)) if t.op == "expectation")
+        assert has_a_mean(mean, Goal.of(hypotheses, TRUE).hypotheses) == is_finite

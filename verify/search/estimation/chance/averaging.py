@@ -29,6 +29,7 @@ from verify.search.estimation.chance.draws import (
     is_evident,
     is_over_steps,
     last_stage,
+    mean_functions,
     offers,
     values_at,
     weights_at,
@@ -36,8 +37,9 @@ from verify.search.estimation.chance.draws import (
 from verify.search.estimation.chance.finite import Toss, from_the_law, tosses
 from verify.search.estimation.chance.orthogonal import Orthogonal
 from verify.search.estimation.chance.outcomewise import averaged, means_in, start_of, with_tosses
+from verify.search.estimation.chance.tables import renewed_sums
 from verify.search.estimation.collect import Known
-from verify.search.estimation.facts import Fact
+from verify.search.estimation.facts import Fact, run_terms
 from verify.search.estimation.lines.forms import Monomial, exactly, written
 from verify.search.estimation.lines.program import Column
 from verify.search.estimation.lines.ranges import Ranges
@@ -102,17 +104,29 @@ def _solutions(at: Attempt) -> Iterator[tuple["AveragedLine", Weights]]:
     if any(t.op == "expectation" and len(t.args) > 1 for h in kept for t in parts_of(h)):
         stages = [(t, last_stage(t.body)) for t in means_in(at.goal.conclusion) if len(t.args) == 1]
         seeds += [Bind(t.op, t.variables, (WHOLE, OMEGA, last.step), t.body) for t, last in stages if last]
+    if any(t.sort.sequence for seed in seeds for t in run_terms(seed)):  # a sum over a table hides its draw
+        seeds += [call("at", call("draws", law.args[0], OMEGA, law.args[2]), first) for law in laws(kept)]
     here = Attempt(Goal(kept, at.goal.conclusion), at.search)
     for law in draws_of(Known(here, seeds, corollaries=False, passes=0), start):
         here = Attempt(from_the_law(here, law).goal, at.search)
     known = _AtOneOutcome(Attempt(here.goal.assuming(_AT_HAND), at.search), seeds[1:])
-    for n in range(ROUNDS):
-        if n and not known.widen():
-            return
-        line = AveragedLine(known, start, means)
+    for line in _lines(known, start, means):
         for is_orthogonal in (True, False) if line.orthogonal.parts else (False,):
             line.is_orthogonal = is_orthogonal
             yield from ((line, weights) for weights in (line.solutions() if line.parameters.count else ()))
+
+
+def _lines(known: Known, start: Stage, means: "Means") -> Iterator["AveragedLine"]:
+    """Facts that rest on a quantified premise come last, since that takes long to fail."""
+    line, facts = None, []
+    for n in range(ROUNDS):
+        if not n or known.widen():
+            line = AveragedLine(known, start, means)
+            facts, line.facts = line.facts, [f for f in line.facts if all("forall" not in d.ops for d in f.doubts)]
+            yield line
+    if line and len(facts) > len(line.facts):
+        line.facts = facts
+        yield line
 
 
 def _says_finite(statement: Expr) -> bool:
@@ -154,6 +168,7 @@ class AveragedLine(Line):
                 if binder.body is not ZERO:
                     known.register(means[binder].body)
             for law in draws_of(known, start):
+                known.add((*renewed_sums(known, law), *mean_functions(known, law)) if law.op == "uniform" else ())
                 for U in values_at(known, law) if law.op == "uniform" else ():
                     known.register(body_at(U, drawn(law)) - mean_over(law, U))
             known.saturate()

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from functools import partial
 from typing import cast
 
-from symbolic.language.build import FALSE, TRUE, conjuncts, disjuncts, le
+from symbolic.language.build import FALSE, TRUE, call, conjuncts, disjuncts, le
 from symbolic.language.sorts import FUNCTION, INT, OPERATOR, VECTOR
 from symbolic.language.stages import OMEGA, Stage, Unbounded, known, needs, no_later
 from symbolic.language.traversal import body_at, fresh, replace, substitute
 from symbolic.language.tree import ONE, Bind, Expr, Var
+from verify.kernel.classes import is_membership, row_of
 from verify.kernel.expansion import is_expanded
 from verify.kernel.moments import laws
 from verify.kernel.rules.expectations import drawn, mean_over, times
 from verify.search.estimation.collect import Known
-from verify.search.estimation.facts import is_about_integers
+from verify.search.estimation.facts import Fact, is_about_integers
 from verify.search.estimation.lines.ranges import range_of
 from verify.search.estimation.terms import is_function_of_numbers, parts_of
 
@@ -95,6 +96,17 @@ def values_at(facts: Known, law: Expr) -> list[Bind]:
     is_known = partial(is_evident, facts)
     kept = (u for u in dict.fromkeys(bodies) if j in u.free and is_known(known(u, OMEGA, before(law))))
     return [Bind("sequence", (j,), (), u) for u in kept]
+
+
+def mean_functions(facts: Known, law: Expr) -> Iterator[Fact]:
+    """The class of the mean of a family, where that is called at a point which the draw has moved."""
+    for total in cast(list[Bind], list(facts.by_operation["sum"])):
+        called, span = total.body, range_of(total)
+        if called.op in ("value", "grad", "apply") and span and not is_evident(facts, known(total, OMEGA, before(law))):
+            mean = call("div", Bind("sum", total.variables, total.args, called.args[0]), span.length)
+            for member in facts.samples.memberships(substitute(called.args[0], {total.variables[0]: drawn(law)})):
+                if is_membership(member) and row_of(member).averages:
+                    yield facts.lemma(call("member", mean, member.args[1]))
 
 
 def offers(facts: Known, law: Expr) -> Iterator[Offer]:

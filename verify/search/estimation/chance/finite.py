@@ -80,7 +80,7 @@ def tosses(hypotheses: tuple[Expr, ...], body: Expr, first: Expr, kinds: Collect
             return
         general = next((law for law in laws(hypotheses) if law.args[2].rational == last.place), None)
         law = general and law_at(hypotheses, call("draws", *general.args[:3]), last.step)
-        if not law or law.op not in kinds:
+        if not law or law.op not in kinds or any(t.sort.sequence for t in run_terms(body)):
             return
         j = fresh("j", body.free | law.free, INT)
         values = (ZERO, ONE) if law.op == "bernoulli" else (j,)

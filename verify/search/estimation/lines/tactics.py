@@ -124,12 +124,18 @@ def _by_inheritance(at: Attempt) -> None:
             side_condition(side)
 
 
+def _by_reason(at: Attempt) -> None:
+    """What is known of a minimiser rests on the classes of the functions, so it is not read in order to find them."""
+    is_of_a_class = at.goal.conclusion.op == "member"
+    close_by_reason(Known(at.keep(lambda h: not is_of_a_class or "argmins" not in h.ops), corollaries=False))
+
+
 def by_membership(at: Attempt) -> None:
     """That a point lies in a set, or a function in a class."""
     conclusion = at.goal.conclusion
     methods: tuple[Prover, ...] = (
         _by_inheritance,
-        lambda goal: close_by_reason(Known(goal, corollaries=False)),
+        _by_reason,
         lambda goal: goal.close(oracles.spell_out, conclusion),
     )
     for method in methods if conclusion.op in JUSTIFIED else ():
