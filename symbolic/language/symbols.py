@@ -1,7 +1,7 @@
 """How a name is typeset: `kappa` is κ, `mu1` is μ₁, `rhoP` is ρ with a subscript P, `xstar` is x⋆."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 _GREEK_NAMES = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi
 chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega ell varepsilon varphi vartheta"""
@@ -32,9 +32,10 @@ class Symbol:
     width: float
     subscript: str = ""
     superscript: str = ""
+    shift: str = ""
 
     def latex(self, index: str = "") -> str:
-        low = ",".join(filter(None, (self.subscript, index)))
+        low = ",".join(filter(None, (self.subscript, index + self.shift)))
         return self.stem + (f"_{{{low}}}" if low else "") + (f"^{{{self.superscript}}}" if self.superscript else "")
 
 
@@ -44,6 +45,8 @@ def symbol(name: str, sequences: frozenset[str] = frozenset()) -> Symbol:
         return Symbol(_WHOLE_NAMES[name], 1.0)
     if twin := re.fullmatch(r"(\w{1,12}?)(_seq|_)", name):  # a paper's one letter for a point and for a sequence
         return symbol(twin[1])
+    if half := re.fullmatch(r"([A-Za-z]{1,12})half", name):
+        return replace(symbol(half[1]), shift="+1/2")
     if primed := re.fullmatch(r"(\w+)('{1,6})", name):
         whole = symbol(primed[1], sequences)
         primes = whole.superscript + r"\prime" * len(primed[2])

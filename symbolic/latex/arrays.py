@@ -129,7 +129,7 @@ def inner_products(reader: Reader, factors: Sequence[Node]) -> list[Node]:
 def _matrix(reader: Reader, rows: Sequence[Sequence[Atoms]], owner: Atom) -> Node:
     if not rows:
         raise LanguageError("this matrix is empty", owner.span, "it is read as printed")
-    grid = [[reader.expression(entry, owner) for entry in row] for row in rows]
+    grid = [[_block(reader, rows, i, j, owner) for j in range(len(row))] for i, row in enumerate(rows)]
     for i, row in enumerate(grid):
         for j, block in enumerate(row):
             sizes = [reader.kind(each).shape[0] for each in row]
@@ -138,6 +138,15 @@ def _matrix(reader: Reader, rows: Sequence[Sequence[Atoms]], owner: Atom) -> Nod
     if all(len(row) == 1 for row in grid):
         return Node("group", "[]", tuple(row[0] for row in grid), owner.span)
     return Node("group", "[]", tuple(Node("group", "[]", tuple(row), owner.span) for row in grid), owner.span)
+
+
+def _block(reader: Reader, rows: Sequence[Sequence[Atoms]], i: int, j: int, owner: Atom) -> Node:
+    """A star stands for what symmetry asks."""
+    entry, is_square = rows[i][j], all(len(row) == len(rows) for row in rows)
+    if not (is_square and len(entry) == 1 and entry[0].is_sign("*") and not entry[0].scripts):
+        return reader.expression(entry, owner)
+    mirror = reader.expression(rows[j][i], owner)
+    return mirror if reader.kind(mirror).is_number else reader.call("transpose(_1)", entry[0].span, mirror.bare)
 
 
 def is_unsized(node: Node) -> bool:

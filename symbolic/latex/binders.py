@@ -11,9 +11,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from symbolic.language.syntax import LanguageError, Node
+from symbolic.language.text import surface_text
 from symbolic.latex import domains
-from symbolic.latex.atoms import Atom, Atoms, Cursor, extent, sides, two_readings
-from symbolic.latex.nodes import named, names_in, times
+from symbolic.latex.atoms import Atom, Atoms, Cursor, extent, sides, two_readings, walk
+from symbolic.latex.nodes import named, names_in, plain, times
 from symbolic.latex.usage import is_binder, mentions
 from symbolic.latex.vocabulary import INTEGER, NUMBER
 
@@ -60,7 +61,9 @@ def _ranges(reader: Reader, atom: Atom, body: Atoms, is_counted: bool) -> list[t
         declared = reader.vocabulary.domains.get(letter.stem)
         is_index = letter.stem in reader.usage.indices or reader.of(letter.stem) == INTEGER
         domain = found.domain(reader, letter, is_integer=is_counted or is_index or None)
-        if domain is None and not is_counted and not found.is_bounded:
+        if not found.is_bounded and (size := _size_of_families(reader, letter.stem, body)):
+            domain = plain("integers[1, _1]", atom.span, size)
+        elif domain is None and not is_counted and not found.is_bounded:
             is_whole = declared is not None and (declared.head or declared.label) in ("vectors", "reals")
             is_whole &= declared is not None and declared.label not in ("[]", "[)", "(]")
             if declared is None and letter.stem in reader.usage.vectors and not reader.vocabulary.count("set"):
@@ -72,6 +75,18 @@ def _ranges(reader: Reader, atom: Atom, body: Atoms, is_counted: bool) -> list[t
             raise LanguageError(f"the range of `{letter.stem}` is not printed in full", atom.span, advice)
         pairs.append((letter.stem, domain))
     return pairs
+
+
+def _size_of_families(reader: Reader, letter: str, body: Atoms) -> Node | None:
+    """In a sum over a bare i, its range is that of the families that it indexes, if it indexes nothing else."""
+    indexed = [x for x in walk(body) if x.kind == "letter" and any(mentions(script, letter) for script in x.inner)]
+    sizes = {}
+    for atom in indexed:
+        domain = reader.vocabulary.domains.get(atom.stem)
+        if domain is None or domain.head != "family" or [x.stem for x in atom.script("_")] != [letter]:
+            return None
+        sizes[surface_text(domain.children[1])] = domain.children[1]
+    return next(iter(sizes.values())) if len(sizes) == 1 else None
 
 
 def _reach(reader: Reader, cursor: Cursor, start: int, letters: list[str]) -> Atoms:

@@ -15,6 +15,8 @@ from symbolic.latex.vocabulary import NUMBER, UNKNOWN
 if TYPE_CHECKING:
     from symbolic.latex.expressions import Reader
 
+TIME = "t"
+
 
 def read(reader: Reader, cursor: Cursor) -> Node | None:
     atom = cursor.rest[0]
@@ -25,6 +27,15 @@ def read(reader: Reader, cursor: Cursor) -> Node | None:
     if atom.kind == "frac" and all(part and _is_d(part[0]) for part in atom.parts) and len(atom.parts[1]) == 2:
         return _derivative(reader, cursor)
     return None
+
+
+def _is_path(reader: Reader, name: str) -> bool:
+    return name not in reader.bound and bool(reader.vocabulary.sequences.get(name, UNKNOWN).parameters)
+
+
+def now(reader: Reader, name: str, atom: Atom) -> Node | None:
+    """The time at which a solution with no argument is meant."""
+    return named(TIME, atom.span) if _is_path(reader, name) and reader.of(TIME) == NUMBER else None
 
 
 def _is_d(atom: Atom) -> bool:
@@ -51,8 +62,17 @@ def _gradient(reader: Reader, cursor: Cursor) -> Node:
 def _derivative(reader: Reader, cursor: Cursor) -> Node:
     start, atom = cursor.at, cursor.pop()
     (upper, *top), (lower, variable) = atom.parts
+    is_second = [x.text for each in (upper, variable) for x in each.script("^")] == ["2", "2"]
+    if top and top[0].kind == "letter" and _is_path(reader, top[0].stem) and (is_second or not upper.scripts):
+        time, point = reader.expression([replace(variable, scripts=())]), reader.expression(top)
+        if point.head == top[0].stem and point.children[1].is_name(time.label) and (is_second or not variable.scripts):
+            return scripts.applied(reader, plain(point.head + "'" * (1 + is_second) + "(_1)", atom.span, time), atom)
     if upper.scripts or lower.scripts or atom.scripts or variable.kind != "letter":
         raise two_readings([atom], "is not a first derivative")
+    if len(top) == 1 and top[0].is_lone_letter and variable.is_lone_letter:
+        own = (symbols.declared_name(reader, top[0]) or ("",))[0]
+        if reader.vocabulary.definitions.get(own, ((),))[0] and reader.of(variable.stem) == NUMBER:
+            top = [top[0].with_script("_", (variable,))]  # dE/dt is the derivative of E(t)
     body = reader.expression(top) if top else reader.factor(cursor)
     atoms = cursor.atoms[start : cursor.at]
     if not top and not cursor.at_term_end:
@@ -84,26 +104,43 @@ def _depends_on(reader: Reader, node: Node) -> set[str]:
 
 
 def primed(reader: Reader, atom: Atom, cursor: Cursor) -> Node | None:
-    """g′(u) for a definition g of one variable; X′(t) or Ẋ(t) for a solution of `run`."""
+    """g′(u) for a definition g of one variable; X′(t), Ẋ(t) or Ẋ for a solution of `run`; V̇ along a solution."""
     primes = [each for each in scripts.peeled(atom.scripts) if len(each[1]) == 1 and each[1][0].is_sign("'")]
+    others = [each for each in scripts.peeled(atom.scripts) if each not in primes]
     dots = {"dot": 1, "ddot": 2}.get("".join(atom.accents[-1:]), 0)
-    name, order = atom.text + "".join(atom.accents[: -1 if dots else None]), len(primes) + dots
+    base, order = replace(atom, accents=atom.accents[: -1 if dots else None], scripts=()), len(primes) + dots
     if not order or reader.of(atom.stem + "prime" * len(primes)):
         return None
-    is_call = (reader.of(name) or UNKNOWN).parameters == 1 and cursor.sees_fence("()")
-    if not is_call or len(primes) != len(scripts.peeled(atom.scripts)):
+    name = (symbols.declared_name(reader, base) or (base.stem,))[0]
+    is_call = (reader.of(name) or UNKNOWN).parameters == 1 and cursor.sees_fence("()") and not others
+    if not is_call and (time := now(reader, name, atom)) and all(side == "^" for side, _ in others):
+        return scripts.applied(reader, plain(name + "'" * order + "(_1)", atom.span, time), atom, others)
+    if not is_call and dots == order and not others and TIME in _depends_on(reader, named(name, atom.span)):
+        return _along(reader, named(name, atom.span), order)
+    if not is_call:
         if dots or not reader.of(name):
             return None
         doubt = two_readings([atom], f"is a derivative, a transpose, or the name `{name}prime`, which is not declared")
-        raise symbols.Undeclared(f"{name}prime", atom, None, (doubt.message, doubt.suggestion))
+        advice = f"""{doubt.suggestion}; or, if each prime is a transpose, notation = {{ "'" = "transpose" }}"""
+        raise symbols.Undeclared(f"{name}prime", atom, None, (doubt.message, advice))
     fence = cursor.pop()
     span, point = extent([atom, fence]), reader.expression(fence.parts[0], fence).bare
     if name in reader.vocabulary.sequences:
         return scripts.applied(reader, plain(name + "'" * order + "(_1)", span, point), fence)
+    if dots and any(_is_path(reader, each.rstrip("'")) for each in _depends_on(reader, point)):
+        return scripts.applied(reader, _along(reader, plain(f"{name}(_1)", span, point), order), fence)
     form = f"{name}(s_)"
     for _ in range(order - 1):
         form = f"diff({form}, s_)"
     return scripts.applied(reader, plain(f"diff({form}, s_ = _1)", span, point), fence)
+
+
+def _along(reader: Reader, node: Node, order: int) -> Node:
+    if reader.of(TIME) != NUMBER or TIME not in _depends_on(reader, node):
+        raise LanguageError(f"a dot is the derivative by `{TIME}`, of which this is no function", node.span)
+    for _ in range(order):
+        node = reader.call(f"diff(_1, {TIME})", node.span, node)
+    return node
 
 
 def _integral(reader: Reader, cursor: Cursor) -> Node:
@@ -140,9 +177,17 @@ def _differential(atoms: Atoms) -> tuple[Atoms, str, int] | None:
         inner += atom.is_sign("∫")
         is_word = atom.kind == "word" and len(atom.text) == 2 and atom.text[0] == "d"
         after = atoms[at + 1] if at + 1 < len(atoms) else atom
-        is_last = at + 2 >= len(atoms) or atoms[at + 2].is_sign("+", "-") or _is_d(atoms[at + 2])
+        is_last = (
+            at + 2 >= len(atoms)
+            or atoms[at + 2].is_sign("·")
+            or atoms[at + 2].is_sign("+", "-")
+            or _is_d(atoms[at + 2])
+        )
+        is_constant = all(each.kind == "number" for each in atoms[:at])
         is_pair = atom.is_lone_letter and atom.text == "d" and after is not atom and after.is_lone_letter
-        if is_word or (is_pair and (atom.font == "rm" or (is_last and (at == 0 or mentions(atoms[:at], after.stem))))):
+        if is_word or (
+            is_pair and (atom.font == "rm" or (is_last and (is_constant or mentions(atoms[:at], after.stem))))
+        ):
             if inner == 0:
                 return atoms[:at], atom.text[1] if is_word else after.stem, at + 2 - is_word
             inner -= 1

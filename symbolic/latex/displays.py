@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import pairwise
 
 from symbolic.language.syntax import LanguageError, Node
-from symbolic.latex import scripts
+from symbolic.latex import calculus, scripts
 from symbolic.latex.atoms import Atom, Atoms, extent, has_relation, sides, two_readings, walk
 from symbolic.latex.conditions import is_implied, statement_node
+from symbolic.latex.conventions import half_step, rewritten
 from symbolic.latex.domains import Range, letters, range_of
 from symbolic.latex.expressions import Reader
 from symbolic.latex.nodes import called, joined, named, plain, substituted
@@ -34,7 +36,8 @@ class Setting:
         if id(formula.macros) not in self._notations:
             self._notations[id(formula.macros)] = Notation(self.entries, formula.macros)
         atoms, rows = typeset(formula)
-        return self._notations[id(formula.macros)].applied(atoms), rows
+        atoms = self._notations[id(formula.macros)].applied(atoms)
+        return rewritten(atoms, partial(half_step, self.vocabulary)), rows
 
     def copy(self) -> "Setting":
         """One to which definitions can be added, and this stays as it is."""
@@ -125,6 +128,7 @@ class Setting:
         inner = [atom for first in parts[0] for each in first.inner for atom in walk(each) if atom.kind == "letter"]
         is_path = (self.vocabulary.of(parts[0][0].text) or UNKNOWN).parameters if parts[0] else 0
         own = {atom.stem: Kind("number") if is_path else INTEGER for atom in inner}
+        own = own or ({calculus.TIME: Kind("number")} if is_path else {})
         reader = self.reader(statement.atoms, own)
         line = chain(reader, (*parts[0], replace(marks[0], text=marks[0].text.replace("←", "==")), *parts[1]))
         line = replace(line, kind="=", label="") if line.label == "==" else line

@@ -29,7 +29,7 @@ class Reader:
         self.vocabulary, self.bound, self.is_closed = vocabulary, dict(bound), is_closed
         self.renamed: dict[str, str] = {}
         self.entries: set[Node] = set()  # the terms in which a subscript was read as picking an entry
-        self.usage = Usage(atoms, self._takes_vectors)
+        self.usage = Usage(atoms, self._takes_vectors, lambda atom: bool((self.of(atom.stem) or UNKNOWN).parameters))
         self._depth = 0
         self.span = extent(atoms) if atoms else NOWHERE
 
@@ -177,6 +177,8 @@ class Reader:
             return found
         if atom.is_fence("[)", "(]"):
             raise LanguageError("these brackets do not match", atom.span, "a slip is read as printed, never mended")
+        if found := functions.resolvent(self, atom, cursor):
+            return found
         inner = self.expression(atom.parts[0], atom)
         if atom.is_fence("()", "[]") and inner.label.isdigit() and not atom.scripts and not cursor.is_in_product:
             raise two_readings([atom], "is a number, or names a formula")
@@ -190,6 +192,8 @@ class Reader:
         return scripts.applied(self, group, atom)
 
     def arguments(self, fence: Atom) -> list[Node]:
+        if [atom.kind for atom in fence.parts[0]] == ["matrix"]:  # its own brackets serve as the function's
+            return [self.expression([replace(fence, scripts=())])]
         return [self.expression(item, fence).bare for item in split(fence.parts[0], ",", ";")]
 
     def applied(self, head: Node, fence: Atom, first: Sequence[Node] = ()) -> Node:

@@ -27,6 +27,7 @@ def fenced(atoms: Sequence[Atom], depth: int = 0) -> Atoms:
             raise LanguageError(f"this formula is nested more than {limits.LATEX_NESTING} deep", atom.span, "split it")
         if atom.inner:
             scripts = tuple((side, fenced(script, depth + len(levels))) for side, script in atom.scripts)
+            scripts = tuple((side, script) for side, script in scripts if script)  # it held only a space
             atom = replace(atom, parts=tuple(fenced(part, depth + len(levels)) for part in atom.parts), scripts=scripts)
         while atom.kind in ("close", "relation") and len(levels) > 1 and levels[-1][0].kind == "bar":
             give_up()

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from symbolic.language.checker import ALIASES
 from symbolic.language.operations import ARITIES
 from symbolic.language.syntax import LanguageError, Node
 from symbolic.latex import relations, scripts
-from symbolic.latex.atoms import Atom, Atoms, Cursor, extent, has_sum, printed, split, two_readings, walk
+from symbolic.latex.atoms import Atom, Atoms, Cursor, extent, has_relation, has_sum, printed, split, two_readings, walk
 from symbolic.latex.nodes import called, named, plain
 from symbolic.latex.symbols import declared_name, spelling
 from symbolic.latex.usage import is_binder
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 _WORDS = {**ALIASES, "Tr": "trace", "Trace": "trace", "Re": "re", "Im": "im", "Diag": "diag", "rk": "rank"}
 _WORDS |= {name: name for name in ("rank", "diameter", "trace", "det")} | {"diam": "diameter"}
 _LONGHAND = {"cot": "cos(_1)/sin(_1)", "sec": "1/cos(_1)", "csc": "1/sin(_1)", "coth": "1/tanh(_1)"}
+_LONGHAND |= {"He": "(_1 + transpose(_1))", "Var": "E((_1 - E(_1))^2)"}
 _OF_MATRICES = {
     "lambdamax": "eig_max(_1)",
     "lambdamin": "eig_min(_1)",
@@ -41,7 +43,12 @@ def read(reader: Reader, cursor: Cursor) -> Node | None:
     has_bracket = after is not None and after.is_fence("()", "[]", "{}")
     if word == "E" and (is_double_struck or (not found and (has_bracket or atom.font in ("bf", "rm")))):
         return _expectation(reader, cursor)
-    if has_bracket and not atom.scripts and ((word == "P" and is_double_struck) or word in ("Pr", "Prob")):
+    is_event = not found and after is not None and has_bracket and has_relation(after.parts[0])
+    if (
+        has_bracket
+        and not atom.scripts
+        and (word in ("Pr", "Prob") or (word == "P" and (is_double_struck or is_event)))
+    ):
         cursor.pop()
         fence = cursor.pop()
         return scripts.applied(
@@ -60,7 +67,14 @@ def read(reader: Reader, cursor: Cursor) -> Node | None:
         return scripts.applied(reader, identity, atom, [each for each in atom.scripts if each[0] == "^"])
     if word == "e" and [side for side, _ in atom.scripts] == ["^"] and not scripts.is_transpose(atom.script("^")):
         return _exponential(reader, cursor)
-    if (atom.kind == "word" or atom.font == "given") and (word in _WORDS or word in ARITIES or word in _LONGHAND):
+    if atom.kind == "word" and word in ("min", "inf") and after and after.is_lone_letter:
+        is_whole = len(cursor.rest) == 2 or cursor.rest[2].is_sign("+", "-")
+        if is_whole and (reader.of(after.stem) or UNKNOWN).is_("function") and not reader.vocabulary.count("set"):
+            cursor.at += 2
+            return reader.call(f"{word}(_1(z_), z_ in vectors)", extent([atom, after]), named(after.stem, after.span))
+    if (atom.kind == "word" or atom.font == "given") and (
+        word in _WORDS or word in ARITIES or word in _LONGHAND or word == "dist"
+    ):
         return _function(reader, cursor)
     if word in ("O", "o", "Theta", "Omega", "Otilde") and has_bracket and not atom.scripts:
         raise LanguageError("O-notation is not read", atom.span, "state the bound with `exists C in (0, oo)` in `for`")
@@ -78,7 +92,9 @@ def _is_size(reader: Reader, atom: Atom) -> bool:
 
 def _exponential(reader: Reader, cursor: Cursor) -> Node | None:
     atom = cursor.rest[0]
-    if "e" in reader.usage.vectors or (scripts.is_bracketed(atom.script("^")) and reader.usage.bracketed - {"e"}):
+    letters = (reader.of(each.stem) or UNKNOWN for each in atom.script("^"))
+    is_term = "e" in reader.usage.vectors and not any(kind.is_("matrix") for kind in letters)
+    if is_term or (scripts.is_bracketed(atom.script("^")) and reader.usage.bracketed - {"e"}):
         return None
     power = cursor.pop().script("^")
     exponent = reader.expression(power, atom).bare
@@ -101,7 +117,11 @@ def _function(reader: Reader, cursor: Cursor) -> Node:
     if fence and fence.scripts and len(fence.parts[0]) > 1 and word in ("log", "exp", "trace") and len(items) == 1:
         raise two_readings([atom, fence], "has a script on the value, or on the argument")
     node = reader.call(_LONGHAND.get(word) or f"{word}(_1)", span, items[0])
-    if len(items) > 1:
+    if word == "dist" and len(items) == 2 and reader.kind(items[1]).is_("set"):
+        node = reader.call("norm(_1 - proj(_2, _1))", span, *items)
+    elif word == "Var" and not reader.kind(items[0]).is_number:
+        raise two_readings(cursor.atoms[start : cursor.at], "is not the variance of what is declared as a number")
+    elif len(items) > 1:
         node = called(named(word, atom.span), items, span)
     if low:
         node = Node("group", "()", (plain("_1/log(_2)", span, node, reader.expression(low)),), span)
@@ -123,7 +143,9 @@ def _oracle(reader: Reader, cursor: Cursor, is_free: bool) -> Node | None:
     """What takes a subscript and a bracket: prox, a projection, a normal cone, a resolvent, an extreme eigenvalue."""
     atom, fence = cursor.rest[:2]
     word, low = atom.stem, atom.script("_")
-    if not is_free or atom.script("^"):
+    if word in ("prox", "Prox"):
+        low = _step_first(reader, atom)
+    elif not is_free or atom.script("^"):
         return None
     span, node = extent([atom, fence]), None
     if form := _OF_MATRICES.get(word + (spelling(low) or "")):
@@ -143,6 +165,35 @@ def _oracle(reader: Reader, cursor: Cursor, is_free: bool) -> Node | None:
     if node:
         cursor.at += 2
     return node and scripts.applied(reader, node, fence)
+
+
+def _step_first(reader: Reader, prox: Atom) -> Atoms:
+    """Its scripts as a step times a function, from `h/L`, `h, γ`, or the two on different sides."""
+    parts = [part for _, script in prox.scripts for part in split(script, ",", "/")]
+    named_ = [part for part in parts if len(part) == 1 and (reader.of(part[0].stem) or UNKNOWN).is_("function")]
+    if len(parts) != 2 or len(named_) != 1 or not all(parts):
+        return () if prox.script("^") else prox.script("_")
+    step = parts[parts[0] == named_[0]]
+    if not any(each.is_sign("/") for _, script in prox.scripts for each in script):
+        return replace(step[0], kind="fence", text="()", parts=(step,), scripts=(), span=extent(step)), *named_[0]
+    one = replace(prox, kind="number", text="1", font="", scripts=())
+    return (replace(one, kind="frac", parts=((one,), step)), *named_[0]) if parts[0] == named_[0] else ()
+
+
+def resolvent(reader: Reader, fence: Atom, cursor: Cursor) -> Node | None:
+    """(I + γA)⁻¹ at the factor after it, for an operator A or for ∂h."""
+    terms = split(fence.parts[0], "+")
+    is_inverse = [(side, [x.text for x in script]) for side, script in fence.scripts] == [("^", ["-", "1"])]
+    if not is_inverse or len(terms) != 2 or [x.text for x in terms[0]] not in (["I"], ["Id"]) or not terms[1]:
+        return None
+    *factors, last = terms[1]
+    is_function = bool(factors) and factors[-1].is_sign("∂")
+    factors = factors[: -1 if is_function else None]
+    if not (reader.of(last.stem) or UNKNOWN).is_("function" if is_function else "operator") or has_sum(factors):
+        return None
+    step = reader.expression(factors).bare if factors else plain("1", fence.span)
+    form = f"{'prox' if is_function else 'resolvent'}(_1, _2, _3)"
+    return reader.call(form, fence.span, reader.expression([last]), reader.factor(cursor).bare, step)
 
 
 def _expectation(reader: Reader, cursor: Cursor) -> Node:
@@ -167,7 +218,9 @@ def _expectation(reader: Reader, cursor: Cursor) -> Node:
                 case [[Atom("letter", "F", font="cal") as field]] if not given and len(field.scripts) == 1:
                     given = field.script("_") or field.script("^")
                 case _:
-                    raise two_readings([atom, fence], "has a condition that is not the draws before a step", "E(…, k)")
+                    key = f"{printed([atom])}{fence.text[0]}#1 \\mid {printed(conditions[0] or [fence])}{fence.text[1]}"
+                    advice = f"if it is the draws before step k, add notation = {{ '{key}' = \"E(#1, k)\" }}"
+                    raise LanguageError("this condition is not known to be the draws before a step", fence.span, advice)
         body = reader.expression(inner, fence)
     else:
         first = cursor.at

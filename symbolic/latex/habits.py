@@ -56,7 +56,7 @@ class Habits:
                             if bracket or atom.stem not in self.fonts:
                                 self.fonts[atom.stem] = atom, bracket
         parted = tuple(atom for atoms in every for atom in (*atoms, Atom("sign", ",", NOWHERE)))
-        self.usage = Usage(parted, lambda atom: atom.stem in self.differentiated or atom.stem == "f")
+        self.usage = Usage(parted, lambda atom: atom.stem in self.differentiated or atom.stem == "f", lambda _: False)
 
     def _note(self, before: Atom | None, atom: Atom, after: Atom | None, bound: set[str]) -> None:
         stem, low, high = atom.stem, atom.script("_"), atom.script("^")

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from symbolic.language.grammar import read_one
 from symbolic.language.syntax import LanguageError, Node, Source, Span
 from symbolic.latex.atoms import Atom, Atoms, extent, has_relation, has_sum, walk
+from symbolic.latex.conventions import ORDERING, rewritten, transposing
 from symbolic.latex.expansion import Expander
 from symbolic.latex.macros import Macro
 from symbolic.latex.paper import Formula
@@ -19,6 +20,8 @@ from symbolic.latex.typesetting import typeset
 
 Holes = Mapping[str, Atoms]
 _MOST_HOLES = 3
+_CONVENTIONS = (("'", "transpose"), ("<", "≺"))
+"""A prime is a transpose; and between matrices, `<` and the like are the Loewner order."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +33,8 @@ class Entry:
 
     @staticmethod
     def read(key: str, value: Source) -> "Entry":
+        if (key.strip(), value.text.strip()) in _CONVENTIONS:
+            return Entry(Source(key.strip(), value.place), Node("convention"))
         holes = set(re.findall(r"#(\d)", key))
         if not set(re.findall(r"#(\d)", value.text)) <= holes <= set(map(str, range(1, _MOST_HOLES + 1))):
             advice = f"a key may hold `#1` to `#{_MOST_HOLES}`, and its value those that it holds"
@@ -43,17 +48,24 @@ class Notation:
     """Of two entries that match at one place the longer wins, and of two as long the later."""
 
     def __init__(self, entries: Sequence[Entry], macros: Mapping[str, Macro]) -> None:
-        keys = [(_key(entry, macros), entry.value) for entry in reversed(entries)]
+        self.conventions = {entry.key.text for entry in entries if entry.value.kind == "convention"}
+        keys = [(_key(x, macros), x.value) for x in reversed(entries) if x.value.kind != "convention"]
         self.keys = sorted(keys, key=lambda pair: -sum(1 + len(atom.accents) for atom in walk(pair[0])))
 
     def applied(self, atoms: Atoms) -> Atoms:
+        atoms = self._replaced(atoms)
+        if "<" in self.conventions:
+            atoms = tuple(replace(atom, font=ORDERING) if atom.kind == "relation" else atom for atom in atoms)
+        return rewritten(atoms, transposing) if "'" in self.conventions else atoms
+
+    def _replaced(self, atoms: Atoms) -> Atoms:
         if not self.keys:
             return atoms
         result: list[Atom] = []
         while atoms:
             atom, length = next(self._matches(atoms, is_whole=not result), (atoms[0], 1))
-            scripts = tuple((side, self.applied(script)) for side, script in atom.scripts)
-            result.append(replace(atom, parts=tuple(map(self.applied, atom.parts)), scripts=scripts))
+            scripts = tuple((side, self._replaced(script)) for side, script in atom.scripts)
+            result.append(replace(atom, parts=tuple(map(self._replaced, atom.parts)), scripts=scripts))
             atoms = atoms[length:]
         return tuple(result)
 

@@ -11,7 +11,7 @@ from symbolic.latex.conditions import condition, is_implied
 from symbolic.latex.displays import Setting
 from symbolic.latex.nodes import conjuncts, free_names, joined, plain
 from symbolic.latex.paper import Block, Formula, Missing, Paper
-from symbolic.latex.prose import Supposition, asides, suppositions
+from symbolic.latex.prose import INDUCTION, Supposition, asides, suppositions
 from symbolic.latex.relations import bridged
 from symbolic.latex.statements import Statement
 from symbolic.latex.symbols import declared_name
@@ -75,6 +75,9 @@ class _ProofReader:
     def suppose(self, supposition: Supposition) -> list[Node]:
         """Gives those of its statements that can be a condition on a display: the ones about numbers."""
         formula = supposition.formula
+        if supposition.word == INDUCTION:
+            self.premises = [each for each in self.premises if not self._is_base_case(each.statement)]
+            return []
         if formula is None:
             self.premises.append(_Premise(f'"{supposition.word}"', is_passing=supposition.is_passing))
             return []
@@ -91,6 +94,11 @@ class _ProofReader:
             for piece in statement.chains
         ]
         return [node for node in stated if node and all(map(self._is_about_numbers, conjuncts(node)))]
+
+    def _is_base_case(self, node: Node | None) -> bool:
+        if node is None or node.label != "==" or not node.children[1].label.isdigit():
+            return False
+        return self.setting.vocabulary.kind(node.children[0]) == INTEGER
 
     def _is_about_numbers(self, link: Node) -> bool:
         """An equation only if it gives a variable a value: `a_0 = 1` is as often a remark."""

@@ -26,6 +26,12 @@ _STRONG = re.compile(
     r"|sufficiently \w+|(?:large|small) enough|without loss|w\.?l\.?o\.?g|otherwise|suffices|equivalent\w*",
     re.IGNORECASE,
 )
+INDUCTION = "induction"
+"""The word of a supposition that only ends the base case."""
+_INDUCTIVE_STEP = re.compile(
+    r"induct\w+ (?:step|hypothesis)|(?:assum\w+|suppos\w+|if)\b[^.]{0,60}\b(?:holds|true|valid)\b(?=[^.]{0,20}\bfor\b)",
+    re.IGNORECASE,
+)
 _CLOSED = re.compile(
     r"(?<!\\right)(?<!\.)\.(\s|[~}]|\\[\\,;!]|\\(?:nonumber|notag|qedhere)|\\(?:label|tag|end)\*?\{[^{}]*\})*$"
 )
@@ -98,7 +104,10 @@ def suppositions(passages: Sequence[Passage]) -> list[Supposition]:
             govern(at)
             governing, is_direct, display = "", False, at
         for text, start in _words(passage):
-            if isinstance(passage, str) and (strong := _STRONG.match(passage, start)):
+            if isinstance(passage, str) and _INDUCTIVE_STEP.match(passage, start):
+                found.append(Supposition(at, INDUCTION))
+            is_inductive = bool(found) and found[-1].word == INDUCTION and text == "for"
+            if isinstance(passage, str) and not is_inductive and (strong := _STRONG.match(passage, start)):
                 found.append(Supposition(at if display is None else display, strong[0]))
             if text in (".", "\n"):
                 if display is not None:

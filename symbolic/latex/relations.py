@@ -10,20 +10,24 @@ from typing import TYPE_CHECKING
 from symbolic.language.syntax import LanguageError, Node
 from symbolic.latex import arrays, domains
 from symbolic.latex.atoms import Atom, Atoms, extent, printed, sides, split, two_readings, walk
-from symbolic.latex.nodes import joined, plain
+from symbolic.latex.conventions import ORDERING
+from symbolic.latex.nodes import joined, negated, plain
 from symbolic.latex.tokens import covering
 
 if TYPE_CHECKING:
     from symbolic.latex.expressions import Reader
 
 _COMPARISONS = {**{sign: sign for sign in ("==", "!=", "<", "<=", ">", ">=")}, ":=": "==", "=:": "=="}
-_LOEWNER = {"⪯": "psd(_2 - _1)", "≺": "pd(_2 - _1)", "⪰": "psd(_1 - _2)", "≻": "pd(_1 - _2)"}
+_ORDER = {"<": "≺", "<=": "⪯", ">": "≻", ">=": "⪰"}
+_LOEWNER = {"⪯": "psd", "≺": "pd", "⪰": "psd", "≻": "pd"}
 
 
 def chain(reader: Reader, atoms: Atoms) -> Node:
     if bad := next((atom for atom in walk(atoms) if atom.kind == "bad"), None):
         reader.expression([bad])
     parts, marks = sides(atoms)
+    if [mark.text for mark in marks] == ["∋"]:
+        parts, marks = parts[::-1], [replace(marks[0], text="in")]
     if not marks:
         span = extent(atoms) if atoms else reader.span
         raise LanguageError("this formula has no relation, so it states nothing", span, "it is read as printed")
@@ -44,9 +48,18 @@ def chain(reader: Reader, atoms: Atoms) -> Node:
     if unsized := next((part for node in nodes for part in node.walk() if arrays.is_unsized(part)), None):
         advice = f"say it, with notation = {{ '{unsized.span.text}' = \"eye(n)\" }}"
         raise LanguageError("this may be an identity matrix, but nothing gives its size", unsized.span, advice)
+    if any(kind.is_("matrix") and not kind.is_column for kind in map(reader.kind, nodes)):
+        marks = [_between_matrices(mark) for mark in marks]
     if all(mark.text in _COMPARISONS for mark in marks) and not any(node.head == "minimisers" for node in nodes):
         return joined("chain", nodes, [_COMPARISONS[mark.text] for mark in marks])
     return joined("and", [_link(reader, *link) for link in zip(nodes, marks, nodes[1:], strict=False)])
+
+
+def _between_matrices(mark: Atom) -> Atom:
+    if mark.text in _ORDER and mark.font != ORDERING:
+        advice = """if it is the Loewner order all through, add notation = { '<' = "≺" }"""
+        raise LanguageError("between matrices this is the Loewner order, or holds entry by entry", mark.span, advice)
+    return replace(mark, text=_ORDER.get(mark.text, mark.text))
 
 
 def bridged(parts: Sequence[Atoms], marks: Sequence[Atom], left_out: Collection[int]) -> list[list[Atom]]:
@@ -66,10 +79,10 @@ def bridged(parts: Sequence[Atoms], marks: Sequence[Atom], left_out: Collection[
 def _link(reader: Reader, left: Node, mark: Atom, right: Node) -> Node:
     span = right.span
     if form := _LOEWNER.get(mark.text):
-        smaller = left if mark.text in "⪯≺" else right
-        if smaller.kind == "number" and smaller.label == "0":
-            form = form.partition(" - ")[0] + ")"
-        return reader.call(form, span, left, right)
+        smaller, larger = (left, right) if mark.text in "⪯≺" else (right, left)
+        if "0" in (smaller.label, larger.label):
+            return reader.call(f"{form}(_1)", span, larger if smaller.label == "0" else negated(smaller, span))
+        return reader.call(f"{form}(_1 - _2)", span, larger, smaller)
     if "in" in mark.text or (right.head == "minimisers" and _COMPARISONS[mark.text] == "=="):
         return plain("not _1 in _2" if mark.text == "not in" else "_1 in _2", span, left, right)
     return Node("chain", _COMPARISONS[mark.text], (left, right), span)

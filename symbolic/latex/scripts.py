@@ -116,6 +116,8 @@ def _superscript(reader: Reader, node: Node, atoms: Atoms, owner: Atom) -> Node:
         return reader.call("transpose(inv(_1))", owner.span, node)
     if is_alone and first.is_sign("†") and kind.is_("matrix"):
         return reader.call("pinv(_1)", owner.span, node)
+    if is_alone and first.is_sign("+") and owner.is_fence("()", "[]") and kind.is_number:
+        return reader.call("max(_1, 0)", owner.span, node)
     if is_alone and first.kind == "sign" and not first.is_sign("∞"):
         raise two_readings([owner], "has a mark whose meaning is not declared")
     if is_alone and first.is_fence("()") and owner.kind == "letter":

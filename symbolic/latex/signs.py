@@ -66,7 +66,8 @@ RELATIONS = _signs(
     ("from above", "↓", "downarrow searrow"),
     ("from below", "↑", "uparrow nearrow"),
     ("≈", "≈", "approx simeq lesssim gtrsim propto ll gg asymp sim cong"),
-    ("⊂", "⊂⊆", "subset subseteq supset supseteq ni"),
+    ("⊂", "⊂⊆", "subset subseteq supset supseteq"),
+    ("∋", "∋", "ni"),
 )
 SIGNS = _signs(
     *((sign, sign, "") for sign in "+/,;.!?"),

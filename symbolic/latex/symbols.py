@@ -287,7 +287,7 @@ def _is_integral(reader: Reader, atom: Atom) -> bool:
 def _call(reader: Reader, head: Node, kind: Kind, atom: Atom, left: Sequence[Script], cursor: Cursor) -> Node:
     count, has_bracket = kind.parameters or 1, cursor.sees_fence("()")
     index = next((each for each in left if each[0] == "_"), None)
-    if index is None and kind.parameters and not has_bracket:
+    if index is None and kind.parameters and not has_bracket and not calculus.now(reader, head.label, atom):
         index = next((each for each in left if not is_transpose(each[1])), None)
     if index and not kind.parameters:
         raise Undeclared(new_name(replace(atom, scripts=(index,))) or head.label, atom, cursor.next)
@@ -295,6 +295,8 @@ def _call(reader: Reader, head: Node, kind: Kind, atom: Atom, left: Sequence[Scr
     left = [each for each in left if each != index]
     if len(first) >= count:
         return value(reader, called(head, first, atom.span), atom, left, cursor)
+    if not has_bracket and not first and (time := calculus.now(reader, head.label, atom)):
+        return scripts.applied(reader, called(head, [time], atom.span), atom, left)
     if not all(is_transpose(atoms) for _, atoms in left):
         doubt = "has a script on a function's name: a power, an inverse, a derivative or another function"
         raise two_readings([atom, *cursor.rest[:has_bracket]], doubt)

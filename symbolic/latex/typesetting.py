@@ -138,7 +138,8 @@ class _Setter:
     def layout(self, token: Token, stream: Stream) -> list[Atom] | None:
         text = token.text
         if text in ("\\\\", "\\cr"):
-            stream.take("*")
+            if stream.pending and stream.pending[-1].text == "*":  # after a space it is an entry of a matrix
+                stream.pending.pop()
             if re.match(r"\[\s*-?[\d.]+\s*(pt|em|ex|mm|cm|in|\\\w+)\s*\]", spelling(stream.pending[:-20:-1]).strip()):
                 stream.optional(token)
             self.row += self.numbers_rows and self.depth == 0
@@ -201,7 +202,9 @@ class _Setter:
         """Commands that leave their operand as it is."""
         text = token.text
         if text in ("\\stackrel", "\\overset", "\\underset"):
-            mark, base = stream.argument(token), self.operand(token, stream, font)
+            mark = stream.argument(token)
+            aligned = self.item(token.saying("&"), stream, font, None) if stream.take("&") else ()
+            base = self.operand(token, stream, font)
             if base and all(atom.kind == "word" for atom in base) and text != "\\stackrel":
                 return [base[-1].with_script("_" if "under" in text else "^", tuple(self.group(mark, "", token)))]
             if len(base) != 1 or not (base[0].kind == "relation" or base[0].is_sign("⇒", "⇔")):
@@ -209,7 +212,7 @@ class _Setter:
             if changes_relation(spelling(mark)):
                 return [self.atom("bad", "this mark changes what the relation says", token)]
             is_definition = base[0].text == "==" and re.search(r"def|triangle|Delta", spelling(mark))
-            return _from(token, [replace(base[0], text=":=") if is_definition else base[0]])
+            return [*aligned, *_from(token, [replace(base[0], text=":=") if is_definition else base[0]])]
         if text in ("\\underbrace", "\\overbrace"):
             operand = self.operand(token, stream, font)
             if stream.take("_" if "under" in text else "^"):

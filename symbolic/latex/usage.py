@@ -18,17 +18,19 @@ class Usage:
     vectors         it is a term of the argument of a function, of a norm or of an inner product
     iterates        it is such a term with a subscript
     scalars         it is raised to a power or divided by, so it is no vector, wherever it stands
-    indices         it stands in a subscript
+    indices         it stands in a subscript, and not as the argument of a definition or the time of a solution
     """
 
-    def __init__(self, atoms: Atoms, takes_vectors: Callable[[Atom], bool]) -> None:
+    def __init__(
+        self, atoms: Atoms, takes_vectors: Callable[[Atom], bool], has_arguments: Callable[[Atom], bool]
+    ) -> None:
         self.subscripted, self.raised, self.factors, self.vectors, self.indices = (set[str]() for _ in range(5))
         self.bracketed, self.iterates, self.scalars = set[str](), set[str](), set[str]()
         self.fonts: defaultdict[tuple[str, bool], dict[str, Atom]] = defaultdict(dict)
         for row in lists(atoms):
             for atom, before, after in zip(row, (None, *row), (*row[1:], None), strict=False):
                 if atom.kind == "letter":
-                    self._letter(atom, after)
+                    self._letter(atom, after, has_arguments(atom))
                 if atom.is_fence("‖‖", "⟨⟩") or (atom.is_fence("()") and before and takes_vectors(before)):
                     self.vectors |= {each.stem for each in _last_factors(atom.parts[0])}
                     self.iterates |= {each.stem for each in _last_factors(atom.parts[0]) if each.script("_")}
@@ -38,11 +40,11 @@ class Usage:
                     }
         self.vectors -= self.scalars
 
-    def _letter(self, atom: Atom, after: Atom | None) -> None:
+    def _letter(self, atom: Atom, after: Atom | None, has_arguments: bool) -> None:
         low, high = atom.script("_"), atom.script("^")
         if low and not low[0].is_sign("*"):
             self.subscripted.add(atom.stem)
-            self.indices |= {each.stem for each in walk(low) if each.kind == "letter"}
+            self.indices |= {each.stem for each in walk(low) if each.kind == "letter" and not has_arguments}
         elif any(each.kind == "letter" and each.text != "T" for each in walk(high)):
             self.raised.add(atom.stem)
             self.bracketed |= {atom.stem} if high[0].is_fence("()") else set()

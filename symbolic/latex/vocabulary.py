@@ -101,7 +101,8 @@ class Vocabulary:
         name = left.label.rstrip("'")
         self.draws |= {name} if line.kind == "~" else set()
         if len(line.children) == 2 and name not in self.domains:
-            value, known = self.kind(line.children[1]), self.sequences.get(name, UNKNOWN)
+            known = self.sequences.setdefault(name, Kind("unknown", depth, parameters=parameters))
+            value = self.kind(line.children[1])
             is_start = value.is_number and line.children[1].kind == "number"  # 0 may be a vector
             if known.base == "unknown" and not is_start and value.is_("integer", "number", "vector", "matrix"):
                 known = value

@@ -86,6 +86,8 @@ def test_a_display_that_is_not_read_costs_only_itself(command):
         (r"If $t \ge 1$, then \[ t^2 \ge t. \] So \[ t^3 \ge 2t. \]", "refuted"),
         (r"If $t < 0$ we are done, and if $t \ge 0$ then \[ t^2 \ge t. \]", "refuted"),
         (r"So \[ t \le t^2 \] when $t \ge 1$, and \[ t^2 \le 0 \] when $t < 1$.", "refuted"),
+        (r"The case $k = 0$ is clear. Assume that it holds for some $k$. Then \[ a_k = 1. \]", "refuted"),
+        (r"Let $k = 0$. Then \[ q < 1. \] So \[ a_k = 1. \]", "undecided"),
         (r"Suppose, for a contradiction, that \[ t^2 \ge t. \]", "undecided"),
         (r"\begin{align*} t &= t \intertext{For $t \ge 1$,} t^3 &\ge t^2 \end{align*}", "proved"),
         (r"For $k \ge 0$, since $t \ge 1$, \[ t^2 \ge t. \]", "refuted"),

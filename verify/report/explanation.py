@@ -87,6 +87,8 @@ def _understood(claim: Claim) -> Iterator[Text]:
             yield _line("run", "   ".join(filter(None, (surface_text(node), wording.indices.get(node)))))
         yield from (_line("assume", surface_text(node)) for node in wording.assumptions)
     yield from (_line("given", f"{each.name}: {formula(each.statement)}") for each in proposition.givens)
+    if proposition.earlier:  # a paper's proof, whose links are listed below
+        return
     if wording:
         yield _line("show", surface_text(wording.show))
     yield _line("reads", formula(proposition.statement))
@@ -96,7 +98,7 @@ def answer(result: Result) -> Iterator[Text]:
     """The verdict, with the witness and both sides, or else the tightest point and the goal where the proof stuck."""
     evidence, line = result.evidence, headline(result)
     yield Text.assemble((result.verdict, STYLES[result.verdict]), visible(f": {line}") if line else "")
-    if result.verdict not in ("proved", "vacuous"):
+    if result.verdict not in ("proved", "vacuous") or result.claim.proposition.earlier:
         yield from links(result, None, get_args(Verdict))
     for each in result.claim.unread:
         yield _line("not read", f"{each.place}: {'; '.join(filter(None, (each.reason, each.suggestion)))}")

@@ -77,7 +77,8 @@ def links(result: Result, width: int | None, verdicts: Sequence[str]) -> Iterato
     for number in numbered(result, *verdicts):
         link = result.links[number - 1]
         text, evidence = surface_text(shown(link.claim)), evidence_line(link)
-        text += f"   {evidence}" if evidence not in ("", evidence_line(result)) else ""
+        is_told = evidence == evidence_line(result) and not result.claim.proposition.earlier
+        text += f"   {evidence}" if evidence and not is_told else ""
         place = f" ({link.claim.place})" * bool(link.claim.place)
         text = visible(shortened(text, _EVIDENCE_WIDTH) if width else text)
         yield Text.assemble(

@@ -22,6 +22,7 @@ MATRICES = [
 ]
 SETS = [*FUNCTIONS, "h in convex", "C in convex_sets", "M in monotone"]
 CHANCE = [*NUMBERS, "X, Y in random(reals)"]
+FLOW = [*MATRICES, "t in (0, oo)"]
 
 
 def read(latex, declared, **more):
@@ -33,6 +34,23 @@ def same(latex, declared, plain, **more):
 
 
 READ = [
+    # proximal steps, sets and half steps
+    (r"\mathrm{prox}_{h/L}(u) = \mathrm{prox}_{h,a}(v)", SETS, "prox(h, u, 1/L) == prox(h, v, a)"),
+    (r"(I + a M)^{-1}(u) = (\mathrm{Id} + \partial h)^{-1} v", SETS, "resolvent(M, u, a) == prox(h, v, 1)"),
+    (r"\partial h(u) \ni v", SETS, "v in subdiff(h, u)"),
+    (r"\operatorname{dist}^2(u, C) \le (a - b)^+", SETS, "norm(u - proj(C, u))^2 <= max(a - b, 0)"),
+    (r"f(u) - \min f \le a", FUNCTIONS, "f(u) - min(f(z_), z_ in vectors) <= a"),
+    (r"f(x_{k+1/2}) \le f(x_{k-\frac12}) + a^{k+1/2}", FUNCTIONS, "f(xhalf[k]) <= f(xhalf[k - 1]) + a^(k + 1/2)"),
+    (r"f(x) \le 1 + f(x_k)", [*FUNCTIONS, "x_ in vectors"], "f(x_) <= 1 + f(x[k])"),
+    (
+        r"\min_j w_j \le \sum_j w_j",
+        [*NUMBERS, "w in family(n, reals)"],
+        "min(w[j], j in integers[1, n]) <= sum(w[j], j in integers[1, n])",
+    ),
+    # blocks
+    (r"\begin{bmatrix} P & A \\ * & P \end{bmatrix} \prec 0", MATRICES, "pd(-[[P, A], [transpose(A), P]])"),
+    (r"\det\left(\begin{array}{cc} a & b \\ c & a \end{array}\right) = 0", NUMBERS, "det([[a, b], [c, a]]) == 0"),
+    (r"a \overset{(1)}&= \operatorname{Var}(X)", CHANCE, "a == E((X - E(X))^2)"),
     # product or call
     (r"\tau(1 - \tau) f(u - v) \le 1", FUNCTIONS, "tau*(1 - tau)*f(u - v) <= 1"),
     (r"\nu_k(a - b) = 0", NUMBERS, "nu[k]*(a - b) == 0"),
@@ -113,7 +131,7 @@ REFUSED = [
     (r"\prod_{j=1}^n j a = 0", NUMBERS, "which factors"),
     (r"\mathbb{E}(X)(Y) = 0", CHANCE, "where the expectation ends"),
     (r"\mathbb{E}[X]^2 = 0", CHANCE, "where the expectation ends"),
-    (r"\mathbb{E}[X \mid Y] = 0", CHANCE, "has a condition"),
+    (r"\mathbb{E}[X \mid Y] = 0", CHANCE, "draws before a step"),
     (r"\mathcal{L} \le L", NUMBERS, "two fonts"),
     (r"\mathcal{L}(u - v) = u", FUNCTIONS, "looks like a call"),
     (r"\epsilon \le \varepsilon", ["epsilon in reals"], "two fonts"),
@@ -251,3 +269,34 @@ def test_damaged_formulas_are_read_or_refused_and_never_crash():
         except ClaimFileError:
             outcomes.add(False)
     assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize(
+    ("latex", "plain"),
+    [
+        (r"\dot x = \frac{dx}{dt}", "x'(t) == x'(t)"),
+        (r"\frac{d x_t}{dt} = Ax", "x'(t) == A*x(t)"),
+        (r"\dot V(x) \le \dot W", "diff(V(x(t)), t) <= diff(W, t)"),
+        (r"\lim_{t \to \infty} \|x_t\| = 0", "limit(norm(x(t)), t -> oo) == 0"),
+        (r"\sup_{s > 0} G_s = 1", "sup(G(s), s in (0, oo)) == 1"),
+    ],
+)
+def test_a_solution_is_at_the_time_t_unless_another_is_printed(latex, plain):
+    definitions = ["V(z) = dot(z, P*z)", "W = norm(x(t))^2", "G(r) = 1/(1 + r)"]
+    same(latex, FLOW, plain, run=r"$\dot x = Ax$", let=definitions)
+
+
+def test_the_habits_of_control_are_read_once_they_are_declared():
+    latex, notation = "A'PA - P < 0", {"'": "transpose", "<": "≺"}
+    same(latex, MATRICES, "pd(-(transpose(A)*P*A - P))", notation=notation)
+    same("u'v < a", MATRICES, "transpose(u)*v < a", notation=notation)
+    for key in notation:
+        with pytest.raises(ClaimFileError):
+            read(latex, MATRICES, notation={key: notation[key]})
+
+
+def test_an_expectation_over_the_draw_of_a_step_is_given_the_steps_before_it():
+    run = ["w[k] ~ noise(a)", "s[k+1] = s[k] + w[k]"]
+    same(r"\mathbb{E}_{w_k}[s_{k+1}] = s_k", NUMBERS, "E(s[k + 1], k) == s[k]", run=run)
+    with pytest.raises(ClaimFileError):
+        read(r"\mathbb{E}_{w_k}[s_{k+1}] = s_k", NUMBERS, run=[*run, "y[k] ~ noise(a)"])
