@@ -112,6 +112,9 @@ class Answer:
     def _repr_latex_(self) -> str:
         return notebook.result_latex(self.result)
 
+    def _repr_html_(self) -> str:
+        return notebook.result_html(self.result)
+
 
 class Answers(tuple[Answer, ...]):
     def _repr_html_(self) -> str:

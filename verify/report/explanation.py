@@ -32,7 +32,8 @@ from verify.report.phrases import (
 )
 from verify.report.proofs.essence import essence
 from verify.report.proofs.notation import Notation
-from verify.report.proofs.outline import Line, outline
+from verify.report.proofs.outline import outline
+from verify.report.proofs.writing import Line
 from verify.report.terminal import STYLES, links, repairs
 from verify.search.refute.members.display import iterates
 from verify.search.terms.constants import plain
@@ -61,9 +62,7 @@ def explanation(result: Result) -> Iterator[Text]:
 
 def _proof(lines: Sequence[Line], depth: int) -> Iterator[Text]:
     for line in lines:
-        parts = (part if isinstance(part, str) else surface_text(part) for part in line.parts)
-        opening = f"By {line.lemma}" if line.lemma else ""
-        yield Text("  " * depth + visible(opening + "".join(parts)))
+        yield Text("  " * depth + f"{line.label:<5}" + visible(line.text))
         yield from _proof(line.below, depth + 1)
 
 

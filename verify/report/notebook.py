@@ -11,6 +11,10 @@ from symbolic.language.unparse import unparse
 from verify.claims.model import Claim
 from verify.engine.results import FALSE, Result
 from verify.report.phrases import evidence_line, headline, numbered, shown
+from verify.report.proofs.outline import outline
+from verify.report.proofs.writing import Line, Part
+
+_DISPLAY = r"\displaystyle "
 
 
 def result_latex(result: Result) -> str:
@@ -30,7 +34,31 @@ def result_latex(result: Result) -> str:
         parts.append(r"\text{(rests on a given that is not proved)}")
     if result.verdict == "proved" and result.inhabited is None:
         parts.append(r"\text{(no point of its domain was found)}")
-    return r"$\displaystyle " + r"\qquad ".join(parts) + "$"
+    return f"${_DISPLAY}" + r"\qquad ".join(parts) + "$"
+
+
+def result_html(result: Result) -> str:
+    """With the proof that `explain` and the report give."""
+    parts = [f"<p>{_math(result_latex(result).strip('$').removeprefix(_DISPLAY))}</p>"]
+    for number, part in result.arguments:
+        if part.own and (lines := outline(part.claim, part.own)):
+            heading = "Proof" if number is None else f"Proof, for link {number}"
+            parts.append(f"<details><summary>{heading}</summary>{_proof(lines)}</details>")
+    return "".join(parts)
+
+
+def _proof(lines: Iterable[Line]) -> str:
+    def said(part: Part) -> str:
+        return (
+            _math(_latex(part))
+            if isinstance(part, Node)
+            else escape(part)
+            if isinstance(part, str)
+            else _code(part.name)
+        )
+
+    items = (f"<p>{line.label} {''.join(map(said, line.parts))}</p>{_proof(line.below)}" for line in lines)
+    return f'<div style="margin-left:2em">{text}</div>' if (text := "".join(items)) else ""
 
 
 def results_html(results: Iterable[Result]) -> str:

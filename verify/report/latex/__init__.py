@@ -206,11 +206,12 @@ def _closing(ledger: Ledger, command: str) -> Iterator[str]:
     if any(has_vectors(result.claim.proposition) for result in ledger.results.values()):
         yield _CLASSES
     yield (
-        "The proofs are printed from their certificates, without the routine steps: that a denominator is not zero, "
-        "or that a quantity is plainly positive. The kernel has checked those too. A step ``by real algebra'' is a "
-        r"cylindrical algebraic decomposition. Where a proof is shortened, \texttt{verify-claims explain} gives more "
-        "of it. This command writes the report:"
+        "Each line of a proof is a statement with its reason, and an indented passage supports the line above it. "
+        "To add inequalities is to add their left sides and their right sides, as they are printed. "
+        "Left unsaid are the ranges of the variables, the laws of powers, that a term has a value, and that a quantity "
+        "is plainly positive. The kernel has checked those too."
     )
+    yield ("This command writes the report:")
     yield rf"\vcindent{{\small\texttt{{{escape(command)}}}}}"
     yield (
         r"With \texttt{-{}-certificates PATH} it stores the certificates, and \texttt{verify-claims replay}, given "

@@ -19,12 +19,12 @@ from verify.report.latex.ledger import Ledger
 from verify.report.latex.numerals import decimal, rough_point, two_sides
 from verify.report.patience import in_time
 from verify.report.phrases import counted, exact_sides
-from verify.report.proofs.outline import ROOM, Line, outline
+from verify.report.proofs.outline import outline
+from verify.report.proofs.reasons import Lemma
+from verify.report.proofs.writing import Line
 
 _LONGEST_CARD = 250
 """Nodes of a statement that is repeated in a box, which cannot break across pages."""
-_DEEPEST_INDENT = 4
-_ROOM_IN_ALL, _LEAST_ROOM = 80_000, 500
 _OPENINGS = {"forall": "for all", "exists": "for some", "least": "for the least", "greatest": "for the greatest"}
 
 
@@ -202,11 +202,11 @@ class Entry:
         opening = {"proved": "Proof", "vacuous": "The domain is empty"}.get(verdict, "Proof of the failure")
         for number, part in self.result.arguments if self.ledger.detail == "proofs" else ():
             if proof := guarded("proof", partial(self._told, part)):
-                yield rf"\vcfield{{{opening}{f', link {number}' * (number is not None)}.}}{proof}\par"
+                yield rf"\vcfield{{{opening}{f', link {number}' * (number is not None)}.}}{proof}"
 
     def _told(self, part: Result) -> str:
-        room = max(_LEAST_ROOM, self._room() // len(self.result.arguments))
-        return self._proof(outline(part.claim, part.own, room), 0) if part.own else ""
+        lines = outline(part.claim, part.own) if part.own else []
+        return "\n".join(("", r"\vcproof", *self._proof(lines), r"\vcback")) * bool(lines)
 
     def repairs(self) -> str:
         """Those that the search found, each as a sentence."""
@@ -241,22 +241,15 @@ class Entry:
         which = "There" if is_whole else self.formulas.sentence(("In ", side.relation, ","))
         return f"{which} {two_sides(side.left, side.right)}."
 
-    def _room(self) -> int:
-        """The more claims, the shorter each proof; those that the author has worked on have more room."""
-        is_guided = self.claim.proof or self.claim.id in self.ledger.lemmas
-        share = _ROOM_IN_ALL // len(self.ledger.results) * (3 if is_guided else 1)
-        return min(ROOM, max(_LEAST_ROOM, share))
-
-    def _proof(self, lines: Sequence[Line], depth: int) -> str:
-        pieces: list[str] = []
+    def _proof(self, lines: Sequence[Line]) -> Iterator[str]:
         for line in lines:
-            pieces += [r"\par"] * (line.is_heading and bool(pieces))
-            opening = f"By {self.ledger.reference(line.lemma)}" if line.lemma else ""
-            pieces.append(opening + self.formulas.sentence(line.parts))
-            if line.below:
-                inner = self._proof(line.below, depth + 1)
-                pieces.append(rf"\vcindent{{{inner}}}" if depth < _DEEPEST_INDENT else rf"\par {inner}\par")
-        return "\n".join(pieces)
+            pieces = []
+            for is_lemma, parts in groupby(line.parts, lambda part: isinstance(part, Lemma)):
+                run = list(parts)
+                pieces += [self.ledger.reference(part.name) for part in run if isinstance(part, Lemma)]
+                pieces += [self.formulas.sentence(part for part in run if not isinstance(part, Lemma))] * (not is_lemma)
+            yield rf"\vcstep{{{line.label}}} {''.join(pieces)}"
+            yield from (r"\vcbelow", *self._proof(line.below), r"\vcback") if line.below else ()
 
     def _grid(self, grid: GridReport) -> Iterator[str]:
         points = counted(grid.points, "point")

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from verify.claims.model import ClaimFile
-from verify.engine.checking import used_lemmas
 from verify.engine.results import FALSE, TRUE, Result
 from verify.report.latex.escape import escape, label
 from verify.report.latex.formulas import listed
@@ -29,7 +28,6 @@ class Ledger:
         self.results = {r.claim.id: r for _, groups in self.groups for group in groups for r in group}
         self.numbers = {name: f"C{i}" for i, name in enumerate(self.results, 1)}
         self.repairs = _inverse({name: result.claim.corrects for name, result in self.results.items()})
-        self.lemmas = {name for result in results for name in used_lemmas(result.claim)}
         self.uses = {name: (*result.claim.uses, *result.given) for name, result in self.results.items()}
         """What each claim's printed proof relies on."""
         self.false_steps = self._false_steps()

@@ -1,29 +1,30 @@
-"""Short ways to write a proof's formulas: the author's own definitions, and new letters for what recurs."""
+"""Short ways to write a proof's formulas: simplified, in the author's definitions, with new letters for what recurs."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from symbolic.language.checker import Checker
 from symbolic.language.names import Call, Scope, Value
+from symbolic.language.runs import at, components, recurrence_of
 from symbolic.language.sorts import COMPLEX, INT, REAL, SortError
 from symbolic.language.syntax import LanguageError, Node
-from symbolic.language.traversal import substitute
-from symbolic.language.tree import Expr, Var
+from symbolic.language.traversal import replace, substitute
+from symbolic.language.tree import Bind, Expr, Num, Var
 from symbolic.language.unparse import applied, name, unparse
 from verify.claims.model import Claim
-from verify.report.proofs.tidying import tidied
+from verify.report.proofs.simplifying import Simplifier, printed_size
 from verify.search.logic.matching import match
 
-LARGEST = 220
+LARGEST = 700
 """Nodes of a formula that is still worth printing."""
 _LARGEST_PATTERN = 5_000
 """Matching visits a shared subterm each time that it occurs."""
-_LETTERS = "VWUGHJKYZ"
-_MOST_LETTERS, _LEAST_SIZE, _LEAST_SAVING = 4, 12, 45
+_FOR_MATRICES, _FOR_FUNCTIONS, _FOR_NUMBERS = "MNBK", "VWGHJYZ", "rsuwcdqpv"
+_MOST_LETTERS, _LEAST_SIZE, _LEAST_SAVING = 7, 6, 26
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,90 +34,159 @@ class Abbreviation:
     body: Expr
 
 
+def names_in(claim: Claim) -> set[str]:
+    """Those of its definitions and its sequences."""
+    wording = claim.wording
+    lines = (*wording.shared_definitions, *wording.definitions, *wording.run) if wording else ()
+    return {line.children[0].head or line.children[0].label for line in lines if line.children}
+
+
 class Notation:
     """`taken` are the names that the proof itself brings in, which hide definitions of the same name."""
 
     def __init__(self, claim: Claim, taken: set[str]) -> None:
         self._variables = {each.variable for each in claim.proposition.declarations}
-        given = list(_definitions(claim))
-        self._abbreviations = [each for each in given if each.name not in taken]
-        wording = claim.wording
-        lines = (*wording.shared_definitions, *wording.definitions, *wording.run) if wording else ()
-        self._taken = taken | {x.name for x in self._variables} | {part.label for line in lines for part in line.walk()}
+        self._taken = taken | {x.name for x in self._variables} | names_in(claim)
+        self._lightly = Simplifier()
+        self._patterns: list[Abbreviation] = []
+        self._instances: dict[Expr, Call] = {}
+        self.letters: list[Abbreviation] = []
+        self._forget()
+        for each in _definitions(claim):
+            if each.name not in taken:
+                self._learn(each)
+
+    def _forget(self) -> None:
         self._calls: dict[Expr, Call | None] = {}
         self._nodes: dict[Expr, Node | None] = {}
-        self.letters: list[Abbreviation] = []
+        self._simplified = Simplifier(self.call, thoroughly=True)
+
+    def _learn(self, new: Abbreviation, arguments: Iterable[Expr] = ()) -> None:
+        """It is known as it stands and once simplified. An index loses its shape in that, so its shifts are listed."""
+        plain = Abbreviation(new.name, new.parameters, self._lightly(new.body))
+        self._patterns += dict.fromkeys((new, plain))
+        for value in arguments:
+            self._instances[self._lightly(substitute(new.body, {new.parameters[0]: value}))] = new.name, (value,)
+        self._forget()
 
     def call(self, expr: Expr) -> Call | None:
         """The shortest way to write the term as a call, if that is shorter than the term."""
         if expr not in self._calls:
-            alike = (each for each in self._abbreviations if each.body.op == expr.op)
-            calls = [call for each in alike if (call := _as_call(each, expr))]
-            best = min(reversed(calls), key=lambda call: sum(arg.size for arg in call[1]), default=None)
-            self._calls[expr] = best if best and 4 + sum(arg.size for arg in best[1]) < expr.size else None
+            plain = self._lightly(expr)
+            pairs = ((each, form) for each in self._patterns for form in {expr: 0, plain: 0} if each.body.op == form.op)
+            calls = [*filter(None, (*(_as_call(*pair) for pair in pairs), self._instances.get(plain)))]
+            best = min(reversed(calls), key=lambda call: sum(map(printed_size, call[1])), default=None)
+            is_shorter = best and 3 + sum(map(printed_size, best[1])) < printed_size(plain)
+            self._calls[expr] = best if is_shorter else None
         return self._calls[expr]
+
+    def _tidy_call(self, expr: Expr) -> Call | None:
+        call = self.call(expr)
+        return call and (call[0], tuple(map(self._simplified, call[1])))
 
     def node(self, expr: Expr) -> Node | None:
         """None if it is too long to print."""
         if expr not in self._nodes:
-            node = unparse(expr, 2 * LARGEST, self.call)
-            self._nodes[expr] = tidied(node, "matpow" in expr.ops) if sum(1 for _ in node.walk()) <= LARGEST else None
+            self._nodes[expr] = self._node(self._simplified(expr))
         return self._nodes[expr]
+
+    def grouped(self, term: Expr, parts: Sequence[Expr]) -> Node | None:
+        """Nothing is multiplied out or cancelled across the `parts`."""
+        inner = {part: self._simplified(part) for part in parts if part.args}
+        letters = {part: Var(f"#{i}", part.sort) for i, part in enumerate(inner)}
+        outer = Simplifier(self.call)(replace(term, dict(letters)))
+        return self._node(replace(outer, {letter: inner[part] for part, letter in letters.items()}))
+
+    def _node(self, expr: Expr) -> Node | None:
+        node = unparse(expr, 2 * LARGEST, self._tidy_call)
+        return node if sum(1 for _ in node.walk()) <= LARGEST else None
+
+    def size(self, expr: Expr) -> int:
+        return sum(1 for _ in self._written(self._simplified(expr)))
 
     def _written(self, expr: Expr) -> Iterator[Expr]:
         """The subterms that are printed, each as often as it is, up to a bound."""
         stack = [expr]
-        for _ in range(4 * LARGEST):
+        for _ in range(2 * LARGEST):
             if stack:
                 yield (node := stack.pop())
-                call = self.call(node)
+                call = self._tidy_call(node)
                 stack += call[1] if call else () if node.op == "component" else node.children
+
+    def name_potential(self, term: Expr, k: Var, first: Expr) -> None:
+        """One side of a statement that is proved by induction on k."""
+        indices = [x for x in self._variables if x.sort == INT]
+        if k in term.free and self.size(term) > 2 * _LEAST_SIZE + 4 and term.free <= self._variables | {k}:
+            self._name(term, [k], (k, k + 1, first, *indices, *(j + 1 for j in indices)))
 
     def choose_letters(self, formulas: Sequence[Expr]) -> None:
         """Name the terms whose repetition costs the most. A term is a function of its indices and bound variables."""
-        for letter in [letter for letter in _LETTERS if letter not in self._taken][:_MOST_LETTERS]:
-            counts = Counter(node for formula in formulas for node in self._written(formula) if _may_be_named(node))
-            sizes = {term: sum(1 for _ in self._written(term)) for term, count in counts.items() if count > 2}
+        for _ in range(_MOST_LETTERS):
+            written = (node for formula in formulas for node in self._written(self._simplified(formula)))
+            counts = Counter(node for node in written if node.sort.is_number or node.op == "rows")
+            sizes = {
+                term: self._cost(term) for term, count in counts.items() if count > 2 and self._varying(term)[1:] == []
+            }
             savings = {
-                term: (counts[term] - 1) * (size - 4) * (4 if term.op == "rows" else 1)
+                term: (counts[term] - 1) * (size - 2 - 2 * len(self._varying(term))) - size
                 for term, size in sizes.items()
-                if size >= _least_size(term)
+                if size >= _LEAST_SIZE * (1 + len(self._varying(term)))
             }
             best = max(savings, key=savings.__getitem__, default=None)
-            if best is None or savings[best] < _LEAST_SAVING or self.call(best):
+            if best is None or savings[best] < _LEAST_SAVING or not self._name(best, self._varying(best)):
                 return
-            varying = [x for x in best.free if x.sort == INT or (x.sort.is_number and x not in self._variables)]
-            self.letters.append(_abbreviation(letter, sorted(varying, key=lambda x: x.name), best))
-            self._abbreviations.append(self.letters[-1])
-            self._calls.clear()
-            self._nodes.clear()
+
+    def _cost(self, term: Expr) -> int:
+        """A matrix takes up more of a page than its nodes tell. A term that is made of vectors is best seen."""
+        size = sum(1 + 4 * (node.op == "rows") for node in self._written(term))
+        return size // 3 if term.ops & {"grad", "value", "dot"} or ("norm" in term.ops and "run" in term.ops) else size
+
+    def _varying(self, term: Expr) -> list[Var]:
+        return [x for x in term.free if x.sort == INT or x not in self._variables]
+
+    def _name(self, term: Expr, varying: Sequence[Var], arguments: Iterable[Expr] = ()) -> bool:
+        pool = _FOR_MATRICES if term.op == "rows" else _FOR_FUNCTIONS if varying else _FOR_NUMBERS
+        if letter := next((letter for letter in pool if letter not in self._taken), None):
+            self._taken.add(letter)
+            holes = {x: Var(f"{x.name}'", x.sort) for x in varying}
+            self.letters.append(Abbreviation(letter, tuple(holes.values()), substitute(term, holes)))
+            self._learn(self.letters[-1], arguments)
+        return bool(letter)
 
     def definition(self, letter: Abbreviation) -> Node:
         """It is written with shorter letters only."""
         shown = [Var(x.name.rstrip("'"), x.sort) for x in letter.parameters]
         body = substitute(letter.body, dict(zip(letter.parameters, shown, strict=True)))
-        later = {each.name for each in self.letters if each.body.size >= letter.body.size}
+        later = {each.name for each in self.letters if self.length(each) >= self.length(letter)}
 
         def earlier(expr: Expr) -> Call | None:
-            call = self.call(expr)
-            return call if call and call[0] not in later else None
+            if (call := self._tidy_call(expr)) and call[0] in later:
+                others = (
+                    _as_call(each, expr)
+                    for each in self._patterns
+                    if each.name not in later and each.body.op == expr.op
+                )
+                call = min(filter(None, others), key=lambda call: sum(map(printed_size, call[1])), default=None)
+            return call if call and 3 + sum(map(printed_size, call[1])) < printed_size(expr) else None
 
         left = applied(letter.name, *(name(x.name) for x in shown)) if shown else name(letter.name)
-        return Node("=", "", (left, tidied(unparse(body, 4 * LARGEST, earlier), "matpow" in body.ops)))
+        return Node("=", "", (left, unparse(Simplifier(earlier, thoroughly=True)(body), 4 * LARGEST, earlier)))
 
+    def length(self, letter: Abbreviation) -> int:
+        return printed_size(self._lightly(letter.body))
 
-def _may_be_named(term: Expr) -> bool:
-    return term.sort.is_number or term.op == "rows"
-
-
-def _least_size(term: Expr) -> int:
-    """A matrix takes up more of a page than its nodes tell."""
-    return 7 if term.op == "rows" else _LEAST_SIZE
-
-
-def _abbreviation(label: str, variables: Sequence[Var], body: Expr) -> Abbreviation:
-    holes = {x: Var(f"{x.name}'", x.sort) for x in variables}
-    return Abbreviation(label, tuple(holes.values()), substitute(body, holes))
+    def run_lines(self, run: Bind) -> Iterator[Node]:
+        """The equations that define the sequences of a run."""
+        for x in components(run):
+            r = recurrence_of(x)
+            lines = [
+                (Num(n), value)
+                for n, value in r.starts.items()
+                if not (isinstance(value, Var) and value.name.endswith("]"))
+            ]
+            general = [(r.step.variables[0] + r.offset, r.step.body)] if r.step else []
+            for index, value in (*lines, *general):
+                yield Node("=", "", (unparse(at(x, index)), self.node(value) or name("…")))
 
 
 def _as_call(abbreviation: Abbreviation, expr: Expr) -> Call | None:

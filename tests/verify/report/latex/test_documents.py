@@ -85,7 +85,7 @@ def test_a_fault_in_a_plot_costs_only_the_plot(results, written, monkeypatch):
 
 
 def test_an_induction_is_told(written):
-    assert "Use induction on" in entry(written, 4)
+    assert "by induction" in entry(written, 4)
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")

@@ -15,9 +15,8 @@ from verify.kernel.goal import Goal
 from verify.kernel.meaning import holds
 from verify.kernel.numerals import rational_value
 from verify.report.proofs.essence import essence
-from verify.report.proofs.narration import Narrator
 from verify.report.proofs.notation import Notation
-from verify.report.proofs.tidying import tidied
+from verify.report.proofs.simplifying import Simplifier
 from verify.report.proofs.tree import proof_tree
 
 x, y = Var("x"), Var("y")
@@ -27,7 +26,7 @@ def read(text):
     return parse(text, {"x": x, "y": y})
 
 
-def test_tidying_keeps_the_value():
+def test_simplifying_keeps_the_value():
     rng = random.Random(1)
 
     def term(depth):
@@ -42,7 +41,7 @@ def test_tidying_keeps_the_value():
     compared = 0
     for expr in (read(term(4)) for _ in range(400)):
         if (before := value(expr)) is not None:
-            assert value(read(surface_text(tidied(unparse(expr))))) == before, expr
+            assert value(read(surface_text(unparse(Simplifier(thoroughly=True)(expr))))) == before, expr
             compared += 1
     assert compared > 200
 
@@ -85,28 +84,24 @@ def test_a_lemma_that_is_a_side_condition_of_a_later_rule_is_kept():
     assert proof_tree(goal, steps).rule == "have"
 
 
-def test_a_factorisation_is_shown_with_its_premises():
-    goal = Goal.of([le(1, x)], le(3 * x, x**3 + 2))
-    form = (x - 1) ** 2 * (x + 2)
-    steps = (Step("combine", ((le(0, x + 2),), form)), Step("combine", ((le(1, x),), x - 1 + 3)))
-    (line,) = Narrator({}, frozenset()).told(proof_tree(goal, steps), 3)
-    assert form in line.parts and le(0, x + 2) in line.parts
-    assert not line.below
+def test_a_factorisation_is_shown():
+    text = ask("3*x <= x^3 + 2", "x in [-2, oo)", points=10).explain()
+    assert "the sides differ by (x - 1)^2*(x + 2)" in text or "the sides differ by (x + 2)*(x - 1)^2" in text
 
 
 def test_the_authors_definitions_come_back_at_any_argument():
     claim = build_claim({"for": "x, y in reals", "let": "g(t) = t*exp(-t) + t^2", "show": "g(x) > y"})
     term = read("(y + 1)*exp(-(y + 1)) + (y + 1)^2 < x*exp(-y) + x^2")
-    assert surface_text(Notation(claim, set()).node(term)) == "g(y + 1) < x*exp(-y) + x^2"
+    assert surface_text(Notation(claim, set()).node(term)) == "g(y + 1) < x*(x + exp(-y))"
     assert "g(" not in surface_text(Notation(claim, {"g"}).node(term))
 
 
 def test_a_recurring_term_gets_a_free_letter():
-    notation = Notation(build_claim({"for": "x, y, V in reals", "show": "x > y"}), set())
+    notation = Notation(build_claim({"for": "x, y, r in reals", "show": "x > y"}), set())
     term = read("sqrt(x^2 + x*y + y^2)/(1 + exp(x - y))")
     notation.choose_letters([lt(n, term) for n in range(6)])
-    assert surface_text(notation.node(lt(0, term))) == "0 < W"
-    assert surface_text(notation.definition(notation.letters[0])) == "W = sqrt(x^2 + x*y + y^2)/(1 + exp(x - y))"
+    assert surface_text(notation.node(lt(0, term))) == "0 < s"
+    assert surface_text(notation.definition(notation.letters[0])) == "s = sqrt(x^2 + x*y + y^2)/(1 + exp(x - y))"
 
 
 @pytest.mark.parametrize(
@@ -121,7 +116,7 @@ def test_a_recurring_term_gets_a_free_letter():
         ("1/8*x/(-1*log(y))", "-x/(8*log(y))"),
         ("x^0*y - (-x)", "y + x"),
         ("-x <= -y", "y <= x"),
-        ("0 < -(x - y)", "x - y < 0"),
+        ("0 < -(x - y)", "0 < y - x"),
         ("x*x*sqrt(y + 1)^2/(y*y)", "x^2*(y + 1)/y^2"),
         ("-x < y", "-x < y"),
         ("[[x, 1], [0, y]]^(-1)*x", "[[x, 1], [0, y]]^(-1)*x"),

@@ -1,0 +1,68 @@
+"""What a written proof leaves unsaid, because a reader takes it in at a glance."""
+
+from symbolic.language.build import FALSE, TRUE
+from symbolic.language.tree import ZERO, Expr, Var
+from verify.kernel.numerals import truth
+from verify.report.proofs.essence import is_about_powers
+from verify.report.proofs.facts import Fact
+from verify.report.proofs.simplifying import printed_size
+
+_SHORT, _CLOSED = 8, 12
+
+
+def is_obvious(fact: Fact, statement: Expr) -> bool:
+    """`statement` is the fact's own, simplified."""
+    if fact.introduces or statement is FALSE:
+        return False
+    if fact.supposed_in:
+        return fact.supposed_in.kind in ("general", "premise", "step") and (is_bound(statement) or is_idle(statement))
+    if is_idle(statement):
+        return True
+    grounds = (*fact.premises, *(block.result for block in fact.blocks))
+    if not fact.reason.elementary or not all(each.is_obvious for each in grounds):
+        return False
+    is_restated = fact.reason.effort is not None and fact.reason.effort <= 0.3 and not fact.blocks
+    return is_restated or _is_plain(statement)
+
+
+def is_idle(statement: Expr) -> bool:
+    """Does it compare a term with itself, or only say that a term has a value?"""
+    if statement.op in ("and", "forall", "implies", "near"):
+        return all(map(is_idle, statement.args)) if statement.op == "and" else is_idle(statement.children[-1])
+    if statement.op in ("eq", "le", "iff") and statement.args[0] is statement.args[1]:
+        return True
+    if statement.op == "exists":
+        return statement.children[-1] is TRUE and statement.args[0].op != "within"
+    if statement.op == "ne":
+        return statement.args[1] is ZERO
+    if statement.op == "eq" and statement.args[0].op == "at" and isinstance(free := statement.args[1], Var):
+        return free.name.endswith("]")
+    return statement.op in ("at", "finite", "is_integer") or bool(truth(statement)) or is_about_powers(statement)
+
+
+def is_bound(statement: Expr) -> bool:
+    """Is it what a declaration says: that a variable lies in a class, or beyond a simple end?"""
+    if statement.op == "and":
+        return all(map(is_bound, statement.args))
+    is_range = statement.op in ("lt", "le") and any(isinstance(side, Var) for side in statement.args)
+    return statement.op == "member" or (
+        printed_size(statement) <= (_SHORT if is_range else 5) and statement.op in ("lt", "le")
+    )
+
+
+def _is_plain(statement: Expr) -> bool:
+    if statement.op in ("and", "forall"):
+        return all(map(_is_plain, statement.args)) if statement.op == "and" else _is_plain(statement.children[-1])
+    is_sign = statement.op in ("lt", "le") and statement.args[0] is ZERO
+    size = printed_size(statement)
+    return size <= (_SHORT if statement.free else _CLOSED) or (is_sign and _looks_positive(statement.args[1]))
+
+
+def _looks_positive(term: Expr, is_summand: bool = False) -> bool:
+    """Is it made of squares and letters by sums and products? A factor of the whole may also be short, as 1 - x is."""
+    if term.op in ("sqrt", "exp", "abs", "norm", "factorial") or printed_size(term) <= (2 if is_summand else 4):
+        return (term.rational or 0) >= 0 and term.op != "neg"
+    if term.op == "pow":
+        return term.args[1].rational == 2 or _looks_positive(term.args[0])
+    is_combined = term.op in ("add", "mul", "div") and term.size < 1000
+    return is_combined and all(_looks_positive(arg, is_summand or term.op == "add") for arg in term.args)

@@ -1,0 +1,157 @@
+"""Which facts get a line, what each line cites, and in which scope it stands.
+
+A routine fact is absorbed by the line that draws on it, which then cites the fact's own grounds. Where that would ask
+too much of the reader at once, the heaviest of the absorbed facts gets a line after all.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from symbolic.language.tree import Expr
+from verify.report.proofs.facts import Block, Fact, Scope
+from verify.report.proofs.reasons import Cite, Words
+
+_EFFORT, _EFFORT_BESIDE_A_RULE, _MOST_CITED = 2.2, 0.9, 5
+_INLINE, _WORTH_REPEATING = 14, 0.7
+
+
+@dataclass
+class Grounds:
+    """The lines and suppositions that a step draws on, the routine `means` on the way, and what it takes to follow."""
+
+    cited: dict[Fact, None] = field(default_factory=dict)
+    means: dict[Words, None] = field(default_factory=dict)
+    effort: float = 0
+
+    def add(self, other: Grounds) -> None:
+        self.cited |= other.cited
+        self.means |= other.means
+        self.effort += other.effort
+
+
+class Selection:
+    """`size` is that of a statement as it will be printed."""
+
+    def __init__(self, conclusion: Fact, size: Callable[[Expr], int]) -> None:
+        self.size = size
+        self.forced = {conclusion}
+        self._grounds: dict[Fact, Grounds] = {}
+        self._blocks: dict[Fact, list[Block]] = {}
+        settled = 0
+        while settled != len(self.forced):
+            settled = len(self.forced)
+            self._grounds.clear()
+            self._blocks.clear()
+            self.lines = self._reached(conclusion)
+        self.places = self._places(conclusion)
+
+    def grounds(self, fact: Fact) -> Grounds:
+        """Without its own `by`, and without the premises that its sentence names."""
+        if fact not in self._grounds:
+            self._grounds[fact] = self._gathered(fact)
+        return self._grounds[fact]
+
+    def blocks(self, fact: Fact) -> list[Block]:
+        """Those that are written out."""
+        self.grounds(fact)
+        return self._blocks[fact]
+
+    def has_a_line(self, fact: Fact) -> bool:
+        if fact.is_obvious or fact.supposed_in:
+            return fact in self.forced or not fact.is_obvious
+        return bool(self.blocks(fact)) or fact.reason.effort is None or fact in self.forced or fact.is_authors
+
+    def _absorbed(self, fact: Fact) -> Grounds:
+        """What a line gains by drawing on the fact."""
+        if fact.is_obvious:
+            return Grounds()
+        if self.has_a_line(fact):
+            return Grounds({fact: None})
+        own = Grounds({}, dict.fromkeys([fact.reason.by] if fact.reason.by else []), fact.reason.effort or 0)
+        own.add(self.grounds(fact))
+        return own
+
+    def _gathered(self, fact: Fact) -> Grounds:
+        named = self._named(fact)
+        premises = [premise for premise in fact.premises if premise not in named]
+        blocks = [block for block in fact.blocks if block.scope.kind != "premise" or not block.result.is_obvious]
+        flat = [self._flattened(block) for block in blocks]
+        is_flat = fact.reason.effort is not None and all(flat) and sum(each.effort for each in flat if each) <= _EFFORT
+        self._blocks[fact] = [] if is_flat else blocks
+        room = _EFFORT_BESIDE_A_RULE if fact.reason.effort is None else _EFFORT - fact.reason.effort
+        while True:
+            parts = {premise: self._absorbed(premise) for premise in premises}
+            whole = Grounds()
+            for part in (*parts.values(), *(filter(None, flat) if is_flat else ())):
+                whole.add(part)
+            heavy = [
+                p for p, part in parts.items() if p not in part.cited and (part.effort > 0.3 or len(part.cited) > 1)
+            ]
+            is_list = fact.statement.op == "and" and fact.reason.effort == 0
+            if not heavy or (whole.effort <= room and (len(whole.cited) <= _MOST_CITED or is_list)):
+                return whole
+            self.forced.add(max(heavy, key=lambda p: parts[p].effort + len(parts[p].cited) / 4))
+
+    def _named(self, fact: Fact) -> set[Fact]:
+        """The premises that the sentence names by their numbers. A short one that is easily had is repeated instead."""
+        named = set()
+        for word in (*fact.reason.by, *fact.reason.since):
+            if isinstance(word, Cite) and (premise := fact.cited.get(word.statement)):
+                is_short = not word.numbered and self.size(premise.statement) <= _INLINE
+                is_easy = premise.is_obvious or self._absorbed(premise).effort <= _WORTH_REPEATING
+                if not is_short or not is_easy or premise.supposed_in:
+                    self.forced.update([premise] * (word.numbered or not (is_short or premise.is_obvious)))
+                    self.forced.update([premise] * (not is_easy))
+                    named.add(premise)
+                elif self.has_a_line(premise):
+                    named.add(premise)
+        return named
+
+    def _flattened(self, block: Block) -> Grounds | None:
+        """The grounds outside the block, if nothing inside it needs a line."""
+        if block.scope.kind in ("base", "step"):
+            return None
+        inner = self._absorbed(block.result)
+        outside = {each: None for each in inner.cited if each.supposed_in is not block.scope}
+        is_plain = not any(block.scope in each.rests for each in outside) and self.forced.isdisjoint(
+            block.scope.supposed
+        )
+        return Grounds(outside, inner.means, inner.effort) if is_plain else None
+
+    def is_numbered(self, fact: Fact) -> bool:
+        """Is it cited by a number? A short supposition is cited as itself."""
+        return self.has_a_line(fact) and (
+            not fact.supposed_in or fact in self.forced or self.size(fact.statement) > _INLINE
+        )
+
+    def _used(self, fact: Fact) -> Iterator[Fact]:
+        yield from (each for each in (*self.grounds(fact).cited, *fact.cited.values()) if self.is_numbered(each))
+
+    def _reached(self, conclusion: Fact) -> list[Fact]:
+        """The last fact of a block that is written out has a line, even if it is routine or obvious."""
+        reached: set[Fact] = set()
+        pending = [conclusion]
+        while pending:
+            if (fact := pending.pop()) not in reached:
+                reached.add(fact)
+                results = [block.result for block in self.blocks(fact)]
+                self.forced.update(each for each in results if not each.is_obvious and not each.supposed_in)
+                pending += (*self._used(fact), *filter(self.is_numbered, results))
+        return sorted(reached, key=lambda fact: fact.number)
+
+    def _places(self, conclusion: Fact) -> dict[Fact, tuple[Scope, ...]]:
+        """A line stands as deep as it can: in the innermost scope that holds all the lines which cite it."""
+        places: dict[Fact, tuple[Scope, ...]] = {conclusion: ()}
+        for fact in reversed(self.lines):
+            here = places[fact]
+            uses = [(each, here) for each in self._used(fact)]
+            uses += [(block.result, (*here, block.scope)) for block in self.blocks(fact)]
+            for each, path in uses:
+                shared = [a for a, b in zip(places.get(each, path), path, strict=False) if a is b]
+                is_supposed = each.supposed_in in shared
+                places[each] = tuple(
+                    shared[: shared.index(each.supposed_in) + 1] if each.supposed_in and is_supposed else shared
+                )
+        return places

@@ -1,0 +1,50 @@
+"""Derivatives, logarithms, extreme values and continuity."""
+
+from symbolic.language.tree import Bind, Expr, Var
+from verify.report.proofs.reasons import Reason, by, fixed, routine, tells
+from verify.report.proofs.tree import Proof
+
+fixed(
+    differentiate=by("the rules of differentiation"),
+    log_of_product=routine(),
+    difference_quotient=by("the definition of the derivative"),
+    intermediate_value=by("the intermediate value theorem"),
+    bounded_between=by("compactness"),
+)
+
+
+@tells("logarithms")
+def logarithms(step: Proof, comparison: Expr, *_: object) -> Reason:
+    if comparison.op == "eq":
+        return routine(effort=0.1)
+    return Reason(("the monotonicity of log",), effort=0.7, elementary=True)
+
+
+@tells("monotone")
+def monotone(step: Proof, x: Var, f: Expr, a: Expr, b: Expr, strict: bool) -> Reason:
+    is_falling = f.op == "neg"
+    sign = ("negative" if strict else "not positive") if is_falling else ("positive" if strict else "not negative")
+    function = f.args[0] if is_falling else f
+    return Reason(
+        ("the mean value theorem",), (", as the derivative of ", function, " in ", x, f" is {sign} from ", a, " to ", b)
+    )
+
+
+@tells("taylor")
+def taylor(step: Proof, x: Var, f: Expr, a: Expr, b: Expr, order: int) -> Reason:
+    return by("the mean value theorem" if order == 1 else "Taylor’s theorem", " for ", f, " at ", a)
+
+
+@tells("bounded")
+def bounded(step: Proof, binder: Bind, *_: object) -> Reason:
+    return routine(f"the definition of {binder.op}", effort=0.5)
+
+
+@tells("optimal")
+def optimal(step: Proof, binder: Bind, *_: object) -> Reason:
+    return by(f"the definition of {binder.op} as the first best point")
+
+
+@tells("extreme")
+def extreme(step: Proof, binder: Bind) -> Reason:
+    return by(f"the definition of {binder.op}")

@@ -1,0 +1,49 @@
+"""The table of facts. One that every reader knows goes unsaid, a standard one by its name, any other by its source."""
+
+from fnmatch import fnmatchcase
+
+from verify.kernel.rules.facts import fact_claim
+from verify.report.proofs.reasons import Reason, by, routine, tells
+from verify.report.proofs.tree import Proof
+
+_UNSAID = """antisymmetry integer-power-of-* integer-power-whole integer-power-nonzero integer-power-size size-of-*
+integer-power-nonnegative integer-power-positive root-as-power power-of-* power-to-zero power-positive exp-zero log-one
+exp-log root-of-square root-unique factorial-* *-odd cos-even *-as-exp tan-as-quotient *-of-pi erf-zero"""
+_NAMES = {
+    "factorial-robbins": "Stirling’s formula with Robbins’s bounds",
+    "integer-gap": "the gap between integers",
+    "squares-l?": "squaring, which keeps the order of non-negative numbers",
+    "square-root-rises": "taking roots",
+    "bound-on-sum": "the triangle inequality",
+    "bound-on-product": "multiplying the bounds",
+    "bound-on-square": "squaring",
+    "bound-on-power": "taking powers",
+    "integer-power-bernoulli": "Bernoulli’s inequality",
+    "integer-power-below-exp": "1 + x ≤ exp(x)",
+    "integer-power-peak": "the inequality of the arithmetic and geometric means",
+    "integer-power-*": "the monotonicity of powers",
+    "power-rises-with-base": "the monotonicity of powers",
+    "exp-tangent": "the convexity of exp",
+    "log-tangent": "the concavity of log",
+    "quadratic-changes-sign": "the formula for the roots of a quadratic, and its sign between them",
+    "quadratic-roots-in-disc": "the Schur–Cohn test for the roots of a quadratic",
+    "schur-cohn-*": "the Schur–Cohn test",
+    "norm-of-two-by-two": "the formula for the norm of a 2 × 2 matrix",
+    "binomial-theorem*": "the binomial theorem",
+    "binomial-*": "the definition of a binomial coefficient",
+    "geometric-series": "the geometric series",
+    "stirling-series": "Stirling’s series",
+    "*-series": "the standard power series",
+    "pythagoras": "sin² + cos² = 1",
+    "???-sum": "the addition formula",
+    "*cauchy-schwarz": "the Cauchy–Schwarz inequality",
+    "aligned-vector": "the case of equality in the Cauchy–Schwarz inequality",
+}
+
+
+@tells("fact")
+def fact(step: Proof, name: str, *_: object) -> Reason:
+    if name not in _NAMES and any(fnmatchcase(name, pattern) for pattern in _UNSAID.split()):
+        return routine(effort=0.1)
+    words = next((words for pattern, words in _NAMES.items() if fnmatchcase(name, pattern)), None)
+    return by(words or f"a standard fact ({fact_claim(name).source})")
