@@ -8,7 +8,7 @@ counterexample for one value is rescaled instead. Samples say which are worth a 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import combinations, islice, product
+from itertools import chain, combinations, islice, product
 from time import process_time
 
 from symbolic.language.build import call, membership, total
@@ -23,6 +23,7 @@ from verify.kernel.parts import constants, fixed, universal
 from verify.numeric.judge import Judge
 from verify.numeric.pointwise import OutOfTime
 from verify.search.asymptotics.families import Family, families
+from verify.search.constants.slopes import far_starts
 from verify.search.core.attempt import Search
 from verify.search.refute.simple import default
 from verify.search.strategy import quick_witness
@@ -42,8 +43,10 @@ def likely_witnesses(proposition: Proposition, seconds: float) -> Iterator[Witne
         return
     names, partial, end = {d.variable.name for d in unknown}, [], process_time() + seconds
     judge = lru_cache(maxsize=1)(Judge)
-    for point in _rescaled(proposition, seconds) if has_vectors(proposition) else _families(proposition):
-        statuses: set[str] = set()
+    horizons = [call("ceil", factor * size) for factor in (100, 10**4) for size in next(_sizes(unknown, None))]
+    abstract = chain(far_starts(proposition, horizons), _rescaled(proposition, seconds))
+    for point in abstract if has_vectors(proposition) else _families(proposition):
+        statuses, begun = set[str](), process_time()
         known = {d.variable: point[d.variable.name] for d in plain.declarations if d.variable.sort.is_number}
         for sample in islice(_samples(unknown, known), _MOST_SAMPLES):
             with suppress(SortError, Rejected, OutOfTime):
@@ -54,7 +57,7 @@ def likely_witnesses(proposition: Proposition, seconds: float) -> Iterator[Witne
                 statuses.add(
                     judge(instance).at({d.variable: values[d.variable.name] for d in instance.declarations}).status
                 )
-            if "holds" in statuses:
+            if "holds" in statuses or (has_vectors(proposition) and process_time() > begun + seconds / 8):
                 break
         if (left := end - process_time()) <= 0:
             break

@@ -25,6 +25,7 @@ from verify.search.constants.programs import worst
 from verify.search.core.attempt import Search, Stuck
 from verify.search.core.certify import certify
 from verify.search.givens import refute
+from verify.search.refute.members.throughout import prover_for
 from verify.search.repairs.frontier import ENDLESS, Frontier, Hopeless, failure
 from verify.search.strategy import thorough_witness
 from verify.search.terms.constants import approximate, complexity, recognised
@@ -67,8 +68,8 @@ def _by_program(family: Proposition, direction: int, search: Search) -> Iterator
     with search.limited(0.6 * search.seconds_left):
         found = worst(family, direction, search)
     if found:
-        yield from (Guess(value, found.witness) for value in found.exact)
-        yield _just_beyond(found.estimate, direction, found.witness)
+        yield from (Guess(value, found.witness, found.is_attained) for value in found.exact)
+        yield from [_just_beyond(found.estimate, direction, found.witness)] * found.is_attained
 
 
 def _just_beyond(estimate: fmpq, direction: int, witness: Mapping[str, Expr] | None) -> Guess:
@@ -155,7 +156,9 @@ def refute_beyond(proposition: Proposition, known: Collection[str], guess: Guess
 
     def confirmed(verdict: Decided, witness: Mapping[str, Expr]) -> Certificate | None:
         with suppress(Stuck, Rejected):
-            whole = certify(merged(universal(proposition), known), verdict, search, {**witness, **there})
+            whole = certify(
+                merged(universal(proposition), known), verdict, search, {**witness, **there}, by=prover_for(witness)
+            )
             return replace(whole, without=tuple(sorted(known)))
         return None
 

@@ -18,6 +18,7 @@ from verify.kernel.rules import logic
 from verify.search.constants.adversary import likely_witnesses
 from verify.search.constants.best import Guess, guesses, refute_beyond
 from verify.search.constants.choices import Choice, likely_choices
+from verify.search.constants.slopes import along_the_slope
 from verify.search.core.attempt import Attempt, Search, Stuck
 from verify.search.core.certify import certify
 from verify.search.domain import completed, prove_empty
@@ -140,7 +141,7 @@ def _with_values(hint: Hint, values: Mapping[Var, Expr]) -> Hint:
 
 def _with_integers_named(at: Attempt) -> None:
     """Induction and closed forms need a variable, so an index `ceil(u)` becomes any integer n with u <= n < u + 1."""
-    if at.tries(Attempt.solve, 0.3):
+    if not {"run", "ceil", "max"} <= at.goal.ops and at.tries(Attempt.solve, 0.3):
         return
     at = introduced(at)
     if at.goal.conclusion.op == "and" and any(part.op == "forall" for part in at.goal.conclusion.args):
@@ -156,6 +157,7 @@ def _with_integers_named(at: Attempt) -> None:
             .then(logic.name, n, whole)
             .without(eq(n, whole))
         )
+        at = along_the_slope(at, n)
     at.solve()
 
 

@@ -71,6 +71,8 @@ def evolved(
         if is_inside and abs(history[-1 - _PATIENCE] - history[-1]) < 0.01 * abs(history[-1]) + 1e-7:
             break
         trial = _offspring(genes, order, rng)
+        if sampler.quantified:
+            trial[:, ::4] = sampler.echoed(trial[:, ::4])
         trial[whole] = np.round(trial[whole])
         trial = np.clip(trial, low, high)
         trial[list(frozen)] = genes[list(frozen)]

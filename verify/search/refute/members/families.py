@@ -1,7 +1,4 @@
-"""Families of explicit members, which turn a claim about abstract things into ordinary claims that can be sampled.
-
-A vector that must lie in a set is the point of that set nearest to a free one, so that no sample is spent outside it.
-"""
+"""Families of explicit members, which turn a claim about abstract things into ordinary claims that can be sampled."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -9,21 +6,19 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from symbolic.language.build import OO, TRUE, WHOLE, all_of, call, conjuncts, interval, membership
-from symbolic.language.classes import CLASSES
 from symbolic.language.explicit import is_abstract, is_object
 from symbolic.language.signatures import INTERVALS, integer_value
 from symbolic.language.sorts import INT, VECTOR, SortError
 from symbolic.language.traversal import rebuild, substitute, subterms
 from symbolic.language.tree import ZERO, Bind, Expr, Num, Var
 from verify.claims.model import Declaration, Proposition
-from verify.kernel import meaning
-from verify.kernel.expansion import written_out
 from verify.kernel.goal import Rejected
-from verify.kernel.instance import DIMENSION, classes_in, coordinates, in_coordinates, members_of
+from verify.kernel.instance import DIMENSION, coordinates, in_coordinates, members_of
 from verify.kernel.members.coordinates import Members
 from verify.kernel.sizes import fix_sizes, size_variables
 from verify.numeric.judge import is_estimate
 from verify.numeric.space import sequences_read
+from verify.search.refute.members.aims import aim_terms, aim_vectors
 from verify.search.refute.members.shapes import SHAPES, Maker, Shape
 from verify.search.refute.members.tidying import tidied
 
@@ -31,7 +26,7 @@ HORIZON = 40
 """How far along a run the grid looks, where the claim sets no end."""
 SHIFTED_HORIZON = 4
 """Near a minimiser other than 0, floats soon lose their digits."""
-MOST_TERMS = 12
+MOST_TERMS, LONGEST_AIMED = 12, 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,7 +96,9 @@ def family_around(proposition: Proposition, witness: Mapping[str, Expr]) -> tupl
     variables, shape = [d.variable for d in proposition.declarations], Shape(centred=False)
     makers = {x: Maker(x.name, shape, range(0), False, False) for x in variables if not x.sort.is_number}
     values = {x: makers[x].like(witness[x.name]) if x in makers else witness[x.name] for x in variables}
-    family = _assembled(proposition, shape, makers, values, {x: values[x] for x in variables if x not in makers}, {})
+    family = _assembled(
+        proposition, shape, makers, values, {x: values[x] for x in variables if x not in makers}, {}, False
+    )
     return family, {x: value for maker in makers.values() for x, value in maker.replaced.items()}
 
 
@@ -110,7 +107,7 @@ def _family(claim: Proposition, shape: Shape) -> Family:
     proposition = fix_sizes(claim, sizes) if sizes else claim
     counts = _family_sizes(proposition, shape.size) | sizes
     fixed: dict[Var, Expr] = {x: Num(n) for x, n in counts.items()}
-    return _assembled(proposition, shape, *_made(proposition, shape, fixed), fixed, counts)
+    return _assembled(proposition, shape, *_made(proposition, shape, fixed), fixed, counts, shape.size > 1)
 
 
 def _assembled(
@@ -120,6 +117,7 @@ def _assembled(
     values: Mapping[Var, Expr],
     fixed: Mapping[Var, Expr],
     counts: Mapping[Var, int],
+    aims: bool,
 ) -> Family:
     members = {x: value for x, value in values.items() if is_object(x)}
     owned = {x: Var(f"{x.name}.", x.sort) for value in members.values() for x in value.free if "." not in x.name}
@@ -128,12 +126,13 @@ def _assembled(
     explicit = in_coordinates(proposition, concrete)
     points = {concrete.variable(x): value for x, value in values.items() if not is_object(x)}
     points |= {y: points[x] for x, y in owned.items()}
-    _aim(proposition, concrete, points, is_centred=shape.centred and len(members) == 1)
+    aim_vectors(proposition, concrete, points, is_centred=shape.centred and len(members) == 1)
+    conditions = aim_terms(explicit, makers, points, LONGEST_AIMED if shape.size > 2 else 0) if aims else []
 
     def at_points(expr: Expr) -> Expr:
         return substitute(expr, {x: value for x, value in points.items() if value is not x})
 
-    declarations, conditions = [], []
+    declarations = []
     domains = {d.variable.name: d for d in explicit.declarations}
     for x in values:
         own = makers[x].declarations if x in makers else [] if x in fixed else [domains[x.name]]
@@ -237,31 +236,3 @@ def _indices(formulas: Sequence[Expr]) -> range:
         for end in d.args
     ]
     return range(min(MOST_TERMS, max([3, *(integer_value(place) or 0 for place in places)]) + 1))
-
-
-def _aim(proposition: Proposition, concrete: Members, points: dict[Var, Expr], is_centred: bool) -> None:
-    """Move each vector into the first set that it must lie in, if that set does not depend on it."""
-    z, moved = Var("#z", VECTOR), set[Var]()
-    stated = [membership(d.variable, d.domain) for d in proposition.declarations if d.variable.sort == VECTOR]
-    for part in conjuncts(
-        all_of(*stated, *(meaning.value(each) for each in proposition.assumptions if "contains" in each.ops))
-    ):
-        if part.op == "eq" and part in stated:
-            (f, v) = part.args[0].args
-            part = call("contains", Bind("argmins", (z,), (WHOLE,), call("value", f, z)), v)
-        if part.op != "contains":
-            continue
-        where, v = part.args
-        while line := written_out(v):
-            v = line
-        with suppress(SortError, Rejected):
-            if isinstance(v, Var) and v not in where.free and (x := concrete.variable(v)) not in moved:
-                inside = meaning.plain(concrete.region(where).pick(points[x]))
-                if is_centred and isinstance(where, Bind) and where.body.op == "value" and not _is_convex(proposition):
-                    inside = concrete.origin
-                points[x] = substitute(inside, {y: value for y, value in points.items() if value is not y})
-                moved |= {x, *inside.free}
-
-
-def _is_convex(proposition: Proposition) -> bool:
-    return any(CLASSES[each.op].convex for d in proposition.declarations for each in classes_in(d.domain))

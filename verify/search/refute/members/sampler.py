@@ -121,14 +121,27 @@ class Sampler:
             )
             if axis.kind in OFFSETS:
                 ranks *= self.rng.random(count) < fullness  # so that members often meet at 0, and formulas are short
+            ranks[1::4] *= self.rng.random(len(ranks[1::4])) * len(self.axes) < 4  # a few numbers alone
             rows.append(ranks % len(axis.options))
         ranks = np.array(rows).reshape(len(self.axes), count)
         ranks[:, 0] = 0
         weights = np.array([3 if axis.kind in OFFSETS else 1 for axis in self.axes], int)
         ranks = ranks[:, np.argsort(weights @ ranks, kind="stable")]
-        return np.array(
-            [np.take(axis.options, row) for axis, row in zip(self.axes, ranks, strict=True)], float
-        ).reshape(ranks.shape)
+        values = [np.take(axis.options, row) for axis, row in zip(self.axes, ranks, strict=True)]
+        genes = np.array(values, float).reshape(ranks.shape)
+        if self.quantified:
+            genes[:, 3::2] = self.echoed(genes[:, 3::2])
+        return genes
+
+    def echoed(self, genes: Array) -> Array:
+        """At each point, the genes of one kind share a value. An assumption often needs two to be equal."""
+        kinds, result = np.array([axis.kind or "" for axis in self.axes]), genes.copy()
+        columns, chosen = np.arange(genes.shape[1]), self.rng.integers(0, len(self.axes), genes.shape[1])
+        limits = np.array([axis.limits for axis in self.axes])
+        value = genes[self.rng.integers(0, len(self.axes), genes.shape[1]), columns]
+        fits = (limits[:, :1] <= value) & (value <= limits[:, 1:]) & self.is_real
+        shares = (kinds[:, None] == kinds[chosen]) & (self.rng.random(genes.shape) < 0.85) & fits
+        return np.where(shares, value, result)
 
     def _placed(self, genes: Array, equations: Equations) -> Frame:
         frame = self.program.frame()

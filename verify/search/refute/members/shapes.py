@@ -19,7 +19,7 @@ from verify.claims.model import Declaration
 from verify.kernel.classes import curvature, parameters
 from verify.kernel.instance import classes_in
 from verify.kernel.matrices import literal
-from verify.kernel.members.terms import entries, greatest, least, point
+from verify.kernel.members.terms import entries, greatest, if_zero, least, point, quotient, size
 from verify.search.terms.constants import approximate, complexity, plain
 
 LENGTHS, OFFSETS = ("", "b", "c", "p", "r", "w"), ("c", "p")
@@ -128,9 +128,9 @@ class Maker:
 
     def like(self, value: Expr) -> Expr:
         """With a number of its own for each long numeral. That of a bend is the second derivative beyond it."""
-        if value.rational is not None and complexity(value) > SHORT:
+        if value.sort.is_real and not value.free and complexity(value) > SHORT and (near := approximate(value)):
             x = self.number("n")
-            self.replaced[self.declarations[-1].variable] = float(value.rational)
+            self.replaced[self.declarations[-1].variable] = float(near)
             return x
         if value.op != "piecewise":
             return rebuild(value, list(map(self.like, value.children))) if value.children else value
@@ -226,7 +226,7 @@ class Maker:
                 last = a
         for _ in range(0 if bounds.single else shape.kinks):
             parts.append(call("kink", self.number("b"), self.number("w", NOT_NEGATIVE)))
-        self.knots += [part.args[0] for part in parts]
+        self.knots += [*(part.args[0] for part in parts), *([] if p is ZERO else [quotient(-p, central)])]
         return call(
             "piecewise", c, p, central, *parts, *([self._interval()] if shape.ends and not bounds.finite else [])
         )
@@ -286,7 +286,7 @@ class Maker:
         return call("box", *(self._interval() for _ in range(self.shape.dimension)))
 
     def _map(self, sort: Sort, domain: Expr) -> Expr:
-        """Affine in its arguments if it gives vectors, quadratic if it gives numbers; perhaps with one kink."""
+        """Affine if it gives vectors, and quadratic if it gives numbers; perhaps with a kink or a spike."""
         *sorts, result = (
             point_sort(self.shape.dimension) if each.kind == "vector" else each for each in sort.signature
         )
@@ -298,8 +298,9 @@ class Maker:
 
         def component() -> Expr:
             squares = [y * z if y is not z else z**2 for i, y in enumerate(zs) for z in zs[i:]] if gives_number else []
-            kinked = [call("abs", zs[0] - self.number("b"))] if self.shape.kinks else []
-            return total(self.number("p") * term for term in (*squares, *zs, *kinked, ONE))
+            self.knots += [self.number("b")] if self.shape.kinks else []
+            odd = [(if_zero if self.shape.ends else size)(zs[0] - b) for b in self.knots[-1:] if self.shape.kinks]
+            return total(self.number("d" if term in (*zs, *odd) else "p") * term for term in (*squares, *zs, *odd, ONE))
 
         if result.is_real:
             body = self._moved_into(component(), _first(target, INTERVALS) if gives_number else None)
@@ -307,7 +308,8 @@ class Maker:
             body = call("column", *(component() for _ in range(result.shape[0])))
         else:
             return call("cases", self.value(result, target))
-        self.words["maps of low degree"] = None
+        odd = "" if not self.shape.kinks else " with a spike" if self.shape.ends else " with a kink"
+        self.words[f"{'quadratic' if gives_number else 'affine'} maps{odd} {_PLACES[self.shape.dimension]}"] = None
         return Bind("formula", tuple(xs), tuple(LINE if x.sort.is_real else WHOLE for x in xs), body)
 
     def _moved_into(self, term: Expr, ends: Expr | None) -> Expr:

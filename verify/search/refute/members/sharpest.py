@@ -176,6 +176,19 @@ def extremes(family: Proposition, direction: int, search: Search) -> list[Extrem
     return found
 
 
+def along(extreme: Extreme, k: Var, count: int, search: Search) -> list[tuple[int, float]]:
+    """The constant at the first values of an integer, with the other parameters as they are at this extreme."""
+    ratio, found = extreme.ratio, []
+    first = next(int(d.domain.args[0].rational or 0) for d in ratio.failure.scalars if d.variable is k)
+    with suppress(Rejected, SortError):
+        for n in range(max(1, first), max(1, first) + count):
+            other = replace(ratio, values={**ratio.values, k: Num(n)})
+            if search.seconds_left <= 0 or (point := other.solved(search)) is None:
+                break
+            found.append((n, other.constant(point[-1])))
+    return found
+
+
 def _extreme(
     failure: Failure,
     values: Mapping[Var, Expr],

@@ -12,6 +12,7 @@ from itertools import chain, islice
 from math import inf
 from time import process_time
 
+from symbolic.language.build import WHOLE
 from symbolic.language.sorts import SortError
 from symbolic.language.traversal import substitute, subterms
 from symbolic.language.tree import Expr, Num
@@ -22,20 +23,21 @@ from verify.kernel.evaluation import truth_at_stage
 from verify.kernel.goal import Rejected
 from verify.kernel.instance import instance_at
 from verify.numeric.floats import Array
-from verify.search.core.attempt import Attempt, Search, Stuck
+from verify.search.core.attempt import Search, Stuck
 from verify.search.core.certify import certify
 from verify.search.refute.finder import PLAIN_ENOUGH, Failure, find_witness
 from verify.search.refute.members.descent import evolved, failing, simplified
 from verify.search.refute.members.families import HORIZON, families
 from verify.search.refute.members.far import Horizons
+from verify.search.refute.members.polish import polished
 from verify.search.refute.members.sampler import Sampler
-from verify.search.refute.members.tangents import by_tangents
+from verify.search.refute.members.throughout import prover_for
 from verify.search.terms.constants import complexity
 
 Witness = Mapping[str, Expr]
 GLANCE_POINTS, THOROUGH_POINTS = 512, 6000
 BRIEF_SECONDS, GLANCE_SECONDS, WORST_CASE_SECONDS = 0.02, 0.15, 0.2
-MOST_AXES = 10
+MOST_AXES, SHORT_ENOUGH = 10, 16
 _TABLES = frozenset(("interpolant", "envelope", "pairs", "hull"))
 MOST_TRIES = 3
 """Of the kernel, for each way of looking."""
@@ -59,6 +61,12 @@ def find_function_witness(proposition: Proposition, search: Search, effort: floa
             or hunt.confirmed(hunt.exact_points(effort))
         )
     return found or hunt.confirmed(hunt.suggested(inf)) or hunt.confirmed(hunt.lacking(), "undefined")
+
+
+def has_free_sequences(proposition: Proposition) -> bool:
+    """Does the claim declare a sequence, or assume something of endlessly many terms of one?"""
+    declared = any(d.variable.sort.sequence and d.domain is not WHOLE for d in proposition.declarations)
+    return declared or any("at" in each.ops and "forall" in each.ops for each in proposition.assumptions)
 
 
 def likely_failure(proposition: Proposition, search: Search, others: Iterable[Witness] = ()) -> Witness | None:
@@ -99,7 +107,11 @@ class _Hunt:
                 yield sampler.family.witness(sampler.point(genes))
 
     def _simplest(self, sampler: Sampler, points: Iterable[Array]) -> Iterator[Witness]:
-        return self._written(sampler, (simplified(sampler, each, self._until(0.4)) for each in points))
+        for witness in self._written(sampler, (simplified(sampler, each, self._until(0.4)) for each in points)):
+            is_long = sampler.family.shape.dimension == 1 and not is_plain(witness, SHORT_ENOUGH)
+            if is_long and (short := polished(self.proposition, witness, self._until(0.2))):
+                yield short
+            yield witness
 
     def suggested(self, most: float) -> Iterator[Witness]:
         names = {d.variable.name for d in self.proposition.declarations}
@@ -186,8 +198,7 @@ class _Hunt:
                 continue
             self._tried.append(witness)
             with suppress(Stuck, Rejected), self.search.limited(max(0.5 * self.search.seconds_left, 0.3)):
-                by = by_tangents if any("envelope" in value.ops for value in witness.values()) else Attempt.solve
-                return certify(self.proposition, verdict, self.search, witness, by=by)
+                return certify(self.proposition, verdict, self.search, witness, by=prover_for(witness))
             if (tries := tries + 1) == MOST_TRIES:
                 break
         return None
