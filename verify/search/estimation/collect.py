@@ -10,11 +10,11 @@ To serve a new operation, add a source for its terms to `SOURCES`, or a reader o
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from symbolic.language.build import eq, ne, negate
+from symbolic.language.build import eq, le, lt, ne, negate
 from symbolic.language.sorts import INT, VECTOR
 from symbolic.language.traversal import fresh
 from symbolic.language.tree import ONE, Bind, Expr
@@ -26,18 +26,20 @@ from verify.search.estimation.facts import Fact, Facts, is_about_numbers, settle
 from verify.search.estimation.instantiate import Ground, instances
 from verify.search.estimation.membership import JUSTIFIED, justify
 from verify.search.estimation.sources import READERS, SOURCES, Samples
-from verify.search.estimation.terms import free_parts, is_function_of_numbers, is_measure
+from verify.search.estimation.terms import free_parts, is_call, is_function_of_numbers, is_measure
 from verify.search.polynomial.coefficients import slopes
 from verify.search.terms.linear import Direction, affine
 from verify.search.terms.rational import tidy
 
-MOST_PASSES, MOST_NEW, MOST_POINTS, MOST_CALLS = 5, 6, 16, 400
+MOST_PASSES, MOST_NEW, MOST_POINTS, MOST_CALLS, LONGEST_CHAIN = 5, 6, 16, 400, 4
 _NAMED = ("diameter", "abs", "min", "max", "sum")
 """Atoms that an equation defines, whatever they are made of."""
 
 
 class Known(Facts):
     """`seeds` are further terms to be treated as the conclusion's. Without `corollaries`, a class gives only its laws.
+    With `stated` there is no comparison but those that the hypotheses state: most lines of a proof need no other.
+    Nor is a run then followed, unless to see that its terms lie in a set.
 
     comparisons   the facts that compare real numbers, and `alternatives` the disjunctions
     calls         the variables and calls that they hold, by their names in `terms`
@@ -54,10 +56,12 @@ class Known(Facts):
         *,
         corollaries: bool = True,
         passes: int = MOST_PASSES,
+        stated: bool = False,
     ) -> None:
         ground = [h for h in at.goal.hypotheses if h.ops.isdisjoint(("forall",)) or is_comparison(h)]
         self.seeds = seeds = [at.goal.conclusion, *seeds]
-        super().__init__(at, [*seeds, *ground], depth)
+        super().__init__(at, [*seeds, *ground], None if stated and at.goal.ops.isdisjoint(JUSTIFIED[:2]) else depth)
+        self.stated = stated
         self.comparisons: list[Fact] = []
         self.alternatives: list[Fact] = []
         self.calls: dict[int, Expr] = {}
@@ -116,7 +120,8 @@ class Known(Facts):
         for _ in range(passes):
             count = len(self.found)
             self.visit()
-            self.samples.offer()
+            if not self.stated:
+                self.samples.offer()
             self._instantiate(0)
             if len(self.found) == count and not self._unvisited:
                 break
@@ -131,7 +136,8 @@ class Known(Facts):
             self._instantiate(MOST_NEW)
             waiting, self._waiting = self._waiting, []
             self.add(waiting)
-            self.samples.add_steps()
+            if not self.stated:
+                self.samples.add_steps()
             self.saturate()
         return len(self.found) > count
 
@@ -156,6 +162,24 @@ class Known(Facts):
     def is_worth_instances(self, fact: Fact) -> bool:
         return True
 
+    def ends_of_chains(self) -> Iterator[Fact]:
+        """a <= c from the stated a <= b and b <= c, where b holds an unknown."""
+        key, stated = self.terms.key, (f for f in self.found.values() if not (f.doubts or f.is_derived))
+        links = [f for f in stated if f.statement.op in ("le", "lt", "eq") and f.statement.args[0].sort.is_real]
+        links = [f for f in links if key(slack(f.statement))]
+        following = defaultdict(list)
+        for link in (f for f in links if any(map(is_call, free_parts(f.statement.args[0])))):
+            following[key(link.statement.args[0])].append(link)
+        paths = [[link] for link in links if link.statement.args[0].rational is None]
+        for _ in range(LONGEST_CHAIN):
+            paths = [[*p, f] for p in paths for f in following[key(p[-1].statement.args[1])] if f not in p][
+                :MOST_POINTS
+            ]
+            for path in paths:
+                relation = lt if any(f.statement.op == "lt" for f in path) else le
+                ends = relation(path[0].statement.args[0], path[-1].statement.args[1])
+                yield self.by_adding(ends, [(-ONE if f.statement.op == "eq" else ONE, f) for f in path])
+
     def _instantiate(self, most_new: int) -> None:
         ground = self.ground
         for fact, done in (pair for pair in self._quantified if self.is_worth_instances(pair[0])):  # the list grows
@@ -170,6 +194,8 @@ class Known(Facts):
 
     def _read(self, fact: Fact) -> None:
         statement = fact.statement
+        if self.stated and fact.is_derived and statement.op in ("forall", "le", "lt"):
+            return
         if _directions(statement) <= self._near or self._is_wide:
             self.register(statement)
         else:
@@ -256,6 +282,16 @@ class Known(Facts):
         self._compared = {(op, self.terms.key(slack(each.statement))): each for (op, _), each in self._compared.items()}
         self.outside.clear()
         return True
+
+
+def has_much_unstated(at: Attempt) -> bool:
+    """Are there stated comparisons of unknowns, and definitions that would bury them under many more?"""
+    goal = at.goal
+    stated = any(
+        h.ops & {"le", "lt", "eq"} and h.ops & {"value", "dot", "norm"} for h in goal.hypotheses if h.op != "at"
+    )
+    averages = any(t.op == "value" and "sum" in t.args[1].ops for t in free_parts(goal.conclusion))
+    return stated and not averages and not goal.ops.isdisjoint(("member", "run", "prox", "proj", "resolvent", "pick"))
 
 
 def _directions(*exprs: Expr) -> set[Direction]:

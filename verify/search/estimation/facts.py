@@ -6,7 +6,7 @@ takes them, for the facts that a proof turns out to need.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import combinations_with_replacement
@@ -31,7 +31,8 @@ from verify.search.polynomial.factors import by_shape
 from verify.search.terms.linear import Affine, Direction, affine, is_power
 from verify.search.terms.rational import forget_value
 
-_MOST_BOUNDS, _SIDE_SECONDS, _DOUBT_SECONDS = 10, 0.12, 1.5
+_MOST_BOUNDS, _MOST_WRITTEN, _SIDE_SECONDS, _DOUBT_SECONDS = 10, 4, 0.12, 1.5
+_DEFINITIONS = ("class_law", "class_trait", "characterise", "spell_out", "first_order", "convexity", "jensen")
 _VALUES = {("sqrt", 0): 0, ("sqrt", 1): 1, ("log", 1): 0, ("exp", 0): 1}
 
 
@@ -58,6 +59,16 @@ class Fact:
         """The hypothesis, or the lemma, of which it is an instance."""
         return self.parents[0].source if self.rule == "instantiate" else self
 
+    @property
+    def is_derived(self) -> bool:
+        """Does it come from the definition of a class, a set or an oracle, and not from what the claim states?"""
+        return self.rule in _DEFINITIONS or (
+            bool(self.parents)
+            and self.parents[0].is_derived
+            and self.rule != "fact"
+            and self.parents[0].statement.op != "in_domain"
+        )
+
 
 def is_about_numbers(statement: Expr) -> bool:
     """It is free of vectors, maps and quantifiers."""
@@ -77,9 +88,12 @@ def run_terms(expr: Expr) -> Iterator[Expr]:
 
 
 class Facts:
-    """A term of a run is replaced by its line, unless that reaches further back than `depth` before the `seeds` do."""
+    """A term of a run is replaced by its line, unless that reaches further back than `depth` before the `seeds` do.
 
-    def __init__(self, at: Attempt, seeds: Iterable[Expr], depth: int = 0) -> None:
+    With no depth none is.
+    """
+
+    def __init__(self, at: Attempt, seeds: Iterable[Expr], depth: int | None = 0) -> None:
         self.at, self.terms = at, Terms(self._unfolded)
         self.found: dict[int, Fact] = {}
         self.equations: dict[Expr, Fact] = {}
@@ -95,7 +109,7 @@ class Facts:
         for direction, offset in (affine(t.args[1]) for seed in seeds for t in free_parts(seed) if is_power(t)):
             self._exponents[direction] = min(offset, self._exponents.get(direction, 0))
         for direction, offset in (affine(t.args[1]) for seed in seeds for t in run_terms(seed)):
-            self._floors[direction] = min(offset - depth, self._floors.get(direction, offset))
+            self._floors[direction] = min(offset - (depth or 0), self._floors.get(direction, offset))
 
     def derive(self, rule: Rule[Any], *arguments: object, parent: Fact | None = None, near: bool = True) -> list[Fact]:
         """What a rule that carries the goal forward would add to it; nothing if a premise seems not to hold."""
@@ -131,10 +145,14 @@ class Facts:
 
     def by_expansion(self, statement: Expr, weight: Expr = ONE, fact: Fact | None = None) -> Fact:
         """A statement whose slack vanishes, or is a multiple of a fact's."""
-        given = [fact] if fact else []
-        definitions = self.definitions([statement, weight, *(each.statement for each in given)])
-        arguments = tuple(d.statement for d in definitions), (), tuple((weight, each.statement) for each in given), ()
-        return self.lemma(statement, partial(close_by, rule=weigh, arguments=arguments), (*given, *definitions))
+        return self.by_adding(statement, [(weight, fact)] if fact else [])
+
+    def by_adding(self, statement: Expr, weighted: Sequence[tuple[Expr, Fact]]) -> Fact:
+        premises = tuple((weight, fact.statement) for weight, fact in weighted)
+        definitions = self.definitions([statement, *(term for premise in premises for term in premise)])
+        arguments = tuple(d.statement for d in definitions), (), premises, ()
+        parents = (*(fact for _, fact in weighted), *definitions)
+        return self.lemma(statement, partial(close_by, rule=weigh, arguments=arguments), parents)
 
     def definitions(self, exprs: Iterable[Expr]) -> list[Fact]:
         return [self.equations[equation] for equation in self.terms.definitions(exprs)]
@@ -154,7 +172,7 @@ class Facts:
             return fact
         if premise.op == "eq" and self.terms.key(premise.args[0]) == self.terms.key(premise.args[1]):
             return self.by_expansion(premise)
-        if is_comparison(premise) and (fact := self._by_signs(premise)):
+        if is_comparison(premise) and (fact := self.by_signs(premise)):
             return fact
         if is_comparison(premise) and is_about_numbers(premise) and "sum" not in premise.ops:
             if self.shows(premise):
@@ -164,17 +182,21 @@ class Facts:
             self.wishes[premise] = None
         return None if premise.op == "exists" else Fact(premise, doubts=(premise,))
 
-    def _by_signs(self, comparison: Expr) -> Fact | None:
+    def by_signs(self, comparison: Expr) -> Fact | None:
         """By its shape, from the known signs of its parts."""
         if comparison.op == "eq" or not slack(comparison).sort.is_real:
             return None
         parts = (t for t in free_parts(slack(comparison)) if t.sort.is_real and t.rational is None)
-        signed = (next(filter(None, (self.lookup(sign(0, t)) for sign in (lt, le))), None) for t in parts)
+        signed = (next(filter(None, (self._evident(sign(0, t)) for sign in (lt, le))), None) for t in parts)
         facts = [fact for fact in signed if fact and not fact.doubts]
         signs = tuple(fact.statement for fact in facts)
         if not sign_reader(signs)(slack(comparison)) <= SLACK_SIGNS[comparison.op]:
             return None
         return self.lemma(comparison, partial(close_by, rule=combine, arguments=(signs, slack(comparison))), facts)
+
+    def _evident(self, sign: Expr) -> Fact | None:
+        is_evident = self.at.goal.evident(sign) or (is_about_integers(sign) and self.follows(sign))
+        return Fact(sign) if is_evident else self.lookup(sign)
 
     def is_sure(self, premise: Expr) -> bool:
         reason = self.support(premise)
@@ -216,7 +238,14 @@ class Facts:
         return bounds
 
     def _counted(self, total: Bind) -> Expr | None:
-        """A sum of equal terms is a multiple of one."""
+        """A sum of equal terms is a multiple of one; and one of a few terms is written out."""
+        if total.args[0].args and total.args[0].args[0].sort.is_real and OO not in total.args[0].args:
+            first, last = sums.ends(total)
+            if not (length := affine(last - first + 1)).direction and 0 <= length.offset <= _MOST_WRITTEN:
+                indices = tuple(affine(first + n).term for n in range(length.offset))
+                for fact in self.derive(sums.split_range, total, indices):
+                    self.equations[fact.statement] = fact
+                    return fact.statement
         if total.variables[0] in total.body.free or not total.sort.is_real or not total.args[0].args[0].sort.is_real:
             return None
         first, last = sums.ends(total)
@@ -255,7 +284,7 @@ class Facts:
         if term.op == "pow":
             return self._lowered(term) if is_power(term) else None
         sequence, index = (term.args[0] if term.args[0].op == "at" else term).args
-        if sequence.op != "component" or index.sort != INT:
+        if sequence.op != "component" or index.sort != INT or self._depth is None:
             return None
         recurrence, (direction, offset) = recurrence_of(sequence), affine(index)
         floor = self._floors.setdefault(direction, offset - self._depth)
@@ -321,8 +350,19 @@ def side_condition(at: Attempt) -> None:
     """A condition on numbers is first sought from the hypotheses on numbers, which many goals share."""
     if at.goal.evident(at.goal.conclusion):
         at.apply(logic.assumption)
-    elif not at.tries(by_shape) and not (_needs_no_instance(at.goal) and at.tries(_by_numbers, 0.5)):
+    elif (
+        not at.tries(by_shape)
+        and not at.tries(by_known_signs)
+        and not (_needs_no_instance(at.goal) and at.tries(_by_numbers, 0.5))
+    ):
         at.solve()
+
+
+def by_known_signs(at: Attempt) -> None:
+    conclusion, facts = at.goal.conclusion, Facts(at, ())
+    is_compound = is_comparison(conclusion) and not is_about_integers(conclusion) and not at.goal.evident(conclusion)
+    if is_compound and (fact := facts.by_signs(conclusion)):
+        facts.establish(at, fact).apply(logic.assumption)
 
 
 def _needs_no_instance(goal: Goal) -> bool:

@@ -17,11 +17,13 @@ from verify.kernel import classes
 from verify.kernel.classes import Sample
 from verify.kernel.numerals import rational_value
 from verify.kernel.rules import extrema, logic, oracles, sums
+from verify.kernel.rules import facts as table
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.weighing import weigh
 from verify.search.estimation.facts import Fact, close_by
 from verify.search.estimation.membership import combinations_of, mean_of
 from verify.search.estimation.terms import free_parts, is_measure, parts_of
+from verify.search.terms.linear import is_power
 
 if TYPE_CHECKING:
     from verify.search.estimation.collect import Known
@@ -47,6 +49,13 @@ def _extreme(known: Known, term: Expr) -> Iterator[Fact]:
     finite = known.derive(sums.attained, term)
     known.add(finite, if_familiar=True)
     yield from known.derive(extrema.extreme, term, parent=finite[0] if finite else None)
+
+
+def _below_exponential(known: Known, term: Expr) -> Iterator[Fact]:
+    """(1 − q)ⁿ <= exp(−qn), where the goal has both."""
+    for power in filter(is_power, known.by_operation["pow"]):
+        if known.terms.key(term.args[0]) == known.terms.key(power.args[1] * (power.args[0] - 1)):
+            yield from known.derive(table.fact, "integer-power-below-exp", power.args)
 
 
 def _spelt_out(known: Known, fact: Fact) -> Iterator[Fact]:
@@ -105,6 +114,7 @@ SOURCES: dict[str, tuple[Source, ...]] = {
     **dict.fromkeys(("prox", "proj", "resolvent", "pick", "diameter"), (_characterised,)),
     **dict.fromkeys(("value", "grad", "apply", "sum"), (_sampled,)),
     **dict.fromkeys(("inf", "sup"), (_extreme,)),
+    "exp": (_below_exponential,),
 }
 """By the operation of a call."""
 READERS: dict[str, tuple[Reader, ...]] = {
@@ -206,7 +216,10 @@ class Samples:
         """Without a slope at a point between others, the class's inequalities do not say this."""
         for point in points:
             if self._is_new(member.statement, "mean", Sample(point)) and (mean := mean_of(self.known, point)):
-                self.known.add(self.known.derive(oracles.jensen, member.statement, *mean, parent=member))
+                found = self.known.derive(oracles.jensen, member.statement, *mean, parent=member)
+                masses = [d for fact in found[:1] for d in fact.doubts if d.op == "eq" and d.args[0].op == "sum"]
+                self.known.add(self.known.lemma(mass) for mass in masses if self.known.at.shows(mass, quick=False))
+                self.known.add(found)
             for weights, others in combinations_of(self.known, point, [x for x in points if x is not point]):
                 if self._is_new(member.statement, *map(Sample, (point, *others))):
                     found = self.known.derive(oracles.convexity, member.statement, weights, others, parent=member)

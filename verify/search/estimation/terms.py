@@ -69,6 +69,14 @@ def _outside(part: Expr, binder: Expr) -> bool:
     return not isinstance(binder, Bind) or part.free.isdisjoint(binder.variables)
 
 
+def addends(term: Expr) -> Iterator[Expr]:
+    if term.op in ("add", "sub", "neg"):
+        yield from addends(term.args[0]) if term.op != "neg" else ()
+        yield from (t if term.op == "add" else -t for t in addends(term.args[-1]))
+    else:
+        yield term
+
+
 def with_index(expr: Expr, n: Var, value: Expr) -> Expr:
     """With a value for n, but not where n is a parameter of a run."""
     runs = {t.args[0]: t.args[0] for t in parts_of(expr) if t.op == "at" and t.args[0].op == "component"}

@@ -10,16 +10,17 @@ from typing import NamedTuple
 
 from symbolic.language.build import le, total
 from symbolic.language.sorts import INT
-from symbolic.language.tree import ONE, Bind, Expr, Var
+from symbolic.language.tree import ONE, App, Bind, Expr, Var
 from verify.kernel.rules import logic
+from verify.kernel.rules.arithmetic import slack
 from verify.search.core.attempt import Attempt
 from verify.search.estimation.collect import Known
 from verify.search.estimation.facts import Fact
 from verify.search.estimation.lines.step import by_nearest_facts, by_step
 from verify.search.estimation.lines.telescopes import linear_parts
 from verify.search.estimation.lines.unrolling import by_induction_on, counters
-from verify.search.estimation.terms import free_parts, is_call, with_index
-from verify.search.terms.linear import affine, is_power
+from verify.search.estimation.terms import addends, free_parts, is_call, with_index
+from verify.search.terms.linear import affine, is_power, shifted
 from verify.search.terms.rational import tidy
 
 MOST_INVARIANTS = 8
@@ -35,17 +36,25 @@ class Recursion(NamedTuple):
 
 def recursions(at: Attempt, k: Var, first: Expr, *bounds: Expr) -> tuple[Known, list[Recursion]]:
     """The hypotheses about every step, at a new step k."""
-    known = Known(at.aside(at.goal.conclusion, le(first, k), *bounds), corollaries=False, passes=0)
+    known = Known(at.aside(at.goal.conclusion, le(first, k), *bounds), passes=1, stated=True)
     for h in at.goal.hypotheses:
         if isinstance(h, Bind) and h.op == "forall" and h.variables[0].sort == INT:
             known.add(known.derive(logic.instantiate, h, (k,), parent=Fact(h)))
     known.widen()
-    stated = (fact.statement for fact in known.comparisons if fact.source.rule == "" or fact.rule == "have")
-    return known, [r for s in stated if s.op in ("le", "lt", "eq") for r in _read(s, k)]
+    stated = (fact.statement for fact in (*known.comparisons, *known.ends_of_chains()))
+    found = (r for s in stated if s.op in ("le", "lt", "eq") for r in _read(s, k))
+    return known, [r for r in found if _recurs(known, r, k)]
+
+
+def _recurs(known: Known, recursion: Recursion, k: Var) -> bool:
+    """Does the statement hold the terms of the potential at the step before too?"""
+    stated = linear_parts(known.terms, slack(recursion.statement), k)
+    steps = (linear_parts(known.terms, shifted(recursion.potential, k, n), k).keys() for n in (-1, 0, 1))
+    return sum(bool(own) and own <= stated.keys() for own in steps) > 1
 
 
 def _read(statement: Expr, k: Var) -> Iterator[Recursion]:
-    small, large = (list(_addends(side)) for side in statement.args)
+    small, large = (list(_addends(side, k)) for side in statement.args)
     offsets = {term: _latest(term, k) for term in (*small, *large)}
     if len(steps := {n for n in offsets.values() if n is not None}) > 1:
         own = [t for t in small if offsets[t] in (max(steps), None)]
@@ -56,12 +65,16 @@ def _read(statement: Expr, k: Var) -> Iterator[Recursion]:
                 yield Recursion(statement, with_index(total(terms), k, k - max(steps)), error)
 
 
-def _addends(term: Expr) -> Iterator[Expr]:
-    if term.op in ("add", "sub", "neg"):
-        yield from _addends(term.args[0]) if term.op != "neg" else ()
-        yield from (t if term.op == "add" else -t for t in _addends(term.args[-1]))
-    else:
-        yield term
+def _addends(whole: Expr, k: Var) -> Iterator[Expr]:
+    """A factor is multiplied in if its sum holds terms of several steps."""
+    for term in addends(whole):
+        places = range({"mul": 2, "div": 1, "neg": 1}.get(term.op, 0))
+        sums = ((place, list(_addends(term.args[place], k))) for place in places)
+        match [(place, parts) for place, parts in sums if len({_latest(t, k) for t in parts} - {None}) > 1]:
+            case [(place, parts), *_]:
+                yield from (App(term.op, (*term.args[:place], t, *term.args[place + 1 :])) for t in parts)
+            case _:
+                yield term
 
 
 def _latest(term: Expr, k: Var) -> int | None:

@@ -4,9 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from symbolic.language.build import lt
-from symbolic.language.tree import Bind, Expr
+from symbolic.language.build import call, lt, total
+from symbolic.language.tree import ONE, Bind, Expr
+from verify.kernel.rules.arithmetic import is_comparison
+from verify.kernel.rules.weighing import weigh
 from verify.search.core.attempt import Attempt, Prover
+from verify.search.estimation.facts import side_condition
 from verify.search.estimation.lines.extremes import by_best_index, by_least_square
 from verify.search.estimation.lines.invariants import by_stronger_bound
 from verify.search.estimation.lines.ranges import range_of
@@ -14,7 +17,7 @@ from verify.search.estimation.lines.signs import with_signs
 from verify.search.estimation.lines.step import by_nearest_facts, by_step
 from verify.search.estimation.lines.sums import by_sums
 from verify.search.estimation.lines.unrolling import by_unrolling
-from verify.search.estimation.terms import free_parts, parts_of
+from verify.search.estimation.terms import addends, free_parts, parts_of
 from verify.search.terms.linear import affine
 from verify.search.terms.rational import atoms, same_as
 
@@ -24,11 +27,27 @@ MOST_SECONDS = 4.0
 
 def prove(at: Attempt) -> None:
     with np.errstate(all="ignore"):  # a weight may have no value at some typical point
-        at = with_signs(at)
+        at = with_signs(_without_common_sums(at))
         for method in _methods(at):
             with at.search.limited(MOST_SECONDS):
-                if at.tries(method, 0.7):
+                if at.tries(method, 0.2 if method is by_nearest_facts else 0.7):
                     return
+
+
+def _without_common_sums(at: Attempt) -> Attempt:
+    """From one link of a chain to the next, most summands stay as they are."""
+    conclusion = at.goal.conclusion
+    if not is_comparison(conclusion) or conclusion.op == "ne" or "sum" not in conclusion.ops:
+        return at
+    sides = [list(addends(side)) for side in conclusion.args]
+    common = [t for t in sides[0] if "sum" in t.ops and sides[0].count(t) == sides[1].count(t)]
+    shorter = call(conclusion.op, *(total(t for t in side if t not in common) for side in sides))
+    if not common or at.goal.evident(shorter):
+        return at
+    at, *divisors = at.apply(weigh, (), (), ((ONE, shorter),), ())
+    for divisor in divisors:
+        side_condition(divisor)
+    return at
 
 
 def _methods(at: Attempt) -> list[Prover]:
@@ -43,8 +62,8 @@ def _methods(at: Attempt) -> list[Prover]:
         return [by_nearest_facts, by_least_square, *first, by_step]
     given = any(t.op in ("sum", "inf", "sup") for s in at.goal.statements for t in parts_of(s))
     if _is_rate(conclusion):
-        return [by_nearest_facts, by_unrolling, by_stronger_bound, by_step, *[by_sums] * given]
-    return [by_step, *[by_sums] * given, by_unrolling]
+        return [by_nearest_facts, by_stronger_bound, by_unrolling, by_step, *[by_sums] * given]
+    return [by_step, *[by_sums] * given, by_stronger_bound, by_unrolling]
 
 
 def _has_partial_sums(conclusion: Expr) -> bool:
@@ -60,7 +79,7 @@ def _is_rate(conclusion: Expr) -> bool:
     steps = [index for index in indices if index.direction]
     counters = {k for index in steps for k, _ in index.direction}
     plain = any(not counters.isdisjoint(x.free) for x in atoms(conclusion) if x.op in ("variable", "pow", "sqrt"))
-    return len(steps) == 1 and (len(indices) > 1 or plain)
+    return len({step.direction for step in steps}) == 1 and (len(indices) > len(steps) or (plain and len(steps) == 1))
 
 
 def _apart(strict: Expr, at: Attempt) -> None:

@@ -15,7 +15,7 @@ import numpy as np
 from symbolic.language.build import FALSE, le
 from symbolic.language.explicit import is_abstract
 from symbolic.language.sorts import INT, REAL
-from symbolic.language.traversal import replace
+from symbolic.language.traversal import replace, subterms
 from symbolic.language.tree import ONE, Expr, Var
 from verify.kernel.numerals import rational_value
 from verify.kernel.polynomials import Ring, atoms_of
@@ -108,6 +108,8 @@ class _Products:
             plain = self.terms.plain(term)
             self.scales.update([plain] if plain.args else [])
             self.forced.update(dict.fromkeys((*atoms_of(plain), *leaves(plain))))
+            for measure in filter(is_measure, leaves(plain)):
+                self.atoms(measure)
 
 
 class Parameters:
@@ -126,7 +128,7 @@ class Parameters:
             if reading != "plain" or (is_function_of_numbers(x) and products.forced.keys() >= set(leaves(x))):
                 products.force(x)
         for x in found if indices else ():  # so that it may weigh a potential
-            if x.op == "variable" and products.partners[x]:
+            if x.op == "variable" and products.partners[x] and not is_measured(x):
                 products.force(x)
         for term in slacks if reading == "numbers" else ():
             products.force(term)
@@ -223,8 +225,17 @@ class Parameters:
         given = [statement for statement in self.facts if at.goal.evident(statement)]
         own, every = (_related(at.goal.conclusion, statements) for statements in (given, list(self.facts)))
         if not (len(own) < len(every) and at.tries(partial(_from_numbers, statements=own, quick=True))):
-            derived = (self.known.lookup(statement) for statement in every if statement not in given)
-            _from_numbers(self.known.establish(at, *filter(None, derived)), every, quick)
+            derived = (
+                self.known.lookup(statement) or self._restated(statement)
+                for statement in every
+                if statement not in given
+            )
+            _from_numbers(self.known.establish(at, *derived), every, quick)
+
+    def _restated(self, statement: Expr) -> Fact:
+        """Of a fact that was made for this line alone."""
+        fact = self.facts[statement]
+        return fact if fact.statement is statement else self.known.by_expansion(statement, ONE, fact)
 
 
 def _related(conclusion: Expr, statements: Sequence[Expr]) -> list[Expr]:
@@ -236,11 +247,15 @@ def _related(conclusion: Expr, statements: Sequence[Expr]) -> list[Expr]:
 
 
 def _from_numbers(at: Attempt, statements: Sequence[Expr], quick: bool) -> None:
-    """With a new variable for each term that the search for numbers could make nothing of."""
+    """With a new variable for each term that the search for numbers could make nothing of; or for f(x) − f*,
+    where f(x) occurs only so."""
     at = at.keep(statements.__contains__)
     opaque = {leaf for statement in at.goal.statements for leaf in leaves(statement) if _is_opaque(leaf)}
     for leaf in sorted(opaque, key=lambda leaf: (-leaf.size, hash(leaf))):
         at = at.have(le(0, leaf), side_condition) if leaf.op == "norm" else at
-        at = forget_value(at, leaf, at.fresh("r" if leaf.op == "norm" else "c", INT if leaf.sort == INT else REAL))
+        users = [t for t in subterms(*at.goal.statements) if leaf in t.args]
+        term = users[0] if len(users) == 1 and users[0].op == "sub" and users[0].args[0] is leaf else leaf
+        name = at.fresh("r" if leaf.op == "norm" else "c", INT if term.sort == INT else REAL)
+        at = forget_value(at, term, name) if users else at
     with at.search.glancing(_QUICK_SECONDS if quick else _SLOW_SECONDS, quick=quick):
         at.solve()

@@ -17,13 +17,14 @@ from verify.kernel.rules.definitions import definition, unfold
 from verify.kernel.rules.vectors import squared
 from verify.kernel.rules.weighing import weigh
 from verify.search.core.attempt import Attempt, Prover, Stuck
-from verify.search.estimation.collect import Known
+from verify.search.estimation.collect import Known, has_much_unstated
 from verify.search.estimation.facts import Fact, close_by, is_about_integers, is_about_numbers
 from verify.search.estimation.lines import lengths
 from verify.search.estimation.lines.combination import POSITIVE, Combination, column_of
 from verify.search.estimation.lines.forms import Monomial
 from verify.search.estimation.lines.lengths import MOST_LENGTHS, is_length
-from verify.search.estimation.lines.parameters import Parameters, Reading, is_measured, leaves
+from verify.search.estimation.lines.numbers import by_numbers, from_parameters, is_curved
+from verify.search.estimation.lines.parameters import Parameters, Reading, is_measured
 from verify.search.estimation.lines.program import Column
 from verify.search.estimation.lines.tangents import has_tangents, tangents
 from verify.search.estimation.lines.totals import add_signs
@@ -32,7 +33,7 @@ from verify.search.estimation.sources import scaled_length
 from verify.search.estimation.terms import free_parts, is_call, is_function_of_numbers
 from verify.search.terms.rational import atoms
 
-MOST_SPLITS, MOST_ROUNDS, MOST_NUMBERS = 4, 4, 9
+MOST_SPLITS, MOST_ROUNDS = 4, 4
 _SIGNED = ("norm", "sqrt", "abs", "exp")
 
 
@@ -82,23 +83,27 @@ def both_ways(at: Attempt, by: Prover) -> None:
 
 
 def _inequality(at: Attempt, splits: int, most_rounds: int) -> bool:
+    stated = cache(lambda: add_signs(Known(at, stated=True)))
+    if has_much_unstated(at) and _by_weights(Line(stated())):
+        return True
+    numbers = [lambda: by_numbers(stated(), by_nearest_facts)] * (most_rounds > 1 and is_curved(*at.goal.statements))
+    if numbers and is_curved(at.goal.conclusion) and numbers.pop()():
+        return True
     for known in islice(_rounds(at), most_rounds):
-        if has_tangents(known) and _by_tangents(Line(known, reading="tangent")):
+        if has_tangents(known) and _by_weights(Line(known, reading="tangent")):
             return True
         line = Line(known)
-        if _by_line(line, splits) or (
-            not line.parameters.is_linear and _by_line(Line(known, reading="linear"), splits)
-        ):
+        if _by_line(line, splits) or (numbers and numbers.pop()()):
+            return True
+        if not line.parameters.is_linear and _by_line(Line(known, reading="linear"), splits):
             return True
         if line.parameters.count == 0:
             return False
-    if line.is_few_numbers and at.tries(Line(known, reading="numbers").by_parameters, 0.5):
-        return True
     wishes = [] if line.is_hopeless and "sum" in at.goal.conclusion.ops else list(known.wishes)[:2]
     return bool(splits) and (_by_alternatives(known, splits) or any(_by_cases(at, wish, 1) for wish in wishes))
 
 
-def _by_tangents(line: "Line") -> bool:
+def _by_weights(line: "Line") -> bool:
     return line.parameters.count > 0 and any(map(line.combination.conclude, line.solutions()))
 
 
@@ -106,7 +111,7 @@ def _by_line(line: "Line", splits: int) -> bool:
     at, cases = line.known.at, line.combination.cases
     if line.parameters.count == 0:
         return at.tries(lambda goal: goal.have(FALSE, line.parameters.prove).apply(logic.assumption))
-    if line.is_about_parameters and at.tries(line.by_parameters, 0.5):
+    if line.is_about_parameters and at.tries(partial(from_parameters, line.parameters), 0.5):
         return True
     if any(map(line.combination.conclude, line.solutions())):
         return True
@@ -147,21 +152,9 @@ class Line:
 
     @property
     def is_about_parameters(self) -> bool:
-        return self.denial is not None and not any(self.combination.floats.of(slack(self.denial.statement)))
-
-    @property
-    def is_few_numbers(self) -> bool:
-        """Is it a small problem that is not linear, with no inner product? The search for numbers may do better."""
-        facts = [fact for fact in (self.denial, *self.facts) if fact and not fact.doubts]
-        held = {x for fact in facts for x in leaves(self.known.terms.plain(fact.statement))}
-        is_small = len(held) <= MOST_NUMBERS and all(x.op != "dot" for x in held) and any(x.children for x in held)
-        return is_small and bool(self.denial) and not self.is_hopeless and self._is_curved(list(self._columns(facts)))
-
-    def by_parameters(self, at: Attempt) -> None:
-        statement = self.known.terms.plain(at.goal.conclusion)
-        if not self.parameters.may_fail(statement):
-            plain = self.known.lemma(statement, self.parameters.prove)
-            self.known.establish(at, self.known.by_expansion(at.goal.conclusion, ONE, plain)).apply(logic.assumption)
+        if self.denial is None or any(self.combination.floats.of(slack(self.denial.statement))):
+            return False
+        return not self.parameters.may_fail(self.known.terms.plain(self.known.at.goal.conclusion))
 
     @cached_property
     def is_hopeless(self) -> bool:
@@ -183,8 +176,8 @@ class Line:
             stages = [(False, False), (False, True), (True, False), (True, True)]
             if self._is_curved(linear[len(self.further) :][:1]):
                 stages[1:3] = stages[2:0:-1]
-            for is_curved, squares in stages:
-                columns = curved() if is_curved else linear
+            for has_products, squares in stages:
+                columns = curved() if has_products else linear
                 if squares:
                     columns = [c for c in columns if c.square is None and not any(map(self._is_dual, c.facts))]
                 if columns:
@@ -223,7 +216,9 @@ class Line:
         for scope in range(len(self.indices) + 1):
             yield column_of(POSITIVE, scope=scope, cost=0.001 if scope else 0.02)
             own = [x for x in (*unknowns, *self.parameters.atoms) if scope in self.scopes(x)]
-            yield from lengths.identities(filter(is_measured, own), scope)
+            yield from (
+                c for c in lengths.identities(filter(is_measured, own), scope) if self.parameters.admit(c.parts[0][1])
+            )
             signed = (x for x in own if x in self.parameters.unknowns and x.op in _SIGNED)
             yield from (column_of(Fact(le(0, x)), scope=scope, cost=0.02) for x in signed)
             bases = {known.terms.key(t**2): t.args[0] for t in known.by_operation["norm"] if scope in self.scopes(t)}

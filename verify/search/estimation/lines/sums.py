@@ -17,7 +17,7 @@ from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Var
 from verify.kernel.rules import logic, sums
 from verify.kernel.rules.definitions import definition, unfold
 from verify.search.core.attempt import Attempt, Prover, Stuck
-from verify.search.estimation.collect import Known
+from verify.search.estimation.collect import Known, has_much_unstated
 from verify.search.estimation.facts import Fact, run_terms
 from verify.search.estimation.lines import telescopes
 from verify.search.estimation.lines.forms import written
@@ -49,7 +49,7 @@ def by_sums(at: Attempt) -> None:
     """Close the goal, or raise `Stuck`."""
     conclusion = at.goal.conclusion
     methods: list[Prover] = [_by_splitting]
-    if any(t.op == "sum" and _is_nested(t) for t in free_parts(conclusion)):
+    if any(isinstance(t, Bind) and t.op == "sum" and _is_nested(t) for t in free_parts(conclusion)):
         methods += (partial(method, by=_by_any_means) for method in (term_by_term, by_exchange))
     if conclusion.op == "eq":
         methods.append(partial(both_ways, by=by_sums))
@@ -63,8 +63,10 @@ def by_sums(at: Attempt) -> None:
         raise Stuck(at.goal)
 
 
-def _is_nested(total: Expr) -> bool:
-    return any(map(range_of, atoms(total.children[-1]))) or (total.sort == VECTOR and "sum" in total.children[-1].ops)
+def _is_nested(total: Bind) -> bool:
+    """A sum that is the same in each term, as a mean is, counts only as a summand."""
+    inner = (t for t in free_parts(total.body) if range_of(t))
+    return any(total.variables[0] in t.free or t in atoms(total.body) for t in inner)
 
 
 def _is_ranged(term: Expr) -> bool:
@@ -111,17 +113,22 @@ def _by_splitting(at: Attempt) -> None:
 
 
 def _by_typical_terms(at: Attempt, peeled: bool = False) -> None:
-    outer = Known(at, corollaries=False, passes=2)
-    for widened in (False, True):
-        before = len(_ranged(outer))
-        if widened and not (outer.widen() and len(_ranged(outer)) > before):
-            return
-        ranges = Ranges(outer, _ranged(outer), peeled)
-        if 0 < len(ranges.sums) <= MOST_RANGES and at.tries(partial(_over, outer=outer, ranges=ranges), 0.7):
-            return
+    """Sums on both sides mostly compare term by term, and the program is much smaller with nothing to telescope."""
+    spans = [{range_of(t) for t in free_parts(side)} - {None} for side in at.goal.conclusion.args]
+    is_two_sided = len(spans) == 2 and spans[0] == spans[1] != set() and not peeled
+    modes = [(False, True)[not is_two_sided :], (True, False)[not has_much_unstated(at) :]]
+    for telescoping, stated in ((t, s) for t in modes[0] for s in modes[1]):
+        outer = Known(at, corollaries=False, passes=2, stated=stated)
+        for widened in (False, True):
+            before = len(_ranged(outer))
+            if widened and not (outer.widen() and len(_ranged(outer)) > before):
+                break
+            ranges = Ranges(outer, _ranged(outer), peeled)
+            if 0 < len(ranges.sums) <= MOST_RANGES and at.tries(partial(_over, outer, ranges, telescoping), 0.7):
+                return
 
 
-def _over(at: Attempt, outer: Known, ranges: Ranges) -> None:
+def _over(outer: Known, ranges: Ranges, telescoping: bool, at: Attempt) -> None:
     at = outer.establish(at, *ranges.facts)
     indices: list[Var] = []
     for _ in ranges.sums:
@@ -135,15 +142,12 @@ def _over(at: Attempt, outer: Known, ranges: Ranges) -> None:
         for t in _ranged(outer)
         if t.op != "sum" and range_of(t) == span
     )
-    seeds += [substitute(t, {i: i + 1}) for seed in seeds for t in run_terms(seed) for i in t.free.intersection(spans)]
-    stated = [at.goal.conclusion, *(f.statement for f in outer.comparisons if f.source.rule in ("", "have"))]
-    guessed = {i: [T for s in stated for T in from_the_ends(s, i, span)] for i, span in spans.items()}
-    for i, span in spans.items():
-        guessed[i] += telescopes.along_a_difference(at.goal.conclusion, i, span)
-        guessed[i] += telescopes.of_the_end(at.goal.conclusion, i, span)
-        guessed[i] += (T for s in ranges.sums[span] for T in telescopes.geometric(body_at(s, i), i) if s.sort.is_real)
+    guessed = {i: _guessed(outer, i, span, ranges.sums[span]) for i, span in spans.items() if telescoping}
+    seeds += [
+        substitute(t, {i: i + 1}) for seed in seeds for t in run_terms(seed) for i in t.free.intersection(guessed)
+    ]
     seeds += (substitute(T, {i: i + n}) for i, own in guessed.items() for T in own for n in (0, 1))
-    known = add_signs(Known(at.aside(at.goal.conclusion, *bounds), seeds))
+    known = add_signs(Known(at.aside(at.goal.conclusion, *bounds), seeds, stated=outer.stated))
     for widened in (False, True):
         if widened and not known.widen():
             return
@@ -154,7 +158,20 @@ def _over(at: Attempt, outer: Known, ranges: Ranges) -> None:
                     return
 
 
+def _guessed(outer: Known, i: Var, span: Range, totals: Sequence[Bind]) -> list[Expr]:
+    conclusion = outer.at.goal.conclusion
+    stated = [conclusion, *(f.statement for f in outer.comparisons if f.source.rule in ("", "have"))]
+    return [
+        *(T for statement in stated for T in from_the_ends(statement, i, span)),
+        *telescopes.along_a_difference(conclusion, i, span),
+        *telescopes.of_the_end(conclusion, i, span),
+        *(T for s in totals if s.sort.is_real for T in telescopes.geometric(body_at(s, i), i)),
+    ]
+
+
 class SummedLine(Line):
+    """Only the indices that are `guessed` have potentials."""
+
     def __init__(
         self, known: Known, spans: dict[Var, Range], ranges: Ranges, guessed: dict[Var, list[Expr]], reading: Reading
     ) -> None:
@@ -164,7 +181,7 @@ class SummedLine(Line):
             bodies = [body_at(s, i) for s in ranges.sums[span]]
             recursions = [f.statement for f in known.comparisons if f.rule == "instantiate" and i in f.statement.free]
             scaled = telescopes.weighted(known.terms, bodies, recursions, i)
-            for T in self._telescoping(known, i, [*guessed[i], *scaled]):
+            for T in self._telescoping(known, i, [*guessed[i], *scaled]) if i in guessed else ():
                 values = [substitute(T, {i: index}) for index in (i + 1, affine(span.last + 1).term, span.first)]
                 for value in values:
                     known.register(value)

@@ -1,9 +1,9 @@
 """The tactics for single lines of a proof. The solvers load when one is first needed."""
 
-from functools import partial
+from functools import lru_cache, partial
 from importlib import import_module
 
-from symbolic.language.build import FALSE, call, conjuncts, disjuncts, negate
+from symbolic.language.build import FALSE, OO, ORIGIN, call, conjuncts, disjuncts, negate
 from symbolic.language.explicit import is_abstract
 from symbolic.language.sorts import VECTOR
 from symbolic.language.tree import Bind, Expr
@@ -12,7 +12,7 @@ from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.numeric.probe import is_bound
 from verify.search.core.attempt import Attempt, Prover
 from verify.search.estimation.collect import Known
-from verify.search.estimation.facts import side_condition
+from verify.search.estimation.facts import by_known_signs, side_condition
 from verify.search.estimation.instantiate import instances
 from verify.search.estimation.lines.ranges import range_of
 from verify.search.estimation.membership import JUSTIFIED, close_by_reason
@@ -28,6 +28,7 @@ def _is_line(conclusion: Expr) -> bool:
     return conclusion is FALSE or (conclusion.op == "eq" and conclusion.args[0].sort == VECTOR)
 
 
+@lru_cache(maxsize=1 << 12)
 def _is_unspecified(statement: Expr) -> bool:
     """Does it speak of vectors, maps or free sequences, of which only hypotheses can tell?"""
     if "apply" in statement.ops or any(map(is_abstract, statement.free)):
@@ -47,7 +48,8 @@ def _prove(at: Attempt) -> None:
 
 
 def by_abstract_line(at: Attempt) -> None:
-    if _is_line(at.goal.conclusion) and _is_unspecified(at.goal.conclusion):
+    is_abstract_line = _is_line(at.goal.conclusion) and any(map(_is_unspecified, at.goal.statements))
+    if is_abstract_line and not at.tries(by_known_signs) and _is_unspecified(at.goal.conclusion):
         _prove(at)
 
 
@@ -79,6 +81,20 @@ def by_finite_extremes(at: Attempt) -> None:
             by_abstract_line(at)
 
 
+def by_extreme_over_vectors(at: Attempt) -> None:
+    binders = [t for t in free_parts(at.goal.conclusion) if isinstance(t, Bind) and t.op in ("inf", "sup")]
+    if any(t.variables[0].sort == VECTOR and not at.goal.evident(call("finite", t)) for t in binders):
+        import_module("verify.search.estimation.lines.extremes").by_best_point(at)
+
+
+def by_falling_potential(at: Attempt) -> None:
+    """For a series, or a limit, of which nothing is known yet."""
+    binders = [t for t in free_parts(at.goal.conclusion) if isinstance(t, Bind) and t.op in ("sum", "limit")]
+    endless = [t for t in binders if OO in (*t.args, *t.args[0].args) and _is_unspecified(t)]
+    if endless and not any(t in free_parts(h) for t in endless for h in at.goal.hypotheses):
+        import_module("verify.search.estimation.lines.series").by_bounded_series(at)
+
+
 def _is_attained(extreme: Bind, at: Attempt) -> None:
     at.then(sums.attained, extreme).apply(logic.assumption)
 
@@ -86,11 +102,21 @@ def _is_attained(extreme: Bind, at: Attempt) -> None:
 def by_known_point(at: Attempt) -> None:
     """For `exists`, a point that the goal holds or that a hypothesis provides."""
     conclusion = at.goal.conclusion
-    if isinstance(conclusion, Bind) and conclusion.op == "exists" and _is_unspecified(conclusion):
+    if (
+        isinstance(conclusion, Bind)
+        and conclusion.op == "exists"
+        and conclusion.variables[0].sort == VECTOR
+        and not conclusion.free
+    ):
+        at.close(logic.choose, ORIGIN)
+    elif isinstance(conclusion, Bind) and conclusion.op == "exists" and _is_unspecified(conclusion):
         known = Known(at, corollaries=False)
         known.widen()
-        provided = [x for x in known.origins if x.sort == conclusion.variables[0].sort]
+        provided: list[Expr] = [x for x in known.origins if x.sort == conclusion.variables[0].sort]
         matched = (values[0] for _, values in instances(negate(conclusion), known.ground))
+        sets = {known.terms.key(members) for members in conclusion.args[0].args if conclusion.args[0].op == "within"}
+        placed = (f.statement.args for f in known.found.values() if f.statement.op == "contains")
+        provided += (point for members, point in placed if known.terms.key(members) in sets)
         for value in list(dict.fromkeys((*provided, *matched)))[:MOST_CANDIDATES]:
             origins = [known.origins[x] for x in value.free if x in known.origins]
             if at.tries(lambda goal: known.establish(goal, *origins).close(logic.choose, value), 0.4):  # noqa: B023

@@ -1,6 +1,7 @@
 """Guesses at terms T(i) whose differences telescope in a sum."""
 
 from collections.abc import Iterable, Iterator
+from itertools import permutations
 
 from symbolic.language.build import call
 from symbolic.language.sorts import INT, VECTOR
@@ -46,7 +47,7 @@ def from_the_ends(statement: Expr, i: Var, span: Range) -> Iterator[Expr]:
         }
         found = [replace(term, {**{t: t for t in sequences}, **moved})]
         match affine(span.last + 1):
-            case ((Var() as n, 1),), offset if sequences:
+            case ((Var() as n, 1),), offset if any(n in t.args[1].free for t in sequences):
                 found.append(with_index(term, n, i - offset))
         yield from (
             T for T in found if i in T.free and varies_twice(T, i) and not (is_call(T) and is_function_of_numbers(T))
@@ -54,11 +55,13 @@ def from_the_ends(statement: Expr, i: Var, span: Range) -> Iterator[Expr]:
 
 
 def along_a_difference(conclusion: Expr, i: Var, span: Range) -> Iterator[Expr]:
-    """⟨u, x[i]⟩, where u is the argument of a norm and holds x at an end of the range."""
+    """⟨u, x[i]⟩, where u is the argument of a norm and holds x at both ends of the range."""
     for u in (t.args[0] for t in free_parts(conclusion) if t.op == "norm" and is_measure(t)):
-        for x in (t for t in free_parts(u) if t.op == "at" and t.sort == VECTOR and t.args[1].sort == INT):
-            gap = affine(x.args[1] - span.first)
-            yield from [] if gap.direction else [call("dot", u, call("at", x.args[0], i + gap.offset))]
+        terms = [t for t in free_parts(u) if t.op == "at" and t.sort == VECTOR and t.args[1].sort == INT]
+        for x, y in permutations(terms, 2):
+            gap, length = affine(x.args[1] - span.first), affine(y.args[1] - x.args[1] - span.length)
+            if x.args[0] is y.args[0] and not gap.direction and length == ((), 0):
+                yield call("dot", u, call("at", x.args[0], i + gap.offset))
 
 
 def of_the_end(conclusion: Expr, i: Var, span: Range) -> Iterator[Expr]:
@@ -92,7 +95,7 @@ def weighted(terms: Terms, bodies: Iterable[Expr], recursions: Iterable[Expr], i
 
 def linear_parts(terms: Terms, term: Expr, i: Var) -> dict[int, tuple[Expr, Expr]]:
     """The coefficient of each atom that varies and occurs to one power only, by the key of that power."""
-    found = {}
+    found, term = {}, terms.plain(term)
     for x in atoms(term) if term.sort.is_real else ():
         if i in x.free and "at" in x.ops and len(parts := coefficients(term, x)) == 2 + (x.op == "norm"):
             power = x ** (len(parts) - 1)

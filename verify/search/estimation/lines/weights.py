@@ -6,10 +6,11 @@ chosen that leaves the rest feasible at some points: that an entry vanishes, or 
 is greatest, which is where Young's inequality puts it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import combinations, combinations_with_replacement
+from itertools import combinations, combinations_with_replacement, product
+from typing import TypeVar
 
 import numpy as np
 from flint import fmpq
@@ -25,6 +26,7 @@ from verify.search.polynomial.conic.solver import minimise
 Affine = dict[int, Ratio]
 """The coefficient of each open weight; that of `CONSTANT` stands alone. No coefficient is zero."""
 Matrix = dict[Expr, dict[Expr, Affine]]
+K = TypeVar("K")
 CONSTANT = -1
 _FEASIBLE, _MOST_TRIALS = 1e-7, 60
 
@@ -47,7 +49,7 @@ class Weights:
         return [*(w for column, w in self.of.items() if column.relation != "eq"), *(s.weight for s in self.squares)]
 
 
-def _plus(a: Affine, factor: Ratio, b: Affine) -> Affine:
+def _plus(a: dict[K, Ratio], factor: Ratio, b: dict[K, Ratio]) -> dict[K, Ratio]:
     found = dict(a)
     for j, c in b.items():
         found[j] = found[j] + factor * c if j in found else factor * c
@@ -56,6 +58,22 @@ def _plus(a: Affine, factor: Ratio, b: Affine) -> Affine:
 
 def _is_constant(a: Affine) -> bool:
     return a.keys() <= {CONSTANT}
+
+
+def _null_vector(rows: Iterable[dict[K, Ratio]], basis: Sequence[K], one: Ratio) -> dict[K, Ratio] | None:
+    """By Gauss and Jordan. Its first entry is 1."""
+    reduced: dict[K, dict[K, Ratio]] = {}
+    for row in rows:
+        for pivot in reduced.keys() & row.keys():
+            row = _plus(row, -row[pivot], reduced[pivot])
+        if row:
+            pivot = min(row, key=lambda b: row[b].size)
+            row = _plus({}, one / row[pivot], row)
+            reduced = {p: _plus(r, -r[pivot], row) if pivot in r else r for p, r in reduced.items()} | {pivot: row}
+        if len(reduced) == len(basis):
+            return None
+    free = next((b for b in basis if b not in reduced), None)
+    return None if free is None else {free: one, **{p: -r[free] for p, r in reduced.items() if free in r}}
 
 
 def rows_of(columns: Sequence[Column], forms: Forms[Ratio]) -> dict[Row, dict[int, Ratio]]:
@@ -80,6 +98,8 @@ class Elimination:
         self.equations: list[Affine] = [{columns.index(unit): self.one, CONSTANT: -self.one}]
         self.blocks: dict[Block, Matrix] = {}
         self.squares: list[Square] = []
+        self._bases: dict[tuple[Block, Expr], dict[Expr, Ratio]] = {}
+        """What a row of a block stands for, where that is no longer its own atom."""
         rows = {row: {j: c for j, c in entries.items() if c} for row, entries in rows_of(columns, forms).items()}
         places = {row: place(row) if squares else None for row in rows}
         for row, position in places.items():
@@ -161,7 +181,7 @@ class Elimination:
         null = [a for a, row in matrix.items() if not row.get(a)]
         ready = null or [a for a, row in matrix.items() if all(map(_is_constant, row.values()))]
         if not ready:
-            return False
+            return self._turn(block, matrix)
         pivot = null[0] if null else min(ready, key=lambda a: matrix[a][a][CONSTANT].size)
         row = {b: entry for b, entry in matrix.pop(pivot).items() if entry}
         for other in matrix.values():
@@ -171,9 +191,33 @@ class Elimination:
             return True
         weight = row[pivot][CONSTANT]
         coordinates = {b: entry[CONSTANT] / weight for b, entry in row.items()}
-        self.squares.append(Square(block[0], weight, coordinates))
+        base: dict[Expr, Ratio] = {}
+        for b, c in coordinates.items():
+            base = _plus(base, c, self._bases.get((block, b), {b: self.one}))
+        self.squares.append(Square(block[0], weight, base))
         for a, b in combinations_with_replacement([b for b in row if b is not pivot], 2):
             matrix[a][b] = matrix[b][a] = _plus(matrix[a].get(b, {}), -coordinates[a], row[b])
+        return True
+
+    def _turn(self, block: Block, matrix: Matrix) -> bool:
+        """Change the basis so that a direction v, on which no open weight acts, has a row of its own."""
+        opened = {j for row in matrix.values() for entry in row.values() for j in entry} - {CONSTANT}
+        acts = ({b: entry[j] for b, entry in row.items() if j in entry} for row in matrix.values() for j in opened)
+        if (v := _null_vector(acts, list(matrix), self.one)) is None:
+            return False
+        pivot, image = next(iter(v)), {a: Affine() for a in matrix}
+        for a, (b, c) in product(matrix, v.items()):
+            image[a] = _plus(image[a], c, matrix[a].get(b, {}))
+        corner: Affine = {}
+        for a, c in v.items():
+            corner = _plus(corner, c, image[a])
+        if not all(map(_is_constant, image.values())):
+            return False
+        for a in matrix:
+            matrix[a][pivot] = matrix[pivot][a] = corner if a is pivot else image[a]
+        for a in v.keys() - {pivot}:
+            own, other = (self._bases.get((block, x), {x: self.one}) for x in (a, pivot))
+            self._bases[block, a] = _plus(own, -v[a], other)
         return True
 
     def _choices(self, point: int) -> Iterator[Affine]:
