@@ -82,6 +82,7 @@ LOGIC = Section(
     Tactic(choices.by_quadratic_extremum, on=EXTREMA, share=0.8),
     Tactic(lemmas.by_known_values, on=lemmas.VALUED, lossless=True),
     Tactic(limits.limit_to_show, on=("limit",), share=0.95),
+    Tactic(method("averages.by_finite_terms"), on=("such_that",), share=0.95),
     Section(
         "The least or greatest of some steps",
         FIXED_HORIZON,
@@ -91,7 +92,7 @@ LOGIC = Section(
         on=("inf", "sup"),
         when=estimation.has_extreme_step,
     ),
-    Tactic(lines.by_finite_extremes, on=("inf", "sup"), share=0.6),
+    Tactic(lines.by_finite_extremes, on=("inf", "sup"), share=0.95),
     Tactic(bodies.by_real_bodies, on=EXTREMA, share=0.5),
     Tactic(chains.by_a_given_equivalence, on=("iff",), share=0.5),
     Tactic(suprema.extremum_to_show, on=EXTREMA, share=0.97),

@@ -21,7 +21,7 @@ from flint import fmpq
 from symbolic.language.build import FALSE, le, lt, negate, total
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import subterms
-from symbolic.language.tree import ONE, ZERO, Expr
+from symbolic.language.tree import ONE, ZERO, Expr, Num
 from verify.kernel.expansion import Expansion
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.vectors import Square, weighted_slack
@@ -36,7 +36,7 @@ from verify.search.estimation.setting import curvatures, is_vector_relation, sca
 from verify.search.estimation.signs import Factors, positive, with_sign
 from verify.search.estimation.supply import Supply
 from verify.search.estimation.unrolling import counter
-from verify.search.polynomial.conic.semidefinite import Cone, simplest
+from verify.search.polynomial.conic.semidefinite import Cone, echelon, simplest
 from verify.search.sequences.powers import normalise_powers
 
 MAX_AXES, MAX_RAISE = 3, 5
@@ -166,12 +166,14 @@ class Estimate:
         if not rounded and self._is_plain and self._has_long_numbers(degrees):
             identity.vanish_on(self._attained(strict[0], degrees))
         found = None
-        if point := cone.interior_point([j for n in strict for j in unknowns[n].values()], self.at, not rounded, True):
+        wanted = [j for n in strict for j in unknowns[n].values()]
+        if point := cone.interior_point(wanted, self.at, exact=not (rounded and self._is_plain), sparse=True):
             multipliers = [
                 self.forms.homogeneous(solved(unknown, point), tuple(map(sub, degrees, form.degrees)))
                 for form, unknown in zip(forms, unknowns, strict=True)
             ]
-            found = multipliers, self._remainder(multipliers) if rounded else list(identity.squares(self.forms, point))
+            squares = list(identity.squares(self.forms, point))
+            found = multipliers, self._remainder(multipliers, squares) if rounded else squares
         elif rounded and self._is_plain:
             found = self._on_the_face(cone, [unknown[()] for unknown in unknowns], strict[0])
         if found:
@@ -207,15 +209,24 @@ class Estimate:
         for y, attaining in runs:
             yield from ((y, {i: x.rational for i, x in run[0].items()}) for run in attaining)
 
-    def _remainder(self, multipliers: Sequence[Expr]) -> list[Square]:
-        """The exact matrix that cancels the weighted premises, where the search had only rounded constants."""
+    def _remainder(self, multipliers: Sequence[Expr], near: Sequence[Square]) -> list[Square]:
+        """The exact matrix that cancels the weighted premises, where the search had only rounded constants.
+
+        A direction in which the form `near` vanishes is one that no premise sees, such as a linear function added to f
+        and taken from h. That holds for any constants, so the matrix is written in a basis without it.
+        """
         entries = self.forms.entries(-total(map(mul, multipliers, self._scaled_terms())))
         exact = {
             key: self.forms.expression(top) / self.forms.expression(bottom) for key, (top, bottom) in entries.items()
         }
-        rows = [i for i in self.basis if exact.get((i, i), ZERO) is not ZERO]
-        Q = tuple(tuple(exact.get((min(i, j), max(i, j)), ZERO) / (1 + (i != j)) for j in rows) for i in rows)
-        return [(ONE, tuple(self.basis[i] for i in rows), Q)] if rows else []
+        place, squares = {u: i for i, u in self.basis.items()}, list[Square]()
+        for _, vectors, rounded in near:
+            basis = echelon([[q.rational or fmpq(0) for q in row] for row in rounded])
+            rows = [place[vectors[pivot]] for pivot in basis]
+            Q = tuple(tuple(exact.get((min(i, j), max(i, j)), ZERO) / (1 + (i != j)) for j in rows) for i in rows)
+            combined = tuple(total(Num(c) * vectors[j] for j, c in row.items()) for row in basis.values())
+            squares.append((ONE, combined, Q))
+        return squares
 
     def _on_the_face(self, cone: Cone, unknowns: Sequence[int], goal: int) -> tuple[list[Expr], list[Square]] | None:
         if (estimates := cone.estimate(self.at)) is None:

@@ -1,17 +1,23 @@
 """What a semidefinite program is given: the facts about some terms that are linear in inner products and values."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from symbolic.language.build import ORIGIN, call, eq, le
-from symbolic.language.sorts import FUNCTION, INT
-from symbolic.language.traversal import body_at
-from symbolic.language.tree import ONE, Bind, Expr
+from symbolic.language.build import ORIGIN, call, eq, le, lt, total
+from symbolic.language.sorts import FUNCTION, INT, VECTOR
+from symbolic.language.traversal import body_at, substitute
+from symbolic.language.traversal import replace as replace_terms
+from symbolic.language.tree import ONE, ZERO, Bind, Expr, Var
 from verify.kernel import classes
+from verify.kernel.convexity import gradient, multiples, slope
+from verify.kernel.evaluation import decide, enclose, is_closed
 from verify.kernel.expansion import Expansion, reachable
+from verify.kernel.goal import Rejected
 from verify.kernel.numerals import rational_value
-from verify.kernel.rules.arithmetic import slack
+from verify.kernel.rules import logic
+from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.vectors import Pair, Square, Weighted, gram
 from verify.kernel.rules.weighing import weigh
 from verify.search.core.attempt import Attempt
@@ -21,8 +27,12 @@ from verify.search.estimation.instantiate import MOST_UNROLLED, Ground
 from verify.search.estimation.linear import is_linear
 from verify.search.estimation.setting import is_scalar, rational_root
 from verify.search.estimation.signs import by_scalars, contrary
+from verify.search.estimation.terms import free_parts
+from verify.search.polynomial.conic.semidefinite import simplest
+from verify.search.terms.rational import tidy
 
 MAX_POINTS = 200
+_PIECEWISE = ("max", "min", "abs", "floor", "ceil")
 
 
 class _Everywhere(Known):
@@ -51,7 +61,8 @@ class Supply:
     """Of each class it takes the sharpest inequalities alone; with `sparing`, at first only between neighbours."""
 
     def __init__(self, at: Attempt, seeds: Iterable[Expr] = (), depth: int = 0, *, sparing: bool = False) -> None:
-        listed = (statement for h in at.goal.hypotheses for statement in _listed(h))
+        binders = (*at.goal.hypotheses, *free_parts(at.goal.conclusion))
+        listed = (instance for binder in binders for instance in _listed(binder))
         self.known = _Everywhere(at, [*seeds, *listed], depth, corollaries=False)
         self.known.add(self._squared_diameters())
         if not sparing:
@@ -62,16 +73,56 @@ class Supply:
         self.known.saturate()
 
     def widen(self) -> None:
-        """Add a subgradient at each point that has none, and the facts that bring new points."""
-        known, samples = self.known, self.known.samples
-        for f in dict.fromkeys(member.statement.args[0] for member in samples.members):
-            if f.sort == FUNCTION and not samples.is_single(f):
-                sloped = {known.terms.key(s.point) for s in samples.of(f) if s.slope}
-                for x in (s.point for s in samples.of(f) if known.terms.key(s.point) not in sloped):
-                    slopes = call("subdiff", f, x)
-                    if known.lookup(call("nonempty", slopes)) or any(row.finite for _, row in samples.rows(f)):
-                        known.register(call("pick", slopes, ORIGIN))
+        """Add a subgradient at each point that has none, the points at which a quantified fact is best used, and the
+        facts that bring new points."""
+        known = self.known
+        functions = [f for f in dict.fromkeys(m.statement.args[0] for m in known.samples.members) if f.sort == FUNCTION]
+        self._add_choices()
+        for f in functions:
+            for term in [] if known.samples.is_single(f) else list(self._subgradients(f)):
+                known.register(term)
+        known.saturate()
+        for term in [call("value", f, point) for f in functions for point in self._telling_points(f)]:
+            known.register(term)
+        known.saturate()
         known.widen()
+
+    def _add_choices(self) -> None:
+        """The run has a choice at its last step too, though no later term needs it."""
+        indices = dict.fromkeys(t.args[1] for t in self.known.by_operation["at"] if t.sort == VECTOR)
+        for h in self.known.at.goal.hypotheses:
+            for index in indices if isinstance(h, Bind) and h.op == "forall" and h.body.op == "nonempty" else ():
+                self.known.add(self.known.derive(logic.instantiate, h, (index,), parent=Fact(h)), if_familiar=True)
+
+    def _subgradients(self, f: Expr) -> Iterator[Expr]:
+        known, samples = self.known, self.known.samples.of(f)
+        sloped = {known.terms.key(s.point) for s in samples if s.slope}
+        for x in (s.point for s in samples if known.terms.key(s.point) not in sloped):
+            slopes = call("subdiff", f, x)
+            if known.lookup(call("nonempty", slopes)) or any(row.finite for _, row in known.samples.rows(f)):
+                yield call("pick", slopes, ORIGIN)
+
+    def _telling_points(self, f: Expr) -> Iterator[Expr]:
+        """A bound on f from above by a quadratic says most where that has the slope of a tangent. One from below says
+        most after a gradient step."""
+        known = self.known
+        samples = [s for s in known.samples.of(f) if s.slope or known.samples.is_single(f)]
+        slopes = [(s.point, classes.slope_of(f, s)) for s in samples if not isinstance(s.point, Var)]
+        for h in (h for h in known.at.goal.hypotheses if isinstance(h, Bind) and h.op == "forall" and f in h.free):
+            z, bound = h.variables[0], h.body.args[-1] if h.body.op == "or" else h.body
+            if z.sort != VECTOR or bound.op != "le" or not is_comparison(bound):
+                continue
+            value = call("value", f, z)
+            c = tidy(total(factor for factor, part in multiples(slack(bound), z) if part is value))
+            with suppress(Rejected):
+                ascent = gradient(replace_terms(slack(bound), {value: ZERO}), z, [])
+                if (a := tidy(slope(ascent, z))) is not ZERO and c is not ZERO:
+                    yield from ((-c * g - substitute(ascent, {z: ORIGIN})) / a for _, g in slopes)
+        for member, row in known.samples.rows(f):
+            L = classes.curvature(member)[1]
+            is_bounded = any(h.op in ("forall", "contains") and f in h.free for h in known.at.goal.hypotheses)
+            if L and is_bounded and not row.convex and known.shows(lt(0, L)):
+                yield from (x - g / L for x, g in slopes)
 
     def _squared_diameters(self) -> Iterator[Fact]:
         """Distances are bounded by a diameter, and it is their squares that are linear."""
@@ -91,14 +142,21 @@ class Supply:
         return [fact for fact in plain if not is_scalar(fact.statement) and is_linear(slack(fact.statement))]
 
     def definitions(self, terms: Sequence[Expr]) -> list[Expr]:
-        """With the value of each root that is rational."""
+        """With the value of each root, maximum and so on that is rational."""
         definitions = self.known.terms.definitions(terms)
-        if not any("sqrt" in term.ops for term in terms):
-            return definitions
-        ring = Expansion(terms, definitions)
-        radicands = ((t, ring.quotient(t.args[0])) for t in reachable(terms) if t.op == "sqrt")
-        numerals = ((t, ring.expression(top).rational) for t, (top, bottom) in radicands if bottom.is_one())
-        return [*(eq(t, root) for t, q in numerals if (root := rational_root(q)) is not None), *definitions]
+        nodes = (
+            [t for t in reachable(terms) if t.op in _PIECEWISE or t.op == "sqrt"]
+            if any(not t.ops.isdisjoint(("sqrt", *_PIECEWISE)) for t in terms)
+            else []
+        )
+        values = ((t, simplest(float(enclose(t, 64)), 1e-12)) for t in nodes if t.op != "sqrt" and is_closed(t))
+        definitions = [*(eq(t, q) for t, q in values if decide(eq(t, q), stages=2)), *definitions]
+        if roots := [t for t in nodes if t.op == "sqrt"]:
+            ring = Expansion(terms, definitions)
+            radicands = ((t, ring.quotient(t.args[0])) for t in roots)
+            numerals = ((t, ring.expression(top).rational) for t, (top, bottom) in radicands if bottom.is_one())
+            return [*(eq(t, root) for t, q in numerals if (root := rational_root(q)) is not None), *definitions]
+        return definitions
 
     def conclude(
         self, at: Attempt, signs: Sequence[Expr], weighted: Sequence[tuple[Expr, Fact]], squares: Sequence[Square]
@@ -118,8 +176,8 @@ class Supply:
 
 
 def _listed(statement: Expr) -> list[Expr]:
-    """The instances of a statement about a few steps."""
-    if isinstance(statement, Bind) and statement.op == "forall" and statement.variables[0].sort == INT:
+    """The instances of a statement about a few steps, or the terms of which the least or greatest is taken."""
+    if isinstance(statement, Bind) and statement.op in ("forall", "inf", "sup") and statement.variables[0].sort == INT:
         ends = [rational_value(end) for end in statement.args[0].args] if statement.args[0].op == "[]" else [None]
         if ends[0] is not None and ends[1] is not None and ends[1] - ends[0] < MOST_UNROLLED:
             return [body_at(statement, n) for n in range(int(ends[0].ceil()), int(ends[1].floor()) + 1)]

@@ -1,5 +1,6 @@
 """Which goals are for the methods of this package. Their modules, and so the solvers, load when one is first needed."""
 
+from functools import cache
 from importlib import import_module
 
 from symbolic.language.build import FALSE
@@ -19,8 +20,9 @@ _ORACLES = frozenset(("grad", "apply", "prox", "proj", "resolvent", "pick"))
 _MANY_STEPS, _MANY_CALLS = 2, 6
 
 
+@cache
 def method(path: str) -> Prover:
-    """A function of this package, by the names of its module and of itself."""
+    """A function of this package, by the names of its module and of itself. The search knows it again by identity."""
     module, _, name = f"{__package__}.{path}".rpartition(".")
 
     def run(at: Attempt) -> None:

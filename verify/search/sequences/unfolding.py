@@ -7,9 +7,9 @@ with x[k] and x[k + 2] in the goal, a two-step recurrence leaves x[k] and x[k + 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 
-from symbolic.language.build import all_of, eq, le, ne
+from symbolic.language.build import all_of, eq, forall, interval, le, ne
 from symbolic.language.runs import at as term_at
-from symbolic.language.runs import recurrence_of
+from symbolic.language.runs import components, recurrence_of
 from symbolic.language.sorts import BOOL, INT, VECTOR
 from symbolic.language.traversal import body_at, subterms
 from symbolic.language.tree import App, Bind, Expr, Num
@@ -198,6 +198,29 @@ def by_start_values(at: Attempt) -> None:
         unfolded.solve()
 
 
+def _defined_up_to(at: Attempt, run: Bind, index: Expr) -> None:
+    """By induction, where something is assumed of the first steps alone."""
+    if not any(h.op == "forall" and h.args[0].op == "[]" and h.args[0].args[1].free for h in at.goal.hypotheses):
+        raise Stuck(at.goal)
+    i = at.fresh("i", INT)
+    state = all_of(*(term_at(x, i) for x in components(run) if recurrence_of(x).offset > 0))
+    each = forall(i, interval(0, index), state)
+
+    def by_lines(goal: Attempt) -> None:
+        for _ in range(FURTHEST_SHIFT):
+            terms = (t for t in subterms(goal.goal.conclusion) if t.op == "at" and t.sort == BOOL)
+            if node := next((t for t in terms if not goal.goal.evident(t)), None):
+                goal = unfold_term(goal, node)
+        goal.solve()
+
+    def by_induction(goal: Attempt) -> None:
+        base, step = goal.apply(logic.induct, i)
+        by_lines(step)
+        base.solve()
+
+    by_lines(at.have(each, by_induction).then(logic.instantiate, each, (index,)))
+
+
 def terms_defined(at: Attempt) -> None:
     """That a term of a run has a value: because all its terms have, or else by the lines that lead to it."""
     match at.goal.conclusion:
@@ -207,6 +230,7 @@ def terms_defined(at: Attempt) -> None:
             if at.tries(lambda at: at.close(definitions.all_terms), 0.5):
                 return
             if (n := rational_value(index)) is None:
-                raise Stuck(at.goal)
+                _defined_up_to(at, run, index)
+                return
             node = term_at(x, Num(n))
             use_equation(at.rewrite(index, Num(n)).then(definitions.unfold, node), node).solve()
