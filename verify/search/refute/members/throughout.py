@@ -21,13 +21,19 @@ from verify.search.core.attempt import Attempt, Prover
 from verify.search.logic.connectives import each_value, integer_range, introduced
 from verify.search.logic.evaluation import with_values
 from verify.search.polynomial.piecewise import by_branches_of
+from verify.search.refute.members.stalls import limits_of_runs, with_limits
 
 _MOST_SHIFT = 8
 
 
 def prover_for(witness: Mapping[str, Expr]) -> Prover:
     is_listed = any("envelope" in v.ops or (v.op == "table" and len(v.args) > 1) for v in witness.values())
-    return _by_parts if is_listed else Attempt.solve
+    return partial(_with_limits, _by_parts if is_listed else Attempt.solve)
+
+
+def _with_limits(prover: Prover, at: Attempt) -> None:
+    if not (limits_of_runs(at.goal.conclusion) and at.tries(lambda at: prover(with_limits(at)), 0.6)):
+        prover(at)
 
 
 def _by_parts(at: Attempt) -> None:

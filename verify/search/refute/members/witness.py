@@ -31,6 +31,7 @@ from verify.search.refute.members.families import HORIZON, families
 from verify.search.refute.members.far import Horizons
 from verify.search.refute.members.polish import polished
 from verify.search.refute.members.sampler import Sampler
+from verify.search.refute.members.stalls import stand_ins
 from verify.search.refute.members.throughout import prover_for
 from verify.search.terms.constants import complexity
 
@@ -46,10 +47,9 @@ MOST_TRIES = 3
 def find_function_witness(proposition: Proposition, search: Search, effort: float = 1) -> Certificate | None:
     """None if nothing looks wrong. An effort of 1 is a first look; a greater one may use all the time that is left."""
     hunt = _Hunt(proposition, search)
-    if found := hunt.confirmed(hunt.suggested(PLAIN_ENOUGH)) or hunt.confirmed(
-        hunt.simple(GLANCE_POINTS, GLANCE_SECONDS)
-    ):
-        return found
+    for plain in (hunt.stalled(), hunt.suggested(PLAIN_ENOUGH), hunt.simple(GLANCE_POINTS, GLANCE_SECONDS)):
+        if found := hunt.confirmed(plain):
+            return found
     if effort <= 1:
         found = hunt.confirmed(hunt.worst_cases(WORST_CASE_SECONDS)) or hunt.confirmed(hunt.nearby())
     else:
@@ -127,6 +127,10 @@ class _Hunt:
             )
             if process_time() > deadline and n:
                 return
+
+    def stalled(self) -> Iterator[Witness]:
+        for other in stand_ins(self.proposition):
+            yield from islice(_Hunt(other, self.search).simple(4 * GLANCE_POINTS, GLANCE_SECONDS), 2)
 
     def lacking(self) -> Iterator[Witness]:
         for sampler in self.made[:2]:
