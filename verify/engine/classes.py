@@ -14,10 +14,24 @@ from verify.numeric.results import GridReport, GridSettings, Reading
 from verify.search.refute.members.families import HORIZON, Family, families
 from verify.search.refute.members.grid import check_sampled
 from verify.search.refute.members.sampler import Sampler
+from verify.search.refute.members.witness import has_free_sequences, needs_members
 
 MOST_FAMILIES, GLANCE_FAMILIES, MOST_AXES = 5, 2, 12
 GLANCE_SECONDS = 0.02
 """For each family. A glance is taken at each link of each claim."""
+
+
+def check_members(proposition: Proposition, settings: GridSettings) -> tuple[GridReport, str]:
+    """The ordinary grid has few sequences, and they may all miss what is assumed. Tables are aimed at that."""
+    if needs_members(proposition):
+        return check_families(proposition, settings)
+    if not has_free_sequences(proposition) or settings.cross_check:
+        return check_grid(proposition, settings), ""
+    half = replace(settings, seconds=settings.seconds / 2)
+    if (report := check_grid(proposition, half)).violation:
+        return report, ""
+    tabled, scope = check_families(proposition, half)
+    return (tabled, scope) if tabled.violation or tabled.points > report.points else (report, "")
 
 
 def check_families(proposition: Proposition, settings: GridSettings) -> tuple[GridReport, str]:

@@ -13,7 +13,7 @@ from functools import partial
 from symbolic.language.build import FALSE
 from symbolic.language.tree import Expr
 from verify.claims.model import Claim, Hint, Proposition
-from verify.engine.classes import check_families
+from verify.engine.classes import check_members
 from verify.engine.flows import check_solutions
 from verify.engine.outcomes import check_spaces
 from verify.engine.results import Certified, StepAnswer, Suspect
@@ -24,7 +24,6 @@ from verify.kernel.goal import Goal, Rejected
 from verify.kernel.instance import has_vectors, instance_at
 from verify.kernel.outcomes import is_random
 from verify.kernel.parts import constants, emptiness, merged, showing, universal
-from verify.numeric.grid import check_grid
 from verify.numeric.judge import Judge, Status, sides_at
 from verify.numeric.results import GridReport, GridSettings, Point, Side
 from verify.search.constants.strategy import Choosing
@@ -160,9 +159,7 @@ def grid(proposition: Proposition, settings: GridSettings) -> tuple[GridReport, 
         return check_solutions(proposition, settings)
     if is_about_matrices(proposition):
         return check_matrices(proposition, settings)
-    return (
-        check_families(proposition, settings) if has_vectors(proposition) else (check_grid(proposition, settings), "")
-    )
+    return check_members(proposition, settings)
 
 
 def sides(proposition: Proposition, witness: Mapping[str, Expr], status: Status) -> tuple[Side, ...]:

@@ -161,6 +161,8 @@ class Floats(Numbers):
         result: Value = None
         for k in wanted:
             term, here = sequence(int(k)), n == k
+            if callable(term):  # a table, whose rows are sequences
+                return lambda j: self._at(lambda i: sequence(i)(j), index)
             if isinstance(term, tuple):
                 result = entrywise(partial(np.where, here), term, result or entrywise(lambda _: np.nan, term))
             else:

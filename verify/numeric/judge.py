@@ -193,8 +193,11 @@ class Judge:
         """The atoms that set the margin, or that leave the statement undefined."""
         if self.frame.value(self.statement) == UNDEFINED:
             return [atom for atom in self.sides if self.frame.known(atom) == UNDEFINED]
-        total = abs(self.margin())
-        return [atom for atom in self.sides if abs(self._atom_margin(atom)) == total]
+        claimed = self.statement
+        while claimed.op == "implies" and self.frame.known(claimed.args[0]) == HOLDS:
+            claimed = claimed.args[1]  # a premise that just holds, as that a value is finite, is not what fails
+        total = abs(float(margin(claimed, self._atom_margin)))
+        return [atom for atom in dict.fromkeys(atoms(claimed)) if abs(self._atom_margin(atom)) == total]
 
     def is_trivial(self) -> bool:
         """Is the margin set by a comparison of 0 with 0?"""

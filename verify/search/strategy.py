@@ -22,7 +22,7 @@ from verify.search.refute.far_out import refute_by_long_sums, refute_far_out
 from verify.search.refute.finder import Suspicion, find_witness
 from verify.search.refute.flows import find_flow_witness, is_about_flows
 from verify.search.refute.matrices.witness import find_matrix_witness, is_about_matrices
-from verify.search.refute.members.witness import find_function_witness, has_free_sequences
+from verify.search.refute.members.witness import find_function_witness, has_free_sequences, needs_members
 from verify.search.refute.outcomes import find_random_witness
 from verify.search.refute.unbounded import fault_at_simple_points, refute_unseen
 
@@ -146,7 +146,7 @@ def _witness(proposition: Proposition, search: Search, effort: float) -> Certifi
         return find_flow_witness(proposition, search, effort, _witness)
     if is_about_matrices(proposition):
         return find_matrix_witness(proposition, search, effort)
-    if has_vectors(proposition):
+    if needs_members(proposition):
         return find_function_witness(proposition, search, effort)
     with search.limited(0.5 * search.seconds_left):
         tabled = find_function_witness(proposition, search, effort) if has_free_sequences(proposition) else None

@@ -21,12 +21,12 @@ from verify.kernel.goal import Rejected
 from verify.kernel.instance import has_vectors
 from verify.kernel.obligation import Decided
 from verify.kernel.parts import fixed, merged, universal
-from verify.search.constants.programs import worst
 from verify.search.core.attempt import Search, Stuck
 from verify.search.core.certify import certify
 from verify.search.givens import refute
 from verify.search.refute.members.throughout import prover_for
 from verify.search.repairs.frontier import ENDLESS, Frontier, Hopeless, failure
+from verify.search.repairs.programs import worst
 from verify.search.strategy import thorough_witness
 from verify.search.terms.constants import approximate, complexity, recognised
 

@@ -29,7 +29,9 @@ _WORK = 20_000
 def default(x: Var, entry: Expr = ZERO) -> Expr:
     """The value of the variable's sort that has this entry throughout."""
     sort = x.sort.element
-    if sort.shape:
+    if sort.sequence:
+        entry = default(Var(x.name, sort), entry)
+    elif sort.shape:
         rows, columns = (size or 1 for size in sort.shape)
         entry = literal([[entry] * columns] * rows)
     return call("table", entry) if x.sort.sequence else entry

@@ -12,7 +12,7 @@ from time import process_time
 
 from flint import fmpq
 
-from symbolic.language.build import le
+from symbolic.language.build import interval, le
 from symbolic.language.parse import parse
 from symbolic.language.signatures import INTERVALS, RELATIONS
 from symbolic.language.sorts import INT
@@ -27,16 +27,19 @@ from verify.kernel.instance import has_vectors, instance_at
 from verify.kernel.polynomials import Ring, coefficients_in
 from verify.numeric.judge import sides_at
 from verify.numeric.margins import atoms
+from verify.search.core.attempt import Search
 from verify.search.refute.numerals import numeral
 from verify.search.repairs.frontier import ENDLESS, Frontier, Hopeless, Witness, failure
+from verify.search.repairs.programs import worst
 from verify.search.repairs.rewording import Edit, assuming, constants, edited, lines, with_fractions
-from verify.search.terms.constants import approximate
+from verify.search.terms.constants import approximate, complexity, roundings
 from verify.search.terms.rational import nonzero_divisors, tidy
 from verify.search.terms.solutions import factors
 
 _HOLE = name("constant_to_find")
 _LARGE = 10**9
 """From where an `eventually` claim is looked at."""
+_MOST_TERMS, _SIMPLE = 3, 20
 _MOST_CONSTANTS, _WIDEST_RATIO, _LONGEST_BOUND = 4, 1000, 11
 _OTHER_RELATIONS = {"<": ("<=", ">=", ">"), ">": (">=", "<=", "<"), "<=": (">=",), ">=": ("<=",), "==": ("<=", ">=")}
 
@@ -98,7 +101,7 @@ def smaller_domain(claim: Claim, witness: Witness, deadline: float) -> Proposals
 
 
 def better_constant(claim: Claim, witness: Witness, deadline: float) -> Proposals:
-    """One numeral of the statement, or else a factor for one side; and one numeral of the domain."""
+    """One numeral of the statement, or else a factor for one side or one term; and one numeral of the domain."""
     assert claim.wording
     places: dict[bool, list[tuple[Edit, fmpq]]] = {True: [], False: []}
     for line in lines(claim.wording):
@@ -108,8 +111,8 @@ def better_constant(claim: Claim, witness: Witness, deadline: float) -> Proposal
             # A variable's own constant bounds are the business of `smaller_domain`.
             if line.key == "show" or not any(part in n.children for n in line.new[0].walk() if n.kind != "product"):
                 places[line.key == "show"].append((line.swapped(part, _HOLE), value))
-    for kind in (places[False], [*_scaled(claim), *places[True]]):
-        likely = sorted(kind, key=lambda place: place[1] == 1)[:_MOST_CONSTANTS]  # a 1 is seldom the slip
+    for kind, more in ((places[False], []), ([*_scaled(claim), *places[True]], list(_scaled_terms(claim)))):
+        likely = sorted(kind, key=lambda place: place[1] == 1)[:_MOST_CONSTANTS] + more  # a 1 is seldom the slip
         turned = (_turned(claim, edit, value, witness, sign, deadline) for edit, value in likely for sign in (1, -1))
         yield next(filter(None, turned), [])
 
@@ -238,6 +241,15 @@ def _scaled(claim: Claim) -> Iterator[tuple[Edit, fmpq]]:
             yield show.swapped(side, Node("product", "*", (_HOLE, side))), fmpq(1)
 
 
+def _scaled_terms(claim: Claim) -> Iterator[tuple[Edit, fmpq]]:
+    """A term of a sum on either side, the last first. Where a factor was lost, no numeral stands."""
+    show = _show(claim)
+    sides = node.children if (node := show.new[0].bare).kind == "chain" and len(node.children) == 2 else ()
+    terms = [term for side in sides if side.bare.kind == "sum" for term in side.bare.children[1:]]
+    for term in [term for term in terms[::-1] if not any(constants(term))][:_MOST_TERMS]:
+        yield show.swapped(term, Node("product", "*", (_HOLE, term))), fmpq(1)
+
+
 def _turned(claim: Claim, edit: Edit, value: fmpq, witness: Witness, direction: int, until: float) -> list[Candidate]:
     """A constant keeps its sign. That of an equation is found from the half that fails."""
     with suppress(ClaimFileError):
@@ -245,11 +257,29 @@ def _turned(claim: Claim, edit: Edit, value: fmpq, witness: Witness, direction: 
         if family.statement.op == "eq" and all(side.sort.is_real for side in family.statement.args):
             family = replace(family, statement=_failing_half(family, value, witness))
         limit = value * fmpq(_WIDEST_RATIO) ** direction if value else fmpq(direction * _WIDEST_RATIO)
+        if sharp := _by_program(claim, edit, family, value, direction, until):
+            return sharp
         frontier = Frontier(family, value, witness, direction, limit, until)
         found = _located(claim, frontier, [edit])
         # A strict inequality that fails only by equality has the best constant already.
         return found if claim.proposition.eventually or abs(frontier.bad - value) > abs(value) / 10**9 else []
     return []
+
+
+def _by_program(
+    claim: Claim, edit: Edit, family: Proposition, value: fmpq, direction: int, until: float
+) -> list[Candidate]:
+    """Over classes, at the worst case of them all: exactly if it is recognised, and at a round number just inside."""
+    if value <= 0 or not has_vectors(family) or edit.key != "show":
+        return []
+    hole, *others = family.declarations
+    near = replace(family, declarations=(Declaration(hole.variable, interval(value / 2, 2 * value)), *others))
+    found = worst(near, direction, Search.lasting((until - process_time()) / 2))
+    if not found or not value / _WIDEST_RATIO < found.estimate or direction * (found.estimate - value) <= 0:
+        return []
+    inside = (q for q in roundings(found.estimate) if 1e-6 < float(direction * (q / found.estimate - 1)) <= 1e-3)
+    values = [*(each for each in found.exact if complexity(each) <= _SIMPLE), *map(Num, islice(inside, 1))]
+    return [Candidate(each, edited(claim, each), True) for each in (edit.swapped(_HOLE, numeral(v)) for v in values)]
 
 
 def _failing_half(family: Proposition, value: fmpq, witness: Witness) -> Expr:

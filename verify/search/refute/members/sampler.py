@@ -27,6 +27,7 @@ from verify.search.refute.members.slack import Gauge, Rough
 from verify.search.terms.constants import plain
 
 _SIZES = (0, 1, 2, 1 / 2, 3, 4, 1 / 4, 10, 1 / 10, 5, 3 / 2, 100, 1 / 100)
+_SQUARES = (1, 4, 25, 1 / 4, 9, 100, 0, 16, 1 / 100, 9 / 4, 400)
 _OPTIONS = {
     "between": (1, 0, 1 / 2, 1 / 4, 3 / 4, 1 / 10, 9 / 10, 1 / 3, 2 / 3, 1 / 100, 99 / 100),
     "beyond": _SIZES,
@@ -54,7 +55,8 @@ class Axis:
         return letter.rstrip("0123456789") if dot else None
 
 
-def _axis(declaration: Declaration) -> Axis:
+def _axis(declaration: Declaration, is_rooted: bool) -> Axis:
+    """A variable that stands under a root takes squares first, so that a witness has no surds."""
     x, domain = declaration.variable, declaration.domain
     t = Var(f"#{x.name}", INT if x.sort == INT or domain.op == "set" else REAL)
     if domain.op == "set":
@@ -72,6 +74,9 @@ def _axis(declaration: Declaration) -> Axis:
         formula = first + inward * (t + int(is_open))
         last = high - int(domain.op[1] == ")") if inward > 0 and high.sort == INT else None
         return Axis(x, t, call("min", formula, last) if last else formula, _OPTIONS["count"], (0, 1e6))
+    if is_rooted and high is OO and 0 <= (base := float(1 if low.rational is None else low.rational)) < 25:
+        squares = tuple(square - base for square in _SQUARES if square > base or (square == base and not is_open))
+        return Axis(x, t, low + t, squares, (1e-9 * is_open, 1e6))
     if low is MINUS_OO or high is OO:
         return Axis(x, t, end + inward * t, _SIZES[is_open:], (1e-9 * is_open, 1e6))
     limits = 1e-9 * is_open, 1 - 1e-9 * (domain.op[1] == ")")
@@ -93,7 +98,10 @@ class Sampler:
         self.clearly = clearly
         proposition = family.proposition
         self.family, self.statement, self.rng = family, proposition.statement, np.random.default_rng(0)
-        self.axes = [_axis(d) for d in proposition.declarations]
+        rooted = {
+            x for t in subterms(self.statement, under_binders=True) if t.op == "sqrt" and t.size < 8 for x in t.free
+        }
+        self.axes = [_axis(d, d.variable in rooted and "." not in d.variable.name) for d in proposition.declarations]
         self.is_real = np.array([axis.gene.sort != INT for axis in self.axes], bool).reshape(-1, 1)
         inside = [
             membership(d.variable, d.domain)

@@ -48,7 +48,9 @@ def through(samples: Sequence[Sample], bounds: Bounds, has_values: bool, grain: 
             jumps += [(start, rise)] * (high is None)
     pieces = [piece for piece, after in pairwise([*pieces, (samples[-1][0], m)]) if after[0] - piece[0] > grain]
     # The outermost pieces go on, unless that would leave the function with no minimiser.
-    first, last = (a if a >= 0 else outer for a in ((pieces[0][1], pieces[-1][1]) if pieces else (outer, outer)))
+    span = samples[-1][0] - samples[0][0]
+    wide = [a for (b, a), (c, _) in pairwise([*pieces, (samples[-1][0], m)]) if c - b > span / 100] or [outer]
+    first, last = (a if a >= 0 else outer for a in (wide[0], wide[-1]))
     return _written(samples[0], first, [*pieces, (samples[-1][0], last)], [j for j in jumps if j[1] > grain])
 
 

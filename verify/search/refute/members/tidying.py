@@ -36,7 +36,8 @@ def _merged(parts: list[Expr]) -> list[Expr]:
     """Parts of one kind at one knot are added up, and left out if they come to nothing."""
 
     def place(part: Expr) -> tuple[str, object, str]:
-        return part.op, (not part.free and approximate(part.args[0])) or 0, repr(part.args[0])
+        outward = 1 if part.op == "downward" else -1
+        return part.op, outward * ((not part.free and approximate(part.args[0])) or 0), repr(part.args[0])
 
     knots = sorted((part for part in parts if part.sort.kind != "domain"), key=place, reverse=True)
     sums = (

@@ -21,7 +21,7 @@ from verify.claims.model import Proposition
 from verify.kernel.certificate import Certificate
 from verify.kernel.evaluation import truth_at_stage
 from verify.kernel.goal import Rejected
-from verify.kernel.instance import instance_at
+from verify.kernel.instance import has_vectors, instance_at
 from verify.numeric.floats import Array
 from verify.search.core.attempt import Search, Stuck
 from verify.search.core.certify import certify
@@ -61,6 +61,11 @@ def find_function_witness(proposition: Proposition, search: Search, effort: floa
             or hunt.confirmed(hunt.exact_points(effort))
         )
     return found or hunt.confirmed(hunt.suggested(inf)) or hunt.confirmed(hunt.lacking(), "undefined")
+
+
+def needs_members(proposition: Proposition) -> bool:
+    """Does it range over something that the ordinary grid has no values for?"""
+    return has_vectors(proposition) or any(d.variable.sort.sequence > 1 for d in proposition.declarations)
 
 
 def has_free_sequences(proposition: Proposition) -> bool:
