@@ -143,7 +143,7 @@ def _sides(claim: Claim, sides: Sequence[Side]) -> Iterator[Text]:
     """As they were typed, if the statement is one comparison."""
     typed = claim.wording and claim.wording.show.bare
     for side in sides[:1]:
-        nodes = [Notation(claim, set()).node(term) or unparse(term, 300) for term in side.relation.args]
+        nodes = [Notation(claim).node(term) or unparse(term, 300) for term in side.relation.args]
         is_whole = typed and typed.kind == "chain" and len(typed.children) == 2
         terms = typed.children if typed and is_whole else nodes
         for label, term, value in zip(("left", "right"), terms, (side.left, side.right), strict=False):

@@ -18,7 +18,7 @@ def writer(claim: Claim) -> Callable[[Expr], str]:
     """Writes a formula with the claim's definitions folded back in."""
     from verify.report.proofs.notation import Notation  # it loads the search, which a replay must not need
 
-    notation = in_time(lambda: Notation(claim, set()), None)
+    notation = in_time(lambda: Notation(claim), None)
 
     def written(expr: Expr) -> str:
         node = notation and in_time(lambda: notation.node(expr), None)

@@ -20,6 +20,7 @@ from verify.search.refute.matrices.witness import check_matrices, is_about_matri
 # A grid cannot search the plane or a space of vectors, so it is told what exists there.
 CHOICES = {
     "quadratic-roots-in-disc": {"u": "(p + csqrt(p^2 + 4*q))/2", "v": "(p - csqrt(p^2 + 4*q))/2"},
+    "companion-eigenvalues": {"u": "(p + csqrt(p^2 + 4*q))/2", "v": "(p - csqrt(p^2 + 4*q))/2"},
     "aligned-vector": {"w": "(norm(v)*u + (1 - sign(norm(u)))*v)/(norm(u) + 1 - sign(norm(u)))"},
     "dual-norm": {"w": "u/(norm(u) + 1 - sign(norm(u)))"},
 }

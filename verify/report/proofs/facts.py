@@ -51,4 +51,5 @@ class Fact:
     introduces: tuple[Var, ...] = ()
     supposed_in: Scope | None = None
     is_obvious: bool = False
+    is_elementary: bool = False
     is_authors: bool = False

@@ -8,7 +8,7 @@ been established is not established again.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import cast
@@ -16,16 +16,18 @@ from typing import cast
 from symbolic.language import traversal
 from symbolic.language.build import FALSE, ORIGIN, TRUE, all_of, conjuncts, normal
 from symbolic.language.sorts import INT
-from symbolic.language.traversal import body_at, canonical, fresh, rebuild
+from symbolic.language.traversal import body_at, fresh, rebuild
 from symbolic.language.tree import Bind, Expr, Var
+from verify.claims.model import Claim
 from verify.kernel.certificate import Step
 from verify.kernel.checker import infer
 from verify.kernel.goal import Goal
-from verify.report.proofs.essence import essence
+from verify.report.proofs import obvious
+from verify.report.proofs.essence import conditions, essence, essential
 from verify.report.proofs.facts import Block, Fact, Kind, Scope
-from verify.report.proofs.obvious import is_obvious
+from verify.report.proofs.notation import Notation, names_in
 from verify.report.proofs.reasons import Cite, Grouped, Lemma, Reason, Word, listed, reason_for, routine
-from verify.report.proofs.simplifying import Simplifier
+from verify.report.proofs.simplifying import Simplifier, printed_size
 from verify.report.proofs.tree import Proof
 
 _KINDS: dict[str, tuple[Kind, ...]] = {"cases": ("case",), "either": ("case",), "induct": ("base", "step")}
@@ -47,15 +49,19 @@ class _Place:
 
 
 class Derivation:
-    """`taken` are the names of the claim's definitions and sequences. Each of the `authors` steps gets a line."""
+    """Each of the author's steps gets a line. The conditions for the claim to have a value get none."""
 
-    def __init__(self, taken: Iterable[str], authors: Iterable[Expr]) -> None:
-        self.simplified = Simplifier()
+    def __init__(self, claim: Claim, notation: Notation) -> None:
         self.variables: set[Var] = set()
-        self._taken = set(taken)
-        self._authors = {self.simplified(essence(normal(step))) for step in authors}
+        self._notation, self._lightly = notation, Simplifier()
+        self._taken = names_in(claim) - {each.variable.name for each in claim.proposition.declarations}
+        steps = (essence(normal(step.expr)) for step in claim.proof if step.kind == "have" and step.expr)
+        self._authors = {self._lightly.key(part) for step in steps for part in conjuncts(step)}
+        self._unsaid = {
+            self._lightly.key(essence(h)) for h in conditions(normal(claim.proposition.statement)) if h.op == "forall"
+        }
         self._numbers = count()
-        self._established: dict[Expr, list[Fact]] = {}
+        self._established: dict[Hashable, list[Fact]] = {}
         self._homes: dict[Var, frozenset[Scope]] = {}
 
     def of(self, proof: Proof, lemmas: Mapping[Expr, str]) -> Fact:
@@ -81,6 +87,11 @@ class Derivation:
         blocks: list[Block] = []
         is_forward = _carries_on(proof) and not reason.restates and proof.rule not in _KINDS
         for i, child in enumerate(proof.children[: -1 if is_forward or reason.restates else None]):
+            if i in reason.unsaid:  # it is not derived, so all that is supposed here may matter
+                premises.append(
+                    Fact(next(self._numbers), TRUE, _LOGIC, frozenset(place.scope.outwards()), is_obvious=True)
+                )
+                continue
             supposed = [h for h in proof.assumed(i) if h not in place.known]
             if supposed or proof.subgoals[i].free - proof.goal.free - _mentioned(proof) or proof.rule in _KINDS:
                 blocks.append(self._block(proof, i, place))
@@ -137,12 +148,23 @@ class Derivation:
             reason, premises = self._instance(proof, place, premises)
         if new and proof.rule in ("obtain", "taylor"):
             place = self._declaring(place, new, is_local=False)
+            earlier: tuple[Var, ...] = ()
+            if (
+                proof.rule == "obtain"
+                and premises
+                and _is_quoted(source := premises[0])
+                and source.statement.op == "exists"
+            ):
+                reason, premises, earlier = replace(source.reason, effort=None), source.premises, source.introduces
             fact = self._fact(
-                place, all_of(*gained), reason, premises, blocks, [cast(Var, place.shown(x)) for x in new]
+                place, all_of(*gained), reason, premises, blocks, [*earlier, *(cast(Var, place.shown(x)) for x in new)]
             )
             self._homes |= dict.fromkeys(fact.introduces, fact.rests)
             return self._knowing(place, all_of(*gained), fact)
         needed = [h for h in gained if h in proof.children[-1].needs]
+        self._unsaid.update(
+            self._lightly.key(essence(place.shown(h))) for h in set(gained) - set(essential(gained)) if h.op == "forall"
+        )
         for statement in [all_of(*needed)] if blocks else needed:
             place = self._knowing(place, statement, self._fact(place, statement, reason, premises, blocks))
         return place
@@ -152,23 +174,21 @@ class Derivation:
         general, values = cast(tuple[Expr, tuple[Expr, ...]], proof.arguments)
         if (source := place.known.get(general)) is None:
             return routine("assumption"), premises
-        pairs = zip(_quantified(source.statement), values, strict=False)
+        pairs = [
+            (x, value)
+            for x, value in zip(_quantified(source.statement), values, strict=False)
+            if not x.name.endswith("]")
+        ]
         at = listed(
-            (Grouped(x), " = ", value)
-            for x, value in pairs
-            if getattr(place.shown(value), "name", "") != x.name and not x.name.endswith("]")
+            (Grouped(x), " = ", value) for x, value in pairs if getattr(place.shown(value), "name", "") != x.name
         )
-        at = (" at ", *at) if at else ()
-        is_lemma = any(isinstance(word, Lemma) for word in source.reason.by) and not source.premises
-        if is_lemma or (
-            source.reason.effort is None
-            and not (source.blocks or source.cited or source.introduces or source.supposed_in or source.reason.since)
-        ):
+        is_lemma = any(isinstance(word, Lemma) for word in source.reason.by)
+        if is_lemma or (source.reason.effort is None and _is_quoted(source) and not source.introduces):
             rest = [*source.premises, *(each for each in premises if each is not source)]
-            return Reason((*source.reason.by, *at)), rest
-        return (
-            Reason((Cite(general, numbered=True), *at)) if at and not source.is_obvious else routine(effort=0.1)
-        ), premises
+            return Reason((*source.reason.by, *((" at ", *at) if at and is_lemma else ()))), rest
+        if source.is_obvious or all(isinstance(place.shown(value), Var) for _, value in pairs):
+            return routine(effort=0.1), premises
+        return Reason((Cite(general, numbered=True), " at ", *at)), premises
 
     def _restated(self, proof: Proof, place: _Place, reason: Reason, grounds: Sequence[Fact]) -> Fact:
         """Each hypothesis that the rule changes gives its new form, and the new goal gives the old one."""
@@ -216,7 +236,7 @@ class Derivation:
 
     def _earlier(self, place: _Place, statement: Expr) -> Fact | None:
         open_scopes = set(place.scope.outwards())
-        found = self._established.get(canonical(self.simplified(statement)), ())
+        found = self._established.get(self._lightly.key(statement), ())
         return next((fact for fact in found if fact.rests <= open_scopes), None)
 
     def _fact(
@@ -250,10 +270,17 @@ class Derivation:
         )
 
     def _recorded(self, fact: Fact) -> Fact:
-        plain = self.simplified(fact.statement)
-        fact.is_authors = plain in self._authors and not fact.supposed_in
-        fact.is_obvious = not fact.is_authors and is_obvious(fact, plain)
-        self._established.setdefault(canonical(plain), []).append(fact)
+        key, plain = self._lightly.key(fact.statement), self._lightly(fact.statement)
+        is_idle = key in self._unsaid or obvious.is_idle(plain)
+        if not is_idle and not fact.supposed_in:
+            plain = self._notation.simplified(fact.statement)
+        fact.is_authors = key in self._authors and not fact.supposed_in
+        fact.is_obvious = not fact.is_authors and (
+            (is_idle and not fact.supposed_in and not fact.introduces)
+            or obvious.is_obvious(fact, plain, self._notation.size(plain) + printed_size(plain) // 12)
+        )
+        fact.is_elementary = obvious.is_elementary(fact)
+        self._established.setdefault(key, []).append(fact)
         return fact
 
 
@@ -264,6 +291,11 @@ def _carries_on(proof: Proof) -> bool:
         and proof.subgoals[-1].conclusion is proof.goal.conclusion
         and proof.rule not in ("suppose", "spectral")
     )
+
+
+def _is_quoted(fact: Fact) -> bool:
+    """Is its reason a name, which can as well be given where the fact is used?"""
+    return not (fact.blocks or fact.cited or fact.supposed_in or fact.reason.since)
 
 
 def _mentioned(proof: Proof) -> frozenset[Var]:

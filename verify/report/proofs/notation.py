@@ -42,24 +42,23 @@ def names_in(claim: Claim) -> set[str]:
 
 
 class Notation:
-    """`taken` are the names that the proof itself brings in, which hide definitions of the same name."""
+    """No new letter is among the names that are `taken`."""
 
-    def __init__(self, claim: Claim, taken: set[str]) -> None:
+    def __init__(self, claim: Claim) -> None:
         self._variables = {each.variable for each in claim.proposition.declarations}
-        self._taken = taken | {x.name for x in self._variables} | names_in(claim)
+        self.taken = {x.name for x in self._variables} | names_in(claim)
         self._lightly = Simplifier()
         self._patterns: list[Abbreviation] = []
         self._instances: dict[Expr, Call] = {}
         self.letters: list[Abbreviation] = []
         self._forget()
         for each in _definitions(claim):
-            if each.name not in taken:
-                self._learn(each)
+            self._learn(each)
 
     def _forget(self) -> None:
         self._calls: dict[Expr, Call | None] = {}
         self._nodes: dict[Expr, Node | None] = {}
-        self._simplified = Simplifier(self.call, thoroughly=True)
+        self.simplified = Simplifier(self._tidy_call, thoroughly=True)
 
     def _learn(self, new: Abbreviation, arguments: Iterable[Expr] = ()) -> None:
         """It is known as it stands and once simplified. An index loses its shape in that, so its shifts are listed."""
@@ -76,25 +75,26 @@ class Notation:
             pairs = ((each, form) for each in self._patterns for form in {expr: 0, plain: 0} if each.body.op == form.op)
             calls = [*filter(None, (*(_as_call(*pair) for pair in pairs), self._instances.get(plain)))]
             best = min(reversed(calls), key=lambda call: sum(map(printed_size, call[1])), default=None)
-            is_shorter = best and 3 + sum(map(printed_size, best[1])) < printed_size(plain)
+            margin = 6 if best and best[1] and all(arg.rational is not None for arg in best[1]) else 3
+            is_shorter = best and margin + sum(map(printed_size, best[1])) < printed_size(plain)
             self._calls[expr] = best if is_shorter else None
         return self._calls[expr]
 
     def _tidy_call(self, expr: Expr) -> Call | None:
         call = self.call(expr)
-        return call and (call[0], tuple(map(self._simplified, call[1])))
+        return call and (call[0], tuple(map(self.simplified, call[1])))
 
     def node(self, expr: Expr) -> Node | None:
         """None if it is too long to print."""
         if expr not in self._nodes:
-            self._nodes[expr] = self._node(self._simplified(expr))
+            self._nodes[expr] = self._node(self.simplified(expr))
         return self._nodes[expr]
 
     def grouped(self, term: Expr, parts: Sequence[Expr]) -> Node | None:
         """Nothing is multiplied out or cancelled across the `parts`."""
-        inner = {part: self._simplified(part) for part in parts if part.args}
+        inner = {part: self.simplified(part) for part in parts if part.args}
         letters = {part: Var(f"#{i}", part.sort) for i, part in enumerate(inner)}
-        outer = Simplifier(self.call)(replace(term, dict(letters)))
+        outer = Simplifier(self._tidy_call)(replace(term, dict(letters)))
         return self._node(replace(outer, {letter: inner[part] for part, letter in letters.items()}))
 
     def _node(self, expr: Expr) -> Node | None:
@@ -102,7 +102,7 @@ class Notation:
         return node if sum(1 for _ in node.walk()) <= LARGEST else None
 
     def size(self, expr: Expr) -> int:
-        return sum(1 for _ in self._written(self._simplified(expr)))
+        return sum(1 for _ in self._written(self.simplified(expr)))
 
     def _written(self, expr: Expr) -> Iterator[Expr]:
         """The subterms that are printed, each as often as it is, up to a bound."""
@@ -122,7 +122,7 @@ class Notation:
     def choose_letters(self, formulas: Sequence[Expr]) -> None:
         """Name the terms whose repetition costs the most. A term is a function of its indices and bound variables."""
         for _ in range(_MOST_LETTERS):
-            written = (node for formula in formulas for node in self._written(self._simplified(formula)))
+            written = (node for formula in formulas for node in self._written(self.simplified(formula)))
             counts = Counter(node for node in written if node.sort.is_number or node.op == "rows")
             sizes = {
                 term: self._cost(term) for term, count in counts.items() if count > 2 and self._varying(term)[1:] == []
@@ -146,8 +146,8 @@ class Notation:
 
     def _name(self, term: Expr, varying: Sequence[Var], arguments: Iterable[Expr] = ()) -> bool:
         pool = _FOR_MATRICES if term.op == "rows" else _FOR_FUNCTIONS if varying else _FOR_NUMBERS
-        if letter := next((letter for letter in pool if letter not in self._taken), None):
-            self._taken.add(letter)
+        if letter := next((letter for letter in pool if letter not in self.taken), None):
+            self.taken.add(letter)
             holes = {x: Var(f"{x.name}'", x.sort) for x in varying}
             self.letters.append(Abbreviation(letter, tuple(holes.values()), substitute(term, holes)))
             self._learn(self.letters[-1], arguments)

@@ -1,28 +1,39 @@
 """What a written proof leaves unsaid, because a reader takes it in at a glance."""
 
 from symbolic.language.build import FALSE, TRUE
-from symbolic.language.tree import ZERO, Expr, Var
+from symbolic.language.tree import ZERO, Expr, Num, Var
 from verify.kernel.numerals import truth
 from verify.report.proofs.essence import is_about_powers
 from verify.report.proofs.facts import Fact
 from verify.report.proofs.simplifying import printed_size
 
-_SHORT, _CLOSED = 8, 12
+_TINY, _SHORT, _CLOSED = 4, 8, 12
 
 
-def is_obvious(fact: Fact, statement: Expr) -> bool:
-    """`statement` is the fact's own, simplified."""
+def is_elementary(fact: Fact) -> bool:
+    """Does it rest on nothing but the ranges of variables, and on elementary steps?"""
+    grounds = (*fact.premises, *(block.result for block in fact.blocks))
+    is_short_supposition = bool(fact.supposed_in) and printed_size(fact.statement) <= 2 * _SHORT
+    return (
+        is_short_supposition
+        or fact.is_obvious
+        or (fact.reason.elementary and all(each.is_elementary for each in grounds))
+    )
+
+
+def is_obvious(fact: Fact, statement: Expr, size: int) -> bool:
+    """`statement` is the fact's own as it would be printed, which has that size."""
     if fact.introduces or statement is FALSE:
         return False
     if fact.supposed_in:
         return fact.supposed_in.kind in ("general", "premise", "step") and (is_bound(statement) or is_idle(statement))
-    if is_idle(statement):
+    if is_idle(statement) or ((size <= _TINY or _is_sign_of_letters(statement)) and is_elementary(fact)):
         return True
     grounds = (*fact.premises, *(block.result for block in fact.blocks))
     if not fact.reason.elementary or not all(each.is_obvious for each in grounds):
         return False
-    is_restated = fact.reason.effort is not None and fact.reason.effort <= 0.3 and not fact.blocks
-    return is_restated or _is_plain(statement)
+    is_restated = fact.reason.effort is not None and fact.reason.effort <= 0.3
+    return (is_restated and all(b.scope.kind != "case" for b in fact.blocks)) or size <= _SHORT or _is_plain(statement)
 
 
 def is_idle(statement: Expr) -> bool:
@@ -33,6 +44,10 @@ def is_idle(statement: Expr) -> bool:
         return True
     if statement.op == "exists":
         return statement.children[-1] is TRUE and statement.args[0].op != "within"
+    if statement.op == "not":  # that a point is a limit point
+        return statement.args[0].op == "near" and statement.args[0].children[-1] is FALSE
+    if statement.op == "or" and any(truth(part) for part in statement.args):
+        return True
     if statement.op == "ne":
         return statement.args[1] is ZERO
     if statement.op == "eq" and statement.args[0].op == "at" and isinstance(free := statement.args[1], Var):
@@ -48,6 +63,14 @@ def is_bound(statement: Expr) -> bool:
     return statement.op == "member" or (
         printed_size(statement) <= (_SHORT if is_range else 5) and statement.op in ("lt", "le")
     )
+
+
+def _is_sign_of_letters(statement: Expr) -> bool:
+    def is_monomial(term: Expr) -> bool:
+        parts = term.args[:1] if term.op == "pow" else term.args
+        return isinstance(term, Var | Num) or (term.op in ("mul", "div", "pow") and all(map(is_monomial, parts)))
+
+    return statement.op in ("lt", "le") and statement.args[0] is ZERO and is_monomial(statement.args[1])
 
 
 def _is_plain(statement: Expr) -> bool:

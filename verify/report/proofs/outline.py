@@ -18,7 +18,7 @@ from verify.kernel.goal import Goal
 from verify.report.patience import in_time
 from verify.report.phrases import counted
 from verify.report.proofs.forwards import Derivation
-from verify.report.proofs.notation import Notation, names_in
+from verify.report.proofs.notation import Notation
 from verify.report.proofs.shortening import shortened
 from verify.report.proofs.tree import proof_tree
 from verify.report.proofs.writing import Line, Writer
@@ -40,12 +40,10 @@ def _outline(claim: Claim, evidence: Certified) -> list[Line]:
     given = {name: Goal.of([evidence.lemmas[name].statement], TRUE).hypotheses for name in certificate.lemmas}
     with _room_for(_FRAMES_FOR_A_STEP * len(certificate.steps)):
         proof = proof_tree(first_goal(claim.proposition, certificate, evidence.lemmas), certificate.steps, shortened)
-        declared = {each.variable.name for each in claim.proposition.declarations}
-        derivation = Derivation(
-            names_in(claim) - declared, (s.expr for s in claim.proof if s.kind == "have" and s.expr)
-        )
+        notation = Notation(claim)
+        derivation = Derivation(claim, notation)
         conclusion = derivation.of(proof, {h: name for name, hypotheses in given.items() for h in hypotheses})
-        notation = Notation(claim, {x.name for x in derivation.variables} - declared)
+        notation.taken.update(x.name for x in derivation.variables)
         return Writer(claim, conclusion, notation, certificate.verdict == "proved").lines()
 
 

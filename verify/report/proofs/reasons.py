@@ -53,7 +53,8 @@ class Reason:
     A step with an `effort` is routine: it gets no line, and the line that draws on it cites its `by` and its premises,
     until too much has gathered. 1 is a substitution followed by some expanding. A step that `restates` the goal and
     the hypotheses one by one, as rewriting does, is traced through each of them. An `elementary` one goes unsaid where
-    its statement is short and its premises are obvious.
+    its statement is short and its premises are obvious. The subgoals at the places `unsaid` only say that a function is
+    smooth or has a value.
     """
 
     by: Words = ()
@@ -61,6 +62,7 @@ class Reason:
     effort: float | None = None
     restates: bool = False
     elementary: bool = False
+    unsaid: tuple[int, ...] = ()
 
 
 def by(*words: Word) -> Reason:

@@ -6,9 +6,10 @@ too much of the reader at once, the heaviest of the absorbed facts gets a line a
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from symbolic.language.build import FALSE
 from symbolic.language.tree import Expr
 from verify.report.proofs.facts import Block, Fact, Scope
 from verify.report.proofs.reasons import Cite, Words
@@ -19,23 +20,32 @@ _INLINE, _WORTH_REPEATING = 14, 0.7
 
 @dataclass
 class Grounds:
-    """The lines and suppositions that a step draws on, the routine `means` on the way, and what it takes to follow."""
+    """The lines and suppositions that a step draws on, and the routine steps on the way, with what each takes.
+
+    Steps that have the same `means` are done in one go.
+    """
 
     cited: dict[Fact, None] = field(default_factory=dict)
-    means: dict[Words, None] = field(default_factory=dict)
-    effort: float = 0
+    efforts: dict[Words | Fact, float] = field(default_factory=dict)
 
     def add(self, other: Grounds) -> None:
         self.cited |= other.cited
-        self.means |= other.means
-        self.effort += other.effort
+        self.efforts |= {key: max(effort, self.efforts.get(key, 0)) for key, effort in other.efforts.items()}
+
+    @property
+    def effort(self) -> float:
+        return sum(self.efforts.values())
+
+    @property
+    def means(self) -> list[Words]:
+        return [words for words in self.efforts if isinstance(words, tuple) and words]
 
 
 class Selection:
     """`size` is that of a statement as it will be printed."""
 
     def __init__(self, conclusion: Fact, size: Callable[[Expr], int]) -> None:
-        self.size = size
+        self.size, self.conclusion = size, conclusion
         self.forced = {conclusion}
         self._grounds: dict[Fact, Grounds] = {}
         self._blocks: dict[Fact, list[Block]] = {}
@@ -69,7 +79,9 @@ class Selection:
             return Grounds()
         if self.has_a_line(fact):
             return Grounds({fact: None})
-        own = Grounds({}, dict.fromkeys([fact.reason.by] if fact.reason.by else []), fact.reason.effort or 0)
+        is_identity = all(premise.is_obvious for premise in fact.premises) and not fact.blocks and not fact.reason.since
+        key = fact.reason.by or (() if is_identity or fact.reason.restates else fact)
+        own = Grounds({}, {key: fact.reason.effort} if fact.reason.effort else {})
         own.add(self.grounds(fact))
         return own
 
@@ -79,30 +91,43 @@ class Selection:
         blocks = [block for block in fact.blocks if block.scope.kind != "premise" or not block.result.is_obvious]
         flat = [self._flattened(block) for block in blocks]
         is_flat = fact.reason.effort is not None and all(flat) and sum(each.effort for each in flat if each) <= _EFFORT
+        is_flat = is_flat and not (fact is self.conclusion and blocks and blocks[0].scope.kind == "general")
         self._blocks[fact] = [] if is_flat else blocks
         room = _EFFORT_BESIDE_A_RULE if fact.reason.effort is None else _EFFORT - fact.reason.effort
         while True:
-            parts = {premise: self._absorbed(premise) for premise in premises}
             whole = Grounds()
-            for part in (*parts.values(), *(filter(None, flat) if is_flat else ())):
+            for part in (*map(self._absorbed, premises), *(filter(None, flat) if is_flat else ())):
                 whole.add(part)
-            heavy = [
-                p for p, part in parts.items() if p not in part.cited and (part.effort > 0.3 or len(part.cited) > 1)
-            ]
-            is_list = fact.statement.op == "and" and fact.reason.effort == 0
-            if not heavy or (whole.effort <= room and (len(whole.cited) <= _MOST_CITED or is_list)):
+            if fact.statement is FALSE:  # here even the ranges of the variables are worth naming
+                whole.cited |= {each: None for each in premises if each.supposed_in}
+            is_light = whole.effort <= room and (len(whole.cited) <= _MOST_CITED or _is_list(fact))
+            if is_light or not self._force_heaviest(premises):
                 return whole
-            self.forced.add(max(heavy, key=lambda p: parts[p].effort + len(parts[p].cited) / 4))
+
+    def _force_heaviest(self, premises: Sequence[Fact]) -> bool:
+        """A list, or a statement that is only half rewritten, is no help to the reader: one of its grounds is."""
+        parts = {premise: self._absorbed(premise) for premise in premises}
+        heavy = [p for p, part in parts.items() if p not in part.cited and (part.effort > 0.3 or len(part.cited) > 1)]
+        for fact in sorted(heavy, key=lambda p: -parts[p].effort - len(parts[p].cited) / 4):
+            if fact.reason.restates or _is_list(fact):
+                if self._force_heaviest(fact.premises):
+                    self._grounds.pop(fact, None)
+                    return True
+            elif parts[fact].cited or fact.reason.since or fact.blocks:
+                self.forced.add(fact)
+                return True
+        return False
 
     def _named(self, fact: Fact) -> set[Fact]:
         """The premises that the sentence names by their numbers. A short one that is easily had is repeated instead."""
         named = set()
         for word in (*fact.reason.by, *fact.reason.since):
             if isinstance(word, Cite) and (premise := fact.cited.get(word.statement)):
-                is_short = not word.numbered and self.size(premise.statement) <= _INLINE
+                is_plain = premise.is_obvious and self.size(premise.statement) <= _INLINE // 2
+                is_short = is_plain or (not word.numbered and self.size(premise.statement) <= _INLINE)
                 is_easy = premise.is_obvious or self._absorbed(premise).effort <= _WORTH_REPEATING
                 if not is_short or not is_easy or premise.supposed_in:
-                    self.forced.update([premise] * (word.numbered or not (is_short or premise.is_obvious)))
+                    self.forced.update([premise] * (not is_short and (word.numbered or not premise.is_obvious)))
                     self.forced.update([premise] * (not is_easy))
                     named.add(premise)
                 elif self.has_a_line(premise):
@@ -118,10 +143,12 @@ class Selection:
         is_plain = not any(block.scope in each.rests for each in outside) and self.forced.isdisjoint(
             block.scope.supposed
         )
-        return Grounds(outside, inner.means, inner.effort) if is_plain else None
+        return Grounds(outside, inner.efforts) if is_plain else None
 
     def is_numbered(self, fact: Fact) -> bool:
-        """Is it cited by a number? A short supposition is cited as itself."""
+        """Is it cited by a number? A short supposition is cited as itself, unless it heads its block."""
+        if fact.supposed_in and fact.supposed_in.kind != "general":
+            return self.has_a_line(fact)
         return self.has_a_line(fact) and (
             not fact.supposed_in or fact in self.forced or self.size(fact.statement) > _INLINE
         )
@@ -155,3 +182,7 @@ class Selection:
                     shared[: shared.index(each.supposed_in) + 1] if each.supposed_in and is_supposed else shared
                 )
         return places
+
+
+def _is_list(fact: Fact) -> bool:
+    return fact.statement.op == "and" and fact.reason.effort == 0

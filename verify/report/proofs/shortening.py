@@ -11,8 +11,9 @@ from math import gcd, lcm
 
 from flint import fmpq
 
-from symbolic.language.build import FALSE, le, negate
-from symbolic.language.tree import ZERO, Expr, Num
+from symbolic.language.build import FALSE, le, negate, normal
+from symbolic.language.traversal import replace, subterms
+from symbolic.language.tree import ZERO, Expr, Num, Var
 from verify.kernel.certificate import Step
 from verify.kernel.checker import Inference, infer
 from verify.kernel.convexity import vector_sum
@@ -20,49 +21,81 @@ from verify.kernel.goal import Goal, Rejected
 from verify.kernel.matrices import Grid
 from verify.kernel.rules.arithmetic import is_comparison
 from verify.kernel.rules.vectors import Pair, Square, Weighted, interpolation
+from verify.report.proofs.essence import essential
 from verify.report.proofs.signs import Signs
 from verify.report.proofs.simplifying import printed_size
 from verify.report.proofs.tree import Proof, joined, terms_in
-from verify.search.terms.rational import tidy
+from verify.search.terms.rational import atoms, tidy
 
 _BY_MACHINE = ("decompose", "coefficients", "box", "leading_term_from")
-_BOUND, _PREMISE, _SMALL_GOAL, _GOAL, _MOST_PREMISES = 7, 60, 20, 200, 14
+_BOUND, _PREMISE, _SMALL_GOAL, _GOAL, _MOST_PREMISES = 7, 160, 20, 200, 14
 
 
 def shortened(proof: Proof) -> Proof:
     conclusion = proof.goal.conclusion
     if proof.rule == "gram":
         return _with_squares(proof, *proof.arguments) or proof  # type: ignore[arg-type]
-    if proof.rule == "suppose" and proof.arguments[0] is FALSE and (direct := _directly(proof.goal, proof.children[0])):
-        return direct
     if not is_comparison(conclusion) and conclusion is not FALSE:
         return proof
+    is_refutation = proof.rule == "suppose" and proof.arguments[0] is FALSE
+    if is_refutation and (direct := _directly(proof.goal, *proof.children) or _by_roots(proof.goal, *proof.children)):
+        return direct
     is_roundabout = proof.rule in ("suppose", "either", "cases") and printed_size(conclusion) <= _SMALL_GOAL
     if is_roundabout or (proof.rule in _BY_MACHINE and printed_size(conclusion) <= _GOAL):
         proof = _with_fewer_premises(proof)
-        return _signs(proof).proof(proof.goal) or proof
+        return _plainly(proof.goal, _signs(proof)) or proof
     return proof
 
 
+def _plainly(goal: Goal, signs: Signs) -> Proof | None:
+    """An equation may follow from two inequalities. One that gives a variable, as κ = s² does, is substituted."""
+    if found := signs.proof(goal):
+        return found
+    if goal.conclusion.op == "eq" and goal.conclusion.args[0].sort.is_real:
+        return _after(goal, [Step("fact", ("antisymmetry", goal.conclusion.args))], Step("assumption"), signs)
+    for equation in (h for h in goal.hypotheses if h.op == "eq"):
+        for x, value in (equation.args, equation.args[::-1]):
+            if isinstance(x, Var) and x.sort.is_real and x in goal.conclusion.free - value.free and value.op == "pow":
+                step = Step("rewrite", (x, value, None))
+                *sides, rest = subgoals = infer(goal, step)
+                premises = [h for h in rest.hypotheses if h in {normal(replace(p, {x: value})) for p in signs.premises}]
+                children = [*map(Signs([equation], {}).proof, sides), Signs(premises, {}).proof(rest)]
+                if None not in children:
+                    return joined(Inference(goal, step, subgoals), tuple(filter(None, children)))
+    return None
+
+
+def _by_roots(goal: Goal, refutation: Proof) -> Proof | None:
+    """Where a sum multiplies the denial of a ≤ b by a + b, to meet a² ≤ b²."""
+    if refutation.rule != "weigh" or goal.conclusion.op not in ("lt", "le"):
+        return None
+    helper, denial = _signs(refutation), negate(goal.conclusion)
+    premises = dict.fromkeys(p for p in (*helper.premises, *refutation.reads) if p is not denial)
+    step = Step("fact", (f"squares-{goal.conclusion.op}", goal.conclusion.args))
+    return _after(goal, [step], Step("assumption"), Signs(list(premises), helper.proved))
+
+
 def _signs(proof: Proof) -> Signs:
-    """From the bounds on variables, and from the short premises that the proof has drawn on."""
-    proved = {
-        child.goal.conclusion: child for child in proof.children if child.goal.conclusion is not proof.goal.conclusion
-    }
-    named = [h for h in proof.goal.hypotheses if printed_size(h) <= (_PREMISE if h in proof.needs else _BOUND)]
-    named += [statement for statement in terms_in(proof.arguments) if statement in proved]
-    return Signs(sorted(dict.fromkeys(named), key=printed_size)[:_MOST_PREMISES], proved)
+    """From the short premises that the proof has drawn on, and from the bounds on their atoms."""
+    conclusion = proof.goal.conclusion
+    proved = {child.goal.conclusion: child for child in proof.children if child.goal.conclusion is not conclusion}
+    named = [h for h in proof.goal.hypotheses if h in proof.needs and printed_size(h) <= _PREMISE and is_comparison(h)]
+    named += [statement for statement in terms_in(proof.arguments) if statement in proved and is_comparison(statement)]
+    terms = set(subterms(conclusion, *named))
+    bounds = (h for h in proof.goal.hypotheses if printed_size(h) <= _BOUND and h.op in ("lt", "le"))
+    named += [h for h in bounds if is_comparison(h) and not terms.isdisjoint(atoms(h))]
+    return Signs(essential(named)[:_MOST_PREMISES], proved)
 
 
 def _with_fewer_premises(proof: Proof) -> Proof:
     """The longest is the first to go. A cover by boxes depends on its premises, unless it is one box."""
     goal, signs = proof.goal, _signs(proof)
     match proof.rule, proof.arguments:
-        case "decompose", (tuple(premises), tuple(atoms), int(work)):
+        case "decompose", (tuple(premises), tuple(order), int(work)):
             for premise in sorted(premises, key=printed_size, reverse=True)[: 2 * _MOST_PREMISES]:
                 rest = tuple(other for other in premises if other is not premise)
                 if (printed_size(premise) > 3) and (
-                    found := signs.applied(goal, Step("decompose", (rest, atoms, work)))
+                    found := signs.applied(goal, Step("decompose", (rest, order, work)))
                 ):
                     proof, premises = found, rest
         case "box", (_, ()):

@@ -11,19 +11,20 @@ from itertools import combinations_with_replacement
 
 from flint import fmpq
 
-from symbolic.language.build import FALSE, le, lt, ne, total
-from symbolic.language.tree import ONE, ZERO, Expr, Num
+from symbolic.language.build import FALSE, le, lt, ne
+from symbolic.language.tree import ONE, ZERO, App, Expr, Num, Var
 from verify.kernel.certificate import Step
 from verify.kernel.checker import Inference, infer
 from verify.kernel.goal import Goal, Rejected
 from verify.kernel.polynomials import Polynomial, Ring
 from verify.kernel.rules.arithmetic import SLACK_SIGNS, is_comparison, sign_reader, slack
 from verify.report.proofs.tree import Proof, joined
-from verify.search.polynomial.combinations import Part
-from verify.search.polynomial.simplex import nonnegative_solution
+from verify.search.polynomial.combinations import Part, useful
+from verify.search.polynomial.simplex import Column, nonnegative_solution
 from verify.search.terms.rational import factorisation, ordered_ring, powers_product
 
-_DEPTH, _MOST_ENTRIES, _MOST_TERMS, _LONGEST_FORM = 3, 6000, 40, 70
+_ROUNDS = 6
+_DEPTH, _MOST_ENTRIES, _MOST_TERMS, _LONGEST_FORM = 3, 20_000, 40, 70
 Form = tuple[tuple[Expr, ...], Expr]
 """The arguments of `combine`."""
 
@@ -59,8 +60,16 @@ class Signs:
             self._found[key] = None
             with suppress(Rejected):
                 attempts = (self.applied(goal, Step("combine", form), depth) for form in self._forms(goal, depth))
-                self._found[key] = next(filter(None, attempts), None)
+                self._found[key] = next(filter(None, attempts), None) or self._by_range(goal)
         return self._found.get(key)
+
+    def _by_range(self, goal: Goal) -> Proof | None:
+        """The sign of one letter, or of a function of it, from the short bounds on that letter."""
+        bounds = tuple(
+            h for h in goal.hypotheses if h.op in ("lt", "le") and h.size <= 7 and h.free & goal.conclusion.free
+        )
+        is_tiny = goal.conclusion.size <= 5 and len(goal.conclusion.free) == 1
+        return self.applied(Goal(bounds, goal.conclusion), Step("box", (64, ()))) if is_tiny else None
 
     def _forms(self, goal: Goal, depth: int) -> Iterator[Form]:
         conclusion = lt(0, 0) if goal.conclusion is FALSE else goal.conclusion
@@ -69,16 +78,29 @@ class Signs:
         top, bottom = ring.quotient(difference)
         if top.is_zero() and not is_strict:
             yield (), ZERO
+        yield from (
+            ((p,), -slack(p))
+            for p in self.premises
+            if p.op == conclusion.op == "eq" and p.args == conclusion.args[::-1]
+        )
         if conclusion.op == "eq" or len(top) > _MOST_TERMS:
             return
         if (needed := self._by_shape(goal, difference, is_strict, depth, is_whole=True)) is not None:
             yield tuple(needed), difference
+        for bound in (p for p in self.premises if p.op in ("lt", "le") and p.args[1] is difference and p.args[0].args):
+            if (needed := self._by_shape(goal, bound.args[0], is_strict, depth)) is not None:
+                yield (bound, *needed), _sum([slack(bound), bound.args[0]])
         signs = (1, -1) if conclusion.op == "ne" else (1,)
         for sign in signs if bottom.is_one() else ():
             yield from self._combination(ring, sign * top, is_strict, 1, sign)
-        yield from self._factorised(goal, ring, top, bottom, is_strict, depth)
+        yield from self._factorised(goal, ring, top, bottom, is_strict, depth, least=2)
+        yield from self._multiples(goal, ring, difference, is_strict, depth)
         for degree in (2, 3) if bottom.is_one() else ():
-            yield from self._combination(ring, top, is_strict, degree, 1)
+            positive = (lt(0, x) for x in ring.atoms if isinstance(x, Var) and x in difference.free)
+            derived = [
+                p for p in positive if p not in self.premises and depth == _DEPTH and self._holds(goal, p, depth)
+            ]
+            yield from self._combination(ring, top, is_strict, degree, 1, derived)
 
     def _holds(self, goal: Goal, statement: Expr, depth: int) -> bool:
         return self.side(goal.showing(statement), depth - 1) is not None
@@ -107,10 +129,10 @@ class Signs:
         return [wanted] if not is_whole and self._holds(goal, wanted, depth) else None
 
     def _factorised(
-        self, goal: Goal, ring: Ring, top: Polynomial, bottom: Polynomial, is_strict: bool, depth: int
+        self, goal: Goal, ring: Ring, top: Polynomial, bottom: Polynomial, is_strict: bool, depth: int, least: int
     ) -> Iterator[Form]:
         constant, powers = factorisation(top, bottom)
-        if not powers or (len(powers) == 1 and powers[0][1] == 1):
+        if sum(abs(n) + (n < 0) for _, n in powers) < least:
             return
         needed: list[Expr] = []
         factors = []
@@ -128,9 +150,25 @@ class Signs:
             factors.append((base, n))
         yield tuple(dict.fromkeys(needed)), powers_product(constant, factors)
 
-    def _combination(self, ring: Ring, target: Polynomial, is_strict: bool, degree: int, sign: int) -> Iterator[Form]:
+    def _multiples(self, goal: Goal, ring: Ring, difference: Expr, is_strict: bool, depth: int) -> Iterator[Form]:
+        """Of one premise, with which the difference has a factor in common."""
+        own = ring.quotient(difference)[0]
+        for premise in self.premises:
+            if (
+                premise.op in ("lt", "le")
+                and not ring.quotient(slack(premise))[0].gcd(own).is_constant()
+                and not own.is_zero()
+            ):
+                with suppress(Rejected):
+                    top, bottom = ring.quotient(difference / slack(premise))
+                    for needed, factor in self._factorised(goal, ring, top, bottom, is_strict, depth, least=0):
+                        yield (premise, *needed), factor * slack(premise)
+
+    def _combination(
+        self, ring: Ring, target: Polynomial, is_strict: bool, degree: int, sign: int, derived: Sequence[Expr] = ()
+    ) -> Iterator[Form]:
         """Farkas for the degree 1, and Handelman above it."""
-        quotients = ((p, *ring.quotient(slack(p))) for p in self.premises if p.op != "ne")
+        quotients = ((p, *ring.quotient(slack(p))) for p in (*derived, *self.premises) if p.op != "ne")
         given = [
             Part(top, slack(p), p.op, (p,)) for p, top, bottom in quotients if bottom.is_one() and not top.is_zero()
         ]
@@ -144,13 +182,35 @@ class Signs:
         parts = [Part(ring.one, ONE, "lt")]
         parts += (reduce(Part.__mul__, c) for c in chosen if sum(p.polynomial.total_degree() for p in c) <= most)
         parts += (Part(s * p.polynomial, s * p.form, "eq", p.premises) for p in given if p.op == "eq" for s in (1, -1))
+        parts = [part for part in useful([*parts, Part(-target, ZERO, "le")]) if part.form is not ZERO]
         columns: list[dict[Hashable, fmpq]] = [dict(p.terms()) for p in (*(p.polynomial for p in parts), -target)]
         if len(columns) * len({m for column in columns for m in column}) > _MOST_ENTRIES:
             return
         for j in [j for j, part in enumerate(parts) if part.op == "lt"] if is_strict else [-1]:
             columns[j]["scale"] = fmpq(1)
-        weights = nonnegative_solution(columns, {"scale": fmpq(1)}, lambda: None)
+        weights = _sparse_solution(columns, {"scale": fmpq(1)})
         if weights and (scale := weights.pop(len(parts), None) or fmpq(target.is_zero())):
-            form = total(Num(weight / scale) * parts[j].form for j, weight in sorted(weights.items(), reverse=True))
+            form = _sum([Num(weight / scale) * parts[j].form for j, weight in sorted(weights.items(), reverse=True)])
             if degree == 1 or form.size <= _LONGEST_FORM:
                 yield tuple(dict.fromkeys(p for j in weights for p in parts[j].premises)), form if sign > 0 else -form
+
+
+def _sparse_solution(columns: Sequence[Column], target: Column) -> dict[int, fmpq] | None:
+    """Columns are struck out in turn, as long as that gives a solution with no more of them."""
+    columns = list(columns)
+    best = nonnegative_solution(columns, target, lambda: None)
+    for _ in range(_ROUNDS if best and len(best) > 4 and len(columns) < 150 else 0):
+        for j in sorted(best or (), key=lambda j: -len(columns[j]))[:4]:
+            rest = [*columns[:j], {}, *columns[j + 1 :]]
+            found = nonnegative_solution(rest, target, lambda: None) if j < len(columns) - 1 else None
+            if found and best and len(found) <= len(best):
+                best, columns = found, rest
+                break
+        else:
+            break
+    return best
+
+
+def _sum(terms: Sequence[Expr]) -> Expr:
+    """With no sign folded in, which would hide a premise's slack."""
+    return reduce(lambda a, b: App("add", (a, b)), terms) if terms else ZERO

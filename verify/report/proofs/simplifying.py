@@ -5,7 +5,7 @@ added, and powers of one base are joined. With `thoroughly`, a sum is also multi
 makes it much shorter. The result equals the term wherever both have a value.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
@@ -13,7 +13,7 @@ from flint import fmpq
 
 from symbolic.language.build import FALSE, ORIGIN, TRUE, all_of, any_of, implies, product
 from symbolic.language.sorts import VECTOR, SortError
-from symbolic.language.traversal import rebuild, replace, subterms
+from symbolic.language.traversal import canonical, rebuild, replace, subterms
 from symbolic.language.tree import ONE, ZERO, App, Expr, Num, Var
 from verify.kernel.goal import Rejected
 from verify.kernel.numerals import truth
@@ -39,16 +39,19 @@ def printed_size(formula: Expr) -> int:
 
 
 class Simplifier:
-    """A subterm of which `is_whole` holds is left as it is, and is not taken apart."""
+    """A subterm to which `is_whole` gives a key is not taken apart, and stands for all that have this key."""
 
-    def __init__(self, is_whole: Callable[[Expr], object] = lambda _: False, thoroughly: bool = False) -> None:
+    def __init__(self, is_whole: Callable[[Expr], Hashable] = lambda _: False, thoroughly: bool = False) -> None:
         self._is_whole, self._thoroughly = is_whole, thoroughly
         self._done: dict[Expr, Expr] = {}
+        self._wholes: dict[Hashable, Expr] = {}
 
     def __call__(self, expr: Expr) -> Expr:
         if expr not in self._done:
             self._done[expr] = expr
-            if expr.children and expr.op != "component" and printed_size(expr) < _LARGEST and not self._is_whole(expr):
+            if expr.children and (key := self._is_whole(expr)):
+                self._done[expr] = self._wholes.setdefault(key, expr)
+            elif expr.children and expr.op != "component" and printed_size(expr) < _LARGEST:
                 with suppress(SortError):
                     self._done[expr] = self._sum(expr) if _is_arithmetic(expr) else self._application(expr)
         return self._done[expr]
@@ -62,14 +65,27 @@ class Simplifier:
                 return any_of(*(part for part in parts if truth(part) is not False))
             case App("implies", (a, b)):
                 return implies(TRUE if truth(a) else FALSE if truth(a) is False else a, b)
-            case App("lt" | "le" as op, (a, b)) if a.sort.is_number and b.sort.is_number:
+            case App("lt" | "le" | "eq" as op, (a, b)) if a.sort.is_number and b.sort.is_number:
                 left, right = self._terms(a), self._terms(b)
-                if (left or right) and all(c < 0 for c, _ in (*left, *right)) and (a.free or b.free):
+                if op != "eq" and (left or right) and all(c < 0 for c, _ in (*left, *right)) and (a.free or b.free):
                     return App(op, (self(-b), self(-a)))
+                if (
+                    len(both := [*_scaled(left, fmpq(-1)), *right]) == 2
+                    and not (left and right)
+                    and both[0][0] * both[1][0] < 0
+                ):
+                    low, high = sorted(both, key=lambda term: term[0])
+                    return App(op, (_written(_scaled([low], fmpq(-1)), False), _written([high], False)))
+            case App("max" | "min" as op, parts) if all(isinstance(part, Num) for part in parts):
+                return (max if op == "max" else min)(parts, key=lambda part: part.rational or fmpq(0))
+            case App("sqrt", (Num(value),)) if value > 0 and (value.p * value.q).is_square():
+                return Num(fmpq(value.p.isqrt(), value.q.isqrt()))
+            case App("at" | "matpow" as op, (sequence, index)) if index.rational is None:
+                return App(op, (sequence, self._exponent(index)))
             case App("abs", (Num(value),)):
                 return Num(abs(value))
-            case App("abs" | "norm" as op, (App("neg", (u,)),)):
-                return App(op, (u,))
+            case App("abs" | "norm" as op, (u,)) if _is_arithmetic(u) and [c < 0 for c, _ in self._terms(u)] == [True]:
+                return App(op, (self(-u),))
             case App("norm" | "dot", parts) if ORIGIN in parts:
                 return ZERO
             case App("matpow", (matrix, Num(value))) if value == 1:
@@ -100,13 +116,40 @@ class Simplifier:
             case ((("add" | "sub") as op), (a, b)):
                 return self._collected([*self._terms(a), *_scaled(self._terms(b), fmpq(1 if op == "add" else -1))])
             case "pow", (a, n):
-                return self._power(a, self(n))
+                return self._power(a, self._exponent(n))
         first, second = self._as_factor(expr.args[0]), self._as_factor(expr.args[1])
         if expr.op == "div":
             if not second[0]:
                 return [(fmpq(1), ((expr, ONE),))]
-            second = 1 / second[0], tuple((base, self(-n)) for base, n in second[1])
+            second = 1 / second[0], tuple((base, self._exponent(-n)) for base, n in second[1])
         return self._multiplied(first[0] * second[0], (*first[1], *second[1]))
+
+    def _exponent(self, n: Expr) -> Expr:
+        """Multiplied out, with the number last, so that equal powers look alike."""
+        terms = [
+            each
+            for c, factors in self._terms(self(n))
+            for each in (
+                _scaled(self._terms(factors[0][0]), c) if len(factors) == 1 and factors[0][1] is ONE else [(c, factors)]
+            )
+        ]
+        return _written(sorted(self._collected(terms), key=lambda term: not term[1]), False)
+
+    def key(self, statement: Expr) -> Hashable:
+        """The same for comparisons that differ only in where their terms stand."""
+        plain = self(statement)
+        if (
+            plain.op not in ("lt", "le", "eq")
+            or not plain.args[0].sort.is_number
+            or printed_size(plain) > _LARGEST_EXPANDED
+        ):
+            return canonical(plain)
+        terms = self._terms(App("sub", plain.args[::-1]))
+        sides = (_scaled(terms, fmpq(sign)) for sign in ((1, -1) if plain.op == "eq" else (1,)))
+        forms = (
+            frozenset((c, frozenset((canonical(u), n) for u, n in factors)) for c, factors in side) for side in sides
+        )
+        return (plain.op, frozenset(forms)) if terms else plain
 
     def _as_factor(self, expr: Expr) -> Term:
         whole = self(expr)
@@ -121,13 +164,13 @@ class Simplifier:
         c, factors = self._as_factor(base)
         k = n.rational
         if k is not None and k.q == 1 and abs(k) <= 64 and (c or k >= 0):
-            return self._multiplied(c ** int(k.p), tuple((u, self(m * n)) for u, m in factors if k))
+            return self._multiplied(c ** int(k.p), tuple((u, self._exponent(m * n)) for u, m in factors if k))
         return [(fmpq(1), ((self(base), n),) * (self(base) is not ONE))]
 
     def _multiplied(self, c: fmpq, factors: Factors) -> list[Term]:
         exponents: dict[Expr, Expr] = {}
         for base, n in factors:
-            exponents[base] = self(exponents[base] + n) if base in exponents else n
+            exponents[base] = self._exponent(exponents[base] + n) if base in exponents else n
         kept = [(base, n) for base, n in exponents.items() if n is not ZERO]
         for i, (base, n) in enumerate(kept):
             is_even = n.rational is not None and (n.rational / 2).q == 1
@@ -178,7 +221,7 @@ class Simplifier:
             best = min(forms, key=_length, default=bare)
             if _length(best) <= 0.72 * _length(bare):
                 whole = replace(best, {letter: x for x, letter in letters.items()})
-                return Simplifier(lambda part: part in atoms and part.op != "pow")(whole)
+                return Simplifier(lambda part: part in atoms and part.op != "pow" and part)(whole)
         return term
 
 

@@ -15,6 +15,7 @@ from verify.claims.model import Claim
 from verify.report.proofs.facts import Block, Fact, Scope
 from verify.report.proofs.notation import Notation
 from verify.report.proofs.obvious import is_idle
+from verify.report.proofs.quantifiers import in_words
 from verify.report.proofs.reasons import Cite, Grouped, Lemma, Word, Words, listed
 from verify.report.proofs.selection import Selection
 from verify.report.proofs.simplifying import Simplifier, printed_size
@@ -22,7 +23,7 @@ from verify.report.proofs.simplifying import Simplifier, printed_size
 Part = str | Node | Lemma
 Draft = Word | Fact | Node
 """A fact stands for its number."""
-_WORTH_REPEATING = 22
+_WORTH_REPEATING, _WORTH_RESTATING = 22, 90
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,25 +68,33 @@ class Writer:
 
     def __init__(self, claim: Claim, conclusion: Fact, notation: Notation, is_stated: bool) -> None:
         self.notation, self.is_stated, self.conclusion = notation, is_stated, conclusion
-        self.selection = Selection(conclusion, notation.size)
         self.lightly = Simplifier()
-        self.standing: dict[Scope | None, list[Fact]] = {}
-        for fact in self.selection.lines:
-            self.standing.setdefault((None, *self.selection.places[fact])[-1], []).append(fact)
         self.numbers: dict[Fact, str] = {}
         self.declared = {each.variable.name for each in claim.proposition.declarations}
         self.runs = list(_runs(claim.proposition.statement, *claim.proposition.assumptions))
 
-    def lines(self) -> list[Line]:
-        sentences = self._scope(None, self.conclusion, "the claim" if self.is_stated else "")
-        every = [each for sentence in sentences for each in sentence.walk()]
+    def _drafted(self) -> list[_Sentence]:
+        self.selection = Selection(self.conclusion, self.notation.size)
+        self.standing: dict[Scope | None, list[Fact]] = {}
+        self.said_with: dict[Fact, Fact] = {}
+        for fact in self.selection.lines:
+            self.standing.setdefault((None, *self.selection.places[fact])[-1], []).append(fact)
+        return self._scope(None, self.conclusion, "the claim" if self.is_stated else "")
+
+    def _choose_letters(self) -> None:
+        parts = [part for sentence in self._drafted() for each in sentence.walk() for part in each.parts]
         for fact in self.selection.lines:
             if fact.blocks and fact.blocks[-1].scope.kind == "step" and isinstance(general := fact.statement, Bind):
                 for side in general.body.args if general.body.op in ("lt", "le") else ():
                     self.notation.name_potential(side, general.variables[0], general.args[0].args[0])
-        parts = [part for sentence in every for part in sentence.parts]
         formulas = [part.term if isinstance(part, Grouped) else part for part in parts]
         self.notation.choose_letters([part for part in formulas if isinstance(part, Expr)][:400])
+
+    def lines(self) -> list[Line]:
+        self._choose_letters()
+        sentences = self._drafted()
+        every = [each for sentence in sentences for each in sentence.walk()]
+        parts = [part for sentence in every for part in sentence.parts]
         cited, count = {part for part in parts if isinstance(part, Fact)}, 0
         for sentence in every:
             if not cited.isdisjoint(sentence.facts):
@@ -114,19 +123,19 @@ class Writer:
         for fact in facts:
             if fact.supposed_in and fact.supposed_in.kind != "general":
                 continue
-            if fact is result and subject and self._is_general(fact) and scope is None:
+            is_known = scope.kind == "base" if scope else subject or _ends_absurdly(fact)
+            if fact is result and is_known and self._is_general(fact):
                 return [*sentences, *self._opened(self.selection.blocks(fact)[0], subject)]
             new = self._sentence(fact, subject if fact is result and not fact.supposed_in else "")
             sentences[-1:] = self._joined(sentences[-1], new) if sentences else [new]
         if result not in facts or result.supposed_in:
-            is_short = self.notation.size(result.statement) <= _WORTH_REPEATING
-            known = (
-                ("This is ", result)
-                if self.selection.is_numbered(result)
-                else ("Clearly ", result.statement)
-                if is_short or not subject
-                else ("This is clear",)
-            )
+            known: tuple[Draft, ...] = ("This is clear",)
+            if self.selection.is_numbered(result):
+                known = "This is ", self._reference(result)
+            elif self.notation.size(result.statement) <= _WORTH_REPEATING and not is_idle(
+                self.lightly(result.statement)
+            ):
+                known = "Clearly ", result.statement
             sentences.append(_Sentence((*known, ".")))
         return sentences
 
@@ -150,7 +159,8 @@ class Writer:
         facts = (*first.facts, *second.facts)
         if is_alike and not first.below and not second.below and self.selection.forced.isdisjoint(facts):
             a, b = first.parts[-2], second.parts[-2]
-            if isinstance(a, Expr) and isinstance(b, Expr):
+            if isinstance(a, Expr) and isinstance(b, Expr) and {a.op, b.op} <= {"and", "eq", "le", "lt"}:
+                self.said_with[second.facts[0]] = first.facts[0]
                 return [_Sentence((*first.parts[:-2], all_of(a, b), "."), facts=facts)]
         return [first, second]
 
@@ -191,6 +201,7 @@ class Writer:
             if not is_idle(self.lightly(fact.statement)) or scope.kind in ("case", "contrary")
         ]
         statements = listed(fact.statement for fact in supposed)
+        self.said_with |= dict.fromkeys(scope.supposed, *scope.supposed[:1])
         opening: tuple[Draft, ...]
         if scope.kind == "base" and isinstance(general := owner.statement, Bind):
             opening = (
@@ -209,7 +220,8 @@ class Writer:
                 (f"Case {number}: " if scope.kind == "case" else "Let ", *statements, ".") if supposed else ("Indeed:",)
             )
         is_same = scope.kind == "case" and block.result.statement is not FALSE
-        inner = self._scope(scope, block.result, (subject or owner) if is_same else "")
+        is_long = scope.kind in ("base", "step") and self.notation.size(block.result.statement) > _WORTH_RESTATING
+        inner = self._scope(scope, block.result, (subject or owner) if is_same else "it" * is_long)
         assumed = tuple(fact.statement for fact in scope.supposed)
         if len(inner) == 1 and not inner[0].below and not any(map(self.selection.is_numbered, scope.supposed)):
             return replace(inner[0], parts=(*opening, " ", *inner[0].parts), supposed=assumed)
@@ -218,8 +230,12 @@ class Writer:
     def _grounds(self, fact: Fact) -> tuple[Draft, ...]:
         grounds = self.selection.grounds(fact)
         cited = sorted(grounds.cited, key=lambda each: each.number)
-        items = [self._words(fact, fact.reason.by), *((self._reference(each),) for each in cited), *grounds.means]
-        return listed(dict.fromkeys(filter(None, items)))  # type: ignore[arg-type]
+        others = dict.fromkeys((*((self._reference(each),) for each in cited), *grounds.means))
+        own = self._words(fact, fact.reason.by)
+        others.pop(own, None)
+        if own and others and len(own) > 1:
+            return *own, ", and using ", *listed(others)  # type: ignore[arg-type]
+        return listed(filter(None, (own, *others)))  # type: ignore[arg-type]
 
     def _inference(self, fact: Fact, stated: tuple[Draft, ...]) -> tuple[Draft, ...]:
         grounds, since = self._grounds(fact), self._words(fact, fact.reason.since)
@@ -246,10 +262,14 @@ class Writer:
         return tuple(said(word) if isinstance(word, Cite) else word for word in words)
 
     def _reference(self, fact: Fact) -> Draft:
-        return fact if self.selection.is_numbered(fact) else fact.statement
+        return self.said_with.get(fact, fact) if self.selection.is_numbered(fact) else fact.statement
 
     def _line(self, sentence: _Sentence) -> Line:
-        parts = [self._part(part) for part in sentence.parts]
+        parts = [
+            self._part(word)
+            for part in sentence.parts
+            for word in (in_words(part) if isinstance(part, Expr) else (part,))
+        ]
         for run in _runs(*(part for part in sentence.parts if isinstance(part, Expr))):
             if (text := self._run_text(run)) not in self.defined:
                 self.defined.add(text)
@@ -274,6 +294,11 @@ class Writer:
         return part
 
 
+def _ends_absurdly(fact: Fact) -> bool:
+    """As the proof that a domain is empty does."""
+    return any(block.result.statement is FALSE for block in fact.blocks)
+
+
 def _compared(parts: Iterable[Part]) -> tuple[Part, ...]:
     """With `x`, " = " and a value as one formula, and likewise a weight, "·" and a number's bracket."""
     joined: list[Part] = []
@@ -282,6 +307,10 @@ def _compared(parts: Iterable[Part]) -> tuple[Part, ...]:
             joined[-2:] = [Node("=", "", (left, part))]
         elif part == "·" and isinstance(weight := joined[-1], Node) and weight.kind in ("sum", "neg"):
             joined[-1:] = ["(", weight, ")·"]
+        elif isinstance(part, Node) and joined[-1:] in (["·"], [")·"]):
+            joined += ["[", part, "]"]
+        elif isinstance(part, str) and joined == ["We have "] and part:
+            joined[0] = part[0].upper() + part[1:]
         elif part != "":
             joined.append(part)
     return tuple(joined)

@@ -111,7 +111,7 @@ def _antidifferences(asymptote: Asymptote, f: Expr, i: Var) -> tuple[Expr, Expr]
 
     def leading(series: Series) -> tuple[Expr, Expr]:
         c, m, _ = series.factored()
-        return c.expr, _written(m, series.algebra.scale, i)
+        return c.expr, written_monomial(m, series.algebra.scale, i)
 
     G: Expr = ZERO
     vanishing = 0
@@ -139,7 +139,9 @@ def _difference(G: Expr, i: Var) -> Expr:
     return substitute(G, {i: i + 1}) - G
 
 
-def _written(m: Monomial, scale: Scale, x: Var) -> Expr:
+def written_monomial(m: Monomial, scale: Scale, x: Var) -> Expr:
     bases: dict[Monomial, Expr] = {scale.log: x, scale.log_log: call("log", x)}
-    powers = (bases[n] ** c.expr if n in bases else call("exp", c.expr * _written(n, scale, x)) for n, c in m.exponent)
+    powers = (
+        bases[n] ** c.expr if n in bases else call("exp", c.expr * written_monomial(n, scale, x)) for n, c in m.exponent
+    )
     return product((call("log", call("log", x)) ** m.p, *powers))

@@ -19,7 +19,7 @@ from symbolic.language.runs import at as term_at
 from symbolic.language.sorts import COMPLEX, INT, REAL, Sort, widest
 from symbolic.language.traversal import replace, substitute, subterms
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Var
-from verify.kernel.matrices import grid
+from verify.kernel.matrices import grid, literal
 from verify.kernel.rules import arithmetic, logic
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.numeric import probe
@@ -48,10 +48,11 @@ def fundamental(p: Expr, q: Expr, n: Expr) -> tuple[Expr, Expr]:
     return term_at(solution, n), term_at(solution, App("add", (n, ONE)))
 
 
-def _lemma(sort: Sort) -> Expr:
+def _lemma(sort: Sort, chebyshev: bool) -> Expr:
+    """Only with the bounds that will be used, since its proof is printed."""
     p, q = Var("p", sort), Var("q", sort)
     roots = all_of(eq(_u + _v, p), eq(_u * _v, -q), le(size(_u), _r), le(size(_v), _r))
-    statement = implies(roots, all_of(*_sizes(p, q)))
+    statement = implies(roots, all_of(*_sizes(p, q)[: 2 + chebyshev]))
     statement = forall(_n, interval(0, OO), statement)
     for x in (_r, _v, _u, q, p):
         statement = forall(x, WHOLE if x.sort == COMPLEX else LINE, statement)
@@ -64,7 +65,7 @@ def _sizes(p: Expr, q: Expr) -> tuple[Expr, Expr, Expr]:
     return le(size(A), (_n + 1) * power), le(size(B), _n * _r * power), le(size(p * A / 2 + B), _r * power)
 
 
-def _prove_lemma(at: Attempt) -> None:
+def _prove_lemma(chebyshev: bool, at: Attempt) -> None:
     at = at.keep(lambda h: False)
     while at.goal.conclusion.op == "forall":
         at = at.then(logic.fix, cast(Bind, at.goal.conclusion).variables[0])
@@ -75,12 +76,13 @@ def _prove_lemma(at: Attempt) -> None:
     first, second = eq(A - _u * before, _v**_n), eq(A - _v * before, _u**_n)
     known: dict[Expr, Expr] = {_u: _r, _v: _r}
     drift = before * slack(by_product) - A * slack(by_sum)
-    premises = (first, second, by_sum, by_product)
+    equations = (first, second)[: 1 + chebyshev]
+    premises = (*equations, by_sum, by_product)
 
     def step(at: Attempt) -> None:
-        one, two, grows, lags = through_anchors(unfold_terms(at)).apply(logic.split)
-        one.close(arithmetic.combine, premises, _v * slack(first) + drift)
-        two.close(arithmetic.combine, premises, _u * slack(second) + drift)
+        *lines, grows, lags = through_anchors(unfold_terms(at)).apply(logic.split)
+        for line, equation, root in zip(lines, equations, (_v, _u), strict=False):
+            line.close(arithmetic.combine, premises, root * slack(equation) + drift)
         sizes = known | {A: (_n + 1) * _r**_n}
         _bound_as(grows, _u * A + _v * _v**_n, sizes, premises, _v * slack(first) + drift)
         _bound_as(lags, -1 * _u * _v * A, sizes, premises, A * slack(by_product))
@@ -88,12 +90,13 @@ def _prove_lemma(at: Attempt) -> None:
     def base(at: Attempt) -> None:
         conclude(at.keep(lambda h: False))
 
-    at = induction(at, _n, all_of(first, second, *_sizes(p, q)[:2]), 0, step=step, base=base)
-    *shown, mean = at.then(logic.instantiate, at.goal.hypotheses[-1], (_n,)).apply(logic.split)
-    for part in shown:
+    at = induction(at, _n, all_of(*equations, *_sizes(p, q)[:2]), 0, step=step, base=base)
+    parts = at.then(logic.instantiate, at.goal.hypotheses[-1], (_n,)).apply(logic.split)
+    for part in parts[:2]:
         part.solve()
     half = (_v * slack(first) + _u * slack(second) - A * slack(by_sum)) / 2 + before * slack(by_product)
-    _bound_as(mean, ONE / 2 * (_u * _u**_n + _v * _v**_n), known, premises, half)
+    for mean in parts[2:]:
+        _bound_as(mean, ONE / 2 * (_u * _u**_n + _v * _v**_n), known, premises, half)
 
 
 def _bound_as(at: Attempt, form: Expr, known: Mapping[Expr, Expr], premises: tuple[Expr, ...], why: Expr) -> None:
@@ -215,7 +218,7 @@ def _conclude(found: list[Solution], r: Expr, chebyshev: bool, at: Attempt) -> N
         at = from_index(at, s.k, affine(s.start + 1).term)
     given = at.goal.hypotheses
     for s in {(s.p, s.q, s.n): s for s in found}.values():
-        at = _basic_bounds(at, s, r)
+        at = _basic_bounds(at, s, r, chebyshev)
     bounds = {s.x: _bound(s, r, chebyshev) for s in found}
     for s in found:
         at = at.have(le(size(s.x), bounds[s.x]), partial(_by_parts, s, r, chebyshev))
@@ -247,16 +250,19 @@ def _by_parts(s: Solution, r: Expr, chebyshev: bool, at: Attempt) -> None:
     triangle(at, form, {basic: bound for _, basic, bound in parts})[0].solve()
 
 
-def _basic_bounds(at: Attempt, s: Solution, r: Expr) -> Attempt:
+def _basic_bounds(at: Attempt, s: Solution, r: Expr, chebyshev: bool) -> Attempt:
     sort = widest(REAL, s.p.sort, s.q.sort)
     if sort == COMPLEX:
         if (roots := characteristic_roots(at, (s.q, s.p))) is None:
             raise Stuck(at.goal)
         u, v = roots.elements()
     else:
-        at = at.fact("quadratic-roots-in-disc", s.p, s.q, r)
+        if r is call("spectral_radius", literal(((ZERO, ONE), (s.q, s.p)))):
+            at = at.fact("companion-eigenvalues", s.p, s.q)
+        else:
+            at = at.fact("quadratic-roots-in-disc", s.p, s.q, r)
         u, v = at.fresh("u", COMPLEX), at.fresh("v", COMPLEX)
         for root in (u, v):
             at = at.then(logic.obtain, at.goal.hypotheses[-1], root)
-    at = at.have(_lemma(sort), _prove_lemma)
-    return at.then(logic.instantiate, _lemma(sort), (s.p, s.q, u, v, r, s.n))
+    at = at.have(_lemma(sort, chebyshev), partial(_prove_lemma, chebyshev))
+    return at.then(logic.instantiate, _lemma(sort, chebyshev), (s.p, s.q, u, v, r, s.n))

@@ -50,7 +50,7 @@ def by_combination(at: Attempt, degree: int) -> None:
         return
     if degree > 1:
         parts += _products(ring, given, degree)
-    parts = _useful([*parts, *(Part(-p.polynomial, -p.form, "eq", p.premises) for p in parts if p.op == "eq")])
+    parts = useful([*parts, *(Part(-p.polynomial, -p.form, "eq", p.premises) for p in parts if p.op == "eq")])
     columns: list[dict[Hashable, fmpq]] = [dict(p.polynomial.terms()) for p in parts]
     if len(columns) * len({m for column in columns for m in column}) > MOST_ENTRIES:
         return
@@ -106,7 +106,7 @@ def _products(ring: Ring, given: list[Part], degree: int) -> list[Part]:
     return [p for p in found if all(d <= top + 1 for d, top in zip(p.polynomial.degrees(), limit, strict=True))]
 
 
-def _useful(parts: list[Part]) -> list[Part]:
+def useful(parts: list[Part]) -> list[Part]:
     """A part is of no use if one of its terms cannot be cancelled by any other part."""
     signed = [[(m, c > 0) for m, c in p.polynomial.terms()] for p in parts]
     kept, size = list(range(len(parts))), -1

@@ -92,12 +92,11 @@ def test_a_factorisation_is_shown():
 def test_the_authors_definitions_come_back_at_any_argument():
     claim = build_claim({"for": "x, y in reals", "let": "g(t) = t*exp(-t) + t^2", "show": "g(x) > y"})
     term = read("(y + 1)*exp(-(y + 1)) + (y + 1)^2 < x*exp(-y) + x^2")
-    assert surface_text(Notation(claim, set()).node(term)) == "g(y + 1) < x*(x + exp(-y))"
-    assert "g(" not in surface_text(Notation(claim, {"g"}).node(term))
+    assert surface_text(Notation(claim).node(term)) == "g(y + 1) < x*(x + exp(-y))"
 
 
 def test_a_recurring_term_gets_a_free_letter():
-    notation = Notation(build_claim({"for": "x, y, r in reals", "show": "x > y"}), set())
+    notation = Notation(build_claim({"for": "x, y, r in reals", "show": "x > y"}))
     term = read("sqrt(x^2 + x*y + y^2)/(1 + exp(x - y))")
     notation.choose_letters([lt(n, term) for n in range(6)])
     assert surface_text(notation.node(lt(0, term))) == "0 < s"
@@ -116,7 +115,7 @@ def test_a_recurring_term_gets_a_free_letter():
         ("1/8*x/(-1*log(y))", "-x/(8*log(y))"),
         ("x^0*y - (-x)", "y + x"),
         ("-x <= -y", "y <= x"),
-        ("0 < -(x - y)", "0 < y - x"),
+        ("0 < -(x - y)", "x < y"),
         ("x*x*sqrt(y + 1)^2/(y*y)", "x^2*(y + 1)/y^2"),
         ("-x < y", "-x < y"),
         ("[[x, 1], [0, y]]^(-1)*x", "[[x, 1], [0, y]]^(-1)*x"),
@@ -125,4 +124,4 @@ def test_a_recurring_term_gets_a_free_letter():
     ],
 )
 def test_leftovers_of_a_substitution_are_dropped(text, tidied):
-    assert surface_text(Notation(build_claim({"show": "1 > 0"}), set()).node(read(text))) == tidied
+    assert surface_text(Notation(build_claim({"show": "1 > 0"})).node(read(text))) == tidied

@@ -17,14 +17,14 @@ from verify.kernel.rules.decomposition import comparisons
 from verify.kernel.rules.vectors import Pair, Square, Weighted, interpolation
 from verify.kernel.rules.weighing import square
 from verify.report.phrases import counted
-from verify.report.proofs.obvious import is_bound, is_idle
+from verify.report.proofs.obvious import is_bound
 from verify.report.proofs.reasons import Cite, Grouped, Reason, Words, by, fixed, listed, routine, tells
 from verify.report.proofs.simplifying import Simplifier, printed_size
 from verify.report.proofs.tree import Proof
 from verify.search.terms.rational import coefficients as coefficients_of
-from verify.search.terms.rational import tidy
+from verify.search.terms.rational import tidy, vanishes
 
-_SHORT, _ENDLESS = 8, 20_000
+_FACTOR, _SHORT, _SCALED, _ENDLESS = 5, 8, 16, 20_000
 fixed(congruent=routine(effort=0.3))
 
 
@@ -69,11 +69,13 @@ def weigh(
         return _identity(step.goal.conclusion, equations)
     long = [(weight, p) for weight, p in inequalities if printed_size(p) > _SHORT]
     short = [p for _, p in inequalities if printed_size(p) <= _SHORT]
-    return _sum(step.goal.conclusion, long, rest, [*signs, *short], equations, is_all_used=True)
+    return _sum(
+        step.goal.conclusion, long, rest, [*signs, *short], equations, is_expanded=any("dot" in p.ops for _, p in long)
+    )
 
 
 def _identity(conclusion: Expr, equations: int) -> Reason:
-    return routine(effort=min(1.5, printed_size(Simplifier()(conclusion)) / 80) + 0.3 * max(0, equations - 1))
+    return routine(effort=min(1.0, printed_size(Simplifier()(conclusion)) / 80) + 0.3 * max(0, equations - 1))
 
 
 def _sum(
@@ -82,48 +84,44 @@ def _sum(
     rest: Sequence[Expr],
     signs: Sequence[Expr],
     equations: int,
-    is_all_used: bool = False,
+    is_expanded: bool = False,
 ) -> Reason:
+    weighted = [(weight, p) for weight, p in weighted if not _is_zero(slack(p))]
     is_plain = all(weight.rational is not None for weight, _ in weighted)
     slacks = {slack(p): p for p in signs if p.op != "eq"}
-    if (
-        is_plain
-        and all(_is_multiple(term, slacks) for term in rest)
-        and len(weighted) <= 2
-        and "dot" not in conclusion.ops
-    ):
+    if is_plain and all(_is_multiple(term, slacks) for term in rest) and len(weighted) <= 2 and not is_expanded:
         return routine(effort=max(0.3, 0.7 * (len(weighted) + len(rest) - 1)) + 0.3 * equations)
-    seen = {part for term in (*rest, *(weight for weight, _ in weighted)) for part in subterms(term)}
-    needed = [p for s, p in slacks.items() if (s in seen or is_all_used) and p.free and not is_idle(p)]
-    because = listed(Cite(p) for p in needed if not is_bound(p))
-    sign = (
-        "positive"
-        if conclusion.op == "lt" and not weighted
-        else "not zero"
-        if conclusion.op == "ne"
-        else "not negative"
-    )
-    dropped = Grouped(total(rest), tuple(slacks))
+    form = replace(total(rest), {s: ZERO for s in slacks if s.free and _is_zero(s)})
+    dropped, inside = Grouped(form, tuple(slacks)), set(subterms(form))
+    long = listed(Cite(p) for s, p in slacks.items() if s in inside and printed_size(p) > _SCALED)
+    because: Words = (" by ", *long) if long else ()
     if not weighted:
         if conclusion is FALSE:
-            return Reason((), (": ", dropped, " is identically 0, and yet positive", *_since(because)))
-        is_itself = slack(conclusion) is total(rest)
-        how: Words = (
-            (", by the signs of its terms",) if is_itself else (": the sides differ by ", dropped, f", which is {sign}")
+            return Reason((), (": ", dropped, " is identically 0, and yet positive"))
+        if slack(conclusion) is total(rest):
+            return Reason((), (", by the signs of its terms",), 0.3, elementary=True)
+        sign = {"lt": "positive", "le": "not negative"}.get(conclusion.op, "not zero")
+        factors = [f for f in _factors(rest[0], set(slacks)) if printed_size(f) > _FACTOR]
+        is_scaled = len(rest) == 1 and len(factors) <= 1 and printed_size(conclusion) <= _SCALED
+        return Reason(
+            (),
+            (": the sides differ by ", dropped, f", which is {sign}", *because),
+            0.7 if is_scaled else None,
+            elementary=True,
         )
-        return Reason((), (*how, *_since(because)), elementary=True)
     terms = [
         (Cite(p, numbered=True),) if weight is ONE else (weight, "·", Cite(p, numbered=True)) for weight, p in weighted
     ]
     added: Words = ("adding ", *listed(terms)) if len(terms) > 1 else terms[0]
     if len(terms) == 1 and weighted[0][0] is not ONE:
-        added = "multiplying ", Cite(weighted[0][1], numbered=True), " by ", weighted[0][0]
-    more: Words = ("; the term ", dropped, " is not negative and is dropped") if rest else ()
-    return Reason(added, (*more, *(("; the signs are right by ", *because) if because else ())))
+        ((weight, premise),) = weighted
+        is_squared = not rest and vanishes(weight - total(premise.args))
+        added = ("squaring ", terms[0][-1]) if is_squared else ("multiplying ", terms[0][-1], " by ", weight)
+    return Reason(added, ("; the term ", dropped, " is not negative", *because, ", and is dropped") if rest else ())
 
 
-def _since(because: Words) -> Words:
-    return (" by ", *because) if because else ()
+def _is_zero(term: Expr) -> bool:
+    return Simplifier()(term) is ZERO or vanishes(term)
 
 
 def _is_multiple(term: Expr, slacks: dict[Expr, Expr]) -> bool:

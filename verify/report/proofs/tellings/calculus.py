@@ -25,14 +25,15 @@ def monotone(step: Proof, x: Var, f: Expr, a: Expr, b: Expr, strict: bool) -> Re
     is_falling = f.op == "neg"
     sign = ("negative" if strict else "not positive") if is_falling else ("positive" if strict else "not negative")
     function = f.args[0] if is_falling else f
-    return Reason(
-        ("the mean value theorem",), (", as the derivative of ", function, " in ", x, f" is {sign} from ", a, " to ", b)
-    )
+    since = ", as the derivative of ", function, " in ", x, f" is {sign} from ", a, " to ", b
+    unsaid = tuple(i for i in range(len(step.subgoals) - 2) if step.assumed(i))
+    return Reason(("the mean value theorem",), since, unsaid=unsaid)
 
 
 @tells("taylor")
 def taylor(step: Proof, x: Var, f: Expr, a: Expr, b: Expr, order: int) -> Reason:
-    return by("the mean value theorem" if order == 1 else "Taylor’s theorem", " for ", f, " at ", a)
+    theorem = "the mean value theorem" if order == 1 else "Taylor’s theorem"
+    return Reason((theorem, " for ", f, " at ", a), unsaid=tuple(range(len(step.subgoals) - 1)))
 
 
 @tells("bounded")

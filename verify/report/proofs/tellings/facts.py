@@ -12,12 +12,11 @@ exp-log root-of-square root-unique factorial-* *-odd cos-even *-as-exp tan-as-qu
 _NAMES = {
     "factorial-robbins": "Stirling’s formula with Robbins’s bounds",
     "integer-gap": "the gap between integers",
-    "squares-l?": "squaring, which keeps the order of non-negative numbers",
+    "squares-l?": "taking roots",
     "square-root-rises": "taking roots",
     "bound-on-sum": "the triangle inequality",
-    "bound-on-product": "multiplying the bounds",
     "bound-on-square": "squaring",
-    "bound-on-power": "taking powers",
+    "geometric-below-exponential": "raising to a power",
     "integer-power-bernoulli": "Bernoulli’s inequality",
     "integer-power-below-exp": "1 + x ≤ exp(x)",
     "integer-power-peak": "the inequality of the arithmetic and geometric means",
@@ -27,12 +26,14 @@ _NAMES = {
     "log-tangent": "the concavity of log",
     "quadratic-changes-sign": "the formula for the roots of a quadratic, and its sign between them",
     "quadratic-roots-in-disc": "the Schur–Cohn test for the roots of a quadratic",
+    "companion-eigenvalues": "taking the eigenvalues",
     "schur-cohn-*": "the Schur–Cohn test",
     "norm-of-two-by-two": "the formula for the norm of a 2 × 2 matrix",
     "binomial-theorem*": "the binomial theorem",
     "binomial-*": "the definition of a binomial coefficient",
     "geometric-series": "the geometric series",
     "stirling-series": "Stirling’s series",
+    "log-series": "the power series of log",
     "*-series": "the standard power series",
     "pythagoras": "sin² + cos² = 1",
     "???-sum": "the addition formula",
@@ -45,5 +46,7 @@ _NAMES = {
 def fact(step: Proof, name: str, *_: object) -> Reason:
     if name not in _NAMES and any(fnmatchcase(name, pattern) for pattern in _UNSAID.split()):
         return routine(effort=0.1)
+    if name in ("bound-on-product", "bound-on-power"):
+        return routine("multiplying bounds", effort=0.5)
     words = next((words for pattern, words in _NAMES.items() if fnmatchcase(name, pattern)), None)
     return by(words or f"a standard fact ({fact_claim(name).source})")

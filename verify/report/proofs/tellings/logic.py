@@ -19,7 +19,7 @@ fixed(
     induct=Reason(),
     obtain=Reason(),
     name=Reason(effort=0, restates=True, elementary=True),
-    rewrite=Reason(effort=0.15, restates=True, elementary=True),
+    rewrite=Reason(effort=0.1, restates=True, elementary=True),
     pointwise=Reason(effort=0.3, restates=True, elementary=True),
     recur=_RECURRENCE,
     compute=Reason(("numerical evaluation, in exact or ball arithmetic",), elementary=True),

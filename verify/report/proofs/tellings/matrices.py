@@ -4,7 +4,7 @@ from symbolic.language.build import product, total
 from symbolic.language.traversal import fresh
 from symbolic.language.tree import ONE, Expr
 from verify.kernel.matrices import grid
-from verify.report.proofs.reasons import Cite, Reason, by, fixed, listed, tells
+from verify.report.proofs.reasons import Reason, by, fixed, listed, tells
 from verify.report.proofs.tree import Proof
 
 fixed(
@@ -28,13 +28,11 @@ def definite(step: Proof, statement: Expr, test: str) -> Reason:
 
 @tells("schur")
 def schur(step: Proof, k: int, vanishes: bool = False) -> Reason:
-    rest = Cite(step.subgoals[-1].conclusion, numbered=True)
+    smaller = step.subgoals[-1].conclusion.args[-1]
     if vanishes:
-        return Reason((), (f": row {k + 1} is zero, and the rest is ", rest))
+        return Reason((), (f", as row {k + 1} is zero, and what remains is ", smaller))
     pivot = grid(step.goal.conclusion.args[0])[k][k]
-    return Reason(
-        (), (f": the pivot in row {k + 1} is ", pivot, ", which is positive, and its Schur complement is ", rest)
-    )
+    return Reason((), (f", as the positive pivot in row {k + 1}, ", pivot, ", has the Schur complement ", smaller))
 
 
 @tells("pairing")

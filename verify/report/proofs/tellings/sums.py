@@ -13,8 +13,12 @@ fixed(
     dominated=by("the triangle inequality"),
     diverges=by("comparison with a divergent series"),
     partial_sums=by("the definition of a series"),
-    matrix_power=routine("multiplying out the matrices", effort=0.3),
 )
+
+
+@tells("matrix_power")
+def matrix_power(step: Proof, *_: object) -> Reason:
+    return routine(step.assumed()[0], effort=0.1) if step.assumed() else routine()
 
 
 @tells("termwise")
