@@ -1,19 +1,22 @@
 """Runs the examples of the README and the docs, each page in an empty folder.
 
 A `toml` block whose first line is a comment with a file name is written to that file. In a `console` block, each
-`$ verify-claims` call must print the lines below it. A `pycon` block is a doctest. `...` stands for any text.
+`$ verify-claims` call must print the lines below it. A `$ cp` or `$ sed` is run too, and `docs/example` is there.
+A `pycon` block is a doctest. `...` stands for any text.
 """
 
 import doctest
 import re
 import shlex
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(toml|console|pycon)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-CALL = re.compile(r"^\$ verify-claims(.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+CALL = re.compile(r"^\$ (verify-claims|cp|sed)\b(.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 PAGES = [
     page
@@ -26,11 +29,15 @@ PAGES = [
 def test_examples(page, command):
     names, blocks = {}, BLOCK.findall(page.read_text("utf-8"))
     assert blocks
+    shutil.copytree(ROOT / "docs" / "example", "docs/example")
     for kind, text in blocks:
         if kind == "toml" and (name := re.match(r"# (\S+\.toml)\n", text)):
             Path(name[1]).write_text(text, "utf-8")
         elif kind == "console":
-            for arguments, expected in CALL.findall(text):
+            for program, arguments, expected in CALL.findall(text):
+                if program != "verify-claims":
+                    subprocess.run([program, *shlex.split(arguments)], check=True)
+                    continue
                 run = command(*shlex.split(arguments))
                 assert doctest.OutputChecker().check_output(expected, run.out + run.err, FLAGS), run.out + run.err
         elif kind == "pycon":

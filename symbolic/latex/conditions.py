@@ -121,7 +121,8 @@ def _quantified(
 
 def _membership(reader: Reader, x: Node, found: Range, domain: Node | None) -> Node:
     if found.within or found.listed:
-        assert domain is not None
+        if domain is None:
+            raise two_readings(found.atoms, "is a range that is not read")
         return plain("_1 in _2", x.span, x, domain)
     low, is_open_below, high, is_open_above = found.ends(reader)
     nodes = [*[low] * bool(found.low), x, *[high] * bool(found.high)]
@@ -176,7 +177,8 @@ def _lies_in(reader: Reader, name: str, found: Range, letter: Atom) -> bool:
     kind = reader.vocabulary.of_domain(declared)
     is_listed = found.within or found.listed
     printed_domain = found.domain(reader, letter) if is_listed else interval(*found.ends(reader), False, letter.span)
-    assert printed_domain is not None
+    if printed_domain is None:
+        raise two_readings(found.atoms, "is a range that is not read")
     text, asked = surface_text(printed_domain), reader.vocabulary.of_domain(printed_domain)
     is_real = kind.is_number and surface_text(declared) != "complex"
     if text == surface_text(declared) or {"reals": is_real, "vectors": kind.is_column, "integers": kind == INTEGER}.get(

@@ -150,7 +150,8 @@ class Setting:
                     for letter in found.letters:
                         reader = self.reader(atoms)
                         name, domain = _declared(reader, letter, plain_letters), found.domain(reader, letter)
-                        assert domain is not None
+                        if domain is None:
+                            raise two_readings(found.atoms, "is a range that is not read")
                         self.vocabulary.declare(name, domain)
                         items.append(Node("in", "", (named(name, letter.span), domain), extent(piece.atoms)))
         if not items:

@@ -1,6 +1,6 @@
 """The command's start-up, second run and scaling, each as a ratio of whole processes in one run; and the bundled audit.
 
-python tests/benchmarks/command_speed.py [start-up] [second-run] [scaling] [jobs] [audit] [lines] [FOLDER]
+python tests/benchmarks/command_speed.py [start-up] [second-run] [scaling] [jobs] [audit] [lines] [paper] [FOLDER]
 
 FOLDER is a checkout of an earlier version, whose time for the bundled audits is compared with this one's.
 """
@@ -60,6 +60,23 @@ given = "decrease-{n}"
 for = "k in integers[0, oo)"
 show = "f(x[k+1]) <= f(x[k]) - eta/2*norm(g(k))^2 <= f(x[k]) - eta*norm(g(k))^2"
 expect = "refuted"
+"""
+
+
+LEMMA = r"""
+\begin{lemma}\label{lem:#}\end{lemma}
+\begin{proof} Write $g_k = \nabla f(x_k)$.
+\[ f(x_{k+1}) \le f(x_k) + \langle g_k, x_{k+1} - x_k \rangle + \frac{L}{2}\|x_{k+1} - x_k\|^2 \]
+\[ f(x_{k+1}) \le f(x_k) - \frac{\eta}{2}\|g_k\|^2 \]
+\[ \|x_{k+1} - x^*\|^2 \le \|x_k - x^*\|^2 - 2\eta(f(x_k) - f(x^*)) + \eta^2\|g_k\|^2 \]
+\[ 2\eta(f(x_{k+1}) - f(x^*)) \le \|x_k - x^*\|^2 - \|x_{k+1} - x^*\|^2 \]
+\[ 2\eta\sum_{j=1}^{N}(f(x_j) - f(x^*)) \le \|x_0 - x^*\|^2 \]
+\end{proof}
+"""
+SYMBOLS = """tex = "paper.tex"
+[symbols]
+for = ["L in (0, oo)", "f in smooth_convex(L)", "k in integers[0, oo)", "N in integers[1, oo)"]
+run = "x[k+1] = x[k] - eta*grad(f, x[k])"
 """
 
 
@@ -128,6 +145,26 @@ def lines(folder):
     print(f"| {len(claims)} lines of {links} links: {right} decided rightly | {cells} | 30 s |", flush=True)
 
 
+def paper(folder):
+    """Proofs of five displays each, for as many ranges of the step; then one display is made false."""
+    for count in (20, 200):
+        claims = (
+            f"[[claim]]\nid = 'p{n}'\nfor = 'eta in (0, 1/({n}*L)]'\nshow = 'proof(\"lem:{n}\")'\n"
+            for n in range(1, count + 1)
+        )
+        (folder / "paper.toml").write_text(SYMBOLS + "".join(claims))
+        text = "".join(LEMMA.replace("#", str(n)) for n in range(1, count + 1))
+        call = "check", folder / "paper.toml", "--jobs", 2, "--json", "--certificates", folder / f"paper-{count}.json"
+        for label, source in (("first run", text), ("one line edited", text.replace(r"\frac{\eta}{2}", r"\eta", 1))):
+            (folder / "paper.tex").write_text(source)
+            used = cost("-m", "verify", *call)
+            links = [link["verdict"] for claim in json.loads(used.output)["claims"] for link in claim["links"]]
+            decided = f"{links.count('proved')} proved, {links.count('refuted')} refuted"
+            cells = f"{used.clock:.1f} | {used.processor:.1f} | {used.megabytes:.0f}"
+            target = "3 s" * (count == 20 and source != text)
+            print(f"| a paper of {len(links):,} displays, {label}: {decided} | {cells} | {target} |", flush=True)
+
+
 def earlier(checkout):
     ours, theirs = (cost("-m", "verify", "--jobs", 2, root=root) for root in (ROOT, checkout))
     compare("the bundled audits / the same in the earlier version", ours, theirs, "processor under 1/3; 1 GB")
@@ -141,6 +178,7 @@ if __name__ == "__main__":
         "jobs": jobs,
         "audit": audit,
         "lines": lines,
+        "paper": paper,
     }
     print("| Measure | Clock (s) | Processor (s) | Memory (MB) | Target |\n| --- | --- | --- | --- | --- |")
     with installed() as folder:

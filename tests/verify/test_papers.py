@@ -144,3 +144,16 @@ def test_a_paper_that_cannot_be_read_leaves_no_draft(command):
 def test_ask_takes_latex(command):
     answer = command("ask", r"$\frac{x}{1+x} \le \log(1+x)$", "--for", "$x > -1$", "--jobs", "1", "--json")
     assert json.loads(answer.out)["claims"][0]["verdict"] == "proved"
+
+
+def test_an_open_line_is_searched_again_only_when_something_changes(command):
+    def searches(power, timeout):
+        write(rf"\[ \sum_{{j=1}}^\infty 2^{{-j}}/j^{{t^2 + {power}}} \ne 1/\pi. \]")
+        options = "--jobs", "1", "--timeout", timeout, "--certificates", "p.json", "--json"
+        assert command("check", "c.toml", *options).claims["p"]["verdict"] in ("checked", "undecided")
+        return json.loads(Path("p.json").read_text())["certificates"]["p"]["open"]
+
+    first = searches(3, "0.3")
+    assert searches(3, "0.3") == first
+    assert len({*first, *searches(3, "0.4"), *searches(4, "0.4")}) == 3
+    assert "0 of 0 stored" in command("replay", "c.toml", "--jobs", "1", "--certificates", "p.json").out

@@ -7,6 +7,7 @@ from rich.text import Text
 
 from verify.cli import options, output
 from verify.cli.errors import AS_EXPECTED, INTERRUPTED, NOT_AS_EXPECTED, CallError
+from verify.engine.entries import read_entry
 from verify.engine.replay import replay_claims, stored_lemmas
 from verify.engine.results import Result, Undecided
 from verify.engine.schedule import chosen_ids, with_lemmas
@@ -30,7 +31,7 @@ def run(call: Namespace) -> int:
     with options.workers(call) as pool:
         finished, interrupted = output.collect(replay_claims(claims, stored, seconds, pool), len(claims))
     results = [finished[name] for name in wanted if name in finished]
-    replayed = [result for result in results if result.claim.id in stored]
+    replayed = [result for result in results if _has_certificate(stored.get(result.claim.id))]
     rejected = [result.claim.id for result in replayed if _is_rejected(result)]
     missed = [result.claim.id for result in results if not _is_confirmed(result)]
     strays = [] if call.only else sorted(stored.keys() - wanted)
@@ -47,6 +48,11 @@ def run(call: Namespace) -> int:
         output.show(terminal.false_statements(results, output.width()))
     output.warn(results, *["interrupted"] * interrupted)
     return INTERRUPTED if interrupted else NOT_AS_EXPECTED if missed else AS_EXPECTED
+
+
+def _has_certificate(text: str | None) -> bool:
+    entry = read_entry(text)
+    return text is not None and (not entry.searched or entry.claims_verdict or any(entry.links))
 
 
 def _is_rejected(result: Result) -> bool:

@@ -4,7 +4,7 @@ Links come first where each can stand alone. The whole comes first where they sh
 or was written for all of them: a constant, a threshold, the author's steps.
 """
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -15,7 +15,7 @@ from verify.engine.budget import Budget
 from verify.engine.confirming import inhabit, joined
 from verify.engine.entries import Entry, read_entry
 from verify.engine.examination import KERNEL_SHARE, Examination
-from verify.engine.papers import is_special, special
+from verify.engine.papers import is_special, searching_once, special
 from verify.engine.replay import replayed
 from verify.engine.results import FALSE, TRUE, Certified, Result, Undecided, link_claims
 from verify.engine.schedule import in_order
@@ -38,11 +38,21 @@ def check_claims(
         budget = Budget(settings.timeout or SECONDS, settings.debug)
         entry = read_entry(None if settings.grid_only else (stored or {}).get(claim.id))
         if is_special(claim):
-            return special(claim, lemmas, entry, budget, decide)
-        return _Inquiry(Examination(claim, lemmas, settings, budget)).run(entry)
+            return special(claim, lemmas, entry, budget, partial(examined, _Inquiry.verdict))
+        return examined(_Inquiry.run, claim, lemmas, entry, budget)
 
-    def decide(claim: Claim, lemmas: Mapping[str, Theorem], entry: Entry, budget: Budget) -> Task[Result]:
-        return _Inquiry(Examination(claim, lemmas, settings, budget)).verdict(entry)
+    def examined(
+        method: Callable[["_Inquiry", Entry], Task[Result]],
+        claim: Claim,
+        lemmas: Mapping[str, Theorem],
+        entry: Entry,
+        budget: Budget,
+    ) -> Task[Result]:
+        def examine(grid_only: bool) -> Task[Result]:
+            own = replace(settings, grid_only=grid_only or settings.grid_only)
+            return method(_Inquiry(Examination(claim, lemmas, own, budget)), entry)
+
+        return examine(False) if settings.wants_full_grid else searching_once(claim, lemmas, entry, budget, examine)
 
     return in_order(claims, needed_claims, task, pool)
 

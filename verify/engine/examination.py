@@ -106,7 +106,8 @@ class Examination:
         """Weigh what was found against the grid, and evaluate the sides at its witness."""
         if isinstance(found, Certified) and found.theorem.verdict == "proved":
             self.sampled = fixed(self.sampled, found.witness) if found.witness else self.sampled
-            yield from self.glance(REPLAYED_POINTS if found.replayed else GLANCE_POINTS)
+            if not (found.replayed and self.claim.place):  # a paper is run again at each edit, and has many lines
+                yield from self.glance(REPLAYED_POINTS if found.replayed else GLANCE_POINTS)
             if self.settings.wants_full_grid:
                 yield from self._full_grid(max(self.budget.left, GRID_SHARE * self.budget.seconds))
         evidence = self._weigh(found)

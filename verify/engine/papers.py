@@ -9,7 +9,10 @@ import json
 from collections.abc import Callable, Mapping, Set
 from dataclasses import replace
 from functools import partial
+from hashlib import sha256
 
+from symbolic.language.text import to_text
+from verify import __version__
 from verify.claims.model import Claim
 from verify.engine.budget import Budget
 from verify.engine.confirming import inhabit
@@ -19,7 +22,7 @@ from verify.engine.workers import Failure, Task
 from verify.kernel.checker import Theorem, from_displays
 from verify.kernel.displays import link_name
 
-WITHOUT_SHARE = 0.4
+WITHOUT_SHARE, AGAIN_SHARE = 0.4, 0.15
 
 Decide = Callable[[Claim, Mapping[str, Theorem], Entry, Budget], Task[Result]]
 """Gives the result for one claim, with no look for a point of its domain."""
@@ -40,8 +43,9 @@ def special(claim: Claim, lemmas: Mapping[str, Theorem], entry: Entry, budget: B
     for i, link in enumerate(link_claims(claim)):
         own = Budget(budget.seconds, budget.debug, faults=budget.faults)
         stored = entry.links[i] if i < len(entry.links) else None
-        stored = (yield from _proof_without(false, link, known, stored, own, decide)) or stored
-        result = yield from decide(link, known, Entry(stored), own)
+        if not (stored or (entry.searched and digest(link, known, own) in entry.searched)):
+            stored = yield from _proof_without(false, link, known, own, decide)
+        result = yield from decide(link, known, Entry(stored, searched=entry.searched), own)
         if result.certified and result.verdict == "proved":
             known[link_name(i)] = result.certified.theorem
         if result.certified and (result.verdict in FALSE or result.certified.theorem.premises & false):
@@ -54,12 +58,45 @@ def special(claim: Claim, lemmas: Mapping[str, Theorem], entry: Entry, budget: B
     return replace(whole, seconds=budget.spent + sum(link.seconds for link in links), faults=tuple(budget.faults))
 
 
+def digest(claim: Claim, lemmas: Mapping[str, Theorem], budget: Budget) -> str:
+    """Of all that a search depends on."""
+    asked = claim.proposition
+    terms = (
+        *(part for each in asked.declarations for part in (each.variable, each.domain)),
+        *(*asked.assumptions, asked.statement, *(given.statement for given in asked.givens)),
+        *(statement for statement, _ in asked.presumed),
+        *(term for hint in claim.proof for term in (hint.expr, *hint.values.values()) if term),
+        *(theorem.statement for name, theorem in lemmas.items() if any(hint.name == name for hint in claim.proof)),
+    )
+    words = (*(each.quantifier for each in asked.declarations), *(hint.kind for hint in claim.proof), *sorted(lemmas))
+    texts = (*map(to_text, terms), *words, str(asked.eventually), str(budget.seconds), __version__)
+    return sha256("\n".join(texts).encode()).hexdigest()[:20]
+
+
+def searching_once(
+    claim: Claim, lemmas: Mapping[str, Theorem], entry: Entry, budget: Budget, examine: Callable[[bool], Task[Result]]
+) -> Task[Result]:
+    """A line of a paper that stayed open, and has not changed, gets only its grid again: `examine(True)`."""
+    if not (entry.searched and (key := digest(claim, lemmas, budget)) in entry.searched):
+        result = yield from examine(False)
+        is_open = claim.place and not result.certified and not budget.faults
+        return replace(result, searched=digest(claim, lemmas, budget)) if is_open else result
+    saved = (1 - AGAIN_SHARE) * budget.left
+    budget.spent += saved
+    result = yield from examine(True)
+    budget.spent -= saved
+    if isinstance(evidence := result.evidence, Undecided):
+        reason = evidence.reason.replace("was tried", "was found before, and only another --timeout searches again")
+        result = replace(result, evidence=replace(evidence, reason=reason))
+    return replace(result, searched="" if result.certified else key, seconds=budget.spent)
+
+
 def _proof_without(
-    false: Set[str], link: Claim, lemmas: Mapping[str, Theorem], stored: str | None, budget: Budget, decide: Decide
+    false: Set[str], link: Claim, lemmas: Mapping[str, Theorem], budget: Budget, decide: Decide
 ) -> Task[str | None]:
-    """A certificate for the link that leaves out these givens. It is sought only if none is stored."""
+    """A certificate for the link that leaves out these givens."""
     givens = tuple(given for given in link.proposition.givens if given.name not in false)
-    if stored or len(givens) == len(link.proposition.givens):
+    if len(givens) == len(link.proposition.givens):
         return None
     own = Budget(WITHOUT_SHARE * budget.seconds, budget.debug, faults=budget.faults)
     result = yield from decide(

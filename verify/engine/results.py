@@ -118,6 +118,7 @@ class Result:
     inhabited   beside a proof: a point of the domain, as a counterexample to its being empty
     fails_at    beside a `best` constant: a counterexample for a slightly better one
     steps       an answer for each of the claim's proof steps; none beside a stored certificate, unless asked for
+    searched    for a line of a paper that stays open, a digest of the question, so that it is not searched twice
     unproved    the claims that it is given, directly or through others, and that are not proved, with their verdicts
     """
 
@@ -133,6 +134,7 @@ class Result:
     inhabited: Certified | None = None
     fails_at: Certified | None = None
     steps: tuple[StepAnswer, ...] = ()
+    searched: str = ""
     unproved: Mapping[str, Verdict] = field(default_factory=dict)
 
     @property

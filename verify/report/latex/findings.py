@@ -1,6 +1,6 @@
 """The page for a review: the statements that fail, each with all that a reader needs to confirm it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from verify.engine.results import FALSE, Result
 from verify.report.latex.entries import Entry
@@ -26,9 +26,12 @@ def _finding(ledger: Ledger, result: Result) -> str:
     entry, claim = Entry(ledger, result), result.claim
     links = [Entry(ledger, link) for link in result.links if link.verdict in FALSE]
     parts = [entry.heading()]
-    for each in links if claim.proposition.earlier and links else [entry]:
+    for count, each in enumerate(links if claim.proposition.earlier and links else [entry]):
         place = each.claim.place
-        parts += [rf"\vcfield{{At}}{escape(place)}." * bool(place), each.statement(alone=True), *each.failure()]
+        statement = (
+            "In the same setting:" + each.formulas.display(each.wording.show) if count else each.statement(alone=True)
+        )
+        parts += [rf"\vcfield{{At}}{escape(place)}." * bool(place), statement, *each.failure()]
     parts += [*entry.given(), *entry.corrections()]
     if resting := ledger.resting_on.get(claim.id):
         parts.append(rf"\vcfield{{Resting on it, and true:}}{ledger.references(resting)}.")
@@ -41,5 +44,18 @@ def _left_open(ledger: Ledger) -> Iterator[str]:
     kinds = {"proved": "proved", "checked": "true on a grid but not proved", "undecided": "not decided"}
     if others := [f"{verdicts.count(verdict):,} {words}" for verdict, words in kinds.items() if verdict in verdicts]:
         yield rf"\bigskip\vcfield{{The other statements:}}{', '.join(others)}."
-    if unread := sum(len(result.claim.unread) for result in ledger.results.values()):
-        yield f"Not read: {counted(unread, 'display')}."
+    results = [result for result in ledger.results.values() if not result.claim.guesses]
+    lines = [link for result in results for link in result.links or [result] * (not result.claim.unread)]
+    for words, places in (
+        ("Lines neither proved nor refuted:", [x.claim.place for x in lines if x.verdict in ("checked", "undecided")]),
+        ("Lines not read:", [each.place for result in results for each in result.claim.unread]),
+    ):
+        if listed := _by_file(filter(None, places)):
+            yield rf"\vcfield{{{words}}}{escape(listed)}."
+
+
+def _by_file(places: Iterable[str]) -> str:
+    numbers: dict[str, set[int]] = {}
+    for file, _, line in (place.rpartition(":") for place in places):
+        numbers.setdefault(file, set()).add(int(line))
+    return "; ".join(f"{file}: {', '.join(map(str, sorted(lines)))}" for file, lines in numbers.items())
