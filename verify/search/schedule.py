@@ -81,6 +81,8 @@ LOGIC = Section(
     MEANS,
     Tactic(choices.by_quadratic_extremum, on=EXTREMA, share=0.8),
     Tactic(lemmas.by_known_values, on=lemmas.VALUED, lossless=True),
+    Tactic(lines.by_falling_potential, on=("sum", "limit"), share=0.6),
+    Tactic(lines.by_extreme_over_vectors, on=("inf", "sup"), share=0.6),
     Tactic(limits.limit_to_show, on=("limit",), share=0.95),
     Tactic(method("averages.by_finite_terms"), on=("such_that",), share=0.95),
     Section(
@@ -116,6 +118,7 @@ WORDS = Section(
         "Matrices that are not given by their entries",
         Tactic(words.without_matrices, share=0.4, quick=True),
         Tactic(words.by_differentiating, on=("diff",), share=0.9, quick=True),
+        Tactic(lines.by_provided_point, on=("exists",), share=0.3),
         Tactic(choices.by_a_candidate, on=("exists",), share=0.8),
         Tactic(words.by_words, share=0.95, quick=True),
         when=words.is_about_letters,
@@ -126,8 +129,10 @@ CHEAP = Section(
     "The cheapest algebra, cases, and evaluation",
     Tactic(lines.by_membership, on=JUSTIFIED, share=0.8),
     FIXED_HORIZON,
-    Section("A rate, which may need a potential", Tactic(lines.by_abstract_line, share=0.1), when=estimation.is_rate),
-    Section("Any other line", Tactic(lines.by_abstract_line, share=0.7), when=lambda at: not estimation.is_rate(at)),
+    Section(
+        "A rate, which may need a potential", Tactic(lines.by_abstract_line, share=0.1), when=lines.needs_potential
+    ),
+    Section("Any other line", Tactic(lines.by_abstract_line, share=0.7), when=lambda at: not lines.needs_potential(at)),
     Tactic(lines.by_known_point, on=("exists",), share=0.4),
     Tactic(factors.by_shape, quick=True),
     Tactic(algebra.by_identity, quick=True),

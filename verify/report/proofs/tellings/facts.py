@@ -24,6 +24,8 @@ _NAMES = {
     "power-rises-with-base": "the monotonicity of powers",
     "exp-tangent": "the convexity of exp",
     "log-tangent": "the concavity of log",
+    "exp-tangent-at": "the convexity of exp",
+    "log-tangent-at": "the concavity of log",
     "quadratic-changes-sign": "the formula for the roots of a quadratic, and its sign between them",
     "quadratic-roots-in-disc": "the Schur–Cohn test for the roots of a quadratic",
     "companion-eigenvalues": "taking the eigenvalues",

@@ -12,6 +12,8 @@ fixed(
     attained=by("the finiteness of the range"),
     dominated=by("the triangle inequality"),
     diverges=by("comparison with a divergent series"),
+    bounded_series=by("the bound on the partial sums"),
+    terms_vanish=by("the convergence of the series"),
     partial_sums=by("the definition of a series"),
 )
 

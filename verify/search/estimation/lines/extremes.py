@@ -40,7 +40,7 @@ def _at_the_least(at: Attempt, least: Bind) -> tuple[Attempt, Var]:
 def by_best_index(at: Attempt) -> None:
     """Some term meets a bound if the best one does."""
     claim = at.goal.conclusion
-    if isinstance(claim, Bind) and (wanted := conjuncts(claim.body)[-1]).op in ("le", "lt"):
+    if isinstance(claim, Bind) and (wanted := (claim.body, *conjuncts(claim.body))[-1]).op in ("le", "lt"):
         (small, large), (i,) = wanted.args, claim.variables
         least = Bind("inf", (i,), claim.args, -slack(wanted) if i in large.free else small)
         if range_of(least):

@@ -60,7 +60,7 @@ def _read(statement: Expr, k: Var) -> Iterator[Recursion]:
         own = [t for t in small if offsets[t] in (max(steps), None)]
         moved = [-t for t in large if offsets[t] == max(steps)]
         error = total(t for t in large if k not in t.free and not any(map(is_call, free_parts(t))))
-        for terms in dict.fromkeys((tuple(own), (*own, *moved))):
+        for terms in dict.fromkeys(((*own, *moved), tuple(own))):
             if any(k in t.free for t in terms):
                 yield Recursion(statement, with_index(total(terms), k, k - max(steps)), error)
 

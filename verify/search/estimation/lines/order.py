@@ -13,9 +13,10 @@ from verify.search.estimation.facts import side_condition
 from verify.search.estimation.lines.extremes import by_best_index, by_least_square
 from verify.search.estimation.lines.invariants import by_stronger_bound
 from verify.search.estimation.lines.ranges import range_of
-from verify.search.estimation.lines.signs import with_signs
+from verify.search.estimation.lines.signs import needs_signs, with_signs
 from verify.search.estimation.lines.step import by_nearest_facts, by_step
 from verify.search.estimation.lines.sums import by_sums
+from verify.search.estimation.lines.totals import by_signs_of_sums
 from verify.search.estimation.lines.unrolling import by_unrolling
 from verify.search.estimation.terms import addends, free_parts, parts_of
 from verify.search.terms.linear import affine
@@ -27,7 +28,16 @@ MOST_SECONDS = 4.0
 
 def prove(at: Attempt) -> None:
     with np.errstate(all="ignore"):  # a weight may have no value at some typical point
-        at = with_signs(_without_common_sums(at))
+        if "sum" in at.goal.conclusion.ops and at.tries(by_signs_of_sums):
+            return
+        at = _without_common_sums(at)
+        if (
+            at.goal.conclusion.op not in ("ne", "exists")
+            and needs_signs(at.goal.conclusion)
+            and at.tries(by_nearest_facts, 0.2)
+        ):
+            return
+        at = with_signs(at)
         for method in _methods(at):
             with at.search.limited(MOST_SECONDS):
                 if at.tries(method, 0.2 if method is by_nearest_facts else 0.7):

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csc_matrix, identity, vstack
 
 from symbolic.language.tree import ONE, Expr
 from verify.numeric.floats import Array
@@ -25,7 +26,8 @@ Row = tuple[int, Monomial]
 Block = tuple[int, bool]
 """A scope, and whether the block is of its vectors or of its numbers."""
 Mask = NDArray[np.bool_]
-MOST_ENTRIES, MOST_VECTORS = 600_000, 18
+MOST_ENTRIES, MOST_VECTORS = 2_000_000, 18
+_MOST_DENSE = 150
 _ZERO, _FEASIBLE, _PENALTY = 1e-10, 2e-7, 1e5
 
 
@@ -138,13 +140,18 @@ class Program:
         signs, n = np.where(np.arange(len(chosen)) < allowed.sum(), 1.0, -1.0), len(chosen)
         columns = np.hstack([matrix[:, chosen] * signs, np.zeros((len(matrix), 1))])
         equations = np.vstack([columns[exact & columns.any(axis=1)], np.append(units[chosen], 0)])
-        if (len(equations) + n) * n > MOST_ENTRIES:
+        if len(equations) * n > MOST_ENTRIES:
             return None
-        entries = [np.eye(n + 1), *(self._remainder(block, basis, columns) for block, basis in blocks.items())]
+        cones = [self._remainder(block, basis, columns) for block, basis in blocks.items()]
+        entries = (
+            np.vstack([np.eye(n + 1), *cones])
+            if n < _MOST_DENSE
+            else vstack([identity(n + 1), *map(csc_matrix, cones)], "csc")
+        )
         sizes = [1] * (n + 1) + [len(basis) for basis in blocks.values()]
         targets = np.arange(len(equations)) == len(equations) - 1.0
         cost = np.append(costs[chosen], _PENALTY) / _PENALTY**0.5
-        found = minimise(cost, equations, targets * 1.0, np.vstack(entries), sizes, self.at.search.seconds_left)
+        found = minimise(cost, equations, targets * 1.0, entries, sizes, self.at.search.seconds_left)
         if found is None or found.point[-1] > _FEASIBLE or np.abs(equations @ found.point - targets).max() > 1e-6:
             return None
         weights = np.zeros(len(self.columns))

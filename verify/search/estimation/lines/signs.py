@@ -34,12 +34,22 @@ def with_signs(at: Attempt) -> Attempt:
                 at = known.establish(at, evident)
             else:
                 at = _with_one_of(at, total, (lt(0, total), le(0, total)), by_sums)
-    for x in dict.fromkeys(t.args[0] for t in scales if t.op == "at" and t.args[0].op == "component"):
-        if x.sort.element.is_real and is_measured(x):
-            j = at.fresh("j", INT)
-            signs = tuple(forall(j, interval(0, OO), sign(0, term_at(x, j))) for sign in (lt, le))
-            at = _with_one_of(at, x, signs, _by_induction)
+    for x in _scaling_runs(conclusion):
+        j = at.fresh("j", INT)
+        signs = tuple(forall(j, interval(0, OO), sign(0, term_at(x, j))) for sign in (lt, le))
+        at = _with_one_of(at, x, signs, _by_induction)
     return at
+
+
+def needs_signs(conclusion: Expr) -> bool:
+    """That takes an induction, so a line is first tried without."""
+    return bool(_scaling_runs(conclusion))
+
+
+def _scaling_runs(conclusion: Expr) -> list[Expr]:
+    terms = (t for scale in _scales(conclusion) for t in parts_of(scale) if t.op == "at")
+    runs = dict.fromkeys(t.args[0] for t in terms if t.args[0].op == "component")
+    return [x for x in runs if x.sort.element.is_real and is_measured(x)]
 
 
 def _divisors(conclusion: Expr) -> list[Expr]:

@@ -86,7 +86,9 @@ def _inequality(at: Attempt, splits: int, most_rounds: int) -> bool:
     stated = cache(lambda: add_signs(Known(at, stated=True)))
     if has_much_unstated(at) and _by_weights(Line(stated())):
         return True
-    numbers = [lambda: by_numbers(stated(), by_nearest_facts)] * (most_rounds > 1 and is_curved(*at.goal.statements))
+    numbers = [lambda: by_numbers(stated(), by_nearest_facts)] * is_curved(
+        *(at.goal.statements if most_rounds > 1 else [at.goal.conclusion])
+    )
     if numbers and is_curved(at.goal.conclusion) and numbers.pop()():
         return True
     for known in islice(_rounds(at), most_rounds):

@@ -21,7 +21,7 @@ from verify.search.estimation.collect import Known, has_much_unstated
 from verify.search.estimation.facts import Fact, run_terms
 from verify.search.estimation.lines import telescopes
 from verify.search.estimation.lines.forms import written
-from verify.search.estimation.lines.parameters import Reading
+from verify.search.estimation.lines.parameters import Reading, is_measured, leaves
 from verify.search.estimation.lines.program import Column
 from verify.search.estimation.lines.ranges import Range, Ranges, range_of
 from verify.search.estimation.lines.step import Line, both_ways, by_step, pieces_in
@@ -30,7 +30,7 @@ from verify.search.estimation.lines.telescopes import from_the_ends, potentials,
 from verify.search.estimation.lines.termwise import by_cauchy_schwarz, by_exchange, is_curved, term_by_term
 from verify.search.estimation.lines.totals import add_signs, summed
 from verify.search.estimation.lines.weights import Weights
-from verify.search.estimation.terms import free_parts
+from verify.search.estimation.terms import free_parts, is_measure, parts_of
 from verify.search.terms.linear import affine
 from verify.search.terms.rational import atoms
 
@@ -49,6 +49,8 @@ def by_sums(at: Attempt) -> None:
     """Close the goal, or raise `Stuck`."""
     conclusion = at.goal.conclusion
     methods: list[Prover] = [_by_splitting]
+    if has_much_unstated(at) and len({_heads(side) for side in conclusion.args}) == 1:
+        methods.append(_by_algebra)
     if any(isinstance(t, Bind) and t.op == "sum" and _is_nested(t) for t in free_parts(conclusion)):
         methods += (partial(method, by=_by_any_means) for method in (term_by_term, by_exchange))
     if conclusion.op == "eq":
@@ -61,6 +63,19 @@ def by_sums(at: Attempt) -> None:
         methods += [partial(_by_typical_terms, peeled=True)] * _may_start_late(conclusion)
     if not any(at.tries(method, 0.7) for method in methods):
         raise Stuck(at.goal)
+
+
+def _heads(term: Expr) -> frozenset[Expr]:
+    return frozenset(t.args[0] for t in parts_of(term) if t.op in ("at", "value", "grad", "apply"))
+
+
+def _by_algebra(at: Attempt) -> None:
+    """Sides that speak of the same things are often a rearrangement, which no hypothesis on vectors helps."""
+    at = at.keep(lambda h: not is_measured(h) or h.op == "at" or h.ops.isdisjoint(("member", "value", "dot", "norm")))
+    if at.goal.conclusion.op == "eq":
+        both_ways(at, _by_typical_terms)
+    else:
+        _by_typical_terms(at)
 
 
 def _is_nested(total: Bind) -> bool:
@@ -115,8 +130,9 @@ def _by_splitting(at: Attempt) -> None:
 def _by_typical_terms(at: Attempt, peeled: bool = False) -> None:
     """Sums on both sides mostly compare term by term, and the program is much smaller with nothing to telescope."""
     spans = [{range_of(t) for t in free_parts(side)} - {None} for side in at.goal.conclusion.args]
-    is_two_sided = len(spans) == 2 and spans[0] == spans[1] != set() and not peeled
-    modes = [(False, True)[not is_two_sided :], (True, False)[not has_much_unstated(at) :]]
+    has_ends = any(t.op == "at" for t in free_parts(at.goal.conclusion))
+    is_plain = (len(spans) == 2 and spans[0] == spans[1] != set()) or not has_ends
+    modes = [(False, True)[peeled or not is_plain :], (True, False)[not has_much_unstated(at) :]]
     for telescoping, stated in ((t, s) for t in modes[0] for s in modes[1]):
         outer = Known(at, corollaries=False, passes=2, stated=stated)
         for widened in (False, True):
@@ -158,13 +174,20 @@ def _over(outer: Known, ranges: Ranges, telescoping: bool, at: Attempt) -> None:
                     return
 
 
+def _weighs_by_index(statement: Expr) -> bool:
+    """Does a bound integer stand in a divisor or under a root, other than as an index?"""
+    parts = parts_of(statement)
+    bound = {i for t in parts if isinstance(t, Bind) for i in t.variables if i.sort == INT}
+    return any(not bound.isdisjoint(leaves(t.args[-1])) for t in parts if t.op in ("div", "sqrt", "log"))
+
+
 def _guessed(outer: Known, i: Var, span: Range, totals: Sequence[Bind]) -> list[Expr]:
     conclusion = outer.at.goal.conclusion
     stated = [conclusion, *(f.statement for f in outer.comparisons if f.source.rule in ("", "have"))]
     return [
         *(T for statement in stated for T in from_the_ends(statement, i, span)),
         *telescopes.along_a_difference(conclusion, i, span),
-        *telescopes.of_the_end(conclusion, i, span),
+        *(telescopes.of_the_end(conclusion, i, span) if any(map(_weighs_by_index, outer.at.goal.statements)) else ()),
         *(T for s in totals if s.sort.is_real for T in telescopes.geometric(body_at(s, i), i)),
     ]
 
@@ -241,7 +264,9 @@ class SummedLine(Line):
         forms, counted = self.combination.floats, []
         for scope, (i, span) in enumerate(self.spans.items(), 1):
             typical = [m for c in columns for where, term in c.parts if where == scope for m in forms.of(term)]
-            paired = (u for m in typical for x in m if x.op == "dot" for u in x.args if i not in u.free)
+            paired = (
+                u for m in typical for x in m if x.op == "dot" and is_measure(x) for u in x.args if i not in u.free
+            )
             pairs = combinations_with_replacement(sorted(set(paired), key=hash)[:MOST_FIXED], 2)
             totals = (link.total for link in self.links.values() if link.scope == scope and self._weighs)
             masses = [s for s in dict.fromkeys(totals) if s and not any(forms.of(s))]

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from symbolic.language.build import FALSE, OO, ORIGIN, call, conjuncts, disjuncts, negate
 from symbolic.language.explicit import is_abstract
-from symbolic.language.sorts import VECTOR
+from symbolic.language.sorts import INT, VECTOR
 from symbolic.language.tree import Bind, Expr
 from verify.kernel.rules import logic, oracles, sums
 from verify.kernel.rules.arithmetic import is_comparison, slack
@@ -16,6 +16,7 @@ from verify.search.estimation.facts import by_known_signs, side_condition
 from verify.search.estimation.instantiate import instances
 from verify.search.estimation.lines.ranges import range_of
 from verify.search.estimation.membership import JUSTIFIED, close_by_reason
+from verify.search.estimation.tactics import is_rate
 from verify.search.estimation.terms import free_parts, parts_of
 from verify.search.terms.rational import atoms
 
@@ -51,6 +52,22 @@ def by_abstract_line(at: Attempt) -> None:
     is_abstract_line = _is_line(at.goal.conclusion) and any(map(_is_unspecified, at.goal.statements))
     if is_abstract_line and not at.tries(by_known_signs) and _is_unspecified(at.goal.conclusion):
         _prove(at)
+
+
+def needs_potential(at: Attempt) -> bool:
+    """Is it a rate, with no hypothesis that compares one step with the next?"""
+    steps = (h for h in at.goal.hypotheses if isinstance(h, Bind) and h.op == "forall" and h.variables[0].sort == INT)
+    indices = ({t.args[1] for t in parts_of(h) if t.op == "at" and t.args[1].free} for h in steps if _compares(h))
+    return is_rate(at) and not any(len(own) > 1 for own in indices)
+
+
+def _compares(statement: Expr) -> bool:
+    return any(t.op in ("le", "lt") and t.ops & {"value", "norm", "dot"} for t in parts_of(statement))
+
+
+def by_provided_point(at: Attempt) -> None:
+    if any(h.op != "exists" and "exists" in h.ops for h in at.goal.hypotheses):
+        by_known_point(at)
 
 
 def by_line_of_numbers(at: Attempt) -> None:
@@ -111,7 +128,8 @@ def by_known_point(at: Attempt) -> None:
         at.close(logic.choose, ORIGIN)
     elif isinstance(conclusion, Bind) and conclusion.op == "exists" and _is_unspecified(conclusion):
         known = Known(at, corollaries=False)
-        known.widen()
+        if known.widen() and not known.origins:
+            known.widen()
         provided: list[Expr] = [x for x in known.origins if x.sort == conclusion.variables[0].sort]
         matched = (values[0] for _, values in instances(negate(conclusion), known.ground))
         sets = {known.terms.key(members) for members in conclusion.args[0].args if conclusion.args[0].op == "within"}

@@ -10,12 +10,12 @@ from functools import partial
 from itertools import combinations_with_replacement, islice, product
 from typing import cast
 
-from symbolic.language.build import call, le, total
+from symbolic.language.build import LINE as REALS
+from symbolic.language.build import call, eq, forall, le, lt, total
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, replace
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Var
 from verify.kernel.derivatives import derivative
-from verify.kernel.rules import facts as table
 from verify.kernel.rules import logic, sums
 from verify.kernel.rules.arithmetic import slack
 from verify.search.core.attempt import Attempt, Prover
@@ -25,7 +25,7 @@ from verify.search.estimation.lines.ranges import Range, exchanges, range_of
 from verify.search.estimation.lines.step import by_step
 from verify.search.estimation.lines.totals import constant, summed
 from verify.search.estimation.terms import free_parts, is_measure
-from verify.search.terms.rational import tidy
+from verify.search.terms.rational import forget_value, tidy
 
 MOST_TRIPLES = 2
 
@@ -129,10 +129,21 @@ def square_of(term: Expr) -> Expr:
 
 
 def _by_discriminant(A: Bind, B: Bind, C: Bind, at: Attempt) -> None:
-    t, (parabola, _) = at.fresh("t"), table.instance("discriminant", (A, B, C))
+    t = at.fresh("t")
+    parabola = forall(t, REALS, le(2 * t * A, B + t**2 * C))
 
     def by_terms(goal: Attempt) -> None:
         goal = goal.then(logic.fix, t)
         by_step(summed(goal, "le", [(A, 2 * t), (B, -ONE), (C, -(t**2))], constant(A), by_step), 0)
 
-    at.have(parabola, by_terms).fact("discriminant", A, B, C).apply(logic.assumption)
+    at = at.have(parabola, by_terms).have(le(0, C)).keep((parabola, le(0, C)).__contains__)
+    names: dict[Expr, Var] = {}
+    for x, name in dict(zip((A, B, C), "abc", strict=True)).items():
+        names[x] = at.fresh(name)
+        at = forget_value(at, x, names[x])
+    (a, b, c), general = map(names.__getitem__, (A, B, C)), replace(parabola, dict(names.items()))
+    curved, flat = at.apply(logic.cases, lt(0, c))
+    level, sloped = flat.apply(logic.cases, eq(a, 0))
+    curved.then(logic.instantiate, general, (a / c,)).without(general).solve()
+    level.without(general).solve()
+    sloped.then(logic.instantiate, general, ((b + 1) / (2 * a),)).without(general).solve()

@@ -8,7 +8,7 @@ from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, fresh
 from symbolic.language.tree import ONE, ZERO, Bind, Expr
 from verify.kernel.goal import Goal
-from verify.kernel.rules import sums
+from verify.kernel.rules import logic, sums
 from verify.kernel.rules.arithmetic import POSITIVE, combine, sign_reader, slack
 from verify.kernel.rules.weighing import weigh
 from verify.search.core.attempt import Attempt, Prover
@@ -41,6 +41,14 @@ def add_signs(known: Known) -> Known:
         if isinstance(total, Bind) and total.sort.is_real and range_of(total) and not known.terms.value(total):
             known.add(list(_signs(known, total)))
     return known
+
+
+def by_signs_of_sums(at: Attempt) -> None:
+    """That a divisor or a radicand with a sum in it has its sign."""
+    if at.goal.conclusion.op in ("lt", "le", "ne") and ZERO in at.goal.conclusion.args:
+        known = add_signs(Known(at, corollaries=False, passes=0))
+        if fact := known.by_signs(at.goal.conclusion):
+            known.establish(at, fact).apply(logic.assumption)
 
 
 def _signs(known: Known, total: Bind) -> Iterator[Fact]:
@@ -85,5 +93,5 @@ def _by_first_term(total: Bind, at: Attempt) -> None:
     *sides, at = at.apply(sums.split_range, total, (first, rest))
     for side in sides:
         side_condition(side)
-    weighted = (ONE, le(0, rest)), (ONE, lt(0, head)), (-ONE, at.goal.hypotheses[-1])
+    weighted = (ONE, le(0, rest)), (ONE, lt(0, head)), (ONE, at.goal.hypotheses[-1])
     close_by(at, weigh, ((), (), weighted, ()))

@@ -10,8 +10,8 @@ from verify.kernel.rules import logic
 from verify.search.core.attempt import Attempt, Stuck
 from verify.search.estimation.facts import is_about_integers
 from verify.search.estimation.lines.ranges import range_of
-from verify.search.estimation.lines.signs import with_signs
-from verify.search.estimation.lines.step import by_step
+from verify.search.estimation.lines.signs import needs_signs, with_signs
+from verify.search.estimation.lines.step import by_nearest_facts, by_step
 from verify.search.estimation.lines.sums import by_sums
 from verify.search.estimation.terms import free_parts, with_index
 from verify.search.logic.connectives import introduced
@@ -50,8 +50,8 @@ def counters(at: Attempt) -> Iterator[tuple[Var, Expr]]:
 def _by_induction(at: Attempt) -> None:
     base, step = at.apply(logic.induct, at.fresh("j", INT))
     for case in (step, base):  # the step fails more often
-        case = with_signs(introduced(case))
+        case = introduced(case)
         if any(map(range_of, free_parts(case.goal.conclusion))):
-            by_sums(case)
-        else:
-            by_step(case, splits=2)
+            by_sums(with_signs(case))
+        elif not (needs_signs(case.goal.conclusion) and case.tries(by_nearest_facts, 0.3)):
+            by_step(with_signs(case), splits=2)

@@ -8,7 +8,7 @@ from itertools import groupby
 import clarabel
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csc_matrix
+from scipy.sparse import csc_matrix, vstack
 
 Array = NDArray[np.float64]
 TOLERANCE, _PENALTY = 1e-10, 5e5
@@ -88,10 +88,14 @@ def _weights(n: int) -> Array:
 
 
 def minimise(
-    cost: Array, equations: Array, targets: Array, entries: Array, sizes: Sequence[int], seconds: float
+    cost: Array, equations: Array, targets: Array, entries: Array | csc_matrix, sizes: Sequence[int], seconds: float
 ) -> Optimum | None:
     """Minimise cost·w where equations·w = targets, and entries·w are the triangles of semidefinite matrices."""
-    found = _solution(cost, csc_matrix(np.vstack([equations, entries])), targets, sizes, seconds, TOLERANCE)
+    is_dense = isinstance(entries, np.ndarray)
+    matrix = (
+        csc_matrix(np.vstack([equations, entries])) if is_dense else vstack([csc_matrix(equations), entries], "csc")
+    )
+    found = _solution(cost, matrix, targets, sizes, seconds, TOLERANCE)
     return found and Optimum(*found)
 
 
