@@ -83,6 +83,35 @@ def as_assumed(statement: Expr, domains: Domains) -> Expr:
     return all_of(finite_values(statement, domains), statement)
 
 
+def with_bounded_values(assumption: Expr) -> Expr:
+    """An upper bound that is assumed at each point is not met by `oo`, so it says that the value is finite there."""
+    if isinstance(assumption, Bind) and assumption.op == "forall":
+        return Bind("forall", assumption.variables, assumption.args, with_bounded_values(assumption.body))
+    if assumption.op == "and":
+        return App("and", tuple(map(with_bounded_values, assumption.args)))
+    guard, link = assumption.args if assumption.op == "implies" else (TRUE, assumption)
+    larger = {"lt": 1, "le": 1, "gt": 0, "ge": 0}.get(link.op)
+    if larger is None:
+        return assumption
+    added, others = _added_values(link.args[1 - larger])
+    elsewhere = set(subterms(link.args[larger], *others, *(t.args[1] for t in added), under_binders=True))
+    bounded = [call("in_domain", *t.args) for t in added if t not in elsewhere]
+    asserted = [part for part in conjuncts(guard) if part in bounded]
+    rest = [part for part in conjuncts(guard) if part not in bounded]
+    if not asserted or any(t in subterms(part, under_binders=True) for part in rest for t in added):
+        return assumption
+    return implies(all_of(*rest), all_of(*asserted, link))
+
+
+def _added_values(side: Expr) -> tuple[list[Expr], list[Expr]]:
+    """The values that a side adds as they stand, and its other parts."""
+    if side.op not in ("add", "sub"):
+        return ([side], []) if side.op == "value" else ([], [side])
+    first = _added_values(side.args[0])
+    second = _added_values(side.args[1]) if side.op == "add" else ([], [side.args[1]])
+    return first[0] + second[0], first[1] + second[1]
+
+
 def compared(op: str, a: Expr, b: Expr, domains: Domains) -> Expr | None:
     """The relation, if a side is a diameter, or a sum of values beside `oo`."""
     if op in ("gt", "ge"):

@@ -121,7 +121,7 @@ def _is_given(name: str, reading: Reading) -> bool:
     """Do the lines give each term that is read, but for start values?"""
     lines = [line for line in (*reading.lines, *reading.draw_lines) if line.name == name]
     if not lines or any(line.variable for line in lines):
-        return bool(lines)
+        return bool(lines or reading.laws)
     claim, last = reading.proposition(), max(0, *(line.offset for line in lines))
     terms = subterms(claim.statement, *claim.assumptions, under_binders=True)
     indices = [integer_value(t.args[1]) for t in terms if t.op == "at" and name_of(t.args[0]) == name]

@@ -16,7 +16,7 @@ from symbolic.language.classes import CLASSES
 from symbolic.language.declared import Domains, parts_of
 from symbolic.language.dependencies import well_founded
 from symbolic.language.expectations import almost_surely, at_each_step, finite_means
-from symbolic.language.finiteness import as_assumed, where_finite
+from symbolic.language.finiteness import as_assumed, where_finite, with_bounded_values
 from symbolic.language.names import Deferred, Definition, Entity, Scope, Value
 from symbolic.language.operations import ARITIES, OPERATIONS
 from symbolic.language.operations.blocks import MATRIX_DOMAINS
@@ -123,7 +123,8 @@ class Reading:
                 self.flows.read(self.checker, node, self.scope)
         for node in formulas.assumptions:
             with self._noting():
-                assumption = _either_way(as_assumed(self.statement(node), self.checker.domains))
+                assumption = as_assumed(self.statement(node), self.checker.domains)
+                assumption = _either_way(with_bounded_values(assumption) if assumption.op == "forall" else assumption)
                 self.assumptions.append(almost_surely(_and(finite_means(assumption), assumption)))
         with self._noting():
             self._read_show()
@@ -171,10 +172,14 @@ class Reading:
                 self._drawn[x], self.sorts[x] = node, draws.drawn_sort(node, self.sorts[x])
             elif x in self.sorts and recurrences.entry_counter(node) and not self.sorts[x].sequence:
                 self.sorts[x] = REAL.sequences
+        if self._drawn:
+            last = max(self._drawn.values(), key=self._places.__getitem__)
+            given = {*pairs, *map(recurrences.sequence_name, self.formulas.steps)}
+            self._drawn |= {name: last for name in self.sorts if name not in given}  # it may follow all of its step
         self._solutions = Deferred(lambda node: self._solve()[0].args[0])
         for label in self.sorts:
             self._sequences[label] = Deferred(partial(self._once_declared, partial(self._sequence, label)))
-        entities |= {x: Deferred(partial(self._once_declared, lambda _, X=X: X)) for x, X in self.flows.maps.items()}
+        entities |= {x: Deferred(partial(self._once_declared, partial(self._map, x))) for x in self.flows.maps}
         borrowed = {name: Value(x) for name, x in self.choices.borrowed.items()}
         self.scope = Scope(entities | self._sequences | borrowed, self.shared)
         self.definitions = [self.scope.define(line) for line in self.formulas.definitions]
@@ -252,6 +257,9 @@ class Reading:
         if not self._has_domains:
             raise LanguageError(f"a bound cannot use `{node.label}`", node.span, "state the condition in `assume`")
         return compute(node)
+
+    def _map(self, name: str, _: Node) -> Expr:
+        return self.flows.maps[name]
 
     def _xstar(self, node: Node) -> Expr:
         if self._minimiser:

@@ -29,7 +29,7 @@ class Kind(IntEnum):
 
 def has_a_mean(expectation: Bind, hypotheses: Iterable[Expr]) -> bool:
     (outcome,), facts, sequences = expectation.variables, tuple(hypotheses), dict[Expr, Kind]()
-    given = stage_of(expectation) if expectation.args[1:2] == (outcome,) else None
+    given = stage_of(expectation) if expectation.args[1:2] in ((), (outcome,)) else None
     if given and outcome in given.step.free:
         return False
     while True:

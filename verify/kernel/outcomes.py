@@ -69,8 +69,9 @@ class Space:
         integers = [d.variable for d in proposition.declarations if d.variable.sort == INT]
         self.fixed = {x: witness.get(x.name, x) for x in integers}
         require(all(isinstance(n, Num) for n in self.fixed.values()), "the integers of a random claim are numerals")
-        self.statement = substitute(proposition.statement, self.fixed)
-        assumptions = [substitute(each, self.fixed) for each in proposition.assumptions]
+        self._drawn = {law.args[0] for each in proposition.assumptions if (law := law_of(each))}
+        self.statement = self._steady(substitute(proposition.statement, self.fixed))
+        assumptions = [self._steady(substitute(each, self.fixed)) for each in proposition.assumptions]
         self.assumptions = [each for each in assumptions if not law_of(each)]
         stated = [law for each in assumptions if (law := law_of(each))]
         self.laws = dict(sorted(((integer_value(law.args[2]) or 0, law) for law in stated), key=lambda pair: pair[0]))
@@ -87,6 +88,12 @@ class Space:
             self.conditions += [eq(total(self.chances), 1), *(lt(0, chance) for chance in self.chances)]
         self._done: dict[tuple[Expr, tuple[tuple[Var, Path], ...]], Expr] = {}
         self._paths = 0
+
+    def _steady(self, expr: Expr) -> Expr:
+        """A free term or a choice may follow the draws. Here it does not."""
+        if expr.op == "draws" and expr.args[0] not in self._drawn:
+            return _without_outcome(expr.args[0])
+        return rebuild(expr, list(map(self._steady, expr.children))) if "draws" in expr.ops else expr
 
     def _settled(self, condition: Expr) -> Expr:
         """One that reads a draw is added when the draw is made."""
@@ -159,8 +166,8 @@ class Space:
         elif values_of(x.sort) and not self.laws:
             yield from (Declaration(self.at(x, i), _of_values(domain)) for i in self.options(_ONLY))
         elif x is not OMEGA and all(x is not law.args[0] for law in self.laws.values()):
-            require(not values_of(x.sort), "a choice or a variable that is random has no law")
-            yield replace(declaration, domain=domain)
+            require(not values_of(x.sort) or domain is WHOLE, "a variable that is random has no law")
+            yield replace(declaration, variable=_without_outcome(x) if values_of(x.sort) else x, domain=domain)
 
     def at(self, X: Expr, outcome: int) -> Var:
         values = values_of(X.sort)
@@ -237,6 +244,13 @@ class Space:
 
 
 _INDEX = Var("k", INT)
+
+
+def _without_outcome(W: Expr) -> Var:
+    values = values_of(W.sort)
+    if not isinstance(W, Var) or values is None or not W.name.endswith("~") or W.sort.sequence != 1:
+        raise Rejected("a variable that is random has no law")
+    return Var(f"{W.name[:-1]}[]", values.sequences)
 
 
 def _stem(law: Expr) -> str:

@@ -19,6 +19,7 @@ from verify.engine.results import FALSE, Certified, Checked, Repair, Result, Und
 from verify.kernel.instance import instance_at
 from verify.kernel.parts import constants, merged
 from verify.numeric.results import Side
+from verify.report.noise import COIN, spreads, without_directions
 from verify.search.refute.members.display import member_text
 from verify.search.refute.numerals import numeral
 from verify.search.terms.constants import plain
@@ -180,8 +181,11 @@ def evidence_line(result: Result) -> str:
             parts.append("rests on numerical estimates" * grid.estimated)
             parts.append("the time ran out before the rest of the grid" * (not grid.complete))
             return "; ".join(filter(None, parts))
-        case Certified() if (witness := witness_text(result)) is not None:
+        case Certified() if result.witness is not None:
+            witness = point_text(without_directions(result.witness))
             where = [f"at {assignments(witness)}"] * bool(witness)
+            noises = spreads(proposition, result.witness)
+            where += (f"{surface_text(w)} = ±({surface_text(u)}) {COIN}" for w, u in noises)
             where += [f"for every {each.variable.name}" for each in constants(proposition)]
             if evidence.threshold is not None:
                 where.append(f"for every integer n >= {formula(evidence.threshold)}")

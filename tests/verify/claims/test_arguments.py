@@ -191,3 +191,12 @@ def test_what_is_printed_reads_back(show):
     declarations = "A in monotone", "B in nonexpansive", "h in convex", "C in convex_sets", "x in vectors"
     statement = read(show, *declarations).statement
     assert canonical(read(to_text(statement), *declarations).statement) is canonical(statement)
+
+
+@pytest.mark.parametrize(
+    ("bound", "says_finite"),
+    [("h(z) <= norm(z)^2", True), ("1 >= h(z) - 3", True), ("h(z) >= 0", False), ("h(z) <= 2*h(z)", False)],
+)
+def test_an_upper_bound_that_is_assumed_everywhere_is_not_met_by_an_infinite_value(bound, says_finite):
+    (assumption,) = read("1 > 0", "h in convex", assume=f"forall({bound}, z in vectors)").assumptions
+    assert assumption.body.op == ("and" if says_finite else "implies")

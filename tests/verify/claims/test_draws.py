@@ -20,12 +20,17 @@ WALK = ["w[k] ~ noise(1)", "x[0] = 0", "x[k+1] = x[k] + w[k]"]
         ("E(w[1]*x[2]) <= 0", {"run": WALK}, "refuted"),  # the later iterate is not independent
         ("c[0] == 1", {"run": ["c[k] ~ bernoulli(1/2)"]}, "refuted"),  # outside E it is claimed almost surely
         ("prob(i[0] == i[1]) == 1/3", {"run": ["i[k] ~ uniform(1, 3)"]}, "proved"),
+        ("E(b[0]*w[1]) == 0", {"run": WALK, "assume": "abs(b[0]) <= 1"}, "proved"),
+        ("E(b[0]*w[0]) == 0", {"run": WALK, "assume": "abs(b[0]) <= 1"}, "checked"),  # b[0] may be the sign of w[0]
+        ("E(b[0] + w[1]) == 0", {"run": WALK, "assume": "abs(b[0]) <= 1"}, "refuted"),
         ("a[k][2] == 1/2", {"run": ["a[k+1][j] = 1/j"], "domains": ["k in integers[3, 5]"]}, "proved"),
     ],
 )
 def test_verdicts(show, keys, verdict):
     keys = dict(keys)
-    assert ask(show, *keys.pop("domains", []), **keys).verdict == verdict
+    assert ask(show, *keys.pop("domains", []), timeout=3, **keys).verdict in (
+        (verdict,) if verdict != "checked" else (verdict, "undecided")
+    )
 
 
 def test_an_entry_needs_no_value_in_another_column():
@@ -45,3 +50,8 @@ def test_an_entry_needs_no_value_in_another_column():
 def test_a_law_that_is_unknown_or_looks_ahead_is_refused(claim):
     with pytest.raises(ClaimFileError):
         build_claim(claim)
+
+
+def test_the_noise_of_a_witness_is_shown_as_its_two_values():
+    answer = ask("E(x[1]^2) <= 3", run=["w[k] ~ noise(4)", *WALK[1:]])
+    assert "w[k] = ±(2) with probability 1/2 each" in str(answer) and "direction" not in str(answer).splitlines()[0]

@@ -8,7 +8,7 @@ Reference: Jacod and Shiryaev, Local martingales and the fundamental asset prici
 Finance and Stochastics 2 (1998), Theorem 2.
 """
 
-from symbolic.language.build import TRUE, WHOLE, all_of, call, forall, interval, le, total
+from symbolic.language.build import TRUE, WHOLE, all_of, call, eq, forall, interval, le, total
 from symbolic.language.declared import length
 from symbolic.language.operations.chance import LAWS, OUTCOME
 from symbolic.language.oracles import oracle
@@ -17,7 +17,7 @@ from symbolic.language.sorts import FUNCTION, INT, VECTOR
 from symbolic.language.stages import Stage, known, no_later, stage_of
 from symbolic.language.traversal import body_at
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Var
-from verify.kernel.goal import Goal, Subgoals, require, rule
+from verify.kernel.goal import Goal, Rejected, Subgoals, require, rule
 from verify.kernel.moments import has_a_mean
 from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.oracles import convex_subject, inside
@@ -49,6 +49,36 @@ def average(goal: Goal, outcome: Var, step: Expr, centred: tuple[Centred, ...], 
         conditions += [no_later(start, stage), *(known(part, outcome, stage) for part in given), premise]
     anywhere = Goal(settled(goal.hypotheses, outcome, start), goal.conclusion)
     return *anywhere.needs(*conditions), anywhere.showing(call(goal.conclusion.op, 0, gap + total(terms)))
+
+
+@rule
+def bounded_mean(
+    goal: Goal, bound: Expr, outcome: Var, step: Expr, centred: tuple[Centred, ...], fair: tuple[Fair, ...]
+) -> Subgoals:
+    """An expectation is finite if its body lies between 0 and a known bound plus fair terms, as for `average`."""
+    mean = goal.conclusion.args[0] if goal.conclusion.op == "finite" else None
+    if not isinstance(mean, Bind) or mean.op != "expectation" or not mean.sort.is_real:
+        raise Rejected("the conclusion is not that a real expectation is finite")
+    require(outcome not in centred_term(outcome, ONE, mean)[1].step.free, "a stage is random")
+    *conditions, rest = average.function(goal.showing(le(0, bound)), outcome, step, centred, fair)
+    body, is_later = body_at(mean, outcome), no_later(Stage(step), stage_of(mean))
+    above = le(0, slack(rest.conclusion) - body)
+    return *conditions, *rest.needs(is_later), rest.showing(le(0, body)), rest.showing(above)
+
+
+@rule
+def mean_of_sum(goal: Goal, means: Bind) -> Subgoals:
+    """Finitely many finite expectations, each given the same, add up to the expectation of the sum."""
+    mean = means.body
+    if means.op != "sum" or not isinstance(mean, Bind) or mean.op != "expectation":
+        raise Rejected("this is not a sum of expectations")
+    (i,), (indices,) = means.variables, means.args
+    require(all(end.sort == INT for end in indices.args) and i.sort == INT, "the range is not finite")
+    require(all(x.sort != OUTCOME for x in indices.free), "the range is random")
+    require(all(i not in given.free for given in mean.args), "what is given changes from term to term")
+    whole = Bind("expectation", mean.variables, mean.args, Bind("sum", (i,), (indices,), mean.body))
+    each = forall(i, indices, call("finite", mean))
+    return *goal.needs(each), goal.assuming(call("finite", whole), eq(means, whole))
 
 
 def settled(hypotheses: tuple[Expr, ...], outcome: Var, stage: Stage) -> tuple[Expr, ...]:

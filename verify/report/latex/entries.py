@@ -17,6 +17,7 @@ from verify.report.latex.figures import counterexample_figure
 from verify.report.latex.formulas import Formulas, listed
 from verify.report.latex.ledger import Ledger
 from verify.report.latex.numerals import decimal, rough_point, two_sides
+from verify.report.noise import COIN, spreads, without_directions
 from verify.report.patience import in_time
 from verify.report.phrases import counted, exact_sides
 from verify.report.proofs.outline import outline
@@ -226,7 +227,12 @@ class Entry:
             return ""
         every = [self.formulas.inline(each.variable) for each in constants(self.claim.proposition)]
         if evidence.threshold is None:
-            return f"At {self.formulas.point(values)}{f', for every {listed(every)}' * bool(every)}."
+            where = [self.formulas.point(without_directions(values))]
+            where += (
+                f"{self.formulas.inline(w)} equal to plus or minus {self.formulas.inline(u)} {COIN}"
+                for w, u in spreads(self.claim.proposition, values)
+            )
+            return f"At {', '.join(filter(None, where))}{f', for every {listed(every)}' * bool(every)}."
         start = Node("chain", ">=", (name(FAMILY_INDEX.name), unparse(evidence.threshold)))
         return f"At {self.formulas.point(values)}, for every integer {self.formulas.inline(start)}."
 

@@ -11,6 +11,7 @@ from symbolic.language.checker import Checker
 from symbolic.language.names import Call, Scope, Value
 from symbolic.language.runs import at, components, recurrence_of
 from symbolic.language.sorts import COMPLEX, INT, REAL, SortError
+from symbolic.language.stages import OMEGA
 from symbolic.language.syntax import LanguageError, Node
 from symbolic.language.traversal import replace, substitute
 from symbolic.language.tree import Bind, Expr, Num, Var
@@ -142,7 +143,7 @@ class Notation:
         return size // 3 if term.ops & {"grad", "value", "dot"} or ("norm" in term.ops and "run" in term.ops) else size
 
     def _varying(self, term: Expr) -> list[Var]:
-        return [x for x in term.free if x.sort == INT or x not in self._variables]
+        return [x for x in term.free if x.sort == INT or x not in (*self._variables, OMEGA)]
 
     def _name(self, term: Expr, varying: Sequence[Var], arguments: Iterable[Expr] = ()) -> bool:
         pool = _FOR_MATRICES if term.op == "rows" else _FOR_FUNCTIONS if varying else _FOR_NUMBERS

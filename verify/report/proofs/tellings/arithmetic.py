@@ -67,6 +67,8 @@ def weigh(
     rest += [weight * slack(p) for weight, p in inequalities if printed_size(p) <= _SHORT and slack(p) is not ZERO]
     if not inequalities and not rest:
         return _identity(step.goal.conclusion, equations)
+    if not rest and not equations and [weight for weight, _ in inequalities] == [ONE] and not definitions:
+        return routine(effort=0.1)  # the premise, rearranged
     long = [(weight, p) for weight, p in inequalities if printed_size(p) > _SHORT]
     short = [p for _, p in inequalities if printed_size(p) <= _SHORT]
     return _sum(

@@ -6,12 +6,10 @@ whatever is known before them. Their weights are the arguments of the rule `aver
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from copy import copy
-from dataclasses import dataclass
 from functools import partial
 from typing import cast
 
-from symbolic.language.build import WHOLE, call, le, total
+from symbolic.language.build import WHOLE, call
 from symbolic.language.sorts import VECTOR
 from symbolic.language.stages import OMEGA, Stage, no_later, stage_of
 from symbolic.language.traversal import body_at
@@ -19,12 +17,11 @@ from symbolic.language.tree import ONE, ZERO, App, Bind, Expr
 from verify.kernel.goal import Goal
 from verify.kernel.moments import laws
 from verify.kernel.rules import logic
-from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.definitions import definition, unfold
-from verify.kernel.rules.expectations import Fair, drawn, mean_over, settled, times
+from verify.kernel.rules.expectations import drawn, mean_over, settled, times
 from verify.search.core.attempt import Attempt, Stuck
+from verify.search.estimation.chance.concluding import Averaging, Mean
 from verify.search.estimation.chance.draws import (
-    Offer,
     draws_of,
     is_evident,
     is_over_steps,
@@ -34,32 +31,23 @@ from verify.search.estimation.chance.draws import (
     values_at,
     weights_at,
 )
-from verify.search.estimation.chance.finite import Toss, from_the_law, tosses
+from verify.search.estimation.chance.finite import from_the_law, tosses
 from verify.search.estimation.chance.orthogonal import Orthogonal
-from verify.search.estimation.chance.outcomewise import averaged, means_in, start_of, with_tosses
+from verify.search.estimation.chance.outcomewise import (
+    means_in,
+    start_of,
+)
 from verify.search.estimation.chance.tables import renewed_sums
 from verify.search.estimation.collect import Known
 from verify.search.estimation.facts import Fact, run_terms
 from verify.search.estimation.lines.forms import Monomial, exactly, written
 from verify.search.estimation.lines.program import Column
 from verify.search.estimation.lines.ranges import Ranges
-from verify.search.estimation.lines.step import Line, both_ways, by_step
+from verify.search.estimation.lines.step import Line, both_ways
 from verify.search.estimation.lines.weights import Weights
 from verify.search.estimation.terms import free_parts, parts_of
 
 MOST_MEANS, ROUNDS = 16, 2
-
-
-@dataclass(frozen=True)
-class Mean:
-    """An expectation. `body` is what is left of its own once the `coins` are weighed."""
-
-    binder: Bind
-    coins: tuple[Toss, ...]
-
-    @property
-    def body(self) -> Expr:
-        return self.coins[-1].mean if self.coins else body_at(self.binder, OMEGA)
 
 
 def by_averaging(at: Attempt, splits: int = 2) -> None:
@@ -204,27 +192,8 @@ class AveragedLine(Line):
         added = [(offer, written(weight, self.parameters)) for offer, weight in offered]
         used = {column: written(w, self.parameters) for column, w in weights.of.items()}
         centred = [(-used[column] * b, mean) for column, (b, mean) in self.centred.items() if column in used]
-        fair = [_fair(offer, weight) for offer, weight in added]
-        coins = [(a, toss) for a, mean in centred for toss in mean.coins]
-        rest = [*(times(a, mean.body - mean.binder) for a, mean in centred)]
-        rest += (-weight * offer.term for offer, weight in added)
-        reduced = le(0, slack(at.goal.conclusion) + total(rest))
-        tossed = [(toss.law, -a, toss.values) for a, toss in coins]
-        if not self.combination.has_signs(weights):
-            return
-        at = averaged(at, self.start, tuple((a, mean.binder) for a, mean in centred), (*fair, *tossed))
-        for law in self.laws:
-            at = from_the_law(at, law)
-        prove = partial(self._weighed, weights=weights)
-        with_tosses(at.have(reduced, prove), reduced, coins) if coins else prove(at)
-
-    def _weighed(self, at: Attempt, weights: Weights) -> None:
-        """The other weights prove the line that is left."""
-        combination = copy(self.combination)
-        combination.known = copy(self.known)
-        combination.known.at = at
-        if not combination.conclude(weights):
-            by_step(at)
+        if self.combination.has_signs(weights):
+            Averaging(self.combination, self.start, self.laws, weights, centred, added).prove(at)
 
 
 def _weights(known: Known, stage: Stage, mean: Mean) -> Iterator[Expr]:
@@ -241,10 +210,3 @@ def _weights(known: Known, stage: Stage, mean: Mean) -> Iterator[Expr]:
     for b in weights_at(known, stage, mean.binder):
         if b is ONE or b.sort == VECTOR or is_scalar or (mean.binder in factors and b in factors):
             yield b
-
-
-def _fair(offer: Offer, weight: Expr) -> Fair:
-    """The program's columns add up to 0 with the denied conclusion, so each enters the line with the other sign."""
-    if offer.weight is None:
-        return offer.law, ZERO, weight
-    return offer.law, -weight * offer.weight, offer.values or ZERO

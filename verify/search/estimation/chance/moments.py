@@ -6,13 +6,12 @@ from functools import partial
 from itertools import combinations
 from typing import cast
 
-from symbolic.language.build import FALSE, call, eq, le, total
+from symbolic.language.build import FALSE, call, eq, le, normal, total
 from symbolic.language.sorts import VECTOR
 from symbolic.language.stages import OMEGA
 from symbolic.language.traversal import body_at, replace, subterms
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr
 from verify.kernel.rules import logic
-from verify.kernel.rules.arithmetic import is_comparison
 from verify.kernel.rules.expectations import jensen_mean
 from verify.search.core.attempt import Attempt, Prover, Stuck
 from verify.search.estimation.chance.draws import is_over_steps
@@ -111,17 +110,17 @@ def _through(at: Attempt, mean: Bind, upper: Expr) -> None:
 
 def _through_the_square(at: Attempt, mean: Bind) -> None:
     small, large = at.goal.conclusion.args
-    square = like(mean, body_at(mean, OMEGA) ** 2)
+    square = like(mean, _square(body_at(mean, OMEGA)))
     if small is mean or small is mean**2:
-        stronger = le(square, large if small is not mean else _squared(large))
+        stronger = le(square, large if small is not mean else _square(large))
         at = at.have(call("finite", square)).have(stronger, _without(mean))
         _by_numbers(at.have(le(mean**2, square), by_tangent))
 
 
-def _squared(bound: Expr) -> Expr:
-    if bound.op in ("mul", "div"):
-        return call(bound.op, *map(_squared, bound.args))
-    return bound.args[0] if bound.op == "sqrt" else bound**2
+def _square(term: Expr) -> Expr:
+    if term.op in ("mul", "div"):
+        return call(term.op, *map(_square, term.args))
+    return term.args[0] if term.op == "sqrt" else term.args[0] ** 2 if term.op == "abs" else term**2
 
 
 def _without(term: Expr) -> Prover:
@@ -130,12 +129,13 @@ def _without(term: Expr) -> Prover:
 
 def _majorants(at: Attempt, mean: Bind) -> Iterator[Expr]:
     body = body_at(mean, OMEGA)
-    if body.op == "indicator" and is_comparison(event := body.args[0]) and event.op in ("le", "lt"):
+    if body.op == "indicator" and (event := normal(body.args[0])).op in ("le", "lt"):
         level, size = event.args
-        yield from (like(mean, size**n) / level**n for n in ((2,) if size.op in ("norm", "abs") else (1, 2)))
+        yield from [] if size.op in ("norm", "abs") else [like(mean, size) / level]
+        yield like(mean, _square(size)) / level**2
     known = Known(at.aside(le(body, 0)), corollaries=False, passes=0)
     body = replace(body, {t: upper for t in atoms(body) if OMEGA in t.free and (upper := _averaged(known, t))})
-    sums = [t for t in atoms(body) if is_over_steps(t)]
+    sums = [t for t in atoms(body) if OMEGA in t.free and is_over_steps(t)]
     rest = tidy(replace(body, dict.fromkeys(sums, ZERO)))
     factors = [tidy(replace(body, {t: ONE if t is s else ZERO for t in sums}) - rest) for s in sums]
     if sums and body not in sums and all(OMEGA not in term.free for term in (rest, *factors)):

@@ -4,7 +4,7 @@ The comparison is a function of its expectations. Each is moved to its body alon
 function is linear this only drops the sign E, as for Markov's inequality; where it is concave it gives Jensen's.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
 from symbolic.language.build import FALSE, call, lt, total
@@ -13,11 +13,12 @@ from symbolic.language.stages import OMEGA, START, Stage, no_later
 from symbolic.language.traversal import body_at, replace, substitute, subterms
 from symbolic.language.tree import ONE, Bind, Expr, Var
 from verify.kernel.derivatives import derivative
+from verify.kernel.moments import has_a_mean
 from verify.kernel.numerals import truth
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.definitions import unfold
-from verify.kernel.rules.expectations import average, times
+from verify.kernel.rules.expectations import Centred, Fair, average, mean_of_sum, times
 from verify.kernel.rules.weighing import weigh
 from verify.search.core.attempt import Attempt
 from verify.search.estimation.chance.draws import is_evident, last_stage
@@ -31,6 +32,11 @@ from verify.search.terms.rational import forget_value, same_as, tidy
 def means_in(*statements: Expr) -> list[Bind]:
     """The expectations that stand inside no other binder."""
     return [cast(Bind, t) for t in subterms(*statements) if t.op == "expectation"]
+
+
+def is_integrable(at: Attempt, mean: Bind) -> bool:
+    """By a hypothesis, or by its growth."""
+    return at.goal.evident(call("finite", mean)) or has_a_mean(mean, at.goal.hypotheses)
 
 
 def start_of(at: Attempt) -> Stage:
@@ -47,6 +53,11 @@ def by_tangent(at: Attempt) -> None:
         return both_ways(at, by_tangent)
     if at.goal.conclusion.op == "ne":
         return same_as(at.have(strict := lt(*at.goal.conclusion.args[::-1]), by_tangent), strict)
+    for means in [t for t in subterms(at.goal.conclusion) if t.op == "sum" and t.children[-1].op == "expectation"]:
+        at = at.then(mean_of_sum, cast(Bind, means))
+        at = at.rewrite(means, at.goal.hypotheses[-1].args[1])
+    if at.goal.evident(at.goal.conclusion) or at.goal.conclusion.args[0] is at.goal.conclusion.args[1]:
+        return at.solve()
     names: dict[Expr, Var] = {m: Var(f"#{i}") for i, m in enumerate(means_in(at.goal.conclusion)) if m.sort != VECTOR}
     gap, back = replace(slack(at.goal.conclusion), names), {x: m for m, x in names.items()}
     return with_weights(at, {cast(Bind, m): substitute(tidy(derivative(gap, x)), back) for m, x in names.items()})
@@ -69,12 +80,13 @@ def _summed(at: Attempt, mean: Bind, start: Stage) -> list[Toss]:
     return list(tosses(at.goal.hypotheses, body_at(mean, OMEGA), start.step, ("bernoulli", "uniform"))) * is_real
 
 
-def averaged(
-    at: Attempt, start: Stage, centred: tuple[tuple[Expr, Bind], ...], fair: tuple[tuple[Expr, Expr, Expr], ...]
-) -> Attempt:
+def averaged(at: Attempt, start: Stage, centred: tuple[Centred, ...], fair: tuple[Fair, ...]) -> Attempt:
     """The goal that the rule `average` leaves, with what the laws that it names say."""
-    laws = dict.fromkeys(law for law, _, _ in fair)
-    *sides, rest = at.apply(average, OMEGA, start.step, centred, fair)
+    return with_laws(at.apply(average, OMEGA, start.step, centred, fair), fair)
+
+
+def with_laws(subgoals: Sequence[Attempt], fair: tuple[Fair, ...]) -> Attempt:
+    laws, (*sides, rest) = dict.fromkeys(law for law, _, _ in fair), subgoals
     for side in sides:
         side_condition(from_the_law(side, side.goal.conclusion) if side.goal.conclusion in laws else side)
     for law in laws:
@@ -84,6 +96,9 @@ def averaged(
 
 def with_tosses(at: Attempt, proved: Expr, draws: list[tuple[Expr, Toss]]) -> None:
     """The conclusion is what is `proved`, once each body is written as a function of its draw."""
+    if at.goal.evident(at.goal.conclusion):
+        at.apply(logic.assumption)
+        return
     for _, toss in draws:
         at = at.have(toss.equation, toss.prove)
     close_by(at, weigh, ((), (), ((ONE, proved), *((a, toss.equation) for a, toss in draws)), ()))

@@ -6,18 +6,19 @@ The invariant is the author's, or the claim itself, or one that `potentials` rea
 from collections.abc import Iterator
 from functools import partial
 
-from symbolic.language.build import forall, interval, le
+from symbolic.language.build import all_of, call, forall, interval, le
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr, Var
 from verify.kernel.meaning import plain, value
 from verify.kernel.rules import logic
-from verify.search.core.attempt import Attempt, Stuck
+from verify.search.core.attempt import Attempt, Prover, Stuck
 from verify.search.estimation.chance.averaging import by_averaging
 from verify.search.estimation.chance.draws import is_over_steps
 from verify.search.estimation.chance.moments import perhaps
-from verify.search.estimation.chance.outcomewise import by_tangent, means_in
+from verify.search.estimation.chance.outcomewise import by_tangent, is_integrable, means_in
 from verify.search.estimation.chance.potentials import Invariant, from_the_start, in_the_mean, shadow
+from verify.search.estimation.lines.signs import with_signs
 from verify.search.estimation.lines.step import by_nearest_facts
 from verify.search.estimation.lines.sums import by_sums
 from verify.search.estimation.lines.unrolling import counters
@@ -48,15 +49,15 @@ def _invariants(at: Attempt, n: Var, first: Expr, j: Var) -> Iterator[Invariant]
 
 def _through(at: Attempt, invariant: Invariant) -> None:
     j, first, last, statement = invariant
-    claim = forall(j, interval(first, last), statement)
-    _line(at.have(claim, _by_steps).then(logic.instantiate, claim, (last,)).without(claim))
+    unseen = [mean for mean in means_in(statement) if j in mean.free and not is_integrable(at, mean)]
+    claim = forall(j, interval(first, last), all_of(statement, *(call("finite", mean) for mean in unseen)))
+    _line(with_signs(at.have(claim, _by_steps).then(logic.instantiate, claim, (last,)).without(claim)))
 
 
 def _by_steps(at: Attempt) -> None:
     base, step = at.apply(logic.induct, at.fresh("j", INT))
     _line(_without_start_sums(introduced(step)))  # the step fails more often
-    if not base.tries(lambda goal: by_tangent(introduced(goal)), 0.3):
-        _line(base)
+    _line(base, by_tangent)
 
 
 def _without_start_sums(at: Attempt) -> Attempt:
@@ -67,14 +68,14 @@ def _without_start_sums(at: Attempt) -> Attempt:
     return at
 
 
-def _line(at: Attempt) -> None:
+def _line(at: Attempt, *first: Prover) -> None:
     at = introduced(at)
     if at.goal.evident(at.goal.conclusion):
         at.apply(logic.assumption)
     elif at.goal.conclusion.op == "and":
         for part in at.apply(logic.split):
-            _line(part)
-    elif "expectation" not in at.goal.conclusion.ops:
+            _line(part, *first)
+    elif "expectation" not in at.goal.conclusion.ops or at.goal.conclusion.op == "finite":
         at.solve()
-    elif not at.tries(by_averaging, 0.85):
+    elif not (any(at.tries(method, 0.3) for method in first) or at.tries(by_averaging, 0.85)):
         by_nearest_facts(at)
