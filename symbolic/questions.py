@@ -124,7 +124,7 @@ def assumptions(symbol: Symbolic) -> tuple[str | None, list[str]]:
 
 
 class Point(Mapping[Any, Any]):
-    """Values by symbol, for `subs`; a name serves as a key too. A function has no SymPy form, and only its name."""
+    """Values by symbol, for `subs`; a name serves as a key too. Functions and sets are reached by name alone."""
 
     def __init__(self, values: Mapping[str, Expr], symbols: Mapping[str, Symbolic], declared: Collection[Var]) -> None:
         """A variable in a value that is not among the `declared`, such as the index of a family, becomes a Dummy."""
@@ -139,6 +139,14 @@ class Point(Mapping[Any, Any]):
             with suppress(Untranslatable):
                 self._by_name[name] = translated = to_sympy(value, parameters)
                 self._values[symbols.get(name, sympy.Symbol(name))] = translated
+
+    def name(self, name: str, text: str, formula: tuple[Sequence[Var], Expr] | None) -> None:
+        """A member is a `Lambda` if it has a formula, and else its description."""
+        self._by_name[name] = text
+        if formula:
+            xs: dict[Expr, Symbolic] = {x: sympy.Symbol(x.name, real=True) for x in formula[0]}
+            with suppress(Untranslatable):
+                self._by_name[name] = sympy.Lambda(tuple(xs.values()), to_sympy(formula[1], xs))
 
     def __getitem__(self, key: Any) -> Any:
         return self._by_name[key] if isinstance(key, str) else self._values[key]

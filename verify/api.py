@@ -16,6 +16,7 @@ from typing import Any, TypedDict, Unpack
 
 from symbolic.derivations.methods import KAPPA_FOR_NUMBERS, Method, MethodError, named
 from symbolic.derivations.steps import Derivation
+from symbolic.language.explicit import is_object
 from symbolic.language.tree import Expr
 from verify.claims.load import ClaimFileError, build_claim, load_files
 from verify.claims.model import Claim, ClaimFile
@@ -29,6 +30,7 @@ from verify.engine.workers import Pool
 from verify.report import derivations, explanation, notebook
 from verify.report.json_output import result_json
 from verify.report.phrases import headline
+from verify.search.refute.members.display import as_formula, member_text
 
 __all__ = ["Analysis", "Answer", "Answers", "ClaimFileError", "Method", "MethodError", "UnknownClaim"]
 __all__ += ["ask", "check", "derive"]
@@ -95,7 +97,11 @@ class Answer:
 
         declared = [each.variable for each in self.result.claim.proposition.declarations]
         is_family = self.result.witness is not None and self.result.claim.proposition.eventually
-        return Point(values, self.symbols, () if is_family else declared)
+        point = Point(values, self.symbols, () if is_family else declared)
+        for name, value in values.items():
+            if is_object(value):
+                point.name(name, member_text(value), None if value.free else as_formula(value))
+        return point
 
     def _value(self, value: Expr | None) -> Formula | None:
         return None if value is None else self._point({"value": value})["value"]

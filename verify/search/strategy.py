@@ -58,7 +58,9 @@ def decide(proposition: Proposition, search: Search) -> Finding:
         return Finding(guided)
     if search.screened and (easy := _at_first_try(proposition, search)):
         return Finding(easy)
-    with search.limited((0.15 if search.screened else 0.6) * search.seconds_left):
+    with search.limited(
+        (0.6 if not search.screened else 0.35 if has_vectors(proposition) else 0.15) * search.seconds_left
+    ):
         first = quick_witness(proposition, search)
     if first.certificate:
         return first

@@ -50,7 +50,7 @@ def test_a_repair_keeps_the_meaning_of_each_name_and_reaches_the_report():
     file = load_text(FILE)
     (answer,) = check(file, repairs=True, points=50, timeout=30)
     assert ("assume", "n != 3", "proved") in [(r.key, repair_line(r), r.result.verdict) for r in answer.repairs]
-    assert r"It is \vcverdict{proved} if $n \ne 3$" in documents([file], [answer], command="")["appendix.tex"]
+    assert r"It is \vcverdict{proved} if $n \ne 3$" in documents([file], [answer.result], command="")["appendix.tex"]
 
 
 def test_no_search_for_a_claim_that_is_corrected_or_unasked():

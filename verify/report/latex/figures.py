@@ -5,21 +5,20 @@ from dataclasses import replace
 from math import inf, isfinite
 
 from symbolic.language.signatures import INTERVALS, RELATIONS
-from symbolic.language.sorts import FUNCTION, INT
+from symbolic.language.sorts import INT
 from symbolic.language.traversal import substitute
 from symbolic.language.tree import Expr, Var
 from verify.claims.model import FAMILY_INDEX, Declaration, Figure, Proposition
 from verify.engine.results import Certified, Result
 from verify.kernel.instance import has_vectors
-from verify.kernel.members.objects import Pieces, read
 from verify.kernel.parts import constants, merged
 from verify.report.latex.curves import both_sides, height, heights, spread
 from verify.report.latex.escape import escape
 from verify.report.latex.formulas import Formulas
+from verify.report.latex.members import members_figure
 from verify.report.latex.plots import DOTS, MARKED, Series, figure, plot
-from verify.search.refute.members.display import X, iterates
 
-_MOST_CURVES, _MOST_ITERATES = 16, 60
+_MOST_CURVES = 16
 _POINTS, _POINTS_NEAR = 151, 49
 _FAMILY = 16
 _SECONDS_NEAR = 0.5
@@ -63,7 +62,7 @@ def counterexample_figure(result: Result, formulas: Formulas) -> str:
         return ""
     proposition = merged(proposition, evidence.without)
     if has_vectors(proposition):
-        return _function(proposition, evidence.witness) if evidence.threshold is None else ""
+        return members_figure(proposition, evidence.witness, formulas) if evidence.threshold is None else ""
     relation = evidence.sides[0].relation if evidence.sides else proposition.statement
     if relation.op not in RELATIONS or not all(side.sort.is_real for side in relation.args):
         return ""
@@ -128,28 +127,3 @@ def _sides(
         Series([(at, side) for at, *sides in marked for side in sides], "", MARKED),
     ]
     return figure(plot(series, formulas.inline(x), height=6), f"Both sides, {where}.")
-
-
-def _function(proposition: Proposition, witness: Mapping[str, Expr]) -> str:
-    """A function of one variable, with the iterates on its graph."""
-    functions = [read(value) for value in witness.values() if value.sort == FUNCTION]
-    if len(functions) != 1 or not isinstance(functions[0], Pieces) or len(functions[0].graphs) != 1:
-        return ""
-    (f,) = functions[0].graphs
-    terms = list(iterates(proposition, witness).values())
-    visited = [at for at in map(height, terms[:_MOST_ITERATES]) if isfinite(at)]
-    landmarks = [*visited, *map(height, f.knots)]
-    margin = (max(landmarks) - min(landmarks)) / 8 or 1
-    formula = functions[0].value(X)
-
-    def graph(places: Sequence[Expr]) -> list[tuple[float, float]]:
-        return list(zip(map(height, places), heights(formula, X, places), strict=True))
-
-    path = graph([place for at in visited for place in spread(X, at, at, 2)])
-    series = [
-        Series(graph(spread(X, min(landmarks) - margin, max(landmarks) + margin, 61)), "the function"),
-        Series(path, "the iterates", f"{DOTS},thin"),
-        Series(path[:1], "", MARKED),
-    ]
-    which = f" The first {len(path)} iterates are shown." * (len(terms) > len(path))
-    return figure(plot(series, "$x$", height=7), f"The counterexample{'; the start is circled' * bool(path)}.{which}")

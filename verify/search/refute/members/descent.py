@@ -122,7 +122,7 @@ def _simpler(axis: Axis, t: float) -> list[float]:
 def _rescaled(sampler: Sampler, point: Array, limit: float) -> Array:
     """With the longest vector of length 1, if the claim still fails when all lengths change alike."""
     kinds = np.array([axis.kind for axis in sampler.axes], str)
-    longest = max(point[kinds == ""], key=abs, default=0)
+    longest = max(point[np.isin(kinds, ("", "b"))], key=abs, default=0)
     if longest in (0, 1) or (
         abs(longest) > 1 and all(t in axis.options for axis, t in zip(sampler.axes, point, strict=True))
     ):

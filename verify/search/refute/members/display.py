@@ -8,7 +8,7 @@ from flint import fmpq
 from symbolic.language.build import MINUS_OO, OO, call, interval
 from symbolic.language.explicit import inner, is_object, point_sort, value_at
 from symbolic.language.runs import at
-from symbolic.language.sorts import VECTOR
+from symbolic.language.sorts import FUNCTION, OPERATOR, VECTOR
 from symbolic.language.syntax import Node
 from symbolic.language.text import surface_text, to_text
 from symbolic.language.traversal import substitute, subterms
@@ -16,7 +16,9 @@ from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Num, Var
 from symbolic.language.unparse import unparse
 from verify.claims.model import Proposition
 from verify.kernel.instance import coordinates, members_of
+from verify.kernel.meaning import plain
 from verify.kernel.members.objects import Pieces, read
+from verify.kernel.members.terms import point
 from verify.kernel.numerals import rational_value
 from verify.search.refute.numerals import numeral
 
@@ -74,7 +76,7 @@ def _formula(member: Expr) -> Words:
     f = read(member)
     if not isinstance(f, Pieces):
         return [unparse(member)]
-    xs = [X] if len(f.graphs) == 1 else [Var(f"x{i + 1}") for i in range(len(f.graphs))]
+    xs = _coordinates(f)
     if member.op == "slopes" and not any(g.kinks or g.has_ends for g in f.graphs):
         slopes = [_signed_sum([g.slope_at(x)]) for g, x in zip(f.graphs, xs, strict=True)]
         return [unparse(call("column", *slopes) if len(xs) > 1 else slopes[0])]
@@ -85,6 +87,22 @@ def _formula(member: Expr) -> Words:
     if any(g.has_ends for g in f.graphs):
         words += [" on ", *described(call("box", *(interval(g.low or MINUS_OO, g.high or OO) for g in f.graphs)))]
     return ["the subdifferential of ", *words] if member.op == "slopes" else words
+
+
+def as_formula(member: Expr) -> tuple[list[Var], Expr] | None:
+    """The coordinates of a point, and the member's value there, if one formula gives that everywhere."""
+    if isinstance(member, Bind):
+        return (list(member.variables), member.body) if all(x.sort.is_real for x in member.variables) else None
+    if member.sort not in (FUNCTION, OPERATOR) or not isinstance(f := read(member), Pieces):
+        return None
+    if any(g.has_ends or (g.kinks and member.sort == OPERATOR) for g in f.graphs):
+        return None
+    xs = _coordinates(f)
+    return xs, plain((f.value if member.sort == FUNCTION else f.gradient)(point(xs)))
+
+
+def _coordinates(f: Pieces) -> list[Var]:
+    return [X] if len(f.graphs) == 1 else [Var(f"x{i + 1}") for i in range(len(f.graphs))]
 
 
 def _signed_sum(terms: Iterable[Expr]) -> Expr:

@@ -21,7 +21,7 @@ from verify.search.refute.members.sampler import Sampler
 from verify.search.refute.members.slack import ABSOLUTE
 from verify.search.terms.constants import fraction_near
 
-MOST_NUMBERS = 80
+MOST_NUMBERS = 48
 _TOLERANCES = np.geomspace(0.1, 1e-7, 25)
 
 

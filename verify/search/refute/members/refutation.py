@@ -1,10 +1,12 @@
 """Counterexamples from the worst case of a whole class, for one choice of the parameters after another."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from time import process_time
 
+import numpy as np
 from flint import fmpq
 
 from symbolic.language.build import all_of, membership, negate
@@ -21,14 +23,16 @@ from verify.search.core.attempt import Search
 from verify.search.refute.members.blends import Blending
 from verify.search.refute.members.failures import MOST_WAYS, assignments, conditions, global_minima, is_assignable, ways
 from verify.search.refute.members.polish import polished
-from verify.search.refute.members.realise import realisations
+from verify.search.refute.members.realise import realisations, sketch
 from verify.search.refute.members.unknowns import Unknowns
-from verify.search.refute.members.worst_case import WorstCase
+from verify.search.refute.members.worst_case import Solution, WorstCase
 from verify.search.terms.constants import plain
 
 MOST_ASSIGNMENTS, MOST_REFUSALS = 400, 6
-POLISH_SECONDS = 0.3
+POLISH_SECONDS, NEARLY_FLAT = 0.3, 0.15
 Steps = Sequence[Sequence[fmpq]]
+Worst = tuple[dict[str, Expr], Iterator[dict[str, Expr]]]
+"""A witness, and shorter ones that are sought only when asked for."""
 
 
 class Failure:
@@ -90,7 +94,7 @@ class Way:
         return {d.variable.name: found[d.variable] for d in self.proposition.declarations}
 
 
-def worst_cases(proposition: Proposition, search: Search, seconds: float) -> Iterator[dict[str, Expr]]:
+def worst_cases(proposition: Proposition, search: Search, seconds: float) -> Iterator[Worst]:
     """Each program is solved once. None is begun after these seconds, of which the caller's are a part."""
     failure, deadline = Failure(proposition), process_time() + seconds
     seen: set[bytes] = set()
@@ -105,7 +109,7 @@ def worst_cases(proposition: Proposition, search: Search, seconds: float) -> Ite
             refusals += 1
 
 
-def _witnesses(way: Way, search: Search, seen: set[bytes], steps: Steps = ()) -> Iterator[dict[str, Expr]]:
+def _witnesses(way: Way, search: Search, seen: set[bytes], steps: Steps = ()) -> Iterator[Worst]:
     """The steps of exact searches are read off a first solution, which leaves them open, and are then fixed."""
     case = way.posed(steps)
     if case is None or (key := case.gram.round(9).tobytes() + case.linear.round(9).tobytes()) in seen:
@@ -116,7 +120,14 @@ def _witnesses(way: Way, search: Search, seen: set[bytes], steps: Steps = ()) ->
             yield from _witnesses(way, search, seen, case.steps(solution, 0.003))
             continue
         for witness in map(way.witness, realisations(case, solution, way.blending.classes)):
-            deadline = process_time() + POLISH_SECONDS
-            if solution.dimension == 1 and (short := polished(way.proposition, witness, deadline)):
+            yield witness, _shorter(way, case, solution, witness)
+
+
+def _shorter(way: Way, case: WorstCase, solution: Solution, witness: dict[str, Expr]) -> Iterator[dict[str, Expr]]:
+    sizes = np.linalg.svd(solution.vectors, compute_uv=False)
+    if solution.dimension == 1 or sizes[1] < NEARLY_FLAT * sizes[0]:
+        with suppress(Rejected, SortError):
+            if solution.dimension > 1:
+                witness = way.witness(sketch(case, solution.on_the_line(), way.blending.classes))
+            if short := polished(way.proposition, witness, process_time() + POLISH_SECONDS):
                 yield short
-            yield witness

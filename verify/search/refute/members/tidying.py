@@ -5,6 +5,7 @@ from itertools import groupby
 from symbolic.language.build import call, total
 from symbolic.language.traversal import rebuild
 from symbolic.language.tree import ZERO, Bind, Expr
+from verify.kernel.members.regions import Flat
 from verify.kernel.members.terms import entries
 from verify.numeric.landmarks import folded
 from verify.search.terms.constants import approximate, plain
@@ -25,6 +26,8 @@ def tidied(value: Expr) -> Expr:
             if pair[1] is not parts[0] or value.sort.kind in ("function", "operator", "set", "map")
         ]
         return call("table", parts[0], *(part for pair in listed for part in pair))
+    if value.op == "flat" and not value.free:  # any of its points would do, and this one has no freedom left
+        return call("flat", tidied(Flat(parts[0], tuple(parts[1:])).nearest(0 * parts[0])), *parts[1:])
     if value.op == "piecewise":
         return call("piecewise", *parts[:3], *_merged(parts[3:]))
     if value.op == "mul" and not isinstance(value, Bind) and (parts[0].rational or 0) < 0:

@@ -38,6 +38,7 @@ from verify.search.terms.constants import complexity
 Witness = Mapping[str, Expr]
 GLANCE_POINTS, THOROUGH_POINTS = 512, 6000
 BRIEF_SECONDS, GLANCE_SECONDS, WORST_CASE_SECONDS = 0.02, 0.15, 0.2
+SPARE_SECONDS = 0.3
 MOST_AXES, SHORT_ENOUGH = 10, 16
 _TABLES = frozenset(("interpolant", "envelope", "pairs", "hull"))
 MOST_TRIES = 3
@@ -51,10 +52,10 @@ def find_function_witness(proposition: Proposition, search: Search, effort: floa
         if found := hunt.confirmed(plain):
             return found
     if effort <= 1:
-        found = hunt.confirmed(hunt.worst_cases(WORST_CASE_SECONDS)) or hunt.confirmed(hunt.nearby())
+        found = hunt.worst_case(WORST_CASE_SECONDS) or hunt.confirmed(hunt.nearby())
     else:
         found = (
-            hunt.confirmed(hunt.worst_cases(0.3 * search.seconds_left))
+            hunt.worst_case(0.3 * search.seconds_left)
             or hunt.confirmed(hunt.simple(THOROUGH_POINTS, 0.15 * search.seconds_left))
             or hunt.confirmed(hunt.distant(0.5 * search.seconds_left))
             or hunt.confirmed(hunt.worst_members(0.7 * search.seconds_left))
@@ -85,13 +86,17 @@ def is_plain(witness: Witness, most: float = PLAIN_ENOUGH) -> bool:
     return all(complexity(n) <= most for n in subterms(*witness.values()) if isinstance(n, Num))
 
 
+def _is_readable(witness: Witness) -> bool:
+    """A formula is easier to check than a table of samples."""
+    return is_plain(witness) and all(_TABLES.isdisjoint(value.ops) for value in witness.values())
+
+
 @dataclass
 class _Hunt:
     proposition: Proposition
     search: Search
     made: list[Sampler] = field(default_factory=list)
     _tried: list[Witness] = field(default_factory=list)
-    _has_looked: bool = False
 
     def __post_init__(self) -> None:
         self._families = families(self.proposition)
@@ -153,18 +158,18 @@ class _Hunt:
             genes, _ = evolved(sampler, sampler.lattice(2048), process_time() + left / min(3, len(samplers) - n))
             yield from self._simplest(sampler, islice(failing(sampler, genes, deadline), 1))
 
-    def worst_cases(self, seconds: float) -> Iterator[Witness]:
+    def worst_case(self, seconds: float) -> Certificate | None:
+        """The verdict is secured first. What time is left goes into a witness that is easier to check."""
         refutation = import_module("verify.search.refute.members.refutation")  # it loads the solver
-        for witness in refutation.worst_cases(self.proposition, self.search, seconds):
-            if not is_plain(witness) or not all(_TABLES.isdisjoint(value.ops) for value in witness.values()):
-                yield from self.nearby()  # a formula is easier to check than a table
-            yield witness
+        for witness, shorter in islice(refutation.worst_cases(self.proposition, self.search, seconds), MOST_TRIES):
+            if found := self.confirmed([witness]):
+                has_time = self.search.seconds_left > SPARE_SECONDS
+                found = (has_time and not _is_readable(witness) and self.confirmed(shorter)) or found
+                return (has_time and not _is_readable(found.witness) and self.confirmed(self.nearby())) or found
+        return None
 
     def nearby(self) -> Iterator[Witness]:
-        """A brief look at the worst members of the first families, the first time that it is asked for."""
-        if not self._has_looked:
-            self._has_looked = True
-            yield from self.worst_members(min(0.3 * self.search.seconds_left, 0.3), 2)
+        return self.worst_members(min(0.3 * self.search.seconds_left, 0.3), 2)
 
     def distant(self, seconds: float) -> Iterator[Witness]:
         deadline = self._until(seconds)

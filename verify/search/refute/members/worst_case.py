@@ -9,6 +9,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import combinations, permutations
+from time import process_time
 
 import numpy as np
 from flint import fmpq
@@ -24,7 +25,7 @@ from verify.search.refute.members.shapes import Bounds
 from verify.search.refute.members.unknowns import Form, Sample, Unknowns, Vector, combined, frozen, product
 from verify.search.terms.constants import approximate, fraction_near
 
-ROOM, VISIBLE, ROUNDS = 0.3, 1e-7, 4
+ROOM, VISIBLE, ROUNDS, FLATTENING_SECONDS = 0.3, 1e-7, 4, 0.4
 _NORMALS = np.array([[0, 0, 0, -0.5], [0, 0, 0, 0], [0, 0, 0, 0.5], [-0.5, 0, 0.5, 0]]), np.zeros(3)
 """⟨gy, y − x⟩, as `_law` gives a law."""
 
@@ -39,6 +40,11 @@ class Solution:
     @property
     def dimension(self) -> int:
         return int(self.vectors.shape[1])
+
+    def on_the_line(self) -> "Solution":
+        """Projected on the direction in which the vectors are longest."""
+        direction = np.linalg.svd(self.vectors, full_matrices=False)[2][0]
+        return Solution(self.vectors @ (direction * np.copysign(1, direction[0]))[:, None], self.reals)
 
 
 class WorstCase:
@@ -206,7 +212,8 @@ class WorstCase:
         if best is None or best[-1] < VISIBLE:
             return []
         points, equations, targets = [best], np.vstack([equations, identity[width]]), np.append(targets, best[-1] / 4)
-        while len(points) <= rounds and self.rank(points[-1]) > 1 and search.seconds_left > 0:
+        end = process_time() + min(FLATTENING_SECONDS, search.seconds_left / 4)
+        while len(points) <= rounds and self.rank(points[-1]) > 1 and process_time() < end:
             if (found := self.best(self.flattening(points[-1]), equations, targets, rows, search)) is None:
                 break
             points.append(found)
