@@ -127,6 +127,7 @@ WORDS = Section(
 
 CHEAP = Section(
     "The cheapest algebra, cases, and evaluation",
+    Tactic(method("reductions.by_coercivity"), on=("span",), share=0.5),
     Tactic(lines.by_membership, on=JUSTIFIED, share=0.8),
     FIXED_HORIZON,
     Section(
@@ -181,6 +182,7 @@ VECTORS = Section(
         Tactic(method("quadratics.by_eigenvalue"), on=("member",), share=0.9),
         Tactic(method("reductions.by_both_sides"), share=0.95),
         Tactic(method("potentials.descent.by_potential"), on=("at",), share=0.8),
+        Tactic(method("potentials.steps.by_tight_weights"), share=0.7),
         Tactic(lines.by_abstract_line, share=0.5),
         Tactic(method("reductions.by_homogeneity"), share=0.7),
         Tactic(method("estimate.by_program"), share=0.85),

@@ -285,3 +285,18 @@ def inherit(goal: Goal) -> Subgoals:
         case App("nonempty", (members,)):
             return goal.needs(is_in(members, "convex_sets"))
     raise Rejected("the conclusion is not inherited from parts")
+
+
+@rule
+def coercive(goal: Goal, member: Expr) -> Subgoals:
+    """A finite function that is strongly convex has a minimiser on a span, which is closed, convex and not empty."""
+    (f, modulus), objective = (
+        convex_subject(member),
+        goal.conclusion.args[0] if goal.conclusion.op == "nonempty" else TRUE,
+    )
+    match objective:
+        case Bind("argmins", (z,), (App("within", (App("span"),)),), App("value", (g, point))) if point is z:
+            require(g is f and z not in f.free, "it is another function that is minimised")
+            require(classes.row_of(member).finite, "a value may be oo")
+            return goal.needs(member, admissible(member.args[1]), lt(0, modulus))
+    raise Rejected("the conclusion is not that a line search has a result")

@@ -1,20 +1,24 @@
 """Comparisons that are not linear in inner products: norms that are not squared, their products and their quotients."""
 
-from functools import reduce
+from functools import partial, reduce
 from itertools import combinations
+from typing import cast
 
 from flint import fmpq
 
 from symbolic.language.build import ORIGIN, call, eq, le, lt, ne, negate, total
+from symbolic.language.runs import recurrence_of
 from symbolic.language.sorts import VECTOR
 from symbolic.language.traversal import subterms
-from symbolic.language.tree import ONE, ZERO, App, Expr, Num
+from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Num
 from verify.kernel.expansion import Expansion
 from verify.kernel.polynomials import Ring
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.kernel.rules.vectors import gram, squared
+from verify.kernel.rules.weighing import weigh
 from verify.search.core.attempt import Attempt, Prover, Stuck
+from verify.search.estimation.facts import close_by
 from verify.search.estimation.linear import add_up, collected, is_linear, sign_of
 from verify.search.estimation.setting import is_scalar, is_vector_relation, vector_premises
 from verify.search.estimation.signs import by_scalars, contrary
@@ -24,7 +28,7 @@ from verify.search.polynomial.conic.semidefinite import echelon
 from verify.search.polynomial.equations import by_antisymmetry
 from verify.search.sequences.unfolding import unfold_terms
 from verify.search.terms.linear import by_monomial
-from verify.search.terms.rational import forget_value, identity, vanishes
+from verify.search.terms.rational import forget_value, identity, same_as, vanishes
 
 Side = tuple[Expr, Expr]
 """A coefficient without vectors, and a norm, a square root or 1."""
@@ -117,6 +121,17 @@ def square_hypothesis(at: Attempt, hypothesis: Expr, pair: tuple[Side, Side]) ->
     return _with_squares(at, squares, pair).keep(lambda h: h not in (hypothesis, le(0, a)) or is_scalar(h))
 
 
+def with_squared_premises(at: Attempt) -> Attempt:
+    result = at
+    for h in vector_premises(at.goal):
+        if (pair := sides(at, h)) and (h.op == "eq" or at.shows(le(0, pair[0][0]))):
+            plain = call(h.op, *(c * root for c, root in pair))
+            factor = 1 if vanishes(slack(plain) - slack(h)) else -1
+            isolated = result.have(plain, by=partial(same_as, premise=h, factor=factor))
+            result = square_hypothesis(isolated, plain, pair).without(h)
+    return result
+
+
 def with_null_vector(at: Attempt) -> Attempt | None:
     """A premise c·‖u‖² <= 0 has no finite multiplier, so the equation u == 0 takes its place."""
     for h in (h for h in vector_premises(at.goal) if h.op == "le" and is_linear(slack(h))):
@@ -178,6 +193,30 @@ def with_named_steps(at: Attempt) -> Attempt:
         if step.op == "div" and step.sort.is_real and not is_scalar(step.args[1]):
             at = at.have(ne(step.args[1], 0)).have(eq(step * step.args[1], step.args[0]), by=identity)
             return with_named_steps(forget_value(at, step, at.fresh("h")))
+    return at
+
+
+def without_free_steps(at: Attempt) -> Attempt:
+    """A step t·d of any length t becomes any vector that is orthogonal to all that d is assumed to be orthogonal to."""
+    numbers = (h for h in at.goal.hypotheses if h.ops.isdisjoint(("norm", "dot")) and h.op != "at")
+    bounded = {t.args[0] for t in subterms(*numbers, under_binders=True) if t.op == "at"}
+
+    def is_free(term: Expr) -> bool:
+        if term.op != "mul" or term.args[1].sort != VECTOR or term.args[0].op != "at":
+            return False
+        t = term.args[0].args[0]
+        return t not in bounded and (t.op != "component" or recurrence_of(t).step is None)
+
+    if not any(map(is_free, subterms(at.goal.conclusion, under_binders=True))):
+        return at
+    at = unfold_terms(at.keep(lambda h: h.op != "forall" or cast(Bind, h).variables[0].sort == VECTOR))
+    for step in [term for term in subterms(at.goal.conclusion) if is_free(term)][:1]:
+        t, d = step.args
+        for h in (h for h in at.goal.hypotheses if h.op == "eq" and h.args[0].op == "dot" and h.args[1] is ZERO):
+            if d in h.args[0].args:
+                across = eq(call("dot", *(step if u is d else u for u in h.args[0].args)), 0)
+                at = at.have(across, by=partial(close_by, rule=weigh, arguments=((), (), ((t, h),), ())))
+        at = forget_value(at, step, at.fresh("w", VECTOR))
     return at
 
 

@@ -53,7 +53,9 @@ def _without_root(at: Attempt) -> Attempt | None:
             if signed := next((v for v in (value, -value) if at.shows(le(0, v))), None):
                 return at.rewrite(root, signed)
         variables = (i for i, x in enumerate(ring.atoms) if isinstance(x, Var) and x.sort == REAL)
-        if any(max(top.degrees()[i], bottom.degrees()[i]) == 1 for i in variables) and at.shows(le(0, radicand)):
+        linear = (i for i in variables if max(top.degrees()[i], bottom.degrees()[i]) == 1)
+        # With a longer coefficient, the variable's range would be hard to read from the new name's.
+        if any(len(top.derivative(i)) <= 1 for i in linear) and at.shows(le(0, radicand)):
             named = at.have(le(0, root)).have(eq(radicand, root**2))
             return forget_value(named, root, named.fresh("s"))
     return None

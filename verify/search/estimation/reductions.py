@@ -5,17 +5,18 @@ Each function is a line of the schedule. It replaces the goal by simpler ones, i
 
 from functools import partial
 
-from symbolic.language.build import FALSE, call, eq, le, lt
+from symbolic.language.build import FALSE, eq, le, lt
 from symbolic.language.sorts import FUNCTION
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import ONE, ZERO
 from verify.kernel import classes
-from verify.kernel.rules import logic
+from verify.kernel.rules import logic, oracles
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.definitions import definition, unfold
 from verify.search.core.attempt import Attempt
 from verify.search.estimation import norms
 from verify.search.estimation.estimate import by_program
+from verify.search.estimation.facts import close_by
 from verify.search.estimation.linear import add_up, collected, is_linear
 from verify.search.estimation.parameters import with_given_terms, without_equation
 from verify.search.estimation.quadratics import by_absolute_values, has_quadratics, on_quadratics
@@ -23,7 +24,14 @@ from verify.search.estimation.setting import is_vector_relation, memberships, ve
 from verify.search.estimation.signs import contrary, solve_without
 from verify.search.estimation.unrolling import counter
 from verify.search.polynomial.equations import by_antisymmetry
-from verify.search.terms.rational import same_as, tidy, vanishes
+from verify.search.terms.rational import tidy, vanishes
+
+
+def by_coercivity(at: Attempt) -> None:
+    """That a line search has a result."""
+    for h in memberships(at.goal) if at.goal.conclusion.op == "nonempty" else ():
+        if at.tries(partial(close_by, rule=oracles.coercive, arguments=(h,)), 0.5):
+            return
 
 
 def by_solved_parameter(at: Attempt) -> None:
@@ -74,14 +82,7 @@ def by_both_sides(at: Attempt) -> None:
 
 
 def by_squared_premises(at: Attempt) -> None:
-    squared = at
-    for h in vector_premises(at.goal):
-        if (pair := norms.sides(at, h)) and (h.op == "eq" or at.shows(le(0, pair[0][0]))):
-            plain = call(h.op, *(c * root for c, root in pair))
-            factor = 1 if vanishes(slack(plain) - slack(h)) else -1
-            isolated = squared.have(plain, by=partial(same_as, premise=h, factor=factor))
-            squared = norms.square_hypothesis(isolated, plain, pair).without(h)
-    if squared is not at:
+    if (squared := norms.with_squared_premises(at)) is not at:
         squared.solve()
 
 

@@ -44,7 +44,7 @@ class Factors:
         return product((Num(abs(constant)), *(part**n for part, n in parts)))
 
 
-def positive(at: Attempt, terms: Iterable[Expr]) -> Attempt:
+def positive(at: Attempt, terms: Iterable[Expr], by: Prover = Attempt.solve) -> Attempt:
     """Assume that each term is positive. Where one of its factors may be zero, that case is proved apart."""
     for term in terms:
         if not at.shows(lt(0, term), seconds=1):
@@ -53,7 +53,7 @@ def positive(at: Attempt, terms: Iterable[Expr]) -> Attempt:
             for factor, _ in factors(term)[1]:
                 if not at.shows(ne(factor, 0)):
                     zero, at = at.apply(logic.cases, eq(factor, 0))
-                    zero.solve()
+                    by(zero)
         at = at.have(lt(0, term))
     return at
 

@@ -47,6 +47,11 @@ class _Everywhere(Known):
             points = [u for u in points if not self._is_between(u)]
         return replace(super().ground, points=points[:MAX_POINTS])
 
+    def add(self, facts: Iterable[Fact], *, if_familiar: bool = False) -> None:
+        """The length of a line search's step is no parameter, and its optimality condition needs none."""
+        kept = (f for f in facts if f.rule != "spell_out" or f.parents[0].statement.args[0].op != "span")
+        super().add(kept, if_familiar=if_familiar)
+
     def is_worth_instances(self, fact: Fact) -> bool:
         """The definition of a subgradient says no more than the class does between all pairs."""
         members = fact.parents[0].statement.args[0] if fact.rule == "spell_out" else ONE
@@ -92,7 +97,7 @@ class Supply:
         indices = dict.fromkeys(t.args[1] for t in self.known.by_operation["at"] if t.sort == VECTOR)
         for h in self.known.at.goal.hypotheses:
             for index in indices if isinstance(h, Bind) and h.op == "forall" and h.body.op == "nonempty" else ():
-                self.known.add(self.known.derive(logic.instantiate, h, (index,), parent=Fact(h)), if_familiar=True)
+                self.known.add(self.known.derive(logic.instantiate, h, (index,), parent=Fact(h)))
 
     def _subgradients(self, f: Expr) -> Iterator[Expr]:
         known, samples = self.known, self.known.samples.of(f)
@@ -109,7 +114,9 @@ class Supply:
         samples = [s for s in known.samples.of(f) if s.slope or known.samples.is_single(f)]
         slopes = [(s.point, classes.slope_of(f, s)) for s in samples if not isinstance(s.point, Var)]
         for h in (h for h in known.at.goal.hypotheses if isinstance(h, Bind) and h.op == "forall" and f in h.free):
-            z, bound = h.variables[0], h.body.args[-1] if h.body.op == "or" else h.body
+            z, bound = h.variables[0], h.body
+            while bound.op in ("or", "and"):  # the earlier parts say that values are finite
+                bound = bound.args[-1]
             if z.sort != VECTOR or bound.op != "le" or not is_comparison(bound):
                 continue
             value = call("value", f, z)

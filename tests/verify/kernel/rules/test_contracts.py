@@ -47,6 +47,12 @@ SCOPE |= {
     "greedy": solution("greedy", REAL, {0: "norm(r)"}, 1, "greedy[i]"),
     "s": solution("s", VECTOR, {0: "p"}, 1, "s[i] - x*grad(f, s[i])"),
     "ring": solution("ring", VECTOR, {}, 0, "2*ring[i]"),
+    "searched": Bind(
+        "argmins",
+        (SCOPE["r"],),
+        (call("within", call("span", SCOPE["p"], SCOPE["q"])),),
+        call("value", SCOPE["f"], SCOPE["r"]),
+    ),
     "listed": call("table", 0, 1, 5, 2, 7),
     "smooth": call("member", SCOPE["f"], call("smooth_strongly_convex", SCOPE["u"], SCOPE["L"])),
     "quadratic": call("member", SCOPE["f"], call("quadratic", 1, SCOPE["L"])),

@@ -48,6 +48,11 @@ def characterise(step: Proof, term: Expr) -> Reason:
     return Reason((_DEFINED_BY.get(term.op, "its definition"),), effort=0.2 if term.op == "pick" else None)
 
 
+@tells("coercive")
+def coercive(step: Proof, member: Expr) -> Reason:
+    return by("the strong convexity of ", member.args[0])
+
+
 @tells("convexity")
 def convexity(step: Proof, member: Expr, *_: object) -> Reason:
     return by("the convexity of ", member.args[0])

@@ -146,7 +146,8 @@ def read_bound(goal: Goal, n: Var, j: Var) -> Bound | None:
         (t for t in parts if t not in varying and n not in t.free),
         key=lambda t: (t.op != "pow", "at" not in t.ops, t is not ONE),
     )
-    weights = {t: tidy(-c / parts[radii[0]]) for t, c in parts.items() if radii and not fixed and power is ONE}
+    scale = -parts[sums[0]] if sums else parts[radii[0]] if radii else None
+    weights = {t: tidy(-c / scale) for t, c in parts.items() if scale and not fixed and power is ONE}
     radius = total(-w * t for t, w in weights.items() if t not in varying and n not in w.free)
     growing = [(w, moved(t) if t in varying else t) for t, w in weights.items() if t in varying or n in w.free]
     weighted = tuple(total(tidy(substitute(w, {n: k})) * t for w, t in growing) for k in (j, j - 1) if growing)

@@ -77,27 +77,37 @@ class Condition:
         self._target = [] if target is None else [ring.form(target)]
         self._shared, self._facts = [ring.form(t) for t in shared], [*map(ring.form, facts), (ring.one, ring.one)]
         natural = [ring.quotient(u)[0] for u in (*natural_vectors([*terms, *facts]), *further)]
-        self._atoms = [i for i, atom in enumerate(ring.atoms) if atom.sort == VECTOR]
+        self.all_atoms = [i for i, atom in enumerate(ring.atoms) if atom.sort == VECTOR]
         columns = [[self.table.column(q) for q in group] for group in (self._target, self._shared, self._facts)]
         self._collect_vectors([*natural, *self._completions(columns[2])])
         self.basis = tuple(independent(self.frames[0]))
         require(len(self.basis) <= MAX_DIMENSION, "there are too many vectors")
         # All terms depend on the natural vectors alone, so nothing is lost by setting the other atoms to zero.
         self._rows = sorted(qr(self.frames[0].T, mode="r", pivoting=True)[1][: len(self.basis)]) if self.basis else []
-        products = [(self._atoms[i], self._atoms[j]) for i, j in combinations_with_replacement(self._rows, 2)]
-        others = {key for group in columns for column in group for key in column if not self._is_product(key)}
+        self.coordinates = [self.all_atoms[i] for i in self._rows]
+        products = combinations_with_replacement(self.coordinates, 2)
+        others = {key for group in columns for column in group for key in column if not self.is_product(key)}
         self.keys: list[Key] = [*products, *sorted(others)]
         self.target, self.shared, facts_array = map(self._array, columns)
         everything = range(len(self.vectors))
         self.own = np.concatenate([facts_array, self.products(everything, everything)], axis=2)
-        require(all(np.isfinite(a).all() for a in (self.target, self.shared, self.own)), "a coefficient has no value")
+        require(all(np.isfinite(a).all() for a in (self.target, self.own)), "a coefficient has no value")
 
-    def _is_product(self, key: Key) -> bool:
+    def fact(self, n: int) -> Polynomial:
+        """Without its denominator."""
+        return self._facts[n][0]
+
+    @property
+    def wanted(self) -> Polynomial:
+        """The target, likewise."""
+        return self._target[0][0]
+
+    def is_product(self, key: Key) -> bool:
         return len(key) == 2 and all(self.ring.atoms[i].sort == VECTOR for i in key)
 
     def _completions(self, columns: Sequence[dict[Key, Array]]) -> Iterator[Polynomial]:
         for (top, _), column in zip(self._facts, columns, strict=True):
-            yield from (top.derivative(i) for i in self._atoms if (i, i) in column and column[i, i][0] < 0)
+            yield from (top.derivative(i) for i in self.all_atoms if (i, i) in column and column[i, i][0] < 0)
 
     def _collect_vectors(self, candidates: Sequence[Polynomial]) -> None:
         self.vectors: list[Polynomial] = []
@@ -105,14 +115,14 @@ class Condition:
         for vector in {str(u): u for u in candidates if not u.is_zero()}.values():
             column = self.table.column((vector, self.ring.one))
             if all(len(key) == 1 for key in column):
-                frame = np.array([column.get((i,), nothing) for i in self._atoms]).T
+                frame = np.array([column.get((i,), nothing) for i in self.all_atoms]).T
                 frame /= np.maximum(np.linalg.norm(frame, axis=1, keepdims=True), 1e-300)
                 direction = (np.round(np.outer(frame[0], frame[0]), 8) + 0.0).tobytes()
                 if direction not in seen and frame[0].any():
                     seen.add(direction)
                     self.vectors.append(vector)
                     frames.append(frame)
-        self.frames = np.stack(frames, axis=2) if frames else np.zeros((len(nothing), len(self._atoms), 0))
+        self.frames = np.stack(frames, axis=2) if frames else np.zeros((len(nothing), len(self.all_atoms), 0))
 
     def _array(self, columns: Sequence[dict[Key, Array]]) -> Array:
         array = np.zeros((self.table.points.count, len(self.keys), len(columns)))

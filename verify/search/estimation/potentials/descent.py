@@ -15,6 +15,7 @@ from verify.search.core.attempt import Attempt, Prover, Stuck
 from verify.search.estimation.estimate import by_program
 from verify.search.estimation.linear import add_up
 from verify.search.estimation.lines.step import by_step
+from verify.search.estimation.norms import without_free_steps
 from verify.search.estimation.parameters import rational_goal
 from verify.search.estimation.potentials.bound import (
     Bound,
@@ -25,6 +26,7 @@ from verify.search.estimation.potentials.bound import (
     with_next_summand,
 )
 from verify.search.estimation.potentials.fitting import Fitting
+from verify.search.estimation.potentials.instances import near_ends, near_step
 from verify.search.estimation.potentials.steps import by_weights
 from verify.search.estimation.potentials.templates import templates
 from verify.search.estimation.signs import by_scalars
@@ -40,7 +42,7 @@ def by_potential(at: Attempt) -> None:
 
 def by_line(at: Attempt) -> None:
     """Prove one step of a potential, or the bound from the potential."""
-    at = normalise_powers(at)
+    at = without_free_steps(normalise_powers(at))
     if not (at.tries(by_weights, 0.85) or at.tries(by_step, 0.7)):
         by_program(at)
 
@@ -80,11 +82,11 @@ def descend(bound: Bound, V: Expr, first: int, by_line: Prover, at: Attempt) -> 
         for running in running_sums(V, j):
             step, longer = with_next_summand(step, running, j)
             step = step.rewrite(longer.args[0], longer.args[1])
-        step = step.have(decrease, by=lambda side: side.without(invariant).remembering(by_line))
+        step = step.have(decrease, by=lambda side: near_step(side.without(invariant), j).remembering(by_line))
         add_up(step.have(growth, by=by_scalars), [(bound.ratio, invariant), (ONE, decrease), (start, growth)])
         base = base.then(logic.suppose, base.goal.conclusion.args[1]) if base.goal.conclusion.op == "implies" else base
         add_up(base, [(-start, eq(1, substitute(power, {j: first})))])
 
     each = forall(j, interval(first, n if stops else OO), invariant)
     at = from_index(at, n, first).have(each, by=by_induction).then(logic.instantiate, each, (n,)).without(each)
-    by_line(at)
+    by_line(near_ends(at, first, n))

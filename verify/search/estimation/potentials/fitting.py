@@ -29,6 +29,7 @@ from verify.search.estimation.linear import summands
 from verify.search.estimation.potentials.bound import Bound, following
 from verify.search.estimation.potentials.condition import Condition, Unknown, independent, natural_vectors
 from verify.search.estimation.potentials.field import Field, Number, eliminate
+from verify.search.estimation.potentials.instances import near_ends, near_step
 from verify.search.estimation.potentials.points import Points, typical_points
 from verify.search.estimation.potentials.shape import with_squares
 from verify.search.estimation.potentials.sparse import SHARED, Choice, Program, Solution
@@ -57,8 +58,9 @@ class Fitting:
         near = [*probes, *(following(t, j) for t in probes)]
         last = [bound.slack, *(substitute(t, {j: index}) for t in probes for index in (n, first))]
         facts, definitions = [], list[Expr]()
-        for terms, assumed in ((near, (le(first, j), le(j + 1, n))), (last, (le(first, n),))):
-            supply = Supply(at.aside(FALSE, *assumed), terms)
+        step, end = at.aside(FALSE, le(first, j), le(j + 1, n)), at.aside(FALSE, le(first, n))
+        for terms, scratch in ((near, near_step(step, j)), (last, near_ends(end, first, n))):
+            supply = Supply(scratch, terms)
             facts.append([_anchored(term) for term in signed(supply.facts)])
             definitions += (d for d in supply.definitions([*terms, *facts[-1]]) if not is_power(d.args[0]))
         steps = _SHORT_STEPS if any(map(is_power, bound.clocks)) else _STEPS if bound.ratio is ONE else _FEW_STEPS
@@ -84,14 +86,19 @@ class Fitting:
         self.program = Program(at, [self.step, Condition(self.ring, ends, target, rooms, facts[1])])
 
     def potentials(self) -> Iterator[Expr]:
-        """First those that the bound itself suggests, and then the one that needs the fewest facts."""
+        """First those that the bound itself suggests, then the one that needs the fewest facts, and then one that
+        weighs the bound's own terms as the bound does."""
         program, guesses = self.program, range(len(self.template.guesses))
         if not (found := program.solve(program.everything(range(len(guesses), len(self.terms))))):
             return
         for a in guesses:
-            if (guessed := program.solve(program.everything([a]))) and guessed.coefficients[0] > 0:
+            if (guessed := program.solve(program.everything([a]))) and guessed.coefficients.sum() > 0:
                 yield self.terms[a][1]
         if V := self._exact(found):
+            yield V
+        own = (*self.bound.current, *self.bound.sums, ONE)
+        rigid = [a for a, (_, t) in enumerate(self.terms) if t not in own and a not in guesses][::-1]
+        if self.bound.weighted and (found := program.solve(program.everything(rigid))) and (V := self._exact(found)):
             yield V
 
     def _exact(self, solution: Solution) -> Expr | None:
@@ -165,7 +172,7 @@ def _clocks(bound: Bound, template: Template, points: Points) -> list[Expr]:
     if bound.ratio is not ONE:
         return [ONE]
     own = [growing(t) ** power for t in template.sequences for power in (1, 2)]
-    degree = bound.degree if bound.clocks else max(2, bound.degree)
+    degree = max(1, bound.degree) if bound.clocks else max(2, bound.degree)
     plain = [bound.j**power for power in range(1, degree + 1) if not any(map(is_power, bound.clocks))]
     others = (c for c in bound.clocks if not any(c.op == "at" and c.args[0] is t.args[0] for t in template.sequences))
     return list(dict.fromkeys((ONE, *(own or plain), *map(growing, others))))

@@ -37,9 +37,10 @@ class Points:
         return Points({**self[[0] * len(column)].columns, x: np.array(column, dtype=float)}, len(column))
 
     def of(self, number: Expr) -> Array:
+        number = _with_stand_ins(number)
+        require(number.free <= self.columns.keys(), "a number has no typical values")
         if isinstance(number, Var):
             return self.columns[number]
-        number = _with_stand_ins(number)
         return np.broadcast_to(values(number, {x: self.columns[x] for x in number.free}), self.count)
 
 

@@ -47,13 +47,15 @@ class Program:
 
     def __init__(self, at: Attempt, conditions: Sequence[Condition]) -> None:
         self.at, self.conditions = at, conditions
-        self._scales = np.max([np.abs(c.shared[:2]).max(axis=(0, 1), initial=1e-12) for c in conditions], axis=0)
+        valued = np.all([np.isfinite(c.shared).all(axis=(0, 1)) for c in conditions], axis=0)
+        columns = [np.where(valued, c.shared, 0) for c in conditions]
+        self._scales = np.max([np.abs(a[:2]).max(axis=(0, 1), initial=1e-12) for a in columns], axis=0)
         # Each point is scaled to the size of the potential there, so that early and late steps count alike.
-        scaled = (c.shared / self._scales for c in conditions)
+        scaled = (a / self._scales for a in columns)
         self._shared = [a / np.abs(a).max(axis=(1, 2), keepdims=True, initial=1e-300) for a in scaled]
 
     def everything(self, shared: Sequence[int] = ()) -> Choice:
-        """Of the shared columns, those that are no combination of the ones before them."""
+        """Of the shared columns, those that have values and are no combination of the ones before them."""
         if shared:
             stacked = np.concatenate([a[:, :, shared].reshape(-1, len(shared)) for a in self._shared])
             shared = [shared[a] for a in independent(stacked * (np.abs(stacked).max(axis=0) > 1e-11))]

@@ -4,7 +4,7 @@ Its field knows the relations among a method's own numbers, such as t[k + 1]Â² â
 true terms of those sequences. The signs of the weights are proved last, as statements about numbers.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from itertools import islice
 
@@ -20,11 +20,16 @@ from verify.kernel.rules.vectors import Square
 from verify.numeric.probe import looks_false
 from verify.search.core.attempt import Attempt, Stuck
 from verify.search.estimation.facts import Fact
-from verify.search.estimation.potentials.condition import TARGET, Condition, Unknown
+from verify.search.estimation.linear import is_linear
+from verify.search.estimation.norms import with_null_vector, with_squared_premises
+from verify.search.estimation.parameters import rational_goal
+from verify.search.estimation.potentials.bound import last_step
+from verify.search.estimation.potentials.condition import TARGET, Condition, Support, Unknown
 from verify.search.estimation.potentials.field import Field, Number, eliminate
 from verify.search.estimation.potentials.points import Points, typical_points
 from verify.search.estimation.potentials.sparse import Program, Solution
 from verify.search.estimation.potentials.table import Table
+from verify.search.estimation.potentials.tight import Tight
 from verify.search.estimation.setting import is_scalar
 from verify.search.estimation.signs import by_scalars, positive
 from verify.search.estimation.supply import Supply, signed, signs_of
@@ -35,36 +40,63 @@ Weighing = tuple[dict[int, Number], list[tuple[Number, Polynomial]]]
 """The weight of each fact that is used, by its column; and weighted vectors to be squared."""
 
 
+def by_tight_weights(at: Attempt) -> None:
+    """A single inequality with parameters, which the weights of a routine line do not reach."""
+    conclusion = at.goal.conclusion
+    has_parameters = any(x.sort.is_real for x in at.goal.free)
+    if has_parameters and conclusion.op == "le" and is_linear(slack(conclusion)) and not last_step(at.goal):
+        by_weights(at)
+
+
 def by_weights(at: Attempt) -> None:
     """Close the goal, or raise `Stuck`."""
     supply, target = Supply(at), slack(negate(at.goal.conclusion))
     facts = supply.facts
     terms = signed(facts)
     ring = Expansion([target, *terms], supply.definitions([target, *terms]))
+    premises = [(sign, fact) for fact in facts for sign in signs_of(fact)]
+    twins = {n: n - 1 for n, (sign, _) in enumerate(premises) if sign is not ONE}
     points, chosen = typical_points(at.goal, _TRIALS), [0, 1]
     for _ in range(_ROUNDS):
         condition = Condition(ring, points[chosen], target, (), terms)
-        if (weighing := _weighing(Program(at, [condition]), Field(ring))) is None:
+        if (weighing := _weighing(Program(at, [condition]), Field(ring), twins)) is None:
             break
-        if (failure := _failure(Table(ring, points), weighing)) is None:
-            premises = [(sign, fact) for fact in facts for sign in signs_of(fact)]
+        signs = [w for n, w in weighing[0].items() if n not in twins.values()] + [w for w, _ in weighing[1]]
+        if (failure := _failure(Table(ring, points), signs)) is None:
             _certify(_with_bounds(at, ring, points), supply, condition, premises, weighing)
             return
         chosen.append(failure)
     raise Stuck(at.goal)
 
 
-def _weighing(program: Program, field: Field) -> Weighing | None:
+def _weighing(program: Program, field: Field, twins: Mapping[int, int]) -> Weighing | None:
+    """Fewer columns may determine the weights. If they do not, the runs at which the proof is tight may.
+
+    An equation has a column for each sign. The first of these `twins` stands for both, with a weight of any sign.
+    """
+
+    def merged(solution: Solution) -> Support:
+        support = solution.choice.supports[0]
+        return Support(tuple(dict.fromkeys(twins.get(n, n) for n in support.own)), support.span)
+
     (condition,) = program.conditions
-    found = program.solve(program.everything())
+    found, solutions = program.solve(program.everything()), list[Solution]()
     for solution in program.sparser(found, 0) if found else ():
-        if weights := _determined(condition, field, solution):
+        solutions.append(solution)
+        if weights := _determined(condition.equations(field, (), merged(solution)), field):
             return _completed(condition, weights, solution.choice.supports[0].span)
+    for solution in solutions[-1:]:
+        support, tight = merged(solution), Tight(program.at, condition, field, solution)
+        equations = condition.equations(field, (), support)
+        for run in tight.runs():
+            there = {b: tight.at_run(condition.primitive(b), run) for b in support.span}
+            equations += ({("form", min(a, b), max(a, b)): c for b, c in there.items()} for a in support.span)
+            if weights := _determined(equations, field):
+                return _completed(condition, weights, support.span)
     return None
 
 
-def _determined(condition: Condition, field: Field, solution: Solution) -> dict[Unknown, Number] | None:
-    equations = condition.equations(field, (), solution.choice.supports[0])
+def _determined(equations: Sequence[dict[Unknown, Number]], field: Field) -> dict[Unknown, Number] | None:
     unknowns = {j for equation in equations for j in equation} - {TARGET}
     solved, left = eliminate(equations, unknowns)
     if left or len(solved) < len(unknowns):
@@ -95,10 +127,10 @@ def _weights(weighing: Weighing) -> list[Number]:
     return [*weighing[0].values(), *(weight for weight, _ in weighing[1])]
 
 
-def _failure(table: Table, weighing: Weighing) -> int | None:
+def _failure(table: Table, weights: Sequence[Number]) -> int | None:
     """The first point at which a weight is negative by more than rounding explains."""
     wrong = np.full(table.points.count, False)
-    for weight in _weights(weighing):
+    for weight in weights:
         wrong |= table.number(weight.top) * np.sign(table.number(weight.bottom)) < -1e-9 * table.size(weight.top)
     return int(np.argmax(wrong)) if wrong.any() else None
 
@@ -142,7 +174,21 @@ def _certify(
     forms: list[Square] = [(cleared(weight), (condition.expression(u),), ((ONE,),)) for weight, u in squares]
     for sign in sorted(signs, key=lambda sign: "at" in sign.ops):
         at = at.have(sign, by=_by_linked_numbers)
-    supply.conclude(positive(at, [leading]), (lt(0, leading), *signs), weighted, forms)
+    supply.conclude(positive(at, [leading], _at_an_end), (lt(0, leading), *signs), weighted, forms)
+
+
+def _at_an_end(at: Attempt) -> None:
+    """Of a parameter's range, where some weight is infinite: a tolerance is zero there, and so is the error."""
+    at = rational_goal(at)
+    if not at.tries(lambda goal: by_weights(_without_errors(goal)), 0.5):
+        at.solve()
+
+
+def _without_errors(at: Attempt) -> Attempt:
+    at = with_squared_premises(at)
+    while simpler := with_null_vector(at):
+        at = simpler
+    return at
 
 
 def _by_linked_numbers(at: Attempt) -> None:

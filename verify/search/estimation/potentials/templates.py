@@ -13,7 +13,7 @@ from typing import cast
 from symbolic.language.build import call
 from symbolic.language.runs import at as term_at
 from symbolic.language.sorts import FUNCTION, VECTOR
-from symbolic.language.traversal import body_at, replace, subterms
+from symbolic.language.traversal import body_at, replace, substitute, subterms
 from symbolic.language.tree import ONE, Bind, Expr, Var
 from verify.kernel.goal import Goal
 from verify.kernel.rules.sums import ends
@@ -53,7 +53,9 @@ def templates(goal: Goal, bound: Bound) -> Iterator[Template]:
 
 def _cuts(bound: Bound) -> tuple[int, int]:
     """That of the state in which the bound's earliest terms lie, and the one before."""
-    measured = bound.current or map(next_summand, bound.sums)
+    extremes = (cast(Bind, t) for t in bound.start if t.op in ("inf", "sup") and bound.n in t.args[0].free)
+    later = (substitute(body_at(t, affine(t.args[0].args[1] + 1).term), {bound.n: bound.j}) for t in extremes)
+    measured = bound.current or [*map(next_summand, bound.sums), *later]
     steps = (shift(t.args[1], bound.j) or 0 for t in _terms_of_sequences(measured) if bound.j in t.args[1].free)
     earliest = min(steps, default=0)
     return (cut := max(earliest, 0) if bound.current else earliest), cut - 1
