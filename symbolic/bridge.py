@@ -21,6 +21,7 @@ from symbolic.language.text import surface_text
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Bind, Expr, Num
 from symbolic.language.unparse import applied, name
+from symbolic.matrix_symbols import formula_of, operand_names
 
 Symbolic = Any
 """A SymPy expression or matrix; SymPy has no type annotations."""
@@ -115,6 +116,9 @@ def _unhidden(node: Node, hidden: Collection[str]) -> Node:
 def _node(value: Symbolic) -> Node:
     if isinstance(value, sympy.MatrixBase):
         return Node("group", "[]", tuple(Node("group", "[]", tuple(map(_node, row))) for row in value.tolist()))
+    if formula := formula_of(value):
+        text, operands = formula
+        return _filled(read_one(Source(text)), dict(zip(operand_names(len(operands)), operands, strict=True)))
     for op, constant in _CONSTANTS.items():
         if value is constant:
             return name(op)
@@ -127,6 +131,12 @@ def _node(value: Symbolic) -> Node:
         return Node(_CONNECTIVES[value.func], "", tuple(map(_node, value.args)))
     advice = ": write it exactly, as in Rational(1, 10)" if value.is_Float else ""
     raise Untranslatable(f"the claim language has nothing like SymPy's {type(value).__name__}{advice}")
+
+
+def _filled(node: Node, operands: Mapping[str, Symbolic]) -> Node:
+    if node.kind == "name" and node.label in operands:
+        return _body(operands[node.label])
+    return replace(node, children=tuple(_filled(child, operands) for child in node.children))
 
 
 def _relation(value: Symbolic) -> Node:
@@ -194,7 +204,7 @@ def _integers(low: Symbolic, high: Symbolic) -> Node:
 
 def _body(value: Symbolic) -> Node:
     if value.has(sympy.Piecewise):
-        raise Untranslatable("a Piecewise cannot stand under a sum, a product or a derivative")
+        raise Untranslatable("a Piecewise cannot stand under a sum, a product, a derivative or a matrix operation")
     return _node(value)
 
 
@@ -271,7 +281,7 @@ def _derivative(value: Symbolic) -> Node:
 
 
 _WRITERS: tuple[tuple[Any, Callable[[Symbolic], Node]], ...] = (
-    (sympy.Symbol, lambda symbol: Node("name", label(symbol), (), _SYMBOL)),
+    ((sympy.Symbol, sympy.MatrixSymbol), lambda symbol: Node("name", label(symbol), (), _SYMBOL)),
     (type(-sympy.oo), lambda _: Node("neg", "", (name("oo"),))),
     ((sympy.Rational, sympy.Mul, sympy.Pow), _product),
     (sympy.Add, _sum),

@@ -11,6 +11,7 @@ from symbolic.language.checker import CONSTANTS
 from symbolic.language.grammar import read
 from symbolic.language.syntax import LanguageError, Node, Source
 from symbolic.language.tree import Expr, Var
+from symbolic.matrix_symbols import sizes_in
 
 _MEMBERSHIP = {"integers": "{0} == floor({0})", "reals": "im({}) == 0"}
 _HONOURED = {
@@ -42,36 +43,51 @@ def as_claim(
             "Python or SymPy has already made a formula True or False: use Eq, evaluate=False or a string"
         )
     values = [each for each in (statement, *conditions, *ranges) if not isinstance(each, str)]
-    every = set[Symbolic]().union(*(value.atoms(sympy.Symbol) for value in values))
+    every = set[Symbolic]().union(*(value.atoms(sympy.Symbol, sympy.MatrixSymbol) for value in values))
     if len(set(map(label, every))) < len(every):
         raise Untranslatable("two different symbols have one name")
     hidden = {*map(label, every), *_introduced(line for line in (*ranges, *definitions) if isinstance(line, str))}
     texts = [each if isinstance(each, str) else from_sympy(each, hidden) for each in (statement, *conditions)]
     given = [each if isinstance(each, str) else from_sympy(each, hidden) for each in ranges]
     named, related = _introduced((*given, *definitions)), sympy.Tuple(*relations).free_symbols
-    symbols = {label(symbol): symbol for value in values for symbol in value.free_symbols}
+    free = set[Symbolic]().union(*(value.free_symbols for value in values))
+    matrices, sizes = sorted(free & set(filter(_is_matrix, every)), key=label), sizes_in(values)
+    free |= {n for value in values for M in value.atoms(sympy.MatrixExpr) for n in sympy.Tuple(*M.shape).free_symbols}
+    symbols = {label(symbol): symbol for symbol in free}
     declarations = []
-    for name, symbol in sorted(symbols.items()):
+    for name, symbol in sorted(item for item in symbols.items() if item[1] not in matrices):
         domain, assumed = assumptions(symbol)
+        domain = "integers[1, oo)" if symbol in sizes and name not in named else domain
         if name in named:
             assumed[:0] = [_MEMBERSHIP[domain].format(name)] if domain in _MEMBERSHIP else []
         elif domain := domain or ("reals" if symbol in related else None):
-            require_visible([domain], hidden)
+            require_visible([domain.partition("[")[0]], hidden)
             declarations.append(f"{name} in {domain}")
         elif name in CONSTANTS:
             raise Untranslatable(f"`{name}` would be read as the constant: give the symbol a domain")
         require_visible((head for head in ("floor", "im") if any(f"{head}(" in text for text in assumed)), hidden)
         texts += assumed
-    return texts, _in_order(declarations, given), symbols
+    shapes = {label(M): ", ".join(from_sympy(n, hidden) for n in M.shape) for M in matrices}
+    require_visible(["matrices"] if shapes else [], hidden)
+    texts += [f"{name} in matrices({shape})" for name, shape in shapes.items() if name in named]
+    last = [f"{name} in matrices({shape})" for name, shape in shapes.items() if name not in named]
+    return texts, _in_order(declarations, given, last), symbols
 
 
-def _in_order(implicit: list[str], given: list[str]) -> list[str]:
-    """A bound may use any implicit declaration, so they come first, but for a `least` or `greatest` constant."""
+def _is_matrix(symbol: Symbolic) -> bool:
+    return isinstance(symbol, sympy.MatrixSymbol)
+
+
+def _in_order(implicit: list[str], given: list[str], matrices: list[str]) -> list[str]:
+    """A bound may use any implicit declaration, so they come first, but for a `least` or `greatest` constant.
+
+    A size may use any declaration, so the matrices come last.
+    """
     kinds = [[item.label for item in _items(line)] for line in given]
-    if implicit and any("exists" in labels for labels in kinds):
-        raise Untranslatable(f"with `exists` the order matters: give `{implicit[0]}` its place among the domains")
+    if (unplaced := implicit + matrices) and any("exists" in labels for labels in kinds):
+        raise Untranslatable(f"with `exists` the order matters: give `{unplaced[0]}` its place among the domains")
     start = int(bool(kinds) and not {"least", "greatest"}.isdisjoint(kinds[0]))
-    return [*given[:start], *implicit, *given[start:]]
+    return [*given[:start], *implicit, *given[start:], *matrices]
 
 
 def _items(line: str) -> tuple[Node, ...]:

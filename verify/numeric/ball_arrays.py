@@ -63,7 +63,7 @@ class BallArrays(Numbers):
             | {op: np.frompyfunc(partial(_or_nan, self.single.table[op]), arity.get(op, 1), 1) for op in _GUARDED}
             | {op: self.single.table[op] for op in ("e", "pi", "I")}
             | spectral_table(self)
-            | {"symmetric": self._symmetric}
+            | {"as_symmetric": self._symmetric}
         )
         super().__init__(table)
 

@@ -67,7 +67,7 @@ class Floats(Numbers):
             | _EXACT
             | spectral_table(self)
             | {"matpow": self._matrix_power, "at": self._at, "is_integer": _is_integer}
-            | {"eigenvalue_range": self._eigenvalue_range, "symmetric": self._symmetric}
+            | {"eigenvalue_range": self._eigenvalue_range, "as_symmetric": self._symmetric}
         )
         super().__init__(table)
 

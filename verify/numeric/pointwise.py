@@ -26,7 +26,7 @@ class Pointwise(Numbers):
         self.deadline = float("inf")
         self.spent = self._clocked = 0
         self._partials: dict[tuple[int, int], tuple[list[Value], int, list[Number]]] = {}
-        super().__init__({**spectral_table(self), "symmetric": self._symmetric, **table})
+        super().__init__({**spectral_table(self), "as_symmetric": self._symmetric, **table})
 
     @property
     @abstractmethod

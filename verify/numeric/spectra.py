@@ -17,8 +17,8 @@ from symbolic.language.values import Matrix, Number
 def spectral_table(numbers: Numbers) -> dict[str, Any]:
     """Needs a row `symmetric`, which gives its matrix back if that is symmetric."""
     return {
-        "eig_min": lambda a: extremes(numbers, numbers.function("symmetric")(a))[0],
-        "eig_max": lambda a: extremes(numbers, numbers.function("symmetric")(a))[1],
+        "eig_min": lambda a: extremes(numbers, numbers.function("as_symmetric")(a))[0],
+        "eig_max": lambda a: extremes(numbers, numbers.function("as_symmetric")(a))[1],
         "psd": partial(_definite, numbers, "le"),
         "pd": partial(_definite, numbers, "lt"),
         "operator_norm": partial(_operator_norm, numbers),
@@ -41,7 +41,7 @@ def extremes(numbers: Numbers, a: Matrix) -> tuple[Number, Number]:
 
 def _definite(numbers: Numbers, op: str, a: Matrix) -> Truth:
     """The least eigenvalue is set against 0 with the greatest added to both, so that "close" is relative to `a`."""
-    least, greatest = extremes(numbers, numbers.function("symmetric")(a))
+    least, greatest = extremes(numbers, numbers.function("as_symmetric")(a))
     size = numbers.function("abs")(greatest)
     return numbers.compare(op, size, numbers.function("add")(size, least))
 

@@ -37,7 +37,7 @@ from verify.search.polynomial.tactics import ROOTS
 from verify.search.sequences import atom_bounds, counts, ranges, reduction, unfolding
 from verify.search.sequences.moves import SEQUENCES
 from verify.search.sums import conserved, enclosure, growth, products, series, several, summation, telescoping
-from verify.search.words import choices, lmis
+from verify.search.words import choices, gains, lmis
 from verify.search.words import tactics as words
 
 ROUNDED = ("floor", "ceil")
@@ -83,6 +83,7 @@ LOGIC = Section(
     Tactic(lemmas.by_known_values, on=lemmas.VALUED, lossless=True),
     Tactic(lines.by_falling_potential, on=("sum", "limit"), share=0.6),
     Tactic(lines.by_extreme_over_vectors, on=("inf", "sup"), share=0.6),
+    Tactic(words.by_convergence, on=("limit", "finite"), share=0.8),
     Tactic(limits.limit_to_show, on=("limit",), share=0.95),
     Tactic(method("averages.by_finite_terms"), on=("such_that",), share=0.95),
     Section(
@@ -112,6 +113,7 @@ CONTINUOUS = Section(
 
 WORDS = Section(
     "Matrices of any size, and linear matrix inequalities",
+    Tactic(gains.by_frequencies, on=("hinf",), share=0.9),
     Tactic(lmis.by_solving, on=DEFINITE, share=0.8),
     Tactic(lmis.by_the_dual, on=DEFINITE, share=0.5),
     Section(

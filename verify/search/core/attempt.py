@@ -23,6 +23,7 @@ from functools import cache
 from importlib import import_module
 from math import inf
 from time import process_time
+from typing import Any
 
 from symbolic.language.build import all_of, conjuncts, negate, normal
 from symbolic.language.sorts import REAL, Sort, SortError
@@ -78,6 +79,8 @@ class Search(Budget):
     """The tactics that had a part in the last certificate."""
     passed_over: bool = False
     """Whether one of the author's steps could not be carried out."""
+    notes: dict[object, Any] = field(default_factory=dict)
+    """What a tactic keeps for its later goals, under a key of its own."""
     trace: Callable[[str], object] | None = None
 
     @staticmethod

@@ -1,24 +1,27 @@
 """Values for a vector or a matrix that is to exist, or that minimises a quadratic."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 
-from symbolic.language.build import TRUE, all_of, call, eq, le, ne, with_size
+from symbolic.language.build import TRUE, all_of, call, conjuncts, eq, le, ne, with_size
 from symbolic.language.declared import parts_of
 from symbolic.language.operations.blocks import MATRIX_DOMAINS
 from symbolic.language.sizes import dimensions, is_sized, same
-from symbolic.language.traversal import body_at, fresh, subterms
+from symbolic.language.sorts import SortError
+from symbolic.language.traversal import body_at, fresh, replace, subterms
 from symbolic.language.tree import ONE, Bind, Expr, Var
-from verify.kernel.goal import Goal, require
+from verify.kernel.goal import Goal, Rejected
+from verify.kernel.meaning import plain
 from verify.kernel.rules import extrema, logic, words
-from verify.kernel.words.algebra import Table, table
-from verify.kernel.words.letters import SINGLE
-from verify.kernel.words.scalars import UNIT, parts, scalar
-from verify.search.core.attempt import Attempt
+from verify.kernel.words.scalars import UNIT
+from verify.search.core.attempt import Attempt, Search, Stuck
 from verify.search.logic.moves import put_in
+from verify.search.words.forms import quadratic
 from verify.search.words.prover import fitted
-from verify.search.words.setting import Setting
+from verify.search.words.setting import Setting, as_array
+from verify.search.words.spectra import by_an_extreme_vector
 
 MOST_CANDIDATES = 8
 
@@ -32,31 +35,14 @@ def _size(binder: Expr) -> tuple[Expr, Expr] | None:
     return (kinds[0].args[0], kinds[0].args[-1]) if kinds else None
 
 
-def _stationary(at: Attempt, y: Var, n: Expr, quadratic: Expr) -> tuple[Expr, Expr]:
+def _stationary(at: Attempt, y: Var, n: Expr, function: Expr) -> tuple[Expr, Expr]:
     """H and −inv(H)·g, where the gradient in y is a multiple of Hy + g."""
-    setting = Setting(Attempt(Goal(at.goal.hypotheses, le(0, quadratic)), at.search), 0)
-    algebra, column = setting.algebra, setting.algebra.of(with_size(y, n, ONE))
-    require(len(column.rows) == 1, "the vector is cut into blocks")
-    (((letter,),),) = column.blocks.values()
-    top, bottom = parts(algebra.of(quadratic).number)
-    H, g = Table(column.rows, column.rows, {}), Table(column.rows, (SINGLE,), {})
-    for monomial, c in top.items():
-        own = [x for x in monomial if y in setting.atom(x).free]
-        require(
-            len(own) <= 1 and all(isinstance(algebra.atoms[x], tuple) for x in own), "the function is not quadratic"
-        )
-        for word in (w for x in own if isinstance(w := algebra.atoms[x], tuple)):
-            weight = scalar({tuple(x for x in monomial if x not in own): c}, bottom)
-            for w in (w[1:] for w in (word, algebra.transposed(word)) if w[0] == algebra.flip[letter]):
-                if w[-1] == letter:
-                    H += table(H.rows, H.columns, [((0, 0), {w[:-1]: weight})])
-                else:
-                    g += table(g.rows, g.columns, [((0, 0), {w: weight})])
-    require(H.blocks, "the function is linear")
-    scale = UNIT / next(iter(H.blocks[0, 0].values()))
+    setting = Setting(Attempt(Goal(at.goal.hypotheses, le(0, function)), at.search), 0)
+    H, g = quadratic(setting, with_size(y, n, ONE), function)
+    scale = UNIT / next(c for p in H.blocks.values() for c in p.values())
     scale = scale if isinstance(scale, type(UNIT)) else UNIT
-    M = setting.matrix(H.times(scale))
-    return M, call("inv", M) * setting.matrix(g.times(-scale))
+    M = as_array(setting.matrix(H.times(scale)))
+    return M, as_array(call("inv", M) * as_array(setting.matrix(g.times(-scale))))
 
 
 def by_quadratic_extremum(at: Attempt) -> None:
@@ -69,6 +55,20 @@ def by_quadratic_extremum(at: Attempt) -> None:
             known = all_of(call("finite", binder), eq(binder, best))
             fitted(put_in(at.have(known, partial(_attained, binder, point)), known)).solve()
             return
+
+
+def with_extrema_solved(statement: Expr) -> Expr:
+    """With its stationary value for each extremum of a quadratic. That is only a guess, for a search to go by."""
+
+    def solved(node: Expr) -> Expr:
+        binder = node.args[0] if node.op == "provided" else node
+        if isinstance(binder, Bind) and binder.op in extrema.VALUES and (size := _size(binder)) and size[1] is ONE:
+            y, at = fresh("y", statement.free, binder.variables[0].sort), Attempt(Goal((), TRUE), Search.lasting(1))
+            with suppress(Rejected, SortError, Stuck):
+                return body_at(binder, _stationary(at, y, size[0], plain(body_at(binder, y)))[1])
+        return node
+
+    return replace(statement, {node: new for node in subterms(statement) if (new := solved(node)) is not node})
 
 
 def _attained(binder: Bind, point: Expr, at: Attempt) -> None:
@@ -90,10 +90,11 @@ def by_a_candidate(at: Attempt) -> None:
         for value in islice(dict.fromkeys(fitting), MOST_CANDIDATES):
             if at.tries(lambda at: fitted(at.then(logic.choose, value)).solve(), 0.4):  # noqa: B023
                 return
+        by_an_extreme_vector(at)
 
 
 def _candidates(at: Attempt, binder: Bind, n: Expr, m: Expr) -> Iterator[Expr]:
-    body, goal = binder.body, at.goal
+    body, goal = (conjuncts(binder.body) or (TRUE,))[-1], at.goal
     if isinstance(body, Bind) and body.op == "forall" and body.body.op == "le" and m is ONE:
         y = fresh("y", (*goal.free, *binder.variables), body.variables[0].sort)
         yield _stationary(at, y, n, words.gap(body_at(body, y)))[1]

@@ -1,32 +1,34 @@
 """Choosing the rows of the tables of matrix facts, and their values, from the goal.
 
 A row's id says how it is used. A `law` or a `bound` is added where the goal holds the first functions that it names; a
-`use`, where its first assumption is a hypothesis; and a `test` reduces a goal that is its statement to its assumptions.
+`use`, where its first assumption is a hypothesis; a `source` takes that hypothesis's place. A `test` reduces a goal
+that is its statement to its assumptions.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import islice
+from itertools import islice, product
 
+from symbolic.language.any_size import block_diagonal
 from symbolic.language.build import call, conjuncts, normal
 from symbolic.language.sizes import dimensions, is_sized, same
 from symbolic.language.sorts import INT, SortError
-from symbolic.language.traversal import subterms
-from symbolic.language.tree import App, Expr, Var
+from symbolic.language.traversal import replace, subterms
+from symbolic.language.tree import App, Bind, Expr, Var
 from verify.kernel.goal import Goal
 from verify.kernel.meaning import value
 from verify.kernel.rules import facts
 from verify.search.core.attempt import Attempt
 from verify.search.terms.linear import affine
-from verify.search.words.setting import as_array, is_array
+from verify.search.words.setting import as_array, is_array, is_letter
 
 Binding = dict[Var, Expr]
 Filter = Callable[[Expr], bool]
-MEASURES = ("norm", "frobenius", "det", "rank", "eig_min", "eig_max", "sigma_min", "spectral_radius", "hinf")
-FUNCTIONS = ("inv", "pinv", "sqrtm", "lyap", "dlyap", "ones", "diagonal", "matpow", "expm", "kron")
+MEASURES = ("norm", "frobenius", "det", "rank", "eig_min", "eig_max", "sigma_min", "spectral_radius", "hinf", "entry")
+FUNCTIONS = ("inv", "pinv", "sqrtm", "lyap", "dlyap", "ones", "diagonal", "matpow", "expm", "kron", "sum", "limit")
 MOST_INSTANCES, PREMISE_SECONDS = 40, 0.25
-_GATES = frozenset((*MEASURES, *FUNCTIONS, "trace", "log", "hurwitz")) - {"inv", "diagonal", "matpow"}
+_GATES = frozenset((*MEASURES, *FUNCTIONS, "trace", "log", "root", "hurwitz")) - {"inv", "diagonal", "matpow", "entry"}
 
 
 @cache
@@ -34,10 +36,15 @@ def _rows(role: str) -> dict[str, tuple[frozenset[str], frozenset[str]]]:
     """With the functions that each statement and first assumption name. Reading a row costs far more than this."""
 
     def named(text: object) -> frozenset[str]:
-        return _GATES.intersection(re.findall(r"(\w+)\(", str(text)))
+        return _GATES.intersection(re.findall(r"(\w+)\(", str(text).replace("^(1/", " root(")))
 
     rows = ((name, row) for name, row in facts.fact_rows().items() if name.startswith(f"matrix-{role}-"))
-    return {name: (named(row["show"]), named(str(row.get("assume", "")).split("', '")[0])) for name, row in rows}
+    return {name: (named(_gating(row)), named(str(row.get("assume", "")).split("', '")[0])) for name, row in rows}
+
+
+def _gating(row: Mapping[str, object]) -> str:
+    """An assumed equation is rare enough, so then the goal need not name the functions of the right side."""
+    return str(row["show"]).partition("==")[0] if "==" in str(row.get("assume")) else str(row["show"])
 
 
 def match(pattern: Expr, term: Expr, binding: Binding) -> Iterator[Binding]:
@@ -53,10 +60,19 @@ def match(pattern: Expr, term: Expr, binding: Binding) -> Iterator[Binding]:
             known = binding.get(pattern, term)
             if known is term or (pattern.sort == INT and same(known, term)):
                 yield {pattern: term, **binding}
+        case App("matpow", (A, two)) if two.rational == 2 and term.op == "matmul":
+            yield from _match_all((A, A), term.args, binding)
         case App(op, parts) if parts and op == term.op and len(parts) == len(term.args):
             yield from _match_all(parts, term.args, binding)
             if op in ("add", "eq", "mul"):
                 yield from _match_all(parts, term.args[::-1], binding)
+        case Bind(op, (x,), domains, body) if isinstance(term, Bind) and (op, [x.sort]) == (
+            term.op,
+            [y.sort for y in term.variables],
+        ):
+            for found in _match_all((*domains, body), (*term.args, term.body), {**binding, x: term.variables[0]}):
+                if all(term.variables[0] not in value.free for y, value in found.items() if y is not x):
+                    yield {y: value for y, value in found.items() if y is not x}
         case _ if pattern is term and not pattern.free:
             yield binding
 
@@ -124,12 +140,13 @@ def with_facts(at: Attempt, role: str, statements: Iterable[Expr], rounds: int, 
     tried: set[tuple[str, frozenset[tuple[Var, Expr]]]] = set()
     terms = [t for t in subterms(*statements) if t.op in (*MEASURES, *FUNCTIONS, "trace")]
     ops, first = at.goal.ops, len(at.goal.hypotheses)
+    ops |= {"root" for t in subterms(at.goal.conclusion) if t.op == "pow" and t.args[1].op == "div"}
     largest = max((t.size for t in terms), default=0)
     for later in range(rounds):
         start = at
         for name, (named, _) in _rows(role).items():
-            if (named <= ops if role == "bound" else not named or named & ops) and not (
-                later and name.endswith("power")
+            if (named <= ops if role == "bound" else named <= {"det"} or named & ops) and not (
+                later and name.endswith(("power", "exponential", "exponential-of-sum"))
             ):
                 for binding in islice(_triggered(_triggers(name), terms, {}), MOST_INSTANCES):
                     if (key := (name, frozenset(binding.items()))) not in tried and len(tried) < 3 * MOST_INSTANCES:
@@ -161,14 +178,32 @@ def with_uses(at: Attempt) -> Attempt:
         for binding in _from_hypotheses(name, goal, {}) if named <= goal.ops else ():
             matrices = [A for A in binding.values() if A.sort.is_matrix]
             is_mirror = name.endswith(("stable", "convergent")) and matrices[0].op == "transpose"
-            if not is_mirror and not any(1 in (A.sort.shape or ()) for A in matrices if "norm" in named):
+            is_thin = any(1 in (A.sort.shape or ()) for A in matrices)
+            if not is_mirror and ("norm" not in named or is_thin == name.endswith("length")):
                 at = _added(at, name, binding)
     return at
 
 
+def rows_for(role: str, term: Expr, A: Expr) -> Iterator[tuple[str, tuple[Expr, ...]]]:
+    """Each row about this term, with A for the one variable that the term does not give."""
+    for name in _rows(role):
+        for binding in match(_triggers(name)[0], term, {}):
+            yield name, tuple(_tidy(binding.get(x, A)) for x in _variables(name))
+
+
+def sources(goal: Goal) -> Iterator[tuple[str, tuple[Expr, ...], Expr]]:
+    """Each row that says what exists because of a hypothesis, with its values and that hypothesis."""
+    for name, (_, named) in _rows("source").items():
+        for h in goal.hypotheses if named <= goal.ops else ():
+            for binding in islice(match(_assumptions(name)[0], h, {}), 1):
+                values = tuple(_tidy(binding[x]) for x in _variables(name))
+                if not any(A.op == "transpose" and replace(h, {A: A.args[0]}) in goal.hypotheses for A in values):
+                    yield name, values, h
+
+
 def tests_for(goal: Goal) -> Iterator[tuple[str, tuple[Expr, ...]]]:
-    """Each row whose statement is the conclusion, with values for its variables."""
-    for name, (named, assumed) in _rows("test").items():
+    """Each row whose statement is the conclusion, with values for its variables. The more special ones come first."""
+    for name, (named, assumed) in sorted(_rows("test").items(), key=lambda row: -len(row[1][0])):
         if named <= goal.conclusion.ops and (named or assumed <= goal.ops):
             pattern, variables = value(facts.fact_claim(name).proposition.statement), _variables(name)
             for binding in match(pattern, goal.conclusion, {}):
@@ -192,5 +227,17 @@ def _completed(name: str, goal: Goal, binding: Binding) -> Iterator[Binding]:
             if same(dimensions(h.args[0]).rows, n) and h.args[0].op in ("sized", *FUNCTIONS, "variable")
         ]
         inverses = [call("inv", h.args[0]) for h in known if h.op == "pd" and h.args[0].op != "inv"]
-        for P in dict.fromkeys((*(h.args[0] for h in known), call("eye", n), *inverses)):
+        for P in dict.fromkeys(
+            (*(h.args[0] for h in known), call("eye", n), *inverses, *_diagonal_pairs(goal, binding))
+        ):
             yield {**binding, missing[0].variable: P}
+
+
+def _diagonal_pairs(goal: Goal, binding: Binding) -> Iterator[Expr]:
+    """For a matrix of two block rows: diag(P, Q), of definite matrices, their inverses and identities."""
+    definite = [h.args[0] for h in goal.hypotheses if h.op == "pd" and is_letter(h.args[0]) and is_sized(h.args[0])]
+    known = [*definite, *(call("inv", P) for P in definite)]
+    for A in [A for A in binding.values() if A.op == "stack" and len(A.args) == 2][:1]:
+        heights = [dimensions(row).rows for row in A.args]
+        choices = ([call("eye", n), *(P for P in known if same(dimensions(P).rows, n))] for n in heights)
+        yield from map(block_diagonal, product(*choices))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from symbolic.language.build import eq, ne
+from symbolic.language.build import call, eq, ne
 from symbolic.language.traversal import rebuild, subterms
 from symbolic.language.tree import App, Expr
 from verify.kernel.goal import Rejected
@@ -56,19 +56,33 @@ def fewest(at: Attempt, setting: Setting, rule: words.WordRule, *arguments: obje
 
     premises, taken = setting.premises, setting.algebra.taken
     symmetries = tuple(filter(symmetric_in, premises))
+    own = set(subterms(at.goal.conclusion, *_terms_in(arguments)))
+    own.update([call("det", t.args[0]) for t in own if t.op == "inv"])
+    plain = tuple(p for p in premises if all(t in own for t in subterms(p) if t.op in (*_OPAQUE, "sized", "inv")))
     if serves((), 0):
         premises, taken = (), 0
     elif serves(symmetries, 0):
         premises, taken = symmetries, 0
+    elif len(plain) < len(premises) and serves(plain, 0):
+        premises, taken = plain, 0
     elif taken and serves(premises, 0):
         taken = 0
     elif not serves(premises, taken):
         raise Stuck(at.goal)
     start = at.search.clock
     for premise in reversed(premises):
-        if at.search.clock < start + 0.15 and serves(fewer := tuple(p for p in premises if p is not premise), taken):
+        if at.search.clock < start + (0.02 if at.search.quick else 0.06) and serves(
+            fewer := tuple(p for p in premises if p is not premise), taken
+        ):
             premises = fewer
     return at.apply(rule, premises, taken, *arguments)
+
+
+def _terms_in(argument: object) -> Iterator[Expr]:
+    if isinstance(argument, Expr):
+        yield argument
+    elif isinstance(argument, tuple):
+        yield from (term for part in argument for term in _terms_in(part))
 
 
 def close(at: Attempt, setting: Setting, rule: words.WordRule, *arguments: object) -> None:

@@ -16,13 +16,14 @@ from flint import fmpq, fmpq_mat
 from symbolic.language.build import FALSE, conjuncts, le, membership, normal
 from symbolic.language.declared import parts_of
 from symbolic.language.operations.blocks import MATRIX_DOMAINS, SQUARE_DOMAINS
-from symbolic.language.signatures import integer_value
-from symbolic.language.sorts import REAL, SortError
+from symbolic.language.signatures import INTERVALS, integer_value
+from symbolic.language.sorts import INT, REAL, SortError
 from symbolic.language.traversal import body_at, substitute, subterms
-from symbolic.language.tree import Bind, Expr, Var
+from symbolic.language.tree import Bind, Expr, Num, Var
 from verify.kernel.goal import Goal, Rejected, require
 from verify.kernel.matrices import expanded, is_fixed, literal
 from verify.kernel.rules import logic, words
+from verify.kernel.rules.sums import integer_ends
 from verify.kernel.words.letters import SINGLE, add_to
 from verify.kernel.words.scalars import NIL, UNIT, Scalar, atoms_in, parts, scalar
 from verify.search.core.attempt import Attempt, Search, Stuck
@@ -31,7 +32,7 @@ from verify.search.words.programs import Program, Sample, at_sample
 from verify.search.words.setting import Setting, is_relation
 from verify.search.words.spans import Span, Vector
 
-MOST_HALVINGS, GUESS_SECONDS = 5, 2.0
+MOST_HALVINGS, MOST_CASES, GUESS_SECONDS = 5, 32, 2.0
 _OPENED = ("inv", "det", "kron", "diagonal", "ones", "lyap", "dlyap", "vector", "matrix", "sum")
 Linear = dict[int | None, Scalar]
 """A coefficient for each unknown, and under None the constant."""
@@ -72,6 +73,8 @@ class Inequalities:
                 self.templates.append(value := self._template(part.variables[0], part.args[0]))
                 yield from self._conditions(membership(value, part.args[0]))
                 yield from self._conditions(body_at(part, value))
+            elif isinstance(part, Bind) and part.op == "forall" and (cases := _some_members(part)):
+                yield from (condition for case in cases for condition in self._conditions(body_at(part, case)))
             else:
                 yield part
 
@@ -168,6 +171,19 @@ class Inequalities:
     def choose(self, values: Sequence[Scalar], at: Attempt) -> None:
         numbers = dict(zip(self.unknowns, map(self.setting.number, values), strict=True))
         _chosen(at, (substitute(template, numbers) for template in self.templates))
+
+
+def _some_members(binder: Bind) -> list[Expr]:
+    """The ends settle a condition that is convex in the parameter. For any other, the middle may help."""
+    if (domain := binder.args[0]).op == "set":
+        return list(domain.args)
+    if domain.op not in INTERVALS or any(end.sort.kind == "infinity" for end in domain.args):
+        return []
+    low, high = domain.args
+    if binder.variables[0].sort == INT:
+        first, last = map(integer_value, integer_ends(domain))
+        return [] if first is None or last is None else [*map(Num, range(first, last + 1)[:MOST_CASES])]
+    return [low, high, (low + high) / 2]
 
 
 def _chosen(at: Attempt, values: Iterator[Expr]) -> None:

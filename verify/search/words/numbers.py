@@ -12,7 +12,7 @@ from operator import mul
 
 from symbolic.language.build import FALSE, call, le
 from symbolic.language.sizes import dimensions, is_sized, same
-from symbolic.language.sorts import BOOL, INT, REAL
+from symbolic.language.sorts import INT, REAL
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import ONE, ZERO, Bind, Expr
 from verify.kernel.rules import words
@@ -20,11 +20,13 @@ from verify.kernel.words.algebra import MOST_EXPANDED_ORDER, Table, identity
 from verify.kernel.words.letters import SINGLE, Sum, Word
 from verify.kernel.words.scalars import UNIT, Scalar, atoms_in, generator
 from verify.search.core.attempt import Attempt
+from verify.search.terms.linear import affine
 from verify.search.terms.rational import by_form, forget_value
 from verify.search.words.chaining import GLANCE_SECONDS, by_chaining
 from verify.search.words.facts import with_facts
-from verify.search.words.identities import close, then, with_equation, with_same_value
+from verify.search.words.identities import close, then, with_equal_arguments, with_equation, with_same_value
 from verify.search.words.order import by_congruences
+from verify.search.words.sampling.goals import looks_false
 from verify.search.words.setting import Setting, as_array, has_arrays, is_array, is_measure
 from verify.search.words.spans import Span, flat
 from verify.search.words.squares import first_tails
@@ -56,7 +58,12 @@ def is_about_numbers(statement: Expr) -> bool:
 
 
 def _about_numbers(at: Attempt) -> list[Expr]:
-    return [s for s in at.goal.statements if s.sort == BOOL and is_about_numbers(s)]
+    """That a matrix has an inverse is seldom of use as a statement about numbers."""
+    conclusion = at.goal.conclusion
+    is_needed = conclusion is FALSE or not conclusion.ops.isdisjoint(("det", "rank"))
+    return [
+        s for s in at.goal.statements if is_about_numbers(s) and (is_needed or s.op != "ne" or s.args[0].op != "det")
+    ]
 
 
 def as_numbers(at: Attempt) -> Attempt:
@@ -73,7 +80,7 @@ def as_numbers(at: Attempt) -> Attempt:
         square = algebra.reduced_number(generator(atom) * generator(atom))
         if atoms.issuperset(atoms_in(square)):
             at = with_equation(at, setting, setting.atom(atom) ** 2, setting.number(square))
-    at = at.keep(is_about_numbers)
+    at = at.keep({*_about_numbers(at)}.__contains__)
     for term in (term for term in map(setting.atom, sorted(atoms)) if term.op in _SIGNED):
         at = at.have(le(0, term), by_form((), term))
     for term, plain in changes.items():
@@ -85,11 +92,41 @@ def as_numbers(at: Attempt) -> Attempt:
     return at
 
 
+def by_its_own_numbers(at: Attempt) -> None:
+    """From the hypotheses that measure nothing but what the conclusion does, as for the sign of a weight."""
+    setting = Setting(at, 0)
+
+    def measured(statement: Expr) -> set[int]:
+        return {x for term in measures([statement]) for x in atoms_in(setting.value(term).number)}
+
+    own = measured(at.goal.conclusion)
+    at = at.keep(lambda h: not is_about_numbers(h) or measured(h) <= own)
+    is_sign_of_form = at.goal.conclusion.op == "le" and at.goal.conclusion.args[1].op in TRACES
+    for more in (lambda at: at, *([] if is_sign_of_form else [_with_signs])):
+        if (rest := as_numbers(more(at))).shows(rest.goal.conclusion, seconds=GLANCE_SECONDS):
+            rest.solve()
+            return
+
+
+def by_rows(at: Attempt) -> None:
+    """At a glance, from the hypotheses about numbers; then with the rows of the table for the conclusion's terms."""
+    known, last = at, None
+    for more in (lambda at: at, _with_low_ranks, lambda at: with_facts(at, "bound", [at.goal.conclusion], 1)):
+        if (known := more(known)) is not last and known.shows(at.goal.conclusion, seconds=3 * GLANCE_SECONDS):
+            known.solve()
+            return
+        last = known
+
+
 def by_bounds(at: Attempt) -> None:
+    is_of_numbers = not has_arrays(at.goal.conclusion) and at.goal.conclusion is not FALSE
+    if is_of_numbers and at.tries(lambda at: at.keep(lambda h: not has_arrays(h)).solve(), 0.5):
+        return
     names = at.goal.free
     at = as_numbers(with_bounds(at))
     unknowns = sorted(at.goal.free - names, key=lambda x: (len(x.name), x.name))
-    if at.shows(at.goal.conclusion, seconds=GLANCE_SECONDS) or not at.tries(lambda at: by_chaining(at, unknowns), 0.4):
+    is_plain = not unknowns or at.shows(at.goal.conclusion, seconds=GLANCE_SECONDS)
+    if is_plain or not at.tries(lambda at: by_chaining(at, unknowns), 0.4):
         at.solve()
 
 
@@ -97,7 +134,7 @@ def with_bounds(at: Attempt) -> Attempt:
     at = with_facts(at := _with_low_ranks(_with_products(at)), "bound", _about_numbers(at), 3)
     if "det" in at.goal.conclusion.ops and (related := _with_products(at, later=True)) is not at:
         at = with_facts(related, "bound", [h for h in related.goal.hypotheses if h not in at.goal.hypotheses], 2)
-    return _with_cauchy_schwarz(_with_signs(at))
+    return _with_cauchy_schwarz(_with_signs(with_equal_arguments(at)))
 
 
 def _with_low_ranks(at: Attempt) -> Attempt:
@@ -116,8 +153,8 @@ def _with_low_ranks(at: Attempt) -> Attempt:
             )
             at = with_same_value(at, setting, term, (A + U * V,))
             size, k = dimensions(A).rows, dimensions(V).rows
-            if at.shows(call("ne", call("det", A), ZERO)):
-                at = at.fact("matrix-bound-determinant-of-sum", size, k, A, U, V)
+            if at.shows(invertible := call("ne", call("det", A), ZERO)):
+                at = at.have(invertible).fact("matrix-bound-determinant-of-sum", size, k, A, U, V)
     return at
 
 
@@ -130,7 +167,9 @@ def _with_signs(at: Attempt) -> Attempt:
         setting.value(t).number: t for t in (*map(setting.atom, dict.fromkeys(traces)), *typed) if t.sort == REAL
     }
     for term in islice(by_value.values(), 12):
-        if at.aside(le(0, term)).tries(lambda side: side.remembering(lambda s: by_congruences(s, 0)), 0.1):
+        if not looks_false(side := at.aside(le(0, term))) and side.tries(
+            lambda side: side.remembering(lambda s: by_congruences(s, 0)), 0.1
+        ):
             at = at.have(le(0, term))
     return at
 
@@ -190,6 +229,13 @@ def _with_products(at: Attempt, *, later: bool = False) -> Attempt:
         own, terms = [t for t in terms if t.op == "det" and t not in own][:6], [t for t in terms if t.op == "det"][:8]
     setting = Setting(at)
     norms = [t for t in terms if t.op in ("norm", "frobenius")]
+    norms += [call("norm", t.args[0]) for t in own if norms and t.op in ("eig_max", "spectral_radius")]
+    powers = (t for t in subterms(at.goal.conclusion) if t.op == "matpow" and t.args[1].free)
+    norms += [
+        call("norm", call("matpow", A, k))
+        for A, high in (t.args for t in powers if norms)
+        for k in _exponents(at, high)
+    ]
     sizes = [
         *norms,
         *(
@@ -199,7 +245,10 @@ def _with_products(at: Attempt, *, later: bool = False) -> Attempt:
         ),
     ]
     sizes += [call("norm", call("transpose", as_array(t.args[0]))) for t in norms if not t.args[0].sort.is_matrix]
-    for term in (t for t in own if norms and t in terms and t.op in ("norm", "frobenius", "dot", "scalar")):
+    traces = [x for t in own if t in terms and t.op in ("dot", "scalar") for x in atoms_in(setting.value(t).number)]
+    forms = [t for t in map(setting.atom, dict.fromkeys(traces)) if t.op == "scalar" and len(traces) > 1][:MOST_WAYS]
+    bounded = [t for t in own if t in terms and t.op in ("norm", "frobenius", "dot", "scalar")]
+    for term in dict.fromkeys((*bounded, *forms)) if norms else ():
         size = term if term in norms else call("abs", term)
         for way in islice(_sums_of_products(setting, size, sizes), MOST_WAYS):
             at = then(at, setting, words.norm_bound, size, tuple((setting.number(c), fs) for fs, c in way.items()))
@@ -217,6 +266,12 @@ def _with_products(at: Attempt, *, later: bool = False) -> Attempt:
     return at
 
 
+def _exponents(at: Attempt, high: Expr) -> list[Expr]:
+    """Those of the hypotheses' powers that are one less."""
+    known = (t.args[1] for t in subterms(*at.goal.hypotheses) if t.op == "matpow")
+    return [k for k in dict.fromkeys(known) if affine(high - k) == ((), 1)]
+
+
 def _inverse(A: Expr) -> Expr | None:
     return call("inv", A) if same(dimensions(A).rows, dimensions(A).columns) else None
 
@@ -227,9 +282,10 @@ def _sums_of_products(
     algebra, target = setting.algebra, setting.value(size.args[0])
     distinct = {(t.op, setting.value(t.args[0]).key): t for t in reversed(sizes)}
     factors = [(t, a) for t in reversed(distinct.values()) if (a := setting.value(t.args[0])).blocks]
+    factors = [(t, a) for t, a in factors if size.op in words.SIZES or not _has_traces(setting, flat(a).values())]
     chains: list[tuple[Factors, Table]] = [((), identity(target.rows))]
     last = chains[:]
-    for _ in range(MOST_FACTORS):
+    for _ in range(MOST_FACTORS + target.is_number):
         longer = (((*fs, t), a, b) for (fs, a), (t, b) in product(last, factors) if a.columns == b.rows)
         longer = ((fs, a, b) for fs, a, b in longer if (a.rows, b.columns) != ((SINGLE,),) * 2 or target.is_number)
         longer = ((fs, a, b) for fs, a, b in longer if a.columns != (SINGLE,) or len(fs) == 1 or b.columns != (SINGLE,))
@@ -246,18 +302,22 @@ def _sums_of_products(
     while target.blocks:
         span = Span[Factors]()
         for fs, vector in usable.items():
+            setting.at.check_time()
             span.add(fs, vector)
         single = (
             {fs: c} for fs, v in usable.items() if v.keys() == flat(target).keys() and (c := _ratio(flat(target), v))
         )
         if (way := next(single, None) or span.combination(flat(target))) is None:
             return
-        traces = [x for c in way.values() for x in atoms_in(c) if isinstance(algebra.atoms[x], tuple)]
-        if len(way) <= most and not traces:
+        if len(way) <= most and not _has_traces(setting, way.values()):
             yield way
         del usable[max(way, key=len)]
         if len(usable) < len(chains) - MOST_PRODUCTS or len(way) > most + 2:
             return
+
+
+def _has_traces(setting: Setting, coefficients: Iterable[Scalar]) -> bool:
+    return any(isinstance(setting.algebra.atoms[x], tuple) for c in coefficients for x in atoms_in(c))
 
 
 def _ratio(u: dict[object, Scalar], v: dict[object, Scalar]) -> Scalar | None:

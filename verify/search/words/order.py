@@ -6,6 +6,7 @@ hypotheses are contradictory.
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 from flint import fmpq
 
@@ -18,6 +19,7 @@ from verify.kernel.words.algebra import identity
 from verify.search.core.attempt import Attempt, Stuck
 from verify.search.words.identities import OVERLAPS, by_multiplying_out, close, obstacles, then, with_equation
 from verify.search.words.setting import Setting, as_array, is_relation
+from verify.search.words.shapes import as_written, subtracted_square
 from verify.search.words.squares import Decomposition, decomposition
 
 MOST_ROUNDS, MOST_CASES = 4, 3
@@ -25,8 +27,15 @@ MOST_ROUNDS, MOST_CASES = 4, 3
 
 def by_congruences(at: Attempt, level: int) -> None:
     conclusion, setting = at.goal.conclusion, Setting(at, OVERLAPS[1 + (level > 0)])
-    if (found := decomposition(setting, words.semidefinite(setting.algebra, conclusion), level)) is None:
+    written = as_written(setting, conclusion.args[0]) if conclusion.op in words.DEFINITE and not level else None
+    if written and at.tries(partial(_conclude, setting, written, level), 0.5):
         return
+    if found := decomposition(setting, words.semidefinite(setting.algebra, conclusion), level):
+        _conclude(setting, found, level, at)
+
+
+def _conclude(setting: Setting, found: Decomposition, level: int, at: Attempt) -> None:
+    conclusion = at.goal.conclusion
     if conclusion.op in ("psd", "le"):
         close(at, setting, words.congruences, found.multiples, found.terms)
     elif first := next(_definite_terms(at, setting, found), None):
@@ -34,6 +43,14 @@ def by_congruences(at: Attempt, level: int) -> None:
         close(at, setting, words.congruences, found.multiples, (first, *others))
     else:
         _strictly(at, found, level)
+
+
+def by_bordering(at: Attempt) -> None:
+    """X − uuᵀ/c is a Schur complement in [[X, u], [uᵀ, c]], which has no quotient."""
+    conclusion = at.goal.conclusion
+    if parts := subtracted_square(Setting(at, 0), conclusion.args[0]):
+        name = "matrix-form-definite-border" if conclusion.op == "pd" else "matrix-form-border"
+        by_congruences(at.have(lt(0, parts[2])).fact(name, dimensions(parts[0]).rows, *parts), 0)
 
 
 def _definite_terms(at: Attempt, setting: Setting, found: Decomposition) -> Iterator[words.Congruence]:

@@ -5,8 +5,11 @@ face of the cone the solutions lie. The equations are then solved on that face f
 that they leave free is given a simple function that serves at each sample. The caller proves the signs.
 """
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
+from functools import cache
 from itertools import product
 from math import prod
 from random import Random
@@ -89,6 +92,8 @@ class Program:
     def solve(self, positive: Sequence[Scalar], *, sparse: bool = True) -> Solution | None:
         """`positive` is what is known of the parameters. A value at which a solution fails joins the samples."""
         coefficients = self.coefficients
+        if coefficients and self.target and (constant := self._by_monomials().solve((), sparse=sparse)):
+            return constant
         needed = {x for c in coefficients for x in atoms_in(c)}
         while linked := {x for c in positive if needed.intersection(atoms_in(c)) for x in atoms_in(c)} - needed:
             needed |= linked
@@ -99,6 +104,9 @@ class Program:
             (self.columns, self.target),
             [list(range(n)) for n in self.orders],
         )
+        for sample in samples[:2] if coefficients and self.target else ():
+            if (vertex := self._vertex(sample)) and self._if_semidefinite(vertex, everything, checks):
+                return vertex
         for _ in range(SAMPLES):
             self.columns, self.target = dict(start[0]), start[1]
             if (solution := self._solve(samples, coefficients, sparse=sparse)) is None:
@@ -110,6 +118,45 @@ class Program:
                 return solution
             samples = [failure, *samples]
         return None
+
+    def _by_monomials(self) -> "Program":
+        """For a solution that is the same at all values of the parameters."""
+
+        def split(vector: Vector) -> Vector:
+            cells = ((key, *parts(c)) for key, c in vector.items())
+            return {(key, frozenset(bottom.items()), m): a for key, top, bottom in cells for m, a in top.items()}
+
+        program = copy(self)
+        program.target, program.columns = split(self.target or {}), {u: split(v) for u, v in self.columns.items()}
+        return program
+
+    def _vertex(self, sample: Sample) -> Solution | None:
+        """A solution in which each square is of one row, or of the sum or the difference of two."""
+        from verify.search.words.vertices import support
+
+        self.at.check_time()
+        rays: list[Solution] = []
+        for u in self._unknowns(self._pruned([list(range(n)) for n in self.orders])):
+            b, i, j = u
+            corners = {} if b < 0 or i == j else {(b, i, i): UNIT, (b, j, j): UNIT}
+            rays += [{**corners, u: sign} for sign in ((UNIT,) if b >= 0 and i == j else (UNIT, -UNIT))]
+        value = cache(lambda c: float(at_sample(c, sample)))
+
+        def floats(terms: Iterable[tuple[Vector, Scalar]]) -> dict[Hashable, float]:
+            total: defaultdict[Hashable, float] = defaultdict(float)
+            for vector, factor in terms:
+                for key, c in vector.items():
+                    total[key] += value(c) * value(factor)
+            return total
+
+        columns = [floats((self.columns[u], c) for u, c in ray.items()) for ray in rays]
+        costs = [len(ray) + sum(self.costs.get(u[:2], 0) for u in ray) / 7 + n / 1e4 for n, ray in enumerate(rays)]
+        span, solution = Span[int](), Solution()
+        for n in support(floats([(self.target or {}, UNIT)]), columns, costs, self.at.search.seconds_left) or ():
+            span.add(n, add_to({}, ((key, a * c) for u, c in rays[n].items() for key, a in self.columns[u].items())))
+        for n, weight in (span.combination(self.target or {}) or {}).items():
+            add_to(solution, rays[n].items(), weight)
+        return solution or None
 
     def _solve(self, samples: Sequence[Sample], coefficients: Sequence[Scalar], *, sparse: bool) -> Solution | None:
         support = self._pruned([list(range(n)) for n in self.orders])

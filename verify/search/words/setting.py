@@ -34,6 +34,10 @@ def has_arrays(expr: Expr) -> bool:
     return any(map(is_array, subterms(expr, under_binders=True)))
 
 
+def is_of_open_size(statement: Expr) -> bool:
+    return any(t.op == "sized" or (t.op == "ones" and t.free) for t in subterms(statement, under_binders=True))
+
+
 def as_array(term: Expr) -> Expr:
     """With the sort of a matrix."""
     if term.op in ("scalar", "point"):
@@ -45,9 +49,26 @@ def is_relation(statement: Expr, *ops: str) -> bool:
     return statement.op in ops and all(is_linear(side) and is_sized(side) for side in statement.args)
 
 
+def is_solvability(statement: Expr) -> bool:
+    """That a Lyapunov equation has one solution. The Kronecker products in this are of no further use."""
+    return (
+        statement.op == "ne"
+        and statement.args[0].op == "det"
+        and statement.args[0].args[0].op in ("add", "sub")
+        and all(part.op == "kron" for part in statement.args[0].args[0].args)
+    )
+
+
+def is_letter(term: Expr) -> bool:
+    """A matrix variable, or a term of a sequence of matrices."""
+    return term.sort.is_matrix and term.op in ("sized", "variable", "at")
+
+
 def premises_of(goal: Goal) -> tuple[Expr, ...]:
     return tuple(
-        h for h in goal.hypotheses if is_relation(h, "eq") or (is_relation(h, "ne", "lt") and h.args[0].sort.is_number)
+        h
+        for h in goal.hypotheses
+        if is_relation(h, "eq") or (is_relation(h, "ne", "lt") and h.args[0].sort.is_number and not is_solvability(h))
     )
 
 

@@ -88,7 +88,9 @@ class Comparison:
     def positive(self) -> list[Scalar]:
         """What is known of the parameters alone."""
         gaps = (a.number for a in self.gaps.values() if a.is_number)
-        known = [c for c in gaps if atoms_in(c) and self.parameters.issuperset(atoms_in(c))]
+        known = [
+            c for c in gaps if atoms_in(c) and (self.parameters.issuperset(atoms_in(c)) or not self.whole.is_number)
+        ]
         signed = ("norm", "frobenius", "sqrt", "abs", "exp", "spectral_radius", "sigma_min")
         return known + [generator(x) for x in self.parameters if getattr(self.algebra.atoms[x], "op", "") in signed]
 
@@ -217,9 +219,13 @@ def _tails(setting: Setting, comparison: Comparison, level: int, *, everything: 
         for word in _seeds(setting, comparison, everything=everything):
             note(word, (setting.right(word),), 0)
         note((), (SINGLE,), 0)
-    for tail in list(found) if level else ():
+    for tail in list(found):
         for word in _continuations(setting, tail[0]):
             note(algebra.joined(word, tail[0])[0], *tail[2:])
+    for lead, p in list(algebra.rules.items()):  # as A·Aᵏ for Aᵏ⁺¹
+        for word, _, cut, j in list(found) if len(p) == 1 and all(len(w) == 1 for w in p) else ():
+            if word[:1] in p and not setting.holds_number(lead):
+                note(lead[1:] + word[1:], cut, j)
     first = set(found)
     for _ in range(level):
         for (word, height, cut, j), (x, letter) in product(list(found), enumerate(algebra.letters)):

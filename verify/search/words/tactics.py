@@ -1,14 +1,16 @@
 """The lines of the schedule for matrices of any size."""
 
 from symbolic.language.build import FALSE
+from symbolic.language.operations.blocks import MATRIX_DOMAINS
 from symbolic.language.tree import Bind
 from verify.kernel.rules import continuity, logic
 from verify.search.calculus import tactics as calculus
 from verify.search.core.attempt import Attempt, LooksFalse
-from verify.search.words import runs
+from verify.search.words import limits, runs
 from verify.search.words.numbers import is_about_numbers
 from verify.search.words.prover import fitted, has_letters, prove
-from verify.search.words.setting import has_arrays
+from verify.search.words.sampling.goals import looks_false
+from verify.search.words.setting import has_arrays, is_of_open_size
 
 _COMPOUND = ("and", "or", "implies", "iff", "forall", "exists", "finite", "at")
 
@@ -18,7 +20,7 @@ class Exhausted(LooksFalse):
 
 
 def is_about_letters(at: Attempt) -> bool:
-    return has_letters(at.goal) and bool(at.goal.free)
+    return (has_letters(at.goal) and bool(at.goal.free)) or not at.goal.conclusion.ops.isdisjoint(MATRIX_DOMAINS)
 
 
 def by_fitting_sizes(at: Attempt) -> None:
@@ -30,6 +32,11 @@ def by_continuity(at: Attempt) -> None:
     near = at.goal.conclusion
     if isinstance(near, Bind) and near.op == "near" and near.body.op in ("lt", "ne") and has_arrays(near.body):
         at.close(continuity.holds_nearby)
+
+
+def by_convergence(at: Attempt) -> None:
+    if is_of_open_size(at.goal.conclusion):
+        limits.by_convergence(at)
 
 
 def by_differentiating(at: Attempt) -> None:
@@ -51,16 +58,19 @@ def by_words(at: Attempt) -> None:
         return None
     if conclusion.op == "not":
         return at.then(logic.suppose, FALSE).solve()
+    if looks_false(at):
+        raise LooksFalse(at.goal)
     if at.search.quick:
         prove(at)
     else:
         at.tries(runs.along_the_run)
-    if not at.closed and "sized" in conclusion.ops and (at.search.quick or not _has_other_means(at)):
+    if not at.closed and is_of_open_size(conclusion) and (at.search.quick or not _has_other_means(at)):
         raise Exhausted(at.goal)
     return None
 
 
 def _has_other_means(at: Attempt) -> bool:
     """Cases, extrema and function classes are left to their own tactics."""
-    others = ("or", "implies", "iff", "abs", "min", "max", "sup", "inf", "limit", "diff", "sum", "member", "entry")
-    return not at.goal.ops.isdisjoint(others)
+    others = ("abs", "min", "max", "sup", "inf", "limit", "diff", "sum", "integral", "entry")
+    compound = any(h.op in ("or", "implies", "iff", "member") or "moves" in h.ops for h in at.goal.hypotheses)
+    return compound or not at.goal.conclusion.ops.isdisjoint(others)

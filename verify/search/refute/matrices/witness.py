@@ -9,14 +9,17 @@ from time import process_time
 
 from flint import fmpq
 
+from symbolic.language import traversal
 from symbolic.language.explicit import is_object
 from symbolic.language.operations.blocks import MATRIX_DOMAINS
 from symbolic.language.signatures import INTERVALS, integer_value
 from symbolic.language.sorts import SortError
-from symbolic.language.tree import Expr, Num, Var
+from symbolic.language.traversal import subterms
+from symbolic.language.tree import Bind, Expr, Num, Var
 from symbolic.language.truth import CannotTell, Undefined
 from verify.claims.model import Proposition
 from verify.kernel.certificate import Certificate
+from verify.kernel.derivatives import slope_at
 from verify.kernel.goal import Rejected
 from verify.kernel.instance import DIMENSION, has_vectors, instance
 from verify.kernel.sizes import fix_sizes, size_variables
@@ -26,9 +29,10 @@ from verify.numeric.tally import DOUBT
 from verify.search.core.attempt import Search, Stuck
 from verify.search.core.certify import certify
 from verify.search.refute.finder import Failure, Suspicion
-from verify.search.refute.matrices.draws import KINDS
-from verify.search.refute.matrices.sampler import Point, Sampler, coordinates, with_coordinates, written
 from verify.search.terms.constants import complexity, simpler
+from verify.search.words.choices import with_extrema_solved
+from verify.search.words.sampling.draws import KINDS
+from verify.search.words.sampling.sampler import Point, Sampler, coordinates, with_coordinates, written
 
 LARGEST, MOST_SHAPES, BATCH = 4, 12, 12
 LOOK_SECONDS, MOST_ATTEMPTS = 0.5, 3
@@ -56,6 +60,7 @@ class Shape:
 
 
 def _shapes(proposition: Proposition, bits: int) -> Iterator[Shape]:
+    proposition = replace(proposition, statement=_computable(proposition.statement))
     variables, domains = size_variables(proposition), {d.variable: d.domain for d in proposition.declarations}
     ranges = [_small_values(domains[x]) for x in variables] + [[*range(1, LARGEST + 1)]] * has_vectors(proposition)
     choices = sorted(
@@ -71,6 +76,16 @@ def _shapes(proposition: Proposition, bits: int) -> Iterator[Shape]:
             if len(values) > len(variables):
                 narrower, sizes[DIMENSION] = fix_sizes(instance(narrower, values[-1], {}), {}), values[-1]
             yield Shape(sizes, Sampler(narrower, fixed, bits))
+
+
+def _computable(statement: Expr) -> Expr:
+    """With formulas for its derivatives and for the extrema of quadratics."""
+    slopes: dict[Expr, Expr] = {}
+    for node in subterms(statement):
+        with suppress(Rejected, SortError):
+            if isinstance(node, Bind) and node.op == "diff":
+                slopes[node] = slope_at(node)[0]
+    return with_extrema_solved(traversal.replace(statement, slopes))
 
 
 def _small_values(domain: Expr) -> list[int]:

@@ -31,8 +31,8 @@ from verify.kernel.meaning import value as truth_value
 from verify.kernel.reals import ball
 from verify.numeric.judge import Status, hypotheses_of
 from verify.numeric.margins import atoms, margin, premises, sides
-from verify.search.refute.matrices.draws import Draws
 from verify.search.words.lmis import seems_feasible
+from verify.search.words.sampling.draws import Draws
 
 Point = dict[Var, Value]
 TERMS, CASES, REPAIRS = 4, 10, 12

@@ -1,0 +1,1 @@
+"""Exact points of a claim or a goal about matrices."""
