@@ -7,7 +7,8 @@ from symbolic.language import limits
 from symbolic.language.syntax import LanguageError, Source, Span
 from symbolic.latex.tokens import Token, tokenise
 
-_SUFFIXES = (".tex", ".sty", ".cls")
+_STYLES = (".sty", ".cls")
+_SUFFIXES = (".tex", *_STYLES)
 
 
 class Folder:
@@ -22,7 +23,7 @@ class Folder:
 
     def root(self, name: str, span: Span) -> list[Token]:
         path = self._inside(self.folder / name, span)
-        if path.suffix != ".tex" or not os.path.isfile(path):
+        if path.suffix.lower() != ".tex" or not os.path.isfile(path):
             advice = "give the path of the paper's root `.tex` file, relative to the claim file"
             raise LanguageError(f"`{name}` is not a `.tex` file that exists", span, advice)
         self._base = path.parent
@@ -43,7 +44,7 @@ class Folder:
 
     def leave(self) -> tuple[int, int]:
         state = self._open.pop()[1]
-        self.in_style = any(path.suffix != ".tex" for path, _ in self._open)
+        self.in_style = any(path.suffix in _STYLES for path, _ in self._open)
         return state
 
     def _inside(self, path: Path, span: Span) -> Path:
@@ -68,7 +69,7 @@ class Folder:
             raise LanguageError(f"the paper has more than {most}", span, "check its chapters one at a time")
         source = Source(data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n"), file=name)
         self._open.append((path, state))
-        if path.suffix != ".tex":
+        if is_style := path.suffix in _STYLES:
             self._styles.add(path)
             self.in_style = True
-        return [*tokenise(source, private=path.suffix != ".tex"), Token("", source, len(source.text), len(source.text))]
+        return [*tokenise(source, private=is_style), Token("", source, len(source.text), len(source.text))]

@@ -166,7 +166,9 @@ class Guesser:
         is_star = missing.name == "xstar" and bool(self._names_of(Kind("function")))
         is_vector = stem in own.usage.vectors or is_star
         is_vector |= is_usual and not {stem, atom.text}.isdisjoint(self.survey.habits.usage.vectors - own.usage.scalars)
-        return "vectors" if is_vector else "matrices(dim, dim)" if stem in own.matrices else ""
+        return (
+            "vectors" if is_vector and stem not in own.squared else "matrices(dim, dim)" if stem in own.matrices else ""
+        )
 
     def _guess(self, missing: Undeclared) -> Guess:
         name, atom, own = missing.name, missing.atom, self._own

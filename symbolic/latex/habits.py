@@ -30,13 +30,14 @@ class Habits:
     counted   it has somewhere a subscript such as k or t + 1
     calls     for a letter before a round bracket, the first such pair with the fewest arguments
     starred   where it first has a star, and no other script
+    squared   it is a term of a sum that is squared, so it is a number
     maps      its call is a term in a norm or an inner product, so it gives vectors
     fonts     for a letter that is both plain and calligraphic, where it is the second, with the bracket after it
     """
 
     def __init__(self, every: Sequence[Atoms]) -> None:
         self.differentiated, self.matrices, self.sets, self.bare, self.counted = (set[str]() for _ in range(5))
-        self.maps: set[str] = set()
+        self.maps, self.squared = set[str](), set[str]()
         self.starred: dict[str, Atom] = {}
         self.calls: dict[str, tuple[Atom, Atom]] = {}
         self.fonts: dict[str, tuple[Atom, Atom | None]] = {}
@@ -46,6 +47,8 @@ class Habits:
             for fence in (atom for atom in walk(atoms) if atom.is_fence("‖‖", "⟨⟩")):
                 terms = (term for term in split(fence.parts[0], "+", "-", ",") if len(term) == 2)
                 self.maps |= {name.stem for name, call in terms if call.is_fence("()") and not has_sum(call.parts[0])}
+            for fence in (x for x in walk(atoms) if x.is_fence("()") and [y.text for y in x.script("^")] == ["2"]):
+                self.squared |= {term[0].stem for term in split(fence.parts[0], "+", "-") if len(term) == 1}
             for row in lists(atoms):
                 bound |= {atom.stem for before, atom in pairwise(row) if before.is_sign("∀")}
                 for before, atom, after in zip((None, *row), row, (*row[1:], None), strict=False):

@@ -180,7 +180,8 @@ class _Reader:
                 block.labels.append(f"{block.kind} #{number}")
                 self.paper.labels[block.labels[0]] = [Label(block.span, block.start)]
             if block.kind not in self.assumed:
-                self.awaiting = [] if block.kind == "proof" else block.labels
+                is_proved = any(proof.labels is block.labels for proof in self.paper.proofs[-1:])
+                self.awaiting = [] if block.kind == "proof" or is_proved else block.labels
         elif text in _HEADINGS:
             self._heading(token)
         elif text in self.restated:
@@ -195,7 +196,7 @@ class _Reader:
         return _is_proof(name) if self.open[-1].kind == "proof" else name in self.results | self.assumed
 
     def _close(self, block: Block | None) -> None:
-        if block:
+        if block and not block.end:
             block.end = self._here()
 
     def _group(self) -> Iterator[Token]:
@@ -231,6 +232,9 @@ class _Reader:
         title = self._title(token)
         if not title and self.expander.stream.peek() == "{" and token.text != "\\begin{proof}":
             title = list(self._group())
+        if self.open and self.open[-1].kind != "proof":  # it stands inside its theorem, whose statement ends here
+            self._close(self.open[-1])
+            self.awaiting = self.open[-1].labels
         self.open.append(Block("proof", token.span, self._here(), labels=_proved(title) or self.awaiting))
         self.paper.proofs.append(self.open[-1])
         self.awaiting = []

@@ -47,8 +47,9 @@ class Theorem:
         supposed = {each.formula: each.start for each in suppositions(passages) if each.formula}
         displays = paper.displays(paper.labels[self.label][0].passage, block.end)
         relations = [(at, x) for at, x in enumerate(passages) if isinstance(x, Formula) and self._has_relation(x)]
+        supposed |= {x: at for at, x in relations if x not in supposed and _precedes_then(passages, at)}
         shown = [(at, x) for at, x in relations if x in displays and x not in supposed]
-        concluding = next((at for at, x in enumerate(passages) if isinstance(x, str) and _concludes(x)), 0)
+        concluding = next((at for at, x in enumerate(passages) if isinstance(x, str) and _concludes(x)), -1)
         shown = shown or [(at, x) for at, x in relations if at > concluding and x not in supposed and self._compares(x)]
         first = shown[0][0] if shown else len(passages)
         self._points = set[str]().union(*(self._letters(formula) for _, formula in shown))
@@ -164,7 +165,14 @@ class Theorem:
 
 
 def _concludes(text: str) -> bool:
-    return bool(re.search(r"\b(then|we have|it holds|satisf(y|ies))\b", text, re.IGNORECASE))
+    return bool(re.search(r"\b(then|we have|it holds)\b", text, re.IGNORECASE))
+
+
+def _precedes_then(passages: list[Passage], at: int) -> bool:
+    """Is it in a sentence that starts to suppose, before that sentence or the next says "then"?"""
+    before, after = prose(passages[:at]).rpartition(".")[2], prose(passages[at + 1 :])
+    opens = re.search(r"\b(if|let|suppose|assume)\b", before, re.IGNORECASE) and not _concludes(before)
+    return bool(opens and re.match(r"[^.]*(\.\s*)?\bthen\b", after, re.IGNORECASE))
 
 
 def _cited(survey: Survey, block: Block) -> list[Block]:

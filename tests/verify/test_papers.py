@@ -119,6 +119,13 @@ def test_a_proof_is_found_by_its_title(command):
     assert load_files(["c.toml"])[0].claims[0].wording.show.children[1].label == "2"
 
 
+def test_a_proof_may_stand_inside_its_theorem(command):
+    Path("note.tex").write_text(r"\begin{lemma} \[ 1 < 2 \] \begin{proof} \[ 2 < 3 \] \end{proof} \end{lemma}")
+    assert "2 claims" in command("init", "note.tex").out
+    claims = load_files(["note.claims.toml"])[0].claims
+    assert [claim.wording.show.children[1].label for claim in claims] == ["2", "3"]
+
+
 def test_a_draft_gives_no_verdict_until_its_guesses_are_confirmed(command):
     Path("note.tex").write_text(
         r"Let $0 < q < 1$ and $a_{k+1} = q a_k$. \begin{lemma}\label{l} For $k \ge 0$, \[ a_{k+1}^2 \le a_k^2 \] "

@@ -12,7 +12,7 @@ from verify.report.phrases import counted, visible
 
 
 def run(call: Namespace) -> int:
-    is_paper = call.file.suffix == ".tex"
+    is_paper = call.file.suffix.lower() == ".tex"
     path: Path = call.out or (call.file.with_suffix(".claims.toml") if is_paper else call.file)
     try:
         path.touch(exist_ok=False)

@@ -19,10 +19,10 @@ from verify.engine.confirming import inhabit
 from verify.engine.entries import Entry
 from verify.engine.results import FALSE, TRUE, Certified, Checked, Evidence, Result, Suspect, Undecided, link_claims
 from verify.engine.workers import Failure, Task
-from verify.kernel.checker import Theorem, from_displays
+from verify.kernel.checker import Theorem, from_displays, known_givens
 from verify.kernel.displays import link_name
 
-WITHOUT_SHARE, AGAIN_SHARE = 0.4, 0.15
+WITHOUT_SHARE, ALONE_SHARE, AGAIN_SHARE = 0.4, 0.2, 0.15
 
 Decide = Callable[[Claim, Mapping[str, Theorem], Entry, Budget], Task[Result]]
 """Gives the result for one claim, with no look for a point of its domain."""
@@ -43,9 +43,12 @@ def special(claim: Claim, lemmas: Mapping[str, Theorem], entry: Entry, budget: B
     for i, link in enumerate(link_claims(claim)):
         own = Budget(budget.seconds, budget.debug, faults=budget.faults)
         stored = entry.links[i] if i < len(entry.links) else None
-        if not (stored or (entry.searched and digest(link, known, own) in entry.searched)):
+        is_new = not (entry.searched and not stored and digest(link, known, own) in entry.searched)
+        if is_new and not stored:
             stored = yield from _proof_without(false, link, known, own, decide)
         result = yield from decide(link, known, Entry(stored, searched=entry.searched), own)
+        if is_new and not result.certified and not claim.caveats[i]:
+            result = yield from _false_alone(result, known, own, decide)
         if result.certified and result.verdict == "proved":
             known[link_name(i)] = result.certified.theorem
         if result.certified and (result.verdict in FALSE or result.certified.theorem.premises & false):
@@ -95,17 +98,36 @@ def _proof_without(
     false: Set[str], link: Claim, lemmas: Mapping[str, Theorem], budget: Budget, decide: Decide
 ) -> Task[str | None]:
     """A certificate for the link that leaves out these givens."""
-    givens = tuple(given for given in link.proposition.givens if given.name not in false)
+    result = yield from _without(false, WITHOUT_SHARE, link, lemmas, budget, decide)
+    if result is None or not result.own or result.verdict != "proved":
+        return None
+    return json.dumps({**json.loads(result.own.entry), "without": sorted({*result.own.without, *false})})
+
+
+def _false_alone(result: Result, lemmas: Mapping[str, Theorem], budget: Budget, decide: Decide) -> Task[Result]:
+    """A witness for a link must meet the open lines before it, which is hard. One that does not is worth telling."""
+    asked = result.claim.proposition
+    earlier = {link_name(i) for i in range(len(asked.givens))} - known_givens(asked, lemmas)
+    alone = yield from _without(earlier, ALONE_SHARE, result.claim, lemmas, budget, decide)
+    if alone is None or not alone.certified or alone.verdict != "refuted":
+        return result
+    reason = "it is false by itself, but may follow from earlier lines that are not proved"
+    suspect = Suspect(alone.certified.point, alone.certified.sides)
+    return replace(result, evidence=Undecided(reason, suspect=suspect), searched="")
+
+
+def _without(
+    names: Set[str], share: float, link: Claim, lemmas: Mapping[str, Theorem], budget: Budget, decide: Decide
+) -> Task[Result | None]:
+    givens = tuple(given for given in link.proposition.givens if given.name not in names)
     if len(givens) == len(link.proposition.givens):
         return None
-    own = Budget(WITHOUT_SHARE * budget.seconds, budget.debug, faults=budget.faults)
+    own = Budget(share * budget.seconds, budget.debug, faults=budget.faults)
     result = yield from decide(
         replace(link, proposition=replace(link.proposition, givens=givens)), lemmas, Entry(), own
     )
     budget.spent += own.spent
-    if not result.own or result.verdict != "proved":
-        return None
-    return json.dumps({**json.loads(result.own.entry), "without": sorted({*result.own.without, *false})})
+    return result
 
 
 def _with_caveat(link: Result, caveat: str) -> Result:
