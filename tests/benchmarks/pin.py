@@ -31,12 +31,13 @@ configure_interpreter()
 from verify.claims.load import load_files  # noqa: E402
 from verify.claims.model import Hint  # noqa: E402
 from verify.engine import stages  # noqa: E402
-from verify.kernel.checker import Theorem, check  # noqa: E402
+from verify.kernel.checker import Theorem, check, known_givens  # noqa: E402
 from verify.kernel.obligation import obligation  # noqa: E402
+from verify.kernel.parts import merged  # noqa: E402
 from verify.numeric.results import GridSettings  # noqa: E402
 from verify.search.core.attempt import STRICT, Search, schedule  # noqa: E402
 from verify.search.core.tactic import Section  # noqa: E402
-from verify.search.strategy import decide  # noqa: E402
+from verify.search.givens import settle  # noqa: E402
 
 ROOT = Path(__file__).parents[2]
 VERDICTS, TACTICS = ROOT / "tests/claims/pinned.txt", ROOT / "tests/claims/tactics.txt"
@@ -65,17 +66,23 @@ def claims_of(file):
 def examine(name, pinned, seconds=SECONDS):
     file, _, own = name.partition("/")
     claim, start = claims_of(file)[own], process_time()
-    used = (claims_of(file)[hint.name] for hint in claim.proof if hint.kind == "use")
-    lemmas = {lemma.id: Theorem("proved", obligation(lemma.proposition, "proved", {}, None)) for lemma in used}
+    given = [g.name for g in claim.proposition.givens if claims_of(file)[g.name].expect == "proved"]
+    used = [hint.name for hint in claim.proof if hint.kind == "use"]
+    lemmas = {
+        n: Theorem("proved", obligation(merged(claims_of(file)[n].proposition), "proved", {}, None))
+        for n in (*used, *given)
+    }
     hints, held = claim.proof, pinned == "proved"
     if not held:
-        grid, _ = stages.grid(claim.proposition, GridSettings(DIGITS, POINTS, {}, seconds / 4, patience=0.4))
+        grid, _ = stages.grid(
+            merged(claim.proposition, given), GridSettings(DIGITS, POINTS, {}, seconds / 4, patience=0.4)
+        )
         held = grid.outcome == "holds" and grid.complete
         if grid.violation and not claim.proposition.eventually:
             hints += (Hint("witness", values={x.name: value for x, value in grid.violation.point.items()}),)
-    search = Search.lasting(0.95 * seconds - (process_time() - start), hints, lemmas)
+    search = Search.lasting(0.95 * seconds - (process_time() - start), hints, {n: lemmas[n] for n in used})
     search.screened = held
-    certificate = decide(claim.proposition, search).certificate
+    certificate = settle(claim.proposition, known_givens(claim.proposition, lemmas), search).certificate
     verdict = check(claim.proposition, certificate, lemmas).verdict if certificate else OPEN
     return Outcome(verdict, process_time() - start, frozenset(search.used if certificate else ()))
 

@@ -23,6 +23,7 @@ from verify.kernel.parts import constants, fixed, universal
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.numeric.judge import hypotheses_of
 from verify.numeric.probe import looks_false
+from verify.search.constants.recursions import by_recursion
 from verify.search.core.attempt import Search
 from verify.search.repairs.frontier import Hopeless, failure
 from verify.search.terms.rational import tidy
@@ -82,6 +83,7 @@ def _candidates(proposition: Proposition, position: int) -> Iterator[Expr]:
     tight = list(_tight_values(proposition, position))
     ends = _ends(own)
     scales = _scales(proposition.declarations[:position])
+    yield from by_recursion(proposition, own.variable)
     yield from (value for size in _SIZES[:4] for value in (size, 1 / size))
     yield from (*tight, *ends, ZERO, *(-size for size in _SIZES[:4]))
     # Samples cannot tell a huge number from a term that grows slowly, so the plainest terms come before those.

@@ -95,6 +95,8 @@ class Forms(Generic[K]):
         if not is_arithmetic(expr):
             plain = self.terms.plain(expr)
             return self._atom(expr) if plain is expr else self.coefficient(plain)
+        if expr.op == "pow" and rational_value(expr.args[1]) == 0:
+            return self.coefficient(ONE)
         a = self.coefficient(expr.args[0])
         if expr.op in ("neg", "pow"):
             return -a if expr.op == "neg" else a ** int(rational_value(expr.args[1]) or 0)

@@ -224,7 +224,7 @@ class Parameters:
         """A condition on the parameters: from the hypotheses on them, or else with the derived facts too."""
         given = [statement for statement in self.facts if at.goal.evident(statement)]
         own, every = (_related(at.goal.conclusion, statements) for statements in (given, list(self.facts)))
-        if not (len(own) < len(every) and at.tries(partial(_from_numbers, statements=own, quick=True))):
+        if not (0 < len(own) < len(every) and at.tries(partial(_from_numbers, statements=own, quick=True))):
             derived = (
                 self.known.lookup(statement) or self._restated(statement)
                 for statement in every

@@ -53,7 +53,7 @@ def by_signs_of_sums(at: Attempt) -> None:
 
 def _signs(known: Known, total: Bind) -> Iterator[Fact]:
     goal, span = known.at.goal, range_of(total)
-    if not span or goal.evident(lt(0, total)) or known.lookup(le(0, total)):
+    if not span or goal.evident(lt(0, total)) or known.lookup(lt(0, total)):
         return
     i = fresh("i", goal.free | total.free, INT)
     typical = goal.assuming(le(span.first, i), le(i, span.last)).showing(le(0, body_at(total, i)))

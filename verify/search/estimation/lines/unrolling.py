@@ -31,7 +31,12 @@ def by_unrolling(at: Attempt) -> None:
 def by_induction_on(at: Attempt, n: Var, first: Expr) -> None:
     finite, j = all_of(*(h for h in at.goal.hypotheses if h.op == "in_domain" and n in h.free)), at.fresh("j", INT)
     claim = forall(j, interval(first, n), with_index(implies(finite, at.goal.conclusion), n, j))
-    at.have(claim, _by_induction).then(logic.instantiate, claim, (n,)).solve()
+
+    def prove(goal: Attempt) -> None:
+        """A sum up to n would only be cut at each step."""
+        _by_induction(goal.keep(lambda h: h.op == "forall" or "sum" not in h.ops or n not in h.free))
+
+    at.have(claim, prove).then(logic.instantiate, claim, (n,)).solve()
 
 
 def counters(at: Attempt) -> Iterator[tuple[Var, Expr]]:
