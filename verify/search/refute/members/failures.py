@@ -17,6 +17,7 @@ from verify.claims.model import Declaration
 from verify.kernel.evaluation import decide
 from verify.kernel.goal import Rejected, require
 from verify.numeric.judge import is_estimate
+from verify.numeric.margins import atoms
 from verify.search.refute.members.shapes import Bounds
 from verify.search.refute.members.unknowns import Form, Length, Sample, Unknowns, Vector, combined, is_constant
 from verify.search.refute.members.unknowns import product as inner
@@ -197,7 +198,7 @@ def _throughout(binder: Bind, unknowns: Unknowns) -> list[Condition]:
     """
     z, (domain,) = Var("#every", VECTOR), binder.args
     domain, body = domain.args[0] if domain.op == "such_that" else domain, body_at(binder, z)
-    stated = [part for part in (body.args if body.op in ("or", "implies") else (body,)) if "in_domain" not in part.ops]
+    stated = [part for part in atoms(body) if "in_domain" not in part.ops]
     require(len(stated) == 1 and stated[0].op == "le", "this is not one inequality")
     slack = stated[0].args[1] - stated[0].args[0]
     values = [t for t in subterms(slack) if t.op == "value" and t.args[1] is z]

@@ -38,7 +38,7 @@ from verify.search.terms.constants import complexity
 Witness = Mapping[str, Expr]
 GLANCE_POINTS, THOROUGH_POINTS = 512, 6000
 BRIEF_SECONDS, GLANCE_SECONDS, WORST_CASE_SECONDS = 0.02, 0.15, 0.2
-SPARE_SECONDS = 0.3
+SPARE_SECONDS, _ROUNDS, _RESTARTS = 0.3, 3, 4
 MOST_AXES, SHORT_ENOUGH = 10, 16
 _TABLES = frozenset(("interpolant", "envelope", "pairs", "hull"))
 MOST_TRIES = 3
@@ -149,14 +149,32 @@ class _Hunt:
             )
 
     def worst_members(self, seconds: float, most: int | None = None) -> Iterator[Witness]:
-        """A shifted family only repeats a centred one, with less precision."""
+        """In rounds of equal length, after each of which the half of the families that came nearest to failing go on.
+
+        A shifted family only repeats a centred one, with less precision.
+        """
         deadline, samplers = self._until(seconds), list(islice(self.samplers(), most and most + 1))
         samplers = [sampler for sampler in samplers[1:] + samplers[:1] if sampler.axes][:most]
-        for n, sampler in enumerate(samplers):
-            if (left := deadline - process_time()) <= 0:
-                return
-            genes, _ = evolved(sampler, sampler.lattice(2048), process_time() + left / min(3, len(samplers) - n))
-            yield from self._simplest(sampler, islice(failing(sampler, genes, deadline), 1))
+        best: dict[Sampler, tuple[float, Array]] = {}
+        unfinished: set[Sampler] = set()  # the others have converged, and start afresh
+        for rounds_left in range(1 if most else _ROUNDS, 0, -1):
+            end = process_time() + (deadline - process_time()) / rounds_left
+            for n, sampler in enumerate(samplers):
+                if process_time() >= deadline:
+                    return
+                before, start = best.get(sampler, (inf, sampler.lattice(2048)))
+                start = start if sampler not in best or sampler in unfinished else sampler.lattice(2048)
+                until = process_time() + (end - process_time()) / (len(samplers) - n)
+                for _ in range(_RESTARTS if sampler in best else 1):
+                    genes, scores = evolved(sampler, start, until)
+                    best[sampler] = (before := min(before, scores[0])), genes
+                    yield from self._simplest(sampler, islice(failing(sampler, genes, deadline), 1))
+                    if process_time() >= until:
+                        unfinished.add(sampler)
+                        break
+                    unfinished.discard(sampler)
+                    start = sampler.lattice(2048)
+            samplers = sorted(samplers, key=lambda each: best[each][0])[: (len(samplers) + 1) // 2]
 
     def worst_case(self, seconds: float) -> Certificate | None:
         """The verdict is secured first. What time is left goes into a witness that is easier to check."""
