@@ -308,6 +308,7 @@ ALGEBRA = Section(
 
 HYPOTHESES = Section(
     "Taking hypotheses apart, and finding a value for `exists`",
+    Tactic(lines.by_line_of_atoms, share=0.2),
     Tactic(connectives.by_instances, on=("forall",), share=0.5),
     Tactic(connectives.by_disjunction, on=("or", "implies", "iff"), share=0.5),
     Tactic(connectives.by_contradiction, on=("ne", "not"), share=0.4),

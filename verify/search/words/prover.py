@@ -40,8 +40,9 @@ _SPECTRAL = ("norm", "eig_min", "eig_max", "sigma_min", "spectral_radius", "hinf
 
 
 def has_letters(goal: Goal) -> bool:
-    """Does it hold a matrix that is not given by its entries?"""
-    return "sized" in goal.ops or "ones" in goal.ops or any(x.sort.shape for x in goal.free)
+    """Does it hold a matrix that is not given by its entries? A run of columns holds its unused terms as `x[]`."""
+    letters = (x for x in goal.free if x.sort.shape and not x.name.endswith("[]"))
+    return "sized" in goal.ops or "ones" in goal.ops or any(letters)
 
 
 def fitted(at: Attempt) -> Attempt:

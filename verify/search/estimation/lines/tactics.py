@@ -71,13 +71,24 @@ def by_provided_point(at: Attempt) -> None:
 
 
 def by_line_of_numbers(at: Attempt) -> None:
-    """It may follow from facts about vectors, from instances, or from long hypotheses in many numbers."""
+    """It may follow from facts about vectors, from instances, or from long hypotheses in many variables."""
     conclusion, hypotheses = at.goal.conclusion, at.goal.hypotheses
     if _is_line(conclusion) and conclusion.op != "ne" and not _is_unspecified(conclusion):
-        long = [h for h in hypotheses if is_comparison(h) and h.op != "ne" and not is_bound(h)]
-        is_wide = bool(long) and len({x for h in (conclusion, *long) for x in atoms(h)}) >= MANY_NUMBERS
+        is_wide = sum(x.op == "variable" for x in _linked_atoms(at)) >= MANY_NUMBERS
         if is_wide or any(_is_unspecified(h) for h in hypotheses if h.op not in ("member", "at")):
             _prove(at)
+
+
+def by_line_of_atoms(at: Attempt) -> None:
+    """Likewise in many terms of a few variables, once the tactics that look into those terms have failed."""
+    linked = _linked_atoms(at) if _is_line(at.goal.conclusion) and at.goal.conclusion.op != "ne" else ()
+    if sum(x.op == "variable" for x in linked) < MANY_NUMBERS <= len(linked):
+        _prove(at)
+
+
+def _linked_atoms(at: Attempt) -> set[Expr]:
+    long = [h for h in at.goal.hypotheses if is_comparison(h) and h.op != "ne" and not is_bound(h)]
+    return {x for h in (at.goal.conclusion, *long) for x in atoms(h)} if long else set()
 
 
 def by_finite_extremes(at: Attempt) -> None:
