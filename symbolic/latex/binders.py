@@ -16,7 +16,7 @@ from symbolic.latex import domains
 from symbolic.latex.atoms import Atom, Atoms, Cursor, extent, sides, two_readings, walk
 from symbolic.latex.nodes import named, names_in, plain, times
 from symbolic.latex.usage import is_binder, mentions
-from symbolic.latex.vocabulary import INTEGER, NUMBER
+from symbolic.latex.vocabulary import INTEGER, NUMBER, UNKNOWN
 
 if TYPE_CHECKING:
     from symbolic.latex.expressions import Reader
@@ -105,9 +105,24 @@ def _reach(reader: Reader, cursor: Cursor, start: int, letters: list[str]) -> At
         if atom.kind == "sign" or has_other_meaning or (is_scaled and last < len(ends) - 1):
             doubt = f"leaves open where it ends: `{letters[0]}` comes again after a plus or minus"
             raise two_readings(cursor.atoms[start : cursor.at + ends[last]], doubt)
+    elif atom.is_sign("∑") and len(ends) > 1 and _is_gap(reader, rest[: ends[0]], rest[ends[0] : ends[1]]):
+        is_mean = start > 0 and cursor.atoms[start - 1].kind == "frac" and len(cursor.atoms[start - 1].parts[0]) == 1
+        if not is_mean:
+            raise two_readings(cursor.atoms[start : cursor.at + ends[1]], "subtracts once, or in each term")
     end = ends[-1] if atom.text.startswith("arg") else ends[last]
     cursor.at += end
     return rest[:end]
+
+
+def _is_gap(reader: Reader, body: Atoms, following: Atoms) -> bool:
+    """In Σ f(xₖ) − f*, many authors mean the sum of the gaps."""
+    first = [
+        next((x for x in walk(atoms) if x.kind == "letter" and x.text != "E"), None) for atoms in (body, following)
+    ]
+    if not (following[0].is_sign("-") and first[0] and first[1]) or any(map(is_binder, following)):
+        return False
+    kind = reader.of(first[0].stem) or UNKNOWN
+    return first[0].text == first[1].text and kind.base == "function"
 
 
 def _body(reader: Reader, atom: Atom, atoms: Atoms, names: list[str]) -> tuple[Node, list[Node]]:

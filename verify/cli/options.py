@@ -34,7 +34,8 @@ def settings(call: Namespace, claims: Sequence[Claim]) -> Settings:
             raise CallError(f"--grid {option}: no claim has a variable `{name}`. {did_you_mean(name, names)}".strip())
         grid[name] = grid.get(name, ()) + values
     points = POINTS if call.points is None else call.points
-    full_grid = call.command in ("report", "explain") or call.points is not None
+    shows_grids = call.command == "explain" or (call.command == "report" and call.detail != "findings")
+    full_grid = shows_grids or call.points is not None
     reviews = call.command in ("ask", "explain")
     try:
         return Settings(call.digits, points, grid, call.grid_only, call.timeout, full_grid, call.debug, reviews)

@@ -48,11 +48,13 @@ def check_claims(
         entry: Entry,
         budget: Budget,
     ) -> Task[Result]:
-        def examine(grid_only: bool) -> Task[Result]:
-            own = replace(settings, grid_only=grid_only or settings.grid_only)
-            return method(_Inquiry(Examination(claim, lemmas, own, budget)), entry)
+        own = settings if method is _Inquiry.run else replace(settings, full_grid=False)  # a link's grid is not shown
 
-        return examine(False) if settings.wants_full_grid else searching_once(claim, lemmas, entry, budget, examine)
+        def examine(grid_only: bool) -> Task[Result]:
+            chosen = replace(own, grid_only=grid_only or own.grid_only)
+            return method(_Inquiry(Examination(claim, lemmas, chosen, budget)), entry)
+
+        return examine(False) if own.wants_full_grid else searching_once(claim, lemmas, entry, budget, examine)
 
     return in_order(claims, needed_claims, task, pool)
 

@@ -117,6 +117,7 @@ READ = [
 ]
 
 REFUSED = [
+    (r"\sum_{j=1}^n f(x_j) - f(u) \le a", FUNCTIONS, "subtracts once"),
     (r"\nu(k) = 0", NUMBERS, "not declared"),
     (r"g_k(a - b) = 0", NUMBERS, "a factor or a function"),
     (r"\tau(k) = 0", NUMBERS, "looks like a call"),
