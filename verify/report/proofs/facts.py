@@ -52,4 +52,5 @@ class Fact:
     supposed_in: Scope | None = None
     is_obvious: bool = False
     is_elementary: bool = False
+    is_substituted: bool = False
     is_authors: bool = False

@@ -16,7 +16,7 @@ from typing import cast
 from symbolic.language import traversal
 from symbolic.language.build import FALSE, ORIGIN, TRUE, all_of, conjuncts, normal
 from symbolic.language.sorts import INT
-from symbolic.language.traversal import body_at, fresh, rebuild
+from symbolic.language.traversal import body_at, fresh, rebuild, subterms
 from symbolic.language.tree import Bind, Expr, Var
 from verify.claims.model import Claim
 from verify.kernel.certificate import Step
@@ -55,6 +55,14 @@ class Derivation:
         self.variables: set[Var] = set()
         self._notation, self._lightly = notation, Simplifier()
         self._taken = names_in(claim) - {each.variable.name for each in claim.proposition.declarations}
+        sums = (
+            x
+            for x in subterms(claim.proposition.statement, under_binders=True)
+            if isinstance(x, Bind) and x.op == "sum"
+        )
+        self._taken |= {x.variables[0].name for x in sums} - {
+            each.variable.name for each in claim.proposition.declarations
+        }
         steps = (essence(normal(step.expr)) for step in claim.proof if step.kind == "have" and step.expr)
         self._authors = {self._lightly.key(part) for step in steps for part in conjuncts(step)}
         self._unsaid = {
@@ -78,9 +86,7 @@ class Derivation:
         conclusion = proof.goal.conclusion
         if old := self._earlier(place, essence(place.shown(conclusion))):
             return old
-        if proof.rule == "fix" or (
-            proof.rule == "suppose" and conclusion.op == "implies" and proof.arguments[0] is conclusion.args[1]
-        ):
+        if _is_general(proof):
             return self._general(proof, place)
         reason = reason_for(proof)
         premises = [place.known[h] for h in proof.goal.hypotheses if h in proof.reads and h in place.known]
@@ -93,7 +99,7 @@ class Derivation:
                 )
                 continue
             supposed = [h for h in proof.assumed(i) if h not in place.known]
-            if supposed or proof.subgoals[i].free - proof.goal.free - _mentioned(proof) or proof.rule in _KINDS:
+            if supposed or (reason.effort is None and proof.subgoals[i].free - proof.goal.free) or proof.rule in _KINDS:
                 blocks.append(self._block(proof, i, place))
             else:
                 premises.append(self._proved(child, place))
@@ -109,11 +115,7 @@ class Derivation:
     def _general(self, proof: Proof, place: _Place) -> Fact:
         """A run of `fix` and `suppose` opens one scope."""
         inner, conclusion = replace(place, scope=Scope("general", place.scope)), proof.goal.conclusion
-        while proof.rule == "fix" or (
-            proof.rule == "suppose"
-            and proof.goal.conclusion.op == "implies"
-            and proof.arguments[0] is proof.goal.conclusion.args[1]
-        ):
+        while _is_general(proof):
             inner = self._declaring(inner, cast(tuple[Var], proof.arguments) if proof.rule == "fix" else ())
             for h in proof.assumed():
                 inner = self._supposing(inner, h)
@@ -163,7 +165,9 @@ class Derivation:
             return self._knowing(place, all_of(*gained), fact)
         needed = [h for h in gained if h in proof.children[-1].needs]
         self._unsaid.update(
-            self._lightly.key(essence(place.shown(h))) for h in set(gained) - set(essential(gained)) if h.op == "forall"
+            self._lightly.key(essence(place.shown(h)))
+            for h in set(gained) - set(essential(gained))
+            if h.op == "forall" or h.size <= 3
         )
         for statement in [all_of(*needed)] if blocks else needed:
             place = self._knowing(place, statement, self._fact(place, statement, reason, premises, blocks))
@@ -196,6 +200,8 @@ class Derivation:
         if proof.rule == "name":
             x, value = cast(tuple[Var, Expr], proof.arguments)
             inner = replace(place, names={**place.names, x: place.shown(value)})
+        for equation in grounds if proof.rule == "rewrite" else ():
+            equation.is_substituted = equation.statement.op == "eq" and not equation.reason.by
         wanted = set(proof.gained())
         for h in (
             set(proof.goal.hypotheses).difference(proof.subgoals[-1].hypotheses) & place.known.keys() if wanted else ()
@@ -284,6 +290,14 @@ class Derivation:
         return fact
 
 
+def _is_general(proof: Proof) -> bool:
+    """Does the step only take a variable or a supposition from the goal, or that a term has a value?"""
+    if proof.rule != "suppose" or proof.arguments[0] is FALSE:
+        return proof.rule == "fix"
+    conclusion = proof.goal.conclusion
+    return conclusion.op == "implies" or all(map(obvious.is_idle, proof.assumed()))
+
+
 def _carries_on(proof: Proof) -> bool:
     """Is the last subgoal the same goal, with more that is known?"""
     return (
@@ -296,11 +310,6 @@ def _carries_on(proof: Proof) -> bool:
 def _is_quoted(fact: Fact) -> bool:
     """Is its reason a name, which can as well be given where the fact is used?"""
     return not (fact.blocks or fact.cited or fact.supposed_in or fact.reason.since)
-
-
-def _mentioned(proof: Proof) -> frozenset[Var]:
-    """A lemma may speak of a variable that the goal no longer does."""
-    return proof.subgoals[0].conclusion.free if proof.rule == "have" else frozenset()
 
 
 def _shown(word: Word, place: _Place) -> Word:

@@ -9,22 +9,23 @@ from dataclasses import dataclass
 
 from symbolic.language.checker import Checker
 from symbolic.language.names import Call, Scope, Value
-from symbolic.language.runs import at, components, recurrence_of
-from symbolic.language.sorts import COMPLEX, INT, REAL, SortError
+from symbolic.language.runs import at, components, name_of, recurrence_of
+from symbolic.language.sorts import COMPLEX, INT, REAL, VECTOR, SortError
 from symbolic.language.stages import OMEGA
 from symbolic.language.syntax import LanguageError, Node
-from symbolic.language.traversal import replace, substitute
+from symbolic.language.traversal import replace, substitute, subterms
 from symbolic.language.tree import Bind, Expr, Num, Var
 from symbolic.language.unparse import applied, name, unparse
 from verify.claims.model import Claim
 from verify.report.proofs.simplifying import Simplifier, printed_size
 from verify.search.logic.matching import match
 
-LARGEST = 700
+LARGEST = 1500
 """Nodes of a formula that is still worth printing."""
 _LARGEST_PATTERN = 5_000
 """Matching visits a shared subterm each time that it occurs."""
 _FOR_MATRICES, _FOR_FUNCTIONS, _FOR_NUMBERS = "MNBK", "VWGHJYZ", "rsuwcdqpv"
+_FOR_POINTS = "yzwv"
 _MOST_LETTERS, _LEAST_SIZE, _LEAST_SAVING = 7, 6, 26
 
 
@@ -96,7 +97,8 @@ class Notation:
         inner = {part: self.simplified(part) for part in parts if part.args}
         letters = {part: Var(f"#{i}", part.sort) for i, part in enumerate(inner)}
         outer = Simplifier(self._tidy_call)(replace(term, dict(letters)))
-        return self._node(replace(outer, {letter: inner[part] for part, letter in letters.items()}))
+        node = self._node(replace(outer, {letter: inner[part] for part, letter in letters.items()}))
+        return node and _bracketed(node)
 
     def _node(self, expr: Expr) -> Node | None:
         node = unparse(expr, 2 * LARGEST, self._tidy_call)
@@ -123,8 +125,9 @@ class Notation:
     def choose_letters(self, formulas: Sequence[Expr]) -> None:
         """Name the terms whose repetition costs the most. A term is a function of its indices and bound variables."""
         for _ in range(_MOST_LETTERS):
-            written = (node for formula in formulas for node in self._written(self.simplified(formula)))
-            counts = Counter(node for node in written if node.sort.is_number or node.op == "rows")
+            written = [node for formula in formulas for node in self._written(self.simplified(formula))]
+            points = {node.args[-1] for node in written if node.op in ("grad", "value")}
+            counts = Counter(node for node in written if node.sort.is_number or node.op == "rows" or node in points)
             sizes = {
                 term: self._cost(term) for term, count in counts.items() if count > 2 and self._varying(term)[1:] == []
             }
@@ -140,6 +143,8 @@ class Notation:
     def _cost(self, term: Expr) -> int:
         """A matrix takes up more of a page than its nodes tell. A term that is made of vectors is best seen."""
         size = sum(1 + 4 * (node.op == "rows") for node in self._written(term))
+        if term.sort == VECTOR:
+            return size
         return size // 3 if term.ops & {"grad", "value", "dot"} or ("norm" in term.ops and "run" in term.ops) else size
 
     def _varying(self, term: Expr) -> list[Var]:
@@ -147,6 +152,7 @@ class Notation:
 
     def _name(self, term: Expr, varying: Sequence[Var], arguments: Iterable[Expr] = ()) -> bool:
         pool = _FOR_MATRICES if term.op == "rows" else _FOR_FUNCTIONS if varying else _FOR_NUMBERS
+        pool = _FOR_POINTS if term.sort == VECTOR else pool
         if letter := next((letter for letter in pool if letter not in self.taken), None):
             self.taken.add(letter)
             holes = {x: Var(f"{x.name}'", x.sort) for x in varying}
@@ -190,6 +196,13 @@ class Notation:
                 yield Node("=", "", (unparse(at(x, index)), self.node(value) or name("…")))
 
 
+def _bracketed(node: Node) -> Node:
+    """A sum within a sum keeps its brackets."""
+    children = map(_bracketed, node.children)
+    kept = (Node("group", "()", (child,)) if child.kind == node.kind == "sum" else child for child in children)
+    return Node(node.kind, node.label, tuple(kept))
+
+
 def _as_call(abbreviation: Abbreviation, expr: Expr) -> Call | None:
     if abbreviation.parameters and abbreviation.body.size > _LARGEST_PATTERN:
         return None
@@ -201,18 +214,37 @@ def _as_call(abbreviation: Abbreviation, expr: Expr) -> Call | None:
     return None
 
 
+def sequences_in(*formulas: Expr) -> dict[str, Expr]:
+    """The sequences of their runs, by name."""
+    found = (x for run in runs_in(*formulas) for x in components(run))
+    return {name_of(x): x for x in found}
+
+
+def runs_in(*formulas: Expr) -> Iterator[Bind]:
+    """Those of numbers and vectors: a run of statements only says which terms have values."""
+    for node in subterms(*formulas, under_binders=True) if formulas else ():
+        if isinstance(node, Bind) and node.op == "run" and node.variables[0].sort.kind != "statement":
+            yield node
+
+
 def _definitions(claim: Claim) -> Iterator[Abbreviation]:
-    """Those that the claim uses and that make sense for numbers, without the terms of a run."""
+    """Those that the claim uses, for real or complex arguments, or else for indices or for vectors."""
     if claim.wording is None:
         return
-    variables = {each.variable.name: Value(each.variable) for each in claim.proposition.declarations}
+    proposition = claim.proposition
+    known = {each.variable.name: each.variable for each in proposition.declarations} | sequences_in(
+        proposition.statement
+    )
     shared = Scope({})
-    own = Scope(variables, shared)
+    own = Scope({name: Value(value) for name, value in known.items()}, shared)
     definitions = [*map(shared.define, claim.wording.shared_definitions), *map(own.define, claim.wording.definitions)]
-    sorts = (REAL, *{each.variable.sort for each in claim.proposition.declarations} & {COMPLEX})
+    first = (REAL, *{each.variable.sort for each in proposition.declarations} & {COMPLEX})
     for definition in definitions:
-        for sort in sorts if own.get(definition.name) is definition else ():
+        found: list[Abbreviation] = []
+        for sort in (*first, INT, VECTOR) if own.get(definition.name) is definition else ():
             holes = tuple(Var(f"{parameter}'", sort) for parameter in definition.parameters)
             with suppress(LanguageError):
-                checker = Checker((*variables, *(x.name for x in holes)))
-                yield Abbreviation(definition.name, holes, checker.value(definition, definition.line, holes))
+                if sort in first or not found:
+                    body = Checker((*known, *(x.name for x in holes))).value(definition, definition.line, holes)
+                    found.append(Abbreviation(definition.name, holes, body))
+        yield from found

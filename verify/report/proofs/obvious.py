@@ -32,7 +32,9 @@ def is_obvious(fact: Fact, statement: Expr, size: int) -> bool:
     grounds = (*fact.premises, *(block.result for block in fact.blocks))
     if not fact.reason.elementary or not all(each.is_obvious for each in grounds):
         return False
-    is_restated = fact.reason.effort is not None and fact.reason.effort <= 0.3
+    is_restated = (
+        fact.reason.effort is not None and fact.reason.effort <= 0.3 and (statement.op != "eq" or size <= 4 * _SHORT)
+    )
     return (is_restated and all(b.scope.kind != "case" for b in fact.blocks)) or size <= _SHORT or _is_plain(statement)
 
 

@@ -15,7 +15,7 @@ from verify.report.proofs.facts import Block, Fact, Scope
 from verify.report.proofs.reasons import Cite, Words
 
 _EFFORT, _EFFORT_BESIDE_A_RULE, _MOST_CITED = 2.2, 0.9, 5
-_INLINE, _WORTH_REPEATING = 14, 0.7
+_INLINE, _WORTH_STATING, _WORTH_REPEATING = 14, 24, 0.7
 
 
 @dataclass
@@ -69,6 +69,8 @@ class Selection:
         return self._blocks[fact]
 
     def has_a_line(self, fact: Fact) -> bool:
+        if fact.is_substituted and not fact.is_obvious and self.size(fact.statement) > _WORTH_STATING:
+            return True
         if fact.is_obvious or fact.supposed_in:
             return fact in self.forced or not fact.is_obvious
         return bool(self.blocks(fact)) or fact.reason.effort is None or fact in self.forced or fact.is_authors
@@ -91,7 +93,7 @@ class Selection:
         blocks = [block for block in fact.blocks if block.scope.kind != "premise" or not block.result.is_obvious]
         flat = [self._flattened(block) for block in blocks]
         is_flat = fact.reason.effort is not None and all(flat) and sum(each.effort for each in flat if each) <= _EFFORT
-        is_flat = is_flat and not (fact is self.conclusion and blocks and blocks[0].scope.kind == "general")
+        is_flat = is_flat and not any(map(self._is_opened, blocks))
         self._blocks[fact] = [] if is_flat else blocks
         room = _EFFORT_BESIDE_A_RULE if fact.reason.effort is None else _EFFORT - fact.reason.effort
         while True:
@@ -104,12 +106,22 @@ class Selection:
             if is_light or not self._force_heaviest(premises):
                 return whole
 
+    def _is_opened(self, block: Block) -> bool:
+        """The reader knows the suppositions of the claim, and that the first case of an induction is in its range."""
+        scope = block.scope
+        is_first_case = scope.parent is not None and scope.parent.kind == "base" and not scope.variables
+        return scope.kind == "general" and (block in self.conclusion.blocks or is_first_case)
+
     def _force_heaviest(self, premises: Sequence[Fact]) -> bool:
-        """A list, or a statement that is only half rewritten, is no help to the reader: one of its grounds is."""
+        """A list, half an equation, or a half rewritten statement is no help: one of its grounds is."""
         parts = {premise: self._absorbed(premise) for premise in premises}
         heavy = [p for p, part in parts.items() if p not in part.cited and (part.effort > 0.3 or len(part.cited) > 1)]
         for fact in sorted(heavy, key=lambda p: -parts[p].effort - len(parts[p].cited) / 4):
-            if fact.reason.restates or _is_list(fact):
+            is_half = any(
+                p.statement.op == fact.statement.op == "le" and p.statement.args == fact.statement.args[::-1]
+                for p in premises
+            )
+            if fact.reason.restates or _is_list(fact) or (is_half and not fact.reason.since and not fact.blocks):
                 if self._force_heaviest(fact.premises):
                     self._grounds.pop(fact, None)
                     return True

@@ -12,6 +12,7 @@ from math import gcd, lcm
 from flint import fmpq
 
 from symbolic.language.build import FALSE, le, negate, normal
+from symbolic.language.sorts import INT
 from symbolic.language.traversal import replace, subterms
 from symbolic.language.tree import ZERO, Expr, Num, Var
 from verify.kernel.certificate import Step
@@ -40,6 +41,8 @@ def shortened(proof: Proof) -> Proof:
     is_refutation = proof.rule == "suppose" and proof.arguments[0] is FALSE
     if is_refutation and (direct := _directly(proof.goal, *proof.children) or _by_roots(proof.goal, *proof.children)):
         return direct
+    if proof.rule in ("cases", "fact") and proof.steps > 6 and (pinned := _pinned(proof.goal)):
+        return pinned
     is_roundabout = proof.rule in ("suppose", "either", "cases") and printed_size(conclusion) <= _SMALL_GOAL
     if is_roundabout or (proof.rule in _BY_MACHINE and printed_size(conclusion) <= _GOAL):
         proof = _with_fewer_premises(proof)
@@ -65,6 +68,22 @@ def _plainly(goal: Goal, signs: Signs) -> Proof | None:
     return None
 
 
+def _pinned(goal: Goal) -> Proof | None:
+    """Where the bounds leave an index one small value, at which the goal is plain."""
+    signs = Signs((), {})
+    for k in goal.conclusion.free if len(goal.conclusion.free) == 1 else ():
+        for value in map(Num, range(4) if k.sort == INT else ()):
+            if (above := signs.proof(goal.showing(le(k, value)))) is not None:
+                step = Step("rewrite", (k, value, (goal.conclusion,)))
+                *sides, rest = subgoals = infer(goal, step)
+                bounds = Signs((), {above.goal.conclusion: above})
+                children = [*(_plainly(side, bounds) for side in sides), signs.proof(rest)]
+                return (
+                    None if None in children else joined(Inference(goal, step, subgoals), tuple(filter(None, children)))
+                )
+    return None
+
+
 def _by_roots(goal: Goal, refutation: Proof) -> Proof | None:
     """Where a sum multiplies the denial of a ≤ b by a + b, to meet a² ≤ b²."""
     if refutation.rule != "weigh" or goal.conclusion.op not in ("lt", "le"):
@@ -82,7 +101,7 @@ def _signs(proof: Proof) -> Signs:
     named = [h for h in proof.goal.hypotheses if h in proof.needs and printed_size(h) <= _PREMISE and is_comparison(h)]
     named += [statement for statement in terms_in(proof.arguments) if statement in proved and is_comparison(statement)]
     terms = set(subterms(conclusion, *named))
-    bounds = (h for h in proof.goal.hypotheses if printed_size(h) <= _BOUND and h.op in ("lt", "le"))
+    bounds = (h for h in proof.goal.hypotheses if printed_size(h) <= _BOUND and h.op in ("lt", "le", "eq"))
     named += [h for h in bounds if is_comparison(h) and not terms.isdisjoint(atoms(h))]
     return Signs(essential(named)[:_MOST_PREMISES], proved)
 

@@ -16,14 +16,14 @@ from symbolic.language.tree import ONE, ZERO, App, Expr, Num, Var
 from verify.kernel.certificate import Step
 from verify.kernel.checker import Inference, infer
 from verify.kernel.goal import Goal, Rejected
-from verify.kernel.polynomials import Polynomial, Ring
+from verify.kernel.polynomials import Polynomial, Ring, atoms_of, coefficients_in
 from verify.kernel.rules.arithmetic import SLACK_SIGNS, is_comparison, sign_reader, slack
 from verify.report.proofs.tree import Proof, joined
 from verify.search.polynomial.combinations import Part, useful
 from verify.search.polynomial.simplex import Column, nonnegative_solution
 from verify.search.terms.rational import factorisation, ordered_ring, powers_product
 
-_ROUNDS = 6
+_ROUNDS, _HIGHEST_DEGREE = 6, 7
 _DEPTH, _MOST_ENTRIES, _MOST_TERMS, _LONGEST_FORM = 3, 20_000, 40, 70
 Form = tuple[tuple[Expr, ...], Expr]
 """The arguments of `combine`."""
@@ -69,7 +69,11 @@ class Signs:
             h for h in goal.hypotheses if h.op in ("lt", "le") and h.size <= 7 and h.free & goal.conclusion.free
         )
         is_tiny = goal.conclusion.size <= 5 and len(goal.conclusion.free) == 1
-        return self.applied(Goal(bounds, goal.conclusion), Step("box", (64, ()))) if is_tiny else None
+        if not is_tiny or (found := self.applied(Goal(bounds, goal.conclusion), Step("box", (64, ())))):
+            return found if is_tiny else None
+        short = tuple(h for h in self.premises if h.size <= 9 and h in goal.hypotheses)
+        letters = tuple(atoms_of(*map(slack, (*short, goal.conclusion)))) if any(h.op == "eq" for h in short) else ()
+        return self.applied(goal, Step("decompose", (short, letters, 2000)), 2) if 0 < len(letters) <= 3 else None
 
     def _forms(self, goal: Goal, depth: int) -> Iterator[Form]:
         conclusion = lt(0, 0) if goal.conclusion is FALSE else goal.conclusion
@@ -95,10 +99,13 @@ class Signs:
             yield from self._combination(ring, sign * top, is_strict, 1, sign)
         yield from self._factorised(goal, ring, top, bottom, is_strict, depth, least=2)
         yield from self._multiples(goal, ring, difference, is_strict, depth)
-        for degree in (2, 3) if bottom.is_one() else ():
-            positive = (lt(0, x) for x in ring.atoms if isinstance(x, Var) and x in difference.free)
+        yield from self._completed(goal, ring, top, is_strict, depth) if bottom.is_one() else ()
+        letters = [x for x in ring.atoms if isinstance(x, Var) and x in difference.free]
+        highest = [top.total_degree()] * (len(letters) == 1 and 3 < top.total_degree() <= _HIGHEST_DEGREE)
+        for degree in (2, 3, *highest) if bottom.is_one() else ():
+            bounds = (bound for x in letters for bound in (lt(0, x), *((lt(x, 1), lt(1, x)) * (len(letters) == 1))))
             derived = [
-                p for p in positive if p not in self.premises and depth == _DEPTH and self._holds(goal, p, depth)
+                p for p in bounds if p not in self.premises and p is not conclusion and self._holds(goal, p, depth)
             ]
             yield from self._combination(ring, top, is_strict, degree, 1, derived)
 
@@ -164,6 +171,15 @@ class Signs:
                     for needed, factor in self._factorised(goal, ring, top, bottom, is_strict, depth, least=0):
                         yield (premise, *needed), factor * slack(premise)
 
+    def _completed(self, goal: Goal, ring: Ring, top: Polynomial, is_strict: bool, depth: int) -> Iterator[Form]:
+        """A square in one atom, and a rest whose sign shows in its shape."""
+        for i in (i for i, n in enumerate(top.degrees()) if n == 2):
+            c, b, a = coefficients_in(top, i)
+            if a.is_constant() and (scale := a.leading_coefficient()) > 0:
+                base, rest = ring.generators[i] + b / (2 * scale), ring.expression(c - b * b / (4 * scale))
+                if (needed := self._by_shape(goal, rest, is_strict, depth, is_whole=True)) is not None:
+                    yield tuple(needed), _sum([Num(scale) * ring.expression(base) ** 2, rest])
+
     def _combination(
         self, ring: Ring, target: Polynomial, is_strict: bool, degree: int, sign: int, derived: Sequence[Expr] = ()
     ) -> Iterator[Form]:
@@ -176,6 +192,8 @@ class Signs:
         given += [
             Part(x, a, "lt" if 0 not in signs else "le") for x, a in atoms if -1 not in (signs := sign_reader(())(a))
         ]
+        absent = [i for i, n in enumerate(target.degrees()) if n <= 0] if degree > 3 else []
+        given = [p for p in given if all(p.polynomial.degrees()[i] <= 0 for i in absent)]
         factors = [*(p for p in given if p.op != "eq"), *(Part(x**2, a**2, "le") for x, a in atoms if degree > 1)]
         chosen = (c for n in range(1, degree + 1) for c in combinations_with_replacement(factors, n))
         most = max(target.total_degree(), *(p.polynomial.total_degree() for p in given), 2)

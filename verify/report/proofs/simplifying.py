@@ -12,7 +12,7 @@ from functools import lru_cache
 from flint import fmpq
 
 from symbolic.language.build import FALSE, ORIGIN, TRUE, all_of, any_of, implies, product
-from symbolic.language.sorts import VECTOR, SortError
+from symbolic.language.sorts import INT, VECTOR, SortError
 from symbolic.language.traversal import canonical, rebuild, replace, subterms
 from symbolic.language.tree import ONE, ZERO, App, Expr, Num, Var
 from verify.kernel.goal import Rejected
@@ -97,10 +97,21 @@ class Simplifier:
         return new
 
     def _sum(self, expr: Expr) -> Expr:
-        terms = self._terms(expr)
-        plain = _written(terms, expr.sort == VECTOR)
+        terms = _with_gaps(self._terms(expr)) if self._thoroughly else self._terms(expr)
+        plain = _written(
+            list(map(self._turned, terms)) if self._thoroughly and len(terms) == 1 else terms, expr.sort == VECTOR
+        )
         is_worth_it = self._thoroughly and expr.sort.is_number and printed_size(plain) > 5
         return self._shortest(plain) if is_worth_it else plain
+
+    def _turned(self, term: Term) -> Term:
+        """(1 - q)·x for -(q - 1)·x."""
+        c, factors = term
+        for i, (base, n) in enumerate(factors if c < 0 else ()):
+            if base.op == "sub" and not self._is_whole(base) and n.sort == INT and (n.rational or fmpq(0)).p % 2:
+                turned = _written(_scaled(self._terms(base), fmpq(-1)), base.sort == VECTOR)
+                return -c, (*factors[:i], (turned, n), *factors[i + 1 :])
+        return term
 
     def _terms(self, expr: Expr) -> list[Term]:
         if expr is ORIGIN or expr is ZERO:
@@ -174,7 +185,7 @@ class Simplifier:
         kept = [(base, n) for base, n in exponents.items() if n is not ZERO]
         for i, (base, n) in enumerate(kept):
             is_even = n.rational is not None and (n.rational / 2).q == 1
-            if base.op == "sqrt" and is_even and is_never_negative(base.args[0]):
+            if base.op == "sqrt" and is_even and not self._is_whole(base) and is_never_negative(base.args[0]):
                 rest = _written([(c, (*kept[:i], *kept[i + 1 :]))], False)
                 return self._terms(base.args[0] ** (n / 2) * rest)
         if c and len(kept) == 1 and kept[0][1] is ONE and (abs(c) == 1 or kept[0][0].op not in ("add", "sub")):
@@ -248,6 +259,23 @@ def _parted(factors: Factors) -> tuple[Factors, Factors]:
         (base, n) for base, n in factors if base.ops & _OF_VECTORS and (n.rational or 0) > 0
     ]
     return (tuple(each for each in factors if each not in main), tuple(main)) if len(main) == 1 else (factors, ())
+
+
+def _with_gaps(terms: Sequence[Term]) -> list[Term]:
+    """c·(f(x) - f(y)) for c·f(x) - c·f(y)."""
+    values = [(i, c, *_parted(factors)) for i, (c, factors) in enumerate(terms)]
+    values = [
+        (i, c, scalars, main)
+        for i, c, scalars, main in values
+        if main and main[0][0].op == "value" and main[0][1] is ONE
+    ]
+    if len(values) != 2:
+        return list(terms)
+    (i, c, scalars, first), (j, d, others, second) = sorted(values, key=lambda value: -value[1])
+    if c != -d or set(scalars) != set(others) or (c == 1 and not scalars):
+        return list(terms)
+    gap: Term = c, (*scalars, (App("sub", (first[0][0], second[0][0])), ONE))
+    return [gap if k == i else term for k, term in enumerate(terms) if k != j]
 
 
 def _written(terms: Sequence[Term], is_vector: bool) -> Expr:

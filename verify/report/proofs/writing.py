@@ -8,12 +8,11 @@ from dataclasses import dataclass, replace
 from symbolic.language.build import FALSE, all_of
 from symbolic.language.syntax import Node
 from symbolic.language.text import surface_text
-from symbolic.language.traversal import subterms
-from symbolic.language.tree import Bind, Expr
+from symbolic.language.tree import Bind, Expr, Var
 from symbolic.language.unparse import name
 from verify.claims.model import Claim
 from verify.report.proofs.facts import Block, Fact, Scope
-from verify.report.proofs.notation import Notation
+from verify.report.proofs.notation import Notation, runs_in
 from verify.report.proofs.obvious import is_idle
 from verify.report.proofs.quantifiers import in_words
 from verify.report.proofs.reasons import Cite, Grouped, Lemma, Word, Words, listed
@@ -27,17 +26,27 @@ _WORTH_REPEATING, _WORTH_RESTATING = 22, 90
 
 
 @dataclass(frozen=True, slots=True)
+class Formula:
+    """A statement, and the way in which the proof writes it."""
+
+    meaning: Expr
+    node: Node | None
+
+
+@dataclass(frozen=True, slots=True)
 class Line:
     """A sentence, with its number if it is cited, and with the side argument that supports it.
 
     It `asserts` a statement wherever those that are `supposed`, by itself and by the lines that it stands below, hold.
+    If it `introduces` a variable, what it asserts defines that variable for the lines after it.
     """
 
     parts: tuple[Part, ...]
     below: tuple[Line, ...] = ()
     label: str = ""
-    asserts: Expr | None = None
-    supposed: tuple[Expr, ...] = ()
+    asserts: Formula | None = None
+    supposed: tuple[Formula, ...] = ()
+    introduces: bool = False
 
     @property
     def text(self) -> str:
@@ -71,7 +80,7 @@ class Writer:
         self.lightly = Simplifier()
         self.numbers: dict[Fact, str] = {}
         self.declared = {each.variable.name for each in claim.proposition.declarations}
-        self.runs = list(_runs(claim.proposition.statement, *claim.proposition.assumptions))
+        self.runs = list(runs_in(claim.proposition.statement, *claim.proposition.assumptions))
 
     def _drafted(self) -> list[_Sentence]:
         self.selection = Selection(self.conclusion, self.notation.size)
@@ -189,6 +198,8 @@ class Writer:
             return self._inference(fact, stated)
         if fact.reason.effort is None and blocks[0].scope.kind == "premise":
             return (*self._inference(fact, stated)[:-1], ":")
+        if fact.statement.op == "iff" and len(blocks) == 2:
+            return "We show that ", *stated, ", in each direction."
         how = {"case": ", case by case", "base": ", by induction"}.get(blocks[0].scope.kind, "")
         grounds = self._grounds(fact)
         return ("We show that ", *stated, how, *((", with ", *grounds) if grounds else ()), ".")
@@ -224,7 +235,7 @@ class Writer:
         inner = self._scope(scope, block.result, (subject or owner) if is_same else "it" * is_long)
         assumed = tuple(fact.statement for fact in scope.supposed)
         if len(inner) == 1 and not inner[0].below and not any(map(self.selection.is_numbered, scope.supposed)):
-            return replace(inner[0], parts=(*opening, " ", *inner[0].parts), supposed=assumed)
+            return replace(inner[0], parts=(*opening, " ", *inner[0].parts), supposed=(*assumed, *inner[0].supposed))
         return _Sentence(opening, tuple(inner), tuple(scope.supposed), assumed)
 
     def _grounds(self, fact: Fact) -> tuple[Draft, ...]:
@@ -247,11 +258,25 @@ class Writer:
                 *stated,
             )
         if grounds:
-            return "By ", *grounds, ", ", *stated, *since, "."
+            is_crowded = (
+                isinstance(grounds[-1], Expr | Grouped)
+                and isinstance(stated[0], Expr)
+                and not isinstance(grounds[-1], Var)
+            )
+            return (
+                "By ",
+                *grounds,
+                " we get " if is_crowded and len(in_words(fact.statement)) == 1 else ", ",
+                *stated,
+                *since,
+                ".",
+            )
         if isinstance(stated[0], str):
             return stated[0].capitalize(), *stated[1:], *(since or (" by direct computation",)), "."
         if since:
             return "We have " * isinstance(stated[0], Expr), *stated, *since, "."
+        if fact.statement.op in ("lt", "le") and self.notation.size(fact.statement) <= _WORTH_REPEATING:
+            return "Clearly ", *stated, "."
         return "By ", "direct computation", ", ", *stated, "."
 
     def _words(self, fact: Fact, words: Words) -> tuple[Draft, ...]:
@@ -270,14 +295,19 @@ class Writer:
             for part in sentence.parts
             for word in (in_words(part) if isinstance(part, Expr) else (part,))
         ]
-        for run in _runs(*(part for part in sentence.parts if isinstance(part, Expr))):
+        for run in runs_in(*(part for part in sentence.parts if isinstance(part, Expr))):
             if (text := self._run_text(run)) not in self.defined:
                 self.defined.add(text)
                 parts += [" Here ", *[part for node in self.notation.run_lines(run) for part in (", ", node)][1:], "."]
         fact = sentence.facts[0] if sentence.facts else None
-        asserts = None if not fact or (fact.supposed_in and fact.supposed_in.kind != "general") else fact.statement
         label = self.numbers.get(fact, "") if fact else ""
-        return Line(_compared(parts), tuple(map(self._line, sentence.below)), label, asserts, sentence.supposed)
+        asserts = None if not fact or (fact.supposed_in and fact.supposed_in.kind != "general") else fact.statement
+        if asserts and fact and not fact.blocks:
+            asserts = all_of(*(each.statement for each in sentence.facts))
+        said = Formula(asserts, self.notation.node(asserts)) if asserts else None
+        supposed = tuple(Formula(each, self.notation.node(each)) for each in sentence.supposed)
+        below = tuple(map(self._line, sentence.below))
+        return Line(_compared(parts), below, label, said, supposed, bool(fact and fact.introduces))
 
     def _run_text(self, run: Bind) -> tuple[str, ...]:
         return tuple(map(surface_text, self.notation.run_lines(run)))
@@ -314,10 +344,3 @@ def _compared(parts: Iterable[Part]) -> tuple[Part, ...]:
         elif part != "":
             joined.append(part)
     return tuple(joined)
-
-
-def _runs(*formulas: Expr) -> Iterator[Bind]:
-    """Those of numbers and vectors: a run of statements only says which terms have values."""
-    for node in subterms(*formulas, under_binders=True) if formulas else ():
-        if isinstance(node, Bind) and node.op == "run" and node.variables[0].sort.kind != "statement":
-            yield node

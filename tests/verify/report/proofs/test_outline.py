@@ -2,8 +2,9 @@ import random
 
 import pytest
 
-from symbolic.language.build import le, lt, normal
+from symbolic.language.build import FALSE, call, le, lt, negate, normal
 from symbolic.language.parse import parse
+from symbolic.language.sorts import VECTOR
 from symbolic.language.text import surface_text
 from symbolic.language.traversal import substitute
 from symbolic.language.tree import Num, Var
@@ -14,8 +15,10 @@ from verify.kernel.certificate import Step
 from verify.kernel.goal import Goal
 from verify.kernel.meaning import holds
 from verify.kernel.numerals import rational_value
+from verify.report.proofs import reasons
 from verify.report.proofs.essence import essence
 from verify.report.proofs.notation import Notation
+from verify.report.proofs.shortening import shortened
 from verify.report.proofs.simplifying import Simplifier
 from verify.report.proofs.tree import proof_tree
 
@@ -125,3 +128,30 @@ def test_a_recurring_term_gets_a_free_letter():
 )
 def test_leftovers_of_a_substitution_are_dropped(text, tidied):
     assert surface_text(Notation(build_claim({"show": "1 > 0"})).node(read(text))) == tidied
+
+
+def test_a_rule_with_no_telling_is_cited_by_its_name(monkeypatch):
+    answer = ask("log(x) <= x - 1", "x in (0, oo)", points=10)
+    monkeypatch.setattr(reasons, "tellings", lambda: {"split": lambda _: reasons.routine()})
+    assert "By the rule “" in answer.explain()
+
+
+def test_a_notebook_tells_the_proof_that_explain_does():
+    answer = ask("3*x <= x^3 + 2", "x in [-2, oo)", points=10)
+    assert ": the sides differ by " in answer._repr_html_()
+
+
+def test_a_semidefinite_form_is_written_as_squares_and_the_proof_is_direct():
+    u, v = Var("u", VECTOR), Var("v", VECTOR)
+    wanted = le(2 * call("dot", u, v), call("norm", u) ** 2 + 3 * call("norm", v) ** 2)
+    form = (Num(2), (u, v), ((Num(1), Num(-1)), (Num(-1), Num(3))))
+    steps = (Step("suppose", (FALSE,)), Step("gram", ((), (), ((Num(2), negate(wanted)),), (), (form,))))
+    proof = proof_tree(Goal.of([], wanted), steps, shortened)
+    assert proof.rule == "weigh" and not proof.arguments[2]
+    assert [(weight.rational, Simplifier()(vector)) for weight, vector in proof.arguments[3]] == [(1, u - v), (2, v)]
+
+
+def test_a_decomposition_gives_way_to_a_factorisation():
+    goal = Goal.of([le(1, x), lt(0, y)], le(x * y, x**2 * y))
+    proof = proof_tree(goal, (Step("decompose", (goal.hypotheses, (x, y), 10_000)),), shortened)
+    assert proof.rule == "combine"

@@ -10,6 +10,7 @@ from itertools import count
 from symbolic.language.build import FALSE, product, total
 from symbolic.language.traversal import replace, subterms
 from symbolic.language.tree import ONE, ZERO, Expr, Var
+from verify.kernel.goal import Goal
 from verify.kernel.matrices import literal
 from verify.kernel.polynomials import Ring
 from verify.kernel.rules.arithmetic import Range, slack
@@ -21,8 +22,9 @@ from verify.report.proofs.obvious import is_bound
 from verify.report.proofs.reasons import Cite, Grouped, Reason, Words, by, fixed, listed, routine, tells
 from verify.report.proofs.simplifying import Simplifier, printed_size
 from verify.report.proofs.tree import Proof
+from verify.search.signs.oracle import sampled_signs
 from verify.search.terms.rational import coefficients as coefficients_of
-from verify.search.terms.rational import tidy, vanishes
+from verify.search.terms.rational import factorisation, ordered_ring, powers_product, tidy, vanishes
 
 _FACTOR, _SHORT, _SCALED, _ENDLESS = 5, 8, 16, 20_000
 fixed(congruent=routine(effort=0.3))
@@ -61,9 +63,13 @@ def weigh(
     weighted: tuple[Weighted, ...],
     squares: tuple[tuple[Expr, Expr], ...],
 ) -> Reason:
-    inequalities = [(tidy(weight), p) for weight, p in weighted if p.op in ("lt", "le") and tidy(weight) is not ZERO]
+    inequalities = [
+        (_factorised(weight, step.goal), p)
+        for weight, p in weighted
+        if p.op in ("lt", "le") and tidy(weight) is not ZERO
+    ]
     equations = len(weighted) - len(inequalities)
-    rest = [tidy(weight) * square(u) for weight, u in squares if tidy(weight) is not ZERO]
+    rest = [_factorised(weight, step.goal) * square(u) for weight, u in squares if tidy(weight) is not ZERO]
     rest += [weight * slack(p) for weight, p in inequalities if printed_size(p) <= _SHORT and slack(p) is not ZERO]
     if not inequalities and not rest:
         return _identity(step.goal.conclusion, equations)
@@ -74,6 +80,22 @@ def weigh(
     return _sum(
         step.goal.conclusion, long, rest, [*signs, *short], equations, is_expanded=any("dot" in p.ops for _, p in long)
     )
+
+
+def _factorised(weight: Expr, goal: Goal) -> Expr:
+    """Each factor is turned so that it is positive, where samples tell."""
+    ring = ordered_ring([weight])
+    constant, powers = factorisation(*ring.quotient(weight))
+    bounds = Goal(
+        tuple(h for h in goal.hypotheses if h.size <= 9 and all(x.sort.is_real for x in h.free)), goal.conclusion
+    )
+    factors = []
+    for polynomial, n in powers:
+        is_sum = len(polynomial) > 1 and any(c < 0 for c in polynomial.coeffs())
+        sign = -1 if is_sum and sampled_signs(bounds, ring.expression(polynomial)) == {-1} else 1
+        constant *= sign ** abs(n)
+        factors.append((ring.expression(sign * polynomial), n))
+    return powers_product(constant, factors)
 
 
 def _identity(conclusion: Expr, equations: int) -> Reason:
@@ -104,11 +126,12 @@ def _sum(
             return Reason((), (", by the signs of its terms",), 0.3, elementary=True)
         sign = {"lt": "positive", "le": "not negative"}.get(conclusion.op, "not zero")
         factors = [f for f in _factors(rest[0], set(slacks)) if printed_size(f) > _FACTOR]
+        is_seen = not factors and ZERO in conclusion.args and not {"add", "sub"} & {side.op for side in conclusion.args}
         is_scaled = len(rest) == 1 and len(factors) <= 1 and printed_size(conclusion) <= _SCALED
         return Reason(
             (),
             (": the sides differ by ", dropped, f", which is {sign}", *because),
-            0.7 if is_scaled else None,
+            0.3 if is_seen and len(rest) == 1 else 0.7 if is_scaled else None,
             elementary=True,
         )
     terms = [

@@ -1,9 +1,12 @@
 """Derivatives, logarithms, extreme values and continuity."""
 
 from symbolic.language.tree import Bind, Expr, Var
-from verify.report.proofs.reasons import Reason, by, fixed, routine, tells
+from verify.kernel.derivatives import derivative
+from verify.report.proofs.reasons import Reason, Words, by, fixed, routine, tells
+from verify.report.proofs.simplifying import Simplifier, printed_size
 from verify.report.proofs.tree import Proof
 
+_SHORT = 16
 fixed(
     differentiate=by("the rules of differentiation"),
     log_of_product=routine(),
@@ -25,7 +28,9 @@ def monotone(step: Proof, x: Var, f: Expr, a: Expr, b: Expr, strict: bool) -> Re
     is_falling = f.op == "neg"
     sign = ("negative" if strict else "not positive") if is_falling else ("positive" if strict else "not negative")
     function = f.args[0] if is_falling else f
-    since = ", as the derivative of ", function, " in ", x, f" is {sign} from ", a, " to ", b
+    slope = Simplifier(thoroughly=True)(derivative(function, x))
+    value: Words = (slope, ", which is ") if printed_size(slope) <= _SHORT else ()
+    since = ", as the derivative of ", function, " in ", x, " is ", *value, f"{sign} from ", a, " to ", b
     unsaid = tuple(i for i in range(len(step.subgoals) - 2) if step.assumed(i))
     return Reason(("the mean value theorem",), since, unsaid=unsaid)
 

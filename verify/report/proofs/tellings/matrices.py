@@ -4,7 +4,7 @@ from symbolic.language.build import product, total
 from symbolic.language.traversal import fresh
 from symbolic.language.tree import ONE, Expr
 from verify.kernel.matrices import grid
-from verify.report.proofs.reasons import Reason, by, fixed, listed, tells
+from verify.report.proofs.reasons import Reason, by, fixed, listed, routine, tells
 from verify.report.proofs.tree import Proof
 
 fixed(
@@ -23,14 +23,14 @@ _TESTS = {
 
 @tells("definite")
 def definite(step: Proof, statement: Expr, test: str) -> Reason:
-    return by(_TESTS[test])
+    return routine(_TESTS[test]) if test == "form" else by(_TESTS[test])
 
 
 @tells("schur")
 def schur(step: Proof, k: int, vanishes: bool = False) -> Reason:
     smaller = step.subgoals[-1].conclusion.args[-1]
     if vanishes:
-        return Reason((), (f", as row {k + 1} is zero, and what remains is ", smaller))
+        return Reason((), (f", as row and column {k + 1} are zero",))
     pivot = grid(step.goal.conclusion.args[0])[k][k]
     return Reason((), (f", as the positive pivot in row {k + 1}, ", pivot, ", has the Schur complement ", smaller))
 
