@@ -216,7 +216,13 @@ class _Writer:
             return applied("diff", body, where)
         if expr.op == "moves" and body is not ELLIPSIS:
             u, v = body.children[1:]
-            is_value = u.head and u.label == "()" and len(u.children) == 2 and u.children[1].is_name(x.name)
+            is_value = (
+                "apply" in expr.body.args[0].ops
+                and u.head
+                and u.label == "()"
+                and len(u.children) == 2
+                and u.children[1].is_name(x.name)
+            )
             is_solution = is_value and v.head != f"{u.head}'"
             slope = applied(f"{u.head}'", name(x.name)) if is_solution else applied("diff", u, name(x.name))
             return applied("forall", Node("chain", "==", (slope, v)), self.declaration(x, expr.args[0], depth))

@@ -7,6 +7,7 @@ Reference: Takahasi and Mori, Double exponential formulas for numerical integrat
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -62,14 +63,14 @@ def in_balls(numbers: Numbers, node: Bind, body: Closure, where: Interval) -> ar
     for end in (end for end, bracket in zip((low, high), where.brackets, strict=True) if bracket in "[]"):
         body(end)
 
-    def weighted(x: arb) -> arb:
+    def weighted(x: arb, size: Callable[[arb], arb] = arb) -> arb:
         """The integrand against log x, where x runs through the positive numbers."""
         if below and above:
             place = low + (high - low) / (1 + x * x) if x > 1 else high - (high - low) / (1 + 1 / (x * x))
             return arb(body(place) * 2 * (high - low) / (x + 1 / x) ** 2)
-        return arb(x * (body(low + x) if below else body(high - x) if above else body(x) + body(-x)))
+        return arb(x * (body(low + x) if below else body(high - x) if above else size(body(x)) + size(body(-x))))
 
-    _require_decay(weighted, ctx.prec // 8)
+    _require_decay(partial(weighted, size=abs), ctx.prec // 8)
     with suppress(CannotTell):
         return _trapezoid(weighted)
     return arb(ENCLOSED["integral"](numbers, arb, body, where))
@@ -77,8 +78,10 @@ def in_balls(numbers: Numbers, node: Bind, body: Closure, where: Interval) -> ar
 
 def _require_decay(weighted: Callable[[arb], arb], bits: int) -> None:
     for sign in (1, -1):
-        near, far = (max(abs(weighted(arb(j) * arb(2) ** (sign * n * bits))).mid() for j in (2, 3, 5)) for n in (2, 3))
-        if far > near * 0.999 > 0 and far > arb(2) ** -bits:
+        near, far = (
+            max(abs(weighted(arb(j) * arb(2) ** (sign * n * bits))).mid() for j in range(16, 24)) for n in (2, 3)
+        )
+        if far > near * 0.9 > 0 and far > arb(2) ** -bits:
             raise Undefined("the integral diverges")
 
 

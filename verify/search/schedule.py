@@ -81,6 +81,9 @@ LOGIC = Section(
     MEANS,
     Tactic(choices.by_quadratic_extremum, on=EXTREMA, share=0.8),
     Tactic(lemmas.by_known_values, on=lemmas.VALUED, lossless=True),
+    Tactic(continuous.by_the_long_run, on=("moves",), share=0.9),
+    Section("Limits of waves", Tactic(continuous.by_steady_waves, on=("cos",), share=0.5), on=("limit",)),
+    Tactic(continuous.by_inner_integrals, on=("integral",), share=0.6),
     Tactic(lines.by_falling_potential, on=("sum", "limit"), share=0.6),
     Tactic(lines.by_extreme_over_vectors, on=("inf", "sup"), share=0.6),
     Tactic(words.by_convergence, on=("limit", "finite"), share=0.8),
@@ -107,7 +110,7 @@ LOGIC = Section(
 CONTINUOUS = Section(
     "Integrals, and solutions of differential equations",
     Tactic(continuous.by_derivatives, on=("moves", "diff"), share=0.9),
-    Tactic(continuous.by_potential, on=("moves",), share=0.95),
+    Tactic(continuous.by_potential, on=("moves", "expm"), share=0.95),
     Tactic(continuous.by_integrals, on=("integral",), share=0.9),
 )
 

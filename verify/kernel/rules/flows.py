@@ -4,13 +4,16 @@ A function of time is a term in a new real variable s. `known` lists what the ch
 """
 
 from symbolic.language import overloads
-from symbolic.language.build import all_of, call, eq, interval, le, lt, membership, negate
+from symbolic.language.build import OO, TRUE, all_of, call, eq, interval, le, lt, membership, negate
 from symbolic.language.operations.continuous import is_state
+from symbolic.language.signatures import INTERVALS
 from symbolic.language.sizes import is_sized
-from symbolic.language.traversal import body_at, substitute
-from symbolic.language.tree import Bind, Expr, Var
+from symbolic.language.traversal import body_at, fresh, replace, substitute
+from symbolic.language.tree import ZERO, Bind, Expr, Var
+from verify.kernel import derivatives
 from verify.kernel.goal import Goal, Subgoals, require, rule
 from verify.kernel.motion import Motion, with_brackets
+from verify.kernel.rules.limits import limit_is
 
 
 def motion_in(goal: Goal, s: Var, known: tuple[Expr, ...], end: Expr, *still: Expr) -> Motion:
@@ -77,4 +80,42 @@ def persists(goal: Goal, s: Var, state: Expr, K: Expr | None, a: Expr, b: Expr, 
         *where.needs(motion.smooth(D)),
         where.assuming(motion.smooth(D)).showing(change),
         goal.assuming(substitute(state, {s: b})),
+    )
+
+
+@rule
+def fades(
+    goal: Goal,
+    s: Var,
+    V: Expr,
+    limit: Bind,
+    h: Expr,
+    bounds: tuple[tuple[Expr, Expr], ...],
+    a: Expr,
+    known: tuple[Expr, ...],
+) -> Subgoals:
+    """If V >= 0, g >= 0 and V' + g <= 0 after the time a, and g' is bounded above where g <= 1, its limit is 0.
+
+    For g is integrable, and each time that it reaches ε it has been above ε/2 for a fixed while. The bound on g' is h,
+    a continuous function of some terms u, each with u² <= B for its pair (u, B) of `bounds`.
+    Reference: Barbalat's lemma; Khalil, Nonlinear Systems, third edition, Lemma 8.2.
+    """
+    require(limit.op == "limit" and limit.args[1] is OO, "this is not a limit at oo")
+    require(limit.args[0].op in INTERVALS and limit.args[0].args[1] is OO, "the range of the limit does not reach oo")
+    g = body_at(limit, s)
+    require(all(x.sort.is_real for x in (V, g, h, a, *(x for pair in bounds for x in pair))), "a term is not real")
+    motion, names = motion_in(goal, s, known, OO, a, limit, *(B for _, B in bounds)), dict[Expr, Var]()
+    for u, _ in bounds:
+        names[u] = fresh("u", (s, *h.free, *names.values()))
+    outer = replace(h, {**names})
+    is_bounded = s not in outer.free and all(derivatives.continuous(outer, x) is TRUE for x in names.values())
+    require(is_bounded, "the bound on the derivative is not a continuous function of the bounded terms")
+    later = goal.assuming(lt(a, s))
+    moving = later.assuming(motion.smooth(V), motion.smooth(g))
+    return (
+        *goal.needs(motion.premises),
+        *later.needs(motion.smooth(V), motion.smooth(g), le(0, V), le(0, g)),
+        *moving.assuming(le(g, 1)).needs(le(motion.rate(g), h), *(le(u**2, B) for u, B in bounds)),
+        moving.showing(le(motion.rate(V) + g, 0)),
+        goal.assuming(limit_is(limit, ZERO)),
     )

@@ -52,7 +52,7 @@ def _bounds_of(term: Expr, asymptote: Asymptote) -> Bounds:
         case App("factorial", (n,)) if n.sort == INT:
             return _as_stated("stirling-series", n)
         case App("erf", (u,)):
-            return _as_stated("erf-far-out", u)
+            return _as_stated("erf-far-out" if asymptote.sign(u) > 0 else "erf-far-left", u)
         case App("lambertw", (u,)):
             return _as_stated("lambertw-far-out", u)
         case App("binomial", (n, k)) if n.sort == k.sort == INT:

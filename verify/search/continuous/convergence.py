@@ -4,20 +4,22 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from symbolic.language.build import MINUS_OO, OO, all_of, call, interval, le, membership, negate
+from symbolic.language.build import MINUS_OO, OO, all_of, call, interval, le, membership, negate, product
 from symbolic.language.traversal import body_at, substitute, subterms, transform
-from symbolic.language.tree import ONE, ZERO, Bind, Expr, Var
+from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
 from verify.kernel.derivatives import derivative
 from verify.kernel.goal import Rejected
 from verify.kernel.motion import Motion, with_brackets
 from verify.kernel.rules import limits, logic
-from verify.kernel.rules.integrals import End, finite, not_summable, over, split_integral, summable
+from verify.kernel.rules.integrals import End, Weighted, finite, not_summable, over, split_integral, summable
 from verify.search.asymptotics.squeezes import expansions
 from verify.search.continuous.antiderivatives import antiderivatives
 from verify.search.continuous.instants import at_instants, is_plain, known_for, new_time, settle
+from verify.search.continuous.tables import tabulated
 from verify.search.core.attempt import Attempt, Prover, Stuck
 from verify.search.signs.oracle import seems_true
-from verify.search.terms.rational import as_linear, tidy
+from verify.search.terms.linear import factors
+from verify.search.terms.rational import as_linear, forget_value, tidy
 
 OWN_VALUE: End = ("value", ZERO)
 VANISHES: End = ("limit", ZERO)
@@ -32,7 +34,7 @@ def is_steady(at: Attempt, f: Expr, s: Var, end: Expr) -> bool:
     """Does f seem continuous up to this end?"""
     if not end.sort.is_real:
         return False
-    condition = substitute(Motion(s, known_for(at.goal, f), OO).continuous(f), {s: end})
+    condition = substitute(Motion(s, known_for(at.goal, f), end).continuous(f), {s: end})
     return (
         "apply" in f.ops
         or is_plain(at, condition)
@@ -67,8 +69,6 @@ def corners(at: Attempt, integral: Bind) -> Iterator[Expr]:
             c = tidy(-line[1] / line[0])
             if not any(is_plain(at, outside) for outside in (_at_most(c, a), _at_most(b, c))):
                 yield c
-    if (a, b) == (MINUS_OO, OO):
-        yield ZERO
 
 
 def switch_of(node: Expr) -> Expr | None:
@@ -101,16 +101,16 @@ def in_parts(at: Attempt, whole: Bind, c: Expr, by: Prover | None = None) -> Att
     equivalence, addition = at.goal.hypotheses[-2:]
     for part in () if at.goal.evident(finite(whole)) else both.args:
         at = at.have(part, by or converges)
-    at = at.have(all_of(both, finite(whole)), partial(_by_equivalence, equivalence=equivalence))
+    at = at.have(all_of(both, finite(whole)), partial(by_equivalence, equivalence=equivalence))
     return at.then(logic.instantiate, addition, ()).without(equivalence, addition)
 
 
-def _by_equivalence(at: Attempt, equivalence: Expr) -> None:
+def by_equivalence(at: Attempt, equivalence: Expr) -> None:
     neither, both = at.apply(logic.either, equivalence)
     denial = neither.goal.hypotheses[-1]
     for case in neither.apply(logic.either, denial) if denial.op == "or" else [neither]:
         case.apply(logic.assumption)
-    for part in both.apply(logic.split):
+    for part in both.apply(logic.split) if both.goal.conclusion.op == "and" else [both]:
         part.apply(logic.assumption)
 
 
@@ -138,6 +138,12 @@ def _converges(at: Attempt) -> None:
             is_part = wider.body is integral.body and wider.args[0].args[side] is where.args[side] and c.sort.is_real
             if is_part and at.tries(lambda goal: in_parts(goal, wider, c).close(logic.assumption), 0.3):  # noqa: B023
                 return None
+    for known, row, _, c in tabulated(at, integral, s):
+        terms = ((-call("abs", c), row),)
+        if "cos" not in g.ops and known.tries(
+            partial(_dominated, s=s, F=ZERO, ends=(VANISHES, VANISHES), terms=terms), 0.6
+        ):
+            return None
     for size in _majorants(at, one_branch(at, g, s, inside(integral, s)), s, inside(integral, s)):
         for G in antiderivatives(Attempt(at.goal.assuming(inside(integral, s)), at.search), size, s):
             with suppress(Stuck, Rejected):
@@ -149,16 +155,19 @@ def _converges(at: Attempt) -> None:
     return None
 
 
-def _dominated(at: Attempt, s: Var, F: Expr | None, ends: tuple[End, End]) -> None:
+def _dominated(at: Attempt, s: Var, F: Expr | None, ends: tuple[End, End], terms: tuple[Weighted, ...] = ()) -> None:
     integral = at.goal.conclusion.args[0]
     assert isinstance(integral, Bind)
-    subgoals = at.apply(summable, s, integral, F, ends, (), known_for(at.goal, integral))
+    subgoals = at.apply(summable, s, integral, F, ends, terms, known_for(at.goal, integral))
     settle(subgoals, s).apply(logic.assumption)
 
 
 def _majorants(at: Attempt, g: Expr, s: Var, within: Expr) -> Iterator[Expr]:
     """The integrand's size, if it keeps its sign; else that with 1 for each wave."""
     calm = transform(g, lambda node: ONE if node.op in ("sin", "cos") and s in node.free else node)
+    if calm is g and "apply" not in g.ops and not any(seems_true(at, le(0, sign * g), within) for sign in (1, -1)):
+        calm = product(f**n if n < 0 or "exp" in f.ops else (1 + f**2) ** n for f, n in factors(g)[1])
+        calm *= Num(abs(factors(g)[0]))
     for term in dict.fromkeys((calm, g)) if "apply" not in g.ops else ():
         yield from [sign * term for sign in (1, -1) if seems_true(at, le(call("abs", g), sign * term), within)][:1]
 
@@ -168,7 +177,7 @@ def _by_growth(at: Attempt, integral: Bind, s: Var, side: int) -> None:
     where, sign = with_brackets(integral.args[0], "()"), 1 if side else -1
     end, other = where.args[side], where.args[1 - side]
     if not other.sort.is_real:
-        return in_parts(at, integral, end - sign).close(logic.assumption)
+        return in_parts(at, integral, end - sign if end.sort.is_real else ZERO).close(logic.assumption)
     for p in _POWERS:
         G = sign * (sign * s) ** -p if not end.sort.is_real else sign * (sign * (end - s)) ** min(p, ONE / 2, key=_size)
         bound = Bind("near", (s,), (where, end), le(call("abs", body_at(integral, s)), -derivative(G, s)))
@@ -222,10 +231,17 @@ def diverges(at: Attempt) -> None:
         for F in _escapes(at, g, s, where, side):
             with suppress(Stuck, Rejected):
                 if limit_at(at, F, s, where, side) is (OO if side else MINUS_OO):
-                    return settle(at.apply(not_summable, s, integral, F, where, 1 if side else 0)).close(
-                        logic.assumption
-                    )
+                    subgoals = at.apply(not_summable, s, integral, F, where, 1 if side else 0)
+                    return settle(subgoals, by=_whatever_the_phase).close(logic.assumption)
     return None
+
+
+def _whatever_the_phase(at: Attempt) -> None:
+    for (u,) in dict.fromkeys(t.args for t in subterms(at.goal.conclusion) if t.op in ("sin", "cos")):
+        at = at.fact("pythagoras", u)
+        for op in ("sin", "cos"):
+            at = forget_value(at, call(op, u), at.fresh(op))
+    at_instants(at)
 
 
 def _escapes(at: Attempt, g: Expr, s: Var, where: Expr, side: int) -> Iterator[Expr]:

@@ -9,15 +9,20 @@ q = A'/β upward, and the last has its sign up to q = r·γ − r'/2. The weight
 X' = −β·g the same reasoning leaves V = A·(f(X) − f*) + A'·‖u‖²/(2β).
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from symbolic.language.build import ORIGIN, call, total
-from symbolic.language.traversal import subterms
+from symbolic.language.sizes import dimensions, is_sized
+from symbolic.language.sorts import SortError
+from symbolic.language.traversal import replace, substitute, subterms
 from symbolic.language.tree import ONE, ZERO, App, Expr, Var
 from verify.kernel.derivatives import derivative
 from verify.kernel.goal import Goal, Rejected
+from verify.search.continuous.antiderivatives import antiderivatives
 from verify.search.continuous.instants import speeds
+from verify.search.continuous.powers import in_lowest_terms
+from verify.search.core.attempt import Attempt
 from verify.search.terms.rational import tidy
 
 Energy = tuple[Expr, dict[Expr, Expr]]
@@ -51,9 +56,11 @@ def _sum(a: Expr, b: Expr) -> Expr:
     return M + c * call("matpow", M, 0)
 
 
-def energies(goal: Goal, s: Var, weights: Iterable[Expr]) -> Iterator[Energy]:
-    moves = speeds(goal, s)
+def energies(at: Attempt, s: Var, weights: Iterable[Expr]) -> Iterator[Energy]:
+    goal, moves = at.goal, speeds(at.goal, s)
+    yield from _of_oscillators(at, moves)
     for A in dict.fromkeys(weights):
+        yield from ((A * V, {}) for V in forms(goal, s))
         for x, v in moves.items():
             force = moves.get(v, v)
             slopes = [
@@ -63,17 +70,38 @@ def energies(goal: Goal, s: Var, weights: Iterable[Expr]) -> Iterator[Energy]:
                 yield from _for_one_flow(goal, s, A, x, v if v in moves else None, force, slopes) if slopes else ()
 
 
+def forms(goal: Goal, s: Var) -> Iterator[Expr]:
+    """The quadratic form of each matrix that is assumed to be semidefinite, or that solves a Lyapunov equation."""
+    given = (h.args[0] for h in goal.hypotheses if h.op in ("psd", "pd") and h.args[0].op in ("sized", "variable"))
+    for P in dict.fromkeys((*given, *(t for t in subterms(goal.conclusion) if t.op == "lyap"))):
+        for x in speeds(goal, s):
+            with suppress(SortError):
+                if is_sized(form := call("dot", x, call("matmul", P, x)).args[1]) and dimensions(form).fit(
+                    dimensions(x)
+                ):
+                    yield call("dot", x, form)
+
+
+def _of_oscillators(at: Attempt, moves: Mapping[Expr, Expr]) -> Iterator[Energy]:
+    """For a number with X'' = F(X, X'), half the square of X', less the work of F(X, 0)."""
+    for x, v in moves.items():
+        if x.sort.is_real and v in moves:
+            force = tidy(replace(moves[v], {v: ZERO, x: (y := at.fresh("y"))}))
+            for work in antiderivatives(at, force, y) if x.free.isdisjoint(force.free) else ():
+                yield v**2 / 2 - substitute(work, {y: x}), {v**2: tidy((replace(force, {y: x}) - moves[v]) / v)}
+
+
 def _for_one_flow(
     goal: Goal, s: Var, A: Expr, x: Expr, v: Expr | None, force: Expr, slopes: list[Expr]
 ) -> Iterator[Energy]:
     pulls = [tidy(-coefficient(force, g)) for g in slopes]
     if not all(pull.sort.is_real for pull in pulls):
         return
-    beta, best = pulls[0], _minimiser(goal, slopes[0].args[0])
+    beta, best = pulls[0], minimiser(goal, slopes[0].args[0])
     parts = [(tidy(pull / beta), g.args[0]) for pull, g in zip(pulls, slopes, strict=True)]
     height = total(c * call("value", f, x) for c, f in parts)
     gap = height - total(c * call("value", f, best) for c, f in parts) if best else height
-    growth, u = tidy(derivative(A, s) / beta), x - (best or x)
+    growth, u = in_lowest_terms(derivative(A, s) / beta), x - (best or x)
     if v is None:
         yield A * gap, {_square(slopes[0]): A * beta, _square(force): A / beta}
         if best and growth is not ZERO:
@@ -81,7 +109,7 @@ def _for_one_flow(
         if best:
             yield A / 2 * _square(u), {gap: A * beta}
         return
-    gamma, r = tidy(-coefficient(force, v)), tidy(A / beta)
+    gamma, r = tidy(-coefficient(force, v)), in_lowest_terms(A / beta)
     most = tidy(r * gamma - derivative(r, s) / 2)
     for q in dict.fromkeys((growth, most) if growth is ZERO else (most, growth)) if best else (ZERO,):
         p = tidy(q * gamma - derivative(q, s))
@@ -89,9 +117,9 @@ def _for_one_flow(
         yield A * gap + mixed + r / 2 * _square(v), {gap: tidy((q - growth) * beta), _square(v): tidy(most - q)}
 
 
-def dissipating(goal: Goal, s: Var, g: Expr) -> Iterator[tuple[Expr, Expr]]:
+def dissipating(at: Attempt, s: Var, g: Expr) -> Iterator[tuple[Expr, Expr]]:
     """Each potential with the constant k for which it may fall at the rate k·g."""
-    for V, losses in energies(goal, s, (ONE, s, s**2)):
+    for V, losses in energies(at, s, (ONE, s, s**2)):
         for term, loss in losses.items():
             if s not in (k := tidy(loss * term / g)).free and k is not ZERO:
                 yield V, k
@@ -101,7 +129,7 @@ def _square(u: Expr) -> Expr:
     return call("norm", u) ** 2
 
 
-def _minimiser(goal: Goal, f: Expr) -> Expr | None:
+def minimiser(goal: Goal, f: Expr) -> Expr | None:
     """A point that is declared to minimise f, or a sum with f."""
     for h in goal.hypotheses:
         if h.op == "eq" and h.args[1] is ORIGIN and h.args[0].op == "grad" and h.args[0].args[0] is f:

@@ -1,63 +1,59 @@
-"""Comparisons at a time, by a potential that does not increase, or by Grönwall's inequality for the comparison itself.
+"""Comparisons at a time: which potential to try, or which rate for Grönwall's inequality, and in which order.
 
-The candidates are the author's; those that the damping suggests, for a flow on a function (see `energies`); the claim,
-or its square; and its bound, taken at the present in place of the start.
+The candidates are the author's; the comparison itself, or its square; those that the damping suggests (`energies`); the
+bound, taken at the present in place of the start; polynomials (`polynomials`); and the solution's formula (`formulas`).
+Last, the signs that the solutions keep are proved, and all is tried again.
 """
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 
-from symbolic.language.build import OO, call, conjuncts, forall, interval, le, lt, normal
-from symbolic.language.sorts import REAL
-from symbolic.language.traversal import body_at, rebuild, replace, substitute, subterms
+from symbolic.language.build import OO, call, conjuncts, interval, le, lt, normal
+from symbolic.language.lifetimes import LIFETIME
+from symbolic.language.traversal import replace, substitute, subterms
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Var
 from verify.kernel.goal import Rejected
 from verify.kernel.meaning import plain, value
-from verify.kernel.rules import facts, flows, logic
-from verify.kernel.rules.integrals import Weighted
-from verify.search.continuous import energies
-from verify.search.continuous.convergence import OWN_VALUE
+from verify.kernel.rules import flows, logic
+from verify.search.continuous import energies, formulas, polynomials
+from verify.search.continuous.antiderivatives import antiderivatives
+from verify.search.continuous.courses import (
+    LENGTHS,
+    Course,
+    conclude,
+    course_of,
+    descended,
+    descending,
+    for_all_time,
+    hinted,
+    persisting,
+    squares,
+    time_factor,
+)
+from verify.search.continuous.dissipation import by_dissipation
 from verify.search.continuous.instants import (
     at_instants,
+    bounds_at,
     instantly,
     is_plain,
     known_for,
-    laws,
+    lifetime,
     new_time,
     rate,
     settle,
     solutions,
+    speeds,
     values_in,
 )
-from verify.search.continuous.integrals import gain, integrals_in, linear_form
+from verify.search.continuous.integrals import integrals_in
+from verify.search.continuous.powers import in_lowest_terms
 from verify.search.core.attempt import Attempt, Prover, Stuck
-from verify.search.logic.connectives import introduced
 from verify.search.logic.moves import put_in
-from verify.search.terms.linear import factors
-from verify.search.terms.rational import as_linear, coefficients, powers_product, tidy
+from verify.search.terms.rational import as_linear, coefficients, tidy
 
-_LENGTHS = ("norm", "abs", "sqrt")
-
-
-@dataclass(frozen=True)
-class Course:
-    """A comparison at the time s, which is wanted at b, and is to be followed from a."""
-
-    s: Var
-    state: Expr
-    a: Expr
-    b: Expr
-    maps: frozenset[Var]
-
-    def now(self, term: Expr) -> Expr:
-        """With the present in place of the start."""
-        starts = (x for x in values_in([term], self.maps) if x.args[1] is self.a)
-        return replace(term, {x: call("apply", x.args[0], self.s) for x in starts})
-
-    def is_state(self, term: Expr) -> bool:
-        return any(self.s in x.free for x in values_in([term], self.maps, under_binders=True))
+Methods = Iterator[tuple[Prover, float]]
+"""Each with its share of the time left."""
 
 
 def by_derivatives(at: Attempt) -> None:
@@ -68,126 +64,116 @@ def by_derivatives(at: Attempt) -> None:
             at_instants(part, s)
         return
     for term in (t for t in subterms(conclusion) if isinstance(t, Bind) and t.op == "diff" and t.sort.is_real):
-        if not term.ops.isdisjoint(("apply", "integral", "dot", "norm", "expm")):
-            ends = [law.args[0].args[1] for law in laws(at.goal)]
-            end = (term.args[0] + ends[0]) / 2 if ends and ends[0] is not OO else term.args[0] + 1
-            at = settle(at.apply(flows.chain_rule, s, term, end, known_for(at.goal, term)))
-            equation = at.goal.hypotheses[-1]
-            put_in(put_in(at, equation), call("finite", term)).solve()
+        if not term.ops.isdisjoint(("apply", "integral", "dot", "norm", "expm", "value")):
+            end = term.args[0] + 1 if (last := lifetime(at.goal)) is OO else (term.args[0] + last) / 2
+            at = settle(at.apply(flows.chain_rule, s, term, end, known_for(at.goal, term)), by=instantly())
+            put_in(put_in(at, at.goal.hypotheses[-1]), call("finite", term)).solve()
             return
 
 
 def by_potential(at: Attempt) -> None:
     maps, claim = solutions(at.goal), at.goal.conclusion
-    if claim.op == "forall" or claim.op in ("and", "moves"):
+    if claim.op == "or" and len(rest := [part for part in claim.args if part.args[:1] != (LIFETIME,)]) == 1:
+        return at.then(logic.suppose, rest[0]).solve()
+    if claim.op in ("forall", "and", "moves", "finite") or not (maps or "expm" in claim.ops):
         return None
-    if claim.free.isdisjoint(maps) or (course := course_of(at)) is None:
-        return at_instants(at)
-    for invariant in _hinted(at, course, "invariant"):
-        for part in conjuncts(normal(value(invariant))):
-            with suppress(Stuck), at.search.limited(at.search.portion(0.5)):
-                at = with_lemma(at, course.s, part)
-    if not any(at.tries(method, share) for method, share in _methods(at, course)):
-        _with_signs(at, course)
+    if not maps and not _is_about_orbits(at):
+        return None
+    if (course := course_of(at)) is None:
+        if maps and not at.tries(at_instants, 0.6) and claim.free.isdisjoint(maps) and claim.free:
+            formulas.by_the_end_of_life(at)
+        return None
+    at = with_invariants(at, course.s)
+    if not follow(at) and maps and (richer := with_signs(at, course.s)) is not at:
+        follow(richer)
     return None
 
 
-def course_of(at: Attempt) -> Course | None:
-    claim, maps, s = at.goal.conclusion, solutions(at.goal), new_time(at)
-    times = [x.args[1] for x in values_in([claim], maps)]
-    times += [end for each in integrals_in(claim) if each.free & maps for end in each.args[0].args]
-    later = [time for time in dict.fromkeys(times) if time is not ZERO]
-    if len(later) == 2 and later[0] is not OO and (later[1] is OO or is_plain(at, le(later[0], later[1]))):
-        later.reverse()
-    if claim.op not in ("le", "lt", "eq") or not 1 <= len(later) <= 2:
-        return None
-    b, a = later[0], later[1] if later[1:] else ZERO
-    changes = {x: call("apply", x.args[0], s) for x in values_in([claim], maps) if x.args[1] is b}
-    for x in sorted(b.free - a.free, key=repr):
-        if x.sort == REAL and (line := as_linear(b, x)):
-            changes |= {x: tidy((s - line[1]) / line[0]), b: s}
-            break
-    return Course(s, replace(claim, changes), a, b, maps)
+def _is_about_orbits(at: Attempt) -> bool:
+    """Is it a claim's own comparison of numbers, in which each exponential acts on a vector?"""
+    claim = at.goal.conclusion
+    holders = [t for t in subterms(claim) if any(arg.op == "expm" for arg in t.args)]
+    acts = all(t.op == "matmul" and 1 in (t.sort.shape or ()) for t in holders)
+    return acts and len(at.search.active) <= 3 and claim.op in ("le", "lt", "eq") and claim.args[0].sort.is_real
 
 
-def _hinted(at: Attempt, course: Course, kind: str) -> Iterator[Expr]:
-    for hint in at.search.hints:
-        if hint.kind == kind and hint.expr is not None and Var(hint.name) in hint.expr.free:
-            yield substitute(hint.expr, {Var(hint.name): course.s})
+def follow(at: Attempt) -> bool:
+    course = course_of(at)
+    return course is not None and any(at.tries(method, share) for method, share in _methods(at, course))
 
 
-def _methods(at: Attempt, course: Course) -> Iterator[tuple[Prover, float]]:
-    """Each with its share of the time left."""
-    integrals = [each for each in integrals_in(at.goal.conclusion) if each.free & course.maps]
-    if integrals:
-        yield from ((method, 0.5) for method in _with_integrals(at, course, integrals))
+def with_invariants(at: Attempt, s: Var) -> Attempt:
+    for invariant in hinted(at, s, "invariant"):
+        for part in conjuncts(normal(value(invariant))):
+            with suppress(Stuck), at.search.limited(at.search.portion(0.5)):
+                at = for_all_time(at, s, part, follow)
+    return at
+
+
+def _methods(at: Attempt, course: Course) -> Methods:
+    if any(each.free & course.maps for each in integrals_in(at.goal.conclusion)):
+        yield partial(by_dissipation, course=course), 0.9
         return
-    for V in _hinted(at, course, "potential"):
-        yield partial(_descending, course=course, V=plain(V)), 0.7
-    yield partial(_at_once, course=course), 0.08
+    for V in hinted(at, course.s, "potential"):
+        yield partial(descending, course=course, V=plain(V)), 0.7
+    if any(h.op == "forall" and h.free & course.maps for h in at.goal.hypotheses):
+        yield instantly(course.a, course.b), 0.08
     small, large = course.state.args
-    states = [_squares(course.state)] if small.op in _LENGTHS and course.state.op != "eq" else []
-    states += [course.state] if not states or large.op == "add" or small.op != "norm" else []
-    if "value" in course.state.ops and course.state.op != "eq":
-        yield from _energies(at, course, states[0])
+    states = [squares(course.state)] if small.op in LENGTHS and small.sort.is_real else []
+    states += [course.state] if not states or large.op in ("add", "sub", "max") or small.op == "sqrt" else []
+    if large.op == "add" and small.op == "norm":
+        states.reverse()
+    is_order, has_classes = course.state.op != "eq", "member" in at.goal.ops
+    if has_classes and is_order and "value" in course.state.ops:
+        yield from _potentials(at, course, states[0])
+    is_rough = any(not v.ops.isdisjoint(("sqrt", "pow")) for v in bounds_at(at.goal, course.s).values())
+    if is_rough and not course.state.ops.isdisjoint(("max", "sqrt")):
+        yield partial(_by_separation, course=course), 0.6
+    if not is_order:
+        yield partial(formulas.by_the_claimed_formula, course=course), 0.5
     for state in states:
         for K in dict.fromkeys(_growth_rates(at, course, state)):
-            yield partial(_persisting, course=course, state=state, K=K), 0.4
-    if course.state.op == "eq":
-        return
-    if "value" not in course.state.ops:
-        yield from _energies(at, course, states[0])
-    for V in _from_the_bound(course, states[0]):
-        yield partial(_descending, course=course, V=V), 0.4
-    if course.state.op == "lt" and is_plain(at, lt(course.a, course.b)):
-        yield partial(_descending, course=course, V=small - large, relation="lt"), 0.4
-    yield partial(_persisting, course=course, state=states[0], K=None), 0.4
+            yield partial(persisting, course=course, state=state, K=K), 0.3
+    if is_order:
+        if not has_classes or "value" not in course.state.ops:
+            yield from _potentials(at, course, states[0])
+        if course.state.op == "lt" and is_plain(at, lt(course.a, course.b)):
+            yield partial(descending, course=course, V=small - large, relation="lt"), 0.3
+        yield partial(persisting, course=course, state=states[0], K=None), 0.3
+        yield partial(polynomials.by_polynomial, course=course, state=states[0]), 0.7
+    yield partial(_by_separation, course=course), 0.4
+    yield partial(formulas.by_formulas, course=course), 0.7
 
 
-def _at_once(at: Attempt, course: Course) -> None:
-    """From lemmas, or from the lines alone."""
-    if any(h.op == "forall" and h.free & course.maps for h in at.goal.hypotheses) or course.a is ZERO:
-        at_instants(at, course.a, course.b)
-
-
-def _energies(at: Attempt, course: Course, state: Expr) -> Iterator[tuple[Prover, float]]:
-    weights = (tidy(1 / time_factor(state.args[1], course.s)), ONE)
-    for V, _ in energies.energies(at.goal, course.s, weights):
-        yield partial(_descending, course=course, V=V), 0.4
-
-
-def time_factor(bound: Expr, s: Var) -> Expr:
-    return powers_product(ONE.value, ((g, n) for g, n in factors(bound)[1] if s in g.free and "apply" not in g.ops))
+def _potentials(at: Attempt, course: Course, state: Expr) -> Methods:
+    weights = (in_lowest_terms(1 / time_factor(state.args[1], course.s)), ONE)
+    found = (V for V, _ in energies.energies(at, course.s, weights))
+    for V in dict.fromkeys((*found, *_from_the_bound(course, state))):
+        yield partial(descending, course=course, V=V), 0.35
 
 
 def _from_the_bound(course: Course, state: Expr) -> Iterator[Expr]:
-    """If the bound is c(t)·H(X(0)), then H(X(t))/c(t) may be a potential."""
-    for sign, side in ((1, state.args[1]), (-1, state.args[0])):
+    """For the claim g <= c(t)·H(X(0)), try H(X(t))/c(t); and g/c(t) + H(X(t)), if c starts at oo."""
+    for sign, (other, side) in ((1, state.args), (-1, state.args[::-1])):
         if not course.is_state(side) and course.now(side) is not side:
             c = time_factor(side, course.s)
             if course.s not in (H := tidy(side / c)).free:
-                yield sign * course.now(H) / c
-
-
-def _squares(state: Expr) -> Expr:
-    def squared(term: Expr) -> Expr:
-        if term.op in ("mul", "div") and term.args[0].sort.is_real:
-            return rebuild(term, list(map(squared, term.args)))
-        return term.args[0] if term.op == "sqrt" else term.args[0] ** 2 if term.op == "abs" else term**2
-
-    return rebuild(state, list(map(squared, state.args)))
+                yield sign * course.now(H) * tidy(1 / c)
+                if sign > 0 and "exp" not in c.ops and c is not ONE:
+                    yield other * tidy(1 / c) + course.now(H)
 
 
 def _growth_rates(at: Attempt, course: Course, state: Expr) -> Iterator[Expr]:
     """Candidates for K in D' <= K·D. The best leaves a remainder without the state."""
-    s, D = course.s, state.args[0] - state.args[1]
+    s, D, bounds = course.s, state.args[0] - state.args[1], bounds_at(at.goal, course.s)
+    moving = {u: replace(v, bounds) for u, v in speeds(at.goal, s).items()}
     with suppress(Rejected):
         if not D.sort.is_real:
-            for law in laws(at.goal):
-                u, v = body_at(law, s).args
-                yield energies.coefficient(v, u)
+            yield from (rate(at.goal, t.args[0], s) for t in subterms(D) if t.op == "expm" and s in t.free)
+            yield from (energies.coefficient(v, u) for u, v in moving.items())
+            yield ZERO
             return
-        slope = _with_bounds(at, rate(at.goal, D, s, course.b), s)
+        slope = replace(rate(at.goal, D, s, course.b), bounds)
         for x in (x for x in values_in([D], course.maps) if s in x.free and x.sort.is_real):
             if (line := as_linear(D, x)) and not course.is_state(line[0]) and coefficients(slope, x):
                 yield tidy((slope - replace(slope, {x: -line[1] / line[0]})) / D)
@@ -197,102 +183,54 @@ def _growth_rates(at: Attempt, course: Course, state: Expr) -> Iterator[Expr]:
                     yield tidy(power * rate(at.goal, t.args[0], s, course.b))
         for side in state.args:
             if not course.is_state(side) and s in (c := time_factor(side, s)).free:
-                yield tidy(rate(at.goal, c, s, course.b) / c)
+                yield in_lowest_terms(rate(at.goal, c, s, course.b) / c)
     yield ZERO
-    for law in laws(at.goal):
-        u, v = body_at(law, s).args
-        if u.sort.is_real and (line := as_linear(_with_bounds(at, v, s), u)) and s not in line[0].free:
+    for u, v in moving.items():
+        if u.sort.is_real and (line := as_linear(v, u)) and s not in line[0].free and u in subterms(D):
             yield from (line[0], 2 * line[0])
 
 
-def _with_bounds(at: Attempt, term: Expr, s: Var) -> Expr:
-    """With its bound for each derivative that only has one."""
-    lines = (
-        body_at(h, s)
-        for h in at.goal.hypotheses
-        if isinstance(h, Bind) and h.op == "forall" and h.variables[0].sort == REAL
-    )
-    pairs = [sides for line in lines if line.op in ("le", "lt") for sides in (line.args, line.args[::-1])]
-    return replace(term, {u: v for u, v in pairs if u.op == "apply" and repr(u.args[0]).endswith("'")})
+def _by_separation(at: Attempt, course: Course) -> None:
+    """If u' <= −F(u) takes u down to 0, then ∫du/F(u) + t does not increase while u is positive."""
+    s, moving, y = course.s, speeds(at.goal, course.s), at.fresh("y")
+    for u, v in moving.items() if len(moving) == 1 and next(iter(moving)).sort.is_real else ():
+        F, last = replace(replace(v, bounds_at(at.goal, s)), {u: y}), substitute(u, {s: course.b})
+        if s in F.free or as_linear(F, y):
+            return
+        for G in antiderivatives(Attempt(at.goal.assuming(lt(0, y)), at.search), tidy(-1 / F), y):
+            positive, spent = at.apply(logic.cases, lt(0, last))
+            at_instants(spent, course.a, course.b)
+            if not positive.tries(instantly(course.a, course.b), 0.1):
+                falls = partial(_falls, u=u, s=s)
+                positive = for_all_time(positive, s, le(last, u), falls, interval(course.a, course.b))
+                conclude(descended(positive, course, substitute(G, {y: u}) + s), course)
+            return
 
 
-def _persisting(at: Attempt, course: Course, state: Expr, K: Expr | None) -> None:
-    known = known_for(at.goal, state, K or state)
-    subgoals = at.apply(flows.persists, course.s, state, K, course.a, course.b, known)
-    if K is not None and subgoals[-2].goal.conclusion.op == "le":
-        subgoals[-2] = _expanded(subgoals[-2])
-    _conclude(settle(subgoals, course.s), course)
+def _falls(at: Attempt, u: Expr, s: Var) -> None:
+    if course := course_of(at):
+        descending(at, course, substitute(u, {s: course.s}))
 
 
-def _expanded(at: Attempt) -> Attempt:
-    """With all on one side, where the terms that K was chosen to cancel are gone."""
-    slope, growth = at.goal.conclusion.args
-    lemma, rest = at.apply(logic.have, le(tidy(slope - growth), 0))
-    at_instants(rest)
-    return lemma
-
-
-def _descending(at: Attempt, course: Course, V: Expr, relation: str = "le") -> None:
-    at = gain(at, course.s, V, interval(course.a, course.b), (OWN_VALUE, OWN_VALUE), relation)
-    _conclude(at, course)
-
-
-def _conclude(at: Attempt, course: Course) -> None:
-    claim = at.goal.conclusion
-    if not at.goal.evident(claim) and claim.op != "eq" and claim.args[0].op in _LENGTHS:
-        squares = _squares(claim)
-        at = at.have(squares, instantly(course.a, course.b))
-        at = at.have(rebuild(claim, [side**2 for side in claim.args]), instantly())
-        at = settle(at.apply(facts.fact, f"squares-{claim.op}", claim.args))
-    at_instants(at, course.a, course.b)
-
-
-def _with_integrals(at: Attempt, course: Course, integrals: list[Bind]) -> Iterator[Prover]:
-    """Σ w·∫g + rest <= 0. The potential is the rest, with the present for b, or for the start with its sign changed."""
-    claim, s = at.goal.conclusion, course.s
-    if (form := linear_form(claim.args[0] - claim.args[1], integrals)) is None:
-        return
-    (terms, rest), where = form, integrals[0].args[0]
-    given = [(plain(V), ONE) for V in _hinted(at, course, "potential")]
-    own = [(-course.now(rest), ONE)]
-    if course.b is not OO:
-        moving = replace(course.state.args[0] - course.state.args[1], dict.fromkeys(integrals_in(course.state), ZERO))
-        own = [(moving, ONE), *own] if course.is_state(moving) else own
-    g = body_at(integrals[0], s)
-    found = [] if claim.op == "eq" else energies.dissipating(at.goal, s, g)
-    for V, k in (*given, *own, *found):
-        scaled = [(k * w, each) for w, each in terms] if k is ONE else [(k, integrals[0])]
-        yield partial(_dissipating, course=course, V=V, where=where, terms=scaled)
-
-
-def _dissipating(at: Attempt, course: Course, V: Expr, where: Expr, terms: list[Weighted]) -> None:
-    claim = at.goal.conclusion
-    finish = OWN_VALUE if course.b is not OO else ("limit" if claim.op == "eq" else "bound", ZERO)
-    at = gain(at, course.s, V, where, (OWN_VALUE, finish), "eq" if claim.op == "eq" else "le", terms)
-    at_instants(at, *(end for end in where.args if end is not OO))
-
-
-def with_lemma(at: Attempt, s: Var, statement: Expr) -> Attempt:
-    """With the statement at each time of the solutions' life."""
-    end = laws(at.goal)[0].args[0].args[1]
-
-    def prove(goal: Attempt) -> None:
-        goal = introduced(goal)
-        if (course := course_of(goal)) is not None:
-            any(goal.tries(method, share) for method, share in _methods(goal, course))
-
-    return at.have(forall(s, interval(0, end, "[)"), statement), prove)
-
-
-def _with_signs(at: Attempt, course: Course) -> None:
-    """Many estimates hold only because a solution keeps its sign."""
-    richer = at
-    for u in (body_at(law, course.s).args[0] for law in laws(at.goal)):
-        for sign in (lt(0, u), le(0, u), lt(u, 0), le(u, 0)) if u.sort.is_real else ():
-            at_first = richer.aside(substitute(sign, {course.s: ZERO}))
-            if sign is not course.state and at_first.tries(instantly(), 0.03):
+def with_signs(at: Attempt, s: Var) -> Attempt:
+    """Many estimates hold only because a solution keeps its sign, and then only moves one way."""
+    moving = {u: v for u, v in speeds(at.goal, s).items() if u.sort.is_real}
+    for u in moving:
+        for sign in (lt(0, u), le(0, u), lt(u, 0), le(u, 0)):
+            if at.aside(substitute(sign, {s: ZERO})).tries(instantly(), 0.03):
                 with suppress(Stuck), at.search.limited(at.search.portion(0.25)):
-                    richer = with_lemma(richer, course.s, sign)
+                    at = for_all_time(at, s, sign, _by_growth_alone)
                     break
-    if richer is not at:
-        any(richer.tries(method, share) for method, share in _methods(richer, course))
+    for u, v in moving.items() if len(moving) > 1 else ():
+        first, now = substitute(u, {s: ZERO}), (lt(0, s), *([] if (end := lifetime(at.goal)) is OO else [lt(s, end)]))
+        for sign, order in ((le(v, 0), le(u, first)), (le(0, v), le(first, u))):
+            if at.aside(sign, *now).tries(instantly(s), 0.03):
+                with suppress(Stuck), at.search.limited(at.search.portion(0.25)):
+                    at = for_all_time(at, s, order, _by_growth_alone)
+    return at
+
+
+def _by_growth_alone(at: Attempt) -> None:
+    if course := course_of(at):
+        rates = [*dict.fromkeys(_growth_rates(at, course, course.state)), None]
+        any(at.tries(partial(persisting, course=course, state=course.state, K=K), 0.5) for K in rates)

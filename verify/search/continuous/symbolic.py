@@ -46,15 +46,24 @@ def integrated(at: Attempt, g: Expr, s: Var) -> Expr | None:
     return briefly(question, at.search.seconds_left / 3)
 
 
-def solved(rates: Mapping[Var, Expr], starts: Sequence[Expr], t: Var, seconds: float) -> list[Expr] | None:
+def solved(
+    rates: Mapping[Var, Expr],
+    starts: Sequence[Expr],
+    t: Var,
+    seconds: float,
+    is_positive: Callable[[Var], bool] = lambda _: False,
+) -> list[Expr] | None:
     """A formula in t for each state."""
-    time = symbols_for([t], lambda _: False)
+    time = symbols_for(
+        {t, *(x for term in (*rates.values(), *starts) for x in term.free)}.difference(rates),
+        lambda x: x is not t and is_positive(x),
+    )
     states = {y: sympy.Function(f"y{i}")(time[t]) for i, y in enumerate(rates)}
 
     def question() -> list[Expr]:
         known: dict[Expr, Symbolic] = {**time, **states}  # type: ignore[dict-item]
         lines = [sympy.Eq(states[y].diff(time[t]), to_sympy(rate, known)) for y, rate in rates.items()]
-        first = {y.subs(time[t], 0): to_sympy(x, {}) for y, x in zip(states.values(), starts, strict=True)}
+        first = {y.subs(time[t], 0): to_sympy(x, time) for y, x in zip(states.values(), starts, strict=True)}
         found = sympy.dsolve(lines if len(lines) > 1 else lines[0], ics=first)
         paths = {line.lhs: line.rhs for line in (found if isinstance(found, list) else [found])}
         return [term_of(paths[y], time) for y in states.values()]

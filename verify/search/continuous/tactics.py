@@ -19,3 +19,15 @@ def by_integrals(at: Attempt) -> None:
 
 def by_potential(at: Attempt) -> None:
     _run(at, "potentials", "by_potential")
+
+
+def by_the_long_run(at: Attempt) -> None:
+    _run(at, "endless", "by_the_long_run")
+
+
+def by_inner_integrals(at: Attempt) -> None:
+    _run(at, "integrals", "by_inner_integrals")
+
+
+def by_steady_waves(at: Attempt) -> None:
+    _run(at, "integrals", "by_steady_waves")

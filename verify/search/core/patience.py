@@ -6,9 +6,11 @@ The limit needs a timer signal, which Windows and threads other than the main on
 import signal
 from collections.abc import Callable
 from threading import current_thread, main_thread
-from typing import NoReturn, TypeVar
+from types import FrameType
+from typing import TypeVar
 
 T = TypeVar("T")
+AGAIN = 0.01
 
 
 class _Overdue(BaseException):
@@ -21,7 +23,7 @@ def within(seconds: float, work: Callable[[], T], otherwise: T) -> T:
     handler = signal.signal(signal.SIGVTALRM, _give_up)
     try:
         try:
-            signal.setitimer(signal.ITIMER_VIRTUAL, max(seconds, 1e-3))
+            signal.setitimer(signal.ITIMER_VIRTUAL, max(seconds, AGAIN), AGAIN)
             return work()
         finally:
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
@@ -31,5 +33,7 @@ def within(seconds: float, work: Callable[[], T], otherwise: T) -> T:
         signal.signal(signal.SIGVTALRM, handler)
 
 
-def _give_up(*_: object) -> NoReturn:
-    raise _Overdue
+def _give_up(_: int, frame: FrameType | None) -> None:
+    """An exception in the callback of a weak reference would be printed and lost, so that waits for the next signal."""
+    if frame is None or frame.f_globals.get("__name__") != "weakref":
+        raise _Overdue

@@ -87,7 +87,7 @@ def _tried(at: Attempt, ring: Ring, target: list[Part], premises: list[Part], de
         factor = sum((point[unknown] * m for other, m, unknown in multiples if other is part), 0 * ring.one)
         terms += [] if factor.is_zero() else [(fmpq(1), Part(factor, ring.expression(factor), "le") * part)]
     for part, basis, block in blocks:
-        for weight, root in _squares(point, block, basis):
+        for weight, root in completed_squares(point, block, basis):
             terms.append((weight, part if root.is_one() else Part(root**2, ring.expression(root) ** 2, "le") * part))
     return at.tries(lambda at: conclude(at, [term for term in terms if term[0] != 0]))
 
@@ -104,7 +104,7 @@ def _within_half(basis: list[Polynomial], polynomial: Polynomial, strict: bool) 
     return [m for m in fits if 2 * m.total_degree() >= least]
 
 
-def _squares(point: list[fmpq], block: Block, basis: list[Polynomial]) -> Iterator[tuple[fmpq, Polynomial]]:
+def completed_squares(point: list[fmpq], block: Block, basis: list[Polynomial]) -> Iterator[tuple[fmpq, Polynomial]]:
     """Lagrange's method: complete the square in each monomial in turn."""
     n = len(basis)
     Q = fmpq_mat([[point[unknown] for unknown in row] for row in block])

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
-from itertools import islice, product
+from itertools import chain, islice, product, zip_longest
 from math import log
 
 import numpy as np
@@ -20,8 +20,8 @@ from symbolic.language.build import LINE, OO, call, interval, is_total, le, lt
 from symbolic.language.lifetimes import LIFETIME
 from symbolic.language.matrices import entries, entrywise
 from symbolic.language.signatures import INTERVALS
-from symbolic.language.sorts import SortError
-from symbolic.language.traversal import body_at, rebuild, substitute
+from symbolic.language.sorts import INT, SortError
+from symbolic.language.traversal import body_at, rebuild, substitute, subterms
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
 from verify.claims.model import Declaration, Proposition
 from verify.kernel.certificate import Certificate
@@ -31,13 +31,13 @@ from verify.kernel.matrices import expanded, grid, literal
 from verify.kernel.meaning import plain as unmarked
 from verify.kernel.parts import merged
 from verify.kernel.starts import MARGIN, System, bounds_in, from_starts, laws_of
-from verify.numeric.judge import Judge
+from verify.numeric.judge import Judge, Status
 from verify.numeric.probe import values
 from verify.search.core.attempt import Search, Stuck
 from verify.search.core.certify import certify
 from verify.search.polynomial.conic.semidefinite import simplest
 from verify.search.refute.finder import Suspicion
-from verify.search.refute.members.families import families
+from verify.search.refute.members.families import Family, families
 from verify.search.refute.members.sampler import Sampler
 from verify.search.terms.constants import plain
 from verify.search.terms.rational import tidy
@@ -45,7 +45,7 @@ from verify.search.terms.rational import tidy
 Witness = dict[str, Expr]
 Finding = Certificate | Suspicion | None
 HORIZON, NEARLY = Num(12), ONE / 16
-MOST_FAMILIES, MOST_STARTS, POINTS = 3, 4, 256
+MOST_FAMILIES, MOST_STARTS, POINTS = 6, 4, 256
 T = Var("t")
 
 
@@ -97,37 +97,44 @@ def _in_closed_form(claim: Proposition, search: Search, effort: float) -> Iterat
     system = System(claim)
     if system.end is OO:
         near = until_the_horizon(claim)
-        failing = [Start(near, point, True) for point in islice(_points(near, search, failing=True), 16 * MOST_STARTS)]
-        resting = [start.witness(start.values) for start in failing if start.is_at_rest]
-        moving = (start for start in failing if not start.is_at_rest)
-        yield from resting[:2]
-        for start in islice(moving, MOST_STARTS if effort > 1 else 1):
+        moving: list[list[Start]] = []
+        for points in _points(near, search, failing=True):
+            starts = [Start(near, point, True) for point in islice(points, 8 * MOST_STARTS)]
+            yield from [start.witness(start.values) for start in starts if start.is_at_rest][:2]
+            moving.append([start for start in starts if not start.is_at_rest][:MOST_STARTS])
+            if effort <= 1 and (moving[-1] or len(moving) > 1):
+                break
+        for start in islice(filter(None, chain(*zip_longest(*moving))), None if effort > 1 else 1):
             symbolic = import_module("verify.search.continuous.symbolic")
-            if path := symbolic.solved(start.rates, start.values, T, search.seconds_left / 3):
-                yield start.witness(path)
-    elif any(not rate.ops.isdisjoint(("sqrt", "pow")) for rate in system.rates.values()):
-        for start in (Start(claim, point) for point in islice(_points(claim, search, failing=False), 12 * MOST_STARTS)):
+            path = search.seconds_left > 0 and symbolic.solved(start.rates, start.values, T, search.seconds_left / 2)
+            if path and _status(claim, witness := start.witness(path)) != "holds":
+                yield witness
+    elif any(t.op == "sqrt" or (t.op == "pow" and t.args[1].sort != INT) for t in subterms(*system.rates.values())):
+        for point in islice(chain(*_points(claim, search, failing=False)), 12 * MOST_STARTS):
+            start = Start(claim, point)
             for path in islice(product(*map(start.ways, start.rates)), 1, 9):
-                if _fails(claim, witness := start.witness(path)):
+                if _status(claim, witness := start.witness(path)) == "false":
                     yield witness
 
 
-def _points(claim: Proposition, search: Search, *, failing: bool) -> Iterator[Witness]:
-    """Simple starts in the domain."""
-    for family in islice(families(from_starts(claim)), MOST_FAMILIES):
+def _points(claim: Proposition, search: Search, *, failing: bool) -> Iterator[Iterator[Witness]]:
+    """For each family of members, simple starts in the domain."""
+
+    def inside(family: Family) -> Iterator[Witness]:
         genes = (sampler := Sampler(family)).lattice(POINTS)
         shortfall, slack = sampler.measure(genes)
-        kept = genes[:, (shortfall == 0) & ~((slack > 0) & failing)]
-        for point in dict.fromkeys(map(tuple, kept.T)):
+        for point in dict.fromkeys(map(tuple, genes[:, (shortfall == 0) & ((slack < 0) | (not failing))].T)):
             if search.seconds_left <= 0:
                 return
             yield family.witness(sampler.point(np.array(point)))
 
+    return map(inside, islice(families(from_starts(claim)), MOST_FAMILIES))
 
-def _fails(claim: Proposition, witness: Witness) -> bool:
+
+def _status(claim: Proposition, witness: Witness) -> Status:
     concrete, numbers = instance_at(claim, witness)
     point = {d.variable: numbers[d.variable.name] for d in concrete.declarations}
-    return Judge(replace(concrete, assumptions=()), 15).at(point).status == "false"
+    return Judge(replace(concrete, assumptions=()), 15).at(point).status
 
 
 @dataclass
