@@ -46,6 +46,18 @@ def test_the_sharpest_proposal(proposer, show, domains, witness, expected):
     assert [alternatives[0].edit.text for alternatives in found] == expected
 
 
+@pytest.mark.parametrize(
+    ("show", "domain", "expected"),
+    [
+        ("f(x - grad(f, x)) <= f(x) - norm(grad(f, x))^2", "f in smooth(1)", "f(x) - 1/2*"),
+        ("norm(x + 2*T(x) - y - 2*T(y)) <= 2.9*norm(x - y)", "T in nonexpansive", "<= 3*norm(x - y)"),
+    ],
+)
+def test_a_bound_over_a_class_is_repaired_sharply(show, domain, expected):
+    answer = ask(show, domain, "x, y in vectors", repairs=True, timeout=30)
+    assert any(expected in repair_line(each) and each.result.verdict == "proved" for each in answer.repairs)
+
+
 def test_a_repair_keeps_the_meaning_of_each_name_and_reaches_the_report():
     file = load_text(FILE)
     (answer,) = check(file, repairs=True, points=50, timeout=30)

@@ -1,7 +1,8 @@
 """The closed forms of explicit members, against their definitions on a lattice of exact points."""
 
+from collections import Counter
 from fractions import Fraction
-from itertools import product
+from itertools import permutations, product
 from random import Random
 
 import pytest
@@ -14,10 +15,10 @@ from symbolic.language.sorts import FUNCTION, OPERATOR, SET, VECTOR
 from symbolic.language.traversal import substitute
 from symbolic.language.tree import Bind, Num, Var
 from symbolic.language.truth import FAILS, HOLDS, UNDEFINED, Undefined
-from verify.kernel.evaluation import STAGES, at_stage
-from verify.kernel.members.conditions import interpolates
+from verify.kernel.evaluation import STAGES, at_stage, decide
+from verify.kernel.members.conditions import interpolates, laws
 from verify.kernel.members.coordinates import Members
-from verify.kernel.members.objects import Samples
+from verify.kernel.members.objects import Samples, read
 
 F, H, A, C = Var("f", FUNCTION), Var("h", FUNCTION), Var("A", OPERATOR), Var("C", SET)
 X, G, Z = (Var(name, VECTOR) for name in "xgz")
@@ -276,6 +277,57 @@ def test_samples_say_nothing_of_other_points():
 def test_samples_need_one_class_that_interpolates(classes, samples, expected):
     condition = interpolates(Samples(data(*samples), tuple(call(*each) for each in classes)))
     assert (at_stage(condition, *STAGES[2]) == HOLDS) == expected
+
+
+def test_the_least_convex_member_is_the_largest_tangent_everywhere():
+    least = call("envelope", *data((0, 0, 0), (2, 1, 1), (-1, -2, 1)).args)
+    for x in HALVES:
+        assert evaluated(call("value", H, X), {H: least}, 1, {H: [call("convex")]}, x=x) == max(0, x - 1, -2 * x - 1)
+
+
+def test_a_blend_is_convex_only_by_the_signs_of_its_weights():
+    p, q, straight = data((0, 0, 0), (1, 2, 1)), data((0, 1, 0), (1, 4, 2)), data((0, 1, 0), (1, 1, 1))
+    members = {F: call("blend", 1, p), H: call("blend", 2, p, 3, q)}
+    declared = {F: [call("smooth", 1)], H: [call("smooth", 1)]}
+
+    def belongs(f, *domain):
+        return evaluated(call("member", f, call(*domain)), members, 1, declared)
+
+    assert [evaluated(call(op, H, X), members, x=x) for op in ("value", "grad") for x in (1, 2)] == [8, None, 16, None]
+    assert [belongs(H - c * F, "convex") for c in (1, 2, 3)] == [True, True, None]
+    assert [belongs(H, "differentiable"), belongs(H, "smooth", 1)] == [True, None]
+    conditions = (interpolates(read(call("blend", 1, p, 1, part))) for part in (q, straight))
+    assert [at_stage(each, *STAGES[2]) == HOLDS for each in conditions] == [True, False]
+
+
+def admissible(row):
+    return [
+        {"m": 1, "L": 3, "G": 2, "beta": parse("1/3")}[name] * (i >= row.implied)
+        for i, name in enumerate(row.parameters)
+    ]
+
+
+@pytest.mark.parametrize("row", [row for row in CLASSES.values() if row.laws], ids=lambda row: row.name)
+def test_a_row_holds_of_members_and_its_laws_expose_the_others(row):
+    """On the line. A row that does not interpolate is exposed by its corollaries too."""
+    rng, seen, domain = Random(4), Counter(), call(row.name, *admissible(row))
+    statements = laws(domain, 1, lambda *_: True)
+    needed = laws(domain, 1, lambda _, is_law: is_law or not row.interpolates)
+    while min(seen[True], seen[False]) < 4:
+        f = Naive(rng, convex=rng.random() < 0.7)
+        written = f.written if row.sort == FUNCTION else call("slopes", f.written)
+        member = Var("f", row.sort)
+        is_member = evaluated(call("member", member, domain), {member: written})
+        lacks_only_a_minimiser = row.attained and min(map(f, FINE)) < -1000
+        if (f.low, f.high) != (None, None) or lacks_only_a_minimiser or seen[is_member] == 4:
+            continue
+        places = [b + side for b in {0, *(b for _, b, _ in f.parts)} for side in (-STEP * 9, STEP * 9)] + [-9, 9]
+        samples = [tuple(map(num, (x, (f(x + STEP) - f(x - STEP)) / (2 * STEP), f(x)))) for x in map(Fraction, places)]
+        holds = (
+            decide(law(p, q)) for law in (statements if is_member else needed) for p, q in permutations(samples, 2)
+        )
+        assert all(holds) == is_member, f.written
+        seen[is_member] += 1
 
 
 def test_a_family_is_read_at_any_index():
