@@ -28,6 +28,7 @@ from verify.search.terms.linear import is_power
 if TYPE_CHECKING:
     from verify.search.estimation.collect import Known
 
+_MOST_STEPS = 3
 Source = Callable[["Known", Expr], Iterable[Fact]]
 Reader = Callable[["Known", Fact], Iterable[Fact]]
 
@@ -232,9 +233,8 @@ class Samples:
             L = classes.curvature(member)[1] if f.sort == FUNCTION and f.op in ("variable", "at") else None
             is_bounded = not row.convex or any(h.op == "forall" and f in h.free for h in self.known.at.goal.hypotheses)
             if L and is_bounded and self._is_new(member, "steps") and self.known.shows(call("lt", 0, L)):
-                for slope in (
-                    t for t in free_parts(self.known.at.goal.conclusion) if t.op == "grad" and t.args[0] is f
-                ):
+                parts = (t for seed in self.known.seeds for t in self.known.terms.calls(seed).values())
+                for slope in [t for t in parts if t.op == "grad" and t.args[0] is f][:_MOST_STEPS]:
                     self.known.register(call("value", f, slope.args[1] - slope / L))
 
     def _is_new(self, *parts: object) -> bool:

@@ -23,6 +23,7 @@ from verify.search.core.attempt import Attempt, Stuck
 from verify.search.estimation.chance.concluding import Averaging, Mean
 from verify.search.estimation.chance.draws import (
     draws_of,
+    is_before,
     is_evident,
     is_over_steps,
     last_stage,
@@ -94,6 +95,10 @@ def _solutions(at: Attempt) -> Iterator[tuple["AveragedLine", Weights]]:
         seeds += [Bind(t.op, t.variables, (WHOLE, OMEGA, last.step), t.body) for t, last in stages if last]
     if any(t.sort.sequence for seed in seeds for t in run_terms(seed)):  # a sum over a table hides its draw
         seeds += [call("at", call("draws", law.args[0], OMEGA, law.args[2]), first) for law in laws(kept)]
+    parts = [t for seed in seeds for t in free_parts(seed)]
+    centres = {body_at(t, OMEGA): t for t in means_in(*parts) if t.sort == VECTOR}
+    calls = (t for t in parts if t.op in ("grad", "apply") and t.args[-1] in centres)
+    seeds += [App(t.op, (*t.args[:-1], centres[t.args[-1]])) for t in calls]  # a variance is least about the mean
     here = Attempt(Goal(kept, at.goal.conclusion), at.search)
     for law in draws_of(Known(here, seeds, corollaries=False, passes=0), start):
         here = Attempt(from_the_law(here, law).goal, at.search)
@@ -156,7 +161,9 @@ class AveragedLine(Line):
                 if binder.body is not ZERO:
                     known.register(means[binder].body)
             for law in draws_of(known, start):
-                known.add((*renewed_sums(known, law), *mean_functions(known, law)) if law.op == "uniform" else ())
+                moved = [t for t in known.by_operation["sum"] if not is_before(known, t, law)]
+                known.add(map(known.lemma, mean_functions(known.at.goal.hypotheses, moved)))
+                known.add(renewed_sums(known, law) if law.op == "uniform" else ())
                 for U in values_at(known, law) if law.op == "uniform" else ():
                     known.register(body_at(U, drawn(law)) - mean_over(law, U))
             known.saturate()

@@ -93,7 +93,7 @@ class Averaging:
     def _in_the_mean(self, at: Attempt, pointwise: Expr) -> None:
         stated = tuple((a, mean.binder) for a, mean in self.centred)
         coins = [(a, toss) for a, mean in self.centred for toss in mean.coins]
-        fair = *self._fair, *((toss.law, -a, toss.values) for a, toss in coins)
+        fair = *self._fair, *(toss.fair(a) for a, toss in coins)
 
         def at_each_outcome(goal: Attempt) -> None:
             for law in self.laws:

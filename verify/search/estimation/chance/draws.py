@@ -1,8 +1,7 @@
 """The terms of a line whose mean is 0, or at most 0, given the past."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import cast
 
 from symbolic.language.build import FALSE, TRUE, call, conjuncts, disjuncts, le
@@ -15,7 +14,7 @@ from verify.kernel.expansion import is_expanded
 from verify.kernel.moments import laws
 from verify.kernel.rules.expectations import drawn, mean_over, times
 from verify.search.estimation.collect import Known
-from verify.search.estimation.facts import Fact, is_about_integers
+from verify.search.estimation.facts import is_about_integers
 from verify.search.estimation.lines.ranges import range_of
 from verify.search.estimation.terms import is_function_of_numbers, parts_of
 
@@ -68,6 +67,10 @@ def is_evident(facts: Known, condition: Expr) -> bool:
     )
 
 
+def is_before(facts: Known, term: Expr, law: Expr) -> bool:
+    return is_evident(facts, known(term, OMEGA, before(law)))
+
+
 def weights_at(facts: Known, stage: Stage, like: Expr) -> Iterator[Expr]:
     """The atoms that are known at the stage, and by which a term like this one can be multiplied."""
     yield from [] if like.sort == VECTOR else [ONE]
@@ -93,20 +96,18 @@ def values_at(facts: Known, law: Expr) -> list[Bind]:
     bodies = [replace(t, {d: j}) for t in selected if not is_function_of_numbers(t)]
     bodies = [u for u in bodies if u is not j or all(other is j or j not in other.free for other in bodies)]
     bodies += [body_at(cast(Bind, t), j) for t in selected if t.op == "sum" and range_of(t) == law.args[4:]]
-    is_known = partial(is_evident, facts)
-    kept = (u for u in dict.fromkeys(bodies) if j in u.free and is_known(known(u, OMEGA, before(law))))
+    kept = (u for u in dict.fromkeys(bodies) if j in u.free and is_before(facts, u, law))
     return [Bind("sequence", (j,), (), u) for u in kept]
 
 
-def mean_functions(facts: Known, law: Expr) -> Iterator[Fact]:
-    """The class of the mean of a family, where that is called at a point which the draw has moved."""
-    for total in cast(list[Bind], list(facts.by_operation["sum"])):
-        called, span = total.body, range_of(total)
-        if called.op in ("value", "grad", "apply") and span and not is_evident(facts, known(total, OMEGA, before(law))):
-            mean = call("div", Bind("sum", total.variables, total.args, called.args[0]), span.length)
-            for member in facts.samples.memberships(substitute(called.args[0], {total.variables[0]: drawn(law)})):
-                if is_membership(member) and row_of(member).averages:
-                    yield facts.lemma(call("member", mean, member.args[1]))
+def mean_functions(hypotheses: tuple[Expr, ...], terms: Iterable[Expr]) -> Iterator[Expr]:
+    """The class of the mean of each family that these sums call."""
+    for total in (t for t in terms if isinstance(t, Bind) and t.body.op in ("value", "grad", "apply")):
+        (j,), f, span = total.variables, total.body.args[0], range_of(total)
+        for h in (h for h in hypotheses if isinstance(h, Bind) and h.op == "forall" and h.args == total.args and span):
+            for member in filter(is_membership, conjuncts(body_at(h, j))):
+                if member.args[0] is f and row_of(member).averages and span:
+                    yield call("member", call("div", Bind("sum", (j,), total.args, f), span.length), member.args[1])
 
 
 def offers(facts: Known, law: Expr) -> Iterator[Offer]:

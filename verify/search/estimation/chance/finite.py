@@ -1,20 +1,24 @@
 """The mean of a term over a draw from finitely many values: the term is written out for each value, and summed."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import cast
 
-from symbolic.language.build import TRUE, any_of, call, eq, total
+from symbolic.language.build import ORIGIN, TRUE, any_of, call, eq, total
 from symbolic.language.runs import recurrence_of
-from symbolic.language.sorts import INT, VECTOR
+from symbolic.language.sorts import VECTOR, SortError
 from symbolic.language.stages import OMEGA, Stage, known, no_later
 from symbolic.language.traversal import body_at, fresh, replace, substitute, subterms
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Var
-from verify.kernel.convexity import vector_sum
+from verify.kernel.convexity import gradient, slope, vector_sum
+from verify.kernel.derivatives import derivative
 from verify.kernel.expansion import written_out
+from verify.kernel.goal import Rejected, require
 from verify.kernel.moments import laws
 from verify.kernel.rules import logic
-from verify.kernel.rules.expectations import drawn, mean_over
+from verify.kernel.rules.expectations import Fair, drawn, mean_over, times
 from verify.search.core.attempt import Attempt
 from verify.search.estimation.chance.draws import before, is_over_steps, last_stage, law_at
 from verify.search.estimation.facts import run_terms
@@ -55,6 +59,10 @@ class Toss:
     def equation(self) -> Expr:
         return eq(self.body, body_at(self.values, drawn(self.law)))
 
+    def fair(self, weight: Expr) -> Fair:
+        """What turns this multiple of the body into that of its mean."""
+        return self.law, -weight, self.values
+
     def prove(self, at: Attempt) -> None:
         """The equation, for each side."""
         d, at = drawn(self.law), from_the_law(at, self.law)
@@ -66,25 +74,70 @@ class Toss:
             by_step(case)
 
 
+class Spread(Toss):
+    """The same for a body that is quadratic in a noise, which `j` stands for. Its `mean` is only an upper bound."""
+
+    @cached_property
+    def parts(self) -> tuple[Expr, Expr, Expr]:
+        """The b, a and q of b + ⟨a, w⟩ + q·‖w‖²."""
+        body, zero = self._weighed(ONE), ORIGIN if self.j.sort == VECTOR else ZERO
+        if self.j.sort == VECTOR:
+            first = gradient(body, self.j, [])
+            second = slope(first, self.j)
+        else:
+            second = derivative(first := derivative(body, self.j), self.j)
+        require(self.j not in second.free, "the body is not quadratic in the noise")
+        return substitute(body, {self.j: zero}), substitute(first, {self.j: zero}), tidy(second / 2)
+
+    @property
+    def mean(self) -> Expr:
+        return self.parts[0] + self.parts[2] * self.law.args[4]
+
+    @property
+    def equation(self) -> Expr:
+        (b, a, q), w = self.parts, drawn(self.law)
+        return eq(self.body, b + times(a, w) + q * times(w, w))
+
+    def fair(self, weight: Expr) -> Fair:
+        return self.law, -weight * self.parts[1], -weight * self.parts[2]
+
+
 def from_the_law(at: Attempt, law: Expr) -> Attempt:
     """With all that the hypothesis on a draw says at its step."""
     general = next(h for h in at.goal.hypotheses if any(other.args[:3:2] == law.args[:3:2] for other in laws([h])))
     return at if at.goal.evident(law) else at.then(logic.instantiate, general, (law.args[3], OMEGA))
 
 
-def tosses(hypotheses: tuple[Expr, ...], body: Expr, first: Expr, kinds: Collection[str]) -> Iterator[Toss]:
+def tosses(hypotheses: tuple[Expr, ...], body: Expr, first: Expr, kinds: Collection[str]) -> list[Toss]:
     """While the last draw of the body is of these kinds, and of the step `first` or a later one."""
+    found: list[Toss] = []
+    with suppress(Rejected, SortError):
+        for toss in _tosses(hypotheses, body, first, kinds):
+            found.append(toss)
+    while found and isinstance(found[-1], Spread):  # a noise is taken out only to reach a coin before it
+        found.pop()
+    return found
+
+
+def _tosses(hypotheses: tuple[Expr, ...], body: Expr, first: Expr, kinds: Collection[str]) -> Iterator[Toss]:
+    has_coins = any(law.op == "bernoulli" for law in laws(hypotheses))
     for _ in range(MOST_DRAWS):
         last = last_stage(body)
         if not last or no_later(Stage(first), Stage(last.step)) is not TRUE or (last.step.rational or 0) < 0:
             return
         general = next((law for law in laws(hypotheses) if law.args[2].rational == last.place), None)
         law = general and law_at(hypotheses, call("draws", *general.args[:3]), last.step)
-        if not law or law.op not in kinds or any(t.sort.sequence for t in run_terms(body)):
+        if not law or any(t.sort.sequence for t in run_terms(body)):
             return
-        j = fresh("j", body.free | law.free, INT)
+        if law.op not in kinds and not (law.op == "noise" and has_coins and kinds):
+            return
+        j = fresh("j", body.free | law.free, drawn(law).sort)
         values = (ZERO, ONE) if law.op == "bernoulli" else (j,)
-        yield (toss := Toss(law, body, j, tuple(_side(body, law, value) for value in values)))
+        yield (
+            toss := (Spread if law.op == "noise" else Toss)(
+                law, body, j, tuple(_side(body, law, value) for value in values)
+            )
+        )
         body = toss.mean
 
 

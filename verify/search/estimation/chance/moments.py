@@ -14,7 +14,7 @@ from symbolic.language.tree import ONE, ZERO, App, Bind, Expr
 from verify.kernel.rules import logic
 from verify.kernel.rules.expectations import jensen_mean
 from verify.search.core.attempt import Attempt, Prover, Stuck
-from verify.search.estimation.chance.draws import is_over_steps
+from verify.search.estimation.chance.draws import is_over_steps, mean_functions
 from verify.search.estimation.chance.outcomewise import by_tangent, means_in, with_weights, without_means
 from verify.search.estimation.collect import Known
 from verify.search.estimation.lines.ranges import range_of
@@ -105,7 +105,14 @@ def _through(at: Attempt, mean: Bind, upper: Expr) -> None:
     for each in means_in(upper):
         at = at.have(call("finite", each))
     stronger = replace(at.goal.conclusion, {mean: upper})
-    _by_numbers(at.have(le(mean, upper), by_tangent).have(stronger, _without(mean)))
+    _by_numbers(at.have(le(mean, upper), _at_each_outcome).have(stronger, _without(mean)))
+
+
+def _at_each_outcome(at: Attempt) -> None:
+    sums = subterms(at.goal.conclusion.args[0], under_binders=True)
+    for member in mean_functions(at.goal.hypotheses, (t for t in sums if t.op == "sum")):
+        at = at.have(member)
+    by_tangent(at, kinds=())
 
 
 def _through_the_square(at: Attempt, mean: Bind) -> None:

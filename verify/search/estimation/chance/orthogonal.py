@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 from symbolic.language.build import call, product, total
 from symbolic.language.sorts import VECTOR
-from symbolic.language.stages import OMEGA, known
 from symbolic.language.traversal import body_at
 from symbolic.language.tree import Bind, Expr
 from verify.kernel.rules.expectations import drawn, mean_over
-from verify.search.estimation.chance.draws import Offer, before, is_evident, values_at
+from verify.search.estimation.chance.draws import Offer, is_before, values_at
 from verify.search.estimation.lines.combination import Combination
 from verify.search.estimation.lines.forms import Ratio, written
 from verify.search.estimation.lines.program import Column, place
@@ -66,7 +65,7 @@ class Orthogonal:
         return self.parts.get(atom) or [Part(atom, atom)]
 
     def _fair(self, p: Part, q: Part) -> Offer | None:
-        if q.law and is_evident(self.facts, known(p.vector, OMEGA, before(q.law))):
+        if q.law and is_before(self.facts, p.vector, q.law):
             return Offer(call("dot", p.vector, q.vector), q.law, p.vector, q.values)
         return None
 

@@ -4,7 +4,8 @@ The comparison is a function of its expectations. Each is moved to its body alon
 function is linear this only drops the sign E, as for Markov's inequality; where it is concave it gives Jensen's.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 from typing import cast
 
 from symbolic.language.build import FALSE, call, lt, total
@@ -47,10 +48,10 @@ def start_of(at: Attempt) -> Stage:
     return Stage(last.step + int(last.place > 0))
 
 
-def by_tangent(at: Attempt) -> None:
-    """Close the goal, or raise `Stuck`."""
+def by_tangent(at: Attempt, kinds: Collection[str] = ("bernoulli", "uniform")) -> None:
+    """Close the goal, or raise `Stuck`. The last draws are summed, if they are of these kinds."""
     if at.goal.conclusion.op == "eq":
-        return both_ways(at, by_tangent)
+        return both_ways(at, partial(by_tangent, kinds=kinds))
     if at.goal.conclusion.op == "ne":
         return same_as(at.have(strict := lt(*at.goal.conclusion.args[::-1]), by_tangent), strict)
     for means in [t for t in subterms(at.goal.conclusion) if t.op == "sum" and t.children[-1].op == "expectation"]:
@@ -60,24 +61,27 @@ def by_tangent(at: Attempt) -> None:
         return at.solve()
     names: dict[Expr, Var] = {m: Var(f"#{i}") for i, m in enumerate(means_in(at.goal.conclusion)) if m.sort != VECTOR}
     gap, back = replace(slack(at.goal.conclusion), names), {x: m for m, x in names.items()}
-    return with_weights(at, {cast(Bind, m): substitute(tidy(derivative(gap, x)), back) for m, x in names.items()})
+    return with_weights(
+        at, {cast(Bind, m): substitute(tidy(derivative(gap, x)), back) for m, x in names.items()}, kinds
+    )
 
 
-def with_weights(at: Attempt, weights: Mapping[Bind, Expr]) -> None:
-    """By the comparison that has each body less its mean added, with its weight. Draws from few values are summed."""
+def with_weights(at: Attempt, weights: Mapping[Bind, Expr], kinds: Collection[str] = ()) -> None:
+    """By the comparison that has each body less its mean added, with its weight."""
     start, conclusion = start_of(at), at.goal.conclusion
-    draws = [(a, toss) for m, a in weights.items() for toss in _summed(at, m, start)]
-    bodies = {m: next((t.mean for t in reversed(_summed(at, m, start))), body_at(m, OMEGA)) for m in weights}
+    summed = {m: _summed(at, m, start, kinds) for m in weights}
+    draws = [(a, toss) for m, a in weights.items() for toss in summed[m]]
+    bodies = {m: own[-1].mean if own else body_at(m, OMEGA) for m, own in summed.items()}
     added = total(times(a, bodies[m] - m) for m, a in weights.items())
     plain = call(conclusion.op, 0, tidy(slack(conclusion) + added))
-    fair = tuple((toss.law, -a, toss.values) for a, toss in draws)
+    fair = tuple(toss.fair(a) for a, toss in draws)
     rest = averaged(at, start, tuple((a, m) for m, a in weights.items()), fair).have(plain, _at_one_outcome)
     with_tosses(rest, plain, draws)
 
 
-def _summed(at: Attempt, mean: Bind, start: Stage) -> list[Toss]:
+def _summed(at: Attempt, mean: Bind, start: Stage, kinds: Collection[str]) -> list[Toss]:
     is_real = mean.sort != VECTOR and len(mean.args) == 1 + 2 * (start != START)
-    return list(tosses(at.goal.hypotheses, body_at(mean, OMEGA), start.step, ("bernoulli", "uniform"))) * is_real
+    return tosses(at.goal.hypotheses, body_at(mean, OMEGA), start.step, kinds) if is_real and kinds else []
 
 
 def averaged(at: Attempt, start: Stage, centred: tuple[Centred, ...], fair: tuple[Fair, ...]) -> Attempt:

@@ -6,9 +6,10 @@ start, as the error of an estimate that begins exact does. The weights of such t
 """
 
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple, cast
 
-from symbolic.language.build import WHOLE, call, le, total
+from symbolic.language.build import TRUE, WHOLE, call, le, total
 from symbolic.language.runs import components, recurrence_of
 from symbolic.language.sorts import VECTOR
 from symbolic.language.stages import OMEGA
@@ -54,6 +55,22 @@ def from_the_start(at: Attempt, n: Var, first: Expr, j: Var) -> Iterator[Invaria
         potential = later.potential(with_index(bound, n, first))
         moved = in_the_mean(substitute(later.of(potential), {j: affine(j - first).term}))
         yield Invariant(j, first, n, le(moved, with_index(bound, n, j)))
+        yield from _with_the_last_term(
+            conclusion, potential, later.potential(bound), Invariant(j, first, n, TRUE), later
+        )
+
+
+def _with_the_last_term(
+    claim: Expr, start: Expr, faded: Expr, steps: Invariant, later: "_Later"
+) -> Iterator[Invariant]:
+    """Where the start's share fades like 1/k, the claim times k has room for the potential, now or a step later."""
+    j, first, n, _ = steps
+    scale = tidy(start / faded)
+    if n in scale.free and not later.has_start(scale) and all(n not in t.free or t is n for t in atoms(scale)):
+        room = with_index(tidy(scale * slack(claim)), n, j)
+        for potential, shift in product(later.aliases(start), (0, 1)):
+            moved = substitute(later.of(potential), {j: affine(j - first + shift).term})
+            yield steps._replace(statement=le(in_the_mean(moved), room))
 
 
 def _terms(atom: Expr) -> Expr:
@@ -129,6 +146,11 @@ class _Later:
             yield from (group for arg in term.args for group in self._groups(arg))
         elif self.has_start(term):
             yield term
+
+    def aliases(self, term: Expr) -> list[Expr]:
+        """The term, and the same in each sequence that starts where one of its own does."""
+        same = [{start: other} for other, start in self._given.items() if start in self.starts]
+        return list(dict.fromkeys((*(replace(term, each) for each in same), term)))
 
     def errors(self) -> Iterator[Expr]:
         for term, start in self._given.items():

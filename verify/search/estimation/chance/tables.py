@@ -10,7 +10,6 @@ from typing import cast
 from symbolic.language.build import eq, interval
 from symbolic.language.runs import recurrence_of
 from symbolic.language.sorts import INT
-from symbolic.language.stages import OMEGA, known
 from symbolic.language.traversal import body_at, fresh, replace, substitute, subterms
 from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
 from verify.kernel.evaluation import decide
@@ -18,7 +17,7 @@ from verify.kernel.rules import sums
 from verify.kernel.rules.definitions import recur
 from verify.kernel.rules.expectations import drawn
 from verify.search.core.attempt import Attempt
-from verify.search.estimation.chance.draws import before, is_evident
+from verify.search.estimation.chance.draws import is_before
 from verify.search.estimation.collect import Known
 from verify.search.estimation.facts import Fact, is_about_integers, side_condition
 from verify.search.estimation.lines.ranges import range_of
@@ -31,10 +30,10 @@ from verify.search.terms.rational import forget_value
 
 def renewed_sums(facts: Known, law: Expr) -> Iterator[Fact]:
     for whole in cast(list[Bind], list(facts.by_operation["sum"])):
-        is_later = range_of(whole) == law.args[4:] and not is_evident(facts, known(whole, OMEGA, before(law)))
+        is_later = range_of(whole) == law.args[4:] and not is_before(facts, whole, law)
         if is_later and whole.sort.is_real and not facts.terms.value(whole):
             renewal = _Renewal(whole, law)
-            if renewal.tests and is_evident(facts, known(renewal.old, OMEGA, before(law))):
+            if renewal.tests and is_before(facts, renewal.old, law):
                 yield facts.lemma(renewal.equation, renewal.prove)
 
 
