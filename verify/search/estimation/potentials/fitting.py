@@ -3,7 +3,7 @@
     V(j + 1) <= r·V(j)  at each step,        V(n) <= rⁿ⁻ⁿ⁰·V(n₀)  implies the bound at n.
 
 Each term of the template is multiplied by powers of a clock: the step, or a sequence of the method's own. Both
-conditions are linear in the coefficients. They are solved in floats at one value of the parameters and a few steps,
+conditions are linear in the coefficients. They are solved in floats at a few steps and parameters,
 with as few facts as will do. With those facts alone the step is an identity, whose linear equations hold at every j,
 and so leave one V up to its scale.
 
@@ -64,8 +64,12 @@ class Fitting:
             facts.append([_anchored(term) for term in signed(supply.facts)])
             definitions += (d for d in supply.definitions([*terms, *facts[-1]]) if not is_power(d.args[0]))
         steps = _SHORT_STEPS if any(map(is_power, bound.clocks)) else _STEPS if bound.ratio is ONE else _FEW_STEPS
-        later = typical_points(at.goal, 8).with_values(n, [first + _HORIZON]).with_values(j, [first + s for s in steps])
-        ends = later.with_values(n, [first + _HORIZON] if bound.fixed else [max(first, low) + s for s in steps])
+        points = typical_points(at.goal, 16)
+        points = points.spanning(bound.ratio) if bound.ratio.free else points[[0]]
+        later = points.with_values(n, [first + _HORIZON]).with_values(j, [first + s for s in steps])
+        ends = points.with_values(j, [first]).with_values(
+            n, [first + _HORIZON] if bound.fixed else [max(first, low) + s for s in steps]
+        )
         vectors = _moving_freely(template.vectors, [*facts[0], *bound.current], definitions, later)
         self.products = {
             (u, v): squared(u) if u is v else call("dot", u, v) for u, v in combinations_with_replacement(vectors, 2)
@@ -83,7 +87,7 @@ class Fitting:
         moves = [_anchored(following(u, j) - u) for u in vectors]
         self.ring = Expansion([target, *changes, *moves, *rooms, *facts[0], *facts[1]], definitions)
         self.step = Condition(self.ring, later, None, changes, facts[0], moves)
-        self.program = Program(at, [self.step, Condition(self.ring, ends, target, rooms, facts[1])])
+        self.program = Program(at, [self.step, Condition(self.ring, ends, target, rooms, facts[1])], points.count)
 
     def potentials(self) -> Iterator[Expr]:
         """First those that the bound itself suggests, then the one that needs the fewest facts, and then one that

@@ -14,12 +14,12 @@ from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, replace
 from symbolic.language.tree import Bind, Expr, Var
 from verify.kernel.goal import Goal, require
-from verify.kernel.rules.arithmetic import is_comparison
-from verify.numeric.probe import typical, values
+from verify.kernel.rules.arithmetic import is_comparison, slack
+from verify.numeric.probe import samples, typical, values
 from verify.search.estimation.setting import is_scalar
 from verify.search.polynomial.conic.solver import Array
 
-_FAR_INDEX = 48
+_FAR_INDEX, _DRAWN, _FURTHEST = 48, 400, 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +33,14 @@ class Points:
         return Points({x: column[chosen] for x, column in self.columns.items()}, len(chosen))
 
     def with_values(self, x: Var, column: Sequence[float]) -> "Points":
-        """The first point, once for each value of x."""
-        return Points({**self[[0] * len(column)].columns, x: np.array(column, dtype=float)}, len(column))
+        """Each point, once for each value of x."""
+        repeated = self[np.repeat(range(self.count), len(column)).tolist()]
+        return Points({**repeated.columns, x: np.tile(np.array(column, dtype=float), self.count)}, repeated.count)
+
+    def spanning(self, ratio: Expr) -> "Points":
+        """The first point, and those at which the ratio is nearly least and nearly greatest."""
+        heights = np.nan_to_num(self.of(ratio), nan=np.inf)
+        return self[list(dict.fromkeys((0, *(int(np.argmin(np.abs(heights - aim))) for aim in (0.2, 0.9)))))]
 
     def of(self, number: Expr) -> Array:
         number = _with_stand_ins(number)
@@ -66,10 +72,19 @@ def _comparisons(statement: Expr) -> Iterator[Expr]:
 
 
 def typical_points(goal: Goal, most: int) -> Points:
-    """Two at least."""
+    """Two at least. The later ones lie further out, though not near an end of a range."""
     bounds = (bound for h in goal.hypotheses for bound in _comparisons(h) if "component" not in bound.ops)
     variables = {_size_of(x) if x.sort.sequence else x for x in goal.free if is_scalar(x)}
-    found = typical(tuple(map(_with_stand_ins, bounds)), tuple(sorted(variables, key=repr)), most)
+    plain, ordered = tuple(map(_with_stand_ins, bounds)), tuple(sorted(variables, key=repr))
+    found = typical(plain, ordered, most)
     count = min(map(len, found.values()), default=2)
     require(count > 1, "no values of the parameters were found")
-    return Points(found, count)
+    drawn = samples(plain, ordered, _DRAWN)
+    far = Points(drawn, min(map(len, drawn.values()), default=0))
+    kept = np.full(far.count, drawn.keys() == found.keys())
+    for column in drawn.values():
+        kept &= (np.abs(column) < _FURTHEST) & (np.abs(column) > 1 / _FURTHEST)
+    for bound in (bound for bound in plain if kept.any() and slack(bound).sort != INT):
+        kept &= far.of(slack(bound)) > np.abs(far.of(bound.args[0])) / 20
+    far = far[np.flatnonzero(kept)[:most].tolist()]
+    return Points({x: np.append(own, far.columns.get(x, [])) for x, own in found.items()}, count + far.count)

@@ -43,21 +43,25 @@ class Solution:
 
 
 class Program:
-    """Each target has a weight of at least 1 at each point. The `focus` is the part that is to become sparse."""
+    """Each target has a weight of at least 1 at each point. The `focus` is the part that is to become sparse.
 
-    def __init__(self, at: Attempt, conditions: Sequence[Condition]) -> None:
-        self.at, self.conditions = at, conditions
+    The points of a condition come in `groups` of equal length, one for each value of the parameters. Each group has
+    shared coefficients of its own.
+    """
+
+    def __init__(self, at: Attempt, conditions: Sequence[Condition], groups: int = 1) -> None:
+        self.at, self.conditions, self.groups = at, conditions, groups
         valued = np.all([np.isfinite(c.shared).all(axis=(0, 1)) for c in conditions], axis=0)
-        columns = [np.where(valued, c.shared, 0) for c in conditions]
-        self._scales = np.max([np.abs(a[:2]).max(axis=(0, 1), initial=1e-12) for a in columns], axis=0)
+        columns = [np.array(np.split(np.where(valued, c.shared, 0), groups)) for c in conditions]
+        self._scales = np.max([np.abs(a[:, :2]).max(axis=(1, 2), initial=1e-12) for a in columns], axis=0)
         # Each point is scaled to the size of the potential there, so that early and late steps count alike.
-        scaled = (a / self._scales for a in columns)
+        scaled = (np.concatenate(a / self._scales[:, None, None]) for a in columns)
         self._shared = [a / np.abs(a).max(axis=(1, 2), keepdims=True, initial=1e-300) for a in scaled]
 
     def everything(self, shared: Sequence[int] = ()) -> Choice:
         """Of the shared columns, those that have values and are no combination of the ones before them."""
         if shared:
-            stacked = np.concatenate([a[:, :, shared].reshape(-1, len(shared)) for a in self._shared])
+            stacked = np.concatenate([np.vstack(a[: len(a) // self.groups, :, shared]) for a in self._shared])
             shared = [shared[a] for a in independent(stacked * (np.abs(stacked).max(axis=0) > 1e-11))]
         return Choice(tuple(shared), tuple(Support(tuple(range(c.own.shape[2])), c.basis) for c in self.conditions))
 
@@ -80,12 +84,13 @@ class Program:
                 prices /= _SOFT + before.weights[n].max(axis=0)
                 traces /= _SOFT + np.trace(before.forms[n], axis1=1, axis2=2).max()
             cost = np.concatenate([prices, np.zeros(own.shape[2] - count), traces]) * (1 if n == focus else _OTHER_COST)
-            for shared, scalars, entries in zip(self._shared[n][:, :, choice.shared], own, form, strict=True):
-                target = -scalars[:, count:].sum(axis=1)
+            for s, (scalars, entries) in enumerate(zip(own, form, strict=True)):
+                target, group = -scalars[:, count:].sum(axis=1), np.eye(self.groups)[s * self.groups // len(own)]
+                shared = np.kron(group, self._shared[n][s][:, choice.shared])
                 pieces.append(Piece(shared, np.hstack([scalars, entries]), target, cost, len(support.span)))
         prices = (1 + np.array(choice.shared) / 50) * (1 if focus == SHARED else _OTHER_COST)
         prices /= _SOFT + before.sizes if before and focus == SHARED else 1
-        found = in_cones(prices, pieces, self.at.search.seconds_left)
+        found = in_cones(np.tile(prices, self.groups), pieces, self.at.search.seconds_left)
         return self._read(choice, *found) if found and np.abs(found[0]).max(initial=0) < _MOST_SIZE else None
 
     def _read(self, choice: Choice, sizes: Array, parts: Sequence[Array]) -> Solution:
@@ -96,15 +101,16 @@ class Program:
             size = np.maximum(rows[:, :count].max(axis=1, initial=1e-3), np.trace(Q, axis1=1, axis2=2))
             weights.append(np.maximum(rows[:, :count], 0) / size[:, None])
             forms.append(Q / size[:, None, None])
-        coefficients = sizes / self._scales[list(choice.shared)]
-        return Solution(choice, coefficients, np.abs(sizes) / np.abs(sizes).max(initial=1e-12), weights, forms)
+        sizes = sizes.reshape(self.groups, len(choice.shared))
+        relative = np.abs(sizes) / np.abs(sizes).max(axis=1, keepdims=True, initial=1e-12)
+        return Solution(choice, sizes[0] / self._scales[0, choice.shared], relative.max(axis=0), weights, forms)
 
     def freedom(self, choice: Choice, count: int) -> int:
-        """The dimension of the shared coefficients that the equations of the first conditions allow at their points."""
+        """The dimension of the shared coefficients that the first conditions allow in the first group."""
         rows = []
         for n, support in enumerate(choice.supports[:count]):
             own, shared = np.concatenate(self._columns(n, support), axis=2), self._shared[n][:, :, choice.shared]
-            rows += list(shared - own @ (np.linalg.pinv(own, 1e-10) @ shared))
+            rows += list((shared - own @ (np.linalg.pinv(own, 1e-10) @ shared))[: len(own) // self.groups])
         return len(choice.shared) - int(np.linalg.matrix_rank(np.vstack(rows), 1e-10))
 
     def sparser(self, solution: Solution, focus: int) -> Iterator[Solution]:
