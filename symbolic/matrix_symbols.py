@@ -65,4 +65,4 @@ def operand_names(count: int) -> list[str]:
 def sizes_in(values: list[Any]) -> set[Any]:
     """The symbols that are a whole size of some matrix."""
     matrices = (M for value in values for M in value.atoms(sympy.MatrixExpr))
-    return {size for M in matrices for size in M.shape if size.is_Symbol}
+    return {size for M in matrices for size in M.shape if isinstance(size, sympy.Symbol)}

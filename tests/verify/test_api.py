@@ -114,3 +114,30 @@ def test_the_pytest_plugin_makes_a_test_of_each_claim(python):
     assert "FAILED a.claims.toml::bad" in out
     assert "`y` is not declared" in out
     assert "Traceback" not in out
+
+
+def test_matrix_symbols_range_over_real_matrices_of_every_size():
+    n, m = sympy.symbols("n m")
+    A, P, B = sympy.MatrixSymbol("A", n, n), sympy.MatrixSymbol("P", n, n), sympy.MatrixSymbol("B", n, m)
+    definite = sympy.Q.positive_definite
+    assert ask(definite(B.T * P.inv() * B + sympy.Identity(m)), definite(P), points=20).verdict == "proved"
+    block = sympy.BlockMatrix([[P, A], [A.T, P]])
+    assert ask(definite(P - A * P.inv() * A.T), assume=definite(block), points=20).verdict == "proved"
+    assert ask(sympy.Trace(B.T * B) >= 0, points=20).verdict == "proved"
+    assert ask(sympy.Eq(A.inv() * P * A, P), sympy.Q.invertible(A)).verdict == "refuted"
+
+
+def test_a_witness_gives_the_sizes_and_the_matrices():
+    n = sympy.Symbol("n", integer=True, positive=True)
+    A, B = sympy.MatrixSymbol("A", n, n), sympy.MatrixSymbol("B", n, n)
+    witness = ask(sympy.Eq(2 * A * B, A * B + B * A)).witness
+    assert witness[n] == 2
+    assert witness[A] * witness[B] != witness[B] * witness[A]
+
+
+def test_the_entries_of_a_matrix_symbol_count_from_zero():
+    P = sympy.MatrixSymbol("P", 2, 2)
+    assert ask(P[0, 1] ** 2 < P[0, 0] * P[1, 1], sympy.Q.positive_definite(P), points=20).verdict == "proved"
+    assert ask(P[0, 1] > 0, sympy.Q.positive_definite(P)).witness[P][0, 1] <= 0
+    with pytest.raises(ValueError, match="nothing like"):
+        ask(sympy.Q.upper_triangular(P))

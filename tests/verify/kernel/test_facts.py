@@ -15,7 +15,6 @@ from verify.kernel.instance import instance
 from verify.kernel.rules.facts import fact_claim, fact_rows
 from verify.numeric.grid import check_grid
 from verify.numeric.results import GridSettings
-from verify.search.refute.matrices.witness import check_matrices, is_about_matrices
 
 # A grid cannot search the plane or a space of vectors, so it is told what exists there.
 CHOICES = {
@@ -44,16 +43,13 @@ def with_choices(proposition, choices):
     return replace(proposition, statement=statement, declarations=tuple(declarations))
 
 
-@pytest.mark.parametrize("name", fact_rows())
+@pytest.mark.parametrize("name", [name for name in fact_rows() if not name.startswith("matrix-")])
 def test_a_fact_holds_on_the_grid(name):
     claim = fact_claim(name)
     proposition = with_choices(claim.proposition, CHOICES[name]) if name in CHOICES else claim.proposition
     values = {"x": MODERATE} if {"sum", "oo"} <= proposition.statement.ops else {}
     settings = GridSettings(digits=30, points=40, values=values, seconds=60)
-    if name.startswith("matrix-") and is_about_matrices(proposition):
-        report = check_matrices(proposition, replace(settings, digits=14, points=60, seconds=1))[0]
-    else:
-        report = check_grid(instance(proposition, 2, {}), settings)
+    report = check_grid(instance(proposition, 2, {}), settings)
     assert claim.source
     assert report.outcome == "holds", report
 

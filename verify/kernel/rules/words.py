@@ -151,6 +151,7 @@ def _is_strict(premise: Expr | None) -> bool:
 def fit_sizes(goal: Goal) -> Subgoals:
     """A matrix that has a size is not changed by being given that size."""
     (conclusion, *hypotheses), conditions = unwrapped(goal.statements)
+    require((conclusion, *hypotheses) != goal.statements, "no matrix is given its own size")
     return *goal.needs(*conditions), Goal.of(hypotheses, conclusion)
 
 

@@ -130,8 +130,8 @@ class Relations(Algebra):
             value = self.values.get(atom)
             if value is None and atom in self.squares and not self.reduced_number(self._square(atom)):
                 value = NIL
-            if value is None and isinstance(word := self.atoms[atom], tuple) and self._is_skew(word):
-                value = NIL
+            if value is None and isinstance(word := self.atoms[atom], tuple):
+                value = self._through_itself(atom, word)
             if value is None and isinstance(word := self.atoms[atom], tuple):
                 turns = 1 if self.letters[word[0]].rows == SINGLE else len(word)
                 for rotation in (word[i:] + word[:i] for i in range(turns)):
@@ -145,10 +145,13 @@ class Relations(Algebra):
                 self._waiting.insert(0, {(): generator(atom) - value})
         return self._atoms[atom]
 
-    def _is_skew(self, word: Word) -> bool:
-        """Do the rules make its trace the negative of itself?"""
-        size, images = self.letters[word[0]].rows, map(self._rewritten, (word, self.transposed(word)))
-        return any(p and len(p) == 1 and self.trace_of_sum(p, size) == -self.trace(word) for p in images)
+    def _through_itself(self, atom: int, word: Word) -> Scalar | None:
+        """Where a rule gives the trace as r less itself, as AᵀP + PA == Q does for xᵀPAx, it is r/2."""
+        for p in filter(None, map(self._rewritten, (word, self.transposed(word)))):
+            r = self.trace_of_sum(p, self.letters[word[0]].rows) + generator(atom)
+            if atom not in atoms_in(r):
+                return r / (UNIT + UNIT)
+        return None
 
     def _reduced_word(self, word: Word) -> Sum:
         if word not in self._words:

@@ -3,6 +3,7 @@
 from symbolic.language.build import FALSE, TRUE
 from symbolic.language.tree import ZERO, Expr, Num, Var
 from verify.kernel.numerals import truth
+from verify.kernel.words.relations import symmetric_in
 from verify.report.proofs.essence import is_about_powers
 from verify.report.proofs.facts import Fact
 from verify.report.proofs.simplifying import printed_size
@@ -43,6 +44,8 @@ def is_idle(statement: Expr) -> bool:
     if statement.op in ("and", "forall", "implies", "near"):
         return all(map(is_idle, statement.args)) if statement.op == "and" else is_idle(statement.children[-1])
     if statement.op in ("eq", "le", "iff") and statement.args[0] is statement.args[1]:
+        return True
+    if symmetric_in(statement) is not None:  # a declaration says so, or `psd` needs it to have a value
         return True
     if statement.op == "exists":
         return statement.children[-1] is TRUE and statement.args[0].op != "within"

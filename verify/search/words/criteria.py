@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from symbolic.language.build import conjuncts
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr
 from verify.kernel.rules import facts, words
@@ -32,6 +33,14 @@ def by_tests(at: Attempt) -> None:
         return  # a vector's norm is better squared
     rows = (row for row in table.tests_for(at.goal) if row[0] not in LAST_TESTS and not _is_repeated(at, row[0]))
     in_turn(at, ((partial(_tested, *row), 0.5) for row in rows))
+
+
+def by_a_plain_test(at: Attempt) -> None:
+    """One whose assumptions on definiteness are all hypotheses, as in the textbook's use of a Schur complement."""
+    for name, values in table.tests_for(at.goal):
+        assumed = [part for part in conjuncts(facts.instance(name, values)[0]) if part.op in words.DEFINITE]
+        if assumed and all(map(at.goal.evident, assumed)) and at.tries(partial(_tested, name, values)):
+            return
 
 
 def _is_repeated(at: Attempt, name: str) -> bool:

@@ -13,16 +13,17 @@ from itertools import product
 
 from flint import fmpq, fmpq_mat
 
-from symbolic.language.build import FALSE, conjuncts, le, membership, normal
+from symbolic.language.build import FALSE, call, conjuncts, le, membership, negate, normal
 from symbolic.language.declared import parts_of
 from symbolic.language.operations.blocks import MATRIX_DOMAINS, SQUARE_DOMAINS
 from symbolic.language.signatures import INTERVALS, integer_value
+from symbolic.language.sizes import dimensions
 from symbolic.language.sorts import INT, REAL, SortError
 from symbolic.language.traversal import body_at, substitute, subterms
-from symbolic.language.tree import Bind, Expr, Num, Var
+from symbolic.language.tree import ONE, Bind, Expr, Num, Var
 from verify.kernel.goal import Goal, Rejected, require
 from verify.kernel.matrices import expanded, is_fixed, literal
-from verify.kernel.rules import logic, words
+from verify.kernel.rules import facts, logic, words
 from verify.kernel.rules.sums import integer_ends
 from verify.kernel.words.letters import SINGLE, add_to
 from verify.kernel.words.scalars import NIL, UNIT, Scalar, atoms_in, parts, scalar
@@ -252,4 +253,36 @@ def by_the_dual(at: Attempt) -> None:
         return
     while (conclusion := at.goal.conclusion).op in ("or", "and"):
         at = at.then(logic.suppose, conclusion.args[-1]) if conclusion.op == "or" else at.then(logic.split)
-    by_vanishing(at if conclusion is FALSE else at.then(logic.suppose, FALSE), 0)
+    at = at if conclusion is FALSE else at.then(logic.suppose, FALSE)
+    for name, values in _stability_tests(at):
+        if at.tries(partial(_by_an_unstable_mode, name, values), 0.7):
+            return
+    by_vanishing(at, 0)
+
+
+def _stability_tests(at: Attempt) -> Iterator[tuple[str, tuple[Expr, ...]]]:
+    """The rows of Lyapunov's theorem whose inequality multiplies out to a hypothesis."""
+    setting = Setting(at, 0)
+    for h in (h for h in at.goal.hypotheses if h.op == "pd"):
+        for P in (P for P in h.free if P.sort.is_matrix and P is not h.args[0]):
+            products = [t for t in subterms(h) if t.op in ("mul", "matmul")]
+            factors = dict.fromkeys(factor for t in products for factor in t.args if P not in factor.free)
+            n, rates = dimensions(P).rows, [c for c in factors if c.sort.is_real]
+            for A in (A for A in factors if A.sort == P.sort):
+                shifted = [A + c / 2 * call("eye", n) for c in rates] or [A]
+                roots = [c.args[0] if c.op == "pow" and c.args[1].rational == 2 else call("sqrt", c) for c in rates]
+                for side, At in (("", A), ("transposed-", call("transpose", A))):
+                    for B in shifted:
+                        Bt = call("transpose", B)
+                        if not setting.value(h.args[0] + (B * P + P * Bt if side else Bt * P + P * B)).blocks:
+                            yield f"matrix-test-{side}lyapunov", (n, B, P)
+                    for c, root in [*zip(rates, roots, strict=True)] or [(ONE, ONE)]:
+                        if not setting.value(h.args[0] - c * P + call("transpose", At) * P * At).blocks:
+                            yield f"matrix-test-{side}stein-below", (n, A, root, P)
+
+
+def _by_an_unstable_mode(name: str, values: tuple[Expr, ...], at: Attempt) -> None:
+    """A dual solution of a Lyapunov inequality lies in the unstable subspace, which is seldom rational."""
+    unstable = negate(facts.instance(name, values)[1])
+    at = at.have(unstable, lambda side: side.keep(lambda h: not any(x.sort.is_matrix for x in h.free)).solve())
+    at.fact(name, *values).apply(logic.assumption)

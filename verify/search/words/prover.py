@@ -18,7 +18,7 @@ from verify.search.core.attempt import Attempt, Prover
 from verify.search.estimation.collect import Known
 from verify.search.logic.moves import abstractly
 from verify.search.terms.rational import factored
-from verify.search.words.criteria import by_test, by_tests
+from verify.search.words.criteria import by_a_plain_test, by_test, by_tests
 from verify.search.words.forms import by_its_matrix, by_squaring
 from verify.search.words.identities import OVERLAPS, by_multiplying_out, obstacles
 from verify.search.words.laws import with_laws
@@ -62,6 +62,10 @@ def prove(at: Attempt) -> None:
         )
     if not at.search.quick:
         if _is_sign(at.goal.conclusion) and at.tries(by_its_own_numbers, 0.05):
+            return None
+        if "stack" in at.goal.conclusion.ops and at.tries(by_a_plain_test, 0.1):
+            return None
+        if at.goal.conclusion.op != "eq" and at.tries(by_each_eigenvalue, 0.15):
             return None
         if not is_relation(at.goal.conclusion, "eq") or not by_multiplying_out(at, 0):
             at = with_laws(at)

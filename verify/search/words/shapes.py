@@ -16,6 +16,9 @@ Product = tuple[Expr, tuple[Expr, ...]]
 
 
 def as_written(setting: Setting, M: Expr) -> Decomposition | None:
+    for H in setting.semidefinite:
+        if dimensions(H.args[0]).fit(dimensions(M)) and not setting.value(M - H.args[0]).blocks:
+            return Decomposition((), ((ONE, H, call("eye", dimensions(M).rows), None),))
     terms = [_congruence(setting, *summand) for summand in _summands(M, ONE) if summand[1][0].op != "zeros"]
     return Decomposition((), tuple(filter(None, terms))) if all(terms) else None
 

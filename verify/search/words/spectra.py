@@ -17,6 +17,7 @@ from verify.search.words.identities import with_equation
 from verify.search.words.numbers import as_numbers, by_bounds, measures
 from verify.search.words.setting import Setting, has_arrays, is_letter, is_of_open_size
 
+_EXTREMES = {"eig_max": "matrix-form-greatest-is-eigenvalue", "eig_min": "matrix-form-least-is-eigenvalue"}
 _ATTAINED = {
     "eig_max": "matrix-form-greatest-eigenvector",
     "eig_min": "matrix-form-least-eigenvector",
@@ -53,17 +54,32 @@ def by_each_eigenvalue(at: Attempt, then: Prover = _at_the_eigenvalue) -> None:
 
 
 def by_one_eigenvalue(at: Attempt) -> None:
-    """Where a number is assumed to be an eigenvalue, what is known of the matrix holds of it."""
+    """Where a number is an eigenvalue, by assumption or as an extreme one, what is known of the matrix holds of it."""
+    for t in measures([at.goal.conclusion]):
+        if t.op in _EXTREMES and any(
+            is_function_of(t.args[0], le(u, u)) for u in measures([at.goal.conclusion]) if u.args != t.args
+        ):
+            at = at.fact(_EXTREMES[t.op], dimensions(t.args[0]).rows, t.args[0])
     goal, known = at.goal, at
     for A, h in product(filter(None, map(symmetric_in, goal.hypotheses)), goal.hypotheses):
         match h:
             case App("eq", (App("det", (App("sub", (B, App("mul", (eigenvalue, App("eye"))))),)), zero)):
-                statements = (*goal.hypotheses, *(le(t, t) for t in measures([goal.conclusion])))
+                statements = (*filter(_is_plain, goal.hypotheses), *(le(t, t) for t in measures([goal.conclusion])))
                 for statement in statements if B is A and zero is ZERO else ():
-                    if statement.op != "eq" and is_function_of(A, statement):
+                    if statement.op != "eq" and is_function_of(A, statement) and at.shows(*_conditions(A, statement)):
                         known = known.then(eigenvalues.one_eigenvalue, A, eigenvalue, statement)
     if known is not at:
         as_numbers(known).solve()
+
+
+def _is_plain(hypothesis: Expr) -> bool:
+    """Not one of the laws of a norm, which say nothing new at an eigenvalue."""
+    return hypothesis.op not in ("psd", "pd") or "norm" not in hypothesis.ops
+
+
+def _conditions(A: Expr, statement: Expr) -> list[Expr]:
+    (reader := eigenvalues.Diagonal(A, Var(""))).statement(statement)
+    return reader.conditions
 
 
 def stability(solver: str, A: Expr) -> Expr:

@@ -73,6 +73,8 @@ for _name, _sizes in SIZES.items():
     _sort = Sort("real", (None, 1 if "1" in _sizes else None))
     SCOPE[_name] = call("sized", Var(_name, _sort), *(SCOPE.get(size, 1) for size in _sizes))
 SCOPE["resized"] = call("sized", SCOPE["P"] * SCOPE["Q"], SCOPE["n"], SCOPE["n"])
+for _name, _body in (("regular_near_a", "0 < x"), ("weakly_near_a", "0 <= x")):
+    SCOPE[_name] = Bind("near", (SCOPE["x"],), (interval(-9, 9), SCOPE["a"]), normal(parse(_body, SCOPE)))
 SCOPE["cropped"] = call("sized", SCOPE["U"], SCOPE["n"], SCOPE["n"])
 
 

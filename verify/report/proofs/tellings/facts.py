@@ -8,8 +8,39 @@ from verify.report.proofs.tree import Proof
 
 _UNSAID = """antisymmetry integer-power-of-* integer-power-whole integer-power-nonzero integer-power-size size-of-*
 integer-power-nonnegative integer-power-positive root-as-power power-of-* power-to-zero power-positive exp-zero log-one
-exp-log root-of-square root-unique factorial-* *-odd cos-even *-as-exp tan-as-quotient *-of-pi erf-zero"""
+exp-log root-of-square root-unique factorial-* *-odd cos-even *-as-exp tan-as-quotient *-of-pi erf-zero
+matrix-law-inverse matrix-law-power matrix-law-ones matrix-law-diagonal matrix-law-*root
+matrix-law-*definite-*eigenvalue
+matrix-test-definite-invertible matrix-test-inverse matrix-test-*solution matrix-use-stable matrix-use-convergent
+matrix-use-length matrix-test-*-solvable matrix-bound-rank matrix-bound-determinant-of-identity"""
 _NAMES = {
+    "matrix-*schur*": "taking the Schur complement",
+    "matrix-form-*border": "taking the Schur complement",
+    "matrix-*bounded-real": "the bounded-real lemma",
+    "matrix-law-*lyapunov": "the Lyapunov equation",
+    "matrix-law-*stein": "the Lyapunov equation",
+    "matrix-*lyapunov*": "Lyapunov’s theorem",
+    "matrix-*stein*": "Lyapunov’s theorem",
+    "matrix-test-invariance": "Lyapunov’s theorem in its weak form",
+    "matrix-*pseudo-inverse*": "the Moore–Penrose equations",
+    "matrix-*kronecker*": "the laws of the Kronecker product",
+    "matrix-*weyl*": "Weyl’s inequality",
+    "matrix-bound-sylvester-*": "Sylvester’s determinant identity",
+    "matrix-bound-determinant-of-sum": "the determinant lemma",
+    "matrix-bound-determinant-of-*": "the laws of determinants",
+    "matrix-bound-log-determinant*": "the concavity of log det",
+    "matrix-bound-rank-*": "the laws of ranks",
+    "matrix-series-neumann": "the Neumann series",
+    "matrix-test-*definite": "the definition of a definite matrix",
+    "matrix-test-unit-vectors": "the definition of a definite matrix",
+    "matrix-test-invertible": "the triviality of its kernel",
+    "matrix-test-transpose-invertible": "the triviality of its transpose’s kernel",
+    "matrix-law-*eigenvalue": "Rayleigh’s principle",
+    "matrix-test-*eigenvalue*": "Rayleigh’s principle",
+    "matrix-form-*eigenvector": "the spectral theorem",
+    "matrix-law-*norm": "the definition of the norm",
+    "matrix-*norm-at-most": "the definition of the norm",
+    "matrix-*norm-below": "the definition of the norm",
     "factorial-robbins": "Stirling’s formula with Robbins’s bounds",
     "integer-gap": "the gap between integers",
     "squares-l?": "taking roots",

@@ -31,6 +31,7 @@ from verify.search.core.certify import certify
 from verify.search.refute.finder import Failure, Suspicion
 from verify.search.terms.constants import complexity, simpler
 from verify.search.words.choices import with_extrema_solved
+from verify.search.words.lmis import seems_feasible
 from verify.search.words.sampling.draws import KINDS
 from verify.search.words.sampling.sampler import Point, Sampler, coordinates, with_coordinates, written
 
@@ -59,7 +60,7 @@ class Shape:
         return {name: Num(n) for name, n in self.sizes.items()} | values
 
 
-def _shapes(proposition: Proposition, bits: int) -> Iterator[Shape]:
+def shapes(proposition: Proposition, bits: int) -> Iterator[Shape]:
     proposition = replace(proposition, statement=_computable(proposition.statement))
     variables, domains = size_variables(proposition), {d.variable: d.domain for d in proposition.declarations}
     ranges = [_small_values(domains[x]) for x in variables] + [[*range(1, LARGEST + 1)]] * has_vectors(proposition)
@@ -75,7 +76,7 @@ def _shapes(proposition: Proposition, bits: int) -> Iterator[Shape]:
             narrower, sizes = fix_sizes(proposition, fixed), {x.name: n for x, n in fixed.items()}
             if len(values) > len(variables):
                 narrower, sizes[DIMENSION] = fix_sizes(instance(narrower, values[-1], {}), {}), values[-1]
-            yield Shape(sizes, Sampler(narrower, fixed, bits))
+            yield Shape(sizes, Sampler(narrower, fixed, bits, seems_feasible))
 
 
 def _computable(statement: Expr) -> Expr:
@@ -100,14 +101,14 @@ def _visits(
     proposition: Proposition, deadline: float, bits: int = 96, *, climbing: bool
 ) -> Iterator[tuple[Shape, Status]]:
     """Points of the domain, in rounds over the sizes. Later ones have larger entries, and may follow the margin."""
-    shapes, later = list[Shape](), _shapes(proposition, bits)
+    met, later = list[Shape](), shapes(proposition, bits)
     for turn in count():
         for position in count():
-            if position == len(shapes) and (turn > 1 or position < 4 + 4 * turn):
-                shapes += islice(later, 1)
-            if position == len(shapes):
+            if position == len(met) and (turn > 1 or position < 4 + 4 * turn):
+                met += islice(later, 1)
+            if position == len(met):
                 break
-            shape = shapes[position]
+            shape = met[position]
             sampler, points = shape.sampler, 0
             sampler.draws.reach = (1, 2, 1, 2, 3)[turn % 5]
             for status in _walk(sampler, climbing and turn > 1) if shape.barren < 3 or turn % 4 == 0 else ():
@@ -117,7 +118,7 @@ def _visits(
                 if process_time() > deadline:
                     return
             shape.barren = 0 if points else shape.barren + 1
-        if not any(shape.sampler.variables for shape in shapes) or process_time() > deadline:
+        if not any(shape.sampler.variables for shape in met) or process_time() > deadline:
             return
 
 

@@ -31,10 +31,11 @@ from verify.kernel.meaning import value as truth_value
 from verify.kernel.reals import ball
 from verify.numeric.judge import Status, hypotheses_of
 from verify.numeric.margins import atoms, margin, premises, sides
-from verify.search.words.lmis import seems_feasible
 from verify.search.words.sampling.draws import Draws
 
 Point = dict[Var, Value]
+Solver = Callable[[Expr], bool | None]
+"""It guesses whether a closed `exists` holds."""
 TERMS, CASES, REPAIRS = 4, 10, 12
 """The terms of a sequence that differ from the rest; the cases of a quantifier; the new draws for one point."""
 _STATUS: dict[int, Status] = {HOLDS: "holds", FAILS: "false", UNDEFINED: "undefined"}
@@ -60,8 +61,9 @@ def written(value: Value) -> Expr:
 
 
 class _Guessing(Exact):
-    def __init__(self, bits: int, draw: Callable[[Sort, Expr, Closure], Value]) -> None:
+    def __init__(self, bits: int, draw: Callable[[Sort, Expr, Closure], Value], solver: Solver | None) -> None:
         super().__init__(bits, False)
+        self.solver = solver
         self.draw, self.guessed, self.full = draw, False, self.work // 40
         self.table.update(dict.fromkeys((*MATRIX_DOMAINS, "sequences", "family", "meet"), lambda *_: None))
 
@@ -75,9 +77,9 @@ class _Guessing(Exact):
         if node.op not in ("forall", "exists") or not isinstance(body, Closure):
             return super().infinite(node, body, *args)
         self.guessed, (x,) = True, node.variables
-        if node.op == "exists" and x.sort != INT:
+        if node.op == "exists" and x.sort != INT and self.solver:
             closed = substitute(truth_value(node), {y: written(body.frame.value(y)) for y in node.free})
-            if (feasible := seems_feasible(closed)) is not None:
+            if (feasible := self.solver(closed)) is not None:
                 return HOLDS if feasible else FAILS
         if x.sort == INT and isinstance(args[0], Interval):
             low, high = self.integer_ends(args[0])
@@ -102,7 +104,9 @@ class _Guessing(Exact):
 class Sampler:
     """`fixed` holds the values of the sizes. Use it within `with sampler.precision()`."""
 
-    def __init__(self, proposition: Proposition, fixed: Mapping[Var, int], bits: int = 96) -> None:
+    def __init__(
+        self, proposition: Proposition, fixed: Mapping[Var, int], bits: int = 96, solver: Solver | None = None
+    ) -> None:
         self.statement, self.bits, self.draws = proposition.statement, bits, Draws(sum(fixed.values()))
         self.domains = {d.variable: d.domain for d in proposition.declarations}
         self.variables = [x for x in self.domains if x not in fixed]
@@ -113,7 +117,7 @@ class Sampler:
             h: h.args[0] - h.args[1] for h in assumed if h.op == "eq" and h.free - fixed.keys() and _has_value(h)
         }
         self.sides = {atom: sides(atom) for atom in atoms(self.statement)}
-        self.numbers = _Guessing(bits, lambda sort, domain, body: self._drawn(sort, domain, body.frame.value))
+        self.numbers = _Guessing(bits, lambda sort, domain, body: self._drawn(sort, domain, body.frame.value), solver)
         shown = (side for pair in self.sides.values() for side in pair or ())
         formulas = (
             self.statement,
