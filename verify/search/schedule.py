@@ -48,6 +48,7 @@ FIXED_HORIZON = Section(
     "Many points, and one semidefinite program for them all",
     Tactic(method("reductions.by_squares"), share=0.8),
     Tactic(method("estimate.by_program"), share=0.8),
+    Tactic(method("quadratics.by_eigenvalue"), on=("member",), share=0.8),
     when=estimation.has_many_points,
 )
 
@@ -134,6 +135,12 @@ CHEAP = Section(
     "The cheapest algebra, cases, and evaluation",
     Tactic(method("reductions.by_coercivity"), on=("span",), share=0.5),
     Tactic(lines.by_membership, on=JUSTIFIED, share=0.8),
+    Section(
+        "A premise with vectors under a root",
+        Tactic(method("reductions.by_squared_premises"), share=0.7),
+        on=("sqrt",),
+        when=estimation.has_premise_under_a_root,
+    ),
     FIXED_HORIZON,
     Section(
         "A rate, which may need a potential", Tactic(lines.by_abstract_line, share=0.1), when=lines.needs_potential

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 
 from symbolic.language.build import FALSE
 from verify.claims.model import Hint, Proposition
@@ -121,8 +122,8 @@ def _by_steps(proposition: Proposition, search: Search) -> Certificate | None:
         if may_be_empty(proposition, search):
             return None
     verdicts: tuple[Decided, ...] = ("proved",) if proposition.declarations else ("proved", "refuted")
-    for verdict in verdicts:
-        with suppress(Stuck, Rejected), search.limited(0.7 * search.seconds_left):
+    for share, verdict in product((0.7,) if proposition.declarations else (0.05, 0.7), verdicts):
+        with suppress(Stuck, Rejected), search.limited(share * search.seconds_left):
             return certify(proposition, verdict, search, by=with_steps)
     return None
 

@@ -54,6 +54,12 @@ def has_many_points(at: Attempt) -> bool:
     return is_ranged or max(steps, default=0) >= _MANY_STEPS or sum(t.op in _ORACLES for t in parts) >= _MANY_CALLS
 
 
+def has_premise_under_a_root(at: Attempt) -> bool:
+    """As where a number of steps is given in terms of the distance at the start."""
+    roots = (t for h in at.goal.hypotheses if is_comparison(h) for t in subterms(h) if t.op == "sqrt")
+    return any(map(_has_vectors, roots)) and "sqrt" not in at.goal.conclusion.ops and compares_vectors(at)
+
+
 def has_extreme_step(at: Attempt) -> bool:
     """The conclusion compares the least or greatest of finitely many terms that are made from vectors."""
     if not is_comparison(at.goal.conclusion):
