@@ -32,6 +32,8 @@ ENDLESS = fmpq(10) ** 1000
 """The limit of a bound on a range that has no end."""
 _FOLLOWED, _BISECTED = fmpq(1, 10**13), fmpq(1, 2000)
 """Relative widths of a bracket: along one counterexample, and between searches."""
+_SAMPLED = fmpq(1, 10**7)
+"""The least relative change that the search for members sees, since it is in floats."""
 _EXCHANGES, _HALVINGS, _GALLOPS = 2, 90, 16
 _SIMPLE = 16
 _GLANCE_POINTS, _GLANCE_SECONDS = 60, 0.5
@@ -92,8 +94,9 @@ class Frontier:
         """Bring `bad` and `good` close together. Raises `Hopeless`."""
         self.good = self.limit
         self._follow()
+        resolution = _SAMPLED if has_vectors(self.family) else 4 * _FOLLOWED
         for _ in range(_EXCHANGES):
-            step = 1 if self.is_whole else 4 * _FOLLOWED * (abs(self.bad) or _FOLLOWED**5)
+            step = 1 if self.is_whole else resolution * (abs(self.bad) or _FOLLOWED**5)
             if not self._fails(self.bad + self.direction * step):
                 return
         # Failures are found sooner than they are ruled out, so the far end is only tried if the near ones fail.

@@ -39,7 +39,7 @@ from verify.search.terms.solutions import factors
 _HOLE = name("constant_to_find")
 _LARGE = 10**9
 """From where an `eventually` claim is looked at."""
-_MOST_TERMS, _SIMPLE = 3, 20
+_MOST_TERMS, _SIMPLE, _NEAR_STEPS = 3, 20, 4
 _MOST_CONSTANTS, _WIDEST_RATIO, _LONGEST_BOUND = 4, 1000, 11
 _OTHER_RELATIONS = {"<": ("<=", ">=", ">"), ">": (">=", "<=", "<"), "<=": (">=",), ">=": ("<=",), "==": ("<=", ">=")}
 
@@ -217,6 +217,8 @@ def _bounded(
     edits = [assuming(sign, name(x.name), _HOLE) for sign in (f"{relation}=", relation)]
     room = 1 if x.sort == INT else min(abs(end - start), abs(end) or fmpq(1)) / 10**6
     limit = end if abs(end) == ENDLESS else end - direction * room
+    if x.sort == INT and has_vectors(claim.proposition):  # farther out, a brief look sees nothing in any case
+        limit = direction * min(direction * limit, direction * start + _NEAR_STEPS)
     if direction * (limit - start) <= 0:
         return []
     frontier = Frontier(_family(claim, edits[0], x.sort == INT), start, witness, direction, limit, deadline, x)

@@ -15,7 +15,7 @@ from symbolic.language.sorts import INT
 from symbolic.language.tree import Num
 from verify.numeric.floats import Array
 from verify.search.refute.members.sampler import Axis, Sampler, exact
-from verify.search.refute.members.shapes import LENGTHS
+from verify.search.refute.members.shapes import LENGTHS, OFFSETS
 from verify.search.terms.constants import complexity, convergents
 
 POPULATION, CHUNK, DENSE = 160, 48, 4
@@ -132,11 +132,24 @@ def _rescaled(sampler: Sampler, point: Array, limit: float) -> Array:
     return scaled if is_inside and sampler.scores(scaled[:, None], DENSE)[0] < limit else point
 
 
+def _centred(sampler: Sampler, point: Array, limit: float) -> Array:
+    """With no member moved away from 0, if the claim still fails when the vectors are moved instead."""
+    kinds = np.array([axis.kind for axis in sampler.axes], str)
+    offsets, vectors = np.isin(kinds, OFFSETS), np.flatnonzero((kinds == "") & sampler.is_real[:, 0])
+    if not point[offsets].any() or sampler.quantified:
+        return point
+    trials = np.repeat(np.where(offsets, 0, point)[:, None], 2 * len(vectors) + 1, axis=1)
+    for n, i in enumerate(vectors):
+        trials[i, 2 * n + 1 : 2 * n + 3] = np.clip([1, -1], *sampler.axes[i].limits)
+    trials[offsets] = np.clip(0, *np.array([axis.limits for axis in sampler.axes])[offsets].T)[:, None]
+    return next(iter(trials[:, sampler.scores(trials) < limit].T), point)
+
+
 def simplified(
     sampler: Sampler, point: Array, deadline: float, frozen: Collection[int] = (), limit: float = 0
 ) -> Array:
     """A simpler point whose score is still below the limit."""
-    point = _by_moves(sampler, point, deadline, frozen, limit)
+    point = _by_moves(sampler, _centred(sampler, point, limit), deadline, frozen, limit)
     return (
         point
         if (scaled := _rescaled(sampler, point, limit)) is point

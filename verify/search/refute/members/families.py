@@ -151,7 +151,7 @@ def _assembled(
         f"vectors of dimension {shape.dimension}" if _has_dimension(proposition) else "short tables"
     ]
     return Family(
-        " with ".join(words) + "".join(f", {x.name} = {n}" for x, n in counts.items()),
+        " and ".join(words) + "".join(f", {x.name} = {n}" for x, n in counts.items()),
         shape,
         Proposition(tuple(declarations), assumptions, at_points(explicit.statement), proposition.eventually),
         named,

@@ -47,6 +47,8 @@ def check_sampled(sampler: Sampler, settings: GridSettings) -> GridReport:
     with suppress(OutOfTime):
         for point in map(exactly, chain(islice(suspects, 2), _inside(sampler, simple[:, shortfall == 0], deadline))):
             status = judge.at(point).status
+            if status == "false" and sampler.is_blind:
+                return replace(report, outcome="unknown", reason="an assumption cannot be evaluated on samples")
             if status == "false" or (status == "undefined" and not family.is_partial):
                 reason = f"it {'fails' if status == 'false' else 'has no value'} at a point of the grid"
                 outcome = replace(report, outcome="violated" if status == "false" else "undefined", reason=reason)

@@ -27,7 +27,7 @@ from verify.search.refute.members.slack import Gauge, Rough
 from verify.search.terms.constants import plain
 
 _SIZES = (0, 1, 2, 1 / 2, 3, 4, 1 / 4, 10, 1 / 10, 5, 3 / 2, 100, 1 / 100)
-_SQUARES = (1, 4, 25, 1 / 4, 9, 100, 0, 16, 1 / 100, 9 / 4, 400)
+_SQUARES = (1, 4, 25, 1 / 4, 9, 100, 0, 16, 1 / 100, 9 / 4, 400, 10**4, 10**6)
 _OPTIONS = {
     "between": (1, 0, 1 / 2, 1 / 4, 3 / 4, 1 / 10, 9 / 10, 1 / 3, 2 / 3, 1 / 100, 99 / 100),
     "beyond": _SIZES,
@@ -95,7 +95,8 @@ class Sampler:
     """Genes have a row for each axis, and a column for each point."""
 
     def __init__(self, family: Family, clearly: float = CLEAR_FAILURE) -> None:
-        self.clearly = clearly
+        self.clearly, self.is_blind = clearly, False
+        """It `is_blind` once it has had to pass over an assumption that samples cannot evaluate."""
         proposition = family.proposition
         self.family, self.statement, self.rng = family, proposition.statement, np.random.default_rng(0)
         rooted = {
@@ -180,7 +181,9 @@ class Sampler:
             shortfall = np.zeros((1, genes.shape[1]))
             for assumption in (*self.assumptions, *moved, *(self.quantified if density else ())):
                 slack = gauge.slack(assumption, frame)
-                if assumption not in self.quantified or not np.isnan(slack).all():
+                if assumption in self.quantified and np.isnan(slack).all():
+                    self.is_blind = True
+                else:
                     shortfall = shortfall + np.where(slack > 0, 0, np.nan_to_num(1e-3 - slack, nan=2))
             slack = replace(gauge, rounding=self.clearly).slack(self.statement, frame)
             slack = slack + INTEGRATION_ERROR * ("course" in self.statement.ops)

@@ -4,9 +4,10 @@ Each number is a variable with an interval of its own, chosen so that the member
 wherever that is easy. It is named after its owner (`f.a`, `f.b1`), and no claim file can spell such a name.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
+from itertools import count
 
 from symbolic.language.build import LINE, OO, WHOLE, call, interval, total
 from symbolic.language.classes import CLASSES
@@ -118,12 +119,13 @@ class Maker:
     declarations: list[Declaration] = field(default_factory=list)
     words: dict[str, None] = field(default_factory=dict)
     knots: list[Expr] = field(default_factory=list)
+    _serials: Iterator[int] = field(default_factory=lambda: count(1))
     replaced: dict[Var, float] = field(default_factory=dict)
 
     def number(self, suffix: str, domain: Expr = LINE, sort: Sort = REAL) -> Expr:
         if domain.op == "[]" and domain.args[0] is domain.args[1]:
             return domain.args[0]
-        self.declarations.append(Declaration(Var(f"{self.owner}.{suffix}{len(self.declarations) + 1}", sort), domain))
+        self.declarations.append(Declaration(Var(f"{self.owner}.{suffix}{next(self._serials)}", sort), domain))
         return self.declarations[-1].variable
 
     def like(self, value: Expr) -> Expr:
@@ -217,10 +219,10 @@ class Maker:
             return self._lipschitz(bounds, bounds.steepest, c)
         p, central = self.offset(), self.number("a", bounds.spectrum)
         parts = []
-        for op, side, count in zip(_SIDES, _SIDES.values(), shape.bends, strict=True):
+        for op, side, bends in zip(_SIDES, _SIDES.values(), shape.bends, strict=True):
             b: Expr = ZERO
             last = central
-            for _ in range(0 if bounds.quadratic else count):
+            for _ in range(0 if bounds.quadratic else bends):
                 b, a = b + side * self.number("b", NOT_NEGATIVE), self.number("a", bounds.spectrum)
                 parts.append(call(op, b, a - last))
                 last = a

@@ -129,7 +129,10 @@ class Gauge:
             value = _filled(x.sort, probe)
             frame.assign(x, _clipped(value, domain, frame) if domain.op in INTERVALS else value)
         slack = side * self.slack(body, frame, depth + 1)
-        return _smallest(slack) if slack.ndim == depth + 3 else slack
+        slack = _smallest(slack) if slack.ndim == depth + 3 else slack
+        if depth == 0 and slack.shape[:-1] != (1,):  # an extremum in the body has samples of its own
+            raise CannotTell("the samples of two binders do not fit together")
+        return slack
 
     def _values(self, frame: Frame) -> Array:
         """A row for each value, and a column for each point."""
