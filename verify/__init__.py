@@ -1,3 +1,3 @@
 """Verdicts for the claims of a paper."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -48,7 +48,7 @@ from verify.search.estimation.lines.step import Line, both_ways
 from verify.search.estimation.lines.weights import Weights
 from verify.search.estimation.terms import free_parts, parts_of
 
-MOST_MEANS, ROUNDS = 16, 2
+MOST_MEANS = 16
 
 
 def by_averaging(at: Attempt, splits: int = 2) -> None:
@@ -110,16 +110,23 @@ def _solutions(at: Attempt) -> Iterator[tuple["AveragedLine", Weights]]:
 
 
 def _lines(known: Known, start: Stage, means: "Means") -> Iterator["AveragedLine"]:
-    """Facts that rest on a quantified premise come last, since that takes long to fail."""
-    line, facts = None, []
-    for n in range(ROUNDS):
-        if not n or known.widen():
-            line = AveragedLine(known, start, means)
-            facts, line.facts = line.facts, [f for f in line.facts if all("forall" not in d.ops for d in f.doubts)]
-            yield line
-    if line and len(facts) > len(line.facts):
+    """First from what is given of expectations alone. Facts with a quantified premise come last: it fails slowly."""
+    doubtful = []
+    for line in _rounds(known, start, means):
+        facts, line.facts = line.facts, [f for f in line.facts if all("forall" not in d.ops for d in f.doubts)]
+        doubtful += [(line, facts)] * (len(facts) > len(line.facts))
+        yield line
+    for line, facts in doubtful[:1]:
         line.facts = facts
         yield line
+
+
+def _rounds(known: Known, start: Stage, means: "Means") -> Iterator["AveragedLine"]:
+    if any(h.op == "forall" and "expectation" in h.ops for h in known.at.goal.hypotheses):
+        yield AveragedLine(_AtOneOutcome(known.at, known.seeds[1:], stated=True), start, Means((), means.first))
+    yield AveragedLine(known, start, means)
+    if known.widen():
+        yield AveragedLine(known, start, means)
 
 
 def _says_finite(statement: Expr) -> bool:
@@ -179,7 +186,8 @@ class AveragedLine(Line):
             for law in self.laws
             for offer in offers(known, law)
         }
-        super().__init__(known, (), [*self.centred, *self.fair])
+        # With the variances first, the square of a noise is the first to be cancelled exactly.
+        super().__init__(known, (), [*self.fair, *self.centred])
         self.orthogonal, self.is_orthogonal = Orthogonal(self.combination, self.laws), False
 
     def completed(self, columns: list[Column]) -> list[Column]:

@@ -113,7 +113,7 @@ def mean_functions(hypotheses: tuple[Expr, ...], terms: Iterable[Expr]) -> Itera
 def offers(facts: Known, law: Expr) -> Iterator[Offer]:
     d, stage = drawn(law), before(law)
     if law.op == "noise":
-        yield Offer(law.args[4] - times(d, d), law, None)
+        yield Offer(-times(d, d) + law.args[4], law, None)
         yield from (Offer(times(b, d), law, b) for b in weights_at(facts, stage, d))
     elif law.op == "uniform":
         for U in values_at(facts, law):
