@@ -112,7 +112,7 @@ def by_rows(at: Attempt) -> None:
     """At a glance, from the hypotheses about numbers; then with the rows of the table for the conclusion's terms."""
     known, last = at, None
     for more in (lambda at: at, _with_low_ranks, lambda at: with_facts(at, "bound", [at.goal.conclusion], 1)):
-        if (known := more(known)) is not last and known.shows(at.goal.conclusion, seconds=3 * GLANCE_SECONDS):
+        if (known := more(known)) is not last and known.shows(at.goal.conclusion, seconds=1.5 * GLANCE_SECONDS):
             known.solve()
             return
         last = known

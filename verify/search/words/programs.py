@@ -10,15 +10,15 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import cache
-from itertools import product
+from itertools import combinations_with_replacement, product
 from math import prod
 from random import Random
 
 from flint import fmpq, fmpq_mat
 
 from verify.kernel.rules.vectors import is_semidefinite
-from verify.kernel.words.letters import add_to
-from verify.kernel.words.scalars import NIL, UNIT, Fraction, Scalar, atoms_in, parts, scalar
+from verify.kernel.words.letters import add_to, mapped
+from verify.kernel.words.scalars import NIL, UNIT, Fraction, Scalar, atoms_in, generator, parts, scalar
 from verify.search.core.attempt import Attempt
 from verify.search.words.spans import Span, Vector, complexity
 
@@ -30,7 +30,7 @@ Solution = dict[Unknown, Scalar]
 Support = list[list[int]]
 """The rows of each block that need not be zero."""
 
-SAMPLES, CHECKS, MOST_TRIALS = 3, 16, 24
+SAMPLES, CHECKS, MOST_TRIALS, MOST_ROWS = 3, 16, 24, 80
 _VALUES = [
     fmpq(*q) for q in ((2,), (3,), (5,), (7,), (1, 2), (1, 3), (2, 3), (3, 2), (1, 5), (4, 5), (3, 4), (5, 2), (1, 7))
 ]
@@ -109,7 +109,7 @@ class Program:
                 return vertex
         for _ in range(SAMPLES):
             self.columns, self.target = dict(start[0]), start[1]
-            if (solution := self._solve(samples, coefficients, sparse=sparse)) is None:
+            if (solution := self._solve(samples, coefficients, [*dict.fromkeys(bounds)], sparse=sparse)) is None:
                 break
             failures = (
                 sample for sample in checks[SAMPLES:] if self._if_semidefinite(solution, everything, [sample]) is None
@@ -158,7 +158,9 @@ class Program:
             add_to(solution, rays[n].items(), weight)
         return solution or None
 
-    def _solve(self, samples: Sequence[Sample], coefficients: Sequence[Scalar], *, sparse: bool) -> Solution | None:
+    def _solve(
+        self, samples: Sequence[Sample], coefficients: Sequence[Scalar], bounds: Sequence[Scalar], *, sparse: bool
+    ) -> Solution | None:
         support = self._pruned([list(range(n)) for n in self.orders])
         if samples and self.target is not None and self._is_determined(support):
             return self._if_semidefinite(self._symbolic(support)[0], support, samples)
@@ -171,11 +173,33 @@ class Program:
             self._impose({(first, support[first][0], support[first][0]): UNIT}, UNIT)
         if self._is_determined(support):
             return self._symbolic(support)[0]
+        whole = support
         if sparse:
             support = self._sparser(support, samples)
         if not coefficients:
             return next((Solution(point) for point in self._points(support, samples) or ()), None)
+        atoms = sorted({x for c in coefficients for x in atoms_in(c)})
+        is_small = len(atoms) <= 3 and sum(map(len, whole)) * (1 + len(atoms)) <= MOST_ROWS
+        if is_small and (solution := self._quadratic(whole, [UNIT, *map(generator, atoms)], bounds)):
+            return solution
         return self._lifted(support, samples, _guesses(coefficients))
+
+    def _quadratic(self, support: Support, linear: Sequence[Scalar], bounds: Sequence[Scalar]) -> Solution | None:
+        """Each block is a sum of squares of rows that are linear in the parameters, and of bounds times others."""
+        program, parts_of = Program(self.at, self.target), dict[Unknown, tuple[Unknown, Scalar]]()
+        for u, power in product(
+            [u for u in self.columns if u[0] < 0], dict.fromkeys(p * q for p in linear for q in linear)
+        ):
+            parts_of[program.free(mapped(self.columns[u], lambda c: c * power))] = u, power  # noqa: B023
+        for (b, kept), bound in product(enumerate(support), (UNIT, *bounds)):
+            rows, columns = list(product(kept, linear if bound is UNIT else [UNIT])), {}
+            for (r, (i, p)), (s, (j, q)) in combinations_with_replacement(enumerate(rows), 2):
+                factor = bound * p * q * fmpq(1 + (i == j and r != s))
+                parts_of[len(program.orders), r, s] = (b, i, j), factor
+                columns[r, s] = mapped(self.columns[b, i, j], lambda c: c * factor)  # noqa: B023
+            program.block(len(rows), columns, [self.costs[b, i] + (p is not UNIT) for i, p in rows])
+        found = program._by_monomials().solve(()) or {}
+        return add_to({}, ((parts_of[u][0], parts_of[u][1] * c) for u, c in found.items())) or None
 
     def _if_semidefinite(
         self, solution: Solution | None, support: Support, samples: Sequence[Sample]

@@ -109,6 +109,9 @@ def _methods(at: Attempt) -> Iterator[tuple[Prover, float]]:
         yield by_rows, 0.25
     if is_order:
         yield partial(by_congruences, level=0), 0.3
+    is_spectral = is_equation and any(side.op in _SPECTRAL and side.args[0].sort.is_matrix for side in conclusion.args)
+    if is_spectral:
+        yield _by_both_bounds, 0.7
     if conclusion.op in words.DEFINITE:
         yield by_bordering, 0.5
     if "member" in at.goal.ops and conclusion.op in ("le", "lt"):
@@ -116,7 +119,8 @@ def _methods(at: Attempt) -> Iterator[tuple[Prover, float]]:
     if conclusion.op == "hurwitz":
         yield by_a_stable_twin, 0.3
     yield by_each_eigenvalue, 0.8
-    yield by_one_eigenvalue, 0.4
+    if not is_spectral:
+        yield by_one_eigenvalue, 0.4
     is_relative = numbers and all("norm" in side.ops or "eig_max" in side.ops for side in conclusion.args)
     if is_relative:
         yield by_bounds, 0.6
@@ -149,7 +153,7 @@ def _methods(at: Attempt) -> Iterator[tuple[Prover, float]]:
         yield by_an_extreme_vector, 0.5
     if is_equation:
         yield partial(by_multiplying_out, overlaps=OVERLAPS[3]), 0.7
-    if is_equation and numbers and conclusion.args[0].sort.is_real:
+    if is_equation and numbers and conclusion.args[0].sort.is_real and not is_spectral:
         yield _by_both_bounds, 0.7
     if conclusion is FALSE:
         yield by_bounds, 0.6

@@ -8,7 +8,7 @@ from symbolic.language.sorts import REAL, SortError
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import ZERO, App, Bind, Expr, Var
 from verify.kernel.goal import Rejected
-from verify.kernel.rules import eigenvalues, logic
+from verify.kernel.rules import eigenvalues, logic, words
 from verify.kernel.words.relations import symmetric_in
 from verify.search.core.attempt import Attempt, Prover
 from verify.search.logic.connectives import with_plain_hypotheses
@@ -64,9 +64,11 @@ def by_one_eigenvalue(at: Attempt) -> None:
     for A, h in product(filter(None, map(symmetric_in, goal.hypotheses)), goal.hypotheses):
         match h:
             case App("eq", (App("det", (App("sub", (B, App("mul", (eigenvalue, App("eye"))))),)), zero)):
-                statements = (*filter(_is_plain, goal.hypotheses), *(le(t, t) for t in measures([goal.conclusion])))
+                own = (le(t, t) for t in measures([goal.conclusion]) if t.op not in _EXTREMES or t.args[0] is not A)
+                statements = (*filter(_is_plain, goal.hypotheses), *own)
                 for statement in statements if B is A and zero is ZERO else ():
                     if statement.op != "eq" and is_function_of(A, statement) and at.shows(*_conditions(A, statement)):
+                        known = known.have(statement, lambda same: same.close(words.congruences, (), 0, (), ()))
                         known = known.then(eigenvalues.one_eigenvalue, A, eigenvalue, statement)
     if known is not at:
         as_numbers(known).solve()
