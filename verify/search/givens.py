@@ -69,6 +69,12 @@ def _settle(proposition: Proposition, known: Collection[str], search: Search) ->
         first = prove(proposition, search, min(FIRST_TRY_SECONDS, 0.25 * search.seconds_left))
     if first.certificate:
         return first
+    if first.stuck and search.screened and search.overruns:  # the search below would be without the proved givens
+        with search.limited(0.15 * search.seconds_left):
+            first = refute(proposition, known, search)
+        first = first if first.certificate else prove(proposition, search, 0.5 * search.seconds_left)
+        if first.certificate:
+            return first
     with search.limited(0.6 * search.seconds_left):
         found = leaving_out(known, decide(merged(proposition, known), search))
     if found.certificate:

@@ -8,11 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import combinations_with_replacement
-from typing import Any
+from typing import Any, cast
 
-from symbolic.language.build import FALSE, OO, eq, le, lt, negate
+from flint import fmpq_poly
+
+from symbolic.language.build import FALSE, OO, eq, interval, le, lt, negate, total
 from symbolic.language.explicit import is_abstract
 from symbolic.language.runs import recurrence_of
 from symbolic.language.sorts import BOOL, INT, SortError
@@ -29,7 +31,7 @@ from verify.search.core.attempt import Attempt, Prover, Stuck
 from verify.search.estimation.terms import Terms, free_parts
 from verify.search.polynomial.factors import by_shape
 from verify.search.terms.linear import Affine, Direction, affine, is_power
-from verify.search.terms.rational import forget_value
+from verify.search.terms.rational import atoms, coefficients, forget_value, tidy
 
 _MOST_BOUNDS, _MOST_WRITTEN, _SIDE_SECONDS, _DOUBT_SECONDS = 10, 4, 0.12, 1.5
 _DEFINITIONS = ("class_law", "class_trait", "characterise", "spell_out", "first_order", "convexity", "jensen")
@@ -106,6 +108,8 @@ class Facts:
         self._depth, self._floors = depth, dict[Direction, int]()
         self._exponents: dict[Direction, int] = {}
         seeds = list(seeds)
+        products = (t for seed in seeds for t in free_parts(seed) if isinstance(t, Bind) and t.op == "product")
+        self._products = [t for t in products if t.sort.is_real and OO not in t.args[0].args]
         for direction, offset in (affine(t.args[1]) for seed in seeds for t in free_parts(seed) if is_power(t)):
             self._exponents[direction] = min(offset, self._exponents.get(direction, 0))
         for direction, offset in (affine(t.args[1]) for seed in seeds for t in run_terms(seed)):
@@ -237,23 +241,39 @@ class Facts:
             bounds[direction] = min(offset, bounds.get(direction, offset))
         return bounds
 
-    def _counted(self, total: Bind) -> Expr | None:
-        """A sum of equal terms is a multiple of one; and one of a few terms is written out."""
-        if total.args[0].args and total.args[0].args[0].sort.is_real and OO not in total.args[0].args:
-            first, last = sums.ends(total)
-            if not (length := affine(last - first + 1)).direction and 0 <= length.offset <= _MOST_WRITTEN:
-                indices = tuple(affine(first + n).term for n in range(length.offset))
-                for fact in self.derive(sums.split_range, total, indices):
-                    self.equations[fact.statement] = fact
-                    return fact.statement
-        if total.variables[0] in total.body.free or not total.sort.is_real or not total.args[0].args[0].sort.is_real:
+    def _closed(self, whole: Bind) -> Expr | None:
+        """A few terms are written out, a polynomial is summed in closed form, and a product loses outer factors."""
+        if not whole.args[0].args or not whole.args[0].args[0].sort.is_real or OO in whole.args[0].args:
             return None
-        first, last = sums.ends(total)
-        if last is OO or not self.follows(le(first, last + 1)):
+        first, last = sums.ends(whole)
+        if not (length := affine(last - first + 1)).direction and 0 <= length.offset <= _MOST_WRITTEN:
+            return self._split(whole, *(affine(first + n).term for n in range(length.offset)))
+        if whole.op == "product":
+            return self._shortened(whole)
+        if not whole.sort.is_real or (F := _antidifference(whole)) is None or not self.follows(le(first, last + 1)):
             return None
-        equation = eq(total, (last - first + 1) * total.body)
-        self.equations[equation] = self.lemma(equation, _by_counting)
+        equation = eq(whole, tidy(body_at(F, last + 1) - body_at(F, first)))
+        self.equations[equation] = self.lemma(equation, partial(_by_counting, F))
         return equation
+
+    def _split(self, whole: Bind, *parts: Expr) -> Expr | None:
+        for fact in self.derive(sums.split_range, whole, parts):
+            self.equations[fact.statement] = fact
+            return fact.statement
+        return None
+
+    def _shortened(self, whole: Bind) -> Expr | None:
+        """By one factor, towards a product of the seeds that has the same factors but for a few."""
+        first, last = sums.ends(whole)
+        for other in self._products:
+            low, high = sums.ends(other)
+            before, after = affine(low - first), affine(last - high)
+            is_inside = not (before.direction or after.direction) and min(before.offset, after.offset) >= 0
+            if is_inside and body_at(other, *whole.variables) is whole.body and before.offset + after.offset:
+                ends = (first, affine(last - 1).term) if after.offset else (affine(first + 1).term, last)
+                rest = Bind("product", whole.variables, (interval(*ends),), whole.body)
+                return self._split(whole, *((rest, last) if after.offset else (first, rest)))
+        return None
 
     def _lowered(self, power: Expr) -> Expr | None:
         """qᵏ⁺¹ as q·qᵏ, where that is the lowest power of its kind."""
@@ -278,7 +298,7 @@ class Facts:
 
     def _unfolded(self, term: Expr) -> Expr | None:
         if isinstance(term, Bind):
-            return self._counted(term)
+            return self._closed(term)
         if term.op in ("sqrt", "log", "exp"):
             return self._evaluated(term)
         if term.op == "pow":
@@ -384,10 +404,21 @@ def _at_a_numeral(point: Expr, at: Attempt) -> None:
     at.rewrite(at.goal.conclusion.args[0].args[0], point, within=[at.goal.conclusion]).keep(lambda _: False).solve()
 
 
-def _by_counting(at: Attempt) -> None:
-    total, i = at.goal.conclusion.args[0], at.fresh("i", INT)
-    assert isinstance(total, Bind)
-    *sides, rest = at.apply(sums.termwise, "eq", (total,), (ONE,), Bind("sequence", (i,), (), i * total.body))
+@lru_cache(maxsize=1 << 10)
+def _antidifference(whole: Bind) -> Bind | None:
+    """Of a polynomial in the index, by Bernoulli's polynomials."""
+    (i,) = whole.variables
+    if any(i in x.free for x in atoms(whole.body) if x is not i) or not (parts := coefficients(whole.body, i)):
+        return None
+    powers = (fmpq_poly.bernoulli_poly(n + 1) / (n + 1) for n in range(len(parts)))
+    terms = (
+        c * total(Num(b) * i**m for m, b in enumerate(p.coeffs()) if m) for c, p in zip(parts, powers, strict=True)
+    )
+    return Bind("sequence", (i,), (), total(terms))
+
+
+def _by_counting(antidifference: Bind, at: Attempt) -> None:
+    *sides, rest = at.apply(sums.termwise, "eq", (cast(Bind, at.goal.conclusion.args[0]),), (ONE,), antidifference)
     for side in sides:
         side_condition(side)
     close_by(rest, weigh, ((), (), ((ONE, rest.goal.hypotheses[-1]),), ()))

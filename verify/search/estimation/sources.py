@@ -210,18 +210,17 @@ class Samples:
                 if wanted and self._is_new(statement, index, p, q):
                     arguments = statement, index, p.point, p.slope, q.point, q.slope, singles
                     known.add(known.derive(oracles.class_law, *arguments, parent=member, near=near))
-        if row.convex and f.sort == FUNCTION and not (single or known.is_sparing):
-            self._offer_convexity(member, [sample.point for sample in points])
+        if row.convex and f.sort == FUNCTION and not known.is_sparing:
+            self._offer_convexity(member, [sample.point for sample in points], single)
 
-    def _offer_convexity(self, member: Fact, points: list[Expr]) -> None:
-        """Without a slope at a point between others, the class's inequalities do not say this."""
+    def _offer_convexity(self, member: Fact, points: list[Expr], single: bool) -> None:
+        """The class's inequalities say this only with a slope at the point between the others, and only of a few."""
         for point in points:
             if self._is_new(member.statement, "mean", Sample(point)) and (mean := mean_of(self.known, point)):
-                found = self.known.derive(oracles.jensen, member.statement, *mean, parent=member)
-                masses = [d for fact in found[:1] for d in fact.doubts if d.op == "eq" and d.args[0].op == "sum"]
-                self.known.add(self.known.lemma(mass) for mass in masses if self.known.at.shows(mass, quick=False))
-                self.known.add(found)
-            for weights, others in combinations_of(self.known, point, [x for x in points if x is not point]):
+                self.known.add(self.known.derive(oracles.jensen, member.statement, *mean, parent=member))
+            for weights, others in (
+                () if single else combinations_of(self.known, point, [x for x in points if x is not point])
+            ):
                 if self._is_new(member.statement, *map(Sample, (point, *others))):
                     found = self.known.derive(oracles.convexity, member.statement, weights, others, parent=member)
                     self.known.add(fact for fact in found if not fact.doubts)

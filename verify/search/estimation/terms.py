@@ -121,7 +121,15 @@ class Terms:
     def equation(self, atom: Expr) -> Expr | None:
         if not is_expanded(atom):
             return None
-        if (name := self.name(atom)) not in self._equations and atom.op in ("at", "pow", "sum", "sqrt", "log", "exp"):
+        if (name := self.name(atom)) not in self._equations and atom.op in (
+            "at",
+            "pow",
+            "sum",
+            "product",
+            "sqrt",
+            "log",
+            "exp",
+        ):
             self._equations[name] = self._unfolded(atom)
         return self._equations.get(name)
 

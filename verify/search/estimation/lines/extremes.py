@@ -80,7 +80,7 @@ def _points(at: Attempt, extreme: Bind) -> Iterator[Expr]:
 def _attained_at(extreme: Bind, point: Expr, at: Attempt) -> None:
     z, domain, best = at.fresh("z", VECTOR), extreme.args[0], body_at(extreme, point)
     optimal = forall(z, domain, extrema.no_better(extreme, body_at(extreme, z), best))
-    at = at.have(membership(point, domain)).have(optimal, lambda goal: by_step(introduced(goal), 1, 2))
+    at = at.have(membership(point, domain)).have(optimal, _by_comparing)
     *sides, at = at.apply(extrema.bounded, extreme, best)
     for side in sides:
         _by_the_point(side, optimal, point)
@@ -88,6 +88,11 @@ def _attained_at(extreme: Bind, point: Expr, at: Attempt) -> None:
     at = at.then(logic.instantiate, at.goal.hypotheses[-1], (point,))
     at = at.fact("antisymmetry", extreme, best).rewrite(extreme, best, within=[at.goal.conclusion])
     _by_the_point(at, optimal, point)
+
+
+def _by_comparing(at: Attempt) -> None:
+    at = introduced(at)
+    (by_sums if "sum" in at.goal.conclusion.ops else partial(by_step, splits=1, most_rounds=2))(at)
 
 
 def _by_the_point(at: Attempt, optimal: Expr, point: Expr) -> None:

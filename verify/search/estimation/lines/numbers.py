@@ -5,6 +5,7 @@ comparisons between the ends of a chain, and such signs as a routine step can fi
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from symbolic.language.build import le
@@ -40,14 +41,14 @@ def by_numbers(known: Known, by: Prover) -> bool:
         return False
     stated += known.ends_of_chains()
     stated += _signs(known, [t for t in dict.fromkeys(curved) if _unnamed(t) <= own and t.op != "norm"], by)
-    for spare in range(3):
-        facts = [fact for fact in stated if len(_unnamed(plain(fact.statement)) - own) <= spare]
-        if len(own.union(*(_unnamed(plain(fact.statement)) for fact in facts))) > MOST_NUMBERS:
-            break
-        slacks = [slack(at.goal.conclusion), *(slack(fact.statement) for fact in facts)]
-        parameters = Parameters(known, slacks, facts, (), "numbers")
-        if not parameters.may_fail(plain(at.goal.conclusion)):
-            return at.tries(partial(from_parameters, parameters), 0.6)
+    nearest = [[fact for fact in stated if len(_unnamed(plain(fact.statement)) - own) <= spare] for spare in range(3)]
+    doubtful = [f for f in known.comparisons if f.doubts and set() < _unnamed(plain(f.statement)) <= own]
+    for facts in (*nearest, *([*nearest[0], replace(fact, doubts=())] for fact in doubtful[:MOST_SIGNS])):
+        if len(own.union(*(_unnamed(plain(fact.statement)) for fact in facts))) <= MOST_NUMBERS:
+            slacks = [slack(at.goal.conclusion), *(slack(fact.statement) for fact in facts)]
+            parameters = Parameters(known, slacks, facts, (), "numbers")
+            if not parameters.may_fail(plain(at.goal.conclusion)):
+                return at.tries(partial(from_parameters, parameters), 0.6)
     return False
 
 

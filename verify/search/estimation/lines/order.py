@@ -15,7 +15,7 @@ from verify.search.estimation.lines.invariants import by_stronger_bound
 from verify.search.estimation.lines.ranges import range_of
 from verify.search.estimation.lines.signs import needs_signs, with_signs
 from verify.search.estimation.lines.step import by_nearest_facts, by_step
-from verify.search.estimation.lines.sums import by_sums
+from verify.search.estimation.lines.sums import by_sums, counted_steps
 from verify.search.estimation.lines.totals import by_signs_of_sums
 from verify.search.estimation.lines.unrolling import by_unrolling
 from verify.search.estimation.terms import addends, free_parts, parts_of
@@ -65,12 +65,15 @@ def _methods(at: Attempt) -> list[Prover]:
     if conclusion.op == "exists":
         return [by_best_index]
     if conclusion.op == "ne":
-        return [partial(_apart, lt(*sides)) for sides in (conclusion.args[::-1], conclusion.args)]
+        larger, smaller = lt(*conclusion.args[::-1]), lt(*conclusion.args)
+        near = partial(by_step, splits=0, most_rounds=2)
+        return [partial(_apart, larger, near), partial(_apart, smaller, near), partial(_apart, larger, by_unrolling)]
     inner = {part for t in free_parts(conclusion) if t.op in ("value", "grad", "apply") for part in free_parts(t)}
     if any(range_of(t) for t in free_parts(conclusion) if t not in inner):
         first = [by_unrolling, by_sums] if _has_partial_sums(conclusion) else [by_sums, by_unrolling]
         return [by_nearest_facts, by_least_square, *first, by_step]
     given = any(t.op in ("sum", "inf", "sup") for s in at.goal.statements for t in parts_of(s))
+    given = given or bool(counted_steps(at))
     if _is_rate(conclusion):
         return [by_nearest_facts, by_stronger_bound, by_unrolling, by_step, *[by_sums] * given]
     return [by_step, *[by_sums] * given, by_stronger_bound, by_unrolling]
@@ -92,9 +95,5 @@ def _is_rate(conclusion: Expr) -> bool:
     return len({step.direction for step in steps}) == 1 and (len(indices) > len(steps) or (plain and len(steps) == 1))
 
 
-def _apart(strict: Expr, at: Attempt) -> None:
-    same_as(
-        at.have(strict, partial(by_step, splits=0, most_rounds=2)),
-        strict,
-        -1 if strict.args == at.goal.conclusion.args else 1,
-    )
+def _apart(strict: Expr, by: Prover, at: Attempt) -> None:
+    same_as(at.have(strict, by), strict, -1 if strict.args == at.goal.conclusion.args else 1)

@@ -225,17 +225,14 @@ class Parameters:
         given = [statement for statement in self.facts if at.goal.evident(statement)]
         own, every = (_related(at.goal.conclusion, statements) for statements in (given, list(self.facts)))
         if not (0 < len(own) < len(every) and at.tries(partial(_from_numbers, statements=own, quick=True))):
-            derived = (
-                self.known.lookup(statement) or self._restated(statement)
-                for statement in every
-                if statement not in given
-            )
+            derived = (self._restated(statement) for statement in every if statement not in given)
             _from_numbers(self.known.establish(at, *derived), every, quick)
 
     def _restated(self, statement: Expr) -> Fact:
-        """Of a fact that was made for this line alone."""
         fact = self.facts[statement]
-        return fact if fact.statement is statement else self.known.by_expansion(statement, ONE, fact)
+        if fact.statement is statement:
+            return fact
+        return self.known.lookup(statement) or self.known.by_expansion(statement, ONE, fact)
 
 
 def _related(conclusion: Expr, statements: Sequence[Expr]) -> list[Expr]:

@@ -10,11 +10,12 @@ from functools import partial
 from itertools import combinations_with_replacement
 from typing import NamedTuple, cast
 
-from symbolic.language.build import le, product, total
+from symbolic.language.build import conjuncts, le, product, total
 from symbolic.language.sorts import INT, VECTOR
 from symbolic.language.traversal import body_at, fresh, substitute
 from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Var
 from verify.kernel.rules import logic, sums
+from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.definitions import definition, unfold
 from verify.search.core.attempt import Attempt, Prover, Stuck
 from verify.search.estimation.collect import Known, has_much_unstated
@@ -117,7 +118,15 @@ def _may_start_late(conclusion: Expr) -> bool:
 
 def _ranged(known: Known) -> list[Expr]:
     """The sums and extremes of the conclusion and of the facts, but none inside another."""
-    return [t for t in known.calls.values() if range_of(t)]
+    return [t for t in known.calls.values() if range_of(t)] or counted_steps(known.at)
+
+
+def counted_steps(at: Attempt) -> list[Expr]:
+    """Where the conclusion counts the steps at which something is assumed, the least slack of that has their range."""
+    counts = {n for n in atoms(at.goal.conclusion) if n.sort == INT}
+    steps = (h for h in at.goal.hypotheses if isinstance(h, Bind) and h.op == "forall" and counts & h.args[0].free)
+    stated = ((h, part) for h in steps for part in conjuncts(h.body) if part.op in ("le", "lt") and "at" in part.ops)
+    return [t for h, part in stated if range_of(t := Bind("inf", h.variables, h.args, slack(part)))]
 
 
 def _by_splitting(at: Attempt) -> None:
