@@ -92,9 +92,9 @@ class Guesser:
             self._add(name, self._guess(Undeclared(name, atom, following)))
         calls = {**(survey.habits.calls if self._own.starred else {}), **self._own.calls}
         if "f" in calls:  # first, so that a starred point can minimise it
-            self._learn(Undeclared("f", *calls["f"]))
+            self.learn(Undeclared("f", *calls["f"]))
             if star := self._own.starred.get("x"):
-                self._learn(Undeclared("xstar", star))
+                self.learn(Undeclared("xstar", star))
 
     def reading(self, read: Callable[[], T]) -> T:
         """The result of `read`, once all the names that it needs are guessed."""
@@ -102,20 +102,20 @@ class Guesser:
             try:
                 return read()
             except Undeclared as missing:
-                name = missing.name
-                if name in self._busy or self.setting.vocabulary.of(name) or not _is_name(name):
+                if not self.learn(missing):
                     raise
-                self._learn(missing)
         return read()
 
-    def _learn(self, missing: Undeclared) -> None:
-        if missing.name in self.guesses:
-            return
+    def learn(self, missing: Undeclared) -> bool:
+        """False if there is no new guess to be made."""
+        if missing.name in self._busy or self.setting.vocabulary.of(missing.name) or not _is_name(missing.name):
+            return False
         self._busy.append(missing.name)
         try:
             self._add_both(missing) if self._is_twofold(missing) else self._add(missing.name, self._guess(missing))
         finally:
             self._busy.pop()
+        return True
 
     def reached(self, names: set[str]) -> set[str]:
         """These, and the names in their lines and recurrences, and so on."""
@@ -201,7 +201,7 @@ class Guesser:
         if name == f"{stem}star" and element == "vectors" and functions:
             return self._declare(name, f"minimisers({', '.join([functions[0], *sets[:1]])})")
         if name == f"{stem}star" and stem in functions and not missing.following:
-            self._learn(Undeclared("xstar", replace(atom, text="x", font="")))
+            self.learn(Undeclared("xstar", replace(atom, text="x", font="")))
             return Guess("let", plain(f"{name} = {stem}(xstar)", NOWHERE))
         if (is_indexed or element != "vectors") and (defined := self._definition(name, stem)):
             return defined
@@ -260,7 +260,7 @@ class Guesser:
             return False
         for stem in (atom.stem for atom in atoms if atom.stem in _FUNCTIONS and atom.stem not in self._busy):
             if not self.setting.vocabulary.of(stem):
-                self._learn(Undeclared(stem, *calls[stem]))
+                self.learn(Undeclared(stem, *calls[stem]))
         return True
 
     def _range(self, name: str, stem: str) -> Guess | None:

@@ -121,6 +121,7 @@ class _Reader:
         self.prose: list[str] = []
         self.open: list[Block] = []
         self.section: Block | None = None
+        self.unclosed: Block | None = None  # a proof that `\proof` opens, and that may have no `\endproof`
         self.awaiting: list[str] = []  # the labels of what an untitled proof would now prove
         self.restated: dict[str, list[str]] = {}
 
@@ -149,6 +150,9 @@ class _Reader:
     def _command(self, token: Token) -> None:
         text = token.text
         name = text.partition("{")[2].rstrip("*}")
+        is_block = text.startswith("\\begin{") and (name in self.results or _is_proof(name))
+        if self.open and self.open[-1] is self.unclosed and (is_block or text in ("\\qed", "\\proof", *_HEADINGS[:-1])):
+            self._close(self.open.pop())
         if text in ("$", *_CLOSINGS) or _DISPLAY.fullmatch(text):
             self._formula(token)
         elif text == "\\label":
@@ -230,13 +234,15 @@ class _Reader:
 
     def _proof(self, token: Token) -> None:
         title = self._title(token)
-        if not title and self.expander.stream.peek() == "{" and token.text != "\\begin{proof}":
+        is_titled = token.text != "\\proof" or "Proof" in spelling(self.expander.stream.pending[:-12:-1])
+        if not title and self.expander.stream.peek() == "{" and token.text != "\\begin{proof}" and is_titled:
             title = list(self._group())
         if self.open and self.open[-1].kind != "proof":  # it stands inside its theorem, whose statement ends here
             self._close(self.open[-1])
             self.awaiting = self.open[-1].labels
         self.open.append(Block("proof", token.span, self._here(), labels=_proved(title) or self.awaiting))
         self.paper.proofs.append(self.open[-1])
+        self.unclosed = self.open[-1] if token.text == "\\proof" else None
         self.awaiting = []
 
     def _heading(self, token: Token) -> None:

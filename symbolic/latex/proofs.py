@@ -14,7 +14,7 @@ from symbolic.latex.paper import Block, Formula, Missing, Paper
 from symbolic.latex.prose import INDUCTION, Supposition, asides, suppositions
 from symbolic.latex.relations import bridged
 from symbolic.latex.statements import Statement
-from symbolic.latex.symbols import declared_name
+from symbolic.latex.symbols import Undeclared, declared_name
 from symbolic.latex.vocabulary import INTEGER
 
 
@@ -40,6 +40,9 @@ class _Premise:
 
 @dataclass
 class Proof:
+    """`wanted` are the undeclared names for want of which an equation could not be a definition."""
+
+    wanted: list[Undeclared] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     definitions: list[Node] = field(default_factory=list)
     unread: list[tuple[Span, LanguageError]] = field(default_factory=list)
@@ -127,7 +130,7 @@ class _ProofReader:
         """If its left side is a new name, the definition is added."""
         if (formula, at) not in self.defining:
             with suppress(LanguageError):
-                line = self.setting.definition(statement)
+                line = self._definition(statement)
                 left = line.children[0]
                 name, first = left.head or left.label, statement.chains[0].atoms[0]
                 is_last = sides(statement.chains[0].atoms)[1][-1].text == "=:"
@@ -141,6 +144,13 @@ class _ProofReader:
                     self.proof.definitions.append(line)
                     self.defining.add((formula, at))
         return (formula, at) in self.defining
+
+    def _definition(self, statement: Statement) -> Node:
+        try:
+            return self.setting.definition(statement)
+        except Undeclared as missing:
+            self.proof.wanted.append(missing)
+            raise
 
     def _is_indexed(self, found: tuple[str, object] | None) -> bool:
         """`V_0 = …` is about a term of V, if V has terms or entries."""

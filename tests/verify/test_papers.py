@@ -119,6 +119,12 @@ def test_a_proof_is_found_by_its_title(command):
     assert load_files(["c.toml"])[0].claims[0].wording.show.children[1].label == "2"
 
 
+def test_a_proof_with_no_end_stops_at_the_next_section(command):
+    Path("c.toml").write_text(CLAIMS)
+    Path("paper.tex").write_text(r"\begin{lemma}\label{thm}\end{lemma}\proof{So \[ t = 1 \]} \section{A} \[ t = 2 \]")
+    assert [link.children[1].label for link in load_files(["c.toml"])[0].claims[0].wording.links] == ["1"]
+
+
 def test_a_proof_may_stand_inside_its_theorem(command):
     Path("note.tex").write_text(r"\begin{lemma} \[ 1 < 2 \] \begin{proof} \[ 2 < 3 \] \end{proof} \end{lemma}")
     assert "2 claims" in command("init", "note.tex").out
@@ -142,6 +148,12 @@ def test_a_draft_gives_no_verdict_until_its_guesses_are_confirmed(command):
         "l-proof": "refuted",
     }
     assert command("init", "note.tex").status == 2
+
+
+def test_a_name_that_a_proof_defines_is_not_guessed(command):
+    Path("note.tex").write_text(r"\begin{lemma}\end{lemma}\begin{proof}\[ r := c + 1 \] So \[ r > c. \]\end{proof}")
+    command("init", "note.tex")
+    assert load_files(["note.claims.toml"])[0].claims[0].guesses == ("c in (0, oo)",)
 
 
 def test_a_paper_that_cannot_be_read_leaves_no_draft(command):

@@ -60,6 +60,9 @@ def _comment_out_refused(found: Draft, path: str) -> None:
                     line.refusal = problem.message
                 elif line and result and count < _ROUNDS / 2 and line.key == "run":
                     _free(found, result, line, problem.message)
+                elif not result:  # it lies in the paper, so the line that names that formula is written out
+                    for each in lines.values():
+                        each.text = each.plain or each.text
                 elif show:
                     place = f", at {os.path.relpath(problem.file, Path(path).parent)}:{problem.line}"
                     show.refusal = f"Not read{place * (problem.file != path)}: {problem.message}"
@@ -183,25 +186,22 @@ class _Drafter:
         lines = {"for": Lines([(guess.line,)]), "let": Lines([], [guess.line]), "run": Lines(run=[guess.line])}
         own = lines.get(guess.key, Lines())
         subjects = frozenset(own.variables | own.defined | {f"{name}[]" for name in own.stepped})
-        return Line(guess.key, reference or text, f"{place}: {text}" if reference else place, subjects)
+        return Line(guess.key, reference or text, f"{place}: {text}" if reference else place, subjects, plain=text)
 
     def _proof_names(self, block: Block, guesser: Guesser) -> set[str]:
         """What the proof defines is not guessed. A name that cannot be guessed costs only its displays."""
-        hopeless: set[str] = set()
-
-        def read() -> set[str]:
-            proof = read_proof(self.paper, block, guesser.setting.copy())
-            for _, error in proof.unread:
-                if isinstance(error, Undeclared) and error.name not in hopeless:
-                    raise error
-            names = (guesser.mentioned(each) for each in self.paper.displays(block.start, block.end))
-            return set[str]().union(*names, *map(free_names, proof.definitions))
-
+        tried: set[str] = set()
         while True:
-            try:
-                return guesser.reading(read)
-            except Undeclared as error:
-                hopeless.add(error.name)
+            proof = read_proof(self.paper, block, guesser.setting.copy())
+            wanted = [error for error in proof.wanted if error.name not in tried][:1]
+            missing = wanted or [x for _, x in proof.unread if isinstance(x, Undeclared) and x.name not in tried]
+            if not missing:
+                names = (guesser.mentioned(each) for each in self.paper.displays(block.start, block.end))
+                return set[str]().union(*names, *map(free_names, proof.definitions))
+            for error in missing:
+                tried.add(error.name)
+                with suppress(LanguageError):
+                    guesser.learn(error)
 
     def _id(self, label: str) -> str:
         """A name like the label that no other claim has."""

@@ -19,13 +19,17 @@ _SYMBOLS = """\
 
 @dataclass(eq=False)
 class Line:
-    """One string under `key`, about the names `subjects`. `refusal` says why it is commented out."""
+    """One string under `key`, about the names `subjects`. `refusal` says why it is commented out.
+
+    `plain` is the same in the plain language, where `text` names a formula of the paper.
+    """
 
     key: str
     text: str
     comment: str = ""
     subjects: frozenset[str] = frozenset()
     refusal: str = ""
+    plain: str = ""
 
 
 @dataclass

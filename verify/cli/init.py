@@ -31,6 +31,8 @@ def run(call: Namespace) -> int:
 def _drafted(paper: Path, path: Path) -> tuple[str, str]:
     found = draft(paper, path)
     claims, refused, guesses = found.counts
+    if not claims + refused:
+        raise CallError(f"{paper} has no theorem with a formula and no labelled display, so there is nothing to draft")
     parts = [f"{counted(claims, 'claim')}", f"{guesses:,} guessed {'line' if guesses == 1 else 'lines'} to confirm"]
     parts += [f"{refused:,} more that could not be read, as comments"] * bool(refused)
     parts += [f"{counted(found.unlabelled, 'result')} left out for want of a label of its own"] * bool(found.unlabelled)
