@@ -48,8 +48,8 @@ def expectation(checker: Checker, name: str, args: Sequence[Expr]) -> Expr:
         if body.sort != BOOL or not body.ops.isdisjoint((*MAY_BE_INFINITE, "oo", "-oo")):
             raise SortError("`prob` takes a statement about finite values; write `prob(norm(X) >= t)`, for instance")
         body = call("indicator", body)
-    if not body.sort.is_real and body.sort != VECTOR:
-        raise SortError(f"`E` takes a real number or a vector, not {body.sort}; take an entry, or an inner product")
+    if not body.sort.is_real and body.sort != VECTOR and not (body.sort.is_matrix and body.sort.kind != "complex"):
+        raise SortError(f"`E` takes a real number, a vector or a real matrix, not {body.sort}")
     if given and (given[0].sort != INT or OMEGA in given[0].free):
         raise SortError("the second argument is a step; write `E(expr, k)` for the mean given the steps before k")
     checker.expectations.append(

@@ -102,7 +102,7 @@ def dimensions(term: Expr) -> Dimensions:
                 return _given(n, n if op == "eye" else ONE)
             case Bind("vector" | "matrix", _, (down, *across)):
                 return _given(_count(down), _count(across[0]) if across else ONE)
-            case Bind("sum" | "limit" | "diff" | "integral", variables, _, body):
+            case Bind("sum" | "limit" | "diff" | "integral" | "expectation", variables, _, body):
                 inside = dimensions(body)
                 if all(size.free.isdisjoint(variables) for size in inside.parts):
                     return inside

@@ -5,6 +5,8 @@ from dataclasses import replace
 from itertools import islice
 from time import process_time
 
+from symbolic.language.signatures import integer_value
+from symbolic.language.sorts import INT
 from verify.claims.model import Proposition
 from verify.engine.classes import as_point, joined
 from verify.numeric.results import GridReport, GridSettings, Reading
@@ -38,9 +40,11 @@ def check_spaces(
         held += [(report, space, scope)] if report.outcome == "holds" else []
     if not held:  # a value that is lacking on a finite space may exist in the claim
         return replace(report, outcome="unknown", violation=None), ""
-    named = dict.fromkeys(", ".join(f"{x} = {n!r}" for x, n in space.witness.items()) for _, space, _ in held)
-    laws = "with exact expectations over finitely many outcomes" + f", at {'; '.join(named)}" * any(named)
-    merged = replace(joined([each for each, _, _ in held], proposition, settings), exhaustive=False)
+    integers = [d.variable.name for d in proposition.declarations if d.variable.sort == INT]
+    reached = (f"{x} up to {max(integer_value(space.witness[x]) or 0 for _, space, _ in held)}" for x in integers)
+    laws = ", ".join(("with exact expectations over finitely many outcomes", *reached))
+    merged = joined([each for each, _, _ in held], proposition, settings)
+    merged = replace(merged, exhaustive=False, ranges={x: r for x, r in merged.ranges.items() if x not in integers})
     return merged, "; ".join(filter(None, (laws, held[-1][2])))
 
 

@@ -65,6 +65,8 @@ def _expectation(xs: Sequence[Var], args: Sequence[Expr], body: Expr) -> Sort | 
     is_given = len(args) == 3 and _is_outcome(args[1]) and args[2].sort == INT
     if [x.sort for x in xs] != [OUTCOME] or not (len(args) == 1 or is_given) or args[0].op != "whole":
         return None
+    if body.sort.is_matrix:
+        return None if body.sort.kind == "complex" else Sort("real", body.sort.shape)
     return REAL if body.sort.is_real else VECTOR if body.sort == VECTOR else None
 
 

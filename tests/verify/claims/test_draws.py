@@ -23,6 +23,7 @@ WALK = ["w[k] ~ noise(1)", "x[0] = 0", "x[k+1] = x[k] + w[k]"]
         ("E(b[0]*w[1]) == 0", {"run": WALK, "assume": "abs(b[0]) <= 1"}, "proved"),
         ("E(b[0]*w[0]) == 0", {"run": WALK, "assume": "abs(b[0]) <= 1"}, "checked"),  # b[0] may be the sign of w[0]
         ("E(b[0] + w[1]) == 0", {"run": WALK, "assume": "abs(b[0]) <= 1"}, "refuted"),
+        ("E(M*M) == E(M)*E(M)", {"domains": ["n in integers[1, oo)", "M in random(matrices(n, n))"]}, "refuted"),
         ("a[k][2] == 1/2", {"run": ["a[k+1][j] = 1/j"], "domains": ["k in integers[3, 5]"]}, "proved"),
     ],
 )
