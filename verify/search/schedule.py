@@ -47,6 +47,7 @@ DISCRETE = ("pow", *SEQUENCES)
 FIXED_HORIZON = Section(
     "Many points, and one semidefinite program for them all",
     Tactic(method("reductions.by_squares"), share=0.8),
+    Tactic(method("free_steps.by_free_steps"), on=("dot",), share=0.5),
     Tactic(method("estimate.by_program"), share=0.8),
     Tactic(method("quadratics.by_eigenvalue"), on=("member",), share=0.8),
     when=estimation.has_many_points,

@@ -106,9 +106,9 @@ def _are_finite(i: Var, at: Attempt) -> None:
     last, at = at.goal.conclusion.args[0].args[1], at.then(logic.fix, i)
     for part in at.apply(logic.split) if at.goal.conclusion.op == "and" else [at]:
         if not part.tries(by_reason, 0.5):
-            final, earlier = part.apply(logic.cases, eq(i, last))
-            by_reason(final.rewrite(i, last))
-            by_reason(earlier.have(le(i, last - 1)))
+            earlier, final = part.apply(logic.cases, le(i, last - 1))
+            by_reason(earlier)
+            by_reason(final.rewrite(i, last, by=by_scalars))
 
 
 def _are_equal(least: Bind, plain: Bind, each: Expr, i: Var, at: Attempt) -> None:

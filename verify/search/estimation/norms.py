@@ -2,23 +2,19 @@
 
 from functools import partial, reduce
 from itertools import combinations
-from typing import cast
 
 from flint import fmpq
 
 from symbolic.language.build import ORIGIN, call, eq, le, lt, ne, negate, total
-from symbolic.language.runs import recurrence_of
 from symbolic.language.sorts import VECTOR
 from symbolic.language.traversal import subterms
-from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Num
+from symbolic.language.tree import ONE, ZERO, App, Expr, Num
 from verify.kernel.expansion import Expansion
 from verify.kernel.polynomials import Ring
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.kernel.rules.vectors import gram, squared
-from verify.kernel.rules.weighing import weigh
 from verify.search.core.attempt import Attempt, Prover, Stuck
-from verify.search.estimation.facts import close_by
 from verify.search.estimation.linear import add_up, collected, is_linear, sign_of
 from verify.search.estimation.setting import is_scalar, is_vector_relation, vector_premises
 from verify.search.estimation.signs import by_scalars, contrary
@@ -193,30 +189,6 @@ def with_named_steps(at: Attempt) -> Attempt:
         if step.op == "div" and step.sort.is_real and not is_scalar(step.args[1]):
             at = at.have(ne(step.args[1], 0)).have(eq(step * step.args[1], step.args[0]), by=identity)
             return with_named_steps(forget_value(at, step, at.fresh("h")))
-    return at
-
-
-def without_free_steps(at: Attempt) -> Attempt:
-    """A step t·d of any length t becomes any vector that is orthogonal to all that d is assumed to be orthogonal to."""
-    numbers = (h for h in at.goal.hypotheses if h.ops.isdisjoint(("norm", "dot")) and h.op != "at")
-    bounded = {t.args[0] for t in subterms(*numbers, under_binders=True) if t.op == "at"}
-
-    def is_free(term: Expr) -> bool:
-        if term.op != "mul" or term.args[1].sort != VECTOR or term.args[0].op != "at":
-            return False
-        t = term.args[0].args[0]
-        return t not in bounded and (t.op != "component" or recurrence_of(t).step is None)
-
-    if not any(map(is_free, subterms(at.goal.conclusion, under_binders=True))):
-        return at
-    at = unfold_terms(at.keep(lambda h: h.op != "forall" or cast(Bind, h).variables[0].sort == VECTOR))
-    for step in [term for term in subterms(at.goal.conclusion) if is_free(term)][:1]:
-        t, d = step.args
-        for h in (h for h in at.goal.hypotheses if h.op == "eq" and h.args[0].op == "dot" and h.args[1] is ZERO):
-            if d in h.args[0].args:
-                across = eq(call("dot", *(step if u is d else u for u in h.args[0].args)), 0)
-                at = at.have(across, by=partial(close_by, rule=weigh, arguments=((), (), ((t, h),), ())))
-        at = forget_value(at, step, at.fresh("w", VECTOR))
     return at
 
 

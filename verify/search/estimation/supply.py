@@ -9,7 +9,7 @@ from symbolic.language.build import ORIGIN, call, eq, le, lt, total
 from symbolic.language.sorts import FUNCTION, INT, VECTOR
 from symbolic.language.traversal import body_at, substitute
 from symbolic.language.traversal import replace as replace_terms
-from symbolic.language.tree import ONE, ZERO, Bind, Expr, Var
+from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
 from verify.kernel import classes
 from verify.kernel.convexity import gradient, multiples, slope
 from verify.kernel.evaluation import decide, enclose, is_closed
@@ -67,7 +67,7 @@ class Supply:
 
     def __init__(self, at: Attempt, seeds: Iterable[Expr] = (), depth: int = 0, *, sparing: bool = False) -> None:
         binders = (*at.goal.hypotheses, *free_parts(at.goal.conclusion))
-        listed = (instance for binder in binders for instance in _listed(binder))
+        listed = (body_at(b, index) for b in binders if isinstance(b, Bind) for index in listed_indices(b))
         self.known = _Everywhere(at, [*seeds, *listed], depth, corollaries=False)
         self.known.add(self._squared_diameters())
         if not sparing:
@@ -182,12 +182,12 @@ class Supply:
                 side_condition(side)
 
 
-def _listed(statement: Expr) -> list[Expr]:
-    """The instances of a statement about a few steps, or the terms of which the least or greatest is taken."""
-    if isinstance(statement, Bind) and statement.op in ("forall", "inf", "sup") and statement.variables[0].sort == INT:
-        ends = [rational_value(end) for end in statement.args[0].args] if statement.args[0].op == "[]" else [None]
-        if ends[0] is not None and ends[1] is not None and ends[1] - ends[0] < MOST_UNROLLED:
-            return [body_at(statement, n) for n in range(int(ends[0].ceil()), int(ends[1].floor()) + 1)]
+def listed_indices(binder: Bind) -> list[Expr]:
+    """Of a statement about a few steps, or of the least or greatest of a few terms."""
+    if binder.op in ("forall", "inf", "sup") and binder.variables[0].sort == INT and binder.args[0].op == "[]":
+        low, high = map(rational_value, binder.args[0].args)
+        if low is not None and high is not None and high - low < MOST_UNROLLED:
+            return list(map(Num, range(int(low.ceil()), int(high.floor()) + 1)))
     return []
 
 

@@ -113,7 +113,7 @@ class Terms:
             if isinstance(atom, App):
                 keys = [self.key(arg) for arg in atom.args]
                 keys = [keys[0] * keys[-1] % PRIME] if is_measure(atom) else keys
-                self._names[atom] = hash((crc32(atom.op.encode()), *keys))
+                self._names[atom] = pow(hash((crc32(atom.op.encode()), *keys)), 17, PRIME)  # a hash is nearly additive
             else:
                 self._names[atom] = hash((hash(canonical(atom)), 0))
         return self._names[atom]

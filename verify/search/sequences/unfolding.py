@@ -5,6 +5,7 @@ with x[k] and x[k + 2] in the goal, a two-step recurrence leaves x[k] and x[k + 
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from functools import cache, partial
 
 from symbolic.language.build import all_of, eq, forall, interval, le, ne
@@ -200,7 +201,7 @@ def by_start_values(at: Attempt) -> None:
 
 def _defined_up_to(at: Attempt, run: Bind, index: Expr) -> None:
     """By induction, where something is assumed of the first steps alone."""
-    if not any(h.op == "forall" and h.args[0].op == "[]" and h.args[0].args[1].free for h in at.goal.hypotheses):
+    if not any(h.op == "forall" and h.args[0].op == "[]" for h in at.goal.hypotheses):
         raise Stuck(at.goal)
     i = at.fresh("i", INT)
     state = all_of(*(term_at(x, i) for x in components(run) if recurrence_of(x).offset > 0))
@@ -225,10 +226,15 @@ def terms_defined(at: Attempt) -> None:
     """That a term of a run has a value: because all its terms have, or else by the lines that lead to it."""
     match at.goal.conclusion:
         case App("at", (App("component", (Bind() as run, _)) as x, index)):
-            if at.tries(lambda at: at.keep(lambda h: h.free <= run.free).close(definitions.all_terms), 0.8):
-                return
-            if at.tries(lambda at: at.close(definitions.all_terms), 0.5):
-                return
+            # Where something is assumed of the first steps alone, the later terms may well have no value.
+            is_partial = any(
+                h.op == "forall" and h.args[0].op == "[]" and "member" in h.ops for h in at.goal.hypotheses
+            )
+            with at.search.glancing(0.1) if is_partial else nullcontext():
+                if at.tries(lambda at: at.keep(lambda h: h.free <= run.free).close(definitions.all_terms), 0.8):
+                    return
+                if at.tries(lambda at: at.close(definitions.all_terms), 0.5):
+                    return
             if (n := rational_value(index)) is None:
                 _defined_up_to(at, run, index)
                 return

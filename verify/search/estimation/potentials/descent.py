@@ -13,9 +13,9 @@ from verify.kernel.goal import Rejected
 from verify.kernel.rules import logic
 from verify.search.core.attempt import Attempt, Prover, Stuck
 from verify.search.estimation.estimate import by_program
+from verify.search.estimation.free_steps import without_free_steps
 from verify.search.estimation.linear import add_up
 from verify.search.estimation.lines.step import by_step
-from verify.search.estimation.norms import without_free_steps
 from verify.search.estimation.parameters import rational_goal
 from verify.search.estimation.potentials.bound import (
     Bound,

@@ -12,7 +12,8 @@ from typing import cast
 
 from symbolic.language.build import call
 from symbolic.language.runs import at as term_at
-from symbolic.language.sorts import FUNCTION, VECTOR
+from symbolic.language.runs import recurrence_of
+from symbolic.language.sorts import FUNCTION, INT, VECTOR
 from symbolic.language.traversal import body_at, replace, substitute, subterms
 from symbolic.language.tree import ONE, Bind, Expr, Var
 from verify.kernel.goal import Goal
@@ -65,12 +66,21 @@ def _terms_of_sequences(terms: Iterable[Expr]) -> list[Expr]:
     return [t for t in subterms(*terms) if t.op == "at" and t.sort == VECTOR]
 
 
+def _has_line(sequence: Expr) -> bool:
+    return sequence.op == "component" and recurrence_of(sequence).step is not None
+
+
 def _template(goal: Goal, bound: Bound, cut: int, delay: int, *, wide: bool = False) -> Template:
     j, now = bound.j, affine(bound.j + cut).term
     ranged = (cast(Bind, t) for t in (*bound.sums, *bound.start) if t.op in ("sum", "inf", "sup"))
     measured = [*bound.current, *(body_at(t, now) for t in ranged)]
-    unrolling = Unrolling(j, [shifted(t, j, ahead) for t in measured for ahead in range(3)], cut)
-    state = [x for x in unrolling.state if (shift(x.args[1], j) or 0) <= cut]  # a free sequence has later terms too
+    each_step = (h for h in goal.hypotheses if isinstance(h, Bind) and h.op == "forall" and h.variables[0].sort == INT)
+    assumed = [body_at(h, now) for h in each_step if h.body.op != "nonempty"]
+    unrolling = Unrolling(j, [*(shifted(t, j, ahead) for t in measured for ahead in range(3)), *assumed], cut)
+    # A sequence without a line is an input to each step, unless the bound measures it. It has later terms too.
+    watched = {t.args[0] for t in _terms_of_sequences(measured)}
+    kept = (x for x in unrolling.state if x.args[0] in watched or _has_line(x.args[0]))
+    state = [x for x in kept if (shift(x.args[1], j) or 0) <= cut]
     lines = list(Unrolling(j, [shifted(x, j, 1) for x in state], cut).definitions)
     starts = [x for x in _terms_of_sequences(bound.start) if not x.args[1].free]
     radius, *moved = (replace(t, {x: term_at(x.args[0], now) for x in starts}) for t in (bound.radius, *bound.start))

@@ -136,7 +136,10 @@ def in_cones(prices: Array, pieces: Sequence[Piece], seconds: float) -> tuple[Ar
     cost *= 50 / _PENALTY / max(cost.max(), 1e-9)
     cost[2 * width] = 50  # with more, the dual is too large for the solver's regularisation
     targets = np.concatenate([piece.target for piece in pieces])
-    if not (found := _solution(cost, matrix, targets, sizes, seconds, 1e-8, 1e-7)):
+    found = _solution(cost, matrix, targets, sizes, seconds, 1e-8, 1e-7)
+    if found and 3e-6 < found[0][2 * width] < 3e-4:  # the shortfall may only have bought a lower cost
+        found = _solution(np.where(cost < 50, cost / 30, cost), matrix, targets, sizes, seconds, 1e-9, 1e-7)
+    if not found:
         return None
     point, shortfall = found[0], found[0][2 * width]
     if max(shortfall, np.abs((matrix @ point)[:row] - targets).max(initial=0) / max(1, np.abs(point).max())) > 3e-6:
