@@ -127,6 +127,7 @@ WORDS = Section(
         Tactic(words.by_differentiating, on=("diff",), share=0.9, quick=True),
         Tactic(lines.by_provided_point, on=("exists",), share=0.3),
         Tactic(choices.by_a_candidate, on=("exists",), share=0.8),
+        Tactic(lines.by_abstract_line, on=("apply",), share=0.3),
         Tactic(words.by_words, share=0.95, quick=True),
         when=words.is_about_letters,
     ),

@@ -361,7 +361,8 @@ def close_by(at: Attempt, rule: Rule[Any], arguments: tuple[object, ...]) -> Non
 
 def settle_doubt(at: Attempt, source: Expr) -> None:
     """Briefly, and without the statement whose premise it is, which could otherwise be used again and again."""
-    seconds = _DOUBT_SECONDS / (5 if is_comparison(at.goal.conclusion) else 1)
+    is_of_a_run = len({affine(t.args[1]).direction for t in run_terms(at.goal.conclusion)}) > 1  # it needs an induction
+    seconds = _DOUBT_SECONDS / (5 if is_comparison(at.goal.conclusion) and not is_of_a_run else 1)
     with at.search.limited(min(seconds, at.search.portion(0.6))):
         side_condition(at if at.goal.evident(at.goal.conclusion) else at.without(source))
 

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING
 
-from symbolic.language.build import call, le
+from symbolic.language.build import call, le, lt
 from symbolic.language.classes import Class
 from symbolic.language.oracles import parts
 from symbolic.language.sorts import FUNCTION, OPERATOR
@@ -18,7 +18,7 @@ from verify.kernel.classes import Sample
 from verify.kernel.numerals import rational_value
 from verify.kernel.rules import extrema, logic, oracles, sums
 from verify.kernel.rules import facts as table
-from verify.kernel.rules.arithmetic import is_comparison, slack
+from verify.kernel.rules.arithmetic import combine, is_comparison, slack
 from verify.kernel.rules.weighing import weigh
 from verify.search.estimation.facts import Fact, close_by
 from verify.search.estimation.membership import combinations_of, mean_of
@@ -91,6 +91,14 @@ def _squared(known: Known, fact: Fact) -> Iterator[Fact]:
                 yield replace(known.lemma(squares, proof, [fact]), near=fact.near)
 
 
+def _away_from_zero(known: Known, fact: Fact) -> Iterator[Fact]:
+    """A line that is divided by ‖u‖² needs that to be positive."""
+    small, large = fact.statement.args
+    if small is ZERO and large.op == "norm" and is_measure(large):
+        signs = (fact.statement,), large * large
+        yield known.lemma(lt(0, large**2), partial(close_by, rule=combine, arguments=signs), [fact])
+
+
 def scaled_length(term: Expr, power: int = 1) -> tuple[Expr, Expr] | None:
     """As a factor times that power of a norm, or of 1."""
     match term:
@@ -122,7 +130,8 @@ READERS: dict[str, tuple[Reader, ...]] = {
     "contains": (_spelt_out,),
     "member": (_member,),
     "in_domain": (_finite,),
-    **dict.fromkeys(("le", "lt", "eq"), (_squared,)),
+    **dict.fromkeys(("le", "eq"), (_squared,)),
+    "lt": (_squared, _away_from_zero),
 }
 """By the operation of a statement."""
 

@@ -4,6 +4,7 @@ Those become variables of a problem for the search for numbers. It is told the f
 comparisons between the ends of a chain, and such signs as a routine step can find.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -41,7 +42,10 @@ def by_numbers(known: Known, by: Prover) -> bool:
         return False
     stated += known.ends_of_chains()
     stated += _signs(known, [t for t in dict.fromkeys(curved) if _unnamed(t) <= own and t.op != "norm"], by)
-    nearest = [[fact for fact in stated if len(_unnamed(plain(fact.statement)) - own) <= spare] for spare in range(3)]
+    others = {fact: _unnamed(plain(fact.statement)) - own for fact in stated}
+    commonest = Counter(x for extra in others.values() if len(extra) == 1 for x in extra).most_common(MOST_SIGNS)
+    spares = [set(), *({x} for x, _ in commonest), {x for extra in others.values() if len(extra) <= 2 for x in extra}]
+    nearest = [[fact for fact in stated if others[fact] <= spare] for spare in spares]
     doubtful = [f for f in known.comparisons if f.doubts and set() < _unnamed(plain(f.statement)) <= own]
     for facts in (*nearest, *([*nearest[0], replace(fact, doubts=())] for fact in doubtful[:MOST_SIGNS])):
         if len(own.union(*(_unnamed(plain(fact.statement)) for fact in facts))) <= MOST_NUMBERS:

@@ -117,9 +117,15 @@ def _by_line(line: "Line", splits: int) -> bool:
         return True
     if any(map(line.combination.conclude, line.solutions())):
         return True
+    if line.is_implied_by_signs and at.tries(_by_contradiction, 0.5):
+        return True
     if splits and cases and (pieces := pieces_in(line.parameters.atoms)):
         return at.tries(partial(_by_branches, term=pieces[0], splits=splits + 1))
     return bool(splits and cases) and _by_cases(at, cases[0], splits)
+
+
+def _by_contradiction(at: Attempt) -> None:
+    by_nearest_facts(at.then(logic.suppose, FALSE))
 
 
 def _rounds(at: Attempt) -> Iterator[Known]:
@@ -157,6 +163,13 @@ class Line:
         if self.denial is None or any(self.combination.floats.of(slack(self.denial.statement))):
             return False
         return not self.parameters.may_fail(self.known.terms.plain(self.known.at.goal.conclusion))
+
+    @property
+    def is_implied_by_signs(self) -> bool:
+        """May a conclusion in the parameters alone come from dividing a fact by a positive unknown?"""
+        forms, strict = self.combination.floats, (f.statement for f in self.facts if f.statement.op == "lt")
+        is_plain = self.denial is not None and not any(forms.of(slack(self.denial.statement)))
+        return is_plain and any(len(m) == 1 and m[0].op == "dot" for s in strict for m in forms.of(slack(s)))
 
     @cached_property
     def is_hopeless(self) -> bool:
