@@ -11,8 +11,12 @@ import shlex
 import shutil
 import subprocess
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
+
+from symbolic.language.classes import CLASSES
+from symbolic.language.operations import ABBREVIATIONS, OPERATIONS
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(toml|console|pycon)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -25,8 +29,15 @@ PAGES = [
 ]
 
 
+@pytest.fixture
+def tables():
+    """An example may add rows."""
+    with patch.dict(CLASSES), patch.dict(OPERATIONS), patch.dict(ABBREVIATIONS):
+        yield
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples(page, command):
+def test_examples(page, command, tables):
     names, blocks = {}, BLOCK.findall(page.read_text("utf-8"))
     assert blocks
     shutil.copytree(ROOT / "docs" / "example", "docs/example")

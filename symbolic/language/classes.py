@@ -10,6 +10,7 @@ Trusted: the kernel takes each inequality as true of each member.
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from symbolic.language.sorts import FUNCTION, OPERATOR, Sort
 
@@ -21,7 +22,11 @@ class Class:
     admissible    comparisons of a parameter with 0 or with another. Values that break one lie outside the claim
     laws          the sharpest inequalities, which a semidefinite program needs
     corollaries   the forms that proofs quote. They add to the laws only where the parameters are degenerate
+    curvature     the parameters m and L, perhaps negated, for which f − m‖·‖²/2 and L‖·‖²/2 − f are convex
+    steepest      the parameter that bounds the length of each subgradient
     interpolates  finitely many samples that meet all of these belong to some member
+    shaped        a formula can be tested (see `verify.kernel.members.conditions`): a function by the flags and bounds
+                  alone, and an operator by laws that are quadratic forms, concave in gx − gy
     single        each point has exactly one gradient, or one value of the operator
     finite        no member takes the value oo
     convex        each member is convex, or is maximal monotone
@@ -37,7 +42,10 @@ class Class:
     admissible: tuple[str, ...] = ()
     laws: tuple[str, ...] = ()
     corollaries: tuple[str, ...] = ()
-    interpolates: bool = True
+    curvature: tuple[str, str] = ("", "")
+    steepest: str = ""
+    interpolates: bool = False
+    shaped: bool = False
     single: bool = False
     finite: bool = True
     convex: bool = False
@@ -61,18 +69,20 @@ class Class:
 UNATTAINED = "any_"
 """Marks the twin of a class whose members have a minimiser: the same class without that promise."""
 
+_textbook = partial(Class, interpolates=True, shaped=True)
 _GAP = "f(x) - f(y) - dot(gy, x - y)"
 _CONVEX, _STRONGLY_CONVEX = f"0 <= {_GAP}", f"m/2*norm(x - y)^2 <= {_GAP}"
 _DESCENT, _LIPSCHITZ = f"{_GAP} <= L/2*norm(x - y)^2", "norm(gx - gy)^2 <= L^2*norm(x - y)^2"
 _MONOTONE = "0 <= dot(gx - gy, x - y)"
 
-_CURVED = Class(
+_CURVED = _textbook(
     "smooth_strongly_convex",
     FUNCTION,
     ("m", "L"),
     ("0 <= m", "m <= L", "0 < L"),
     laws=(f"norm(gx - gy - m*(x - y))^2/2 <= (L - m)*({_GAP} - m/2*norm(x - y)^2)",),
     corollaries=(_STRONGLY_CONVEX, _DESCENT, _LIPSCHITZ),
+    curvature=("m", "L"),
     single=True,
     convex=True,
     attained=True,
@@ -100,36 +110,49 @@ _WITH_MINIMISER = (
 _ROWS = (
     *_WITH_MINIMISER,
     *(replace(row, name=UNATTAINED + row.name, attained=False, averages=True) for row in _WITH_MINIMISER),
-    Class("differentiable", FUNCTION, interpolates=False, single=True, averages=True),
-    Class(
+    _textbook("differentiable", FUNCTION, interpolates=False, single=True, averages=True),
+    _textbook(
         "smooth",
         FUNCTION,
         ("L",),
         ("0 <= L",),
         laws=("norm(gx - gy)^2/4 <= L*(f(x) - f(y) - dot(gx + gy, x - y)/2 + L/4*norm(x - y)^2)",),
         corollaries=(_DESCENT, f"-L/2*norm(x - y)^2 <= {_GAP}", _LIPSCHITZ),
+        curvature=("-L", "L"),
         single=True,
         averages=True,
     ),
-    Class("convex", FUNCTION, laws=(_CONVEX,), finite=False, convex=True),
-    Class("strongly_convex", FUNCTION, ("m",), ("0 <= m",), laws=(_STRONGLY_CONVEX,), finite=False, convex=True),
-    Class(
+    _textbook("convex", FUNCTION, laws=(_CONVEX,), finite=False, convex=True),
+    _textbook(
+        "strongly_convex",
+        FUNCTION,
+        ("m",),
+        ("0 <= m",),
+        laws=(_STRONGLY_CONVEX,),
+        curvature=("m", ""),
+        finite=False,
+        convex=True,
+    ),
+    _textbook(
         "lipschitz_convex",
         FUNCTION,
         ("G",),
         ("0 <= G",),
         laws=(_CONVEX, "norm(gx)^2 <= G^2"),
         corollaries=("f(x) - f(y) <= G*norm(x - y)",),
+        steepest="G",
         averages=True,
         convex=True,
     ),
-    Class("monotone", OPERATOR, laws=(_MONOTONE,), convex=True),
-    Class("strongly_monotone", OPERATOR, ("m",), ("0 <= m",), ("m*norm(x - y)^2 <= dot(gx - gy, x - y)",), convex=True),
-    Class("lipschitz", OPERATOR, ("L",), ("0 <= L",), (_LIPSCHITZ,), single=True, lipschitz=True, averages=True),
-    Class(
+    _textbook("monotone", OPERATOR, laws=(_MONOTONE,), convex=True),
+    _textbook(
+        "strongly_monotone", OPERATOR, ("m",), ("0 <= m",), ("m*norm(x - y)^2 <= dot(gx - gy, x - y)",), convex=True
+    ),
+    _textbook("lipschitz", OPERATOR, ("L",), ("0 <= L",), (_LIPSCHITZ,), single=True, lipschitz=True, averages=True),
+    _textbook(
         "nonexpansive", OPERATOR, laws=("norm(gx - gy)^2 <= norm(x - y)^2",), single=True, lipschitz=True, averages=True
     ),
-    Class(
+    _textbook(
         "cocoercive",
         OPERATOR,
         ("beta",),

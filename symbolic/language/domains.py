@@ -233,7 +233,7 @@ def membership(checker: Checker, node: Node, scope: Scope) -> Expr:
             raise LanguageError("this is a declaration, not a statement", node.span, "move it to `for`")
         return inside
     value = checker.real(element, scope, infinite=True)
-    may_be_infinite = value.op in MAY_BE_INFINITE or value.sort == INFINITY
+    may_be_infinite = value.op in (*MAY_BE_INFINITE, "expectation") or value.sort == INFINITY
     if where is build.LINE and sort == REAL and isinstance(value, Var):
         raise LanguageError("this is a declaration, not a statement", node.span, "move it to `for`")
     if sort == INT and where.op != "set":

@@ -207,9 +207,9 @@ def _subgradients_without_convexity(reading: Reading) -> Doubts:
 
 
 def _finite_by_default(reading: Reading) -> Doubts:
-    for link in conjuncts(reading.proposition().statement):
-        while link.op in ("implies", "forall"):
-            link = link.children[-1]
+    links = [reading.proposition().statement]
+    for link in links:
+        links += link.args if link.op == "and" else link.children[-1:] if link.op in ("implies", "forall") else ()
         if link.op in RELATIONS and OO in link.args and any(t.op == "expectation" for t in subterms(link)):
             advice = "state a bound for it, as in `E(X^2) <= c`"
             message = "a claim is made for the laws under which its expectations are finite, so it cannot show that"

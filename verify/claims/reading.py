@@ -16,7 +16,7 @@ from symbolic.language.classes import CLASSES
 from symbolic.language.declared import Domains, parts_of
 from symbolic.language.dependencies import well_founded
 from symbolic.language.expectations import almost_surely, at_each_step, finite_means
-from symbolic.language.finiteness import as_assumed, where_finite, with_bounded_values
+from symbolic.language.finiteness import as_assumed, finite_values, where_finite, with_bounded_values
 from symbolic.language.names import Deferred, Definition, Entity, Scope, Value
 from symbolic.language.operations import ARITIES, OPERATIONS
 from symbolic.language.operations.blocks import MATRIX_DOMAINS
@@ -358,12 +358,25 @@ class Reading:
         typed, known = typed_links(self.formulas.show), self.checker.domains
         whole = _link(self.statement(self.formulas.show), known)
         links = [_link(self.statement(link), known) for link in typed] if len(typed) > 1 else [whole]
+        links = list(map(self._finite_where_chosen, links))
         self.assumptions, links = self.flows.lived(self.assumptions, links, known)
         self._statement = links[0]
         if len(typed) > 1:
             self.links = links
             parts = tuple(part for link in self.links for part in conjuncts(link) or (link,))
             self._statement = App("and", parts)
+
+    def _finite_where_chosen(self, link: Expr) -> Expr:
+        """A point of `exists` may not win by an infinite value, at which the link would not be claimed."""
+        earlier: set[Var] = set()
+        for each in self.declared.values():
+            earlier.add(x := each.variable)
+            if each.quantifier != "forall" and x.sort == VECTOR and link.op == "implies":
+                guard, rest = conjuncts(link.args[0]), link.args[1]
+                own = [s for s in conjuncts(finite_values(rest, self.checker.domains)) if s in guard]
+                own = [s for s in own if x in s.free and s.free <= earlier]
+                link = implies(all_of(*(s for s in guard if s not in own)), all_of(*own, rest)) if own else link
+        return link
 
     def _large_variable(self, node: Node, names: Mapping[str, object]) -> Var:
         if not node.is_name(*names):

@@ -53,13 +53,13 @@ def curvature(membership: Expr) -> tuple[Expr | None, Expr | None]:
     """The m and L, where the class has them, for which f − m‖·‖²/2 and L‖·‖²/2 − f are convex."""
     row, given = row_of(membership), parameters(membership)
     require(row.sort == FUNCTION, "only a function has a curvature")
-    L = given.get("L")
-    return given.get("m", ZERO) if row.convex else L and -L, L
+    low, high = (-given[name[1:]] if name.startswith("-") else given.get(name) for name in row.curvature)
+    return low or (ZERO if row.convex else None), high
 
 
 def slope_bound(membership: Expr) -> Expr | None:
     """A bound on the length of each subgradient of a function, where its class has one."""
-    return parameters(membership).get("G")
+    return parameters(membership).get(row_of(membership).steepest)
 
 
 @cache

@@ -1,13 +1,26 @@
 """The reader takes some values as finite and some terms as deterministic. No claim may be proved by that alone."""
 
+import json
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 
+from symbolic.language.build import call
+from symbolic.language.classes import CLASSES
+from symbolic.language.tree import ZERO
 from verify.claims.load import ClaimFileError, build_claim, load_text
 from verify.claims.writing import file_text
+from verify.engine import stages
+from verify.kernel import evaluation
+from verify.kernel.certificate import from_json
 from verify.kernel.checker import check
+from verify.kernel.obligation import obligation
 from verify.search.core.attempt import Search
 from verify.search.strategy import decide
 
+MISLEADING = tomllib.loads(Path(__file__).with_name("misleading.toml").read_text("utf-8"))["claim"]
 H, C = ["h in convex", "x, y in vectors"], "C in convex_sets"
 
 
@@ -63,3 +76,23 @@ def test_what_holds_eventually_says_nothing_of_a_shared_index():
     claims = [first, first | {"id": "b", "given": "a", "show": "n^2 < 200"}]
     with pytest.raises(ClaimFileError, match="in each claim"):
         load_text('[context.c]\nfor = "n in integers[1, oo)"\n' + file_text({}, claims))
+
+
+@pytest.mark.parametrize("entry", MISLEADING, ids=lambda entry: entry["id"])
+def test_a_misleading_claim_is_refused_or_read_as_meant(entry):
+    if entry["id"] == "finite-mean-as-interval":
+        with pytest.raises(ClaimFileError, match="expectations are finite"):
+            build_claim(entry)
+        return
+    claim, is_hard = build_claim(entry), entry["id"] in ("limsup-of-signs", "constant-wins-by-infinity")
+    found = stages.search(claim.proposition, claim.proof, {}, 1 if is_hard else 20, True, False).entry
+    verdict = found and check(claim.proposition, from_json(json.loads(found))).verdict
+    assert verdict == entry["expect"] or (is_hard and not verdict)
+
+
+def test_no_formula_is_a_member_of_a_class_whose_laws_are_not_tested(monkeypatch):
+    claim = build_claim({"for": ["f in smooth(1)", "x in vectors"], "show": "f(x) == 1"}).proposition
+    witness = {"f": call("piecewise", 0, 0, 0), "x": ZERO}
+    assert evaluation.decide(obligation(claim, "refuted", witness, None))
+    monkeypatch.setitem(CLASSES, "smooth", replace(CLASSES["smooth"], shaped=False))
+    assert not evaluation.decide(obligation(claim, "refuted", witness, None))

@@ -19,3 +19,11 @@ def test_each_rule_is_listed_under_its_file():
 def test_each_table_of_facts_is_listed():
     listed = ROW.findall(PAGE.partition("\n## Facts\n")[2])
     assert sorted(listed) == sorted(path.name for path in (ROOT / "verify/kernel/facts").iterdir())
+
+
+def test_the_size_of_the_trusted_base_is_stated_within_a_tenth():
+    stated = re.findall(r"^\| `([\w/]+)` \| ([\d,]+) \|", (ROOT / "docs/architecture.md").read_text("utf-8"), re.M)
+    assert len(stated) == 4
+    for place, size in stated:
+        lines = sum(path.read_text("utf-8").count("\n") for path in (ROOT / place).rglob("*.py"))
+        assert abs(int(size.replace(",", "")) - lines) < lines / 10, place

@@ -42,6 +42,8 @@ def belongs(member: Pieces | Samples, domain: Expr) -> Expr:
     if isinstance(member, Samples):
         widest = {"differentiable": member.is_single, "convex": member.is_convex, "monotone": member.is_convex}
         return TRUE if domain in member.classes or widest.get(row.name) else NO_VALUE
+    if not row.shaped:
+        return NO_VALUE
     return _function(member, row, domain) if row.sort == FUNCTION else _operator(member, row, domain)
 
 
