@@ -1,7 +1,6 @@
 """One result in full, as text: the statement as it was understood, then its evidence."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
 from typing import get_args
 
 from rich.text import Text
@@ -13,8 +12,8 @@ from symbolic.language.tree import Expr
 from symbolic.language.unparse import declaration, unparse
 from verify.claims.model import Claim, Verdict
 from verify.engine.results import Certified, Result, Undecided
-from verify.kernel.parts import constants, merged
 from verify.numeric.results import GridReport, Side
+from verify.report.arithmetic import worked
 from verify.report.grid_points import rough_equations, skipped_inside, tightest_inequality
 from verify.report.open_goals import bearing_on, is_whole_claim, writer
 from verify.report.phrases import (
@@ -35,10 +34,8 @@ from verify.report.proofs.notation import Notation
 from verify.report.proofs.outline import outline
 from verify.report.proofs.writing import Line
 from verify.report.terminal import STYLES, links, repairs
-from verify.search.refute.members.display import iterates
-from verify.search.terms.constants import plain
 
-_FORMULA_WIDTH, _MOST_ITERATES = 2000, 8
+_FORMULA_WIDTH = 2000
 
 
 def explanation(result: Result) -> Iterator[Text]:
@@ -106,7 +103,8 @@ def answer(result: Result) -> Iterator[Text]:
         first = next((link for link in result.links if link.witness is not None), result)
         deciding = first if first.witness == result.witness else result
         yield from _sides(deciding.claim, exact_sides(deciding))
-        yield from _iterates(result, evidence)
+        if values := worked(deciding):
+            yield _line("where", ", ".join(surface_text(equation).replace("==", "=") for equation in values))
         if found := list(repairs(result)):
             yield Text(
                 "The nearest true claims found:" if result.threshold is None else "Without `eventually`:", "bold"
@@ -149,16 +147,6 @@ def _sides(claim: Claim, sides: Sequence[Side]) -> Iterator[Text]:
         for label, term, value in zip(("left", "right"), terms, (side.left, side.right), strict=False):
             text = shortened(surface_text(term), 300)
             yield _line(label, value if text == value else f"{text} = {value}")
-
-
-def _iterates(result: Result, evidence: Certified) -> Iterator[Text]:
-    """The first few, on a function of one variable."""
-    proposition = merged(result.claim.proposition, evidence.without)
-    is_point = result.witness and evidence.threshold is None and not constants(proposition)
-    terms = iterates(proposition, evidence.witness) if is_point else {}
-    first = {name: plain(term) for name, term in islice(terms.items(), _MOST_ITERATES) if term.sort.is_real}
-    if len(first) > 1:
-        yield _line("iterates", _equations(first) + ", …" * (len(terms) > len(first)))
 
 
 def _equations(point: Mapping[str, Expr]) -> str:

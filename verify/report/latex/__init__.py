@@ -29,7 +29,8 @@ _MEANINGS: dict[Verdict, str] = {
     "proved": "true and defined on its whole domain, with a certificate",
 }
 _CLASSES = r"""$\mathcal{F}_{m,L}$ holds the $m$-strongly convex functions with an $L$-Lipschitz gradient and a
-minimiser, and $\mathcal{Q}_{m,L}$ the quadratics among them. With $h = f - m \lVert \cdot \rVert^2 / 2$,
+minimiser, and $\mathcal{Q}_{m,L}$ the quadratics among them. $x^\star$ is a minimiser of $f$."""
+_INTERPOLATION = r""" With $h = f - m \lVert \cdot \rVert^2 / 2$,
 the interpolation inequality for $x$ and $y$ is
 \vcdisplay{\tfrac12 \lVert \nabla h(x) - \nabla h(y) \rVert^2 \le (L - m)
 \bigl( h(x) - h(y) - \langle \nabla h(y), x - y \rangle \bigr).}"""
@@ -61,7 +62,7 @@ def documents(
     """The text of `appendix.tex` and of `report.tex`. `command` is the call that writes them again."""
     ledger = Ledger(files, results, detail)
     if detail == "findings":
-        parts = [*findings(ledger), _signature(command)]
+        parts = [*findings(ledger), *_legend(ledger), _signature(command)]
     else:
         parts = [*(_summary(ledger) if ledger.results else ()), *_derivations(derivations)]
         for file, groups in ledger.groups:
@@ -182,6 +183,15 @@ def _readings(ledger: Ledger, group: Sequence[Result]) -> Iterator[str]:
             yield (r"\vcpair" if i + 1 < len(cards) else r"\vcsingle") + "".join(cards[i : i + 2])
 
 
+def _legend(ledger: Ledger) -> Iterator[str]:
+    """For the symbols that the printed statements use, and that the reader may not know."""
+    printed = [result.claim.proposition for name, result in ledger.results.items() if ledger.is_printed(name)]
+    if any("spectral_radius" in proposition.statement.ops for proposition in printed):
+        yield r"\medskip $\operatorname{spr}$ is the spectral radius."
+    if any(map(has_vectors, printed)):
+        yield _CLASSES + _INTERPOLATION * (ledger.detail == "proofs")
+
+
 def _signature(command: str) -> str:
     return rf"\medskip Written by {{\small\texttt{{{escape(command)}}}}}."
 
@@ -199,12 +209,11 @@ def _closing(ledger: Ledger, command: str) -> Iterator[str]:
         if left_out := len(file.claims) - sum(map(len, groups)):
             yield f"Left out of this run: {counted(left_out, 'claim')} of {escape(file.title or file.path)}."
         yield from (rf"\vcindent{{\leavevmode\llap{{\textbullet\ }}{escape(text)}}}" for text in file.unchecked)
+    yield from _legend(ledger)
     if ledger.detail != "proofs":
         yield _signature(command)
         return
     yield r"\subsection*{Reading the proofs, and checking them again}"
-    if any(has_vectors(result.claim.proposition) for result in ledger.results.values()):
-        yield _CLASSES
     yield (
         "Each line of a proof is a statement with its reason, and an indented passage supports the line above it. "
         "To add inequalities is to add their left sides and their right sides, as they are printed. "

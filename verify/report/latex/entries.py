@@ -11,6 +11,7 @@ from verify.claims.model import FAMILY_INDEX, Claim, Wording
 from verify.engine.results import FALSE, Certified, Repair, Result, Undecided
 from verify.kernel.parts import constants
 from verify.numeric.results import GridReport, Reading, Side
+from verify.report.arithmetic import worked
 from verify.report.grid_points import skipped_inside, tightest_inequality
 from verify.report.latex.escape import escape, label
 from verify.report.latex.figures import counterexample_figure
@@ -43,7 +44,7 @@ def wording(claim: Claim) -> Wording:
 
 
 def guarded(part: str, write: Callable[[], str]) -> str:
-    """No verdict rests on a plot or on the telling of a proof, so a fault in one costs only that part, and is shown."""
+    """No verdict rests on a plot, so a fault in one costs only that part, and is shown."""
     try:
         return write()
     except Exception as error:
@@ -76,6 +77,18 @@ class Entry:
 
     def statement(self, alone: bool = False) -> str:
         """`alone`: with the definitions that it shares with the other claims of its file."""
+        return self._setting(alone) + self._shown()
+
+    def _shown(self) -> str:
+        """A list of statements is kept compact."""
+        show = self.wording.show
+        return (
+            f" {self.formulas.sentence((show, '.'))}"
+            if self.ledger.detail == "statements"
+            else self.formulas.display(show)
+        )
+
+    def _setting(self, alone: bool = False) -> str:
         words, formulas = self.wording, self.formulas
         definitions = (*words.shared_definitions, *words.definitions) if alone else words.definitions
         clauses = []
@@ -89,7 +102,7 @@ class Entry:
         if free := [x for x in self.variables if x.name.endswith("]") and not x.sort.sequence]:
             clauses.append(f"for any {listed([formulas.inline(x) for x in free])}")
         text = "; ".join(clauses)
-        return (text and f"{text[0].upper()}{text[1:]}:") + formulas.display(words.show)
+        return text and f"{text[0].upper()}{text[1:]}:"
 
     def _quantifiers(self) -> str:
         kinds = {each.variable.name: each.quantifier for each in self.claim.proposition.declarations}
@@ -133,7 +146,9 @@ class Entry:
             yield r"\vcfield{Vacuous.}No point meets its domain and assumptions."
             return
         opening = "Counterexample." if self.result.verdict == "refuted" else "No value."
-        yield rf"\vcfield{{{opening}}}{self.witness()} {self._sides(exact_sides(self.result))}"
+        values = worked(self.result) if self.ledger.detail != "statements" else []
+        arithmetic = f" Then {self._listed(values)}." * bool(values)
+        yield rf"\vcfield{{{opening}}}{self.witness()}{arithmetic} {self._sides(exact_sides(self.result))}"
 
     def corrections(self) -> Iterator[str]:
         """The true claims that correct it, and those that the search found."""
@@ -143,7 +158,9 @@ class Entry:
                 is_known = {*map(surface_text, self.wording.shared_definitions)}.issuperset(
                     map(surface_text, other.wording.shared_definitions)
                 )
-                yield rf"\vcfield{{Repair}}({verdict}). {other.statement(alone=not is_known)}"
+                is_alike = is_known and other._setting() == self._setting()
+                shown = f"In the same setting:{other._shown()}" if is_alike else other.statement(alone=not is_known)
+                yield rf"\vcfield{{Repair}}({verdict}). {shown}"
             else:
                 yield rf"\vcfield{{Repaired by}}{self.ledger.reference(repair.claim.id)} ({verdict})."
         if repairs := self.repairs():
@@ -161,7 +178,8 @@ class Entry:
                 yield self._sides(suspect.sides)
         else:
             yield r"\vcfield{Not proved.}"
-        if result.grid and result.verdict not in FALSE:
+        is_listed = self.ledger.detail == "statements" and result.certified
+        if result.grid and result.verdict not in FALSE and not is_listed:
             yield rf"\vcsmall{{{' '.join(filter(None, self._grid(result.grid)))}}}"
 
     def _open_links(self) -> Iterator[str]:
@@ -202,7 +220,7 @@ class Entry:
         yield from self._choices()
         opening = {"proved": "Proof", "vacuous": "The domain is empty"}.get(verdict, "Proof of the failure")
         for number, part in self.result.arguments if self.ledger.detail == "proofs" else ():
-            if proof := guarded("proof", partial(self._told, part)):
+            if proof := self._told(part):
                 yield rf"\vcfield{{{opening}{f', link {number}' * (number is not None)}.}}{proof}"
 
     def _told(self, part: Result) -> str:

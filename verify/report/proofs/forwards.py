@@ -281,10 +281,12 @@ class Derivation:
         if not is_idle and not fact.supposed_in:
             plain = self._notation.simplified(fact.statement)
         fact.is_authors = key in self._authors and not fact.supposed_in
-        fact.is_obvious = not fact.is_authors and (
-            (is_idle and not fact.supposed_in and not fact.introduces)
-            or obvious.is_obvious(fact, plain, self._notation.size(plain) + printed_size(plain) // 12)
+        is_obvious = (is_idle and not fact.supposed_in and not fact.introduces) or obvious.is_obvious(
+            fact, plain, self._notation.size(plain) + printed_size(plain) // 12
         )
+        fact.is_obvious = is_obvious and not fact.is_authors
+        if is_obvious and fact.is_authors:
+            fact.reason = _LOGIC
         fact.is_elementary = obvious.is_elementary(fact)
         self._established.setdefault(key, []).append(fact)
         return fact

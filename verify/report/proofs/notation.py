@@ -86,6 +86,9 @@ class Notation:
         call = self.call(expr)
         return call and (call[0], tuple(map(self.simplified, call[1])))
 
+    def called(self, label: str, arguments: Sequence[Expr]) -> Node:
+        return applied(label, *(unparse(each, LARGEST) for each in arguments)) if arguments else name(label)
+
     def node(self, expr: Expr) -> Node | None:
         """None if it is too long to print."""
         if expr not in self._nodes:

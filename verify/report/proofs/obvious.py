@@ -28,7 +28,9 @@ def is_obvious(fact: Fact, statement: Expr, size: int) -> bool:
         return False
     if fact.supposed_in:
         return fact.supposed_in.kind in ("general", "premise", "step") and (is_bound(statement) or is_idle(statement))
-    if is_idle(statement) or ((size <= _TINY or _is_sign_of_letters(statement)) and is_elementary(fact)):
+    if is_idle(statement) or (
+        ((size <= _TINY and ZERO in statement.args) or _is_sign_of_letters(statement)) and is_elementary(fact)
+    ):
         return True
     grounds = (*fact.premises, *(block.result for block in fact.blocks))
     if not fact.reason.elementary or not all(each.is_obvious for each in grounds):

@@ -30,7 +30,10 @@ def outline(claim: Claim, evidence: Certified) -> list[Line]:
     """Empty for a counterexample that is simply evaluated."""
     steps = counted(len(evidence.certificate.steps), "step")
     late = Line((f"The time ran out in writing the proof. It is in the certificate, which has {steps}.",))
-    return in_time(lambda: _outline(claim, evidence), [late])
+    try:
+        return in_time(lambda: _outline(claim, evidence), [late])
+    except Exception as error:  # no verdict rests on the telling, so a fault in it costs only the proof, and is shown
+        return [Line((f"A fault in verify-claims itself kept this proof out: {repr(error)[:200]}.",))]
 
 
 def _outline(claim: Claim, evidence: Certified) -> list[Line]:

@@ -15,6 +15,8 @@ from functools import cache
 from importlib import import_module
 from typing import TypeVar
 
+from flint import fmpq
+
 from symbolic.language.tree import Expr
 from verify.report.proofs.tree import Proof
 
@@ -42,7 +44,15 @@ class Lemma:
     name: str
 
 
-Word = str | Expr | Cite | Grouped | Lemma
+@dataclass(frozen=True, slots=True)
+class Approximately:
+    """A closed term, and a number close to it."""
+
+    term: Expr
+    value: fmpq
+
+
+Word = str | Expr | Approximately | Cite | Grouped | Lemma
 Words = tuple[Word, ...]
 
 

@@ -69,8 +69,10 @@ class Selection:
         return self._blocks[fact]
 
     def has_a_line(self, fact: Fact) -> bool:
-        if fact.is_substituted and not fact.is_obvious and self.size(fact.statement) > _WORTH_STATING:
-            return True
+        if fact.is_substituted and not fact.is_obvious:
+            is_value = fact.statement.args[0].op == "variable" and fact.statement.args[1].rational is not None
+            if is_value or self.size(fact.statement) > _WORTH_STATING:
+                return True
         if fact.is_obvious or fact.supposed_in:
             return fact in self.forced or not fact.is_obvious
         return bool(self.blocks(fact)) or fact.reason.effort is None or fact in self.forced or fact.is_authors
@@ -90,7 +92,12 @@ class Selection:
     def _gathered(self, fact: Fact) -> Grounds:
         named = self._named(fact)
         premises = [premise for premise in fact.premises if premise not in named]
-        blocks = [block for block in fact.blocks if block.scope.kind != "premise" or not block.result.is_obvious]
+        blocks = [
+            block for block in fact.blocks if block.scope.kind != "premise" or self._is_worth_a_line(block.result)
+        ]
+        self.forced.update(
+            block.result for block in blocks if block.scope.kind == "premise" and fact.reason.effort is None
+        )
         flat = [self._flattened(block) for block in blocks]
         is_flat = fact.reason.effort is not None and all(flat) and sum(each.effort for each in flat if each) <= _EFFORT
         is_flat = is_flat and not any(map(self._is_opened, blocks))
@@ -105,6 +112,12 @@ class Selection:
             is_light = whole.effort <= room and (len(whole.cited) <= _MOST_CITED or _is_list(fact))
             if is_light or not self._force_heaviest(premises):
                 return whole
+
+    def _is_worth_a_line(self, premise: Fact) -> bool:
+        """A long one, such as the sign of a derivative, is shown even if it is plain once it is seen."""
+        return not premise.is_obvious or (
+            premise.statement.op in ("lt", "le") and self.size(premise.statement) > _INLINE
+        )
 
     def _is_opened(self, block: Block) -> bool:
         """The reader knows the suppositions of the claim, and that the first case of an induction is in its range."""

@@ -41,7 +41,7 @@ def shortened(proof: Proof) -> Proof:
     is_refutation = proof.rule == "suppose" and proof.arguments[0] is FALSE
     if is_refutation and (direct := _directly(proof.goal, *proof.children) or _by_roots(proof.goal, *proof.children)):
         return direct
-    if proof.rule in ("cases", "fact") and proof.steps > 6 and (pinned := _pinned(proof.goal)):
+    if proof.rule in ("cases", "fact", "have") and proof.steps > 6 and (pinned := _pinned(proof.goal)):
         return pinned
     is_roundabout = proof.rule in ("suppose", "either", "cases") and printed_size(conclusion) <= _SMALL_GOAL
     if is_roundabout or (proof.rule in _BY_MACHINE and printed_size(conclusion) <= _GOAL):

@@ -7,7 +7,7 @@ makes it much shorter. The result equals the term wherever both have a value.
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from flint import fmpq
 
@@ -44,6 +44,7 @@ class Simplifier:
     def __init__(self, is_whole: Callable[[Expr], Hashable] = lambda _: False, thoroughly: bool = False) -> None:
         self._is_whole, self._thoroughly = is_whole, thoroughly
         self._done: dict[Expr, Expr] = {}
+        self._terms = cache(self._summands)
         self._wholes: dict[Hashable, Expr] = {}
 
     def __call__(self, expr: Expr) -> Expr:
@@ -113,7 +114,7 @@ class Simplifier:
                 return -c, (*factors[:i], (turned, n), *factors[i + 1 :])
         return term
 
-    def _terms(self, expr: Expr) -> list[Term]:
+    def _summands(self, expr: Expr) -> list[Term]:
         if expr is ORIGIN or expr is ZERO:
             return []
         if expr.rational is not None:

@@ -8,16 +8,18 @@ from dataclasses import dataclass, replace
 from symbolic.language.build import FALSE, all_of
 from symbolic.language.syntax import Node
 from symbolic.language.text import surface_text
-from symbolic.language.tree import Bind, Expr, Var
-from symbolic.language.unparse import name
+from symbolic.language.tree import Bind, Expr, Num, Var
+from symbolic.language.unparse import name, unparse
 from verify.claims.model import Claim
+from verify.report.grid_points import DIGITS, rounded
 from verify.report.proofs.facts import Block, Fact, Scope
 from verify.report.proofs.notation import Notation, runs_in
 from verify.report.proofs.obvious import is_idle
 from verify.report.proofs.quantifiers import in_words
-from verify.report.proofs.reasons import Cite, Grouped, Lemma, Word, Words, listed
+from verify.report.proofs.reasons import Approximately, Cite, Grouped, Lemma, Word, Words, listed
 from verify.report.proofs.selection import Selection
 from verify.report.proofs.simplifying import Simplifier, printed_size
+from verify.search.terms.constants import plain
 
 Part = str | Node | Lemma
 Draft = Word | Fact | Node
@@ -315,6 +317,10 @@ class Writer:
     def _part(self, part: Draft) -> Part:
         if isinstance(part, Fact):
             return self.numbers[part]
+        if isinstance(part, Approximately):
+            exact, rough = unparse(Num(part.value)), rounded(unparse(Num(part.value)), DIGITS)
+            is_exact = plain(part.term).rational == part.value and surface_text(exact) == surface_text(rough)
+            return Node("chain", "==" if is_exact else "≈", (self.notation.node(part.term) or name("…"), rough))
         if isinstance(part, Cite):
             part = part.statement
         if isinstance(part, Grouped | Expr):

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from verify.api import check
+from symbolic.language.text import surface_text
+from verify.api import ask, check
 from verify.claims.load import load_files
+from verify.report.arithmetic import worked
 from verify.report.latex import PREAMBLE_LINE, documents
 
 SAMPLE = Path(__file__).with_name("sample.toml")
@@ -102,3 +104,8 @@ def test_it_compiles_with_no_line_in_the_margin(written, tmp_path, layout, openi
     assert "Overfull" not in done.stdout
     labels = (tmp_path / "main.aux").read_text()
     assert r"\newlabel{claim:step+20+1+20++25++7B+}{{C1}" in labels and r"\newlabel{claim:theorem}{{C4}" in labels
+
+
+def test_a_finding_shows_the_arithmetic_at_its_witness():
+    answer = ask("g(x) <= 2*x", "x in {3}", let="g(t) = t^2 + t/2", points=10)
+    assert [surface_text(equation) for equation in worked(answer.result)] == ["g(3) == 21/2"]

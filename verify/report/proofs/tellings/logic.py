@@ -1,8 +1,10 @@
 """Logic, equality and definitions."""
 
 from symbolic.language.tree import Bind, Expr
-from verify.report.proofs.reasons import Grouped, Reason, fixed, routine, tells
+from verify.kernel.rules.arithmetic import is_comparison
+from verify.report.proofs.reasons import Approximately, Grouped, Reason, fixed, listed, routine, tells
 from verify.report.proofs.tree import Proof
+from verify.search.terms.constants import approximate
 
 _LOGIC = routine(effort=0)
 _RECURRENCE = routine("the recurrence", effort=0.3)
@@ -22,8 +24,17 @@ fixed(
     rewrite=Reason(effort=0.1, restates=True, elementary=True),
     pointwise=Reason(effort=0.3, restates=True, elementary=True),
     recur=_RECURRENCE,
-    compute=Reason(("numerical evaluation, in exact or ball arithmetic",), elementary=True),
 )
+
+
+@tells("compute")
+def compute(step: Proof, *_: object) -> Reason:
+    """With the values that decide it: of the sides, or of what is rounded or has its modulus taken there."""
+    sides = step.goal.conclusion.args if is_comparison(step.goal.conclusion) else ()
+    terms = (side.args[0] if side.op in ("floor", "ceil", "abs") else side for side in sides)
+    values = [(term, approximate(term)) for term in terms if term.sort.is_real and term.size > 3]
+    found = listed(Approximately(term, value) for term, value in values if value is not None)
+    return Reason(("evaluation in exact or ball arithmetic",), (", as ", *found) if found else (), elementary=True)
 
 
 @tells("choose")
