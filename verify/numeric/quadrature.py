@@ -6,7 +6,6 @@ Reference: Takahasi and Mori, Double exponential formulas for numerical integrat
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from itertools import count
 from typing import Any
@@ -23,7 +22,7 @@ from symbolic.language.values import Body, Infinity, Interval
 from verify.kernel.trajectories import ENCLOSED
 
 Array = NDArray[Any]
-_STEP, _LEVELS = 1 / 12, 7
+_STEP, _LEVELS = 1 / 12, 9
 _NODES = np.arange(-44, 45).reshape(-1, 1, 1) * _STEP
 
 
@@ -71,17 +70,21 @@ def in_balls(numbers: Numbers, node: Bind, body: Closure, where: Interval) -> ar
         return arb(x * (body(low + x) if below else body(high - x) if above else size(body(x)) + size(body(-x))))
 
     _require_decay(partial(weighted, size=abs), ctx.prec // 8)
-    with suppress(CannotTell):
+    try:
         return _trapezoid(weighted)
+    except CannotTell:
+        if not (below and above):
+            raise
     return arb(ENCLOSED["integral"](numbers, arb, body, where))
 
 
 def _require_decay(weighted: Callable[[arb], arb], bits: int) -> None:
+    """It must be faster than that of 1/log x."""
     for sign in (1, -1):
         near, far = (
             max(abs(weighted(arb(j) * arb(2) ** (sign * n * bits))).mid() for j in range(16, 24)) for n in (2, 3)
         )
-        if far > near * 0.9 > 0 and far > arb(2) ** -bits:
+        if 3 * far > 2 * near * 0.9 > 0 and far > arb(2) ** -bits:
             raise Undefined("the integral diverges")
 
 

@@ -12,11 +12,13 @@ from verify.claims.model import FAMILY_INDEX, Declaration, Figure, Proposition
 from verify.engine.results import Certified, Result
 from verify.kernel.instance import has_vectors
 from verify.kernel.parts import constants, merged
+from verify.kernel.starts import laws_of
 from verify.report.latex.curves import both_sides, height, heights, spread
 from verify.report.latex.escape import escape
 from verify.report.latex.formulas import Formulas
 from verify.report.latex.members import members_figure
 from verify.report.latex.plots import DOTS, MARKED, Series, figure, plot
+from verify.report.latex.solutions import solutions_figure
 
 _MOST_CURVES = 16
 _POINTS, _POINTS_NEAR = 151, 49
@@ -61,6 +63,8 @@ def counterexample_figure(result: Result, formulas: Formulas) -> str:
     if not isinstance(evidence, Certified) or result.verdict != "refuted" or constants(proposition):
         return ""
     proposition = merged(proposition, evidence.without)
+    if laws_of(proposition):
+        return solutions_figure(proposition, evidence.witness, formulas) if evidence.threshold is None else ""
     if has_vectors(proposition):
         return members_figure(proposition, evidence.witness, formulas) if evidence.threshold is None else ""
     relation = evidence.sides[0].relation if evidence.sides else proposition.statement

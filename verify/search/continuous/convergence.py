@@ -20,6 +20,7 @@ from verify.search.core.attempt import Attempt, Prover, Stuck
 from verify.search.signs.oracle import seems_true
 from verify.search.terms.linear import factors
 from verify.search.terms.rational import as_linear, forget_value, tidy
+from verify.search.terms.roots import roots
 
 OWN_VALUE: End = ("value", ZERO)
 VANISHES: End = ("limit", ZERO)
@@ -64,9 +65,8 @@ def are_finite(ends: tuple[End, End]) -> bool:
 def corners(at: Attempt, integral: Bind) -> Iterator[Expr]:
     """Points that may lie inside the range, at which the integrand changes its formula."""
     s, (a, b) = new_time(at), integral.args[0].args
-    for node in subterms(body_at(integral, s)):
-        if (gap := switch_of(node)) is not None and (line := as_linear(gap, s)):
-            c = tidy(-line[1] / line[0])
+    for node in subterms(one_branch(at, body_at(integral, s), s, inside(integral, s))):
+        for c in map(tidy, roots(gap, s) if (gap := switch_of(node)) is not None and s in gap.free else ()):
             if not any(is_plain(at, outside) for outside in (_at_most(c, a), _at_most(b, c))):
                 yield c
 
@@ -86,7 +86,7 @@ def one_branch(at: Attempt, g: Expr, s: Var, within: Expr) -> Expr:
     def chosen(node: Expr) -> Expr:
         if s in node.free and (gap := switch_of(node)) is not None:
             for sign in (1, -1):
-                if is_plain(at, le(0, sign * gap), within):
+                if seems_true(at, le(0, sign * gap), within):
                     first = (sign == 1) == (node.op == "max")
                     return {"abs": sign * gap, "sign": sign * ONE}.get(node.op) or node.args[not first]
         return node
@@ -168,7 +168,8 @@ def _majorants(at: Attempt, g: Expr, s: Var, within: Expr) -> Iterator[Expr]:
     if calm is g and "apply" not in g.ops and not any(seems_true(at, le(0, sign * g), within) for sign in (1, -1)):
         calm = product(f**n if n < 0 or "exp" in f.ops else (1 + f**2) ** n for f, n in factors(g)[1])
         calm *= Num(abs(factors(g)[0]))
-    for term in dict.fromkeys((calm, g)) if "apply" not in g.ops else ():
+    branches = [x for x in g.args if s in x.free] if g.op == "min" else []
+    for term in dict.fromkeys((*branches, calm, g)) if "apply" not in g.ops else ():
         yield from [sign * term for sign in (1, -1) if seems_true(at, le(call("abs", g), sign * term), within)][:1]
 
 

@@ -15,7 +15,7 @@ from verify.kernel.rules.integrals import End, Weighted, finite, summable
 from verify.search.continuous import energies, polynomials
 from verify.search.continuous.convergence import OWN_VALUE
 from verify.search.continuous.courses import Course, hinted, present_values
-from verify.search.continuous.instants import at_instants, known_for, new_time, settle, solutions
+from verify.search.continuous.instants import at_instants, cancelling, instantly, known_for, new_time, settle, solutions
 from verify.search.continuous.integrals import gain, integrals_in, linear_form
 from verify.search.core.attempt import Attempt, Stuck
 from verify.search.terms.rational import tidy
@@ -85,7 +85,8 @@ def with_convergence(at: Attempt, integral: Bind) -> Attempt:
         *premises, size, rest = goal.apply(
             summable, s, integral, F, (OWN_VALUE, NOT_NEGATIVE), (), known_for(goal.goal, F, g)
         )
-        at_instants(size.have(le(0, g), partial(_at, s)).rewrite(call("abs", g), g, partial(_without_sign, g=g)), s)
+        size = size.have(le(0, g), instantly(s)).rewrite(call("abs", g), g, partial(_without_sign, g=g))
+        at_instants(size, s, by=cancelling)
         settle([*premises, rest], s).apply(logic.assumption)
 
     def candidates() -> Iterator[tuple[Expr, Expr]]:
@@ -103,10 +104,6 @@ def with_convergence(at: Attempt, integral: Bind) -> Attempt:
         with suppress(Stuck, Rejected), at.search.limited(at.search.portion(0.4)):
             return at.have(finite(integral), partial(paid, V=V, k=k))
     raise Stuck(at.goal)
-
-
-def _at(s: Var, at: Attempt) -> None:
-    at_instants(at, s)
 
 
 def _without_sign(at: Attempt, g: Expr) -> None:

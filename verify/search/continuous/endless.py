@@ -102,7 +102,7 @@ def _tending(at: Attempt, s: Var, limit: Bind, L: Expr, decay: _Decay) -> Attemp
         decay.kappa * (call("abs", gap) if decay.power == 1 and not _is_size(at, gap, s) else gap) ** decay.power, g
     )
     at = at.have(lt(0, decay.kappa), instantly())
-    at = for_all_time(at, s, all_of(below, *([le(0, gap)] if _is_size(at, gap, s) else [])), at_instants)
+    at = for_all_time(at, s, all_of(below, *([le(0, gap)] if _is_size(at, gap, s) else [])), _without_stability)
     lemma, known = at.goal.hypotheses[-1], known_for(at.goal, decay.V, g)
     fading = Bind("limit", (s,), limit.args, g)
     at = settle(at.apply(flows.fades, s, decay.V, fading, decay.h, decay.bounds, ZERO, known), s)
@@ -131,6 +131,11 @@ def _tending(at: Attempt, s: Var, limit: Bind, L: Expr, decay: _Decay) -> Attemp
     return rest
 
 
+def _without_stability(at: Attempt) -> None:
+    """A quadratic form is bounded by the norm of its matrix, whatever equation that solves."""
+    at_instants(at.keep(lambda h: h.ops.isdisjoint(("hurwitz", "kron"))))
+
+
 def _instance(at: Attempt, definition: Expr, delta: Expr, kappa: Expr) -> Attempt:
     *premises, rest = at.apply(logic.instantiate, definition, (delta,))
     for premise in premises:
@@ -139,7 +144,7 @@ def _instance(at: Attempt, definition: Expr, delta: Expr, kappa: Expr) -> Attemp
 
 
 def _is_size(at: Attempt, gap: Expr, s: Var) -> bool:
-    return at.aside(le(0, gap), le(0, s)).tries(instantly(s), 0.05)
+    return "lyap" not in gap.ops and at.aside(le(0, gap), le(0, s)).tries(instantly(s), 0.05)
 
 
 def _decays(at: Attempt, s: Var, f: Expr, L: Expr | None) -> Iterator[tuple[Expr, _Decay]]:

@@ -14,7 +14,7 @@ from verify.kernel.goal import Rejected
 from verify.kernel.matrices import literal
 from verify.kernel.rules import logic
 from verify.search.continuous.courses import Course, for_all_time, persisted, start_values
-from verify.search.continuous.instants import at_instants, instantly, is_plain, new_time, rate, speeds
+from verify.search.continuous.instants import at_instants, bounds_at, instantly, is_plain, new_time, rate, speeds
 from verify.search.core.attempt import Attempt, Stuck
 from verify.search.terms.rational import as_linear, coefficients, ordered_ring, tidy
 from verify.search.terms.roots import roots
@@ -53,6 +53,17 @@ def by_formulas(at: Attempt, course: Course) -> None:
         at_instants(at)
 
 
+def by_comparison(at: Attempt, course: Course) -> None:
+    """A number whose derivative has a linear bound stays on one side of the solution of that equation."""
+    s, bounds = course.s, bounds_at(at.goal, course.s)
+    moving = {u: replace(v, bounds) for u, v in speeds(at.goal, s).items() if u.sort.is_real and v in bounds}
+    for known in found(at, s, moving) if len(moving) == 1 and course.a is ZERO else ():
+        ((u, formula),) = known.items()
+        if line := as_linear(moving[u], u):
+            state = le(u, formula) if course.is_state(course.state.args[0]) else le(formula, u)
+            at_instants(persisted(at, course, state, line[0]), course.b)
+
+
 def with_formulas(at: Attempt, s: Var) -> Iterator[Attempt]:
     """With each solution between two copies of its formula, at all times: the form in which a limit can use that."""
     for known in found(at, s):
@@ -65,8 +76,8 @@ def with_formulas(at: Attempt, s: Var) -> Iterator[Attempt]:
         yield for_all_time(at, s, all_of(*(all_of(le(x, u), le(u, x)) for u, x in known.items())), prove)
 
 
-def found(at: Attempt, s: Var) -> Iterator[Formulas]:
-    moving, starts = _equations(at, s), start_values(at, s)
+def found(at: Attempt, s: Var, moving: Formulas | None = None) -> Iterator[Formulas]:
+    moving, starts = moving or _equations(at, s), start_values(at, s)
     if 1 <= len(moving) <= 3 and (len(moving) == 1 or _matrix(moving, s)):
         names = {
             x: at.fresh(f"y{i}_") for i, x in enumerate((*moving, *(x for x in starts.values() if "apply" in x.ops)))

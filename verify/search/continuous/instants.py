@@ -149,6 +149,10 @@ def _from_the_length(at: Attempt, premises: tuple[Expr, Expr]) -> None:
 def cancelling(at: Attempt) -> None:
     """Put its bound less a gap for each bounded derivative, and all on one side. What was meant to cancel then does."""
     conclusion = at.goal.conclusion
+    if conclusion.op == "le" and "lyap" in conclusion.ops:  # a Gramian pays exactly
+        balance = eq(*conclusion.args)
+        if at.tries(lambda goal: abstractly(goal.have(balance), balance, hiding=balance.args), 0.5):
+            return None
     if conclusion.op not in ("le", "lt") or not all(x.sort.is_real for x in conclusion.free):
         return at.solve()
     for h in at.goal.hypotheses:

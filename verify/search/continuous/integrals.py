@@ -8,8 +8,8 @@ from flint import fmpq
 
 from symbolic.language.build import OO, all_of, call, eq, forall, implies, interval, le, lt, membership, total
 from symbolic.language.sorts import INT, REAL
-from symbolic.language.traversal import body_at, replace, substitute, subterms, transform
-from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
+from symbolic.language.traversal import body_at, rebuild, replace, substitute, subterms, transform
+from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Num, Var
 from verify.kernel.derivatives import derivative
 from verify.kernel.evaluation import enclose
 from verify.kernel.goal import Rejected
@@ -43,6 +43,8 @@ from verify.search.logic.moves import binders_in, by_cases, put_in
 from verify.search.signs.oracle import seems_true
 from verify.search.terms.rational import as_linear, coefficients, nonzero_divisors, tidy
 from verify.search.terms.roots import roots
+
+_FUNCTIONS = ("exp", "log", "sin", "cos", "atan", "erf", "tanh")
 
 
 def integrals_in(*statements: Expr) -> list[Bind]:
@@ -95,14 +97,14 @@ def _evaluate(at: Attempt, integral: Bind) -> None:
         if are_finite(ends := ends_of(at, -G, s, where)):
             at = gain(at, s, -G, where, ends, "eq", ((ONE, integral),))
             value = -replace(at.goal.hypotheses[-1].args[0], {integral: ZERO})
-            return _with_value(
-                at, integral, value if nonzero_divisors(value) != nonzero_divisors(tidy(value)) else tidy(value)
-            )
+            return _with_value(at, integral, value)
     return None
 
 
 def _with_value(at: Attempt, integral: Bind, value: Expr) -> None:
     at = at.have(eq(integral, value), instantly())
+    with suppress(Stuck, Rejected), at.search.limited(at.search.portion(0.2)):
+        at, value = at.rewrite(value, short := tidy(_folded(value)), instantly(), [eq(integral, value)]), short
     put_in(
         at.keep(lambda h: h.op != "eq" or "integral" not in h.ops or h.args[1] is value), eq(integral, value)
     ).solve()
@@ -223,15 +225,38 @@ def _changing_by(at: Attempt, rest: Expr, s: Var, where: Expr, terms: Sequence[W
     for part in subterms(g) if "apply" not in g.ops else ():
         for bound in _bounds(part, s, where):
             if seems_true(at, le(g, simpler := replace(g, {part: bound})), within):
-                yield from (-G for G in antiderivatives(there, simpler, s))
+                for G in antiderivatives(there, simpler, s):
+                    yield -G
 
 
 def _bounds(part: Expr, s: Var, where: Expr) -> Iterator[Expr]:
-    """Simpler terms that may lie on one side of a part of the integrand."""
+    """Simpler terms that may lie on one side of a part of the integrand: constants, its chord and a tangent."""
     if s in part.free and part.op in ("sin", "cos", "tanh"):
         yield from (ONE, -ONE)
     if s in part.free and part.op in ("exp", "log", "sqrt", "atan", "add"):
         yield from (substitute(part, {s: end}) for end in where.args if end.sort.is_real)
+    if (
+        s in part.free
+        and part.op in ("sin", "cos", "tanh", "log", "sqrt", "atan")
+        and (a := where.args[0]).sort.is_real
+    ):
+        first, b = _folded(substitute(part, {s: a})), where.args[1]
+        yield from [first + (_folded(substitute(part, {s: b})) - first) / (b - a) * (s - a)] if b.sort.is_real else []
+        yield first + _folded(substitute(derivative(part, s), {s: a})) * (s - a)
+
+
+def _folded(value: Expr) -> Expr:
+    """With tidy arguments, and a numeral for each closed part that seems to be a whole number."""
+
+    def fold(node: Expr) -> Expr:
+        if isinstance(node, App) and node.op in _FUNCTIONS:
+            node = rebuild(node, list(map(tidy, node.args)))
+            with suppress(Rejected):
+                if not node.free and (n := enclose(node, 60).unique_fmpz()) is not None:
+                    return Num(n)
+        return node
+
+    return transform(value, fold)
 
 
 def _on_common_ranges(at: Attempt, integrals: Sequence[Bind]) -> None:

@@ -143,10 +143,12 @@ def _methods(at: Attempt, course: Course) -> Methods:
         yield partial(polynomials.by_polynomial, course=course, state=states[0]), 0.7
     yield partial(_by_separation, course=course), 0.4
     yield partial(formulas.by_formulas, course=course), 0.7
+    yield partial(formulas.by_comparison, course=course), 0.7
 
 
 def _potentials(at: Attempt, course: Course, state: Expr) -> Methods:
-    weights = (in_lowest_terms(1 / time_factor(state.args[1], course.s)), ONE)
+    weights: tuple[Expr, ...] = (in_lowest_terms(1 / time_factor(state.args[1], course.s)), ONE)
+    weights += (course.s**2,) if "member" in at.goal.ops and "value" not in state.ops else ()
     found = (V for V, _ in energies.energies(at, course.s, weights))
     for V in dict.fromkeys((*found, *_from_the_bound(course, state))):
         yield partial(descending, course=course, V=V), 0.35

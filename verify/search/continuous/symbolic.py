@@ -66,6 +66,11 @@ def solved(
         first = {y.subs(time[t], 0): to_sympy(x, time) for y, x in zip(states.values(), starts, strict=True)}
         found = sympy.dsolve(lines if len(lines) > 1 else lines[0], ics=first)
         paths = {line.lhs: line.rhs for line in (found if isinstance(found, list) else [found])}
-        return [term_of(paths[y], time) for y in states.values()]
+        return [term_of(paths[y].replace(sympy.Piecewise, _generic), time) for y in states.values()]
 
     return briefly(question, seconds)
+
+
+def _generic(*pieces: Symbolic) -> Symbolic:
+    """The piece that needs no coincidence of the parameters."""
+    return next(value for value, condition in pieces if not isinstance(condition, sympy.Eq))

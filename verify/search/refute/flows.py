@@ -150,10 +150,11 @@ class Start:
         known = {d.variable: numbers[d.variable.name] for d in concrete.declarations}
         course, self.lifetime = substitute(unmarked(concrete.assumptions[-1]), known).args
         assert isinstance(course, Bind)
-        self.shapes = [start if start.sort.is_real else literal(grid(start)) for start in course.args]
+        count = len(laws_of(self.claim))  # the other states are integrals, which the formulas will give
+        self.shapes = [start if start.sort.is_real else literal(grid(start)) for start in course.args[:count]]
         self.values = [plain(x) for start in self.shapes for x in _entries(start)]
         self.states = [Var(f"y{i}") for i in range(len(self.values))]
-        field = body_at(course, T, *self._shaped(self.states)).args
+        field = body_at(course, T, *self._shaped(self.states), *course.variables[count + 1 :]).args[: 2 * count + 1]
         self.forces = [x for F in field[2::2] for x in _entries(F)]
         damping = [r for r, start in zip(field[1::2], self.shapes, strict=True) for _ in _entries(start)]
         self.rates = {
