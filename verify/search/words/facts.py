@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import islice, product
+from time import process_time
 
 from symbolic.language.any_size import block_diagonal
 from symbolic.language.build import call, conjuncts, normal
@@ -128,7 +129,18 @@ def _added(at: Attempt, name: str, binding: Binding, wanted: Filter = _any) -> A
     except SortError:
         return at
     is_new = not all(map(at.goal.evident, conjuncts(normal(statement)))) and wanted(normal(statement))
-    return at.fact(name, *values) if is_new and at.shows(premise, seconds=PREMISE_SECONDS) else at
+    return at.fact(name, *values) if is_new and all(_is_plain(at, part) for part in conjuncts(premise)) else at
+
+
+def _is_plain(at: Attempt, premise: Expr) -> bool:
+    """One that took long to fail is not tried at every later goal again."""
+    costly: set[Expr] = at.search.notes.setdefault(_is_plain, set())
+    if at.goal.evident(premise) or premise in costly:
+        return at.goal.evident(premise)
+    start, is_shown = process_time(), at.shows(premise, seconds=PREMISE_SECONDS)
+    if not is_shown and process_time() - start > PREMISE_SECONDS / 2:
+        costly.add(premise)
+    return is_shown
 
 
 def _tidy(value: Expr) -> Expr:
@@ -174,8 +186,9 @@ def _from_hypotheses(name: str, goal: Goal, binding: Binding) -> Iterator[Bindin
 
 def with_uses(at: Attempt) -> Attempt:
     goal = at.goal
-    for name, (_, named) in _rows("use").items():
-        for binding in _from_hypotheses(name, goal, {}) if named <= goal.ops else ():
+    for name, (shown, named) in _rows("use").items():
+        is_wanted = named <= goal.ops and (named or shown <= goal.conclusion.ops | {"det"})
+        for binding in _from_hypotheses(name, goal, {}) if is_wanted else ():
             matrices = [A for A in binding.values() if A.sort.is_matrix]
             is_mirror = name.endswith(("stable", "convergent")) and matrices[0].op == "transpose"
             is_thin = any(1 in (A.sort.shape or ()) for A in matrices)

@@ -109,7 +109,7 @@ def _is_of_use(at: Attempt, law: Expr) -> bool:
     setting = Setting(at, 0)
     present = _words_in(setting, at.goal.statements)
     present += map(setting.algebra.transposed, list(present)) if law.args[0].op == "matmul" else ()
-    own = [w for p in setting.algebra.of(law.args[0]).blocks.values() for w in p]
+    own = [w for p in setting.value(law.args[0]).blocks.values() for w in p]
     return any(w[i : i + len(v)] == v for v in own for w in present for i in range(len(w)))
 
 

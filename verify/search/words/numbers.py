@@ -27,7 +27,7 @@ from verify.search.words.facts import with_facts
 from verify.search.words.identities import close, then, with_equal_arguments, with_equation, with_same_value
 from verify.search.words.order import by_congruences
 from verify.search.words.sampling.goals import looks_false
-from verify.search.words.setting import Setting, as_array, has_arrays, is_array, is_measure
+from verify.search.words.setting import Setting, as_array, has_arrays, is_array, is_measure, joined
 from verify.search.words.spans import Span, flat
 from verify.search.words.squares import first_tails
 
@@ -111,7 +111,7 @@ def by_its_own_numbers(at: Attempt) -> None:
 def by_rows(at: Attempt) -> None:
     """At a glance, from the hypotheses about numbers; then with the rows of the table for the conclusion's terms."""
     known, last = at, None
-    for more in (lambda at: at, _with_low_ranks, lambda at: with_facts(at, "bound", [at.goal.conclusion], 1)):
+    for more in (lambda at: at, _with_determinants, lambda at: with_facts(at, "bound", [at.goal.conclusion], 1)):
         if (known := more(known)) is not last and known.shows(at.goal.conclusion, seconds=1.5 * GLANCE_SECONDS):
             known.solve()
             return
@@ -137,24 +137,30 @@ def with_bounds(at: Attempt) -> Attempt:
     return _with_cauchy_schwarz(_with_signs(with_equal_arguments(at)))
 
 
+def _with_determinants(at: Attempt) -> Attempt:
+    """The determinant lemma, and the factors of the smaller determinant that it leaves."""
+    if (lower := _with_low_ranks(at)) is at:
+        return at
+    known = _with_products(lower, later=True)
+    new = [h.args[1] for h in known.goal.hypotheses if h not in lower.goal.hypotheses and h.op == "eq"]
+    return with_facts(known, "bound", new, 2, lambda row: row.op == "eq")
+
+
 def _with_low_ranks(at: Attempt) -> Attempt:
-    """Write the matrix of a determinant as A + UV, where it is A and a few columns times rows."""
+    """Write the matrix of a determinant as A + UV, where some of its words pass through another size."""
     for term in (t for t in measures([at.goal.conclusion]) if t.op == "det" and is_sized(t.args[0])):
-        setting = Setting(at)
-        a, rows = setting.value(term.args[0]), dict[Word, Sum]()
+        setting = Setting(at, 0)
+        a, rows, letters = setting.algebra.of(term.args[0]), dict[Word, Sum](), setting.algebra.letters
         for word, c in a.blocks.get((0, 0), {}).items() if len(a.rows) == 1 else ():
-            i = next((i for i, x in enumerate(word) if setting.algebra.letters[x].rows == SINGLE), 0)
+            i = next((i for i, x in enumerate(word) if letters[x].rows != a.rows[0]), 0)
             rows.setdefault(word[:i], {})[word[i:]] = c
         if () in rows and 1 <= len(rows) - 1 <= MOST_EXPANDED_ORDER:
             A, (n,) = setting.block(rows.pop(()), *a.rows * 2), a.rows
-            U, V = (
-                call("beside", *map(setting.word, rows)),
-                call("stack", *(setting.block(p, SINGLE, n) for p in rows.values())),
-            )
-            at = with_same_value(at, setting, term, (A + U * V,))
-            size, k = dimensions(A).rows, dimensions(V).rows
             if at.shows(invertible := call("ne", call("det", A), ZERO)):
-                at = at.have(invertible).fact("matrix-bound-determinant-of-sum", size, k, A, U, V)
+                U = joined("beside", [*map(setting.word, rows)])
+                V = joined("stack", [setting.block(p, setting.right(word), n) for word, p in rows.items()])
+                at = with_same_value(at, setting, term, (A + U * V,)).have(invertible)
+                at = at.fact("matrix-bound-determinant-of-sum", dimensions(A).rows, dimensions(V).rows, A, U, V)
     return at
 
 

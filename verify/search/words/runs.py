@@ -12,7 +12,7 @@ from symbolic.language.build import OO, all_of, call, conjuncts, eq, le
 from symbolic.language.runs import at as term_at
 from symbolic.language.runs import recurrence_of
 from symbolic.language.sizes import dimensions, is_sized, same
-from symbolic.language.sorts import INT
+from symbolic.language.sorts import INT, REAL
 from symbolic.language.traversal import body_at, substitute, subterms
 from symbolic.language.tree import ONE, Bind, Expr, Var
 from verify.kernel.meaning import value
@@ -164,7 +164,7 @@ def along_the_run(at: Attempt) -> None:
     for choices, by in (*product(_of_matrices(at, k), [_closing]), *product(cheap, [_plainly])):
         plausible = (s for s in choices if _is_plausible(at, s, substitute(s, {k: first})))
         at = next(filter(None, (_with_invariant(at, k, s, first, 0.4, by) for s in plausible)), at)
-    for stronger in islice(_with_storage(at, k), 4):
+    for stronger in islice(filter(partial(_is_plausible, at), _with_storage(at, k)), 6):
         if (known := _with_invariant(at, k, stronger, first, by=_plainly)) and known.tries(directly, 0.5):
             return
     is_global = any(t.op in ("pow", "sum") and k in t.args[-1].free for t in subterms(at.goal.conclusion))
@@ -186,9 +186,11 @@ def _with_storage(at: Attempt, k: Var) -> Iterator[Expr]:
     """A bound on a sum, with what the state has stored added to its smaller side."""
     conclusion = at.goal.conclusion
     sums = [t for t in subterms(conclusion) if t.op == "sum" and k in t.args[0].free]
-    for V in _forms(at, k) if conclusion.op == "le" and sums else ():
+    numbers = sorted((x for x in conclusion.free if x.sort == REAL), key=repr)
+    scales = [ONE, ONE / 2, 2 * ONE, *(c for x in numbers for c in (x, 1 / x))]
+    for scale, V in product(scales, _forms(at, k)) if conclusion.op == "le" and sums else ():
         last = substitute(V, {k: affine(sums[0].args[0].args[1] + 1).term})
-        yield le(conclusion.args[0] + last, conclusion.args[1])
+        yield le(conclusion.args[0] + scale * last, conclusion.args[1])
 
 
 def _with_contraction(at: Attempt, k: Var) -> Attempt:

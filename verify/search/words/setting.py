@@ -158,10 +158,10 @@ class Setting:
         if a.is_number:
             return self.number(a.number)
         lines = [
-            _joined("beside", [self.block(a.blocks.get((i, j), {}), n, m) for j, m in enumerate(a.columns)])
+            joined("beside", [self.block(a.blocks.get((i, j), {}), n, m) for j, m in enumerate(a.columns)])
             for i, n in enumerate(a.rows)
         ]
-        return _joined("stack", lines)
+        return joined("stack", lines)
 
 
 def combination(terms: Iterable[tuple[Expr, Expr]]) -> Expr:
@@ -173,5 +173,5 @@ def _shortest(term: tuple[Word, Scalar]) -> tuple[int, Word]:
     return len(term[0]), term[0]
 
 
-def _joined(op: str, blocks: list[Expr]) -> Expr:
+def joined(op: str, blocks: list[Expr]) -> Expr:
     return call(op, *blocks) if len(blocks) > 1 else blocks[0]

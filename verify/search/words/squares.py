@@ -226,6 +226,9 @@ def _tails(setting: Setting, comparison: Comparison, level: int, *, everything: 
         for word, _, cut, j in list(found) if len(p) == 1 and all(len(w) == 1 for w in p) else ():
             if word[:1] in p and not setting.holds_number(lead):
                 note(lead[1:] + word[1:], cut, j)
+        for word, _, cut, j in list(found) if len(p) > 1 and len(lead) > 2 else ():  # as PBR⁻¹BᵀP for AᵀP + PA + Q
+            if word and word == max(p, key=lambda w: (len(w), w)) and not setting.holds_number(lead):
+                note(lead[len(lead) // 2 :], cut, j)
     first = set(found)
     for _ in range(level):
         for (word, height, cut, j), (x, letter) in product(list(found), enumerate(algebra.letters)):
