@@ -46,6 +46,8 @@ def _gradient(reader: Reader, cursor: Cursor) -> Node:
     """The function is read with its argument, as a call, so that it has all its spellings."""
     sign, start = cursor.pop(), cursor.at
     function = cursor.pop()
+    if sign.is_sign("∇") and [atom.text for atom in sign.script("^")] == ["2"]:
+        raise two_readings([sign, function, *cursor.rest[:1]], "is a Hessian, which the language does not have")
     if sign.scripts or not cursor.sees_fence("()"):
         doubt = "is not the gradient or subdifferential of a function at a point"
         raise two_readings([sign, function, *cursor.rest[:1]], doubt)

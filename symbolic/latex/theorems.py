@@ -116,11 +116,12 @@ class Theorem:
             return [Guess("for", declared, formula)]
         if is_implied(setting.reader(atoms), atoms):
             return []
+        is_particular = node.kind == "in" or (node.label == "==" and node.children[0].kind == "name")
         for name in sorted(free_names(node)):
             domain, kind = setting.vocabulary.domains.get(name), setting.vocabulary.of(name)
             is_index = kind == INTEGER and any(x.label == "[]" and name in free_names(x) for x in node.walk())
             is_point = domain and domain.is_name("vectors") and (is_universal or name.rstrip("_") not in self._points)
-            if domain and ((is_index and name.islower()) or (is_point and node.kind != "in")):
+            if domain and ((is_index and name.islower()) or (is_point and not is_particular)):
                 node = plain(f"forall(_1, {name} in _2)", node.span, node, domain)
         return [Guess("assume", node, formula)]
 

@@ -176,3 +176,9 @@ def test_an_open_line_is_searched_again_only_when_something_changes(command):
     assert searches(3, "0.3") == first
     assert len({*first, *searches(3, "0.4"), *searches(4, "0.4")}) == 3
     assert "0 of 0 stored" in command("replay", "c.toml", "--jobs", "1", "--certificates", "p.json").out
+
+
+def test_a_false_line_after_an_open_one_is_told(command):
+    write(r"\[ \sum_{j=1}^\infty \sin(tj^2)/2^j \ne \pi/4 \] \[ t^2 \le 1 \]")
+    link = command("check", "c.toml", "--jobs", "1", "--timeout", "1.5", "--json").claims["p"]["links"][1]
+    assert link["verdict"] == "refuted" or "false by itself" in link["reason"]

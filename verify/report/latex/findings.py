@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from verify.engine.results import FALSE, Result
+from verify.engine.results import FALSE, Result, Undecided
 from verify.report.latex.entries import Entry
 from verify.report.latex.escape import escape
 from verify.report.latex.ledger import Ledger
@@ -46,6 +46,10 @@ def _left_open(ledger: Ledger) -> Iterator[str]:
         yield rf"\bigskip\vcfield{{The other statements:}}{', '.join(others)}."
     results = [result for result in ledger.results.values() if not result.claim.guesses]
     lines = [link for result in results for link in result.links or [result] * (not result.claim.unread)]
+    for line in lines:
+        if line.claim.place and isinstance(found := line.evidence, Undecided) and found.suspect:
+            shown = Entry(ledger, line).formulas.display(line.claim.wording.show) if line.claim.wording else ""
+            yield rf"\vcfield{{Suspected, at}}{escape(line.claim.place)}: {escape(found.reason)}.{shown}"
     for words, places in (
         ("Lines neither proved nor refuted:", [x.claim.place for x in lines if x.verdict in ("checked", "undecided")]),
         ("Lines not read:", [each.place for result in results for each in result.claim.unread]),
