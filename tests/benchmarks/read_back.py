@@ -52,10 +52,11 @@ class Reader:
         self.letters = [reread(part) for part in lines[0].parts if isinstance(part, Node)] if opens else []
 
     def read(self, node, context):
-        """The variables and the sequences are those of the formulas in `context`."""
+        """The variables and the sequences are those of the formulas in `context`, the last one first."""
         declared = [each.variable for each in self.claim.proposition.declarations]
-        values = {x.name: x for x in (*declared, *(x for formula in context for x in formula.free))}
-        values |= sequences_in(self.claim.proposition.statement) | sequences_in(*context)
+        values = {x.name: x for x in declared} | sequences_in(self.claim.proposition.statement)
+        for formula in context:
+            values |= {x.name: x for x in formula.free} | sequences_in(formula)
         shared = Scope({})
         own = Scope({name: Value(value) for name, value in values.items()}, shared)
         for line in self.claim.wording.shared_definitions:
@@ -64,20 +65,21 @@ class Reader:
             own.define(line)
         return Checker(values, internal=True).formula(reread(node), own)
 
-    def steps(self, lines, given=()):
+    def steps(self, lines, given=(), around=()):
         """The text, the hypotheses and the statement of each step. None stands for one that cannot be read."""
+        around = (*around, *(line.asserts.meaning for line in lines if line.asserts))
         for line in lines:
             here = (*given, *line.supposed)
             if line.asserts and not line.introduces and not is_idle(line.asserts.meaning):
-                yield from self._steps(line, here)
+                yield from self._steps(line, here, around)
             elif line.label and line.supposed:
                 self.numbered[line.label] = line.supposed[-1]
             self.numbered |= {line.label: line.asserts} if line.asserts else {}
-            yield from self.steps(line.below, here)
+            yield from self.steps(line.below, here, around)
             given = (*given, line.asserts) if line.introduces else given
 
-    def _steps(self, line, here):
-        context = [each.meaning for each in (*here, line.asserts)]
+    def _steps(self, line, here, around):
+        context = [*(each.meaning for each in here), *around, line.asserts.meaning]
         try:
             hypotheses = [self._hypothesis(each, context) for each in here]
             statement = self.read(line.asserts.node or Node("name", "…"), context)
@@ -91,7 +93,7 @@ class Reader:
         """One that only a declaration can say, such as a class, is taken as it is."""
         if formula.meaning.ops & {"member", "finite", "contains", "draws"}:
             return formula.meaning
-        return self.read(formula.node, context) if formula.node else formula.meaning
+        return self.read(formula.node, [*context, formula.meaning]) if formula.node else formula.meaning
 
     def _slack(self, parts, context):
         """What the sentence says the right side minus the left is."""
@@ -120,6 +122,10 @@ class Reader:
 def proposition(claim, hypotheses, statement):
     """The claim's own variables keep their domains. Any other takes its range from the hypotheses."""
     hypotheses = [h for each in hypotheses for h in conjuncts(normal(each)) if h.op != "member"]
+    if statement.free and all(
+        x.sort.element.is_number if x.sort.sequence else x.sort.is_number for x in statement.free
+    ):  # what is known of vectors is then left out
+        hypotheses = [h for h in hypotheses if all(x.sort.is_number for x in h.free)]
     free = statement.free.union(*(h.free for h in hypotheses))
     own = [replace(each, quantifier="forall") for each in claim.proposition.declarations]
     for each in reversed(own):

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 
-from symbolic.language.build import TRUE, all_of, conjuncts, normal
+from symbolic.language.build import TRUE, all_of, any_of, conjuncts, negate, normal
 from symbolic.language.traversal import rebuild
 from symbolic.language.tree import ZERO, Bind, Expr
-from verify.kernel.goal import Goal, Rejected
+from verify.kernel.goal import Rejected
 from verify.kernel.meaning import defined
 from verify.kernel.numerals import truth
 
@@ -38,10 +38,9 @@ def is_about_powers(statement: Expr) -> bool:
     )
 
 
-def is_known(goal: Goal) -> bool:
-    """Do the hypotheses say all that the conclusion does?"""
-    known = {part for hypothesis in goal.hypotheses for part in conjuncts(essence(hypothesis))}
-    return known.issuperset(conjuncts(essence(goal.conclusion)))
+def _says_defined(statement: Expr) -> bool:
+    """That a term of a run has a value."""
+    return statement.op == "at" and statement.args[0].op == "component"
 
 
 def essential(statements: Iterable[Expr]) -> list[Expr]:
@@ -65,12 +64,16 @@ def essential(statements: Iterable[Expr]) -> list[Expr]:
 @lru_cache(maxsize=1 << 12)
 def essence(statement: Expr) -> Expr:
     if statement.op == "and":
-        kept = all_of(*map(essence, essential(statement.args)))
+        kept = all_of(*(essence(part) for part in essential(statement.args) if not _says_defined(part)))
         return statement if kept is TRUE else kept
     if statement.op == "or" and len(statement.args) == 2:  # a bound that an infinite `sup` meets too
         bounded, endless = statement.args
         if endless.op == "not" and endless.args[0].op == "finite" and endless.args[0] in conjuncts(bounded):
             return essence(bounded)
+    if statement.op == "or":  # an assumed implication, with an alternative for each condition on its premise
+        known = conditions(statement)
+        parts = [part for part in statement.args if negate(part) not in known and not _says_defined(negate(part))]
+        return any_of(*map(essence, parts)) if parts else statement
     if isinstance(statement, Bind) and statement.op in ("forall", "exists", "near"):
         return rebuild(statement, (*statement.args, essence(statement.body)))
     if statement.op in ("implies", "iff"):

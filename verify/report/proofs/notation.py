@@ -13,7 +13,7 @@ from symbolic.language.runs import at, components, name_of, recurrence_of
 from symbolic.language.sorts import COMPLEX, INT, REAL, VECTOR, SortError
 from symbolic.language.stages import OMEGA
 from symbolic.language.syntax import LanguageError, Node
-from symbolic.language.traversal import replace, substitute, subterms
+from symbolic.language.traversal import body_at, replace, substitute, subterms
 from symbolic.language.tree import Bind, Expr, Num, Var
 from symbolic.language.unparse import applied, name, unparse
 from verify.claims.model import Claim
@@ -34,6 +34,8 @@ class Abbreviation:
     name: str
     parameters: tuple[Var, ...]
     body: Expr
+    offset: int = 0
+    """Of an iterate: its index exceeds the parameter by this."""
 
 
 def names_in(claim: Claim) -> set[str]:
@@ -54,7 +56,9 @@ class Notation:
         self._instances: dict[Expr, Call] = {}
         self.letters: list[Abbreviation] = []
         self._forget()
-        for each in _definitions(claim):
+        iterates = list(_iterates(claim))
+        self._sequences = {each.name for each in iterates}
+        for each in (*_definitions(claim), *iterates):
             self._learn(each)
 
     def _forget(self) -> None:
@@ -64,7 +68,7 @@ class Notation:
 
     def _learn(self, new: Abbreviation, arguments: Iterable[Expr] = ()) -> None:
         """It is known as it stands and once simplified. An index loses its shape in that, so its shifts are listed."""
-        plain = Abbreviation(new.name, new.parameters, self._lightly(new.body))
+        plain = Abbreviation(new.name, new.parameters, self._lightly(new.body), new.offset)
         self._patterns += dict.fromkeys((new, plain))
         for value in arguments:
             self._instances[self._lightly(substitute(new.body, {new.parameters[0]: value}))] = new.name, (value,)
@@ -78,6 +82,7 @@ class Notation:
             calls = [*filter(None, (*(_as_call(*pair) for pair in pairs), self._instances.get(plain)))]
             best = min(reversed(calls), key=lambda call: sum(map(printed_size, call[1])), default=None)
             margin = 6 if best and best[1] and all(arg.rational is not None for arg in best[1]) else 3
+            margin = -printed_size(plain) if best and best[0] in self._sequences else margin
             is_shorter = best and margin + sum(map(printed_size, best[1])) < printed_size(plain)
             self._calls[expr] = best if is_shorter else None
         return self._calls[expr]
@@ -105,7 +110,14 @@ class Notation:
 
     def _node(self, expr: Expr) -> Node | None:
         node = unparse(expr, 2 * LARGEST, self._tidy_call)
-        return node if sum(1 for _ in node.walk()) <= LARGEST else None
+        return self._indexed(node) if sum(1 for _ in node.walk()) <= LARGEST else None
+
+    def _indexed(self, node: Node) -> Node:
+        """With the brackets of a sequence, where a term is written as the iterate that it is."""
+        if not self._sequences:
+            return node
+        label = "[]" if node.head in self._sequences else node.label
+        return Node(node.kind, label, tuple(map(self._indexed, node.children)))
 
     def size(self, expr: Expr) -> int:
         return sum(1 for _ in self._written(self.simplified(expr)))
@@ -151,7 +163,7 @@ class Notation:
         return size // 3 if term.ops & {"grad", "value", "dot"} or ("norm" in term.ops and "run" in term.ops) else size
 
     def _varying(self, term: Expr) -> list[Var]:
-        return [x for x in term.free if x.sort == INT or x not in (*self._variables, OMEGA)]
+        return [x for x in term.free if x not in (*self._variables, OMEGA)]
 
     def _name(self, term: Expr, varying: Sequence[Var], arguments: Iterable[Expr] = ()) -> bool:
         pool = _FOR_MATRICES if term.op == "rows" else _FOR_FUNCTIONS if varying else _FOR_NUMBERS
@@ -180,10 +192,17 @@ class Notation:
             return call if call and 3 + sum(map(printed_size, call[1])) < printed_size(expr) else None
 
         left = applied(letter.name, *(name(x.name) for x in shown)) if shown else name(letter.name)
-        return Node("=", "", (left, unparse(Simplifier(earlier, thoroughly=True)(body), 4 * LARGEST, earlier)))
+        return Node(
+            "=", "", (left, self._indexed(unparse(Simplifier(earlier, thoroughly=True)(body), 4 * LARGEST, earlier)))
+        )
 
     def length(self, letter: Abbreviation) -> int:
         return printed_size(self._lightly(letter.body))
+
+    def _line(self, value: Expr) -> Node:
+        """The right side of a line of a run, which must not be written as the line's own term."""
+        call = self.call(value)
+        return (None if call and call[0] in self._sequences else self.node(value)) or unparse(value, LARGEST)
 
     def run_lines(self, run: Bind) -> Iterator[Node]:
         """The equations that define the sequences of a run."""
@@ -196,7 +215,7 @@ class Notation:
             ]
             general = [(r.step.variables[0] + r.offset, r.step.body)] if r.step else []
             for index, value in (*lines, *general):
-                yield Node("=", "", (unparse(at(x, index)), self.node(value) or name("…")))
+                yield Node("=", "", (unparse(at(x, index)), self._line(value)))
 
 
 def _bracketed(node: Node) -> Node:
@@ -213,7 +232,9 @@ def _as_call(abbreviation: Abbreviation, expr: Expr) -> Call | None:
         binding = match(abbreviation.body, expr, frozenset(abbreviation.parameters), {})
         is_whole = binding is not None and len(binding) == len(abbreviation.parameters)
         if binding is not None and is_whole and all(value.free <= expr.free for value in binding.values()):
-            return abbreviation.name, tuple(binding[x] for x in abbreviation.parameters)
+            return abbreviation.name, tuple(
+                binding[x] + abbreviation.offset if abbreviation.offset else binding[x] for x in abbreviation.parameters
+            )
     return None
 
 
@@ -228,6 +249,15 @@ def runs_in(*formulas: Expr) -> Iterator[Bind]:
     for node in subterms(*formulas, under_binders=True) if formulas else ():
         if isinstance(node, Bind) and node.op == "run" and node.variables[0].sort.kind != "statement":
             yield node
+
+
+def _iterates(claim: Claim) -> Iterator[Abbreviation]:
+    """A point that a condition defines, such as a proximal point, is best known as the iterate that it is."""
+    for label, x in sequences_in(claim.proposition.statement).items():
+        r = recurrence_of(x)
+        if r.step and r.step.body.op in ("prox", "proj", "resolvent", "pick") and all(n < r.offset for n in r.starts):
+            k = Var("k'", INT)
+            yield Abbreviation(label, (k,), body_at(r.step, k), r.offset)
 
 
 def _definitions(claim: Claim) -> Iterator[Abbreviation]:

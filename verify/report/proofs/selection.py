@@ -189,7 +189,7 @@ class Selection:
             if (fact := pending.pop()) not in reached:
                 reached.add(fact)
                 results = [block.result for block in self.blocks(fact)]
-                self.forced.update(each for each in results if not each.is_obvious and not each.supposed_in)
+                self.forced.update(r for r in results if not r.supposed_in and (fact is conclusion or not r.is_obvious))
                 pending += (*self._used(fact), *filter(self.is_numbered, results))
         return sorted(reached, key=lambda fact: fact.number)
 

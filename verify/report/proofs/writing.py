@@ -230,7 +230,13 @@ class Writer:
             opening = "Suppose instead that ", *statements, "."
         else:
             opening = (
-                (f"Case {number}: " if scope.kind == "case" else "Let ", *statements, ".") if supposed else ("Indeed:",)
+                (
+                    f"Case {number}: " if scope.kind == "case" else "Let " if scope.variables else "Suppose that ",
+                    *statements,
+                    ".",
+                )
+                if supposed
+                else ("Indeed:",)
             )
         is_same = scope.kind == "case" and block.result.statement is not FALSE
         is_long = scope.kind in ("base", "step") and self.notation.size(block.result.statement) > _WORTH_RESTATING
