@@ -25,7 +25,7 @@ def check_members(proposition: Proposition, settings: GridSettings) -> tuple[Gri
     """The ordinary grid has few sequences, and they may all miss what is assumed. Tables are aimed at that."""
     if needs_members(proposition):
         return check_families(proposition, settings)
-    if not has_free_sequences(proposition) or settings.cross_check:
+    if not has_free_sequences(proposition):
         return check_grid(proposition, settings), ""
     half = replace(settings, seconds=settings.seconds / 2)
     if (report := check_grid(proposition, half)).violation:

@@ -26,11 +26,15 @@ def confirm(
     if isinstance(outcome, Failure):
         return Undecided(outcome.reason, is_rejection=True)
     is_point = isinstance(outcome, Certified) and outcome.theorem.verdict in FALSE and not constants(proposition)
-    if is_point and isinstance(outcome, Certified) and any(value.sort.sequence for value in outcome.witness.values()):
+    if is_point and isinstance(outcome, Certified) and any(map(_is_table, outcome.witness.values())):
         writing = partial(_terms, merged(proposition, outcome.without), outcome.witness)
         terms = yield from budget.call("writing out the witness", writing, seconds)
         return outcome if isinstance(terms, Failure) else replace(outcome, terms=terms)
     return outcome
+
+
+def _is_table(value: Expr) -> bool:
+    return bool(value.sort.sequence) or value.op == "cases"
 
 
 def joined(proposition: Proposition, links: Sequence[Result | None], budget: Budget) -> Task[Certified | None]:

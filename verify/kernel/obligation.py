@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Literal
 
 from symbolic.language.build import (
@@ -18,12 +19,12 @@ from symbolic.language.build import (
     negate,
 )
 from symbolic.language.sorts import COMPLEX, INT
-from symbolic.language.traversal import substitute, subterms
-from symbolic.language.tree import Expr, Var
+from symbolic.language.traversal import body_at, rebuild, substitute, subterms
+from symbolic.language.tree import App, Bind, Expr, Var
 from verify.claims.model import FAMILY_INDEX, Proposition
 from verify.kernel.goal import Rejected, require
 from verify.kernel.instance import instance_at, loses_values
-from verify.kernel.meaning import defined, fails, holds, is_exact
+from verify.kernel.meaning import defined, fails, holds, is_exact, plain
 from verify.kernel.parts import constants, fixed, merged, presuming, universal
 from verify.kernel.quantifiers import leaves_room, needs_dimension, quantified
 
@@ -102,6 +103,8 @@ def _failure(proposition: Proposition, verdict: Decided, witness: Mapping[str, E
         if verdict == "refuted"
         else negate(_meaning_at(defined, statement, values)),
     )
+    if formulas := frozenset(plain(value) for value in values.values() if value.op == "sequence"):
+        failure = _with_terms(failure, formulas)
     restored = {alias: x for x, alias in aliases.items()}
     failure, domains = substitute(failure, restored), {x: substitute(domains[x], restored) for x in unknown}
     for x in reversed(unknown):
@@ -110,6 +113,18 @@ def _failure(proposition: Proposition, verdict: Decided, witness: Mapping[str, E
         some = exists(x, domains[x], TRUE if emptied is FALSE else failure)
         failure = all_of(defined(domains[x]), some, forall(x, domains[x], any_of(failure, emptied)))
     return failure
+
+
+@lru_cache(maxsize=1 << 10)
+def _with_terms(expr: Expr, formulas: frozenset[Expr]) -> Expr:
+    """Each term of these sequences by its formula, also under binders, where no rule could put it in."""
+    if "sequence" not in expr.ops or expr in formulas:
+        return expr
+    node = rebuild(expr, [_with_terms(child, formulas) for child in expr.children])
+    match node:
+        case App("at", (Bind() as formula, index)) if formula in formulas and index.sort == INT:
+            return body_at(formula, index)
+    return node
 
 
 def _require_written_out(proposition: Proposition, witness: Mapping[str, Expr]) -> None:

@@ -10,7 +10,8 @@ from symbolic.language.build import call
 from symbolic.language.evaluator import evaluate
 from symbolic.language.runs import Recurrence, at, components, recurrence_of, recurrences
 from symbolic.language.signatures import integer_value
-from symbolic.language.traversal import substitute, subterms, transform
+from symbolic.language.sorts import INT
+from symbolic.language.traversal import body_at, substitute, subterms, transform
 from symbolic.language.tree import App, Bind, Expr, Var
 from symbolic.language.truth import ANYTHING, CannotTell, Undefined
 from symbolic.language.values import Value
@@ -31,6 +32,15 @@ def witness_terms(proposition: Proposition, witness: Mapping[str, Expr]) -> dict
     If they are many, the terms are those that its table lists. The key `x[k]` then stands for all the others; but those
     of a sequence that an inequality bounds are given by `slack of x[k]`, the gap between the two sides of its line.
     """
+    formulas_in_k = {
+        name: value for name, value in witness.items() if isinstance(value, Bind) and value.op == "sequence"
+    }
+    general = {f"{name}[k]": body_at(value, Var("k", INT)) for name, value in formulas_in_k.items()}
+    shown = _listed_terms(proposition, witness)
+    return {name: value for name, value in shown.items() if name not in formulas_in_k} | general
+
+
+def _listed_terms(proposition: Proposition, witness: Mapping[str, Expr]) -> dict[str, Expr]:
     if not any(value.op in ("table", "cases") for value in witness.values()):
         return dict(witness)
     concrete, _ = instance_at(proposition, witness)

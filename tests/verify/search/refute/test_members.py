@@ -2,15 +2,19 @@
 
 import pytest
 
+from symbolic.language.sorts import INT
+from symbolic.language.text import to_text
+from symbolic.language.tree import Bind, Num, Var
 from verify.claims.load import build_claim
 from verify.kernel.checker import check
 from verify.kernel.evaluation import enclose
-from verify.search.core.attempt import Search
+from verify.search.core.attempt import Search, Stuck
 from verify.search.core.certify import certify
 from verify.search.refute.members.display import iterates, member_text
 from verify.search.refute.members.families import families
 from verify.search.refute.members.refutation import worst_cases
 from verify.search.refute.members.witness import find_function_witness, is_plain
+from verify.search.refute.text import witness_terms
 from verify.search.terms.constants import plain
 
 DESCENT = "x[k+1] = x[k] - grad(f, x[k])"
@@ -136,3 +140,22 @@ def test_a_run_that_stalls_or_spirals_out_refutes_its_limit(domain, step):
 
 def test_a_table_of_numbers_is_sampled():
     assert witness(proposition("k in integers[1, oo)", "a[k][2] == 1/3", ["a[k+1][j] = 1/j"]))["k"].rational == 1
+
+
+def test_a_sequence_that_falls_for_ever_is_a_formula():
+    assume = "forall(s[k+1] < s[k], k in integers[0, oo))"
+    claim = proposition(["s in sequences((0, oo))", "n in integers[1, oo)"], "s[0] <= 2*s[n]", assume=assume)
+    assert to_text(witness_terms(claim, witness(claim))["s[k]"]) == "1/(1 + abs(k))"
+
+
+def test_a_constant_formula_does_not_give_a_value_to_a_term_whose_index_has_none():
+    claim = proposition("s in sequences((0, oo))", "s[floor(1/0)] < 0")
+    with pytest.raises(Stuck):
+        certify(claim, "refuted", Search.lasting(5), {"s": Bind("sequence", (Var("k", INT),), (), Num(1))})
+
+
+def test_a_run_on_a_short_cycle_refutes_its_limit():
+    run = ["x[k+1] = 2*resolvent(A, x[k], 1) - x[k]"]
+    show = "limit(norm(x[k+1] - x[k]), k -> oo, k in integers) == 0"
+    found = witness(proposition(["A in monotone", "p in vectors"], show, run, assume="0 in A(p)"))
+    assert "abs" in member_text(found["A"])

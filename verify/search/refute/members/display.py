@@ -115,6 +115,8 @@ def _signed_sum(terms: Iterable[Expr]) -> Expr:
                 yield from parts(last, sign if op == "add" else -sign)
             case App("mul", (Num(c), rest)):
                 yield sign * c, rest
+            case App("mul", (App("mul", (Num(c), first)), second)):
+                yield sign * c, first * second
             case Num(c):
                 yield from [(sign * c, ONE)] * (c != 0)
             case _:

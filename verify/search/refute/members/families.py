@@ -8,7 +8,7 @@ from functools import lru_cache
 from symbolic.language.build import OO, TRUE, WHOLE, all_of, call, conjuncts, interval, membership
 from symbolic.language.explicit import is_abstract, is_object
 from symbolic.language.signatures import INTERVALS, integer_value
-from symbolic.language.sorts import INT, VECTOR, SortError
+from symbolic.language.sorts import INT, REAL, VECTOR, SortError
 from symbolic.language.traversal import rebuild, substitute, subterms
 from symbolic.language.tree import ZERO, Bind, Expr, Num, Var
 from verify.claims.model import Declaration, Proposition
@@ -83,7 +83,10 @@ def families(proposition: Proposition, shapes: Sequence[Shape] = SHAPES) -> Iter
     if any("regardless" in each.ops for each in proposition.assumptions):
         # That a run stays within a function's domain for ever would need an induction of its own.
         shapes = [replace(shape, ends=False) for shape in shapes]
-    for shape in shapes:
+    has_numbers = any(
+        d.variable.sort == REAL.sequences and "[" not in d.variable.name for d in proposition.declarations
+    )
+    for shape in (shape for shape in shapes if has_numbers or not shape.tails):
         with suppress(SortError, Rejected):  # the statement binds a function, or asks what has no closed form
             family = _family(proposition, shape)
             if (key := (family.proposition.statement, *family.values.values())) not in seen:

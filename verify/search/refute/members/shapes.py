@@ -38,6 +38,7 @@ class Shape:
     ends          whether a function that may be infinite is so outside an interval
     centred       whether a function or operator that is the claim's only one has the slope 0 at 0
     sets          the kind of set in the plane
+    tails         whether a sequence of numbers is a formula that rises or falls for ever
     size          of a family, where the claim leaves it open. With 1, a sequence is constant
     """
 
@@ -48,11 +49,13 @@ class Shape:
     centred: bool = True
     sets: str = "discs"
     size: int = 2
+    tails: bool = False
 
 
 SHAPES = (
     Shape(centred=False, size=1),
     Shape(bends=(1, 1), kinks=1),
+    Shape(tails=True),
     Shape(2),
     Shape(bends=(3, 1), kinks=2, ends=True, size=3),
     Shape(2, sets="lines"),
@@ -190,6 +193,8 @@ class Maker:
         each, indices = whole.args[-1] if whole.args else WHOLE, self.indices
         if whole.op == "family":
             indices = range(1, min(int(whole.args[0].rational or self.shape.size), 12) + 1)
+        elif self.shape.tails and sort == REAL.sequences and "[" not in self.owner:
+            return self._tail(_first(each, INTERVALS) or LINE)
         elif sort.sequence > 1 or sort.element.kind not in ("vector", "real", "integer"):
             indices = indices[: self.shape.size + 1]
         self.is_alone = False
@@ -198,6 +203,19 @@ class Maker:
         table = call("table", default, *(part for pair in terms for part in pair))
         k = Var("k", INT)
         return Bind("sequence", (k,), (), call("floor", call("at", table, k))) if sort.element == INT else table
+
+    def _tail(self, domain: Expr) -> Expr:
+        """a + b·|k| + c/(1 + |k|), with the signs that keep it in the interval."""
+        k, (low, high) = Var("k", INT), domain.args
+        self.words["sequences that rise or fall for ever"], steps = None, call("abs", k)
+        if low.sort.is_real and high.sort.is_real:
+            last = self.number("", interval(low, high))
+            return Bind("sequence", (k,), (), last + (self.number("", domain) - last) / (1 + steps))
+        end, side = (low, 1) if low.sort.is_real else (high, -1) if high.sort.is_real else (ZERO, 1)
+        signed = LINE if domain is LINE else NOT_NEGATIVE
+        falling = self.number("", POSITIVE if domain is not LINE and domain.op[side < 0] in "()" else signed)
+        body = self.number("", signed) + self.number("", signed) * steps + falling / (1 + steps)
+        return Bind("sequence", (k,), (), end + side * body)
 
     def _function(self, bounds: Bounds) -> Expr:
         dimension, bent = self.shape.dimension, self.shape.bends != (0, 0)

@@ -33,7 +33,7 @@ from verify.search.terms.constants import approximate, fraction_near
 
 SURVEY_SECONDS, LEAST_ASSIGNMENTS = 0.25, 2
 """For further values of the other parameters."""
-_LARGEST, _FLATTENING, _ROUNDS = 1e4, 3000, 3
+_LARGEST, _FLATTENING, _ROUNDS, _CHORDS = 1e4, 3000, 3, 8
 
 
 @dataclass
@@ -82,6 +82,11 @@ class Ratio:
         goals = self._goals(self.way(fraction_near(value, 1e-14 * abs(value))))
         return float((goals[0] - self.goals[0]) @ self.move / (self.move @ self.move))
 
+    def is_on_the_line(self, value: float) -> bool:
+        """If R and D do not give the claim at this value, they were only a chord of it, and a nearer one is needed."""
+        goals = self._goals(self.way(fraction_near(value, 1e-14 * abs(value))))
+        return bool(np.abs(goals - self.goals - self.t(value) * self.move).max() <= 1e-9 * np.abs(goals).max())
+
     def constant(self, t: float) -> float:
         """The value with this t. Unless t is affine in it, it keeps its sign."""
         hard, easy = map(float, self.probes)
@@ -115,6 +120,13 @@ class Extreme:
     ratio: Ratio
     point: Array
     value: float
+
+    @property
+    def is_accurate(self) -> bool:
+        """A high power of the constant hardly moves the program, whose own error then hides it."""
+        with suppress(Rejected):
+            return abs(self.ratio.t(self.value * (1 + 1e-6)) - self.ratio.t(self.value)) > 1e-8
+        return True
 
     def witnesses(self, value: fmpq, search: Search) -> Iterator[dict[str, Expr]]:
         """For the claim at this value of the constant, which is a little harder than the extreme one."""
@@ -173,7 +185,7 @@ def extremes(family: Proposition, direction: int, search: Search) -> list[Extrem
                 found += _extreme(failure, values, index, probes, search, seen)
         except (Rejected, SortError):
             refusals += 1
-    return found
+    return [each for each in found if each.is_accurate] or found[:1]
 
 
 def along(extreme: Extreme, k: Var, count: int, search: Search) -> list[tuple[int, float]]:
@@ -185,7 +197,9 @@ def along(extreme: Extreme, k: Var, count: int, search: Search) -> list[tuple[in
             other = replace(ratio, values={**ratio.values, k: Num(n)})
             if search.seconds_left <= 0 or (point := other.solved(search)) is None:
                 break
-            found.append((n, other.constant(point[-1])))
+            if not (there := Extreme(other, point, other.constant(point[-1]))).is_accurate:
+                break
+            found.append((n, there.value))
     return found
 
 
@@ -202,8 +216,17 @@ def _extreme(
     if (key := (ratio.case.rows.round(9) + 0.0).tobytes()) in seen:
         return []
     seen.add(key)
-    point = ratio.solved(search)
-    return [] if point is None else [Extreme(ratio, point, ratio.constant(point[-1]))]
+    for _ in range(_CHORDS):
+        if (point := ratio.solved(search)) is None:
+            return []
+        value = ratio.constant(point[-1])
+        if ratio.is_on_the_line(value):
+            break
+        near = fraction_near(value, 1e-11)
+        ratio = replace(ratio, probes=(near, near + fraction_near((probes[1] - probes[0]) / 500, 1e-5)))
+    else:
+        return []
+    return [Extreme(ratio, point, value)]
 
 
 def _probes(domain: Expr, direction: int) -> tuple[fmpq, fmpq]:

@@ -30,6 +30,8 @@ def tidied(value: Expr) -> Expr:
         return call("flat", tidied(Flat(parts[0], tuple(parts[1:])).nearest(0 * parts[0])), *parts[1:])
     if value.op == "piecewise":
         return call("piecewise", *parts[:3], *_merged(parts[3:]))
+    if value.op == "div" and parts[0] is ZERO:
+        return ZERO
     if value.op == "mul" and not isinstance(value, Bind) and (parts[0].rational or 0) < 0:
         return -(-parts[0] * parts[1])
     return folded(rebuild(value, parts))

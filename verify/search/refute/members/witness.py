@@ -139,8 +139,10 @@ class _Hunt:
                 return
 
     def stalled(self) -> Iterator[Witness]:
-        for other in stand_ins(self.proposition):
-            yield from islice(_Hunt(other, self.search).simple(4 * GLANCE_POINTS, GLANCE_SECONDS), 2)
+        """Each is checked much farther along too, since a long slope passes for a stall."""
+        for near, far in zip(stand_ins(self.proposition, 4), stand_ins(self.proposition, 100), strict=True):
+            found = islice(_Hunt(near, self.search).simple(4 * GLANCE_POINTS, GLANCE_SECONDS), 4)
+            yield from (each for each in found if _Hunt(far, self.search).may_stand(each, "refuted") is not False)
 
     def lacking(self) -> Iterator[Witness]:
         for sampler in self.made[:2]:
