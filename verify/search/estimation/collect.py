@@ -22,7 +22,8 @@ from verify.kernel.convexity import vector_sum
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.search.core.attempt import Attempt
-from verify.search.estimation.facts import Fact, Facts, is_about_numbers, settle_doubt
+from verify.search.estimation.definitions import Definitions
+from verify.search.estimation.facts import Fact, is_about_numbers, settle_doubt
 from verify.search.estimation.instantiate import Ground, instances
 from verify.search.estimation.membership import JUSTIFIED, justify
 from verify.search.estimation.sources import READERS, SOURCES, Samples
@@ -36,7 +37,7 @@ _NAMED = ("diameter", "abs", "min", "max", "sum")
 """Atoms that an equation defines, whatever they are made of."""
 
 
-class Known(Facts):
+class Known(Definitions):
     """`seeds` are further terms to be treated as the conclusion's. Without `corollaries`, a class gives only its laws.
     With `stated` there is no comparison but those that the hypotheses state: most lines of a proof need no other.
     Nor is a run then followed, unless to see that its terms lie in a set.

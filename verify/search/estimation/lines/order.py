@@ -1,10 +1,11 @@
 """The order in which the methods for a line are tried."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
-from symbolic.language.build import call, lt, total
+from symbolic.language.build import call, le, lt, product, total
 from symbolic.language.tree import ONE, Bind, Expr
 from verify.kernel.rules.arithmetic import is_comparison
 from verify.kernel.rules.weighing import weigh
@@ -12,6 +13,7 @@ from verify.search.core.attempt import Attempt, Prover
 from verify.search.estimation.facts import side_condition
 from verify.search.estimation.lines.extremes import by_best_index, by_least_square
 from verify.search.estimation.lines.invariants import by_stronger_bound
+from verify.search.estimation.lines.lengths import is_length
 from verify.search.estimation.lines.ranges import range_of
 from verify.search.estimation.lines.signs import needs_signs, with_signs
 from verify.search.estimation.lines.step import by_nearest_facts, by_step
@@ -30,6 +32,8 @@ def prove(at: Attempt) -> None:
     with np.errstate(all="ignore"):  # a weight may have no value at some typical point
         if "sum" in at.goal.conclusion.ops and at.tries(by_signs_of_sums):
             return
+        if at.tries(_without_common_lengths, 0.4):
+            return
         at = _without_common_sums(at)
         if (
             at.goal.conclusion.op not in ("ne", "exists")
@@ -42,6 +46,21 @@ def prove(at: Attempt) -> None:
             with at.search.limited(MOST_SECONDS):
                 if at.tries(method, 0.2 if method is by_nearest_facts else 0.7):
                     return
+
+
+def _without_common_lengths(at: Attempt) -> None:
+    """A link of a chain often bounds one factor of a product, and keeps a norm that multiplies it."""
+    conclusion = at.goal.conclusion
+    if conclusion.op == "le":
+        sides = [list(_factors(side)) for side in conclusion.args]
+        common = [t for t in sides[0] if is_length(t) and sides[0].count(t) == sides[1].count(t)]
+        shorter = le(*(product(t for t in side if t not in common) for side in sides))
+        if common:
+            at.have(shorter).close(weigh, (), (), ((product(common), shorter),), ())
+
+
+def _factors(term: Expr) -> Iterator[Expr]:
+    yield from (t for part in term.args for t in _factors(part)) if term.op == "mul" else [term]
 
 
 def _without_common_sums(at: Attempt) -> Attempt:

@@ -4,7 +4,7 @@ The facts come in widening rounds. In each, the cheaper programs are tried first
 form with the parameters, or where a fact holds only in some cases, the cases are proved apart.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
 from itertools import islice
 
@@ -86,9 +86,8 @@ def _inequality(at: Attempt, splits: int, most_rounds: int) -> bool:
     stated = cache(lambda: add_signs(Known(at, stated=True)))
     if has_much_unstated(at) and _by_weights(Line(stated())):
         return True
-    numbers = [lambda: by_numbers(stated(), by_nearest_facts)] * is_curved(
-        *(at.goal.statements if most_rounds > 1 else [at.goal.conclusion])
-    )
+    curved = is_curved(*(at.goal.statements if most_rounds > 1 else [at.goal.conclusion]))
+    numbers: list[Callable[[], bool]] = [lambda: by_numbers(stated(), by_nearest_facts)] if curved else []  # tried once
     if numbers and is_curved(at.goal.conclusion) and numbers.pop()():
         return True
     for known in islice(_rounds(at), most_rounds):

@@ -24,7 +24,7 @@ def near_ends(at: Attempt, first: int, n: Var) -> Attempt:
 
 
 def _with_instances(at: Attempt, indices: Iterable[Expr], *, earlier: bool = False) -> Attempt:
-    numbers = Facts(at, ())
+    numbers = Facts(at)
     quantified = [h for h in at.goal.hypotheses if isinstance(h, Bind) and h.op == "forall" and h.body.op != "nonempty"]
     for index, h in ((index, h) for index in indices for h in quantified if h.variables[0].sort == INT):
         parts = conjuncts(body_at(h, index))
