@@ -146,11 +146,12 @@ class Supply:
     def facts(self) -> list[Fact]:
         """Not those whose premises are in doubt."""
         plain = (fact for fact in self.known.comparisons if not fact.doubts and fact.statement.op != "ne")
-        return [fact for fact in plain if not is_scalar(fact.statement) and is_linear(slack(fact.statement))]
+        about_vectors = (fact for fact in plain if not is_scalar(fact.statement))
+        return [fact for fact in about_vectors if fact.rule == "class_law" or is_linear(slack(fact.statement))]
 
     def definitions(self, terms: Sequence[Expr]) -> list[Expr]:
         """With the value of each root, maximum and so on that is rational."""
-        definitions = self.known.terms.definitions(terms)
+        definitions = self.known.terms.definitions(terms) if self.known.equations else []
         nodes = (
             [t for t in reachable(terms) if t.op in _PIECEWISE or t.op == "sqrt"]
             if any(not t.ops.isdisjoint(("sqrt", *_PIECEWISE)) for t in terms)

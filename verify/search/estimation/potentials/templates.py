@@ -1,8 +1,9 @@
 """What a potential may be made of. Nothing here knows a method: it all comes from the bound and the lines of the run.
 
 A potential combines the terms of the bound; those of its start, taken at the present step; the values at the points of
-the state; and all inner products of the state's vectors. A `wide` one also has what the oracles return during the next
-step, and the values where they are asked. The state is that before step j + `cut`.
+the state; and all inner products of the state's vectors. One with `answers` also has what the oracles return at the
+state's points. A `wide` one has all that they return during the next step, and the values where they are asked. The
+state is that before step j + `cut`.
 """
 
 from collections.abc import Iterable, Iterator
@@ -46,6 +47,7 @@ def templates(goal: Goal, bound: Bound) -> Iterator[Template]:
     usual, other = _cuts(bound)
     delays = (1, 0) if "in_domain" in goal.ops else (0, 1)
     yield from (_template(goal, bound, usual, delay) for delay in delays)
+    yield _template(goal, bound, usual, delays[0], answers=True)
     yield _template(goal, bound, other, 0, wide=True)
     yield _template(goal, bound, usual, delays[0], wide=True)
     yield _template(goal, bound, other, 0)
@@ -66,11 +68,15 @@ def _terms_of_sequences(terms: Iterable[Expr]) -> list[Expr]:
     return [t for t in subterms(*terms) if t.op == "at" and t.sort == VECTOR]
 
 
+def _is_term(point: Expr, x: Expr, j: Var) -> bool:
+    return point.op == "at" and point.args[0] is x.args[0] and shift(point.args[1], j) == shift(x.args[1], j)
+
+
 def _has_line(sequence: Expr) -> bool:
     return sequence.op == "component" and recurrence_of(sequence).step is not None
 
 
-def _template(goal: Goal, bound: Bound, cut: int, delay: int, *, wide: bool = False) -> Template:
+def _template(goal: Goal, bound: Bound, cut: int, delay: int, *, answers: bool = False, wide: bool = False) -> Template:
     j, now = bound.j, affine(bound.j + cut).term
     ranged = (cast(Bind, t) for t in (*bound.sums, *bound.start) if t.op in ("sum", "inf", "sup"))
     measured = [*bound.current, *(body_at(t, now) for t in ranged)]
@@ -88,6 +94,9 @@ def _template(goal: Goal, bound: Bound, cut: int, delay: int, *, wide: bool = Fa
     named = (x for x in subterms(*goal.statements) if isinstance(x, Var) and x.sort == VECTOR)
     fixed = [*named, *(x for x in _terms_of_sequences(lines) if j not in x.args[1].free)]
     calls = [t for t in subterms(*lines) if wide and t.op in _ORACLES and t.sort == VECTOR and j in t.free]
+    if answers:
+        asked = (t for t in subterms(*unrolling.definitions) if t.op in _ORACLES and t.sort == VECTOR)
+        calls = [t for t in asked if any(_is_term(t.args[1], x, j) for x in state)]
     points = [x for x in _terms_of_sequences(measured) if x in state] or state[:1]
     points += [t.args[1] if t.op == "grad" else t for t in calls if t.op in ("grad", "prox")]
     calls += [call("grad", t.args[0], x) for t in calls if t.op == "grad" for x in (*points, *fixed) if x.op != "prox"]
@@ -104,7 +113,7 @@ def _template(goal: Goal, bound: Bound, cut: int, delay: int, *, wide: bool = Fa
     begin += (affine(low - 1 - high + j).offset for low, high in (ends(cast(Bind, s)) for s in bound.sums))
     return Template(
         max(unrolling.first, -cut, *begin) + delay,
-        tuple(dict.fromkeys(weighted + radius for weighted in bound.weighted if cut >= 0 and not wide)),
+        tuple(dict.fromkeys(weighted + radius for weighted in bound.weighted if cut >= 0 and not (wide or answers))),
         tuple(dict.fromkeys(t for t in (*numbers, *values) if t.op not in ("dot", "pow"))),
         tuple(dict.fromkeys(vectors)),
         tuple(t for t in unrolling.numbers if is_scalar(t) and t.args[0].op == "component"),

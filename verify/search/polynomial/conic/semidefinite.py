@@ -15,6 +15,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 from flint import fmpq, fmpq_mat
+from scipy.linalg import qr
 
 from verify.kernel.goal import require
 from verify.kernel.rules.vectors import is_semidefinite
@@ -111,11 +112,11 @@ class Cone:
             if (estimate := face.lean(wanted)) is None:
                 return None
             face.drop_small(estimate)
-            if any(map(face.space.of, wanted)) and (
-                point := face.near(estimate, 1e-7) or face.inner_point(wanted, exact)
-            ):
+            point = face.near(estimate, 1e-7) if any(map(face.space.of, wanted)) else None
+            if point := point or face.inner_point(wanted, exact):
                 return point
             face = Face(self, at)
+            face.without_null_rows()
         return face.inner_point(wanted, exact)
 
     def estimate(self, at: Attempt) -> dict[int, float] | None:
@@ -187,7 +188,8 @@ class Face:
 
         The larger blocks keep a little margin, or fall short of it at a high price. None if they fall far short.
         """
-        entries, unknowns, sizes = self.entries(), self.unknowns(), [len(block) for block in self.blocks]
+        entries = self.without_null_rows()
+        unknowns, sizes = self.unknowns(), [len(block) for block in self.blocks]
         diagonal = np.concatenate([np.equal(*triangle(n)) * (n > 1) for n in sizes]) * 1.0
         alone = np.concatenate([np.full(n * (n + 1) // 2, n == 1) for n in sizes])
         prices = _PRICE * alone * (1 + 0.2 * np.sin(np.arange(len(alone))) ** 2)
@@ -205,6 +207,19 @@ class Face:
             if estimate[unknown] < _ROOM:
                 self._impose({unknown: _UNIT})
         self._drop_zero_rows()
+        self.without_null_rows()
+
+    def without_null_rows(self) -> Array:
+        """The `entries`, once each block has lost a row for each vector that it annihilates all over the face."""
+        entries, unknowns = self.entries(), self.unknowns()
+        draws = (entries @ np.random.default_rng(0).normal(size=(entries.shape[1], 3))).T
+        large = [n for n, block in enumerate(self.blocks) if len(block) > 1]
+        place = {unknown: n for n, unknown in enumerate(unknowns)}
+        for n in large:
+            stacked = np.vstack([*draws[:, [[place[unknown] for unknown in row] for row in self.blocks[n]]]])
+            triangular, order = qr(stacked / np.linalg.norm(stacked, axis=0), mode="r", pivoting=True)
+            self.blocks[n] = _without(self.blocks[n], order[np.abs(np.diag(triangular)) < 1e-11].tolist())
+        return entries[[place[unknown] for unknown in self.unknowns()]]
 
     def near(self, estimate: Mapping[int, float], least: float = 1e-5) -> list[fmpq] | None:
         """A point of the face close to an earlier solution, which spares solving again."""
