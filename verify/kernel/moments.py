@@ -109,6 +109,8 @@ class _Moments:
                 return Kind.FEW if self.of(body_at(term, self._any_index(term))) == Kind.FEW else Kind.ANY
             case App("indicator"):
                 return Kind.FEW
+            case App(op, args) if op != "at" and any(arg.sort.sequence and self.outcome in arg.free for arg in args):
+                return Kind.ANY  # each entry of a row may take few values, and the whole row many
             case App() if all(arg.sort != OUTCOME for arg in term.args):
                 kinds = list(map(self.of, term.args))
                 return Kind.FEW if min(kinds) == Kind.FEW else self._grown(term, kinds)

@@ -80,6 +80,7 @@ LOGIC = Section(
     Tactic(near.holds_near, on=("near",), quick=True, lossless=True),
     Tactic(words.by_fitting_sizes, on=("sized",), quick=True, lossless=True),
     Tactic(lines.where_finite, on=("in_domain", "expectation"), quick=True, lossless=True),
+    Tactic(chance.by_law, on=("draws",), quick=True),
     MEANS,
     Tactic(choices.by_quadratic_extremum, on=EXTREMA, share=0.8),
     Tactic(lemmas.by_known_values, on=lemmas.VALUED, lossless=True),

@@ -23,6 +23,7 @@ from verify.search.core.attempt import Attempt, Stuck
 from verify.search.estimation.chance.concluding import Averaging, Mean
 from verify.search.estimation.chance.draws import (
     draws_of,
+    from_the_law,
     is_before,
     is_evident,
     is_over_steps,
@@ -32,7 +33,7 @@ from verify.search.estimation.chance.draws import (
     values_at,
     weights_at,
 )
-from verify.search.estimation.chance.finite import from_the_law, tosses
+from verify.search.estimation.chance.finite import tosses
 from verify.search.estimation.chance.orthogonal import Orthogonal
 from verify.search.estimation.chance.outcomewise import (
     means_in,

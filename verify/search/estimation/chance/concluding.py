@@ -15,8 +15,8 @@ from verify.kernel.convexity import vector_sum
 from verify.kernel.rules.arithmetic import slack
 from verify.kernel.rules.expectations import Fair, bounded_mean, fair_term, times
 from verify.search.core.attempt import Attempt
-from verify.search.estimation.chance.draws import Offer
-from verify.search.estimation.chance.finite import Toss, from_the_law
+from verify.search.estimation.chance.draws import Offer, from_the_law
+from verify.search.estimation.chance.finite import Toss
 from verify.search.estimation.chance.outcomewise import averaged, is_integrable, means_in, with_laws, with_tosses
 from verify.search.estimation.facts import Fact
 from verify.search.estimation.lines.combination import POSITIVE, Combination, column_of

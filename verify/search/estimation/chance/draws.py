@@ -12,7 +12,9 @@ from symbolic.language.tree import ONE, Bind, Expr, Var
 from verify.kernel.classes import is_membership, row_of
 from verify.kernel.expansion import is_expanded
 from verify.kernel.moments import laws
+from verify.kernel.rules import logic
 from verify.kernel.rules.expectations import drawn, mean_over, times
+from verify.search.core.attempt import Attempt
 from verify.search.estimation.collect import Known
 from verify.search.estimation.facts import is_about_integers
 from verify.search.estimation.lines.ranges import range_of
@@ -37,6 +39,12 @@ def law_at(statements: tuple[Expr, ...], sequence: Expr, k: Expr) -> Expr | None
         if law.args[:3:2] == sequence.args[::2]:
             return substitute(law, {cast(Var, law.args[1]): OMEGA, cast(Var, law.args[3]): k})
     return None
+
+
+def from_the_law(at: Attempt, law: Expr) -> Attempt:
+    """With all that the hypothesis on a draw says at its step."""
+    general = next(h for h in at.goal.hypotheses if any(other.args[:3:2] == law.args[:3:2] for other in laws([h])))
+    return at if at.goal.evident(law) else at.then(logic.instantiate, general, (law.args[3], OMEGA))
 
 
 def before(law: Expr) -> Stage:

@@ -20,7 +20,7 @@ from verify.kernel.moments import laws
 from verify.kernel.rules import logic
 from verify.kernel.rules.expectations import Fair, drawn, mean_over, times
 from verify.search.core.attempt import Attempt
-from verify.search.estimation.chance.draws import before, is_over_steps, last_stage, law_at
+from verify.search.estimation.chance.draws import before, from_the_law, is_over_steps, last_stage, law_at
 from verify.search.estimation.facts import run_terms
 from verify.search.estimation.lines.ranges import Range, range_of
 from verify.search.estimation.lines.step import by_step
@@ -100,12 +100,6 @@ class Spread(Toss):
 
     def fair(self, weight: Expr) -> Fair:
         return self.law, -weight * self.parts[1], -weight * self.parts[2]
-
-
-def from_the_law(at: Attempt, law: Expr) -> Attempt:
-    """With all that the hypothesis on a draw says at its step."""
-    general = next(h for h in at.goal.hypotheses if any(other.args[:3:2] == law.args[:3:2] for other in laws([h])))
-    return at if at.goal.evident(law) else at.then(logic.instantiate, general, (law.args[3], OMEGA))
 
 
 def tosses(hypotheses: tuple[Expr, ...], body: Expr, first: Expr, kinds: Collection[str]) -> list[Toss]:

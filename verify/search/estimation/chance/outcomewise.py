@@ -22,8 +22,8 @@ from verify.kernel.rules.definitions import unfold
 from verify.kernel.rules.expectations import Centred, Fair, average, mean_of_sum, times
 from verify.kernel.rules.weighing import weigh
 from verify.search.core.attempt import Attempt
-from verify.search.estimation.chance.draws import is_evident, last_stage
-from verify.search.estimation.chance.finite import Toss, from_the_law, tosses
+from verify.search.estimation.chance.draws import from_the_law, is_evident, last_stage
+from verify.search.estimation.chance.finite import Toss, tosses
 from verify.search.estimation.collect import Known
 from verify.search.estimation.facts import close_by, side_condition
 from verify.search.estimation.lines.step import both_ways

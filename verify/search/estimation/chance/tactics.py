@@ -6,9 +6,11 @@ import numpy as np
 
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr
+from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import is_comparison
 from verify.kernel.rules.expectations import integrable
 from verify.search.core.attempt import Attempt
+from verify.search.estimation.chance.draws import from_the_law, law_at
 from verify.search.estimation.lines.tactics import by_abstract_line
 from verify.search.estimation.terms import parts_of
 
@@ -26,6 +28,14 @@ def is_about_means(at: Attempt) -> bool:
 def by_growth(at: Attempt) -> None:
     if at.goal.conclusion.op == "finite" and at.goal.conclusion.args[0].op == "expectation":
         at.apply(integrable)
+
+
+def by_law(at: Attempt) -> None:
+    """That a draw lies in its range."""
+    conclusion = at.goal.conclusion
+    for d in (t for t in conclusion.args if conclusion.op == "le" and t.op == "at" and t.args[0].op == "draws"):
+        if (law := law_at(at.goal.hypotheses, *d.args)) and law.op == "uniform":
+            from_the_law(at, law).apply(logic.assumption)
 
 
 def by_given_means(at: Attempt) -> None:
