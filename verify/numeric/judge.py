@@ -236,7 +236,10 @@ class Judge:
         with ctx.workprec(self.precision(max(1, finding.level))):
             self._attempt(put, max(1, finding.level))
             point = self.point(put) if isinstance(put, tuple) else put
-            deciding = self.deciding()
+            deciding, claimed = self.deciding(), self.statement
+            while finding.status == "false" and claimed.op == "implies":  # a true premise is not what went wrong
+                claimed = claimed.args[1]
+            deciding = [claimed] if claimed in self.sides else deciding
             found = tuple(self._side(atom, digits) for atom in dict.fromkeys((*deciding, *self.sides)))
             gap = self._gap(deciding[0]) if deciding else None
             text = None if gap is None else decimal(-gap if finding.status == "false" else gap, 3)
