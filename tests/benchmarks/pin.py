@@ -33,8 +33,9 @@ from verify.claims.model import Hint  # noqa: E402
 from verify.engine import stages  # noqa: E402
 from verify.kernel.checker import Theorem, check, known_givens  # noqa: E402
 from verify.kernel.obligation import obligation  # noqa: E402
-from verify.kernel.parts import merged  # noqa: E402
+from verify.kernel.parts import constants, merged  # noqa: E402
 from verify.numeric.results import GridSettings  # noqa: E402
+from verify.search.constants.strategy import Choosing  # noqa: E402
 from verify.search.core.attempt import STRICT, Search, schedule  # noqa: E402
 from verify.search.core.tactic import Section  # noqa: E402
 from verify.search.givens import settle  # noqa: E402
@@ -82,7 +83,8 @@ def examine(name, pinned, seconds=SECONDS):
             hints += (Hint("witness", values={x.name: value for x, value in grid.violation.point.items()}),)
     search = Search.lasting(0.95 * seconds - (process_time() - start), hints, {n: lemmas[n] for n in used})
     search.screened = held
-    certificate = settle(claim.proposition, known_givens(claim.proposition, lemmas), search).certificate
+    arguments = claim.proposition, known_givens(claim.proposition, lemmas), search
+    certificate = Choosing(*arguments).decide() if constants(claim.proposition) else settle(*arguments).certificate
     verdict = check(claim.proposition, certificate, lemmas).verdict if certificate else OPEN
     return Outcome(verdict, process_time() - start, frozenset(search.used if certificate else ()))
 

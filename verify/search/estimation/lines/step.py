@@ -24,7 +24,7 @@ from verify.search.estimation.lines.combination import POSITIVE, Combination, co
 from verify.search.estimation.lines.forms import Monomial
 from verify.search.estimation.lines.lengths import MOST_LENGTHS, is_length
 from verify.search.estimation.lines.numbers import by_numbers, from_parameters, is_curved
-from verify.search.estimation.lines.parameters import Parameters, Reading, is_measured
+from verify.search.estimation.lines.parameters import Parameters, Reading, is_measured, leaves
 from verify.search.estimation.lines.program import Column
 from verify.search.estimation.lines.tangents import has_tangents, tangents
 from verify.search.estimation.lines.totals import add_signs
@@ -84,7 +84,7 @@ def both_ways(at: Attempt, by: Prover) -> None:
 
 def _inequality(at: Attempt, splits: int, most_rounds: int) -> bool:
     stated = cache(lambda: add_signs(Known(at, stated=True)))
-    if has_much_unstated(at) and _by_weights(Line(stated())):
+    if has_much_unstated(at) and (_by_stated_facts(stated()) or _by_harmless_premise(stated(), splits)):
         return True
     curved = is_curved(*(at.goal.statements if most_rounds > 1 else [at.goal.conclusion]))
     numbers: list[Callable[[], bool]] = [lambda: by_numbers(stated(), by_nearest_facts)] if curved else []  # tried once
@@ -102,6 +102,27 @@ def _inequality(at: Attempt, splits: int, most_rounds: int) -> bool:
             return False
     wishes = [] if line.is_hopeless and "sum" in at.goal.conclusion.ops else list(known.wishes)[:2]
     return bool(splits) and (_by_alternatives(known, splits) or any(_by_cases(at, wish, 1) for wish in wishes))
+
+
+def _by_stated_facts(known: Known) -> bool:
+    line = Line(known)
+    is_short = line.parameters.count > 0 and line.is_hopeless
+    return _by_weights(Line(known) if is_short and known.widen() else line)
+
+
+def _by_harmless_premise(known: Known, splits: int) -> bool:
+    """A given holds only where a gap is positive, say, and elsewhere the conclusion is plain."""
+    at, conclusion = known.at, known.at.goal.conclusion
+    doubts = dict.fromkeys(
+        d for fact in known.comparisons for d in fact.doubts if d.op in ("le", "lt") and not at.goal.evident(negate(d))
+    )
+    for doubt in [d for d in doubts if is_measured(d) and set(leaves(d)) <= set(leaves(conclusion))][:1]:
+        if at.aside(conclusion, negate(doubt)).tries(lambda goal: goal.remembering(by_nearest_facts), 0.2):
+            holds, fails = at.apply(logic.cases, doubt)
+            return fails.tries(Attempt.solve) and holds.tries(
+                partial(by_step, splits=max(splits - 1, 0), most_rounds=2), 0.7
+            )
+    return False
 
 
 def _by_weights(line: "Line") -> bool:

@@ -8,6 +8,7 @@ term. Their weights give a comparison of the typical terms. That, and the line w
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations_with_replacement
+from itertools import product as product_of
 from typing import NamedTuple, cast
 
 from symbolic.language.build import conjuncts, le, product, total
@@ -33,7 +34,7 @@ from verify.search.estimation.lines.totals import add_signs, summed
 from verify.search.estimation.lines.weights import Weights
 from verify.search.estimation.terms import free_parts, is_measure, parts_of
 from verify.search.terms.linear import affine
-from verify.search.terms.rational import atoms
+from verify.search.terms.rational import atoms, tidy
 
 MOST_RANGES, MOST_POTENTIALS, MOST_FIXED = 3, 24, 4
 
@@ -141,8 +142,8 @@ def _by_typical_terms(at: Attempt, peeled: bool = False) -> None:
     spans = [{range_of(t) for t in free_parts(side)} - {None} for side in at.goal.conclusion.args]
     has_ends = any(t.op == "at" for t in free_parts(at.goal.conclusion))
     is_plain = (len(spans) == 2 and spans[0] == spans[1] != set()) or not has_ends
-    modes = [(False, True)[peeled or not is_plain :], (True, False)[not has_much_unstated(at) :]]
-    for telescoping, stated in ((t, s) for t in modes[0] for s in modes[1]):
+    stages = product_of((True, False)[not has_much_unstated(at) :], (False, True)[peeled or not is_plain :])
+    for stated, telescoping in stages:
         outer = Known(at, corollaries=False, passes=2, stated=stated)
         for widened in (False, True):
             before = len(_ranged(outer))
@@ -269,7 +270,7 @@ class SummedLine(Line):
                 yield cast(Bind, fact.statement.args[1])
 
     def completed(self, columns: list[Column]) -> list[Column]:
-        """A monomial without the index is counted once for each term, or by each sum that is a parameter."""
+        """A monomial without the index is counted once for each term, by the index, or by a sum of parameters."""
         forms, counted = self.combination.floats, []
         for scope, (i, span) in enumerate(self.spans.items(), 1):
             typical = [m for c in columns for where, term in c.parts if where == scope for m in forms.of(term)]
@@ -279,10 +280,14 @@ class SummedLine(Line):
             pairs = combinations_with_replacement(sorted(set(paired), key=hash)[:MOST_FIXED], 2)
             totals = (link.total for link in self.links.values() if link.scope == scope and self._weighs)
             masses = [s for s in dict.fromkeys(totals) if s and not any(forms.of(s))]
+            weights = (body_at(link.total, i) for link in self.links.values() if link.scope == scope and link.total)
+            powers = [i, i**2] if any(i in atoms(term) for term in weights) else [i]
             for monomial in dict.fromkeys((*typical, *((App("dot", pair),) for pair in pairs))):
                 if monomial and not any(i in x.free for x in monomial):
                     M = monomial[0] if len(monomial) == 1 else App("mul", (product(monomial[:-1]), monomial[-1]))
-                    counted += [self._link(Link(scope, i * M), M, span.length * M)] if self._counts else []
+                    for P in powers if self._counts else ():
+                        following, last, first = (substitute(P, {i: n}) for n in (i + 1, span.last + 1, span.first))
+                        counted.append(self._link(Link(scope, P * M), tidy(following - P) * M, tidy(last - first) * M))
                     counted += (self._link(Link(scope, M, s), body_at(s, i) * M, s * M) for s in masses)
         return [*columns, *counted]
 
