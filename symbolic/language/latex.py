@@ -41,6 +41,7 @@ _SIGNS = {
     **{word: rf"\mathrel{{\;\text{{{word}}}\;}}" for word in ("and", "or")},
 }
 _NAMED = {name: row.latex for name, row in OPERATIONS.items() if row.latex} | {"ln": r"\log"}
+_NAMED |= {"positive_definite": r"\mathbb{S}_{++}", "positive_semidefinite": r"\mathbb{S}_{+}"}
 _FENCES = {
     "abs": (r"\lvert", r"\rvert"),
     "norm": (r"\lVert", r"\rVert"),

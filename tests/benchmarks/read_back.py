@@ -119,13 +119,15 @@ class Reader:
         return total((*terms, *dropped))
 
 
+def is_about_numbers(statement):
+    return all((x.sort.element if x.sort.sequence else x.sort).is_number for x in statement.free)
+
+
 def proposition(claim, hypotheses, statement):
     """The claim's own variables keep their domains. Any other takes its range from the hypotheses."""
     hypotheses = [h for each in hypotheses for h in conjuncts(normal(each)) if h.op != "member"]
-    if statement.free and all(
-        x.sort.element.is_number if x.sort.sequence else x.sort.is_number for x in statement.free
-    ):  # what is known of vectors is then left out
-        hypotheses = [h for h in hypotheses if all(x.sort.is_number for x in h.free)]
+    if statement.free and is_about_numbers(statement):  # what is known of vectors is then left out
+        hypotheses = list(filter(is_about_numbers, hypotheses))
     free = statement.free.union(*(h.free for h in hypotheses))
     own = [replace(each, quantifier="forall") for each in claim.proposition.declarations]
     for each in reversed(own):

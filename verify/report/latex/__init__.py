@@ -7,9 +7,9 @@ from importlib.resources import files as resources
 from typing import get_args
 
 from symbolic.derivations.steps import Derivation
+from symbolic.language.classes import CLASSES
 from verify.claims.model import ClaimFile, Verdict
 from verify.engine.results import FALSE, Result
-from verify.kernel.instance import has_vectors
 from verify.report.latex.entries import Entry, guarded, wording
 from verify.report.latex.escape import escape, folded
 from verify.report.latex.figures import requested_figure
@@ -188,7 +188,8 @@ def _legend(ledger: Ledger) -> Iterator[str]:
     printed = [result.claim.proposition for name, result in ledger.results.items() if ledger.is_printed(name)]
     if any("spectral_radius" in proposition.statement.ops for proposition in printed):
         yield r"\medskip $\operatorname{spr}$ is the spectral radius."
-    if any(map(has_vectors, printed)):
+    domains = (each.domain for proposition in printed for each in proposition.declarations)
+    if any(CLASSES[op].latex for domain in domains for op in domain.ops & CLASSES.keys()):
         yield _CLASSES + _INTERPOLATION * (ledger.detail == "proofs")
 
 

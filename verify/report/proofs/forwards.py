@@ -89,7 +89,10 @@ class Derivation:
         if _is_general(proof):
             return self._general(proof, place)
         reason = reason_for(proof)
-        premises = [place.known[h] for h in proof.goal.hypotheses if h in proof.reads and h in place.known]
+        # A hypothesis that no subgoal keeps has gone into their suppositions, and the step rests on it.
+        passed_on = {h for subgoal in proof.subgoals for h in subgoal.hypotheses}
+        read = proof.reads if reason.restates else proof.reads | (proof.needs - passed_on)
+        premises = [place.known[h] for h in proof.goal.hypotheses if h in read and h in place.known]
         blocks: list[Block] = []
         is_forward = _carries_on(proof) and not reason.restates and proof.rule not in _KINDS
         for i, child in enumerate(proof.children[: -1 if is_forward or reason.restates else None]):

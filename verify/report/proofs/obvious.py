@@ -58,7 +58,7 @@ def is_idle(statement: Expr) -> bool:
     if statement.op == "ne":
         return statement.args[1] is ZERO
     if statement.op == "eq" and statement.args[0].op == "at" and isinstance(free := statement.args[1], Var):
-        return free.name.endswith("]")
+        return free.name.endswith(f"[{statement.args[0].args[1].rational}]")
     return statement.op in ("at", "finite", "is_integer") or bool(truth(statement)) or is_about_powers(statement)
 
 

@@ -29,7 +29,7 @@ from verify.report.proofs.tree import Proof, joined, terms_in
 from verify.search.terms.rational import atoms, tidy
 
 _BY_MACHINE = ("decompose", "coefficients", "box", "leading_term_from")
-_BOUND, _PREMISE, _SMALL_GOAL, _GOAL, _MOST_PREMISES = 7, 160, 20, 200, 14
+_BOUND, _PREMISE, _SMALL_GOAL, _GOAL, _MOST_PREMISES = 7, 160, 20, 600, 14
 
 
 def shortened(proof: Proof) -> Proof:

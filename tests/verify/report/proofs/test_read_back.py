@@ -37,6 +37,11 @@ def test_each_displayed_step_holds(proofs, name):
     assert not any("certificate" in text or "the rule “" in text for text, _ in found)
 
 
+def test_a_step_stays_under_the_suppositions_that_it_rests_on():
+    result = check(AUDIT.with_name("lecture.toml"), only="lec-hb-no-cycle-quadratic", points=10, timeout=60)[0].result
+    assert "violated" not in {outcome for _, outcome in outcomes(result.claim, outline(result.claim, result.own))}
+
+
 def misprinted(lines, after):
     """With 7 for the first formula that follows these words."""
 

@@ -48,6 +48,9 @@ def combine(step: Proof, premises: tuple[Expr, ...], form: Expr) -> Reason:
             weighted.append((_without(term, main), slacks[main]))
         else:
             rest.append(term)
+    divisors = [part.args[1] for part in subterms(replace(form, dict.fromkeys(equations, ONE))) if part.op == "div"]
+    if conclusion.op == "eq" and len(equations) > 1 and any(printed_size(d) > _SHORT for d in divisors):
+        return Reason((), (": the left side minus the right is ", Grouped(form, tuple(equations))))
     if conclusion.op == "eq" or (not weighted and not rest):
         return _identity(conclusion, sum(slack(p) in subterms(form) for p in premises if p.op == "eq"))
     if len(weighted) == 1 and not rest and len(list(_factors(form, set(slacks)))) > 2 and printed_size(form) < 45:
