@@ -47,7 +47,8 @@ def likely_witnesses(proposition: Proposition, seconds: float) -> Iterator[Witne
     abstract = chain(far_starts(proposition, horizons), _rescaled(proposition, seconds))
     for point in abstract if has_vectors(proposition) else _families(proposition):
         statuses, begun = set[str](), process_time()
-        known = {d.variable: point[d.variable.name] for d in plain.declarations if d.variable.sort.is_number}
+        numbers = (d.variable for d in plain.declarations if d.variable.sort.is_number)
+        known = {x: point[x.name] for x in numbers if x.name in point}  # a start leaves out the lifetime
         for sample in islice(_samples(unknown, known), _MOST_SAMPLES):
             with suppress(SortError, Rejected, OutOfTime):
                 instance, values = instance_at(

@@ -13,10 +13,10 @@ from symbolic.language.build import OO, all_of, call, eq, le, lt, total
 from symbolic.language.sizes import dimensions
 from symbolic.language.sorts import VECTOR
 from symbolic.language.traversal import body_at, replace, substitute, subterms
-from symbolic.language.tree import ONE, ZERO, Bind, Expr, Var
+from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Var
 from verify.kernel.goal import Rejected
 from verify.kernel.matrices import expanded
-from verify.kernel.rules import extrema, flows, limits, logic
+from verify.kernel.rules import extrema, flows, limits, logic, words
 from verify.kernel.rules.integrals import finite
 from verify.search.asymptotics.limits import evaluated
 from verify.search.continuous import energies, formulas, polynomials
@@ -39,7 +39,7 @@ from verify.search.core.attempt import Attempt, Stuck
 from verify.search.logic.connectives import introduced
 from verify.search.logic.moves import abstractly, binders_in, put_in
 from verify.search.terms.linear import by_monomial, combination
-from verify.search.terms.rational import as_linear, coefficients, ordered_ring, tidy
+from verify.search.terms.rational import as_linear, coefficients, forget_value, ordered_ring, tidy
 
 
 def by_the_long_run(at: Attempt) -> None:
@@ -133,7 +133,21 @@ def _tending(at: Attempt, s: Var, limit: Bind, L: Expr, decay: _Decay) -> Attemp
 
 def _without_stability(at: Attempt) -> None:
     """A quadratic form is bounded by the norm of its matrix, whatever equation that solves."""
-    at_instants(at.keep(lambda h: h.ops.isdisjoint(("hurwitz", "kron"))))
+    at = at.keep(lambda h: h.ops.isdisjoint(("hurwitz", "kron", "lyap")))
+    for W in [t for t in subterms(at.goal.conclusion) if t.op == "lyap"]:
+        at = at.rewrite(W, call("sized", W, dimensions(W).rows, dimensions(W).columns), _same_size)
+        at = forget_value(at, W, at.fresh("W", W.sort))
+    match at.goal.conclusion:
+        case App("le", (App("mul", (App("div", (_, c)), size)), g)) if "sized" in c.ops:
+            cleared = le(size, c * g)
+            at = at.have(cleared, instantly()).have(lt(0, c), instantly())
+            abstractly(at, cleared, lt(0, c), hiding=(size, c, g))
+        case _:
+            at_instants(at)
+
+
+def _same_size(at: Attempt) -> None:
+    at.then(words.fit_sizes).close(words.multiply_out, (), 0, ())
 
 
 def _instance(at: Attempt, definition: Expr, delta: Expr, kappa: Expr) -> Attempt:
