@@ -240,7 +240,7 @@ class Typesetter:
                 else:
                     may_break = self._may_break(factors) and box.width + parts[-1].width > 3
                     is_spaced = not self.script and not parts[-1].latex.isdigit()
-                    parts.append(Box(r"\," * is_spaced + r"\allowbreak" * may_break, 0.17))
+                    parts.append(Box(r"\," * is_spaced + r"\*" * may_break, 0.17))
             parts.append(box)
         return _joined(*parts, level=_OPERATOR if is_open else LEVEL["product"])
 

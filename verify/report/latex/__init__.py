@@ -34,6 +34,12 @@ _INTERPOLATION = r""" With $h = f - m \lVert \cdot \rVert^2 / 2$,
 the interpolation inequality for $x$ and $y$ is
 \vcdisplay{\tfrac12 \lVert \nabla h(x) - \nabla h(y) \rVert^2 \le (L - m)
 \bigl( h(x) - h(y) - \langle \nabla h(y), x - y \rangle \bigr).}"""
+_GUIDE = """Each line of a proof is a statement with its reason, and an indented passage supports the line above it.
+To add inequalities is to add their left sides and their right sides, as they are printed.
+Left unsaid are the ranges of the variables, the laws of powers, that a term has a value, and plain signs.
+The kernel, a small program that checks every step exactly, has checked those too.
+Ball arithmetic computes with rigorous bounds on the error.
+A link is one comparison of a chain, or one part of a conjunction."""
 _DOCUMENT = r"""\documentclass[10pt]{article}
 \usepackage[T1]{fontenc}
 \usepackage{lmodern}
@@ -64,7 +70,7 @@ def documents(
     if detail == "findings":
         parts = [*findings(ledger), *_legend(ledger), _signature(command)]
     else:
-        parts = [*(_summary(ledger) if ledger.results else ()), *_derivations(derivations)]
+        parts = [*((*_summary(ledger), *_guide(ledger)) if ledger.results else ()), *_derivations(derivations)]
         for file, groups in ledger.groups:
             parts += _audit(ledger, file, groups)
         parts += _closing(ledger, command)
@@ -183,6 +189,13 @@ def _readings(ledger: Ledger, group: Sequence[Result]) -> Iterator[str]:
             yield (r"\vcpair" if i + 1 < len(cards) else r"\vcsingle") + "".join(cards[i : i + 2])
 
 
+def _guide(ledger: Ledger) -> Iterator[str]:
+    if ledger.detail == "proofs":
+        yield r"\subsection*{Reading the proofs}"
+        yield _GUIDE
+    yield from _legend(ledger)
+
+
 def _legend(ledger: Ledger) -> Iterator[str]:
     """For the symbols that the printed statements use, and that the reader may not know."""
     printed = [result.claim.proposition for name, result in ledger.results.items() if ledger.is_printed(name)]
@@ -210,17 +223,10 @@ def _closing(ledger: Ledger, command: str) -> Iterator[str]:
         if left_out := len(file.claims) - sum(map(len, groups)):
             yield f"Left out of this run: {counted(left_out, 'claim')} of {escape(file.title or file.path)}."
         yield from (rf"\vcindent{{\leavevmode\llap{{\textbullet\ }}{escape(text)}}}" for text in file.unchecked)
-    yield from _legend(ledger)
     if ledger.detail != "proofs":
         yield _signature(command)
         return
-    yield r"\subsection*{Reading the proofs, and checking them again}"
-    yield (
-        "Each line of a proof is a statement with its reason, and an indented passage supports the line above it. "
-        "To add inequalities is to add their left sides and their right sides, as they are printed. "
-        "Left unsaid are the ranges of the variables, the laws of powers, that a term has a value, and that a quantity "
-        "is plainly positive. The kernel has checked those too."
-    )
+    yield r"\subsection*{Checking the proofs again}"
     yield ("This command writes the report:")
     yield rf"\vcindent{{\small\texttt{{{escape(command)}}}}}"
     yield (

@@ -14,7 +14,7 @@ from verify.search.refute.members.display import X, described
 
 _WIDE, _NARROW = 30.0, 16.5
 """The widest unbreakable part, in em, on a full page and in one of two columns, with room left for indents."""
-_INLINE = 25.0
+_INLINE = 33.0
 _MOST_NODES, _MOST_WORDS = 400, 80
 _IN_WORDS = str.maketrans({"↦": "goes to", "×": "by"})
 

@@ -14,7 +14,7 @@ from itertools import count
 from typing import cast
 
 from symbolic.language import traversal
-from symbolic.language.build import FALSE, ORIGIN, TRUE, all_of, conjuncts, normal
+from symbolic.language.build import FALSE, ORIGIN, TRUE, all_of, conjuncts, le, normal
 from symbolic.language.sorts import INT
 from symbolic.language.traversal import body_at, fresh, rebuild, subterms
 from symbolic.language.tree import Bind, Expr, Var
@@ -49,9 +49,12 @@ class _Place:
 
 
 class Derivation:
-    """Each of the author's steps gets a line. The conditions for the claim to have a value get none."""
+    """Each of the author's steps gets a line. The conditions for the claim to have a value get none.
 
-    def __init__(self, claim: Claim, notation: Notation) -> None:
+    The threshold of an `eventually` is cited wherever it is used.
+    """
+
+    def __init__(self, claim: Claim, notation: Notation, threshold: Expr | None) -> None:
         self.variables: set[Var] = set()
         self._notation, self._lightly = notation, Simplifier()
         self._taken = names_in(claim) - {each.variable.name for each in claim.proposition.declarations}
@@ -68,6 +71,8 @@ class Derivation:
         self._unsaid = {
             self._lightly.key(essence(h)) for h in conditions(normal(claim.proposition.statement)) if h.op == "forall"
         }
+        large = claim.proposition.eventually
+        self._beyond = self._lightly.key(le(threshold, large)) if large and threshold else None
         self._numbers = count()
         self._established: dict[Hashable, list[Fact]] = {}
         self._homes: dict[Var, frozenset[Scope]] = {}
@@ -147,8 +152,8 @@ class Derivation:
     def _gaining(
         self, proof: Proof, place: _Place, reason: Reason, premises: Sequence[Fact], blocks: Sequence[Block]
     ) -> _Place:
-        gained = [h for h in proof.assumed() if h not in place.known]
         new = sorted(proof.subgoals[-1].free - proof.goal.free, key=lambda x: x.name)
+        gained = [h for h in proof.assumed() if h not in place.known or not h.free.isdisjoint(new)]
         if proof.rule == "instantiate":
             reason, premises = self._instance(proof, place, premises)
         if new and proof.rule in ("obtain", "taylor"):
@@ -202,7 +207,8 @@ class Derivation:
         inner, child, step = place, proof.children[-1], Step(proof.rule, proof.arguments)
         if proof.rule == "name":
             x, value = cast(tuple[Var, Expr], proof.arguments)
-            inner = replace(place, names={**place.names, x: place.shown(value)})
+            known = {h: fact for h, fact in place.known.items() if x not in h.free}
+            inner = _Place(place.scope, known, {**place.names, x: place.shown(value)})
         for equation in grounds if proof.rule == "rewrite" else ():
             equation.is_substituted = equation.statement.op == "eq" and not equation.reason.by
         wanted = set(proof.gained())
@@ -216,7 +222,8 @@ class Derivation:
         return self._fact(place, proof.goal.conclusion, reason, [self._proved(child, inner), *grounds])
 
     def _declaring(self, place: _Place, variables: Iterable[Var], is_local: bool = True) -> _Place:
-        names = dict(place.names)
+        """What was known of an earlier variable of the same name is forgotten."""
+        names, known = dict(place.names), place.known
         for x in variables:
             visible = {y.name for scope in place.scope.outwards() for y in scope.variables}
             visible |= {y.name for y in self.variables if y in self._homes or not is_local}
@@ -225,10 +232,11 @@ class Derivation:
                 free = (letter for letter in _LETTERS[x.sort == INT] if letter not in visible | self._taken)
                 new = fresh(next(free, x.name), map(Var, visible | self._taken), x.sort)
             names = {old: value for old, value in names.items() if x not in old.free}
+            known = {h: fact for h, fact in known.items() if x not in h.free}
             names |= {x: new} if new is not x else {}
             self.variables.add(new)
             place.scope.variables += [new] * is_local
-        return replace(place, names=names)
+        return replace(place, names=names, known=known)
 
     def _supposing(self, place: _Place, statement: Expr) -> _Place:
         shown = essence(place.shown(statement))
@@ -287,7 +295,7 @@ class Derivation:
         is_obvious = (is_idle and not fact.supposed_in and not fact.introduces) or obvious.is_obvious(
             fact, plain, self._notation.size(plain) + printed_size(plain) // 12
         )
-        fact.is_obvious = is_obvious and not fact.is_authors
+        fact.is_obvious = is_obvious and not fact.is_authors and key != self._beyond
         if is_obvious and fact.is_authors:
             fact.reason = _LOGIC
         fact.is_elementary = obvious.is_elementary(fact)

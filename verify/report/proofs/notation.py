@@ -189,7 +189,10 @@ class Notation:
                     if each.name not in later and each.body.op == expr.op
                 )
                 call = min(filter(None, others), key=lambda call: sum(map(printed_size, call[1])), default=None)
-            return call if call and 3 + sum(map(printed_size, call[1])) < printed_size(expr) else None
+            is_shorter = call and (
+                call[0] in self._sequences or 3 + sum(map(printed_size, call[1])) < printed_size(expr)
+            )
+            return call if is_shorter else None
 
         left = applied(letter.name, *(name(x.name) for x in shown)) if shown else name(letter.name)
         return Node(

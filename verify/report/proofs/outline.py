@@ -44,7 +44,7 @@ def _outline(claim: Claim, evidence: Certified) -> list[Line]:
     with _room_for(_FRAMES_FOR_A_STEP * len(certificate.steps)):
         proof = proof_tree(first_goal(claim.proposition, certificate, evidence.lemmas), certificate.steps, shortened)
         notation = Notation(claim)
-        derivation = Derivation(claim, notation)
+        derivation = Derivation(claim, notation, certificate.threshold)
         conclusion = derivation.of(proof, {h: name for name, hypotheses in given.items() for h in hypotheses})
         notation.taken.update(x.name for x in derivation.variables)
         return Writer(claim, conclusion, notation, certificate.verdict == "proved").lines()

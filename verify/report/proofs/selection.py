@@ -109,7 +109,7 @@ class Selection:
                 whole.add(part)
             if fact.statement is FALSE:  # here even the ranges of the variables are worth naming
                 whole.cited |= {each: None for each in premises if each.supposed_in}
-            is_light = whole.effort <= room and (len(whole.cited) <= _MOST_CITED or _is_list(fact))
+            is_light = whole.effort <= room + _is_list(fact) and (len(whole.cited) <= _MOST_CITED or _is_list(fact))
             if is_light or not self._force_heaviest(premises):
                 return whole
 

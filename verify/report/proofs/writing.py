@@ -244,6 +244,12 @@ class Writer:
         assumed = tuple(fact.statement for fact in scope.supposed)
         if len(inner) == 1 and not inner[0].below and not any(map(self.selection.is_numbered, scope.supposed)):
             return replace(inner[0], parts=(*opening, " ", *inner[0].parts), supposed=(*assumed, *inner[0].supposed))
+        if len(inner) == 1 and not inner[0].below and scope.kind == "step":
+            parts = (
+                "the hypothesis" if isinstance(part, Fact) and part in scope.supposed else part
+                for part in inner[0].parts
+            )
+            return replace(inner[0], parts=(*opening, " ", *parts), supposed=(*assumed, *inner[0].supposed))
         return _Sentence(opening, tuple(inner), tuple(scope.supposed), assumed)
 
     def _grounds(self, fact: Fact) -> tuple[Draft, ...]:

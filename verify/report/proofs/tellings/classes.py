@@ -8,7 +8,6 @@ from verify.report.proofs.tree import Proof
 fixed(
     class_trait=routine(effort=0.1),
     inherit=routine(effort=0.1),
-    spell_out=routine("the definition of the set", effort=0.5),
     first_order=by("the first-order condition for a minimiser"),
 )
 _GAP = "f(x) - f(y) - dot(gy, x - y)"
@@ -31,7 +30,7 @@ _DEFINED_BY = {
     "prox": "the optimality condition of the proximal point",
     "proj": "the optimality condition of the projection",
     "resolvent": "the definition of the resolvent",
-    "pick": "its choice",
+    "pick": "the way in which the point is chosen",
     "diameter": "the definition of the diameter",
 }
 
@@ -41,6 +40,12 @@ def class_law(step: Proof, member: Expr, index: int, *_: object) -> Reason:
     return by(
         _NAMES.get(inequalities(row_of(member))[index].text, "the interpolation inequality"), " of ", member.args[0]
     )
+
+
+@tells("spell_out")
+def spell_out(step: Proof, statement: Expr) -> Reason:
+    kind = {"subdiff": "a subgradient", "normal_cone": "a normal cone", "argmins": "a minimiser"}
+    return routine(f"the definition of {kind.get(statement.args[0].op, 'the set')}", effort=0.5)
 
 
 @tells("characterise")

@@ -48,4 +48,5 @@ def choose(step: Proof, value: Expr) -> Reason:
 def unfold(step: Proof, term: Expr) -> Reason:
     if term.op == "at":
         return _RECURRENCE if term.args[0].op == "component" else routine()
-    return routine(effort=0.2)
+    rounding = {"floor": "x − 1 < ⌊x⌋ ≤ x", "ceil": "x ≤ ⌈x⌉ < x + 1"}.get(term.op)
+    return Reason((rounding,), effort=0.2, elementary=True) if rounding else routine(effort=0.2)
