@@ -104,9 +104,8 @@ def _by_tangents(at: Attempt) -> None:
     if statement.op != "le" or largest is None:
         return at.solve()
     cases = {part: replace(statement, {largest: part}) for part in largest.args}
-    likely = [part for part, case in cases.items() if not looks_false(known, case)]
-    is_above = largest in subterms(statement.args[1])
-    for part in likely[::-1]:
+    is_above, (rest, last) = largest in subterms(statement.args[1]), largest.args
+    for part in [rest if looks_false(known, cases[last]) else last] if is_above else (last, rest):
         at = at.have(cases[part], lambda side: _by_tangents(side.keep(lambda h: h in known)))
         if is_above:
             return at.have(le(part, largest), partial(by_branches_of, largest)).solve()

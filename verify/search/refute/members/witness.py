@@ -182,7 +182,7 @@ class _Hunt:
         """The verdict is secured first. What time is left goes into a witness that is easier to check."""
         refutation = import_module("verify.search.refute.members.refutation")  # it loads the solver
         for witness, shorter in islice(refutation.worst_cases(self.proposition, self.search, seconds), MOST_TRIES):
-            if found := self.confirmed([witness]):
+            if found := self.confirmed([witness], share=0.95):
                 has_time = self.search.seconds_left > SPARE_SECONDS
                 found = (has_time and not _is_readable(witness) and self.confirmed(shorter)) or found
                 return (has_time and not _is_readable(found.witness) and self.confirmed(self.nearby())) or found
@@ -223,7 +223,9 @@ class _Hunt:
             return False
         return all(truth & bit for truth, bit in truths) and (truths[0][0] == truths[0][1] or None)
 
-    def confirmed(self, witnesses: Iterable[Witness], verdict: Failure = "refuted") -> Certificate | None:
+    def confirmed(
+        self, witnesses: Iterable[Witness], verdict: Failure = "refuted", share: float = 0.5
+    ) -> Certificate | None:
         tries = 0
         for witness in witnesses:
             if self.search.seconds_left <= 0:
@@ -231,7 +233,7 @@ class _Hunt:
             if witness in self._tried or self.may_stand(witness, verdict) is False:
                 continue
             self._tried.append(witness)
-            with suppress(Stuck, Rejected), self.search.limited(max(0.5 * self.search.seconds_left, 0.3)):
+            with suppress(Stuck, Rejected), self.search.limited(max(share * self.search.seconds_left, 0.3)):
                 return certify(self.proposition, verdict, self.search, witness, by=prover_for(witness))
             if (tries := tries + 1) == MOST_TRIES:
                 break
