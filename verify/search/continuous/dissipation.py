@@ -38,7 +38,9 @@ def by_dissipation(at: Attempt, course: Course) -> None:
     supplied = [[*terms, (-price, supply)] for price, supply in _supplies(at, rest, where)]
     candidates = [(V, each) for V in stored for each in (*supplied, terms)]
     for V, scaled in candidates:
-        if at.tries(partial(_dissipating, course=course, V=V, where=where, terms=scaled), 0.4):
+        if at.tries(
+            partial(_dissipating, course=course, V=V, where=where, terms=scaled), 0.7 if course.b is OO else 0.4
+        ):
             return
     for V, k in storages(at, s, body_at(integrals[0], s)) if len(terms) == 1 else ():
         scaled = [(k if claim.op == "eq" or terms[0][0].op != "neg" else -k, integrals[0])]

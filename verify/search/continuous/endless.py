@@ -89,7 +89,7 @@ def _by_the_limit(at: Attempt, limit: Bind) -> None:
     for strengthen in (lambda same: same, partial(with_signs, s=s)):
         richer = strengthen(at)
         for L, decay in _decays(richer, s, f, values[0] if values else None):
-            with suppress(Stuck, Rejected), at.search.limited(at.search.portion(0.4)):
+            with suppress(Stuck, Rejected), at.search.limited(at.search.portion(0.7)):
                 return put_in(_tending(richer, s, limit, L, decay), limits.limit_is(limit, L)).solve()
     for solved in formulas.with_formulas(at, s):
         evaluated(solved, limit).solve()
@@ -192,7 +192,9 @@ def _of_a_stable_matrix(at: Attempt, s: Var, x: Expr, v: Expr, f: Expr) -> Itera
         g, P = call("norm", x) ** 2, call("lyap", call("transpose", A), call("eye", dimensions(A).rows))
         W = f.args[1].args[0] if f.op == "dot" and f.args[1].op == "matmul" and f.args[0] is x else None
         kappa = ONE if W is None else 1 / (1 + call("norm", W))
-        yield _Decay(call("dot", x, call("matmul", P, x)), g, kappa, 1 + (f.op == "norm"), 1 + call("norm", A) ** 2)
+        yield _Decay(
+            call("dot", x, call("matmul", P, x)), g, kappa, 1 + (f.op == "norm"), 2 * call("norm", A) * g, ((g, ONE),)
+        )
 
 
 def _of_one_number(at: Attempt, s: Var, u: Expr, v: Expr, f: Expr, L: Expr) -> Iterator[_Decay]:

@@ -100,7 +100,7 @@ def at_instants(at: Attempt, *times: Expr, by: Prover = Attempt.solve) -> None:
             at = _with_instances(at, h, times)
             spent += [h] if h.free & maps or _is_only_of_time(h, at.goal) else []
     at = at.keep(lambda h: h.ops.isdisjoint(("moves", "finite")) and h not in spent and LIFETIME not in h.free)
-    at = _with_squares(_as_values(at))
+    at = _with_squares(_as_values(at.keep(lambda h: "lyap" not in h.ops or "lyap" in conclusion.ops)))
     for power, parts in common_powers(at.goal.conclusion).items():
         if is_plain(at, lt(0, power.args[0])):
             at = at.rewrite(power, parts, _from_bounds)
