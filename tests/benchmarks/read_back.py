@@ -70,7 +70,9 @@ class Reader:
         around = (*around, *(line.asserts.meaning for line in lines if line.asserts))
         for line in lines:
             here = (*given, *line.supposed)
-            if line.asserts and not line.introduces and not is_idle(line.asserts.meaning):
+            # A class reads as one with minimisers outside its claim, so a membership is not read back.
+            is_step = line.asserts and not line.introduces and "member" not in line.asserts.meaning.ops
+            if is_step and not is_idle(line.asserts.meaning):
                 yield from self._steps(line, here, around)
             elif line.label and line.supposed:
                 self.numbered[line.label] = line.supposed[-1]
@@ -119,13 +121,17 @@ class Reader:
         return total((*terms, *dropped))
 
 
+def is_declared(statement):
+    return statement.op == "member" and statement.args[0].op == "variable"
+
+
 def is_about_numbers(statement):
     return all((x.sort.element if x.sort.sequence else x.sort).is_number for x in statement.free)
 
 
 def proposition(claim, hypotheses, statement):
     """The claim's own variables keep their domains. Any other takes its range from the hypotheses."""
-    hypotheses = [h for each in hypotheses for h in conjuncts(normal(each)) if h.op != "member"]
+    hypotheses = [h for each in hypotheses for h in conjuncts(normal(each)) if not is_declared(h)]
     if statement.free and is_about_numbers(statement):  # what is known of vectors is then left out
         hypotheses = list(filter(is_about_numbers, hypotheses))
     free = statement.free.union(*(h.free for h in hypotheses))
