@@ -244,8 +244,8 @@ def test_a_damaged_file_loads_or_gives_a_message():
     assert 600 < refused < 1200
 
 
-@pytest.mark.parametrize(("page", "ids"), [("language", 2), ("report", 1)])
-def test_the_files_in_the_manual_load(page, ids):
+@pytest.mark.parametrize(("page", "counts"), [("language", [2, 2]), ("report", [1])])
+def test_the_files_in_the_manual_load(page, counts):
     text = (CLAIMS.parents[1] / "docs" / f"{page}.md").read_text(encoding="utf-8")
-    (example,) = re.findall(r"```toml\n(.*?)```", text, re.DOTALL)
-    assert len(load_text(example).claims) == ids
+    examples = re.findall(r"```toml\n(.*?)```", text, re.DOTALL)
+    assert [len(load_text(example).claims) for example in examples] == counts

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -59,7 +60,8 @@ def test_an_interrupt_shows_what_had_finished_and_leaves_no_process(python, name
         "--debug",
     ]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(call, start_new_session=True, **pipes) as process:
+    heeded = partial(signal.signal, getattr(signal, name), signal.SIG_DFL)  # the tests may run with it ignored
+    with subprocess.Popen(call, start_new_session=True, preexec_fn=heeded, **pipes) as process:
         for _ in range(2):
             next(line for line in process.stderr if line.startswith("[the kernel"))
         os.killpg(process.pid, getattr(signal, name))

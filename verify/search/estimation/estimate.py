@@ -36,8 +36,9 @@ from verify.search.estimation.setting import curvatures, is_vector_relation, sca
 from verify.search.estimation.signs import Factors, positive, with_sign
 from verify.search.estimation.supply import Supply
 from verify.search.estimation.unrolling import counter
-from verify.search.polynomial.conic.semidefinite import Cone, echelon, simplest
+from verify.search.polynomial.conic.semidefinite import Cone, echelon
 from verify.search.sequences.powers import normalise_powers
+from verify.search.terms.constants import fraction_near
 
 MAX_AXES, MAX_RAISE = 3, 5
 """Of parameters besides the scale, and of degrees that a multiplier may have beyond those of the forms."""
@@ -141,7 +142,7 @@ class Estimate:
             roots = [z.real for z in np.roots(polynomial[::-1]) if z.imag == 0 and z.real > 0]
             if not roots:
                 return True
-            pins[axis] = simplest(max(roots), 1e-12)
+            pins[axis] = fraction_near(max(roots), 1e-12)
         identity, unknowns = self._identity([form.pinned(pins) for (form,) in self.forms.groups], 0)
         identity.close()
         strict = [

@@ -17,8 +17,9 @@ from verify.kernel.rules.vectors import Square
 from verify.search.estimation.forms import Forms
 from verify.search.estimation.setting import curvatures
 from verify.search.polynomial.conic.chart import at_values
-from verify.search.polynomial.conic.semidefinite import Subspace, simplest
+from verify.search.polynomial.conic.semidefinite import Subspace
 from verify.search.polynomial.conic.towers import Radical, Tower
+from verify.search.terms.constants import fraction_near
 
 Coefficients = Mapping[Hashable, Radical]
 Run = tuple[dict[int, Radical], Coefficients]
@@ -75,7 +76,7 @@ class Extremes:
                         }
                     )
             for tolerance in (1e-3, 1e-6, 1e-11):
-                near = {n: simplest(estimates[n], tolerance * abs(estimates[n])) for n in used}
+                near = {n: fraction_near(estimates[n], tolerance * abs(estimates[n])) for n in used}
                 exact = {n: self.zero + sum((c * near[j] for j, c in space.of(n).items()), self.zero) for n in used}
                 if (
                     exact.get(goal)

@@ -28,7 +28,7 @@ from verify.search.estimation.linear import is_linear
 from verify.search.estimation.setting import is_scalar, rational_root
 from verify.search.estimation.signs import by_scalars, contrary
 from verify.search.estimation.terms import free_parts
-from verify.search.polynomial.conic.semidefinite import simplest
+from verify.search.terms.constants import fraction_near
 from verify.search.terms.rational import tidy
 
 MAX_POINTS = 200
@@ -157,7 +157,7 @@ class Supply:
             if any(not t.ops.isdisjoint(("sqrt", *_PIECEWISE)) for t in terms)
             else []
         )
-        values = ((t, simplest(float(enclose(t, 64)), 1e-12)) for t in nodes if t.op != "sqrt" and is_closed(t))
+        values = ((t, fraction_near(float(enclose(t, 64)), 1e-12)) for t in nodes if t.op != "sqrt" and is_closed(t))
         definitions = [*(eq(t, q) for t, q in values if decide(eq(t, q), stages=2)), *definitions]
         if roots := [t for t in nodes if t.op == "sqrt"]:
             ring = Expansion(terms, definitions)

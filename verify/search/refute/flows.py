@@ -35,11 +35,10 @@ from verify.numeric.judge import Judge, Status
 from verify.numeric.probe import values
 from verify.search.core.attempt import Search, Stuck
 from verify.search.core.certify import certify
-from verify.search.polynomial.conic.semidefinite import simplest
 from verify.search.refute.finder import Suspicion
 from verify.search.refute.members.families import Family, families
 from verify.search.refute.members.sampler import Sampler
-from verify.search.terms.constants import plain
+from verify.search.terms.constants import fraction_near, plain
 from verify.search.terms.rational import tidy
 
 Witness = dict[str, Expr]
@@ -184,8 +183,8 @@ class Start:
             for sign in (1, -1):
                 one, two = sign * values(substitute(rate, {y: start + sign * y}), {y: np.array([1, 2])})
                 if 0 < one < two < 1.99 * one:
-                    q = 1 - simplest(log(two / one, 2), 1e-9)
-                    c, power = Num(q * simplest(one, 1e-9)), Num(fmpq(1) / q)
+                    q = 1 - fraction_near(log(two / one, 2), 1e-9)
+                    c, power = Num(q * fraction_near(one, 1e-9)), Num(fmpq(1) / q)
                     yield start + sign * plain(c**power) * (T if power.value.q == 1 else call("abs", T)) ** power
 
     def witness(self, path: Sequence[Expr]) -> Witness:

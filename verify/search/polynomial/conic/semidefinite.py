@@ -22,7 +22,7 @@ from verify.kernel.rules.vectors import is_semidefinite
 from verify.search.core.attempt import Attempt
 from verify.search.polynomial.conic.solver import Array, Optimum, matrices, minimise, triangle
 from verify.search.polynomial.conic.towers import Radical
-from verify.search.terms.constants import convergents
+from verify.search.terms.constants import fraction_near
 
 Linear = dict[int, fmpq]
 """A coefficient for each of some unknowns."""
@@ -335,7 +335,7 @@ def _recognised(rows: Array) -> tuple[float, dict[int, Linear]]:
     best: tuple[float, dict[int, Linear]] = (1, {})
     for tolerance in (1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7):
         fractions = [
-            {j: simplest(x, tolerance) for j, x in enumerate(row) if abs(x) > tolerance} for row in rows.tolist()
+            {j: fraction_near(x, tolerance) for j, x in enumerate(row) if abs(x) > tolerance} for row in rows.tolist()
         ]
         distinct = [{abs(q) for q in row.values() if q.q > 1} for row in fractions]
         logarithm = max(log2(lcm(*(int(q.q) for q in row))) * (1 + 1 / max(1, len(row))) for row in distinct)
@@ -344,8 +344,3 @@ def _recognised(rows: Array) -> tuple[float, dict[int, Linear]]:
             if chance < _NO_ACCIDENT:
                 break
     return best
-
-
-def simplest(x: float, tolerance: float) -> fmpq:
-    """The first convergent of the continued fraction that is close enough."""
-    return next(q for q in convergents(fmpq(*x.as_integer_ratio())) if abs(x - float(q)) <= tolerance)
