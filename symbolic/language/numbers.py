@@ -159,6 +159,8 @@ class Numbers(ABC):
                 rows, columns = list(cases), list(columns)
                 self.matrices.allot(len(rows), len(columns) if node.op == "matrix" else 1)
                 return tuple([tuple([body(i, j) for j in columns]) if columns else (body(i),) for i in rows])
+            case "such_that":
+                raise CannotTell("a domain that a condition narrows")
         graph = [(x, body(x)) for x in cases]
         if not graph:
             raise Undefined(f"`{node.op}` over an empty domain")

@@ -1,15 +1,15 @@
-"""From the value at an average of the iterates, or the least of some terms, to a sum over the steps."""
+"""From the value at an average of the iterates to a sum over the steps; and the least of values that may be oo."""
 
 from functools import partial
 from typing import cast
 
-from symbolic.language.build import WHOLE, all_of, call, eq, forall, le, lt, product, total
+from symbolic.language.build import WHOLE, all_of, call, eq, forall, le, lt
 from symbolic.language.sorts import INT, VECTOR
 from symbolic.language.traversal import body_at, replace, substitute, subterms
-from symbolic.language.tree import ONE, ZERO, App, Bind, Expr, Num, Var
+from symbolic.language.tree import ONE, ZERO, Bind, Expr, Num, Var
 from verify.kernel.rules import extrema, logic
 from verify.kernel.rules.arithmetic import slack
-from verify.kernel.rules.sums import attained, ends, termwise
+from verify.kernel.rules.sums import attained, ends
 from verify.search.core.attempt import Attempt
 from verify.search.estimation.facts import is_about_integers
 from verify.search.estimation.linear import add_up, collected, summands
@@ -18,10 +18,10 @@ from verify.search.estimation.norms import as_numbers
 from verify.search.estimation.potentials.bound import grows_by_one, with_next_summand
 from verify.search.estimation.signs import by_scalars
 from verify.search.estimation.supply import Supply
-from verify.search.estimation.unrolling import counter, is_over_steps, minimisers, shift
+from verify.search.estimation.unrolling import counter, minimisers
 from verify.search.induction.principle import from_index, induction
 from verify.search.logic.moves import binders_in
-from verify.search.terms.linear import affine, factors, shifted
+from verify.search.terms.linear import affine
 from verify.search.terms.rational import forget_value, tidy
 
 
@@ -98,7 +98,7 @@ def _are_finite(i: Var, at: Attempt) -> None:
     """Where there is a subgradient, for instance. The last step is often described apart."""
 
     def by_reason(goal: Attempt) -> None:
-        supply = Supply(goal)
+        supply = Supply(goal, [call("value", *goal.goal.conclusion.args)])
         supply.widen()
         supply.known.outside.clear()
         close_by_reason(supply.known)
@@ -122,49 +122,3 @@ def _are_equal(least: Bind, plain: Bind, each: Expr, i: Var, at: Attempt) -> Non
     finite, same = at.apply(logic.split)
     finite.solve()
     as_numbers(forget_value(forget_value(same, least, at.fresh("S")), plain, at.fresh("T")))
-
-
-def by_mean(at: Attempt) -> None:
-    match at.goal.conclusion:
-        case App("le", (Bind("inf") as least, _)) if is_over_steps(least) and len(least.args[0].free) == 1:
-            _below_mean(at, least)
-
-
-def _below_mean(at: Attempt, small: Bind) -> None:
-    """The least term is at most a weighted mean. The weights add up to the reciprocal of the claimed rate, or more."""
-    bound = at.goal.conclusion.args[1]
-    (k,), (i,), exponent = small.args[0].free, small.variables, 2 if small.body.op == "norm" else 1
-    terms = Bind("sum", (i,), small.args, small.body**exponent)
-    if not grows_by_one(terms, k):
-        return
-    low, high = ends(terms)
-    ceiling = _square(bound) if exponent == 2 else bound
-    growth = product(p**-n for p, n in factors(ceiling)[1] if n < 0 and k in p.free)
-    reached = substitute(growth, {k: i - 1 - (shift(high, k) or 0)})
-    mass = tidy(reached - substitute(reached, {i: low}))
-    w, W = tidy(shifted(mass, i, 1) - mass), substitute(mass, {i: high + 1})
-    weighted = Bind("sum", (i,), small.args, w * terms.body)
-    if k not in growth.free or not at.shows(le(growth, W), lt(0, growth), quick=False):
-        return
-    summed = le(weighted, total(tidy(c * growth) * term for term, c in collected(ceiling).items()))
-    at = at.have(summed, by=lambda goal: goal.keep(lambda h: "inf" not in h.ops and h.op != "forall").solve())
-    at = at.have(le(0, small), by=lambda goal: goal.then(extrema.bounded, small, ZERO).solve())
-    at = forget_value(at.then(extrema.extreme, small), small, S := at.fresh("S"))
-    lowest = next(h for h in reversed(at.goal.hypotheses) if h.op == "forall")
-    *sides, at = at.apply(termwise, "le", (weighted,), (-ONE,), Bind("sequence", (i,), (), -(S**exponent) * mass))
-    for side in sides:
-        if side.goal.conclusion.op == "forall":
-            side = side.then(logic.fix, j := side.fresh(i.name, INT)).then(logic.instantiate, lowest, (j,))
-        as_numbers(side)
-    at = at.have(le(growth, W)).have(lt(0, growth))
-    as_numbers(forget_value(at, weighted, at.fresh("total")))
-
-
-def _square(bound: Expr) -> Expr:
-    """With the square of each root and of each norm written as the estimates read it."""
-    match bound:
-        case App("sqrt", (u,)):
-            return u
-        case App("mul" | "div" as op, parts):
-            return call(op, *map(_square, parts))
-    return bound**2

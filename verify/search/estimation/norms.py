@@ -23,7 +23,6 @@ from verify.search.polynomial.conic.chart import occurring
 from verify.search.polynomial.conic.semidefinite import echelon
 from verify.search.polynomial.equations import by_antisymmetry
 from verify.search.sequences.unfolding import unfold_terms
-from verify.search.terms.linear import by_monomial
 from verify.search.terms.rational import forget_value, identity, same_as, vanishes
 
 Side = tuple[Expr, Expr]
@@ -154,30 +153,6 @@ def without_denominators(at: Attempt) -> Attempt | None:
             rest.close(combine, (cleared, lt(0, below)), above / below)
             return wanted
     return None
-
-
-def linearised(at: Attempt) -> Attempt:
-    """Tie each norm and each product of two norms in the conclusion to inner products.
-
-    On the larger side Cauchy–Schwarz does it. On the smaller side it takes a new vector at which that is an equality.
-    """
-    ring = Ring([slack(at.goal.conclusion)])
-    top, bottom = ring.quotient(slack(at.goal.conclusion))
-    norms = [atom.args[0] for atom in ring.atoms if atom.op == "norm" and atom.args[0].sort == VECTOR]
-    for powers, c in by_monomial(ring, top, lambda atom: not is_scalar(atom)).items():
-        factors = [atom for atom, n in zip(ring.atoms, powers, strict=True) if n and not is_scalar(atom)]
-        if not factors or sum(powers) != len(factors) or len(factors) > 2 or any(t.op != "norm" for t in factors):
-            continue
-        vectors = [factor.args[0] for factor in factors]
-        if sign_of(at, ring.expression(c * bottom)) is ONE:
-            at = at.fact("cauchy-schwarz", *vectors) if len(vectors) == 2 else at
-            continue
-        at = at.fact("aligned-vector" if len(vectors) == 2 else "dual-norm", *vectors)
-        at = at.then(logic.obtain, at.goal.hypotheses[-1], at.fresh("w", VECTOR))
-        if (bound := at.goal.hypotheses[-1]).op == "forall":
-            for v in norms:
-                at = at.then(logic.instantiate, bound, (v,))
-    return at
 
 
 def with_named_steps(at: Attempt) -> Attempt:

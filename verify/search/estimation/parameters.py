@@ -5,14 +5,11 @@ from math import prod
 from symbolic.language.build import eq, le, ne
 from symbolic.language.sorts import REAL
 from symbolic.language.traversal import subterms
-from symbolic.language.tree import Num, Var
-from verify.kernel.expansion import reachable
-from verify.kernel.numerals import rational_value
+from symbolic.language.tree import Var
 from verify.kernel.polynomials import Ring, coefficients_in
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.search.core.attempt import Attempt
 from verify.search.estimation.setting import is_scalar, rational_root
-from verify.search.induction.principle import at_index
 from verify.search.terms.rational import forget_value
 
 
@@ -59,13 +56,3 @@ def _without_root(at: Attempt) -> Attempt | None:
             named = at.have(le(0, root)).have(eq(radicand, root**2))
             return forget_value(named, root, named.fresh("s"))
     return None
-
-
-def with_given_terms(at: Attempt) -> Attempt:
-    """What is assumed of all the terms of a sequence, such as the step sizes, for those at a numeral that occur."""
-    if "forall" not in at.goal.ops or not is_comparison(at.goal.conclusion):
-        return at
-    terms = (t for t in reachable(at.goal.conclusion.args) if t.op == "at" and t.args[0].op != "component")
-    for n in sorted({n for t in terms if t.sort.is_real and (n := rational_value(t.args[1])) is not None}):
-        at = at_index(at, Num(n))
-    return at

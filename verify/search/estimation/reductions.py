@@ -5,26 +5,23 @@ Each function is a line of the schedule. It replaces the goal by simpler ones, i
 
 from functools import partial
 
-from symbolic.language.build import FALSE, eq, le, lt
-from symbolic.language.sorts import FUNCTION
+from symbolic.language.build import FALSE, le
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import ONE, ZERO
-from verify.kernel import classes
 from verify.kernel.rules import logic, oracles
 from verify.kernel.rules.arithmetic import is_comparison, slack
 from verify.kernel.rules.definitions import definition, unfold
 from verify.search.core.attempt import Attempt
 from verify.search.estimation import norms
-from verify.search.estimation.estimate import by_program
 from verify.search.estimation.facts import close_by
 from verify.search.estimation.linear import add_up, collected, is_linear
-from verify.search.estimation.parameters import with_given_terms, without_equation
+from verify.search.estimation.parameters import without_equation
 from verify.search.estimation.quadratics import by_absolute_values, has_quadratics, on_quadratics
 from verify.search.estimation.setting import is_vector_relation, memberships, vector_premises
 from verify.search.estimation.signs import contrary, solve_without
 from verify.search.estimation.unrolling import counter
 from verify.search.polynomial.equations import by_antisymmetry
-from verify.search.terms.rational import tidy, vanishes
+from verify.search.terms.rational import tidy
 
 
 def by_coercivity(at: Attempt) -> None:
@@ -37,24 +34,6 @@ def by_coercivity(at: Attempt) -> None:
 def by_solved_parameter(at: Attempt) -> None:
     if solved := without_equation(at):
         solved.solve()
-
-
-def by_given_terms(at: Attempt) -> None:
-    if (bounded := with_given_terms(at)).goal != at.goal:
-        bounded.solve()
-
-
-def by_equal_curvatures(at: Attempt) -> None:
-    """Where m = L, the interpolation inequalities lose the function's values; the class is then one of quadratics."""
-    for h in (h for h in memberships(at.goal) if h.args[0].sort == FUNCTION):
-        row, (m, L) = classes.row_of(h), classes.curvature(h)
-        if not (m and L and m is not ZERO and row.convex and not row.quadratic and (L - m).free):
-            continue
-        if not (vanishes(L - m) or at.goal.evident(eq(m, L)) or at.shows(lt(m, L))):
-            same, apart = at.apply(logic.cases, eq(m, L))
-            apart.have(lt(m, L)).solve()
-            same.solve()
-            return
 
 
 def by_named_steps(at: Attempt) -> None:
@@ -119,11 +98,6 @@ def by_homogeneity(at: Attempt) -> None:
             lemma = le(left, right)
             add_up(at.have(lemma, by=solve_without(h)), [(ONE, lemma), (weight, h)])
             return
-
-
-def by_linearising(at: Attempt) -> None:
-    if is_comparison(at.goal.conclusion) and not is_linear(slack(at.goal.conclusion)):
-        by_program(norms.linearised(at))
 
 
 def by_entries(at: Attempt) -> None:

@@ -9,8 +9,6 @@ from symbolic.language.traversal import body_at, substitute, subterms
 from symbolic.language.tree import Bind, Expr, Var
 from verify.kernel.goal import Goal
 from verify.kernel.numerals import rational_value
-from verify.kernel.rules.definitions import recur
-from verify.search.core.attempt import Attempt
 
 
 def counter(*terms: Expr) -> Var | None:
@@ -99,9 +97,3 @@ class Unrolling:
     def _line(self, term: Expr) -> Expr | None:
         step = recurrence_of(term.args[0]).step if term.args[0].op == "component" else None
         return step and body_at(step, self.k + self._step(term))
-
-    def prove(self, at: Attempt) -> None:
-        """Close a side condition, which may be one of the definitions."""
-        if at.goal.conclusion in self.definitions:
-            at = at.then(recur, at.goal.conclusion.args[0], self.definitions[at.goal.conclusion])
-        at.solve()

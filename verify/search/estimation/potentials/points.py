@@ -10,8 +10,9 @@ from typing import cast
 import numpy as np
 
 from symbolic.language.build import conjuncts
+from symbolic.language.runs import recurrence_of
 from symbolic.language.sorts import INT
-from symbolic.language.traversal import body_at, replace
+from symbolic.language.traversal import body_at, replace, subterms
 from symbolic.language.tree import Bind, Expr, Var
 from verify.kernel.goal import Goal, require
 from verify.kernel.rules.arithmetic import is_comparison, slack
@@ -71,9 +72,14 @@ def _comparisons(statement: Expr) -> Iterator[Expr]:
         yield statement
 
 
+def _is_computed(bound: Expr) -> bool:
+    """A bound on terms that a run's lines give says nothing of the parameters."""
+    return any(t.op == "component" and recurrence_of(t).step for t in subterms(bound))
+
+
 def typical_points(goal: Goal, most: int) -> Points:
     """Two at least. The later ones lie further out, though not near an end of a range."""
-    bounds = (bound for h in goal.hypotheses for bound in _comparisons(h) if "component" not in bound.ops)
+    bounds = (bound for h in goal.hypotheses for bound in _comparisons(h) if not _is_computed(bound))
     variables = {_size_of(x) if x.sort.sequence else x for x in goal.free if is_scalar(x)}
     plain, ordered = tuple(map(_with_stand_ins, bounds)), tuple(sorted(variables, key=repr))
     found = typical(plain, ordered, most)
