@@ -6,7 +6,6 @@ A function of time is a term in a new real variable s. `known` lists what the ch
 from symbolic.language import overloads
 from symbolic.language.build import OO, TRUE, all_of, call, eq, interval, le, lt, membership, negate
 from symbolic.language.operations.continuous import is_state
-from symbolic.language.signatures import INTERVALS
 from symbolic.language.sizes import is_sized
 from symbolic.language.traversal import body_at, fresh, replace, substitute
 from symbolic.language.tree import ZERO, Bind, Expr, Var
@@ -101,7 +100,8 @@ def fades(
     Reference: Barbalat's lemma; Khalil, Nonlinear Systems, third edition, Lemma 8.2.
     """
     require(limit.op == "limit" and limit.args[1] is OO, "this is not a limit at oo")
-    require(limit.args[0].op in INTERVALS and limit.args[0].args[1] is OO, "the range of the limit does not reach oo")
+    low, high = limit.args[0].args
+    require(low is not OO and high is OO, "the range of the limit does not reach oo")
     g = body_at(limit, s)
     require(all(x.sort.is_real for x in (V, g, h, a, *(x for pair in bounds for x in pair))), "a term is not real")
     motion, names = motion_in(goal, s, known, OO, a, limit, *(B for _, B in bounds)), dict[Expr, Var]()
