@@ -27,6 +27,7 @@ from verify.report.proofs.essence import conditions, essence, essential
 from verify.report.proofs.facts import Block, Fact, Kind, Scope
 from verify.report.proofs.notation import Notation, names_in
 from verify.report.proofs.reasons import Cite, Grouped, Lemma, Reason, Word, listed, reason_for, routine
+from verify.report.proofs.shortening import absurdity
 from verify.report.proofs.simplifying import Simplifier, printed_size
 from verify.report.proofs.tree import Proof
 
@@ -147,7 +148,8 @@ class Derivation:
             groups = assumed
         for statement in groups:
             inner = self._supposing(inner, statement)
-        return Block(inner.scope, self._proved(proof.children[i], inner))
+        is_open = inner.scope.kind in ("case", "premise") and proof.children[i].steps > 1
+        return Block(inner.scope, self._proved((is_open and absurdity(proof.subgoals[i])) or proof.children[i], inner))
 
     def _gaining(
         self, proof: Proof, place: _Place, reason: Reason, premises: Sequence[Fact], blocks: Sequence[Block]
@@ -240,6 +242,11 @@ class Derivation:
 
     def _supposing(self, place: _Place, statement: Expr) -> _Place:
         shown = essence(place.shown(statement))
+        if "moves" in shown.ops and place.scope.kind == "general":
+            fact = Fact(
+                next(self._numbers), shown, routine("the differential equation", effort=0.1), frozenset((place.scope,))
+            )
+            return self._knowing(place, statement, fact)
         fact = Fact(
             next(self._numbers), shown, Reason(("assumption",)), frozenset((place.scope,)), supposed_in=place.scope
         )

@@ -1,6 +1,7 @@
 """What a written proof leaves unsaid, because a reader takes it in at a glance."""
 
 from symbolic.language.build import FALSE, TRUE
+from symbolic.language.lifetimes import LIFETIME
 from symbolic.language.tree import ZERO, Expr, Num, Var
 from verify.kernel.numerals import truth
 from verify.kernel.words.relations import symmetric_in
@@ -54,6 +55,8 @@ def is_idle(statement: Expr) -> bool:
     if statement.op == "not":  # that a point is a limit point
         return statement.args[0].op == "near" and statement.args[0].children[-1] is FALSE
     if statement.op == "or" and any(truth(part) for part in statement.args):
+        return True
+    if statement.op in ("lt", "le") and statement.args[1] is LIFETIME:  # that a solution has a value then
         return True
     if statement.op == "ne":
         return statement.args[1] is ZERO

@@ -50,6 +50,12 @@ def shortened(proof: Proof) -> Proof:
     return proof
 
 
+def absurdity(goal: Goal) -> Proof | None:
+    """A proof of `false`, if the bounds on the variables leave no point."""
+    bounds = [h for h in goal.hypotheses if h.op in ("lt", "le") and h.size <= 3 and is_comparison(h)]
+    return Signs(bounds, {}).proof(goal.showing(FALSE), 1) if len(bounds) <= _MOST_PREMISES else None
+
+
 def _plainly(goal: Goal, signs: Signs) -> Proof | None:
     """An equation may follow from two inequalities. One that gives a variable, as κ = s² does, is substituted."""
     if found := signs.proof(goal):

@@ -18,7 +18,7 @@ from verify.kernel.numerals import rational_value
 from verify.report.proofs import reasons
 from verify.report.proofs.essence import essence
 from verify.report.proofs.notation import Notation
-from verify.report.proofs.shortening import shortened
+from verify.report.proofs.shortening import absurdity, shortened
 from verify.report.proofs.simplifying import Simplifier
 from verify.report.proofs.tree import proof_tree
 
@@ -155,3 +155,8 @@ def test_a_decomposition_gives_way_to_a_factorisation():
     goal = Goal.of([le(1, x), lt(0, y)], le(x * y, x**2 * y))
     proof = proof_tree(goal, (Step("decompose", (goal.hypotheses, (x, y), 10_000)),), shortened)
     assert proof.rule == "combine"
+
+
+def test_bounds_that_leave_no_point_are_found():
+    assert absurdity(Goal.of([le(1, x), lt(x, y), lt(y, 1)], lt(0, call("sin", x)))).goal.conclusion is FALSE
+    assert absurdity(Goal.of([le(1, x), lt(x, y)], lt(0, call("sin", x)))) is None

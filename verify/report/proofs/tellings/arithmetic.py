@@ -130,6 +130,8 @@ def _sum(
         sign = {"lt": "positive", "le": "not negative"}.get(conclusion.op, "not zero")
         factors = [f for f in _factors(rest[0], set(slacks)) if printed_size(f) > _FACTOR]
         is_seen = not factors and ZERO in conclusion.args and not {"add", "sub"} & {side.op for side in conclusion.args}
+        if len(rest) == 1 and ZERO in conclusion.args and Simplifier()(form) is Simplifier()(slack(conclusion)):
+            return Reason((), (", by the signs of its parts", *because), elementary=True)
         is_scaled = len(rest) == 1 and len(factors) <= 1 and printed_size(conclusion) <= _SCALED
         return Reason(
             (),
@@ -233,7 +235,9 @@ def _is_linear(statement: Expr) -> bool:
 @tells("box")
 def box(step: Proof, bits: int, cuts: tuple[int, ...]) -> Reason:
     if not cuts:
-        return Reason((), (", as the range of each term shows",), elementary=True)
+        how = ": interval arithmetic, narrowing the ranges of its terms in turn, leaves no point against it"
+        is_short = printed_size(Simplifier()(step.goal.conclusion)) <= _SHORT
+        return Reason((), (", as the range of each term shows" if is_short else how,), elementary=True)
     pieces = counted(1 + sum(cut >= 0 for cut in cuts), "piece")
     return Reason(
         (), (f": the range is cut into {pieces}, and interval arithmetic at {bits} bits confirms it on each",)
