@@ -6,9 +6,11 @@ import pytest
 
 from verify.claims.errors import ClaimFileError
 from verify.claims.load import build_claim
+from verify.engine.flows import check_solutions
 from verify.kernel.checker import check
 from verify.kernel.goal import Rejected
 from verify.kernel.obligation import obligation
+from verify.numeric.results import GridSettings
 from verify.report.latex.solutions import solutions_figure
 from verify.search.core.attempt import Search
 from verify.search.strategy import quick_witness
@@ -55,3 +57,9 @@ def test_the_figure_shows_the_solution_of_the_counterexample(run, height):
     points = [tuple(map(float, pair)) for pair in re.findall(r"\(([-\d.e]+),([-\d.e]+)\)", figure)]
     assert len(points) > 50
     assert [x for _, x in points] == pytest.approx([height(t) for t, _ in points], abs=1e-3)
+
+
+@pytest.mark.parametrize(("show", "outcome"), [("X(1) <= 1/2", "holds"), ("X(1) <= 1/3", "violated")])
+def test_the_grid_follows_a_claim_with_no_variable(show, outcome):
+    claim = proposition(["X'(t) = -X(t)", "X(0) = 1"], show, [])
+    assert check_solutions(claim, GridSettings())[0].outcome == outcome

@@ -144,6 +144,8 @@ class Sampler:
 
     def echoed(self, genes: Array) -> Array:
         """At each point, the genes of one kind share a value. An assumption often needs two to be equal."""
+        if not self.axes:
+            return genes
         kinds, result = np.array([axis.kind or "" for axis in self.axes]), genes.copy()
         columns, chosen = np.arange(genes.shape[1]), self.rng.integers(0, len(self.axes), genes.shape[1])
         limits = np.array([axis.limits for axis in self.axes])
