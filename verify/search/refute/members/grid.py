@@ -57,7 +57,8 @@ def check_sampled(sampler: Sampler, settings: GridSettings) -> GridReport:
                 held[tuple(point.values())] = np.nan_to_num(judge.margin(), nan=inf) or inf
             else:
                 skipped[OUTSIDE if status == "outside" else DOUBT] += 1
-            if len(held) >= settings.points or (process_time() > deadline and len(held) + skipped.total() >= LEAST):
+            is_late = process_time() > deadline and len(held) + skipped.total() >= LEAST
+            if len(held) >= settings.points or is_late or not sampler.axes:  # with no axis there is one point
                 break
         if held and not settings.cross_check:
             nearest = dict(zip((axis.variable for axis in sampler.axes), min(held, key=held.__getitem__), strict=True))
