@@ -1,7 +1,8 @@
 """Sums, products, extremes and limits: their variable, its range, and how far their body reaches.
 
 A body with no brackets is the rest of its term. Where the variable comes again after a plus, a sum is refused, since
-that may be a slip; an extreme or a limit runs on, if the letter can mean nothing else there.
+that may be a slip; an extreme or a limit runs on, if the letter can mean nothing else there. A product, an extreme or a
+limit ends before another binder of the same letter.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ from symbolic.language.syntax import LanguageError, Node
 from symbolic.language.text import surface_text
 from symbolic.latex import domains
 from symbolic.latex.atoms import Atom, Atoms, Cursor, extent, sides, two_readings, walk
-from symbolic.latex.nodes import named, names_in, plain, times
+from symbolic.latex.nodes import free_names, named, plain, times
 from symbolic.latex.usage import is_binder, mentions
 from symbolic.latex.vocabulary import INTEGER, NUMBER, UNKNOWN
 
@@ -110,8 +111,26 @@ def _reach(reader: Reader, cursor: Cursor, start: int, letters: list[str]) -> At
         if not is_mean:
             raise two_readings(cursor.atoms[start : cursor.at + ends[1]], "subtracts once, or in each term")
     end = ends[-1] if atom.text.startswith("arg") else ends[last]
+    if not (last or atom.is_sign("∑") or atom.text.startswith("arg")):
+        end = _before_rebinding(rest[:end], letters)
+    if start and cursor.atoms[start - 1].is_sign("/"):
+        cuts = (at for at in range(end) if rest[at].is_sign("·", "×", "/"))
+        if any(not any(mentions(rest[at:end], x) for x in letters) for at in cuts):
+            raise two_readings(cursor.atoms[start : cursor.at + end], "leaves open what is under the slash")
     cursor.at += end
     return rest[:end]
+
+
+def _before_rebinding(body: Atoms, letters: list[str]) -> int:
+    """In Π aᵢ / Π bᵢ the second product is no part of each factor of the first."""
+
+    def has_letter(atoms: Atoms) -> bool:
+        return any(mentions(atoms, letter) for letter in letters)
+
+    for at, atom in enumerate(body):
+        if is_binder(atom) and has_letter(body[:at]) and has_letter(body[at + 1 :]) and not has_letter(body[at:]):
+            return at - body[at - 1].is_sign("·", "×", "/")
+    return len(body)
 
 
 def _is_gap(reader: Reader, body: Atoms, following: Atoms) -> bool:
@@ -128,15 +147,21 @@ def _is_gap(reader: Reader, body: Atoms, following: Atoms) -> bool:
 def _body(reader: Reader, atom: Atom, atoms: Atoms, names: list[str]) -> tuple[Node, list[Node]]:
     """The body, and the factors after it that stay outside. Only for a sum is it the same wherever they are."""
     inner = Cursor(atoms)
-    if not atoms or atom.is_sign("∑") or any(each.is_sign("+", "-") for each in atoms):
+    has_sign = any(each.is_sign("+", "-") for each in atoms)
+    if has_sign and atom.is_sign("∏") and not any(mentions(atoms[-1:], name.removesuffix("_")) for name in names):
+        raise two_readings([atom, *atoms], "leaves open which factors the product covers")
+    if not atoms or atom.is_sign("∑") or has_sign:
         return reader.expression(atoms, atom), []
     factors = reader.factors(inner)
     if inner.next:
         return reader.expression(atoms, atom), []
-    count = max((n + 1 for n, (node, _) in enumerate(factors) if names_in(node).intersection(names)), default=1)
+    count = max((n + 1 for n, (node, _) in enumerate(factors) if free_names(node).intersection(names)), default=1)
     nodes, trailing = [node for node, _ in factors], [each[0] for _, each in factors[count:]]
     if atom.is_sign("∏"):
-        if trailing and not (count == 1 and len(factors[0][1]) == 1 and factors[0][1][0].is_fence("()", "[]")):
+        last, parts = factors[count - 1]
+        is_bracket = count == 1 and len(parts) == 1 and parts[0].is_fence("()", "[]")
+        is_divided = any(each.is_sign("/") for each in parts) and free_names(last.children[-1]).isdisjoint(names)
+        if is_divided or (trailing and not is_bracket):
             raise two_readings([atom, *atoms], "leaves open which factors the product covers")
         return reader.product(nodes[:count]), nodes[count:]
     if any(is_binder(each) for _, parts in factors[count:] for each in parts):

@@ -12,10 +12,12 @@ from symbolic.language.build import EVERYWHERE, MINUS_OO, OO, WHOLE, call, inter
 from symbolic.language.classes import CLASSES
 from symbolic.language.parse import parse
 from symbolic.language.sorts import FUNCTION, OPERATOR, SET, VECTOR
-from symbolic.language.traversal import substitute
+from symbolic.language.traversal import canonical, substitute
 from symbolic.language.tree import Bind, Num, Var
 from symbolic.language.truth import FAILS, HOLDS, UNDEFINED, Undefined
+from verify.claims.load import build_claim
 from verify.kernel.evaluation import STAGES, at_stage, decide
+from verify.kernel.instance import instance
 from verify.kernel.members.conditions import interpolates, laws
 from verify.kernel.members.coordinates import Members
 from verify.kernel.members.objects import Samples, read
@@ -298,6 +300,20 @@ def test_a_blend_is_convex_only_by_the_signs_of_its_weights():
     assert [belongs(H, "differentiable"), belongs(H, "smooth", 1)] == [True, None]
     conditions = (interpolates(read(call("blend", 1, p, 1, part))) for part in (q, straight))
     assert [at_stage(each, *STAGES[2]) == HOLDS for each in conditions] == [True, False]
+
+
+def test_a_bound_variable_is_not_the_parameter_of_a_class_that_has_its_name():
+    def rewritten(show, member):
+        claim = build_claim({"for": ["m in (0, oo)", "f in strongly_convex(m)", "x in vectors"], "show": show})
+        return instance(claim.proposition, 1, {Var("f", FUNCTION): member}).statement
+
+    samples = data((0, 0, 0), (1, 2, 1))
+    for show, member in (
+        ("forall(f in strongly_convex({0}), {0} in (0, oo))", samples),
+        ("forall(f(x) <= {0}, {0} in (0, oo))", call("envelope", *samples.args)),
+    ):
+        hiding, other = (canonical(rewritten(show.format(name), member)) for name in "mt")
+        assert hiding is other
 
 
 def admissible(row):

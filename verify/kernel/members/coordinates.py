@@ -71,7 +71,20 @@ class Members(Coordinates):
         """For the search, which aims at its points."""
         return Operands(self).region(expr)
 
+    def apart(self, binder: Bind) -> Bind:
+        """With no variable that hides a parameter of a class, which memberships and envelopes bring under it."""
+        if "member" not in binder.ops and all("envelope" not in f.ops for f in self.functions.values()):
+            return binder
+        hidden = {x for domains in self.classes.values() for domain in domains for x in domain.free}
+        if hidden.isdisjoint(binder.variables):
+            return binder
+        taken, xs = (*hidden, *binder.free, *binder.variables, *self._meant), list[Var]()
+        for x in binder.variables:
+            xs.append(fresh(x.name, (*taken, *xs), x.sort) if x in hidden else x)
+        return Bind(binder.op, tuple(xs), binder.args, body_at(binder, *xs))
+
     def _rewritten(self, expr: Expr) -> Expr:
+        expr = self.apart(expr) if isinstance(expr, Bind) else expr
         match expr:
             case Var() if expr in self._parameters:
                 return expr

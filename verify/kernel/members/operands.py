@@ -210,7 +210,7 @@ class Operands:
             case App("span", (x, *directions)):
                 return Flat(self.term(x), tuple(map(self.term, directions)))
             case Bind("argmins"):
-                return self._minimisers(expr)
+                return self._minimisers(self.concrete.apart(expr))
         region = self.concrete.member(*self._written(expr))
         if not isinstance(region, Region):
             raise SortError("a function stands for a set")
