@@ -27,7 +27,7 @@ from verify.search.refute.members.witness import find_function_witness, has_free
 from verify.search.refute.outcomes import find_random_witness
 from verify.search.refute.unbounded import fault_at_simple_points, refute_unseen
 
-FIRST_TRY_SECONDS = 2.0
+FIRST_TRY_SECONDS, FARTHER_SECONDS = 2.0, 1.5
 THOROUGH = 6
 """How much longer than at first a witness is sought, once the proof has failed."""
 
@@ -104,6 +104,9 @@ def _after_the_proof(proposition: Proposition, search: Search, stuck_at: Goal | 
         return _witness(proposition, search, 3 * THOROUGH)
     with search.limited(0.5 * search.seconds_left):
         if far := refute_by_long_sums(proposition, search):
+            return far
+    with search.limited(0.4 * search.seconds_left):
+        if not has_vectors(proposition) and (far := refute_far_out(proposition, search, FARTHER_SECONDS)):
             return far
     with search.limited(0.4 * search.seconds_left):
         fault = fault_at_simple_points(proposition, search)

@@ -42,10 +42,10 @@ HUGE_EXPONENTS = (30, 1000)
 MOST_CORNERS, SECONDS_EACH, PROOF_SECONDS = 6, 0.25, 2.5
 
 
-def refute_far_out(proposition: Proposition, search: Search, thorough: bool = True) -> Certificate | None:
-    """Only at points where the claim is seen, or foreseen, to fail. Before a proof is tried, the look is brief."""
+def refute_far_out(proposition: Proposition, search: Search, seconds: float = SECONDS_EACH) -> Certificate | None:
+    """Only at points where the claim is seen, or foreseen, to fail. `seconds` is for each direction."""
     with suppress(Rejected, SortError):
-        return _first_refutation(proposition, search, _suspects(proposition, search, thorough))
+        return _first_refutation(proposition, search, _suspects(proposition, search, seconds))
     return None
 
 
@@ -80,7 +80,7 @@ def _at(corner: Point, n: int) -> Point:
     }
 
 
-def _suspects(proposition: Proposition, search: Search, thorough: bool) -> Iterator[Point]:
+def _suspects(proposition: Proposition, search: Search, seconds: float) -> Iterator[Point]:
     simple, domain = SimplePoints(proposition), all_of(*hypotheses_of(proposition))
     for x in _endless(proposition, REAL):
         for corner in islice(simple.corners({x: x}), 2):
@@ -88,9 +88,9 @@ def _suspects(proposition: Proposition, search: Search, thorough: bool) -> Itera
     if integers := _endless(proposition):
         corners = simple.corners(dict.fromkeys(integers, INDEX))
         inside = (c for c in corners if truth_at_stage(substitute(domain, _at(c, LENGTHS[0])), 0) & HOLDS)
-        for corner in islice(inside, MOST_CORNERS if thorough else 2):
+        for corner in islice(inside, MOST_CORNERS):
             if search.seconds_left > 0:
-                ray = _Ray(substitute(proposition.statement, corner), search, thorough)
+                ray = _Ray(substitute(proposition.statement, corner), search, seconds)
                 yield from (_at(corner, n) for n in ray.failures())
 
 
@@ -106,15 +106,15 @@ def _beyond_a_crossing(statement: Expr, domain: Expr, corner: Point, x: Var) -> 
 class _Ray:
     """A statement in the one integer `INDEX`."""
 
-    def __init__(self, statement: Expr, search: Search, thorough: bool) -> None:
+    def __init__(self, statement: Expr, search: Search, seconds: float) -> None:
         scratch = Attempt(Goal((), FALSE), search)
         powers: dict[Expr, Expr] = {}
         for term in (t for t in subterms(statement) if is_term(t) and INDEX in t.free):
             with suppress(Stuck, Rejected):
                 if found := as_matrix_power(scratch, term, INDEX):
                     powers[term] = found.formula
-        self.statement, self.search, self.thorough = replace(statement, powers), search, thorough
-        self.deadline = process_time() + min(SECONDS_EACH if thorough else SECONDS_EACH / 3, search.seconds_left / 2)
+        self.statement, self.search = replace(statement, powers), search
+        self.deadline = process_time() + min(seconds, search.seconds_left / 2)
 
     def truth(self, n: int) -> int:
         closed = substitute(self.statement, {INDEX: Num(n)})
@@ -150,8 +150,7 @@ class _Ray:
             if a is None or b is None or c is None or not a > b > c:
                 continue
             # Most true bounds have a margin that falls too, but by steps whose geometric sum does not exceed it.
-            if self.thorough or (b - c) ** 2 > 2 * c * (a - 2 * b + c):
-                with suppress(Stuck, Rejected):
-                    with self.search.limited(self.search.portion(0.5)):
-                        start = Tail(at, INDEX, negate(part)).start()
-                    yield int(start.ceil())
+            with suppress(Stuck, Rejected):
+                with self.search.limited(self.search.portion(0.5)):
+                    start = Tail(at, INDEX, negate(part)).start()
+                yield int(start.ceil())

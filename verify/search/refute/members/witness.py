@@ -37,7 +37,7 @@ from verify.search.terms.constants import complexity
 
 Witness = Mapping[str, Expr]
 GLANCE_POINTS, THOROUGH_POINTS = 512, 6000
-BRIEF_SECONDS, GLANCE_SECONDS, WORST_CASE_SECONDS = 0.02, 0.15, 0.2
+BRIEF_SECONDS, GLANCE_SECONDS, WORST_CASE_SECONDS, DISTANT_SECONDS = 0.02, 0.15, 0.2, 0.4
 SPARE_SECONDS, _ROUNDS, _RESTARTS = 0.3, 3, 4
 MOST_AXES, SHORT_ENOUGH = 10, 16
 _TABLES = frozenset(("interpolant", "envelope", "pairs", "hull"))
@@ -53,6 +53,7 @@ def find_function_witness(proposition: Proposition, search: Search, effort: floa
             return found
     if effort <= 1:
         found = hunt.worst_case(WORST_CASE_SECONDS) or hunt.confirmed(hunt.nearby())
+        found = found or hunt.confirmed(hunt.distant(DISTANT_SECONDS))
     else:
         found = (
             hunt.worst_case(0.3 * search.seconds_left)
