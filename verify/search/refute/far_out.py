@@ -149,7 +149,6 @@ class _Ray:
             a, b, c = (approximate(substitute(slack(part), {INDEX: Num(n)})) for n in lengths)
             if a is None or b is None or c is None or not a > b > c:
                 continue
-            # Most true bounds have a margin that falls too, but by steps whose geometric sum does not exceed it.
             with suppress(Stuck, Rejected):
                 with self.search.limited(self.search.portion(0.5)):
                     start = Tail(at, INDEX, negate(part)).start()
