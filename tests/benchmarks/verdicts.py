@@ -2,7 +2,7 @@
 
     uv run python tests/benchmarks/verdicts.py [FILE…] [--tools NAME…] [--timeout SECONDS] [--list]
 
-With no file it takes those of tests/claims that are not `fresh-`. A claim without `expect` is right when it gets
+With no file it takes the five files that the peers were run on. A claim without `expect` is right when it gets
 one of the four certified verdicts. "Wrong" is a certified verdict other than the expected one, and "missed" is
 `checked` on a claim that is not true. The peers have no way to state a function class, and so decide no claim over one.
 """
@@ -26,6 +26,7 @@ from peers import computer_algebra, smt
 from verify.claims.load import load_files
 
 ROOT = Path(__file__).parents[2]
+STANDARD = ("lecture", "literature-dynamic", "literature-scalar", "paper", "traps")
 PEERS = {
     "z3": partial(smt.decide, solver="z3"),
     "cvc5": partial(smt.decide, solver="cvc5"),
@@ -87,7 +88,7 @@ def main():
     parser.add_argument("--timeout", type=float, default=10)
     parser.add_argument("--list", action="store_true", help="name each claim that is not right")
     options = parser.parse_args()
-    standard = [path for path in sorted((ROOT / "tests/claims").glob("*.toml")) if not path.name.startswith("fresh-")]
+    standard = [ROOT / f"tests/claims/{name}.toml" for name in STANDARD]
     tally = defaultdict(lambda: defaultdict(Counter))
     for path in options.files or standard:
         claims = load_files([path])[0].claims

@@ -63,7 +63,7 @@ def test_an_interrupt_shows_what_had_finished_and_leaves_no_process(python, name
     heeded = partial(signal.signal, getattr(signal, name), signal.SIG_DFL)  # the tests may run with it ignored
     with subprocess.Popen(call, start_new_session=True, preexec_fn=heeded, **pipes) as process:
         for _ in range(2):
-            next(line for line in process.stderr if line.startswith("[the kernel"))
+            next(line for line in process.stderr if line.startswith("[the search: "))
         os.killpg(process.pid, getattr(signal, name))
         out, err = process.stdout.read(), process.stderr.read()
     assert process.returncode == 130

@@ -100,7 +100,7 @@ def _by_definition(r: Expr, at: Attempt) -> None:
     at, relations = with_definitions(at, [r])
     if at.goal.evident(at.goal.conclusion):
         at.apply(logic.assumption)
-    else:
+    elif relations:
         same_as(at, relations[0], tidy(slack(at.goal.conclusion) / slack(relations[0])))
 
 
