@@ -1,5 +1,6 @@
 """The command on whole claim files. The time limit is generous, so that a slow machine changes no verdict."""
 
+import json
 import shutil
 import subprocess
 from pathlib import Path
@@ -32,3 +33,11 @@ def test_the_bundled_audits_are_decided_replayed_and_typeset(command):
     done = subprocess.run(call, cwd="out", capture_output=True, errors="replace")
     assert done.returncode == 0, done.stdout[-1000:]
     assert "Overfull" not in done.stdout
+
+
+@pytest.mark.parametrize("stored", sorted((CLAIMS / "stored").glob("*.json")), ids=lambda path: path.stem)
+def test_the_certificates_of_version_0_1_replay(command, stored):
+    run = command("replay", str(CLAIMS / f"{stored.stem}.toml"), "--certificates", str(stored), "--json")
+    entries = json.loads(stored.read_text("utf-8"))["certificates"]
+    assert {name: run.claims[name]["verdict"] for name in entries} == {x: e["verdict"] for x, e in entries.items()}
+    assert len(entries) > 10
