@@ -60,6 +60,7 @@ MEANS = Section(
     Section(
         "Comparisons of expectations",
         Tactic(chance.by_given_means, on=("forall",), share=0.3),
+        Tactic(chance.by_naming_the_count, share=0.5),
         Tactic(chance.by_averaging, share=0.4),
         Tactic(chance.by_tangent, share=0.4),
         Tactic(chance.by_majorant, share=0.8),

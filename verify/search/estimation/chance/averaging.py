@@ -6,7 +6,7 @@ whatever is known before them. Their weights are the arguments of the rule `aver
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import partial, reduce
 from typing import cast
 
 from symbolic.language.build import WHOLE, call
@@ -111,10 +111,10 @@ def _solutions(at: Attempt) -> Iterator[tuple["AveragedLine", Weights]]:
 
 
 def _lines(known: Known, start: Stage, means: "Means") -> Iterator["AveragedLine"]:
-    """First from what is given of expectations alone. Facts with a quantified premise come last: it fails slowly."""
+    """First from what is given of expectations alone. Facts that need an inequality at all points come last."""
     doubtful = []
     for line in _rounds(known, start, means):
-        facts, line.facts = line.facts, [f for f in line.facts if all("forall" not in d.ops for d in f.doubts)]
+        facts, line.facts = line.facts, [f for f in line.facts if not any(map(_is_hard, f.doubts))]
         doubtful += [(line, facts)] * (len(facts) > len(line.facts))
         yield line
     for line, facts in doubtful[:1]:
@@ -122,10 +122,18 @@ def _lines(known: Known, start: Stage, means: "Means") -> Iterator["AveragedLine
         yield line
 
 
+def _is_hard(premise: Expr) -> bool:
+    return "forall" in premise.ops and premise.ops.isdisjoint(("member", "in_domain"))
+
+
 def _rounds(known: Known, start: Stage, means: "Means") -> Iterator["AveragedLine"]:
-    if any(h.op == "forall" and "expectation" in h.ops for h in known.at.goal.hypotheses):
+    goal = known.at.goal
+    if givens := [h for h in goal.hypotheses if h.op == "forall" and "expectation" in h.ops]:
         yield AveragedLine(_AtOneOutcome(known.at, known.seeds[1:], stated=True), start, Means((), means.first))
     yield AveragedLine(known, start, means)
+    if givens:  # their instances at other steps would crowd out the facts about this one
+        alone = _AtOneOutcome(Attempt(reduce(Goal.without, givens, goal), known.at.search), known.seeds[1:])
+        yield from [AveragedLine(alone, start, Means(means.hypotheses, means.first))] if alone.widen() else []
     if known.widen():
         yield AveragedLine(known, start, means)
 

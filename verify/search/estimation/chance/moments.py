@@ -23,6 +23,7 @@ from verify.search.estimation.membership import mean_of
 from verify.search.terms.rational import atoms, forget_value, tidy
 
 MOST_MEANS, _LEMMA_SECONDS = 5, 0.3
+_by_dropping_the_means = partial(by_tangent, kinds=())
 
 
 def like(mean: Bind, body: Expr) -> Bind:
@@ -35,7 +36,7 @@ def by_moments(at: Attempt) -> None:
     means = means_in(at.goal.conclusion)[:MOST_MEANS]
     reals = [m for m in means if m.sort != VECTOR]
     for mean in reals:
-        at = perhaps(at, le(0, mean), by_tangent)
+        at = perhaps(at, le(0, mean), _by_dropping_the_means)
     for term in subterms(at.goal.conclusion):
         if term.op in ("norm", "value") and term.args[-1] in means:
             at = with_jensen(at, term)
@@ -57,7 +58,7 @@ def with_jensen(at: Attempt, term: Expr) -> Attempt:
     mean = cast(Bind, term.args[-1])
     upper = like(mean, App(term.op, (*term.args[:-1], body_at(mean, OMEGA))))
     if term.op == "norm":
-        at = perhaps(at, le(0, upper), by_tangent)
+        at = perhaps(at, le(0, upper), _by_dropping_the_means)
         return perhaps(at, le(term**2, term * upper), partial(with_weights, weights={mean: -mean, upper: term}))
     member = Known(at, corollaries=False, passes=0).samples.convex(term.args[0])
     return perhaps(at, le(term, upper), partial(_by_convexity, member=member, mean=mean)) if member else at
@@ -112,7 +113,7 @@ def _at_each_outcome(at: Attempt) -> None:
     sums = subterms(at.goal.conclusion.args[0], under_binders=True)
     for member in mean_functions(at.goal.hypotheses, (t for t in sums if t.op == "sum")):
         at = at.have(member)
-    by_tangent(at, kinds=())
+    _by_dropping_the_means(at)
 
 
 def _through_the_square(at: Attempt, mean: Bind) -> None:
@@ -121,7 +122,7 @@ def _through_the_square(at: Attempt, mean: Bind) -> None:
     if small is mean or small is mean**2:
         stronger = le(square, large if small is not mean else _square(large))
         at = at.have(call("finite", square)).have(stronger, _without(mean))
-        _by_numbers(at.have(le(mean**2, square), by_tangent))
+        _by_numbers(at.have(le(mean**2, square), _by_dropping_the_means))
 
 
 def _square(term: Expr) -> Expr:

@@ -6,8 +6,9 @@ The invariant is the author's, or the claim itself, or one that `potentials` rea
 from collections.abc import Iterator
 from functools import partial
 
-from symbolic.language.build import all_of, call, forall, interval, le
+from symbolic.language.build import TRUE, all_of, call, forall, interval, le
 from symbolic.language.sorts import INT
+from symbolic.language.stages import OMEGA, START, known
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr, Var
 from verify.kernel.meaning import plain, value
@@ -57,7 +58,8 @@ def _through(at: Attempt, invariant: Invariant) -> None:
 def _by_steps(at: Attempt) -> None:
     base, step = at.apply(logic.induct, at.fresh("j", INT))
     _line(_without_start_sums(introduced(step)))  # the step fails more often
-    _line(base, by_tangent)
+    is_certain = all(known(mean.body, OMEGA, START) is TRUE for mean in means_in(base.goal.conclusion))
+    _line(base, *[by_tangent] * is_certain)
 
 
 def _without_start_sums(at: Attempt) -> Attempt:

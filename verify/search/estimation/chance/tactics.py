@@ -4,8 +4,10 @@ from importlib import import_module
 
 import numpy as np
 
+from symbolic.language.sorts import INT
 from symbolic.language.traversal import subterms
 from symbolic.language.tree import Expr
+from verify.kernel.moments import laws
 from verify.kernel.rules import logic
 from verify.kernel.rules.arithmetic import is_comparison
 from verify.kernel.rules.expectations import integrable
@@ -13,6 +15,8 @@ from verify.search.core.attempt import Attempt
 from verify.search.estimation.chance.draws import from_the_law, law_at
 from verify.search.estimation.lines.tactics import by_abstract_line
 from verify.search.estimation.terms import parts_of
+
+FEW_SUMMANDS = 3
 
 
 def _run(at: Attempt, module: str, name: str) -> None:
@@ -36,6 +40,13 @@ def by_law(at: Attempt) -> None:
     for d in (t for t in conclusion.args if conclusion.op == "le" and t.op == "at" and t.args[0].op == "draws"):
         if (law := law_at(at.goal.hypotheses, *d.args)) and law.op == "uniform":
             from_the_law(at, law).apply(logic.assumption)
+
+
+def by_naming_the_count(at: Attempt) -> None:
+    """A mean of ten summands is written out term by term, and one of n is not."""
+    for law in laws(at.goal.hypotheses):
+        if law.op == "uniform" and (law.args[5].rational or 0) > FEW_SUMMANDS:
+            at.then(logic.name, at.fresh("n", INT), law.args[5]).solve()
 
 
 def by_given_means(at: Attempt) -> None:
