@@ -49,6 +49,8 @@ _FENCES = {
     "ceil": (r"\lceil", r"\rceil"),
     "dot": (r"\langle", r"\rangle"),
 }
+_IN_WORDS = {name for name in (*CLASSES, "convex_sets", "positive_definite", "positive_semidefinite") if "_" in name}
+"""Domains whose underscore starts no subscript."""
 _CLASSES = {name: row.latex for name, row in CLASSES.items() if row.latex}
 _OPERATORS = {
     "sum": r"\sum",
@@ -135,6 +137,8 @@ class Typesetter:
         match node.kind:
             case "number":
                 return self._number(node.label, own)
+            case "name" if node.label in _IN_WORDS:
+                return Box(rf"\text{{{node.label.replace('_', '-')}}}", 0.5 * len(node.label))
             case "name":
                 name = symbol(node.label, self.sequences)
                 return Box(name.latex(), name.width, 0, LEVEL["pow"] if name.superscript else _ATOM)

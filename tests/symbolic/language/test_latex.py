@@ -2,7 +2,7 @@ import pytest
 
 from symbolic.language.latex import to_latex
 from symbolic.language.parse import parse
-from symbolic.language.sorts import REAL
+from symbolic.language.sorts import FUNCTION, REAL
 from symbolic.language.symbols import symbol
 from symbolic.language.tree import Var
 
@@ -59,3 +59,8 @@ def test_a_part_wider_than_the_line_is_set_so_that_it_can_break(text, rigid):
     text = text.replace("#", " + ".join("abc" * 8))
     assert rigid in typeset(text)
     assert rigid not in typeset(text, 20)
+
+
+def test_the_name_of_a_domain_has_no_subscript():
+    statement = parse("f in lipschitz_convex(a)", SCOPE | {"f": Var("f", FUNCTION)})
+    assert r"\text{lipschitz-convex}" in to_latex(statement)
