@@ -13,7 +13,9 @@ PINNED = pin.read(pin.VERDICTS)
 
 @cache
 def examined(name):
-    return pin.examine(name, PINNED[name][0], 60)
+    """Budgets are time, and a collection of all that earlier tests left can use one up. So there is a second try."""
+    first = pin.examine(name, PINNED[name][0], 60)
+    return first if first.verdict != pin.OPEN else pin.examine_apart(name, PINNED[name][0], 60)
 
 
 def test_the_slice_keeps_its_verdicts_and_its_tactics():

@@ -33,10 +33,13 @@ def by_cells(at: Attempt, work: int) -> None:
         cheaper_than_samples = len(order) <= 2 and work < LEAST_WORK_TO_REFINE
         if len(order) > MOST_ATOMS or (not cheaper_than_samples and needs_more_than_algebra(conclusion, premises)):
             continue
+        allowed = min(work, int(WORK_PER_SECOND * at.search.seconds_left))
         try:
-            return at.close(decompose, premises, order, min(work, int(WORK_PER_SECOND * at.search.seconds_left)))
+            return at.close(decompose, premises, order, allowed)
         except Stuck as stuck:
             at.check_time()
+            # Cut short by the time, it has run out and not failed, so that a later round tries it again.
+            at.search.overruns += allowed < work and "too large" in str(stuck.__cause__)
             if "too large" in str(stuck.__cause__) and work <= LEAST_WORK_TO_REFINE:
                 break  # more premises would only add to it
     if work >= LEAST_WORK_TO_REFINE:
